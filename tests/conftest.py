@@ -2,11 +2,12 @@
 
 import signal
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import pytest
 
 from postgres_server import Postgres
-from redis_servers import MODULE, ROOT, Cluster, Server
+from redis_servers import MODULE, Cluster, Server
 
 # A job in the background ignores Ctrl-C, and so would the programs that tests stop with it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -19,8 +20,8 @@ def start_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[
         pytest.fail(f"{MODULE} is missing: run `cargo build --release`, or set HOT_MODULE")
     started: list[Server] = []
 
-    def start(*options: str) -> Server:
-        started.append(Server(tmp_path_factory.mktemp("server"), *options))
+    def start(*options: str, **settings: Any) -> Server:
+        started.append(Server(tmp_path_factory.mktemp("server"), *options, **settings))
         return started[-1]
 
     yield start
@@ -53,7 +54,7 @@ def postgres() -> Iterator[Postgres]:
     try:
         database.create()
         database.start()
-        database.query((ROOT / "examples/write-behind/schema.sql").read_text())
+        database.load_schema()
         yield database
     finally:
         database.remove()

@@ -14,7 +14,7 @@ from typing import Any
 import psycopg
 from psycopg import sql
 
-from redis_servers import HOST, free_port
+from redis_servers import HOST, ROOT, free_port
 
 
 def program(name: str) -> str:
@@ -53,6 +53,9 @@ class Postgres:
         # The tests kill processes, never the machine, so nothing needs to reach the disk.
         options = f"-h {HOST} -p {self.port} -k '' -c fsync=off"
         self._run("pg_ctl", "start", "--wait", "--log=log", f"--options={options}")
+
+    def load_schema(self) -> None:
+        self.query((ROOT / "examples/write-behind/schema.sql").read_text())
 
     def crash(self) -> None:
         """Stop with no checkpoint, so that the next start has to recover."""

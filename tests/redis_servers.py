@@ -38,13 +38,26 @@ def wait_until(condition: Callable[[], T | None], what: str, seconds: float = 60
 
 
 class Server:
-    """One server process. `options` are command-line arguments: "--appendonly", "yes"."""
+    """One server process. `options` are command-line arguments: "--appendonly", "yes".
+
+    The module is loaded from the command line, unless `load_module` is false.
+    """
 
     host = HOST
 
-    def __init__(self, directory: Path, *options: str) -> None:
+    def __init__(
+        self,
+        directory: Path,
+        *options: str,
+        config: Path | None = None,
+        load_module: bool = True,
+        environment: dict[str, str] | None = None,
+    ) -> None:
         self.directory = directory
         self.options = options
+        self.config = config
+        self.load_module = load_module
+        self._environment = os.environ | (environment or {})
         self.port = free_port()
         self.url = f"redis://{HOST}:{self.port}"
         self.log = directory / "server.log"
@@ -57,11 +70,14 @@ class Server:
             self.process = subprocess.Popen(
                 [
                     SERVER,
+                    *([self.config] if self.config else []),
                     *("--bind", HOST, "--port", str(self.port), "--dir", self.directory),
                     *("--save", "", "--repl-diskless-sync-delay", "0"),
-                    *("--enable-debug-command", "local", "--loadmodule", MODULE),
+                    *("--enable-debug-command", "local"),
+                    *(["--loadmodule", str(MODULE)] if self.load_module else []),
                     *self.options,
                 ],
+                env=self._environment,
                 stdout=log,
                 stderr=log,
             )

@@ -1,7 +1,7 @@
 """The PostgreSQL side: connecting, and applying a batch to the tables of schema.sql."""
 
-from collections import Counter
-from typing import Any
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -9,6 +9,8 @@ from psycopg.conninfo import conninfo_to_dict
 from board import Batch
 
 Connection = psycopg.Connection[tuple[Any, ...]]
+
+REMEMBERED_MS = 24 * 60 * 60 * 1000
 
 SESSION_SETTINGS = """
     -- A frozen worker must not keep a board locked, nor a locked table keep a worker from stopping.
@@ -21,11 +23,24 @@ SESSION_SETTINGS = """
     WHERE current_setting('synchronous_commit') = 'off';
 """
 
+FIND_BATCH = """
+    SELECT 1 FROM hot_applied
+    WHERE board = %(board)s AND batch = %(batch)s AND (digest = %(digest)s OR digest IS NULL)
+"""
 # Locks the board's row until the commit, so that workers holding the same batch take turns.
-CLAIM_BATCH = """
-    INSERT INTO hot_batches AS stored (board, batch) VALUES (%s, %s)
-    ON CONFLICT (board) DO UPDATE SET batch = excluded.batch
-    WHERE excluded.batch > stored.batch
+CLAIM_BOARD = """
+    INSERT INTO hot_batches AS stored (board, batch, revision)
+    VALUES (%(board)s, %(batch)s, %(revision)s + 1)
+    ON CONFLICT (board) DO UPDATE SET batch = excluded.batch, revision = excluded.revision
+    WHERE stored.revision = %(revision)s
+"""
+# A board's ids rise, so any from this one up are from a past that it has lost, and may be reused.
+FORGET_BATCHES = """
+    DELETE FROM hot_applied
+    WHERE board = %(board)s AND (batch >= %(batch)s OR batch < %(oldest)s)
+"""
+RECORD_BATCH = """
+    INSERT INTO hot_applied (board, batch, digest) VALUES (%(board)s, %(batch)s, %(digest)s)
 """
 ADD_COUNTS = """
     INSERT INTO hot_counts AS stored (board, signal, item, total)
@@ -44,6 +59,19 @@ DELETE_STATES = """
 """
 
 
+class Progress(NamedTuple):
+    """A board's row in hot_batches."""
+
+    batch: int = 0
+    revision: int = 0
+
+
+class Outcome(StrEnum):
+    APPLIED = "applied"
+    SKIPPED = "skipped"
+    OVERTAKEN = "overtaken"
+
+
 def connect(url: str) -> Connection:
     # Without these, a database that vanished from the network would be waited for indefinitely.
     defaults = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
@@ -53,36 +81,53 @@ def connect(url: str) -> Connection:
     return connection
 
 
-def apply(connection: Connection, board: str, batch: Batch) -> bool:
-    """Commit a batch's rows along with its id. False, with nothing written, if it is not new."""
-    # One statement cannot change a row twice, so merge any rows that share a key.
-    deltas: Counter[tuple[str, bytes]] = Counter()
-    for signal, item, delta in batch.counts:
-        deltas[signal.decode(), item] += delta
-    states = {(signal.decode(), item, actor): state for signal, item, actor, state in batch.states}
+def progress(connection: Connection, board: str) -> Progress:
+    query = "SELECT batch, revision FROM hot_batches WHERE board = %s"
+    return Progress(*connection.execute(query, (board,)).fetchone() or ())
 
+
+def apply(connection: Connection, board: str, batch: Batch, before_drain: Progress) -> Outcome:
+    """Commit a batch's rows along with a record of it, unless that has been done.
+
+    OVERTAKEN means that another batch was applied after `before_drain` was read. This one may then
+    be new or too old to be on record, and only draining again can tell.
+    """
+    record = {
+        "board": board,
+        "batch": batch.id,
+        "digest": batch.digest(),
+        "revision": before_drain.revision,
+        "oldest": batch.id - REMEMBERED_MS,
+    }
+
+    def is_on_record() -> bool:
+        return connection.execute(FIND_BATCH, record).rowcount > 0
+
+    with connection.transaction():
+        if is_on_record():
+            return Outcome.SKIPPED
+        if connection.execute(CLAIM_BOARD, record).rowcount == 0:
+            return Outcome.SKIPPED if is_on_record() else Outcome.OVERTAKEN
+        connection.execute(FORGET_BATCHES, record)
+        connection.execute(RECORD_BATCH, record)
+        _write_rows(connection, board, batch)
+    return Outcome.APPLIED
+
+
+def _write_rows(connection: Connection, board: str, batch: Batch) -> None:
     standing: list[tuple[object, ...]] = []
     undone: list[tuple[object, ...]] = []
-    for key, state in states.items():
+    for signal, item, actor, state in batch.states:
+        key = (signal.decode(), item, actor)
         if isinstance(state, float):
             standing.append((*key, state))
         elif state:
             standing.append((*key, None))
         else:
             undone.append(key)
-
-    with connection.transaction():
-        if connection.execute(CLAIM_BATCH, (board, batch.id)).rowcount == 0:
-            return False
-        _write(connection, ADD_COUNTS, board, [(*key, delta) for key, delta in deltas.items()])
-        _write(connection, SET_STATES, board, standing)
-        _write(connection, DELETE_STATES, board, undone)
-    return True
-
-
-def last_batch(connection: Connection, board: str) -> int:
-    row = connection.execute("SELECT batch FROM hot_batches WHERE board = %s", (board,)).fetchone()
-    return int(row[0]) if row else 0
+    _write(connection, ADD_COUNTS, board, [(name.decode(), *rest) for name, *rest in batch.counts])
+    _write(connection, SET_STATES, board, standing)
+    _write(connection, DELETE_STATES, board, undone)
 
 
 def _write(

@@ -12,6 +12,7 @@ import redis
 
 import database
 from board import Board
+from database import Outcome
 
 FIRST_RETRY_SECONDS = 0.1
 LONGEST_RETRY_SECONDS = 10.0
@@ -67,7 +68,7 @@ class Drainer:
     def _take(self, turn: Turn) -> float:
         """Move one batch, and return the seconds until this board's next turn."""
         try:
-            rows = self._move_batch(turn.board)
+            has_more = self._move_batch(turn.board)
         except redis.RedisError as error:
             # A deposed primary may still answer, with no board or no replicas.
             turn.board.use_next_server()
@@ -79,34 +80,38 @@ class Drainer:
             self._connection = None
             return _back_off(turn, "PostgreSQL", error)
         turn.retry_seconds = FIRST_RETRY_SECONDS
-        return 0 if rows >= self._settings.batch_rows else self._settings.interval_seconds
+        return 0 if has_more else self._settings.interval_seconds
 
-    def _move_batch(self, board: Board) -> int:
+    def _move_batch(self, board: Board) -> bool:
+        """Returns whether the board should be drained again at once."""
         settings = self._settings
         if self._connection is None:
             self._connection = database.connect(settings.database_url)
+        before = database.progress(self._connection, board.name)
         batch = board.drain(settings.batch_rows, settings.wait_replicas, settings.wait_aof)
         if batch is None:
-            return 0
-        applied = database.apply(self._connection, board.name, batch)
-        # Read before acknowledging: until then, no later batch can have been stored.
-        outdated = not applied and batch.id < database.last_batch(self._connection, board.name)
-        if board.acknowledge(batch) and outdated:
+            return False
+        outcome = database.apply(self._connection, board.name, batch, before)
+        if batch.id < before.batch or (batch.id == before.batch and outcome is Outcome.APPLIED):
             log.warning(
-                "%s: batch %d was open, yet a later one is stored: Redis or its clock went back",
+                "%s: batch %d came after batch %d: Redis or its clock went back",
                 board.name,
                 batch.id,
+                before.batch,
             )
+        if outcome is not Outcome.OVERTAKEN:
+            board.acknowledge(batch)
         log.info(
             "%s: batch %d %s, counts=%d states=%d pending=%d",
             board.name,
             batch.id,
-            "applied" if applied else "skipped",
+            outcome,
             len(batch.counts),
             len(batch.states),
             board.info()[b"pending"],
         )
-        return len(batch.counts) + len(batch.states)
+        is_full = len(batch.counts) + len(batch.states) >= settings.batch_rows
+        return is_full or outcome is Outcome.OVERTAKEN
 
 
 def _back_off(turn: Turn, source: str, error: Exception) -> float:

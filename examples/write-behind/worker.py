@@ -107,7 +107,7 @@ def main() -> None:
             with database.connect(database_url) as connection:
                 for board in boards:
                     rebuild(connection, board, arguments.force)
-    except psycopg.errors.UndefinedTable as error:
+    except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn) as error:
         sys.exit(f"error: {error.diag.message_primary}. Load schema.sql first")
     except (psycopg.Error, redis.RedisError, RebuildError) as error:
         sys.exit(f"error: {error}")

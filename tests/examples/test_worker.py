@@ -2,9 +2,10 @@
 
 import re
 
+import psycopg
 import pytest
 
-from redis_servers import wait_until
+from redis_servers import ROOT, wait_until
 from workers import (
     AWKWARD_IDS,
     define,
@@ -111,11 +112,17 @@ def test_nothing_is_applied_until_a_replica_has_it(
     assert table_contents(postgres, "shop") == ONE_VIEW
 
 
-def test_a_crash_of_redis_repeats_nothing_with_wait_aof(start_server, postgres, start_worker):
+@pytest.fixture
+def aof_server(start_server):
     server = start_server("--appendonly", "yes")
-    client = server.client(protocol=3)
-    if client.info()["redis_version"].startswith("7.0."):
+    if server.client().info()["redis_version"].startswith("7.0."):
         pytest.skip("WAITAOF needs Redis 7.2")
+    return server
+
+
+def test_a_crash_of_redis_repeats_nothing_with_wait_aof(aof_server, postgres, start_worker):
+    server = aof_server
+    client = server.client(protocol=3)
     define_and_view(client, "shop")
     with postgres.writes_held("hot_counts"):
         worker = start_worker("--redis", server.url, "--wait-aof", "shop")
@@ -128,14 +135,68 @@ def test_a_crash_of_redis_repeats_nothing_with_wait_aof(start_server, postgres, 
     assert table_contents(postgres, "shop") == ONE_VIEW
 
 
-def test_a_batch_from_before_the_stored_one_is_reported(server, client, postgres, start_worker):
+def test_wait_aof_applies_nothing_while_the_server_does_not_fsync(
+    aof_server, postgres, start_worker
+):
+    aof_server.call("CONFIG", "SET", "appendfsync", "no")
+    define_and_view(aof_server.client(), "shop")
+    worker = start_worker("--redis", aof_server.url, "--wait-aof", "shop")
+    worker.wait_for_log("appendfsync no")
+    assert table_contents(postgres, "shop") == ({}, {})
+    aof_server.call("CONFIG", "SET", "appendfsync", "always")
+    worker.wait_for_log("applied")
+    assert table_contents(postgres, "shop") == ONE_VIEW
+
+
+def add_the_manuals_user(server, *more_rules):
+    """Returns the URL to connect as that user."""
+    manual = (ROOT / "docs/operations.md").read_text()
+    [rules] = re.findall(r"^> ACL SETUSER worker (.*)", manual, re.MULTILINE)
+    server.call("ACL", "SETUSER", "worker", *rules.split(), *more_rules)
+    return server.url.replace("//", "//worker:worker-secret@")
+
+
+def test_the_manuals_acl_rule_is_enough(server, client, replica, postgres, start_worker):
+    define_and_view(client, "products")
+    worker = start_worker("--redis", add_the_manuals_user(server), "--wait-replicas=1", "products")
+    worker.wait_for_log("applied")
+    assert table_contents(postgres, "products") == ONE_VIEW
+
+
+def test_wait_aof_warns_once_if_it_may_not_read_the_config(aof_server, start_worker):
+    url = add_the_manuals_user(aof_server, "+waitaof", "-config")
+    client = aof_server.client()
+    define_and_view(client, "products")
+    client.execute_command("HOT.VIEW", "products", "teapot", "ann")
+    worker = start_worker("--redis", url, "--wait-aof", "--batch-rows=1", "products")
+    worker.wait_for_log("applied", times=2)
+    assert worker.log().count("cannot check appendfsync") == 1
+
+
+def test_the_tables_of_release_1_0_0_are_upgraded(server, client, postgres, start_worker):
+    postgres.query("DROP TABLE hot_batches, hot_applied, hot_counts, hot_states")
+    postgres.query((ROOT / "tests/examples/released/schema-1.0.0.sql").read_text())
+    old_claim = "INSERT INTO hot_batches (board, batch) VALUES (%s, %s) ON CONFLICT DO NOTHING"
+    # That release's worker committed a batch, and stopped before acknowledging it.
     define_and_view(client, "shop")
     batch = client.execute_command("HOT.DRAIN", "shop")[b"batch"]
-    postgres.query("INSERT INTO hot_batches VALUES ('shop', %s)", batch + 1)
-    worker = start_worker("--redis", server.url, "shop")
-    worker.wait_for_log("Redis or its clock went back")
-    wait_until_drained(client, "shop")
-    assert table_contents(postgres, "shop") == ({}, {})
+    postgres.query(old_claim, "shop", batch)
+    postgres.query("INSERT INTO hot_counts VALUES ('shop', 'view', 'kettle', 1)")
+    client.execute_command("HOT.VIEW", "shop", "kettle", "bob")
+
+    done = run_worker("drain", "--redis", server.url, "--database", postgres.url, "shop")
+    assert done.returncode == 1
+    assert "Load schema.sql first" in done.stderr
+
+    for views in (2, 3):
+        postgres.load_schema()
+        worker = start_worker("--redis", server.url, "shop")
+        wait_until_drained(client, "shop")
+        assert worker.terminate() == 0
+        assert table_contents(postgres, "shop") == ({("view", b"kettle"): views}, {})
+        client.execute_command("HOT.VIEW", "shop", "kettle", "cy")
+    with pytest.raises(psycopg.errors.NotNullViolation):
+        postgres.query(old_claim, "shop", batch + 1)
 
 
 def test_missing_tables_stop_the_worker_and_lose_nothing(server, client, postgres):
