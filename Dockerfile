@@ -6,5 +6,6 @@ COPY . .
 RUN cargo build --release --locked --lib
 
 FROM redis:8
-# From Redis 8, the image's entry point loads every module in this directory.
+# From Redis 8, the image's entry point loads every module in this directory, so a
+# configuration file must have no loadmodule line for it.
 COPY --from=build /redis-hot/target/release/libredis_hot.so /usr/local/lib/redis/modules/
