@@ -25,6 +25,7 @@ like counted: 1
 1. kettle score=1 liked=1
 2. teapot score=0.3 liked=0
 late view dropped
+batch: counted duplicate ERR
 """
 
 

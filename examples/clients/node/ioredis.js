@@ -33,4 +33,10 @@ try {
   console.log("late view dropped");
 }
 
+// With OUTCOMES, a refused event (here, one with no item) is a string like the others.
+const events = ["teapot", "user:3", "teapot", "user:3", "", "user:3"];
+const reply = await client.call("HOT.MADD", "products", "view", 3, ...events, "OUTCOMES");
+const outcomes = /** @type {string[]} */ (reply);
+console.log("batch:", ...outcomes.map((outcome) => outcome.split(" ")[0]));
+
 await client.quit();

@@ -9,6 +9,7 @@ const url = process.env.REDIS_URL;
 if (!url) throw new Error("set REDIS_URL");
 // Without an error listener, a dropped connection ends the process.
 const client = await createClient({ url }).on("error", console.error).connect();
+// sendCommand sends "products" as it is: node-redis 6 would not add its keyPrefix.
 await client.sendCommand(["HOT.DEFINE", "products", JSON.stringify(definition)]);
 
 // Commands sent in the same tick share one round trip.
@@ -35,5 +36,11 @@ try {
   if (!(error instanceof ErrorReply && error.message.startsWith("LATE "))) throw error;
   console.log("late view dropped");
 }
+
+// With OUTCOMES, a refused event (here, one with no item) is a string like the others.
+const events = ["teapot", "user:3", "teapot", "user:3", "", "user:3"];
+/** @type {string[]} */
+const outcomes = await client.sendCommand(["HOT.MADD", "products", "view", "3", ...events, "OUTCOMES"]);
+console.log("batch:", ...outcomes.map((outcome) => outcome.split(" ")[0]));
 
 await client.close();

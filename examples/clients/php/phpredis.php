@@ -40,3 +40,7 @@ try {
     }
     echo "late view dropped\n";
 }
+
+// Without OUTCOMES, a refused event (here, one with no item) could cost the whole reply.
+$outcomes = $hot('HOT.MADD', 'products', 'view', 3, 'teapot', 'user:3', 'teapot', 'user:3', '', 'user:3', 'OUTCOMES');
+echo 'batch: ', implode(' ', array_map(fn (string $outcome) => strtok($outcome, ' '), $outcomes)), "\n";

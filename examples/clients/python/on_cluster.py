@@ -29,3 +29,8 @@ with redis.RedisCluster.from_url(url, protocol=3, decode_responses=True) as clie
         if error.status_code != "LATE":
             raise
         print("late view dropped")
+
+    # With OUTCOMES, a refused event (here, one with no item) is a string like the others.
+    events = ("teapot", "user:3", "teapot", "user:3", "", "user:3")
+    outcomes = client.execute_command("HOT.MADD", "products", "view", 3, *events, "OUTCOMES")
+    print("batch:", *(outcome.split()[0] for outcome in outcomes))

@@ -35,5 +35,11 @@ async def main() -> None:
                 raise
             print("late view dropped")
 
+        # With OUTCOMES, a refused event (here, one with no item) is a string like the others.
+        events = ("teapot", "user:3", "teapot", "user:3", "", "user:3")
+        batch = ("HOT.MADD", "products", "view", 3, *events, "OUTCOMES")
+        outcomes = await client.execute_command(*batch)
+        print("batch:", *(outcome.split()[0] for outcome in outcomes))
+
 
 asyncio.run(main())

@@ -44,5 +44,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         Err(error) if error.code() == Some("LATE") => println!("late view dropped"),
         other => other?,
     }
+
+    // Without OUTCOMES, a refused event (here, one with no item) would cost the whole reply.
+    let events = [("teapot", "user:3"), ("teapot", "user:3"), ("", "user:3")];
+    let outcomes: Vec<String> =
+        cmd("HOT.MADD").arg(("products", "view", events.len(), &events, "OUTCOMES")).query(&mut connection)?;
+    let codes: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.split(' ').next()).collect();
+    println!("batch: {}", codes.join(" "));
     Ok(())
 }
