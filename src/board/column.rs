@@ -4,6 +4,11 @@ use crate::collections::{Id, IdMap};
 /// The most that an item may sum to in one period, step, total or waiting row.
 pub const LARGEST_SUM: i64 = 1 << 51;
 
+/// Commands can take a sum a little past `LARGEST_SUM`, so loading refuses only what arithmetic could overflow on.
+pub fn is_storable(sum: i64) -> bool {
+    (1..=1 << 60).contains(&sum.unsigned_abs())
+}
+
 /// A whole number for each item. Zeros take no room, and every other cell holds its item.
 #[derive(Default)]
 pub struct Column(pub(super) IdMap<i64>);
@@ -45,6 +50,6 @@ impl Column {
     /// The sum that a stored row gives a cell, if the row is valid and the cell is not yet set.
     pub fn vet(&self, id: Id, numbers: &[i64]) -> Option<i64> {
         let &[sum] = numbers else { return None };
-        (sum != 0 && (-LARGEST_SUM..=LARGEST_SUM).contains(&sum) && self.get(id) == 0).then_some(sum)
+        (is_storable(sum) && self.get(id) == 0).then_some(sum)
     }
 }

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use super::column::LARGEST_SUM;
+use super::column::is_storable;
 use super::definition::is_valid_name;
 use super::items::{Items, LONGEST_ID};
 use super::snapshot::{Row, Section, Topic, ensure};
@@ -161,7 +161,7 @@ impl Drain {
         let is_id = |id: &[u8]| (1..=LONGEST_ID).contains(&id.len());
         ensure(str::from_utf8(subject.signal).is_ok_and(is_valid_name) && is_id(subject.item))?;
         ensure(match subject.kind {
-            RowKind::Count => (1..=LARGEST_SUM as u64).contains(&amount.unsigned_abs()),
+            RowKind::Count => is_storable(amount),
             RowKind::State => is_id(subject.actor),
         })?;
         if row.section.topic == Topic::BatchRow {

@@ -3,7 +3,7 @@
 use super::cooldown::Cooldown;
 use super::{ActorKey, First, Lease, Signal, State, TokenDigest};
 use crate::board::calendar::LATEST_MS;
-use crate::board::column::LARGEST_SUM;
+use crate::board::column::is_storable;
 use crate::board::definition::{Dedup, SignalKind, Timing};
 use crate::board::items::Items;
 use crate::board::snapshot::{Row, Section, Topic, ensure};
@@ -58,8 +58,8 @@ impl Signal {
             (Topic::Imported, Some(id), numbers) if matches!(self.kind, SignalKind::Count(_)) => {
                 self.tally.add(id, self.tally.vet(id, numbers)?, items);
             }
-            (Topic::LimitCounter, None, &[stamp, count @ 1..=LARGEST_SUM]) => {
-                ensure(self.limit.is_some() && is_stamp(stamp) && ActorKey::is_valid(row.key))?;
+            (Topic::LimitCounter, None, &[stamp, count @ 1..=i64::MAX]) => {
+                ensure(self.limit.is_some() && is_storable(count) && is_stamp(stamp) && ActorKey::is_valid(row.key))?;
                 self.limit_counters.set(row.key, Lease { stamp, count: count as u64 }, time);
             }
             (Topic::Token, None, &[stamp]) => {

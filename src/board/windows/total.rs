@@ -3,7 +3,7 @@
 use super::counts::{Cell, Counts, Landing, ListNumber, ONLY_LIST, rearrange};
 use super::scoring::Amount;
 use crate::board::Facts;
-use crate::board::column::{Column, LARGEST_SUM};
+use crate::board::column::Column;
 use crate::board::definition::SignalKind;
 use crate::board::items::Items;
 use crate::board::snapshot::ensure;
@@ -75,10 +75,7 @@ impl Counts for Total {
     fn restore(&mut self, cell: Cell<'_>, facts: &Facts, items: &mut Items) -> Option<ListNumber> {
         ensure(cell.number == 0 && is_count(cell.signal, facts))?;
         let column = &mut self.lanes[cell.signal];
-        // The limit is on this and the imported count together.
-        let &[sum] = cell.numbers else { return None };
-        ensure(sum != 0 && sum.unsigned_abs() <= 2 * LARGEST_SUM as u64 && column.get(cell.id) == 0)?;
-        column.add(cell.id, sum, items);
+        column.add(cell.id, column.vet(cell.id, cell.numbers)?, items);
         Some(ONLY_LIST)
     }
 }
