@@ -51,6 +51,15 @@ impl Board {
         Ok(true)
     }
 
+    /// Whether the update brings an item, a tag or `DATA` that the board does not hold.
+    pub fn would_grow(&self, item: &[u8], update: &Update<'_>) -> bool {
+        let Some(id) = self.items.find(item) else { return true };
+        let tags = self.facts.tags.find(update.tags.unwrap_or_default());
+        let data = update.data.filter(|data| data.trim_ascii() != b"null");
+        tags.is_none_or(|tags| !self.facts.tags.has_all(id, &tags))
+            || (data.is_some() && data != self.settings_of(Some(id)).data.as_deref())
+    }
+
     /// Says whether that changed anything.
     pub fn set_hidden(&mut self, item: &[u8], is_hidden: bool) -> bool {
         let changes = self.settings_of(self.items.find(item)).is_hidden != is_hidden;

@@ -96,16 +96,31 @@ impl Board {
         let Some(at) = given else { return Ok(When { at: present, now: present }) };
         let earliest = self.facts.time.late_bound_at(present);
         match self.definition.clock {
-            _ if at < earliest => Err(Refusal::new(
-                Code::Late,
-                format_args!(
-                    "AT {at} is before {earliest}, the earliest that a lateness of {} allows",
-                    self.definition.lateness
-                ),
-            )),
+            _ if at < earliest => Err(self.too_late(at, earliest)),
             Clock::Wall => Ok(When { at: at.min(present), now: present }),
             Clock::Event => Ok(When { at, now: at.max(present) }),
         }
+    }
+
+    #[cold]
+    fn too_late(&self, at: i64, earliest: i64) -> Refusal {
+        let mut cause = format!(
+            "AT {at} is before {earliest}, the earliest that a lateness of {} allows",
+            self.definition.lateness
+        );
+        if self.definition.clock == Clock::Event {
+            cause += &format!(
+                "; on the event clock, now ({}) is the latest time seen, so one event dated in the future may have \
+                 moved it. HOT.TICK key time FORCE sets it back, and empties the timed windows",
+                self.stored_now()
+            );
+        }
+        Refusal::new(Code::Late, cause)
+    }
+
+    /// The count that imports have given the item.
+    pub fn imported(&self, signal: usize, item: &[u8]) -> i64 {
+        self.items.find(item).map_or(0, |id| self.facts.signals[signal].tally.get(id))
     }
 
     fn count(&mut self, event: &Event<'_>, delta: i64, When { at, now }: When) -> Refusable<Outcome> {
@@ -140,7 +155,7 @@ impl Board {
 
     fn import_count(&mut self, event: &Event<'_>, value: i64) -> Refusable<Outcome> {
         let known = self.items.find(event.item);
-        let delta = value - known.map_or(0, |id| self.facts.signals[event.signal].tally.get(id));
+        let delta = value - self.imported(event.signal, event.item);
         if delta == 0 {
             return Ok(Outcome::Duplicate);
         }
@@ -168,7 +183,7 @@ impl Board {
             let (actor, name) = (quoted(event.actor), &self.definition.signals[event.signal].name);
             let cause = format_args!(
                 "actor {actor} has reached the limit of {} '{name}' events in {}",
-                limit.events, limit.per
+                limit.events.0, limit.per
             );
             return Err(Refusal::new(Code::Limited, cause));
         }

@@ -204,7 +204,7 @@ impl<'a> Details<'a> {
 
     pub fn tier(&self) -> Option<usize> {
         let tiers = self.definition().windows[self.list.window].tiers.as_ref().filter(|_| self.key != UNLISTED)?;
-        let failed = match tiers.by {
+        let failed = match tiers.by.0 {
             TierScale::Score => {
                 let score = self.score();
                 tiers.bounds.partition_point(|bound| bound.0 > score)

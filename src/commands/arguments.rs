@@ -5,19 +5,19 @@ use std::ops::RangeInclusive;
 use jiff::civil::Date;
 
 use super::call::{Context, Role};
-use crate::board::calendar::LATEST_MS;
+use super::plain_form::PlainForm;
+use super::spelling::{self, integer, parse};
 use crate::board::definition::Definition;
 use crate::board::{LONGEST_ID, PeriodChoice, Refusable, Refusal, invalid, quoted};
 
 pub const MOST_ELEMENTS: i64 = 10_000;
-/// As milliseconds this is in 1973; as seconds, in 5138.
-const EARLIEST_MS: i64 = 100_000_000_000;
 const FURTHEST_AHEAD_MS: i64 = 5 * 60_000;
-const LONGEST_NUMBER: usize = 400;
 
 /// Those after the key.
 pub struct Arguments<'a> {
     rest: &'a [&'a [u8]],
+    /// In the whole command.
+    count: usize,
     /// The options met so far, as bits by position in the command's list of them.
     met: u32,
 }
@@ -25,7 +25,7 @@ pub struct Arguments<'a> {
 impl<'a> Arguments<'a> {
     #[inline]
     pub fn new(args: &'a [&'a [u8]]) -> Self {
-        Self { rest: &args[2..], met: 0 }
+        Self { rest: &args[2..], count: args.len(), met: 0 }
     }
 
     pub fn rest(&self) -> &'a [&'a [u8]] {
@@ -56,9 +56,25 @@ impl<'a> Arguments<'a> {
         name(self.next("item")?, "item")
     }
 
+    /// A number that `read` takes in several spellings.
+    pub fn plain_number(
+        &mut self,
+        what: &str,
+        plain: &mut PlainForm,
+        read: impl FnOnce(&[u8], &str) -> Refusable<i64>,
+    ) -> Refusable<i64> {
+        let (position, text) = (self.position(), self.next(what)?);
+        read(text, what).inspect(|number| plain.respell(position, text, *number))
+    }
+
+    /// The position, in the whole command, of the argument that comes next.
+    pub fn position(&self) -> usize {
+        self.count - self.rest.len()
+    }
+
     /// The time of an event or a tick.
-    pub fn moment(&mut self, what: &str, context: &Context<'_>) -> Refusable<i64> {
-        let time = time(self.next(what)?, what)?;
+    pub fn moment(&mut self, what: &str, context: &Context<'_>, plain: &mut PlainForm) -> Refusable<i64> {
+        let time = self.plain_number(what, plain, spelling::time)?;
         if context.role != Role::Replay && time > context.clock_ms + FURTHEST_AHEAD_MS {
             return Err(invalid!("{what} {time} is more than 5 minutes past the server's clock, {}", context.clock_ms));
         }
@@ -91,42 +107,6 @@ impl<'a> Arguments<'a> {
         self.met |= 1 << at;
         Ok(Some(known[at]))
     }
-}
-
-#[inline(always)]
-fn parse<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
-    if text.len() > LONGEST_NUMBER { None } else { str::from_utf8(text).ok()?.parse().ok() }
-}
-
-#[inline(always)]
-pub fn integer(text: &[u8], what: &str, range: RangeInclusive<i64>) -> Refusable<i64> {
-    parse(text).filter(|number| range.contains(number)).ok_or_else(|| out_of_range(text, what, range))
-}
-
-#[cold]
-fn out_of_range(text: &[u8], what: &str, range: RangeInclusive<i64>) -> Refusal {
-    let bounds = match range.into_inner() {
-        (i64::MIN, i64::MAX) => " that fits in 64 bits".into(),
-        (least, i64::MAX) => format!(" of at least {least}"),
-        (least, most) => format!(" from {least} to {most}"),
-    };
-    invalid!("{what} must be an integer{bounds}, not {}", quoted(text))
-}
-
-pub fn number(text: &[u8], what: &str) -> Refusable<f64> {
-    parse(text)
-        .filter(|number: &f64| number.is_finite())
-        .ok_or_else(|| invalid!("{what} must be a finite number, not {}", quoted(text)))
-}
-
-pub fn time(text: &[u8], what: &str) -> Refusable<i64> {
-    let time = parse(text).filter(|time| (EARLIEST_MS..=LATEST_MS).contains(time));
-    time.ok_or_else(|| {
-        invalid!(
-            "{what} {} is not a time: times are whole Unix milliseconds, from {EARLIEST_MS} to {LATEST_MS}",
-            quoted(text)
-        )
-    })
 }
 
 /// An id that may be empty.

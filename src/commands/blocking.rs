@@ -1,7 +1,7 @@
 //! Waiting for a list to change.
 
 use super::arguments::Arguments;
-use super::call::{Call, Wait};
+use super::call::{Call, Wait, WaitFor};
 use super::reading::{Query, TOP_ARGUMENTS};
 use super::reply::Etag;
 use super::table::{Access, Argument, Command};
@@ -23,11 +23,13 @@ fn top_if_changed(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, mut query, mut is_unchanged) = (Arguments::new(call.args), Query::default(), false);
     let (known, timeout_ms) = (args.next("etag")?, args.integer("timeout", 0..=LATEST_MS)?);
     query.parse_top(args)?;
-    if call.context.is_crowded && known != b"0" && (call.context.may_wait)() {
+    if call.context.is_crowded && known != b"0" && (call.context.may_wait)(WaitFor::Turn) {
         call.effects.wait = Some(Wait { timeout_ms, ..Wait::default() });
         return Ok(());
     }
+    let context = call.context;
     query.read(call, |reply, list| {
+        context.check_size(query.largest_page(), query.as_json, |reply| query.describe_top(reply, list))?;
         let mut etag = Etag::default();
         match list {
             Some(list) if list.is_fading() => query.describe_names(&mut etag, list),
@@ -40,8 +42,9 @@ fn top_if_changed(call: &mut Call<'_>) -> Refusable<()> {
             reply.bytes(etag.as_bytes());
             reply.maybe_as_json(query.as_json, |reply| query.describe_top(reply, list));
         }
+        Ok(())
     })?;
-    if is_unchanged && (call.context.may_wait)() {
+    if is_unchanged && (call.context.may_wait)(WaitFor::Change) {
         call.effects.wait = Some(Wait::default());
     } else if is_unchanged {
         call.reply.nil();

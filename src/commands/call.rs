@@ -3,7 +3,8 @@
 use std::ffi::CStr;
 
 use super::internal::{Loading, Sync};
-use super::reply::Reply;
+use super::plain_form::PlainForm;
+use super::reply::{Reply, Size};
 use crate::board::definition::{Clock, Definition};
 use crate::board::zone::Zone;
 use crate::board::{Board, Code, List, ListQuery, Outcome, Refusable, Refusal, invalid, quoted};
@@ -43,7 +44,11 @@ pub struct Context<'a> {
     /// Matters only to `tend`.
     pub has_replicas: bool,
     /// Asked only when a command has cause to wait: can its client be put aside and served later?
-    pub may_wait: &'a dyn Fn() -> bool,
+    pub may_wait: &'a dyn Fn(WaitFor) -> bool,
+    /// Whether the server is at `maxmemory`. Known only to commands with `Access::MayGrow`.
+    pub is_full: bool,
+    /// In bytes.
+    pub max_reply: usize,
     /// Whether so many waiters have just been answered that the next must wait its turn, changed list or not.
     pub is_crowded: bool,
     /// Set when an event has been recorded, and only its reply has waited.
@@ -62,7 +67,9 @@ impl Context<'_> {
             timezone: "UTC",
             auto_create: true,
             has_replicas: false,
-            may_wait: &|| false,
+            may_wait: &|_| false,
+            is_full: false,
+            max_reply: usize::MAX,
             is_crowded: false,
             recorded: None,
             last_batch: 0,
@@ -76,6 +83,43 @@ impl Context<'_> {
         if leads { board.now().max(self.clock_ms) } else { board.now() }
     }
 
+    /// For a write that would take more memory.
+    pub(super) fn check_memory(&self) -> Refusable<()> {
+        let refusal = || Refusal::new(Code::Oom, "command not allowed when used memory > 'maxmemory'.");
+        if self.is_full { Err(refusal()) } else { Ok(()) }
+    }
+
+    /// Measures the reply that `describe` would give, unless `largest` bytes, which it can't exceed, would fit.
+    pub(super) fn check_size(
+        &self,
+        largest: usize,
+        as_json: bool,
+        describe: impl FnOnce(&mut dyn Reply),
+    ) -> Refusable<()> {
+        if largest <= self.max_reply {
+            return Ok(());
+        }
+        let mut size = Size::new(as_json, self.max_reply);
+        describe(&mut size);
+        if size.fits() {
+            Ok(())
+        } else {
+            Err(invalid!("the reply would be larger than hot.max-reply, {} bytes; ask for less", self.max_reply))
+        }
+    }
+
+    /// Replies to a read, unless that would pass `max_reply`.
+    #[inline(always)]
+    pub(super) fn answer(
+        &self,
+        reply: &mut dyn Reply,
+        largest: usize,
+        as_json: bool,
+        describe: impl Fn(&mut dyn Reply),
+    ) -> Refusable<()> {
+        self.check_size(largest, as_json, &describe).map(|()| reply.maybe_as_json(as_json, describe))
+    }
+
     /// Gives the board this server's time, if it is this server's to give.
     #[inline]
     pub(super) fn prepare(&self, board: &mut Board) {
@@ -84,6 +128,14 @@ impl Context<'_> {
             Role::Replica | Role::Replay => board.follow(),
         }
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WaitFor {
+    /// The client asked to.
+    Change,
+    /// It would spare the server a long hold.
+    Turn,
 }
 
 /// Why a command has not replied. It should be run again later, with the same arguments.
@@ -122,7 +174,7 @@ impl Effects {
         match refusal.code() {
             Code::Late => self.late += 1,
             Code::Limited => self.outcomes[Outcome::Limited as usize] += 1,
-            Code::Err | Code::NoBoard => {}
+            Code::Err | Code::NoBoard | Code::Oom => {}
         }
     }
 
@@ -150,6 +202,7 @@ pub struct Call<'a> {
     pub context: &'a Context<'a>,
     pub reply: &'a mut dyn Reply,
     pub effects: &'a mut Effects,
+    pub plain: PlainForm,
 }
 
 impl Slot {
@@ -207,6 +260,7 @@ impl<'a> Call<'a> {
     pub fn write_or_create<T>(&mut self, write: impl FnOnce(&mut Board) -> Refusable<T>) -> Refusable<T> {
         let is_new = matches!(self.slot, Slot::Empty) && self.context.auto_create && !self.is_replay();
         if is_new {
+            self.context.check_memory()?;
             self.create_default();
         }
         let result = self.write(write);
@@ -245,15 +299,14 @@ pub fn with_list(
     board: &mut Board,
     query: ListQuery<'_>,
     context: &Context<'_>,
-    read: impl FnOnce(&List<'_>),
+    read: impl FnOnce(&List<'_>) -> Refusable<()>,
 ) -> Refusable<Option<Wait>> {
     let mut budget = Budget::new(PATIENCE);
     loop {
         if let Some(list) = board.list(query, &mut budget)? {
-            read(&list);
-            return Ok(None);
+            return read(&list).map(|()| None);
         }
-        if (context.may_wait)() {
+        if (context.may_wait)(WaitFor::Turn) {
             return Ok(Some(Wait { is_catching_up: true, recorded: context.recorded, timeout_ms: 0 }));
         }
         budget = Budget::unlimited();

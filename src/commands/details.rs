@@ -6,6 +6,10 @@ use crate::board::{ActorKey, Amount, Details, Outcome};
 
 const CONSTANT_FIELDS: usize = 9;
 
+pub fn name_of(outcome: Outcome) -> &'static str {
+    ["counted", "duplicate", "limited"][outcome as usize]
+}
+
 pub fn describe(reply: &mut dyn Reply, details: &Details<'_>, actor: Option<&ActorKey>, outcome: Option<Outcome>) {
     let signals = || details.definition().signals.iter().enumerate();
     let whole = |count: Option<usize>| count.map(|count| Amount::Whole(count as i64));
@@ -34,6 +38,6 @@ pub fn describe(reply: &mut dyn Reply, details: &Details<'_>, actor: Option<&Act
         signals().for_each(|(at, signal)| reply.field(&signal.name).amount(details.mine(at, actor)));
     }
     if let Some(outcome) = outcome {
-        reply.field("outcome").bytes(["counted", "duplicate", "limited"][outcome as usize].as_bytes());
+        reply.field("outcome").bytes(name_of(outcome).as_bytes());
     }
 }

@@ -2,7 +2,8 @@
 
 use super::arguments::{self, Arguments, MOST_ELEMENTS, exclusive};
 use super::call::{Call, Context, Role, Slot, with_list};
-use super::details::describe;
+use super::details::{describe, name_of};
+use super::spelling;
 use super::table::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, Shape, WINDOW};
 use crate::board::definition::{Dedup, SignalKind, SignalRules};
 use crate::board::{Action, ActorKey, Board, Event, ListQuery, MILLIONTHS, Outcome, Refusable, invalid, quoted};
@@ -11,7 +12,7 @@ const LARGEST_VALUE: i64 = 1_000_000_000_000;
 const FETCHED_TOGETHER: usize = 25;
 
 const SIGNAL: Argument = Argument::text("signal");
-const AT: Argument = Argument::integer("time").after("AT").optional();
+const AT: Argument = Argument::text("time").after("AT").optional();
 const IMPORT: Argument = Argument::flag("import", "IMPORT").optional();
 const OPTIONS: &[Argument] = &[
     AT,
@@ -44,6 +45,7 @@ pub const LIKE: Command = Command {
 pub const UNLIKE: Command = Command {
     name: c"hot.unlike",
     summary: "Turns an actor's like of an item off.",
+    access: Access::MayGrow,
     run: |call| record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Undo),
     ..VIEW
 };
@@ -69,6 +71,7 @@ pub const ADD: Command = Command {
 pub const UNDO: Command = Command {
     name: c"hot.undo",
     summary: "Turns a toggle off, or withdraws a rating.",
+    access: Access::MayGrow,
     arity: -5,
     arguments: &[&[SIGNAL, ITEM, ACTOR], OPTIONS],
     run: |call| record(call, None, Direction::Undo),
@@ -88,6 +91,7 @@ pub const MADD: Command = Command {
         Argument::new("event", Shape::Block(&[ITEM, ACTOR])).repeated(),
         AT,
         IMPORT,
+        Argument::flag("outcomes", "OUTCOMES").optional(),
     ]],
     run: record_many,
 };
@@ -107,33 +111,43 @@ enum Direction {
 
 #[derive(Default)]
 struct Options<'a> {
-    value: Option<&'a [u8]>,
+    /// With its position in the command.
+    value: Option<(usize, &'a [u8])>,
     at: Option<i64>,
     token: Option<&'a [u8]>,
     is_import: bool,
     with_details: bool,
     as_json: bool,
+    with_outcomes: bool,
     window: Option<&'a [u8]>,
 }
 
 impl<'a> Options<'a> {
     #[inline]
-    fn parse(&mut self, args: &mut Arguments<'a>, keywords: &[&'static str], context: &Context<'_>) -> Refusable<()> {
-        if args.rest().is_empty() { Ok(()) } else { self.parse_some(args, keywords, context) }
+    fn parse(&mut self, args: &mut Arguments<'a>, keywords: &[&'static str], call: &mut Call<'_>) -> Refusable<()> {
+        if args.rest().is_empty() { Ok(()) } else { self.parse_some(args, keywords, call) }
     }
 
     fn parse_some(
         &mut self,
         args: &mut Arguments<'a>,
         keywords: &[&'static str],
-        context: &Context<'_>,
+        call: &mut Call<'_>,
     ) -> Refusable<()> {
         while let Some(option) = args.option(keywords)? {
             match option {
-                "AT" => self.at = Some(args.moment(option, context)?),
-                "ID" => self.token = Some(arguments::id(args.next(option)?, "ID token")?),
+                "AT" => self.at = Some(args.moment(option, call.context, &mut call.plain)?),
+                "ID" => match arguments::id(args.next(option)?, "ID token")? {
+                    // In a log, it is a token like any other.
+                    b"" if !call.is_replay() => call.plain.leave_out(args.position() - 2..args.position()),
+                    token => self.token = Some(token),
+                },
+                "OUTCOMES" => {
+                    self.with_outcomes = true;
+                    call.plain.leave_out(args.position() - 1..args.position());
+                }
                 "IMPORT" => self.is_import = true,
-                "VALUE" => self.value = Some(args.next(option)?),
+                "VALUE" => self.value = Some((args.position(), args.next(option)?)),
                 "WINDOW" => self.window = Some(args.next(option)?),
                 _ if self.with_details => return Err(exclusive("DETAILS", "JSON")),
                 _ => (self.with_details, self.as_json) = (true, option == "JSON"),
@@ -151,14 +165,14 @@ impl<'a> Options<'a> {
         let name = &rules.name;
         match (rules.kind, direction, self.value) {
             (SignalKind::Count(_), Direction::Add, None) => Ok(Action::Count(1)),
-            (SignalKind::Count(_), Direction::Add, Some(text)) => {
-                match arguments::integer(text, "VALUE", -LARGEST_VALUE..=LARGEST_VALUE)? {
+            (SignalKind::Count(_), Direction::Add, Some((_, text))) => {
+                match spelling::whole_number(text, "VALUE", -LARGEST_VALUE..=LARGEST_VALUE)? {
                     0 if !self.is_import => Err(invalid!("VALUE may be 0 only with IMPORT")),
                     value => Ok(Action::Count(value)),
                 }
             }
             (SignalKind::Count(_), Direction::Undo, _) => {
-                Err(invalid!("'{name}' is a count, which can't be undone; add a negative VALUE"))
+                Err(invalid!("'{name}' is a count, which can't be undone; send HOT.ADD with a negative VALUE"))
             }
             (_, Direction::Undo, _) => Ok(Action::Undo),
             (SignalKind::Toggle(_), _, None) => Ok(Action::Set(0)),
@@ -166,10 +180,27 @@ impl<'a> Options<'a> {
             (SignalKind::Rating { .. }, _, None) => {
                 Err(invalid!("'{name}' is a rating: each event needs HOT.ADD with a VALUE"))
             }
-            (SignalKind::Rating { min, max, .. }, _, Some(text)) => match arguments::number(text, "a rating")? {
+            (SignalKind::Rating { min, max, .. }, _, Some((_, text))) => match spelling::number(text, "a rating")? {
                 rating if (min.0..=max.0).contains(&rating) => Ok(Action::Set((rating * MILLIONTHS).round() as i64)),
                 _ => Err(invalid!("a '{name}' rating must be from {min} to {max}, not {}", quoted(text))),
             },
+        }
+    }
+
+    /// Whoever imports a table of single hits would otherwise end with totals of 1. A log is past refusing.
+    #[inline(always)]
+    fn check_import(&self, board: &Board, event: &Event<'_>, item: &[u8], role: Role) -> Refusable<()> {
+        if !self.is_import || self.value.is_some() || role == Role::Replay || !matches!(event.action, Action::Count(_))
+        {
+            return Ok(());
+        }
+        match board.imported(event.signal, item) {
+            0 | 1 => Ok(()),
+            total => Err(invalid!(
+                "an import sets a count's total, so with no VALUE it would replace the {total} of item {} by 1; \
+                 add up the item's events, and import the sum with HOT.ADD and VALUE",
+                quoted(item)
+            )),
         }
     }
 
@@ -203,26 +234,32 @@ fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Directio
     let signal = shorthand.map_or_else(|| args.next("signal"), |shorthand| Ok(shorthand.signal.as_bytes()))?;
     let (item, actor, mut options) = (args.next("item")?, args.next("actor")?, Options::default());
     if shorthand.is_some_and(|shorthand| shorthand.kind == "rating") {
-        options.value = Some(args.next("value")?);
+        options.value = Some((args.position(), args.next("value")?));
     }
     let takes_value = shorthand.is_none() && direction == Direction::Add;
-    options.parse(&mut args, &KEYWORDS[..KEYWORDS.len() - usize::from(!takes_value)], context)?;
+    options.parse(&mut args, &KEYWORDS[..KEYWORDS.len() - usize::from(!takes_value)], call)?;
     if let Some(outcome) = context.recorded {
         return reply_with_details(call, &options, item, actor, outcome);
     }
 
-    let outcome = call.write_or_create(|board| {
+    let (action, outcome) = call.write_or_create(|board| {
         let signal = arguments::signal(board.definition(), signal)?;
         let kind = board.definition().signals[signal].kind.name();
-        if let Some(Shorthand { signal, kind: wanted }) = shorthand.filter(|shorthand| shorthand.kind != kind) {
+        if let Some(Shorthand { signal, kind: wanted }) = shorthand.filter(|shorthand| shorthand.kind != kind)
+            && (direction, kind) != (Direction::Undo, "count")
+        {
             return Err(invalid!(
                 "this command needs '{signal}' to be a {wanted}, and it is a {kind}; use HOT.ADD or HOT.UNDO"
             ));
         }
         arguments::window(board.definition(), options.window)?;
         let event = options.event(board, signal, direction, context.role)?;
-        record_one(board, event, item, actor)
+        options.check_import(board, &event, item, context.role)?;
+        Ok((event.action, record_one(board, event, item, actor)?))
     })?;
+    if let (Action::Count(value), Some((position, text))) = (action, options.value) {
+        call.plain.respell(position, text, value);
+    }
     call.effects.outcomes[outcome as usize] += 1;
     if options.with_details && !call.is_replay() {
         return reply_with_details(call, &options, item, actor, outcome);
@@ -250,6 +287,7 @@ fn reply_with_details(
     call.effects.wait = with_list(board, ListQuery { window, period: None, tags: &[] }, context, |list| {
         let (details, actor) = (list.details(item), ActorKey::new(actor));
         call.reply.maybe_as_json(options.as_json, |reply| describe(reply, &details, Some(&actor), Some(outcome)));
+        Ok(())
     })?;
     Ok(())
 }
@@ -257,7 +295,8 @@ fn reply_with_details(
 fn record_many(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, context, mut options) = (Arguments::new(call.args), call.context, Options::default());
     let (signal, pairs) = (args.next("signal")?, args.counted("numevents", 1..=MOST_ELEMENTS, 2)?.as_chunks().0);
-    options.parse(&mut args, &["AT", "IMPORT"], context)?;
+    let first_pair = args.position() - 2 * pairs.len();
+    options.parse(&mut args, &["AT", "IMPORT", "OUTCOMES"], call)?;
 
     let is_new = matches!(call.slot, Slot::Empty);
     let results: Vec<_> = call.write_or_create(|board| {
@@ -266,25 +305,35 @@ fn record_many(call: &mut Call<'_>) -> Refusable<()> {
         let mut results = Vec::with_capacity(pairs.len());
         for pairs in pairs.chunks(FETCHED_TOGETHER) {
             board.prefetch(&event, pairs);
-            results.extend(pairs.iter().map(|[item, actor]| record_one(board, event, item, actor)));
+            results.extend(pairs.iter().map(|[item, actor]| {
+                options.check_import(board, &event, item, context.role)?;
+                record_one(board, event, item, actor)
+            }));
         }
         Ok(results)
     })?;
     if is_new && results.iter().all(Result::is_err) {
         call.undo_creation();
     }
+    let mut accepted = results.len();
     call.reply.array(results.len());
-    for result in &results {
+    for (position, result) in (first_pair..).step_by(2).zip(&results) {
         match result {
-            Ok(outcome) => {
-                call.effects.outcomes[*outcome as usize] += 1;
-                call.reply.integer((*outcome == Outcome::Counted).into());
-            }
+            Ok(outcome) => call.effects.outcomes[*outcome as usize] += 1,
             Err(refusal) => {
                 call.effects.count_refusal(refusal);
-                call.reply.error(refusal);
+                // A replica would not refuse every one.
+                call.plain.leave_out(position..position + 2);
+                accepted -= 1;
             }
         }
+        match (result, options.with_outcomes) {
+            (Ok(outcome), false) => call.reply.integer((*outcome == Outcome::Counted).into()),
+            (Ok(outcome), true) => call.reply.bytes(name_of(*outcome).as_bytes()),
+            (Err(refusal), false) => call.reply.error(refusal),
+            (Err(refusal), true) => call.reply.bytes(refusal.to_string().as_bytes()),
+        }
     }
+    call.plain.respell(first_pair - 1, call.args[first_pair - 1], accepted as i64);
     Ok(())
 }

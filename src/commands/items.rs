@@ -1,7 +1,9 @@
 //! The commands that manage items and actors.
 
-use super::arguments::{self, Arguments};
+use super::arguments::{self, Arguments, MOST_ELEMENTS};
 use super::call::{Call, Slot};
+use super::plain_form::PlainForm;
+use super::spelling;
 use super::table::{ACTOR, Access, Argument, Command, ITEM, Shape};
 use crate::board::calendar::NEVER;
 use crate::board::{Board, MOST_TAGS, Refusable, Update, invalid};
@@ -12,7 +14,7 @@ pub const SET: Command = Command {
     name: c"hot.set",
     summary: "Sets an item's tags, data and availability.",
     complexity: "O(W log N)",
-    access: Access::Grow,
+    access: Access::MayGrow,
     is_fast: true,
     arity: -3,
     arguments: &[&[
@@ -21,7 +23,7 @@ pub const SET: Command = Command {
             .after("TAGS")
             .optional(),
         Argument::text("json").after("DATA").optional(),
-        Argument::integer("0|1").after("AVAILABLE").optional(),
+        Argument::text("0|1").after("AVAILABLE").optional(),
         Argument::text("time|-").after("FROM").optional(),
         Argument::text("time|-").after("UNTIL").optional(),
         Argument::integer("n").after("VERSION").optional(),
@@ -33,7 +35,7 @@ pub const HIDE: Command = Command {
     name: c"hot.hide",
     summary: "Takes items off every list.",
     complexity: "O(M W log N) for M items",
-    access: Access::Grow,
+    access: Access::MayGrow,
     is_fast: false,
     arity: -3,
     arguments: &[&[ITEM.repeated()]],
@@ -49,6 +51,7 @@ pub const HIDE: Command = Command {
 pub const SHOW: Command = Command {
     name: c"hot.show",
     summary: "Lets hidden items back onto the lists.",
+    access: Access::Write,
     run: |call| {
         let items = items(call)?;
         let shown = write_if_there(call, |board| items.iter().filter(|item| board.set_hidden(item, false)).count())?;
@@ -88,31 +91,51 @@ pub const FORGET: Command = Command {
 };
 
 fn items<'a>(call: &Call<'a>) -> Refusable<&'a [&'a [u8]]> {
-    arguments::names(Arguments::new(call.args).rest(), "item")
+    let items = Arguments::new(call.args).rest();
+    // A log may hold more.
+    if items.len() > MOST_ELEMENTS as usize && !call.is_replay() {
+        return Err(invalid!("{} items are given; the limit is {MOST_ELEMENTS}", items.len()));
+    }
+    arguments::names(items, "item")
 }
 
 fn write_if_there<T: Default>(call: &mut Call<'_>, write: impl FnOnce(&mut Board) -> T) -> Refusable<T> {
     if matches!(call.slot, Slot::Empty) { Ok(T::default()) } else { call.write(|board| Ok(write(board))) }
 }
 
+fn time_or_dash(args: &mut Arguments<'_>, what: &str, plain: &mut PlainForm) -> Refusable<Option<i64>> {
+    match args.rest() {
+        [b"-", ..] => args.next(what).map(|_| None),
+        _ => args.plain_number(what, plain, spelling::time).map(Some),
+    }
+}
+
 fn set(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, mut update) = (Arguments::new(call.args), Update::default());
     let item = args.item()?;
     while let Some(option) = args.option(SET_KEYWORDS)? {
-        let time_or = |text: &[u8], none| if text == b"-" { Ok(none) } else { arguments::time(text, option) };
         match option {
             "TAGS" => update.tags = Some(arguments::names(args.counted("numtags", 0..=MOST_TAGS as i64, 1)?, "tag")?),
             "DATA" => update.data = Some(args.next(option)?),
-            "AVAILABLE" => update.is_available = Some(args.integer(option, 0..=1)? == 1),
-            "FROM" => update.from = Some(time_or(args.next(option)?, 0)?),
-            "UNTIL" => update.until = Some(time_or(args.next(option)?, NEVER)?),
+            "AVAILABLE" => {
+                let as_number = |text: &[u8], what: &str| spelling::switch(text, what).map(i64::from);
+                update.is_available = Some(args.plain_number(option, &mut call.plain, as_number)? == 1);
+            }
+            "FROM" => update.from = Some(time_or_dash(&mut args, option, &mut call.plain)?.unwrap_or(0)),
+            "UNTIL" => update.until = Some(time_or_dash(&mut args, option, &mut call.plain)?.unwrap_or(NEVER)),
             _ => update.version = Some(args.integer(option, i64::MIN..=i64::MAX)?),
         }
     }
     if update == Update::default() {
         return Err(invalid!("nothing to set; give one or more of {}", SET_KEYWORDS.join(", ")));
     }
-    let is_applied = call.write_or_create(|board| board.update(item, &update))?;
+    let context = call.context;
+    let is_applied = call.write_or_create(|board| {
+        if context.is_full && board.would_grow(item, &update) {
+            context.check_memory()?;
+        }
+        board.update(item, &update)
+    })?;
     call.reply.integer(is_applied.into());
     Ok(())
 }

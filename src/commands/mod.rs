@@ -9,20 +9,23 @@ mod draining;
 mod events;
 mod internal;
 mod items;
+mod plain_form;
 mod reading;
 mod reply;
 mod setup;
+mod spelling;
 mod table;
 mod tending;
 
-pub use call::{Context, Effects, Role, Slot, Wait};
+pub use call::{Context, Effects, Role, Slot, Wait, WaitFor};
 pub use internal::Loading;
 pub use reply::{Discard, Reply, Value, format_double};
 pub use table::{Access, Argument, COMMANDS, Command, Shape, find};
-pub use tending::{Stamp, is_tick_due, tend};
+pub use tending::{CLOCK_SLACK_MS, Stamp, is_tick_due, tend, time_ahead};
 
 use crate::board::invalid;
 use call::Call;
+use plain_form::PlainForm;
 
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
@@ -38,12 +41,17 @@ pub fn execute(
 ) {
     // An error inside a replayed MADD's reply would be logged as a replica's drift.
     let (is_replay, mut discard) = (context.role == Role::Replay, Discard);
-    let mut call = Call { args, slot, context, reply: if is_replay { &mut discard } else { &mut *reply }, effects };
+    let inner_reply = if is_replay { &mut discard } else { &mut *reply };
+    let mut call = Call { args, slot, context, reply: inner_reply, effects, plain: PlainForm::default() };
     let result = if command.takes(args.len()) {
         (command.run)(&mut call)
     } else {
         Err(invalid!("wrong number of arguments for '{}' command", command.name.to_string_lossy()))
     };
+    if let Some(plain) = call.plain.of(args).filter(|_| effects.verbatim) {
+        effects.verbatim = false;
+        effects.log.push(plain);
+    }
     match result {
         Ok(()) if is_replay => reply.ok(),
         Ok(()) => {}

@@ -6,12 +6,16 @@ use super::arguments::{self, Arguments, MOST_ELEMENTS, exclusive};
 use super::call::{Call, with_list};
 use super::details::describe;
 use super::reply::Reply;
+use super::spelling;
 use super::table::{ACTOR, Access, Argument, COUNT, Command, DETAILS, ITEM, JSON, PERIOD, Shape, WINDOW};
 use crate::board::definition::WindowKind;
 use crate::board::{ActorKey, List, ListQuery, MOST_TAGS, PeriodChoice, Refusable, Start, invalid};
 use crate::collections::Id;
 
 const DEFAULT_SCAN_COUNT: i64 = 10;
+/// No item takes more bytes of a reply than these: with its score, and with its details.
+const LARGEST_ENTRY: usize = 1 << 10;
+const LARGEST_DETAILS: usize = 1 << 19;
 
 const FOR: Argument = ACTOR.after("FOR").optional();
 const TAG: Argument = Argument::text("tag").after("TAG").optional().repeated();
@@ -44,7 +48,7 @@ pub const TOP: Command = Command {
     run: |call| {
         let mut query = Query::default();
         query.parse_top(Arguments::new(call.args))?;
-        query.read(call, |reply, list| reply.maybe_as_json(query.as_json, |reply| query.describe_top(reply, list)))
+        query.answer(call, query.largest_page(), |reply, list| query.describe_top(reply, list))
     },
 };
 
@@ -60,9 +64,7 @@ pub const GET: Command = Command {
         let (mut args, mut query) = (Arguments::new(call.args), Query::default());
         let item = args.item()?;
         query.parse(args, GET_KEYWORDS)?;
-        query.read(call, |reply, list| {
-            reply.maybe_as_json(query.as_json, |reply| query.describe_item(reply, list, item))
-        })
+        query.answer(call, LARGEST_DETAILS, |reply, list| query.describe_item(reply, list, item))
     },
 };
 
@@ -78,11 +80,9 @@ pub const MGET: Command = Command {
         let (mut args, mut query) = (Arguments::new(call.args), Query::default());
         let items = arguments::names(args.counted("numitems", 1..=MOST_ELEMENTS, 1)?, "item")?;
         query.parse(args, GET_KEYWORDS)?;
-        query.read(call, |reply, list| {
-            reply.maybe_as_json(query.as_json, |reply| {
-                reply.array(items.len());
-                items.iter().for_each(|item| query.describe_item(reply, list, item));
-            });
+        query.answer(call, items.len() * LARGEST_DETAILS, |reply, list| {
+            reply.array(items.len());
+            items.iter().for_each(|item| query.describe_item(reply, list, item));
         })
     },
 };
@@ -98,7 +98,7 @@ pub const CARD: Command = Command {
     run: |call| {
         let mut query = Query::default();
         query.parse(Arguments::new(call.args), CARD_KEYWORDS)?;
-        query.read(call, |reply, list| reply.count(list.map_or(0, List::count)))
+        query.answer(call, 0, |reply, list| reply.count(list.map_or(0, List::count)))
     },
 };
 
@@ -116,15 +116,14 @@ pub const HISTORY: Command = Command {
         query.parse(args, &["WINDOW", "JSON"])?;
         let board = call.slot.existing_board(call.key(), call.context)?;
         let points = board.history(arguments::window(board.definition(), query.window)?, item)?;
-        call.reply.maybe_as_json(query.as_json, |reply| {
+        call.context.answer(call.reply, points.len() * LARGEST_ENTRY, query.as_json, |reply| {
             reply.array(points.len());
-            for (start, score) in points {
+            for &(start, score) in &points {
                 reply.array(2);
                 reply.integer(start);
                 reply.double(score);
             }
-        });
-        Ok(())
+        })
     },
 };
 
@@ -148,10 +147,11 @@ pub const SCAN: Command = Command {
             .map(|board| &*board)
             .map(|board| board.scan(cursor, count as usize))
             .unwrap_or_default();
-        call.reply.array(2);
-        call.reply.bytes(next.to_string().as_bytes());
-        call.reply.strings(&items);
-        Ok(())
+        call.context.answer(call.reply, items.len() * LARGEST_ENTRY, false, |reply| {
+            reply.array(2);
+            reply.bytes(next.to_string().as_bytes());
+            reply.strings(&items);
+        })
     },
 };
 
@@ -194,7 +194,7 @@ impl<'a> Query<'a> {
                 "OFFSET" => self.start = Some(Start::Offset(args.integer(option, 0..=i64::MAX)? as usize)),
                 _ => {
                     self.start = Some(Start::After {
-                        score: arguments::number(args.next(option)?, "AFTER's score")?,
+                        score: spelling::number(args.next(option)?, "AFTER's score")?,
                         item: args.item()?,
                     })
                 }
@@ -207,11 +207,12 @@ impl<'a> Query<'a> {
 
     /// Hands `read` the list, or `None` for a missing key, unless the call must wait for it.
     #[inline(always)]
-    pub fn read(&self, call: &mut Call<'_>, read: impl FnOnce(&mut dyn Reply, Option<&List<'_>>)) -> Refusable<()> {
-        let Some(board) = call.slot.board(call.context)? else {
-            read(call.reply, None);
-            return Ok(());
-        };
+    pub fn read(
+        &self,
+        call: &mut Call<'_>,
+        read: impl FnOnce(&mut dyn Reply, Option<&List<'_>>) -> Refusable<()>,
+    ) -> Refusable<()> {
+        let Some(board) = call.slot.board(call.context)? else { return read(call.reply, None) };
         let window = arguments::window(board.definition(), self.window)?;
         if let (Some(Start::After { .. }), WindowKind::Decay { .. }) =
             (self.start, board.definition().windows[window].kind)
@@ -221,6 +222,22 @@ impl<'a> Query<'a> {
         let query = ListQuery { window, period: self.period, tags: &self.tags };
         call.effects.wait = with_list(board, query, call.context, |list| read(call.reply, Some(list)))?;
         Ok(())
+    }
+
+    /// Replies what `describe` makes of the list, which is at most `largest` bytes.
+    #[inline(always)]
+    fn answer(
+        &self,
+        call: &mut Call<'_>,
+        largest: usize,
+        describe: impl Fn(&mut dyn Reply, Option<&List<'_>>),
+    ) -> Refusable<()> {
+        let context = call.context;
+        self.read(call, |reply, list| context.answer(reply, largest, self.as_json, |reply| describe(reply, list)))
+    }
+
+    pub fn largest_page(&self) -> usize {
+        self.count * if self.with_details { LARGEST_DETAILS } else { LARGEST_ENTRY }
     }
 
     #[inline(always)]

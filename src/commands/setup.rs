@@ -16,7 +16,7 @@ pub const DEFINE: Command = Command {
     name: c"hot.define",
     summary: "Creates a board, or brings it to a new definition.",
     complexity: "O(1)",
-    access: Access::Grow,
+    access: Access::MayGrow,
     is_fast: false,
     arity: -3,
     arguments: &[&[Argument::text("definition"), FORCE]],
@@ -41,7 +41,7 @@ pub const TICK: Command = Command {
     access: Access::Write,
     is_fast: true,
     arity: -2,
-    arguments: &[&[Argument::integer("time").optional(), FORCE]],
+    arguments: &[&[Argument::text("time").optional(), FORCE]],
     run: tick,
 };
 
@@ -78,6 +78,7 @@ fn define(call: &mut Call<'_>) -> Refusable<()> {
     let timezone = board.as_ref().map_or(context.timezone, |board| &board.definition().timezone);
     let new = Definition::parse(text, timezone).map_err(|error| invalid!("invalid definition: {error}"))?;
     let Some(board) = board else {
+        context.check_memory()?;
         call.create(new);
         return Ok(());
     };
@@ -87,6 +88,9 @@ fn define(call: &mut Call<'_>) -> Refusable<()> {
     let losses = board.losses(&new);
     if !losses.is_empty() && !is_forced {
         return Err(invalid!("without FORCE this definition is refused, as it would discard {}", losses.join("; ")));
+    }
+    if board.definition().grows_into(&new) {
+        context.check_memory()?;
     }
     let before = board.stored_now();
     board.commit();
@@ -103,25 +107,26 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
     let as_json = only_flag(Arguments::new(call.args), "JSON")?;
     let board = call.slot.existing_board(call.key(), call.context)?;
     let outcomes = [("counted", Outcome::Counted), ("duplicates", Outcome::Duplicate), ("limited", Outcome::Limited)];
-    call.reply.maybe_as_json(as_json, |reply| {
-        reply.map(7 + outcomes.len());
+    let (context, actors) = (call.context, board.actor_count());
+    context.answer(call.reply, usize::MAX, as_json, |reply| {
+        reply.map(8 + outcomes.len());
         reply.field("definition").json(board.definition().to_json().as_bytes());
         reply.field("now").integer(board.now());
         reply.field("pending").count(board.drain().map_or(0, Drain::pending));
         reply.field("version").bytes(RELEASE.as_bytes());
         reply.field("items").count(board.item_count());
-        reply.field("actors").count(board.actor_count());
-        reply.field("memory").count(call.context.memory);
+        reply.field("actors").count(actors);
+        reply.field("memory").count(context.memory);
+        reply.field("ahead").integer((board.now() - context.clock_ms).max(0));
         for (name, outcome) in outcomes {
             reply.field(name).integer(board.outcome_count(outcome) as i64);
         }
-    });
-    Ok(())
+    })
 }
 
 fn tick(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, is_replay) = (Arguments::new(call.args), call.is_replay());
-    let time = if args.rest().is_empty() { 0 } else { args.moment("the time", call.context)? };
+    let time = if args.rest().is_empty() { 0 } else { args.moment("the time", call.context, &mut call.plain)? };
     let is_forced = only_flag(args, "FORCE")?;
     let now = call.write(|board| {
         let definition = board.definition();

@@ -47,6 +47,8 @@ pub enum Access {
     Wait,
     /// A write that is refused at `maxmemory`.
     Grow,
+    /// A write that is refused there only if its arguments call for more memory.
+    MayGrow,
     /// A write that is not.
     Write,
 }
@@ -74,7 +76,7 @@ impl Command {
     }
 
     pub fn writes(&self) -> bool {
-        matches!(self.access, Access::Grow | Access::Write)
+        matches!(self.access, Access::Grow | Access::MayGrow | Access::Write)
     }
 }
 

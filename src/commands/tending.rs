@@ -16,6 +16,8 @@ const DRIFT_MS: i64 = 250;
 const SHORTEST_QUIET_MS: i64 = 100;
 /// How soon a primary that may not tick tries again.
 const PAUSED_RETRY_MS: i64 = 50;
+/// Servers' clocks differ by a little, which a failover shows.
+pub const CLOCK_SLACK_MS: i64 = 1_000;
 
 /// When a primary must next store the board's time and send it on.
 fn next_tick(board: &Board, has_replicas: bool) -> i64 {
@@ -29,6 +31,14 @@ fn next_tick(board: &Board, has_replicas: bool) -> i64 {
 
 pub fn is_tick_due(slot: &Slot, context: &Context<'_>) -> bool {
     matches!(slot, Slot::Board(board) if context.time_of(board) >= next_tick(board, context.has_replicas))
+}
+
+/// How far a primary's clock is behind a board on the wall clock, or 0 if too little to matter.
+pub fn time_ahead(slot: &Slot, context: &Context<'_>) -> i64 {
+    let Slot::Board(board) = slot else { return 0 };
+    let ahead_ms = board.now() - context.clock_ms;
+    let matters = context.role != Role::Replica && board.definition().clock == Clock::Wall && ahead_ms > CLOCK_SLACK_MS;
+    if matters { ahead_ms } else { 0 }
 }
 
 /// Ticks if that is due and this server may, then does a slice of upkeep.

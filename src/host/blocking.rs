@@ -11,7 +11,8 @@ use super::dispatch::Request;
 use super::key::{Contents, Key};
 use super::panics::contained;
 use super::resp::Resp;
-use super::server::{Server, clock_ms};
+use super::server::{Server, clock_ms, is_redis_7_0};
+use super::stored::Stored;
 use super::text::OwnedText;
 use super::waiting_room::{Finding, Question, waiting_room};
 use super::{ERR, OK, timer, visits};
@@ -62,7 +63,15 @@ fn as_request<T>(server: Server, question: &Question, run: impl FnOnce(&Request<
     let args: Vec<&[u8]> = question.args.iter().map(AsRef::as_ref).collect();
     let command = commands::find(args[0]).expect("only the module's commands wait");
     let key = OwnedText::new(args[1]);
-    run(&Request { server, command, args: &args, key: key.text(), recorded: question.recorded, is_crowded: false })
+    run(&Request {
+        server,
+        command,
+        args: &args,
+        key: key.text(),
+        recorded: question.recorded,
+        is_crowded: false,
+        has_waited: true,
+    })
 }
 
 enum Verdict {
@@ -91,11 +100,13 @@ pub fn examine_until(server: Server, deadline: Instant) {
 /// Runs the command for nobody, to see whether it would reply.
 fn examine(request: &Request<'_>, last: Finding) -> Verdict {
     let Request { server, command, args, .. } = *request;
-    let context = request.context(clock_ms(), &|| true);
+    let context = request.context(clock_ms(), &|_| true);
     let run = |slot: &mut Slot, effects: &mut Effects| execute(command, args, slot, &context, &mut Discard, effects);
     let mut effects = Effects::default();
     let seen = match Key::open_unnoticed(server, request.key).contents() {
-        Contents::OtherType => return Verdict::Ready { has_board: false },
+        Contents::OtherType | Contents::Ours(Stored { is_damaged: true, .. }) => {
+            return Verdict::Ready { has_board: false };
+        }
         Contents::Missing if last == Finding::Unchanged(None) => return Verdict::Waiting(last),
         Contents::Missing => {
             run(&mut Slot::Empty, &mut effects);
@@ -106,7 +117,7 @@ fn examine(request: &Request<'_>, last: Finding) -> Verdict {
             if last == Finding::Unchanged(seen) {
                 return Verdict::Waiting(last);
             }
-            if stored.apply(server, &mut effects, run) {
+            if stored.apply(server, None, &mut effects, run) {
                 visits::soon(server, stored, context.clock_ms);
             }
             seen
@@ -134,10 +145,10 @@ fn call(request: &Request<'_>, question: &Arc<Question>, has_board: bool, most: 
     // SAFETY: the context and the key are live. So are the clients: the server calls `on_leaving`
     // only between turns of its event loop, and ignores one that it has already released.
     unsafe {
-        if has_board {
+        // The server ignores the signal for a missing key. On Redis 7.0 see `resume`.
+        if has_board && !is_redis_7_0() {
             api!(RedisModule_SignalKeyAsReady(request.server.raw(), request.key.raw()));
         } else {
-            // The server ignores the signal for a missing key.
             for client in &clients {
                 api!(RedisModule_UnblockClient(client.0.as_ptr(), ptr::null_mut()));
             }
@@ -171,6 +182,9 @@ fn resume(server: Server, may_wait: bool) -> bool {
     if may_wait && !is_called {
         return false;
     }
+    // Redis 7.0 keeps a pointer to a client that stays blocked, unless a client's command made it ask. It
+    // crashes once that client is killed, so those whom the module calls are answered.
+    let may_wait = may_wait && !(is_called && is_redis_7_0());
     let mut reply = Resp::new(server);
     let answer = |request: &Request<'_>| match request.command.access {
         Access::Wait if !is_called && !matches!(examine(request, Finding::Unknown), Verdict::Ready { .. }) => {
@@ -183,7 +197,7 @@ fn resume(server: Server, may_wait: bool) -> bool {
             true
         }
         access => {
-            let has_replied = request.run(&mut reply, &|| may_wait).is_none();
+            let has_replied = request.run(&mut reply, &|_| may_wait).is_none();
             if has_replied && access == Access::Read && server.client_is_tracking() {
                 server.read_as_client(request.key);
             }

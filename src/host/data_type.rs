@@ -171,7 +171,11 @@ unsafe extern "C" fn copy(ctx: *mut raw::RedisModuleKeyOptCtx, value: *const c_v
         let mut slot = Slot::Empty;
         let ((), bytes) =
             metered(|| original.slot.save(&mut |chunk| slot.take_chunk(chunk).expect("a fresh snapshot is readable")));
-        Box::into_raw(Stored::new(slot, bytes, Place { db, key: key.into() })).cast()
+        let mut copy = Stored::new(slot, bytes, Place { db, key: key.into() });
+        if original.is_damaged {
+            copy.mark_as_damaged();
+        }
+        Box::into_raw(copy).cast()
     });
     copied.unwrap_or(ptr::null_mut())
 }

@@ -17,8 +17,10 @@ use super::stored::{self, Stored};
 use super::text::Text;
 use super::waiting_room::waiting_room;
 use super::{OK, blocking, config, origin, timer, visits};
-use crate::board::Outcome;
-use crate::commands::{Access, COMMANDS, Command, Context, Effects, Reply, Slot, Wait, execute};
+use crate::board::{Outcome, invalid};
+use crate::commands::{
+    Access, COMMANDS, Command, Context, Discard, Effects, Reply, Role, Slot, Wait, WaitFor, execute,
+};
 
 /// So many need no allocation.
 const FEW_ARGUMENTS: usize = 8;
@@ -61,8 +63,8 @@ fn serve(server: Server, command: &'static Command, argv: &[Text<'_>]) {
         };
         let is_waiter = command.access == Access::Wait;
         let is_crowded = is_waiter && waiting_room().is_crowded();
-        let request = Request { server, command, args, key: argv[1], recorded: None, is_crowded };
-        match request.run(&mut reply, &|| origin::may_wait(server, command)) {
+        let request = Request { server, command, args, key: argv[1], recorded: None, is_crowded, has_waited: false };
+        match request.run(&mut reply, &|cause| origin::may_wait(server, command, args, cause)) {
             Some(wait) => blocking::block(&request, wait),
             None if is_waiter => waiting_room().note_answer(),
             None => {}
@@ -80,29 +82,48 @@ pub struct Request<'a> {
     pub key: Text<'a>,
     pub recorded: Option<Outcome>,
     pub is_crowded: bool,
+    pub has_waited: bool,
 }
 
 impl Request<'_> {
     #[inline]
-    pub fn context<'a>(&self, clock_ms: i64, may_wait: &'a dyn Fn() -> bool) -> Context<'a> {
+    pub fn context<'a>(&self, clock_ms: i64, may_wait: &'a dyn Fn(WaitFor) -> bool) -> Context<'a> {
         let role = origin::role_for_client(self.server);
-        Context { role, may_wait, recorded: self.recorded, is_crowded: self.is_crowded, ..Context::primary(clock_ms) }
+        Context {
+            role,
+            may_wait,
+            max_reply: config::max_reply(),
+            recorded: self.recorded,
+            is_crowded: self.is_crowded,
+            ..Context::primary(clock_ms)
+        }
     }
 
     /// Replies, unless it returns why the client must wait.
     #[inline(always)]
-    pub fn run(&self, reply: &mut Resp, may_wait: &dyn Fn() -> bool) -> Option<Wait> {
+    pub fn run(&self, reply: &mut Resp, may_wait: &dyn Fn(WaitFor) -> bool) -> Option<Wait> {
         let Self { server, command, args, .. } = *self;
         let mut context = self.context(command_clock_ms(), may_wait);
-        let mut key = Key::open(server, self.key, if command.writes() { Mode::Write } else { Mode::Read });
+        context.is_full = command.access == Access::MayGrow && context.role != Role::Replay && server.is_full(args[1]);
+        let mode = if command.writes() { Mode::Write } else { Mode::Read };
+        let mut key =
+            if self.has_waited { Key::open_unnoticed(server, self.key) } else { Key::open(server, self.key, mode) };
         let mut effects = Effects::default();
         match key.contents() {
+            Contents::Ours(stored) if stored.is_damaged && context.role != Role::Replay => {
+                stored.note_key(server, args[1]);
+                reply.error(&invalid!("an internal error has damaged this board; the server's log says what follows"));
+            }
             Contents::Ours(stored) => {
                 stored.note_key(server, args[1]);
                 (context.memory, context.last_batch) = (stored.memory(), LAST_BATCH.load(Relaxed));
-                let run =
-                    |slot: &mut Slot, effects: &mut Effects| execute(command, args, slot, &context, reply, effects);
-                if stored.apply(server, &mut effects, run) {
+                let run = |slot: &mut Slot, effects: &mut Effects| {
+                    if command.writes() && config::take_debug_panic() {
+                        self.run_and_panic(slot, &context);
+                    }
+                    execute(command, args, slot, &context, reply, effects)
+                };
+                if stored.apply(server, command.writes().then_some(args[1]), &mut effects, run) {
                     visits::soon(server, stored, context.clock_ms);
                 }
                 LAST_BATCH.store(context.last_batch.max(effects.batch), Relaxed);
@@ -122,10 +143,18 @@ impl Request<'_> {
         effects.wait
     }
 
+    /// The worst that a panic can do: the board has changed, and nobody has been told.
+    #[cold]
+    fn run_and_panic(&self, slot: &mut Slot, context: &Context<'_>) -> ! {
+        execute(self.command, self.args, slot, context, &mut Discard, &mut Effects::default());
+        panic!("hot.debug-panic asked for this")
+    }
+
     #[cold]
     fn run_on_missing_key(&self, key: &mut Key, context: Context<'_>, reply: &mut Resp, effects: &mut Effects) {
         let Self { server, command, args, .. } = *self;
-        let context = Context { timezone: config::timezone(), auto_create: config::auto_create(), ..context };
+        let timezone = &config::timezone();
+        let context = Context { timezone, auto_create: config::auto_create(), ..context };
         let mut slot = Slot::Empty;
         let bytes =
             stored::apply(server, effects, |effects| execute(command, args, &mut slot, &context, reply, effects));

@@ -33,11 +33,13 @@ impl Key {
         Self(unsafe { api!(RedisModule_OpenKey(server.raw(), name.raw(), mode as c_int)) })
     }
 
-    /// For the timer, which must not make the key look used. Opening to write keeps it out of the
-    /// count of hits, but on a writable replica it would delete a key that only seems expired.
+    /// For the module's own lookups, which must not make the key look used. On Redis 7.0 only opening to write
+    /// keeps them out of the count of hits, but on a writable replica it would delete a key that only seems expired.
     pub fn open_unnoticed(server: Server, name: Text<'_>) -> Self {
         let is_safe = server.flags().has_any(raw::REDISMODULE_CTX_FLAGS_MASTER | raw::REDISMODULE_CTX_FLAGS_READONLY);
-        let mode = if is_safe { Mode::Write } else { Mode::Read } as u32 | raw::REDISMODULE_OPEN_KEY_NOTOUCH;
+        let mode = if is_safe { Mode::Write } else { Mode::Read } as u32
+            | raw::REDISMODULE_OPEN_KEY_NOTOUCH
+            | raw::REDISMODULE_OPEN_KEY_NOSTATS;
         // SAFETY: the context and the string are live.
         Self(unsafe { api!(RedisModule_OpenKey(server.raw(), name.raw(), mode as c_int)) })
     }
@@ -60,6 +62,12 @@ impl Key {
                 Contents::OtherType
             }
         }
+    }
+
+    /// When the key expires, if it does.
+    pub fn expiry_ms(&self) -> Option<i64> {
+        // SAFETY: the key is open.
+        (!self.0.is_null()).then(|| unsafe { api!(RedisModule_GetAbsExpire(self.0)) }).filter(|time| *time >= 0)
     }
 
     /// The key must be missing, and open for writing.

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 
 use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
-use super::server::Server;
+use super::server::{Server, is_valkey};
 use super::{ERR, OK, config, data_type, info, panics, register, subscriptions};
 
 const NAME: &CStr = c"hot";
@@ -48,10 +48,14 @@ fn load(server: Server, argument_count: c_int) -> Result<(), &'static str> {
         return Err("this server is too old: redis-hot needs Redis 7.0 or later, or Valkey");
     }
     if argument_count > 0 {
-        return Err("the module takes no arguments: set hot.timezone and hot.auto-create as configs");
+        return Err("the module takes no arguments: its settings are configs, such as hot.timezone");
     }
+    server.learn_whether_valkey();
     set_options(server);
-    check(config::register(server), "hot.timezone must be an IANA time zone, and hot.auto-create yes or no")?;
+    check(
+        config::register(server),
+        "hot.timezone must be a time zone, hot.auto-create yes or no, and hot.max-reply a size",
+    )?;
     check(register::commands(server), "a HOT command could not be registered: another module may have its name")?;
     check(info::register(server) | subscriptions::register(server), "the server refused a subscription")?;
     // Last, because Valkey crashes if loading fails once a type exists.
@@ -63,7 +67,7 @@ fn set_options(server: Server) {
     let options = raw::REDISMODULE_OPTIONS_HANDLE_IO_ERRORS
         | raw::REDISMODULE_OPTION_NO_IMPLICIT_SIGNAL_MODIFIED
         | raw::REDISMODULE_OPTIONS_HANDLE_REPL_ASYNC_LOAD;
-    let options = options as c_int | if server.is_valkey() { VALKEY_ATOMIC_MIGRATION } else { 0 };
+    let options = options as c_int | if is_valkey() { VALKEY_ATOMIC_MIGRATION } else { 0 };
     // SAFETY: the context is live.
     unsafe { api!(RedisModule_SetModuleOptions(server.raw(), options)) }
 }

@@ -26,6 +26,7 @@ mod key;
 mod load;
 mod origin;
 mod panics;
+mod rebuild;
 mod register;
 mod resp;
 mod search;

@@ -7,15 +7,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use redis_module::raw;
 
-use super::server::{Server, version};
-use crate::commands::{Access, Command, Role};
+use super::server::{Server, is_redis_7_0, is_valkey, version};
+use crate::commands::{Access, Command, Role, WaitFor};
 
 /// The id of the client that replays an AOF.
 const AOF_CLIENT: u64 = u64::MAX;
 /// Valkey 9.0 and 9.1 never resume a blocked client whose next command had arrived only in part.
 const HANGING_VERSIONS: Range<c_int> = 0x09_00_00..0x09_02_00;
-/// Less input than this comes in one packet, and so is whole.
-const PACKET_BYTES: usize = 1_200;
 
 /// Clients known to be ordinary clients of a primary. Asking the server costs a few percent of a
 /// view, and on Redis 8 with `enable-debug-command local`, two system calls.
@@ -48,12 +46,20 @@ pub fn forget_clients() {
 }
 
 /// A client that did not ask to block is served on the spot, however long that takes, if blocking would harm it.
-pub fn may_wait(server: Server, command: &Command) -> bool {
+pub fn may_wait(server: Server, command: &Command, args: &[&[u8]], cause: WaitFor) -> bool {
+    let flags = server.flags();
     // A write during the wait would end the tracking of the key, and Redis 7.0 has no way to renew it.
-    let would_lose_tracking =
-        || command.access == Access::Read && version() < 0x07_02_00 && server.client_is_tracking();
+    let would_lose_tracking = || command.access == Access::Read && is_redis_7_0() && server.client_is_tracking();
     let might_hang = || {
-        HANGING_VERSIONS.contains(&version()) && server.client_input_bytes() >= Some(PACKET_BYTES) && server.is_valkey()
+        is_valkey() && HANGING_VERSIONS.contains(&version()) && server.client_input_bytes() != Some(bytes_sent(args))
     };
-    server.flags().allow_blocking() && (command.access == Access::Wait || !(would_lose_tracking() || might_hang()))
+    // No timer runs until the load ends.
+    let is_loading = flags.has_any(raw::REDISMODULE_CTX_FLAGS_ASYNC_LOADING | raw::REDISMODULE_CTX_FLAGS_LOADING);
+    flags.allow_blocking() && (cause == WaitFor::Change || !(is_loading || would_lose_tracking() || might_hang()))
+}
+
+/// The length of the command in RESP. Input of any other length may hold a part of the next.
+fn bytes_sent(args: &[&[u8]]) -> usize {
+    let line = |number: usize| itoa::Buffer::new().format(number).len() + "*\r\n".len();
+    line(args.len()) + args.iter().map(|arg| line(arg.len()) + arg.len() + "\r\n".len()).sum::<usize>()
 }

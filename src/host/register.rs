@@ -42,7 +42,7 @@ fn traits(command: &Command) -> (String, String) {
         Access::Read => ("readonly", "read"),
         Access::Wait => ("readonly blocking", "read blocking"),
         Access::Grow => ("write deny-oom", "write"),
-        Access::Write => ("write", "write"),
+        Access::MayGrow | Access::Write => ("write", "write"),
     };
     if command.is_fast {
         (format!("{flags} fast"), format!("{categories} fast"))

@@ -3,11 +3,15 @@
 use std::ffi::{CStr, CString, c_int};
 use std::ptr::{self, NonNull};
 use std::slice;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use redis_module::raw::{self, RedisModuleCtx};
 
 use super::OK;
 use super::text::{OwnedText, Text};
+
+static IS_VALKEY: AtomicBool = AtomicBool::new(false);
 
 /// The server, for the length of one call from it.
 #[derive(Clone, Copy)]
@@ -66,25 +70,42 @@ impl Server {
         status == OK && info.flags & u64::from(raw::REDISMODULE_CLIENTINFO_FLAG_TRACKING) != 0
     }
 
-    /// How much the server has read from the client at one go.
-    pub fn client_input_bytes(self) -> Option<usize> {
-        // SAFETY: the format names two C strings and a number, which follow. The text is used before its reply is freed.
+    /// Runs a command of the server's, and hands `read` the text of its reply or its error. `None` if
+    /// a cluster would not let it run. `flags` are those of `RedisModule_Call`, and end in `v`.
+    fn call<T>(self, command: &CStr, flags: &CStr, args: &[&[u8]], read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        let args: Vec<_> = args.iter().map(|arg| OwnedText::new(arg)).collect();
+        // SAFETY: `v` names an array of strings and its length, and `OwnedText` is a string's pointer.
+        // The text, null if the reply has none, is used before the reply is freed.
         unsafe {
-            let (list, id) = (c"LIST".as_ptr(), c"ID".as_ptr());
-            let reply = api!(RedisModule_Call(self.0, c"CLIENT".as_ptr(), c"ccl".as_ptr(), list, id, self.client_id()));
-            let reply = NonNull::new(reply)?.as_ptr();
-            let mut len = 0;
-            let start = NonNull::new(api!(RedisModule_CallReplyStringPtr(reply, &mut len)).cast_mut());
-            let text = start.and_then(|start| str::from_utf8(slice::from_raw_parts(start.as_ptr().cast(), len)).ok());
-            let bytes =
-                text.and_then(|text| text.split(' ').find_map(|field| field.strip_prefix("qbuf="))?.parse().ok());
+            let reply = api!(RedisModule_Call(self.0, command.as_ptr(), flags.as_ptr(), args.as_ptr(), args.len()));
+            let (reply, mut len) = (NonNull::new(reply)?.as_ptr(), 0);
+            let start = api!(RedisModule_CallReplyStringPtr(reply, &mut len));
+            let result = read(if start.is_null() { &[] } else { slice::from_raw_parts(start.cast(), len) });
             api!(RedisModule_FreeCallReply(reply));
-            bytes
+            Some(result)
         }
     }
 
-    pub fn is_valkey(self) -> bool {
-        self.info(c"server", c"valkey_version").is_some()
+    /// How much the server has read from the client at one go.
+    pub fn client_input_bytes(self) -> Option<usize> {
+        self.call(c"CLIENT", c"v", &[b"LIST", b"ID", self.client_id().to_string().as_bytes()], |line| {
+            str::from_utf8(line).ok()?.split(' ').find_map(|field| field.strip_prefix("qbuf="))?.parse().ok()
+        })?
+    }
+
+    /// Whether the server would refuse this client a `deny-oom` command. No key may be open.
+    ///
+    /// A transaction or a script is judged as a whole before it starts, by flags that a module can't see.
+    pub fn is_full(self, key: &[u8]) -> bool {
+        let flags = self.flags();
+        // The flag is also up while eviction is under way, so a command that writes nothing puts the question.
+        flags.has_any(raw::REDISMODULE_CTX_FLAGS_OOM)
+            && !flags.has_any(raw::REDISMODULE_CTX_FLAGS_MULTI | raw::REDISMODULE_CTX_FLAGS_LUA)
+            && self.call(c"SETRANGE", c"MEv", &[key, b"0", b""], |error| error.starts_with(b"OOM")) == Some(true)
+    }
+
+    pub fn learn_whether_valkey(self) {
+        IS_VALKEY.store(self.info(c"server", c"valkey_version").is_some(), Relaxed);
     }
 
     pub fn db(self) -> c_int {
@@ -104,16 +125,9 @@ impl Server {
         unsafe { api!(RedisModule_AvoidReplicaTraffic()) != 0 }
     }
 
-    /// Reads the key as a client would, and says whether a cluster would have let it.
+    /// Reads the key as a client would, but for the count of hits, and says whether a cluster would have let it.
     pub fn read_as_client(self, key: Text<'_>) -> bool {
-        // SAFETY: the format names one string, which follows. The reply is freed once, if there is one.
-        unsafe {
-            let reply = api!(RedisModule_Call(self.0, c"EXISTS".as_ptr(), c"s".as_ptr(), key.raw()));
-            if !reply.is_null() {
-                api!(RedisModule_FreeCallReply(reply));
-            }
-            !reply.is_null()
-        }
+        self.call(c"MEMORY", c"v", &[b"USAGE", key.bytes()], |_| ()).is_some()
     }
 
     /// False while the key's slot, or the key, belongs to another node of a cluster.
@@ -180,10 +194,18 @@ fn warn_as(ctx: *mut RedisModuleCtx, message: &str) {
     unsafe { api!(RedisModule_Log(ctx, c"warning".as_ptr(), c"%s".as_ptr(), line.as_ptr())) }
 }
 
+pub fn is_valkey() -> bool {
+    IS_VALKEY.load(Relaxed)
+}
+
 /// As 0x00MMmmpp. Valkey gives its own.
 pub fn version() -> c_int {
     // SAFETY: it returns a constant.
     unsafe { api!(RedisModule_GetServerVersion()) }
+}
+
+pub fn is_redis_7_0() -> bool {
+    version() < 0x07_02_00
 }
 
 pub fn clock_ms() -> i64 {

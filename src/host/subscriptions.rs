@@ -7,6 +7,7 @@ use redis_module::raw::{self, RedisModuleCtx, RedisModuleEvent};
 use super::agenda::agenda;
 use super::panics::contained;
 use super::server::Server;
+use super::waiting_room::waiting_room;
 use super::{OK, origin, timer, visits};
 
 pub fn register(server: Server) -> c_int {
@@ -15,6 +16,7 @@ pub fn register(server: Server) -> c_int {
         raw::REDISMODULE_EVENT_SWAPDB,
         raw::REDISMODULE_EVENT_REPLICATION_ROLE_CHANGED,
         raw::REDISMODULE_EVENT_REPLICA_CHANGE,
+        raw::REDISMODULE_EVENT_REPL_ASYNC_LOAD,
     ];
     events.into_iter().fold(OK, |status, id| {
         let event = RedisModuleEvent { id, dataver: 1 };
@@ -23,7 +25,7 @@ pub fn register(server: Server) -> c_int {
     })
 }
 
-unsafe extern "C" fn on_event(ctx: *mut RedisModuleCtx, event: RedisModuleEvent, _: u64, data: *mut c_void) {
+unsafe extern "C" fn on_event(ctx: *mut RedisModuleCtx, event: RedisModuleEvent, stage: u64, data: *mut c_void) {
     contained(|| match event.id {
         // SAFETY: the context is live for this call.
         raw::REDISMODULE_EVENT_CRON_LOOP => timer::check(unsafe { Server::new(ctx) }),
@@ -31,6 +33,11 @@ unsafe extern "C" fn on_event(ctx: *mut RedisModuleCtx, event: RedisModuleEvent,
             // SAFETY: that is what this event's data is.
             let swap = unsafe { &*data.cast::<raw::RedisModuleSwapDbInfo>() };
             agenda().swap_dbs(swap.dbnum_first, swap.dbnum_second);
+        }
+        raw::REDISMODULE_EVENT_REPL_ASYNC_LOAD => {
+            if stage == raw::REDISMODULE_SUBEVENT_REPL_ASYNC_LOAD_COMPLETED {
+                waiting_room().call_everyone();
+            }
         }
         _ => {
             origin::forget_clients();

@@ -3,6 +3,8 @@
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use redis_module::raw::{RedisModuleCtx, RedisModuleTimerID};
@@ -12,6 +14,7 @@ use super::panics::contained;
 use super::server::{Server, clock_ms};
 use super::waiting_room::waiting_room;
 use super::{blocking, lock, search, visits};
+use crate::commands::CLOCK_SLACK_MS;
 
 /// For boards, and as much again for waiters.
 const SLICE: Duration = Duration::from_micros(500);
@@ -19,6 +22,7 @@ const SLICE: Duration = Duration::from_micros(500);
 const HORIZON: Duration = Duration::from_secs(1);
 
 static ARMED: Mutex<Option<(RedisModuleTimerID, Instant)>> = Mutex::new(None);
+static LAST_CLOCK_MS: AtomicI64 = AtomicI64::new(0);
 
 pub fn wake_within(server: Server, delay: Duration) {
     let (mut armed, time) = (lock(&ARMED), Instant::now() + delay);
@@ -38,6 +42,11 @@ pub fn wake_within(server: Server, delay: Duration) {
 /// Called a few times a second. It finds work that came with no context to set a timer by, and
 /// replaces a timer that is overdue: the server's run by the wall clock, which can be set back.
 pub fn check(server: Server) {
+    let clock_ms = clock_ms();
+    // Boards are now ahead of it, and should say so.
+    if LAST_CLOCK_MS.swap(clock_ms, Relaxed) > clock_ms + CLOCK_SLACK_MS {
+        agenda().visit_all();
+    }
     let overdue = lock(&ARMED).take_if(|(_, due)| *due < Instant::now());
     if let Some((id, _)) = overdue {
         // SAFETY: the context is live, and the timer carries no data.

@@ -10,12 +10,14 @@ use super::agenda::{Place, Ticket, agenda};
 use super::info::TICKS;
 use super::key::{Contents, Key};
 use super::panics::contained;
+use super::rebuild::rebuild;
 use super::server::{Server, clock_ms};
 use super::stored::Stored;
 use super::text::OwnedText;
 use super::timer;
+use crate::board::quoted;
 use crate::collections::Budget;
-use crate::commands::{Context, Effects, Role, is_tick_due, tend};
+use crate::commands::{Context, Effects, Role, is_tick_due, tend, time_ahead};
 
 /// Lets one visit serve many writes.
 pub const DELAY: Duration = Duration::from_millis(50);
@@ -82,18 +84,42 @@ fn visit(server: Server, ticket: Ticket, place: &Place, clock_ms: i64) -> Option
     // Until a migrating slot is this node's, its boards' time comes from the node that has it.
     if role == Role::Primary
         && flags.has_any(raw::REDISMODULE_CTX_FLAGS_CLUSTER)
-        && is_tick_due(&board_at(&mut open(), ticket)?.slot, &context)
+        && board_at(&mut open(), ticket).map(|stored| stored.is_damaged || is_tick_due(&stored.slot, &context))?
         && !server.owns(name.text())
     {
         context.role = Role::Paused;
     }
 
     let mut key = open();
+    let expiry_ms = key.expiry_ms();
     let stored = board_at(&mut key, ticket)?;
+    if stored.is_damaged {
+        match context.role {
+            Role::Primary if clock_ms < stored.next_rebuild => return Some(stored.next_rebuild),
+            Role::Primary => {}
+            _ => return Some(clock_ms + RETRY_MS),
+        }
+        rebuild(server, &place.key, expiry_ms, stored);
+        drop(key);
+        server.invalidate(name.text());
+        return Some(clock_ms);
+    }
     let mut effects = Effects::default();
-    stored.apply(server, &mut effects, |slot, effects| {
+    stored.apply(server, Some(&place.key), &mut effects, |slot, effects| {
         *effects = tend(slot, &place.key, &context, &mut Budget::new(STEP))
     });
+    let ahead_ms = time_ahead(&stored.slot, &context);
+    if stored.set_ahead(ahead_ms > 0) && ahead_ms > 0 {
+        server.warn(&format!(
+            "the board {} is {} s ahead of this server's clock, and its time stands still until the clock \
+             catches up. If the clock is right, HOT.TICK with FORCE sets the board back",
+            quoted(&place.key),
+            ahead_ms / 1_000
+        ));
+    }
+    if ahead_ms > 0 {
+        effects.next_visit = effects.next_visit.min(clock_ms + ahead_ms);
+    }
     stored.next_visit = effects.next_visit;
     drop(key);
     TICKS.add(effects.event.is_some().into());

@@ -129,6 +129,11 @@ impl WaitingRoom {
         clients
     }
 
+    /// For when the server is about to ask every waiter whether it is ready.
+    pub fn call_everyone(&mut self) {
+        self.waiters.values_mut().for_each(|waiter| waiter.is_called = true);
+    }
+
     pub fn enqueue(&mut self, question: &Arc<Question>) {
         if let Some(group) = self.groups.get_mut(question).filter(|group| !group.is_queued) {
             group.is_queued = true;

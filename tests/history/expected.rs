@@ -17,6 +17,8 @@ pub enum Expected {
     Ok,
     /// An error with this code.
     Error(&'static str),
+    /// The same, as a string.
+    ErrorText(&'static str),
     Int(i64),
     /// An integer from the first to the second.
     Between(i64, i64),
@@ -59,6 +61,7 @@ impl Expected {
         let fits = match (self, answer) {
             (Self::Nil, Answer::Nil) | (Self::Ok, Answer::Ok) | (Self::Anything, _) => true,
             (Self::Error(code), Answer::Error(text)) => text.split(' ').next() == Some(code),
+            (Self::ErrorText(code), Answer::Text(text)) => text.starts_with(format!("{code} ").as_bytes()),
             (Self::Int(wanted), Answer::Int(number)) => wanted == number,
             (Self::Between(least, most), Answer::Int(number)) => (least..=most).contains(&number),
             (Self::Double(wanted, slack), _) => double(answer, dialect).is_some_and(|number| {

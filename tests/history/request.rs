@@ -1,7 +1,9 @@
 //! Commands as the model sees them, and as a client spells them.
 
 use fastrand::Rng;
+use jiff::Timestamp;
 use jiff::civil::Date;
+use jiff::tz::offset;
 
 use super::definition::{Definition, Name};
 use super::{Answer, Bytes};
@@ -26,6 +28,7 @@ pub enum Request {
         pairs: Vec<(Bytes, Bytes)>,
         at: Option<i64>,
         import: bool,
+        outcomes: bool,
     },
     Set(Set),
     Hide(Vec<Bytes>),
@@ -159,13 +162,19 @@ impl Request {
         panic!("the scan does not end")
     }
 
-    /// `style` decides the order of the options and the case of their keywords.
+    /// `style` decides the order of the options, the case of their keywords and the spelling of their values.
     pub fn args(&self, key: &[u8], style: &mut Rng) -> Vec<Bytes> {
         let Line { name, fixed, mut options } = self.line(style.bool());
         style.shuffle(&mut options);
         for option in &mut options {
             if style.u8(..8) == 0 {
                 option[0].make_ascii_lowercase();
+            }
+            if let [keyword, value] = &mut option[..]
+                && let Some(number) = str::from_utf8(value).ok().and_then(|text| text.parse().ok())
+                && let Some(other) = respell(&keyword.to_ascii_uppercase(), number, style.u8(..8))
+            {
+                *value = other.into();
             }
         }
         [vec![format!("HOT.{name}").into(), key.to_vec()], fixed, options.concat()].concat()
@@ -179,10 +188,10 @@ impl Request {
             Self::Tick { time, force } => time.iter().fold(Line::new("TICK"), Line::number).flag("FORCE", *force),
             Self::Clear { window, pick } => Line::new("CLEAR").word(window).pick(*pick),
             Self::Event(event) => event.line(),
-            Self::Madd { signal, pairs, at, import } => {
+            Self::Madd { signal, pairs, at, import, outcomes } => {
                 let line = Line::new("MADD").word(signal).number(pairs.len());
                 let line = pairs.iter().fold(line, |line, (item, actor)| line.word(item).word(actor));
-                line.value("AT", *at).flag("IMPORT", *import)
+                line.value("AT", *at).flag("IMPORT", *import).flag("OUTCOMES", *outcomes)
             }
             Self::Set(set) => set.line(),
             Self::Hide(items) => Line::new("HIDE").words(items),
@@ -208,6 +217,19 @@ impl Request {
             Self::Info { json } => Line::new("INFO").flag("JSON", *json),
             Self::Malformed(name, rest) => Line::new(name).words(rest),
         }
+    }
+}
+
+fn respell(keyword: &[u8], number: i64, way: u8) -> Option<String> {
+    let time = || Timestamp::from_millisecond(number).ok();
+    match (keyword, way) {
+        (b"AT" | b"FROM" | b"UNTIL", 0) => Some(format!("{number}.75")),
+        (b"AT" | b"FROM" | b"UNTIL", 1) => Some(time()?.to_string()),
+        (b"AT" | b"FROM" | b"UNTIL", 2) => Some(time()?.display_with_offset(offset(9)).to_string().replace('T', " ")),
+        (b"VALUE", 0) => Some(format!("{number}.0")),
+        (b"VALUE", 1) => Some(format!("{number:e}")),
+        (b"AVAILABLE", 0..3) => Some(["False", "true"][number as usize].into()),
+        _ => None,
     }
 }
 

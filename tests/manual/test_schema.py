@@ -38,9 +38,11 @@ FULL = {
 }
 
 ABSENT = object()
-NUMBERS = [-1e13, -1e9 - 1, -1e9, -1, 0, 0.5, 1, 100, 101, 400, 401, 1e9 + 0.5, 10**13]
+NUMBERS = [-1e13, -1e9 - 1, -1e9, -1, 0, 0.5, 1, 5.0, 100, 101, 400, 401, 1e9 + 0.5, 10**13]
 DURATIONS = ["1h", "60m", "01h", "0h", "1.5h", "-1h", "1H", "1y", "1h30m", "1", " 1h"]
+DURATIONS += ["24 hours", "30min", "PT1H", "P7D", "P1M", "1 month", "PT0S"]
 WORDS = ["", "hour", "month", "none", "forever", "wall", "event", "first", "score", "percentile"]
+WORDS += ["Hour", "NONE", "Event", "SCORE", "Percentile", "COUNT", "Total"]
 TIMES = ["00:00", "23:59", "24:00", "4:30", "12:60"]
 SHAPES = [True, [], {}, ["view"], [1], [1, 1], [101], {"view": 1}, {"view": "1"}, {"a b": 1}]
 VALUES = [ABSENT, *NUMBERS, *DURATIONS, *WORDS, *TIMES, *SHAPES, *SIGNALS, *WINDOWS]
@@ -66,7 +68,7 @@ def paths(value, path):
 
 
 def one_field_changed():
-    for field in ["version", "day_starts", "clock", "lateness", "drain", "unknown"]:
+    for field in ["version", "day_starts", "clock", "lateness", "drain", "$schema", "unknown"]:
         yield from (((field,), value) for value in VALUES)
     for group, members in [("signals", SIGNALS), ("windows", WINDOWS)]:
         every_field = {name: value for one in members.values() for name, value in one.items()}

@@ -10,7 +10,8 @@ const SMALL_SITUATIONS: &str = "\
     board created by a write; calendar list; change of the clocks; charged to a later span; clock redefined; \
     cooldown over; cooldown running; count imported; count limited; decay list; duplicate with no effects; \
     ended cooldown not revived; error within MADD; events cleared; first time was an import; \
-    forgotten actor not saved; history of several points; invisible item left out; item below a requirement; \
+    forgotten actor not saved; history of several points; import of 1 over a total; \
+    invisible item left out; item below a requirement; \
     keep lowered; keep raised; late event counted; list narrowed by tags; list of a past period; \
     lower tier by percentile; lower tier by score; malformed command; marked for ever; marked in another period; \
     marked in the period; marks lost; month's end; now set back; older definition ignored; page by AFTER; \
@@ -47,7 +48,7 @@ fn sums_stop_at_their_limit() {
         Trial { shape: Shape::Overflowing, ..Trial::small(seed, 8000) }.run();
     }
     if share_of_seeds(75).count() >= 4 {
-        assert_reached(&["sum too great"], 1);
+        assert_reached(&["sum too great", "toggle on a full row", "FORGET past the limit"], 1);
     }
 }
 

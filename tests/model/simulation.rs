@@ -148,7 +148,8 @@ impl Simulation {
             self.transcript.push(format!("# the replica's timer, {units} units"));
             self.pair.tend_replica(units);
         }
-        if self.one_in(if small { 40 } else { 3000 }) {
+        let is_rare = matches!(step, Step::Request(Request::Define { .. } | Request::Forget(_)));
+        if self.one_in(if small { 40 } else { 3000 }) || (is_rare && self.trial.shape == Shape::Overflowing) {
             let (name, node) =
                 if self.rng.bool() { ("primary", &mut self.pair.primary) } else { ("replica", &mut self.pair.replica) };
             self.transcript.push(format!("# the {name} reloads"));

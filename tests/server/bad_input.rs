@@ -14,7 +14,7 @@ const MALFORMED: &[&str] = &[
     "HOT.VIEW b kettle zoe AT nan",
     "HOT.VIEW b kettle zoe AT -1894708800000",
     "HOT.VIEW b kettle zoe AT 9223372036854775807",
-    "HOT.VIEW b kettle zoe AT 1894708800000.5",
+    "HOT.VIEW b kettle zoe AT 1894708800000.5.5",
     "HOT.VIEW b kettle zoe AT 1894708800000 AT 1894708800000",
     "HOT.VIEW b kettle zoe AT 1894708800000 IMPORT",
     "HOT.VIEW b kettle zoe ID token IMPORT",

@@ -1,4 +1,4 @@
-//! `hot.timezone` and `hot.auto-create`.
+//! The settings that start with `hot.`.
 
 use std::fs;
 
@@ -10,10 +10,13 @@ fn timezone_of(server: &Server, key: &str) -> serde_json::Value {
 }
 
 #[test]
-fn there_are_two_with_defaults() {
+fn each_has_a_default() {
     let configs = Server::start().run("CONFIG GET hot.*");
-    assert_eq!(configs.entries().len(), 2);
-    assert_eq!(["hot.timezone", "hot.auto-create"].map(|name| configs.field(name).text()), ["UTC", "yes"]);
+    assert_eq!(configs.entries().len(), 3);
+    assert_eq!(
+        ["hot.timezone", "hot.auto-create", "hot.max-reply"].map(|name| configs.field(name).text()),
+        ["UTC", "yes", "67108864"]
+    );
 }
 
 #[test]

@@ -66,3 +66,30 @@ fn an_import_is_safe_to_repeat_and_reaches_total_windows_only() {
     both.expect_fields("HOT.GET b cup WINDOW ever", "values.view values.like values.rating", "101 2 4.0");
     both.expect_fields("HOT.ADD b view cup '' VALUE 0 IMPORT DETAILS WINDOW ever", "values.view", "1");
 }
+
+#[test]
+fn an_import_with_no_value_does_not_replace_a_total() {
+    let mut both = Protocols::furnished();
+    assert!(both.refuse("HOT.VIEW b heirloom ann IMPORT", "ERR").contains("VALUE"));
+    let replica = both.server.replica();
+    let replies = both.run("HOT.MADD b view 3 cup ann heirloom ann cup bob IMPORT");
+    assert!(replies.to_string().starts_with("[1, (error) ERR") && replies.items()[2].int() == 0, "{replies}");
+    both.expect_fields("HOT.GET b heirloom WINDOW ever", "values.view", "40");
+    both.expect("HOT.ADD b view heirloom '' VALUE 1 IMPORT", "1");
+    both.expect("HOT.ADD b view heirloom '' VALUE 40 IMPORT", "1");
+    replica.assert_mirrors(&both.server);
+}
+
+#[test]
+fn an_empty_token_is_no_token() {
+    let mut both = Protocols::defined(r#""signals": {"trade": {"kind": "count", "dedup": "none"}}"#);
+    both.expect("HOT.ADD b trade kettle ann ID ''", "1");
+    both.expect("HOT.ADD b trade kettle ann ID ''", "1");
+}
+
+#[test]
+fn outcomes_are_plain_strings_even_for_refused_events() {
+    let mut both = Protocols::furnished();
+    both.expect("HOT.MADD b trade 2 mug ann pan ann OUTCOMES", "['counted', 'limited']");
+    both.expect("HOT.MADD b view 2 mug ann '' ann OUTCOMES", "['duplicate', 'ERR the item is empty']");
+}

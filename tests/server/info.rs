@@ -62,3 +62,23 @@ fn a_board_describes_itself_in_each_protocol_and_in_json() {
         }
     }
 }
+
+#[test]
+fn a_board_that_is_ahead_of_the_clock_is_logged_once_and_counted() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    server.set_clock(NOON + DAY);
+    client.run_all(["HOT.VIEW b kettle ann", "HOT.VIEW idle kettle ann"]);
+    wait_until("the timer has seen that clock", || server.run("OBJECT IDLETIME idle").int() > 0);
+    server.set_clock(NOON);
+    wait_until("both boards are noticed", || server.info_number("hot_boards_ahead") == 2);
+    client.run("HOT.VIEW b kettle bob");
+    assert!(client.run("HOT.INFO b").field("ahead").int() > DAY / 2);
+
+    client.run(&format!("HOT.TICK b {NOON} FORCE"));
+    wait_until("the repair is noticed", || server.info_number("hot_boards_ahead") == 1);
+    assert_eq!(client.run("HOT.INFO b").pick("ahead"), "0");
+    server.set_clock(NOON + 2 * DAY);
+    wait_until("the clock has caught up", || server.info_number("hot_boards_ahead") == 0);
+    assert_eq!(server.log().matches("ahead of this server's clock").count(), 2);
+}

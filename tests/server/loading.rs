@@ -78,9 +78,9 @@ fn a_second_load_and_an_unload_are_refused_and_do_no_harm() {
 #[test]
 fn the_example_config_starts_a_server() {
     let example = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/redis.conf.example")).unwrap();
-    let installed = example.lines().find_map(|line| line.strip_prefix("loadmodule ")).expect("a loadmodule line");
+    let line = example.lines().find(|line| line.starts_with("# loadmodule ")).expect("a loadmodule line");
     let mut server =
-        Server::without_module().config(&example.replace(installed, &format!("{:?}", module_path()))).started();
+        Server::without_module().config(&example.replace(line, &format!("loadmodule {:?}", module_path()))).started();
     assert_works(&server);
     server.restart();
     server.connect().expect("HOT.TOP b 5", "['kettle']");

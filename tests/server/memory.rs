@@ -1,9 +1,9 @@
-//! Memory: how it is reported, when it comes back, and what happens at `maxmemory`.
+//! Memory: how it is reported, and when it comes back.
 
 use std::thread;
 use std::time::Duration;
 
-use crate::common::{DAY, NOON, READS, add_many, all_new, every_feature, furnish, server_at_noon};
+use crate::common::{DAY, NOON, add_many, all_new, every_feature, furnish, server_at_noon};
 use crate::support::{Client, Server, wait_until};
 
 /// Memory in use, without what connections hold.
@@ -149,61 +149,6 @@ fn unlink_and_flushall_async_free_a_big_board_in_the_background() {
         wait_until("the memory is back", || used(&server) <= empty + (peak - empty) / 10);
         assert_eq!(server.info_number("hot_boards"), 0);
     }
-}
-
-#[test]
-fn at_maxmemory_a_board_can_be_read_and_shrunk_but_not_grown() {
-    let server = server_at_noon();
-    let mut client = server.connect();
-    furnish(&mut client, "b", "event");
-    client.run("CONFIG SET maxmemory 1");
-    let before = server.digest();
-    for line in [
-        "HOT.DEFINE other {}",
-        "HOT.VIEW b kettle zoe",
-        "HOT.LIKE b kettle zoe",
-        "HOT.RATE b kettle zoe 3",
-        "HOT.ADD b trade kettle zoe",
-        "HOT.MADD b view 1 kettle zoe",
-        "HOT.SET b cup TAGS 1 new",
-        "HOT.HIDE b cup",
-    ] {
-        client.expect_error(line, "OOM");
-    }
-    client.run_all(READS);
-    assert_eq!(server.digest(), before);
-
-    let batch = client.run("HOT.DRAIN b").field("batch").int();
-    client.expect(&format!("HOT.ACK b {batch}"), "1");
-    client.expect("HOT.FORGET b ann", "2");
-    client.expect("HOT.DEL b kettle", "OK");
-    client.expect("HOT.CLEAR b today", "OK");
-    client.expect("HOT.TOP b 5", "[]");
-}
-
-#[test]
-fn a_replica_and_a_replay_apply_writes_past_maxmemory() {
-    let mut primary = Server::stopped().clock(NOON).config("appendonly yes\naof-use-rdb-preamble no").started();
-    let replica = primary.replica();
-    replica.run("CONFIG SET maxmemory 1");
-    furnish(&mut primary.connect(), "rewritten", "event");
-    primary.rewrite_aof();
-    furnish(&mut primary.connect(), "appended", "event");
-    replica.assert_mirrors(&primary);
-
-    primary.shut_down();
-    assert_eq!(primary.config("maxmemory 1").started().digest(), replica.digest());
-}
-
-#[test]
-fn eviction_drops_a_whole_board() {
-    let server = server_at_noon();
-    let mut client = server.connect();
-    furnish(&mut client, "b", "wall");
-    client.run("CONFIG SET maxmemory-policy allkeys-lru maxmemory 1");
-    wait_until("the board is evicted", || server.info_number("hot_boards") == 0);
-    client.run("CONFIG SET maxmemory 0");
-    client.expect("HOT.VIEW b kettle ann", "1");
 }
 
 #[test]

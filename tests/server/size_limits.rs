@@ -51,6 +51,9 @@ fn elements_of_a_command() {
     });
     assert_limit(&mut both, 10_000, |count| format!("HOT.TOP b {count}"));
     assert_limit(&mut both, 10_000, |count| format!("HOT.MGET b {count} {}", several(count, " ", |n| format!("i{n}"))));
+    for name in ["HIDE", "SHOW", "DEL"] {
+        assert_limit(&mut both, 10_000, |count| format!("HOT.{name} b {}", several(count, " ", |n| format!("i{n}"))));
+    }
     both.refuse("HOT.DRAIN b COUNT 10001", "ERR");
     assert_eq!(
         both.server
@@ -105,4 +108,47 @@ fn values_and_sums() {
         client.expect_error(&add(1), "ERR");
         assert_eq!(client.run(&format!("HOT.GET b {item}")).field("values").field("hit").int(), sign * LARGEST_SUM);
     }
+}
+
+#[test]
+fn a_row_that_an_erasure_takes_past_the_limit_is_saved_and_loaded() {
+    let mut server = server_at_noon();
+    let mut client = server.connect();
+    let define = |signal| format!(r#"HOT.DEFINE b '{{"drain": true, "signals": {{"x": {signal}}}}}' FORCE"#);
+    client.run(&define(r#"{"kind": "count", "dedup": "none"}"#));
+    client.run_all((0..2_251).map(|_| "HOT.ADD b x i '' VALUE -1000000000000"));
+    client.run_all(["HOT.ADD b x i '' VALUE -799813685248", &define(r#"{"kind": "toggle"}"#)]);
+    client.run_all(["HOT.ADD b x i u IMPORT", "HOT.FORGET b u", "COPY b copy"]);
+    let dump = client.run("DUMP b");
+    assert!(!client.call(&[&b"RESTORE"[..], b"restored", b"0", dump.bytes()]).is_error());
+    server.restart();
+    for key in ["b", "copy", "restored"] {
+        assert_eq!(server.run(&format!("HOT.DRAIN {key}")).pick("counts"), "[['x', 'i', -2251799813685249]]");
+    }
+}
+
+#[test]
+fn replies() {
+    let server = server_at_noon();
+    let mut client = server.connect_resp2();
+    client.run_all(["HOT.VIEW b a u", &format!(r#"HOT.SET b a DATA "{}""#, "<".repeat(65_000))]);
+    let (peak, many) = (server.info_number("used_memory_peak"), format!("HOT.MGET b 300{}", " a".repeat(300)));
+    assert!(client.expect_error(&format!("{many} JSON"), "ERR").contains("hot.max-reply"));
+    assert!(server.info_number("used_memory_peak") < peak + (8 << 20));
+    assert_eq!(client.run(&many).items().len(), 300);
+
+    for read in ["HOT.GET b a JSON", "HOT.TOP b 5 JSON", "HOT.HISTORY b a JSON"] {
+        client.run("CONFIG SET hot.max-reply 0");
+        let size = client.run(read).bytes().len();
+        client.run_all([&format!("CONFIG SET hot.max-reply {}", size + 1), read]);
+        client.run(&format!("CONFIG SET hot.max-reply {}", size - 1));
+        client.expect_error(read, "ERR");
+    }
+    client.run("CONFIG SET hot.max-reply 10");
+    for read in
+        ["TOP b 1", "TOP b 1 WITHSCORES", "BTOP b 0 0 1", "GET b a", "MGET b 1 a", "HISTORY b a", "SCAN b 0", "INFO b"]
+    {
+        assert!(client.expect_error(&format!("HOT.{read}"), "ERR").contains("hot.max-reply"));
+    }
+    assert_eq!(client.run("HOT.VIEW b a v DETAILS").pick("outcome"), "'counted'");
 }

@@ -112,8 +112,9 @@ impl Client {
         self.pushes.drain(..).collect()
     }
 
+    /// Sends bytes as they are.
     #[track_caller]
-    fn write(&mut self, bytes: &[u8]) {
+    pub fn write(&mut self, bytes: &[u8]) {
         self.stream.get_mut().write_all(bytes).expect("an open connection");
     }
 }

@@ -51,6 +51,7 @@ pub struct Server {
     env: Vec<(String, String)>,
     clock: Option<Clock>,
     process: Option<Child>,
+    expects_a_panic: bool,
 }
 
 /// Setting up: `Server::stopped().config("appendonly yes").started()`. Settings apply from the
@@ -73,12 +74,19 @@ impl Server {
             env: Vec::new(),
             clock: None,
             process: None,
+            expects_a_panic: false,
         }
     }
 
     /// Adds lines to the config file. The last line for a setting wins.
     pub fn config(mut self, lines: &str) -> Self {
         self.config += &format!("{lines}\n");
+        self
+    }
+
+    /// Of the alarms, only a crash then fails the test.
+    pub fn expecting_a_panic(mut self) -> Self {
+        self.expects_a_panic = true;
         self
     }
 
@@ -294,7 +302,8 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.kill();
         let log = self.log();
-        let alarm = ALARMS.into_iter().find(|alarm| log.contains(alarm));
+        let alarms = if self.expects_a_panic { &ALARMS[..1] } else { &ALARMS };
+        let alarm = alarms.iter().find(|alarm| log.contains(*alarm));
         if thread::panicking() || alarm.is_some() {
             let head: Vec<_> = log.lines().take(150).collect();
             eprintln!("--- log of the server on port {} ---\n{}", self.port, head.join("\n"));

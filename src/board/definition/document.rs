@@ -1,13 +1,11 @@
 //! A definition as JSON: every field optional, nothing yet checked against another.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::marker::PhantomData;
 
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{Error, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
+use super::json::{Named, Object, Whole, Word};
 use super::{
     Clock, Dedup, Definition, Duration, Invalid, Limit, MOST_BYTES, Number, Period, Prior, SignalKind, SignalRules,
     Term, Tiers, Timing, WindowKind, WindowRules,
@@ -15,11 +13,11 @@ use super::{
 
 /// Declares a JSON object whose fields may all be left out.
 macro_rules! optional_fields {
-    ($name:ident { $($field:ident: $type:ty),* $(,)? }) => {
+    ($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? }) => {
         #[derive(Default, Deserialize, Serialize)]
         #[serde(deny_unknown_fields)]
         pub struct $name {
-            $(#[serde(skip_serializing_if = "Option::is_none")] pub $field: Option<$type>),*
+            $($(#[$attribute])* #[serde(skip_serializing_if = "Option::is_none")] pub $field: Option<$type>),*
         }
 
         impl $name {
@@ -32,10 +30,12 @@ macro_rules! optional_fields {
 }
 
 optional_fields!(Document {
-    version: u64,
+    #[serde(rename = "$schema", skip_serializing)]
+    schema: IgnoredAny,
+    version: Whole,
     timezone: String,
     day_starts: String,
-    clock: Clock,
+    clock: Word<Clock>,
     lateness: Duration,
     drain: bool,
     signals: Named<Object<Signal>>,
@@ -44,11 +44,11 @@ optional_fields!(Document {
 });
 
 optional_fields!(Signal {
-    kind: String,
+    kind: Word<String>,
     weight: Number,
     floor: bool,
     dedup: Dedup,
-    timing: Timing,
+    timing: Word<Timing>,
     min: Number,
     max: Number,
     prior: Object<Prior>,
@@ -56,9 +56,9 @@ optional_fields!(Signal {
 });
 
 optional_fields!(Window {
-    kind: String,
-    period: Period,
-    keep: u64,
+    kind: Word<String>,
+    period: Word<Period>,
+    keep: Whole,
     length: Duration,
     baseline: Duration,
     step: Duration,
@@ -84,11 +84,23 @@ impl Document {
         let Object(document) = serde_path_to_error::deserialize(&mut json).map_err(|error| {
             let path = error.path().to_string();
             let place = path.trim_end_matches(['.', '?']);
-            Invalid::new(if place.is_empty() { "top level" } else { place }, error.inner().to_string())
+            Invalid::new(if place.is_empty() { "top level" } else { place }, explain(error.inner(), text))
         })?;
-        json.end().map_err(|error| Invalid::new("top level", error.to_string()))?;
+        json.end().map_err(|error| Invalid::new("top level", explain(&error, text)))?;
         Ok(document)
     }
+}
+
+/// Adds what the parser tripped over, where that is something that JSON-like files often have.
+fn explain(error: &serde_json::Error, text: &[u8]) -> String {
+    let line = text.split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1)).filter(|_| error.is_syntax());
+    let cause = match line.and_then(|line| line.get(error.column().saturating_sub(1)..)) {
+        Some([b'/', b'/' | b'*', ..] | [b'#', ..]) => ": that is a comment, and JSON has none",
+        Some([0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => ": that is the byte-order mark of UTF-16; save the file as UTF-8",
+        Some([0xef, 0xbb, 0xbf, ..]) => ": that is a byte-order mark, which may only start the text",
+        _ => "",
+    };
+    format!("{error}{cause}")
 }
 
 impl From<&Definition> for Document {
@@ -100,10 +112,11 @@ impl From<&Definition> for Document {
             .iter()
             .map(|window| (window.name.to_string(), Object(Window::of(window, &definition.signals))));
         Self {
-            version: Some(definition.version),
+            schema: None,
+            version: Some(Whole(definition.version)),
             timezone: Some(definition.timezone.to_string()),
             day_starts: Some(format!("{:02}:{:02}", minutes / 60, minutes % 60)),
-            clock: Some(definition.clock),
+            clock: Some(Word(definition.clock)),
             lateness: Some(definition.lateness),
             drain: Some(definition.drain),
             signals: Some(Named(signals.collect())),
@@ -116,7 +129,7 @@ impl From<&Definition> for Document {
 impl From<&SignalRules> for Signal {
     fn from(rules: &SignalRules) -> Self {
         let common = Self {
-            kind: Some(rules.kind.name().into()),
+            kind: Some(Word(rules.kind.name().into())),
             weight: Some(rules.weight),
             floor: Some(rules.floor),
             limit: rules.limit.map(Object),
@@ -124,7 +137,7 @@ impl From<&SignalRules> for Signal {
         };
         match rules.kind {
             SignalKind::Count(dedup) => Self { dedup: Some(dedup), ..common },
-            SignalKind::Toggle(timing) => Self { timing: Some(timing), ..common },
+            SignalKind::Toggle(timing) => Self { timing: Some(Word(timing)), ..common },
             SignalKind::Rating { min, max, prior } => {
                 Self { min: Some(min), max: Some(max), prior: prior.map(Object), ..common }
             }
@@ -141,7 +154,7 @@ impl Window {
         };
         let log: Vec<_> = terms().filter(|(_, term)| term.log).map(|(name, _)| name).collect();
         let common = Self {
-            kind: Some(rules.kind.name().into()),
+            kind: Some(Word(rules.kind.name().into())),
             weights: numbers(|term| term.weight),
             log: (!log.is_empty()).then_some(log),
             require: numbers(|term| term.require),
@@ -149,7 +162,9 @@ impl Window {
             ..Self::default()
         };
         match rules.kind {
-            WindowKind::Calendar { period, keep } => Self { period: Some(period), keep: Some(keep.into()), ..common },
+            WindowKind::Calendar { period, keep } => {
+                Self { period: Some(Word(period)), keep: Some(Whole(keep.into())), ..common }
+            }
             WindowKind::Sliding { length, step } => Self { length: Some(length), step: Some(step), ..common },
             WindowKind::Decay { half_life } => Self { half_life: Some(half_life), ..common },
             WindowKind::Rising { length, baseline, step } => {
@@ -164,11 +179,12 @@ impl TryFrom<String> for Dedup {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        match text.as_str() {
+        let word = text.to_ascii_lowercase();
+        match word.as_str() {
             "none" => Ok(Self::None),
             "forever" => Ok(Self::Forever),
-            _ if text.starts_with(|first: char| first.is_ascii_digit()) => text.try_into().map(Self::Cooldown),
-            _ => Period::ALL.into_iter().find(|period| period.name() == text).map(Self::Period).ok_or_else(|| {
+            _ if text.contains(|letter: char| letter.is_ascii_digit()) => text.try_into().map(Self::Cooldown),
+            _ => Period::ALL.into_iter().find(|period| period.name() == word).map(Self::Period).ok_or_else(|| {
                 format!(
                     "unknown rule '{text}'; known: none, hour, day, week, month, forever, or a cooldown such as 10m"
                 )
@@ -185,51 +201,5 @@ impl From<Dedup> for String {
             Dedup::Forever => "forever".into(),
             Dedup::Cooldown(length) => length.into(),
         }
-    }
-}
-
-/// A struct that must be written as an object: serde alone would also take an array of its fields.
-#[derive(Serialize)]
-pub struct Object<T>(pub T);
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Fields<T>(PhantomData<T>);
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Fields<T> {
-            type Value = T;
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a JSON object")
-            }
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
-                T::deserialize(MapAccessDeserializer::new(map))
-            }
-        }
-        deserializer.deserialize_map(Fields(PhantomData)).map(Self)
-    }
-}
-
-/// An object keyed by the user's names, in which a name given twice is an error and not a silent choice.
-#[derive(Serialize)]
-pub struct Named<T>(pub BTreeMap<String, T>);
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Named<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(BTreeMap::new()))
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Named<T> {
-    type Value = Self;
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON object keyed by name")
-    }
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(name) = map.next_key::<String>()? {
-            if self.0.contains_key(&name) {
-                return Err(A::Error::custom(format!("duplicate name '{name}'")));
-            }
-            self.0.insert(name, map.next_value()?);
-        }
-        Ok(self)
     }
 }

@@ -1,34 +1,27 @@
 use std::fmt;
 
+use jiff::{Span, SpanRelativeTo};
 use serde::{Deserialize, Serialize};
 
 use crate::board::calendar::{DAY_MS, HOUR_MS, LATEST_MS};
 
-/// A length of time such as `90m`. It prints as it was written, and equals any other spelling of itself.
+/// The longest first.
+const UNITS: [(char, i64); 5] = [('w', 7 * DAY_MS), ('d', DAY_MS), ('h', HOUR_MS), ('m', 60_000), ('s', 1_000)];
+
+/// A length of time. It prints in one unit, such as `90m`, and equals any other spelling of itself.
 #[derive(Clone, Copy, Debug, Eq, Deserialize, Serialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Duration {
     count: u32,
-    unit: char,
-}
-
-fn unit_ms(unit: char) -> Option<i64> {
-    Some(match unit {
-        's' => 1_000,
-        'm' => 60_000,
-        'h' => HOUR_MS,
-        'd' => DAY_MS,
-        'w' => 7 * DAY_MS,
-        _ => return None,
-    })
+    /// A position in `UNITS`.
+    unit: u8,
 }
 
 impl Duration {
-    pub const HOUR: Self = Self { count: 1, unit: 'h' };
+    pub const HOUR: Self = Self { count: 1, unit: 2 };
 
-    #[inline]
     pub fn ms(self) -> i64 {
-        i64::from(self.count) * unit_ms(self.unit).unwrap_or_default()
+        i64::from(self.count) * UNITS[usize::from(self.unit)].1
     }
 }
 
@@ -38,32 +31,43 @@ impl PartialEq for Duration {
     }
 }
 
+/// The milliseconds, and the position of the longest unit that was written.
+fn read(text: &str) -> Result<(i128, usize), &'static str> {
+    // jiff has a limit for each unit, which is below ours for some.
+    for (unit, (letter, unit_ms)) in UNITS.into_iter().enumerate() {
+        if let Some(count) = text.strip_suffix(letter).and_then(|digits| digits.parse::<u64>().ok()) {
+            return Ok((i128::from(count) * i128::from(unit_ms), unit));
+        }
+    }
+    let span: Span = text.parse().map_err(|_| "is not a duration, such as 90m, 24 hours or P7D")?;
+    if span.get_years() != 0 || span.get_months() != 0 {
+        return Err("has months or years, which have no fixed length; write it in days");
+    }
+    let length = span.to_duration(SpanRelativeTo::days_are_24_hours()).map_err(|_| "is too long")?;
+    if length.subsec_nanos() != 0 {
+        return Err("is not a whole number of seconds");
+    }
+    let written = [span.get_weeks().into(), span.get_days().into(), span.get_hours().into(), span.get_minutes()];
+    Ok((length.as_millis(), written.into_iter().take_while(|count| *count == 0).count()))
+}
+
 impl TryFrom<String> for Duration {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let mut digits = text.chars();
-        let unit = digits.next_back().filter(|unit| unit_ms(*unit).is_some());
-        let digits = digits.as_str();
-        match unit {
-            Some(unit)
-                if digits.bytes().all(|byte| byte.is_ascii_digit()) && digits.bytes().any(|byte| byte != b'0') =>
-            {
-                let duration = digits.parse().ok().map(|count| Self { count, unit });
-                duration
-                    .filter(|duration| duration.ms() <= LATEST_MS)
-                    .ok_or_else(|| format!("the duration '{text}' is too long"))
-            }
-            _ => Err(format!(
-                "'{text}' is not a duration: write a positive whole number and one of s, m, h, d, w, such as 90m"
-            )),
-        }
+        let duration = read(&text).and_then(|(ms, longest)| {
+            let divides = |unit: &usize| ms % i128::from(UNITS[*unit].1) == 0;
+            let unit = (longest..UNITS.len()).find(divides).filter(|_| ms > 0).ok_or("is not above zero")?;
+            let count = u32::try_from(ms / i128::from(UNITS[unit].1)).ok().filter(|_| ms <= LATEST_MS.into());
+            Ok(Self { count: count.ok_or("is too long")?, unit: unit as u8 })
+        });
+        duration.map_err(|problem| format!("'{text}' {problem}"))
     }
 }
 
 impl fmt::Display for Duration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.count, self.unit)
+        write!(f, "{}{}", self.count, UNITS[usize::from(self.unit)].0)
     }
 }
 

@@ -3,6 +3,7 @@
 mod change;
 mod document;
 mod duration;
+mod json;
 mod resolve;
 
 use ordered_float::OrderedFloat;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use change::Change;
 pub use duration::Duration;
+pub use json::{Whole, Word};
 
 use super::calendar::Period;
 
@@ -80,7 +82,7 @@ pub enum Timing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Limit {
-    pub events: u64,
+    pub events: Whole,
     pub per: Duration,
 }
 
@@ -120,7 +122,7 @@ pub struct Term {
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Tiers {
-    pub by: TierScale,
+    pub by: Word<TierScale>,
     pub bounds: Vec<Number>,
 }
 
@@ -136,14 +138,14 @@ impl Definition {
     pub fn parse(text: &[u8], timezone: &str) -> Result<Self, Invalid> {
         let mut document = document::Document::read(text)?;
         document.timezone = Some(match document.timezone {
-            Some(name) if name != timezone => super::zone::known_name(&name)
-                .ok_or_else(|| {
-                    Invalid::new(
-                        "timezone",
-                        format!("unknown time zone '{name}'; use an IANA name such as Europe/Paris"),
-                    )
-                })?
-                .into(),
+            Some(name) if name != timezone => super::zone::known_name(&name).ok_or_else(|| {
+                Invalid::new(
+                    "timezone",
+                    format!(
+                        "unknown time zone '{name}'; use an IANA name such as Europe/Paris, or an offset such as +09:00"
+                    ),
+                )
+            })?,
             _ => timezone.into(),
         });
         resolve::resolve(document)
@@ -164,6 +166,13 @@ impl Definition {
 
     pub fn window_named(&self, name: &[u8]) -> Option<usize> {
         self.windows.iter().position(|window| window.name.as_bytes() == name)
+    }
+
+    /// Whether a board needs more memory under `new`, before any event.
+    pub fn grows_into(&self, new: &Self) -> bool {
+        (new.drain && !self.drain)
+            || new.signals.iter().any(|signal| self.signal_named(signal.name.as_bytes()).is_none())
+            || new.windows.iter().any(|window| self.window_named(window.name.as_bytes()).is_none())
     }
 
     /// How far before now a calendar period can start and still matter.

@@ -1,6 +1,9 @@
 //! Fills in a document's defaults and checks its parts against each other.
 
-use super::document::{Document, Named, Object, Signal, Window};
+use jiff::civil::Time;
+
+use super::document::{Document, Signal, Window};
+use super::json::{Named, Object, Whole, Word};
 use super::{
     Clock, Dedup, Definition, Duration, Invalid, Number, Period, SignalKind, SignalRules, Term, TierScale, Tiers,
     Timing, WindowKind, WindowRules, is_valid_name,
@@ -31,10 +34,10 @@ pub fn resolve(document: Document) -> Checked<Definition> {
         }
     };
     Ok(Definition {
-        version: document.version.unwrap_or(0),
+        version: document.version.map_or(0, |Whole(version)| version),
         timezone: required("timezone", document.timezone)?.into(),
         day_starts_ms: document.day_starts.as_deref().map_or(Ok(0), time_of_day_ms)?,
-        clock: document.clock.unwrap_or(Clock::Wall),
+        clock: document.clock.map_or(Clock::Wall, |Word(clock)| clock),
         lateness: document.lateness.unwrap_or(Duration::HOUR),
         drain: document.drain.unwrap_or(false),
         signals,
@@ -45,7 +48,7 @@ pub fn resolve(document: Document) -> Checked<Definition> {
 
 fn default_signals() -> Named<Object<Signal>> {
     let signal = |kind: &str, weight: f64, dedup| {
-        Object(Signal { kind: Some(kind.into()), weight: Some(weight.into()), dedup, ..Signal::default() })
+        Object(Signal { kind: Some(Word(kind.into())), weight: Some(weight.into()), dedup, ..Signal::default() })
     };
     Named(
         [
@@ -57,7 +60,12 @@ fn default_signals() -> Named<Object<Signal>> {
 }
 
 fn default_windows() -> Named<Object<Window>> {
-    let today = Window { kind: Some("calendar".into()), period: Some(Period::Day), keep: Some(7), ..Window::default() };
+    let today = Window {
+        kind: Some(Word("calendar".into())),
+        period: Some(Word(Period::Day)),
+        keep: Some(Whole(7)),
+        ..Window::default()
+    };
     Named([("today".into(), Object(today))].into())
 }
 
@@ -77,9 +85,9 @@ fn each_named<T, R>(
 }
 
 fn resolve_signal(name: &str, signal: Signal) -> Checked<SignalRules> {
-    let (kind, own_fields): (_, &[_]) = match required("kind", signal.kind.as_deref())? {
+    let (kind, own_fields): (_, &[_]) = match required("kind", signal.kind.as_ref())?.0.as_str() {
         "count" => (SignalKind::Count(required("dedup", signal.dedup)?), &["dedup"]),
-        "toggle" => (SignalKind::Toggle(signal.timing.unwrap_or(Timing::Event)), &["timing"]),
+        "toggle" => (SignalKind::Toggle(signal.timing.map_or(Timing::Event, |Word(timing)| timing)), &["timing"]),
         "rating" => (resolve_rating(&signal)?, &["min", "max", "prior"]),
         other => return Err(unknown("kind", "kind", other, ["count", "toggle", "rating"].into_iter())),
     };
@@ -89,7 +97,7 @@ fn resolve_signal(name: &str, signal: Signal) -> Checked<SignalRules> {
         &format!("a {} signal", kind.name()),
     )?;
     let limit = signal.limit.map(|Object(limit)| limit);
-    ensure(limit.is_none_or(|limit| limit.events > 0), "limit.events", || "must be at least 1".into())?;
+    ensure(limit.is_none_or(|limit| limit.events.0 > 0), "limit.events", || "must be at least 1".into())?;
     Ok(SignalRules {
         name: name.into(),
         kind,
@@ -113,12 +121,12 @@ fn resolve_rating(signal: &Signal) -> Checked<SignalKind> {
 }
 
 fn resolve_window(name: &str, window: Window, signals: &[SignalRules]) -> Checked<WindowRules> {
-    let (kind, own_fields): (_, &[_]) = match required("kind", window.kind.as_deref())? {
+    let (kind, own_fields): (_, &[_]) = match required("kind", window.kind.as_ref())?.0.as_str() {
         "calendar" => {
-            let keep = u16::try_from(window.keep.unwrap_or(1)).ok().filter(|keep| *keep <= MOST_KEPT);
+            let keep = u16::try_from(window.keep.map_or(1, |Whole(keep)| keep)).ok().filter(|keep| *keep <= MOST_KEPT);
             let keep = keep.ok_or_else(|| Invalid::new("keep", format!("must be at most {MOST_KEPT}")))?;
             (
-                WindowKind::Calendar { period: required("period", window.period)?, keep },
+                WindowKind::Calendar { period: required("period", window.period)?.0, keep },
                 &["period", "keep", "log", "require"],
             )
         }
@@ -175,7 +183,7 @@ fn check_steps(step: Duration, spans: &[(&str, Duration)]) -> Checked<()> {
 
 fn check_tiers(tiers: Tiers) -> Checked<Tiers> {
     let bounds = &tiers.bounds;
-    let (valid, rule) = match tiers.by {
+    let (valid, rule) = match tiers.by.0 {
         TierScale::Score => (bounds.is_sorted_by(|a, b| a > b), "descend"),
         TierScale::Percentile => (
             bounds.is_sorted_by(|a, b| a < b) && bounds.iter().all(|bound| (0.0..=100.0).contains(&bound.0)),
@@ -187,13 +195,9 @@ fn check_tiers(tiers: Tiers) -> Checked<Tiers> {
 }
 
 fn time_of_day_ms(text: &str) -> Checked<i64> {
-    let two_digits = |digits: &str, below: u8| {
-        digits.parse().ok().filter(|n: &u8| *n < below && format!("{n:02}") == digits).map(i64::from)
-    };
-    let minutes =
-        text.split_once(':').and_then(|(hours, minutes)| Some(two_digits(hours, 24)? * 60 + two_digits(minutes, 60)?));
-    minutes
-        .map(|minutes| minutes * 60_000)
+    // jiff would read 4:5 as five past four.
+    let time = Time::strptime("%H:%M", text).ok().filter(|time| text.ends_with(&format!(":{:02}", time.minute())));
+    time.map(|time| time.duration_since(Time::midnight()).as_millis() as i64)
         .ok_or_else(|| Invalid::new("day_starts", format!("'{text}' is not a time from 00:00 to 23:59, as HH:MM")))
 }
 

@@ -147,7 +147,7 @@ impl Signal {
     }
 
     pub fn is_over_limit(&self, actor: &ActorKey, at: i64) -> bool {
-        self.limit.zip(self.next_counter(actor, at)).is_some_and(|(limit, counter)| counter.count > limit.events)
+        self.limit.zip(self.next_counter(actor, at)).is_some_and(|(limit, counter)| counter.count > limit.events.0)
     }
 
     pub fn charge(&mut self, actor: &ActorKey, at: i64, time: &Time) {

@@ -1,21 +1,22 @@
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Reply;
 use crate::board::Refusal;
 
 /// Digests a reply's content, which is the same in every protocol.
 #[derive(Default)]
-pub struct Etag(Vec<u8>);
+pub struct Etag(Xxh3Default);
 
 impl Etag {
     /// Sixteen hex digits, and so never `0`.
     pub fn finish(self) -> String {
-        format!("{:016x}", xxh3_64(&self.0))
+        format!("{:016x}", self.0.digest())
     }
 
     fn put(&mut self, kind: u8, number: u64) {
-        self.0.push(kind);
-        self.0.extend(number.to_le_bytes());
+        let mut bytes = [kind; 9];
+        bytes[1..].copy_from_slice(&number.to_le_bytes());
+        self.0.update(&bytes);
     }
 }
 
@@ -38,7 +39,7 @@ impl Reply for Etag {
 
     fn bytes(&mut self, bytes: &[u8]) {
         self.put(b'$', bytes.len() as u64);
-        self.0.extend_from_slice(bytes);
+        self.0.update(bytes);
     }
 
     fn error(&mut self, refusal: &Refusal) {

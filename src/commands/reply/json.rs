@@ -3,6 +3,20 @@ use smallvec::SmallVec;
 use super::{Reply, format_double};
 use crate::board::Refusal;
 
+/// In JSON a `<` can only be in a string. Escaping it makes the text safe inside a `<script>` element.
+const LESS_THAN: &[u8] = br"\u003c";
+
+pub fn string(bytes: &[u8]) -> SmallVec<[u8; 64]> {
+    let mut string = SmallVec::new();
+    serde_json::to_writer(&mut string, &String::from_utf8_lossy(bytes)).expect("a vector takes any length");
+    string
+}
+
+/// The bytes that a piece of JSON takes in a reply.
+pub fn escaped_len(json: &[u8]) -> usize {
+    json.len() + (LESS_THAN.len() - 1) * memchr::memchr_iter(b'<', json).count()
+}
+
 struct Open {
     is_map: bool,
     /// Keys count too.
@@ -16,10 +30,9 @@ pub struct Json {
 }
 
 impl Json {
-    /// In JSON a `<` can only be in a string. Escaping it makes the text safe inside a `<script>` element.
     fn put(&mut self, json: &[u8]) {
         for (at, part) in json.split(|byte| *byte == b'<').enumerate() {
-            self.text.extend_from_slice(if at == 0 { b"" } else { br"\u003c" });
+            self.text.extend_from_slice(if at == 0 { b"" } else { LESS_THAN });
             self.text.extend_from_slice(part);
         }
         while let Some(open) = self.open.last_mut() {
@@ -60,9 +73,7 @@ impl Reply for Json {
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
-        let mut string = SmallVec::<[u8; 64]>::new();
-        serde_json::to_writer(&mut string, &String::from_utf8_lossy(bytes)).expect("a vector takes any length");
-        self.put(&string);
+        self.put(&string(bytes));
     }
 
     fn error(&mut self, refusal: &Refusal) {

@@ -2,9 +2,11 @@
 
 mod etag;
 mod json;
+mod size;
 mod value;
 
 pub use etag::Etag;
+pub use size::Size;
 pub use value::{Builder, Value};
 
 use crate::board::{Amount, MILLIONTHS, Refusal};

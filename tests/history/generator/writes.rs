@@ -2,7 +2,7 @@
 
 use super::definitions::SIGNALS;
 use super::{Dice, History, Scene};
-use crate::history::definition::{Kind, Name};
+use crate::history::definition::{Dedup, Definition, Kind, Name, Signal};
 use crate::history::request::{Event, Form, Request, Set};
 
 const DATA: &[&str] =
@@ -82,7 +82,8 @@ impl History {
             }
         });
         let pairs = pairs.collect();
-        Request::Madd { signal: self.signal(scene), pairs, at: if import { None } else { self.at(scene) }, import }
+        let (signal, outcomes) = (self.signal(scene), self.rng.one_in(4));
+        Request::Madd { signal, pairs, at: if import { None } else { self.at(scene) }, import, outcomes }
     }
 
     fn signal(&mut self, scene: &Scene) -> Name {
@@ -148,15 +149,34 @@ impl History {
         }
     }
 
-    /// 2,252 of the greatest `VALUE` pass 2^51.
+    /// Takes a count to the very limit and beyond, then has a toggle of the same name inherit its queued row.
     pub(super) fn plan_overflow(&mut self, scene: &Scene) {
-        let (item, value) = (self.ids.item(&mut self.rng), Some(self.rng.pick(&[1e12, 1e12, -1e12])));
-        let event = Event { signal: "trade", item, actor: "whale".into(), value, ..Event::default() };
-        for _ in 0..2255 {
-            self.plan(Request::Event(event.clone()));
-        }
+        const LARGEST_SUM: i64 = 1 << 51;
+        const LARGEST_VALUE: i64 = 1_000_000_000_000;
+        let redefine = |kind| {
+            let mut definition = Definition { drain: true, ..scene.definition.clone() };
+            definition.signals.insert("trade", Signal { kind, weight: 1.0, floor: true, limit: None });
+            Request::Define { definition, force: true }
+        };
+        let (item, sign, first) = (self.ids.item(&mut self.rng), self.rng.pick(&[1, -1]), self.rng.bool());
+        let plain = Event { signal: "trade", item, actor: "whale".into(), ..Event::default() };
+        let adding = |value: i64| Event { value: Some((sign * value) as f64), ..plain.clone() };
         let at = self.at(scene);
-        self.plan(Request::Event(Event { at, token: Some("t1".into()), ..event.clone() }));
-        self.plan(Request::Event(Event { import: true, ..event }));
+
+        self.plan(redefine(Kind::Count(Dedup::None)));
+        let values = std::iter::repeat_n(LARGEST_VALUE, (LARGEST_SUM / LARGEST_VALUE) as usize);
+        for value in values.chain([LARGEST_SUM % LARGEST_VALUE, 1, LARGEST_VALUE]) {
+            self.plan(Request::Event(adding(value)));
+        }
+        self.plan(Request::Event(Event { at, token: Some("t1".into()), ..adding(LARGEST_VALUE) }));
+        self.plan(Request::Event(Event { import: true, ..adding(LARGEST_VALUE) }));
+        if self.rng.one_in(3) {
+            return;
+        }
+        self.plan(redefine(Kind::Toggle { first }));
+        for import in [true, false, true] {
+            self.plan(Request::Event(Event { import, ..plain.clone() }));
+            self.plan(Request::Forget(plain.actor.clone()));
+        }
     }
 }

@@ -26,7 +26,7 @@ impl Board {
         Ok(Expected::Map(fields).in_json_if(event.form == Form::Json))
     }
 
-    pub fn madd(&mut self, common: &Event, pairs: &[(Bytes, Bytes)], clock: i64) -> Outcome {
+    pub fn madd(&mut self, common: &Event, pairs: &[(Bytes, Bytes)], outcomes: bool, clock: i64) -> Outcome {
         let signal = self.definition.signals.get(common.signal).ok_or("ERR")?;
         require(!matches!(signal.kind, Kind::Rating { .. }))?;
         require(!(common.import && common.at.is_some()))?;
@@ -34,13 +34,17 @@ impl Board {
         let replies = pairs.iter().map(|(item, actor)| {
             let outcome = self.record(&Event { item: item.clone(), actor: actor.clone(), ..common.clone() });
             reach_if(outcome.is_err(), "error within MADD");
-            outcome.map_or_else(Expected::Error, |outcome| Expected::flag(outcome == COUNTED))
+            match outcomes {
+                true => outcome.map_or_else(Expected::ErrorText, Expected::text),
+                false => outcome.map_or_else(Expected::Error, |outcome| Expected::flag(outcome == COUNTED)),
+            }
         });
         Ok(Expected::Array(replies.collect()))
     }
 
     fn record(&mut self, event: &Event) -> Result<&'static str, Refusal> {
         let signal = *self.definition.signals.get(event.signal).ok_or("ERR")?;
+        let event = &Event { token: event.token.clone().filter(|token| !token.is_empty()), ..event.clone() };
         check_fit(event, signal)?;
         if event.import {
             return self.import(event, signal);
@@ -114,6 +118,7 @@ impl Board {
                 self.item_mut(&event.item).traces.insert(payer.clone(), trace);
             }
         } else {
+            self.check_toggle(event.signal, &event.item, new_state(event))?;
             self.change_state(event.signal, &event.item, &event.actor, new_state(event), time, now);
         }
 
@@ -148,14 +153,25 @@ impl Board {
         marked
     }
 
+    /// Only a queued row, left by a count of the same name, can be near the limit.
+    fn check_toggle(&self, signal: Name, item: &[u8], state: Option<i64>) -> Result<(), Refusal> {
+        let is_toggle = matches!(self.definition.signals[signal].kind, Kind::Toggle { .. });
+        let sum = self.queue.delta(signal, item) + if state.is_some() { 1 } else { -1 };
+        reach_if(is_toggle && sum.abs() > MAX_SUM, "toggle on a full row");
+        require(!is_toggle || sum.abs() <= MAX_SUM)
+    }
+
     fn change_state(&mut self, signal: Name, item: &[u8], actor: &[u8], state: Option<i64>, time: i64, now: i64) {
         let kind = self.definition.signals[signal].kind;
+        // `FORGET` is never refused, and goes without the timed windows instead.
+        let has_room = self.check_toggle(signal, item, state).is_ok();
         let trace = self.item_mut(item).traces.entry((signal, actor.to_vec())).or_default();
         reach_if(trace.state.is_some() && state.is_some(), "rating replaced");
         trace.state = state;
         if let Kind::Toggle { first } = kind {
             let amount = if state.is_some() { 1 } else { -1 };
             match if first { *trace.first.get_or_insert(First::At(time)) } else { First::At(time) } {
+                _ if !has_room => reach("FORGET past the limit"),
                 First::At(landing) if landing <= now => {
                     reach_if(landing != time, "toggle at its first time");
                     self.add(item, Entry { signal, time: landing, amount });
@@ -194,9 +210,12 @@ impl Board {
         let held = self.item(&event.item);
         if let Kind::Count(_) = signal.kind {
             let count = event.value.unwrap_or(1.0) as i64;
-            if held.imported.get(event.signal).copied().unwrap_or(0) == count {
+            let total = held.imported.get(event.signal).copied().unwrap_or(0);
+            if total == count {
                 return Ok(DUPLICATE);
             }
+            reach_if(event.value.is_none() && total != 0, "import of 1 over a total");
+            require(event.value.is_some() || total == 0)?;
             for (name, _) in self.definition.windows.iter().filter(|(_, window)| window.span == Span::Total) {
                 require((held.sum(name, event.signal, &(i64::MIN..i64::MAX)) + count).abs() <= MAX_SUM)?;
             }

@@ -72,7 +72,7 @@ impl Model {
         }
         let existed = self.board.is_some();
         let outcome = self.write(request, answer);
-        let is_error = |reply: &Expected| matches!(reply, Expected::Error(_));
+        let is_error = |reply: &Expected| matches!(reply, Expected::Error(_) | Expected::ErrorText(_));
         let refused = match &outcome {
             Ok(Expected::Array(replies)) => replies.iter().all(is_error),
             other => other.is_err(),
@@ -122,8 +122,8 @@ impl Model {
             Request::Tick { time, force } => board.tick(*time, *force, clock),
             Request::Clear { window, pick } => board.clear(window, *pick),
             Request::Event(event) => board.event(event, clock),
-            Request::Madd { signal, pairs, at, import } => {
-                board.madd(&Event { signal, at: *at, import: *import, ..Event::default() }, pairs, clock)
+            Request::Madd { signal, pairs, at, import, outcomes } => {
+                board.madd(&Event { signal, at: *at, import: *import, ..Event::default() }, pairs, *outcomes, clock)
             }
             Request::Set(set) => board.set(set),
             Request::Hide(items) => Ok(board.hide(items)),

@@ -1,0 +1,73 @@
+//! Times, numbers and switches, in the ways that people write them.
+
+use std::ops::RangeInclusive;
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+
+use crate::board::calendar::LATEST_MS;
+use crate::board::{Refusable, Refusal, invalid, quoted};
+
+/// As milliseconds this is in 1973; as seconds, in 5138.
+const EARLIEST_MS: i64 = 100_000_000_000;
+const LONGEST_NUMBER: usize = 400;
+
+pub fn parse<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
+    if text.len() > LONGEST_NUMBER { None } else { str::from_utf8(text).ok()?.parse().ok() }
+}
+
+pub fn integer(text: &[u8], what: &str, range: RangeInclusive<i64>) -> Refusable<i64> {
+    parse(text).filter(|number| range.contains(number)).ok_or_else(|| out_of_range(text, what, range))
+}
+
+/// An integer, which may be written as a double. The range must be one in which doubles are exact.
+pub fn whole_number(text: &[u8], what: &str, range: RangeInclusive<i64>) -> Refusable<i64> {
+    let from_double = || parse(text).filter(|real: &f64| real.fract() == 0.0).map(|real| real as i64);
+    parse(text)
+        .or_else(from_double)
+        .filter(|number| range.contains(number))
+        .ok_or_else(|| out_of_range(text, what, range))
+}
+
+#[cold]
+fn out_of_range(text: &[u8], what: &str, range: RangeInclusive<i64>) -> Refusal {
+    let bounds = match range.into_inner() {
+        (i64::MIN, i64::MAX) => " that fits in 64 bits".into(),
+        (least, i64::MAX) => format!(" of at least {least}"),
+        (least, most) => format!(" from {least} to {most}"),
+    };
+    invalid!("{what} must be an integer{bounds}, not {}", quoted(text))
+}
+
+pub fn number(text: &[u8], what: &str) -> Refusable<f64> {
+    parse(text)
+        .filter(|number: &f64| number.is_finite())
+        .ok_or_else(|| invalid!("{what} must be a finite number, not {}", quoted(text)))
+}
+
+pub fn switch(text: &[u8], what: &str) -> Refusable<bool> {
+    let number = parse::<i64>(text).filter(|number| (0..=1).contains(number)).map(|number| number == 1);
+    number
+        .or_else(|| parse(&text.to_ascii_lowercase()))
+        .ok_or_else(|| invalid!("{what} must be 0, 1, true or false, not {}", quoted(text)))
+}
+
+pub fn time(text: &[u8], what: &str) -> Refusable<i64> {
+    let point = text.iter().position(|byte| *byte == b'.');
+    let whole = point.filter(|at| text[at + 1..].iter().all(u8::is_ascii_digit)).map_or(text, |at| &text[..at]);
+    let number = parse::<i64>(whole);
+    let problem = match number.or_else(|| parse(text).map(Timestamp::as_millisecond)) {
+        Some(time @ EARLIEST_MS..=LATEST_MS) => return Ok(time),
+        Some(time) if number.is_some() && (EARLIEST_MS / 1_000..EARLIEST_MS).contains(&time) => {
+            "looks like seconds; times are Unix milliseconds".into()
+        }
+        None if parse::<DateTime>(text).is_some() => {
+            "is ambiguous without a time of day and an offset, as in 2030-01-15T12:00:00Z or 2030-01-15T21:00:00+09:00"
+                .into()
+        }
+        _ => format!(
+            "is not a time: give Unix milliseconds from {EARLIEST_MS} to {LATEST_MS}, or ISO 8601 with an offset"
+        ),
+    };
+    Err(invalid!("{what} {} {problem}", quoted(text)))
+}
