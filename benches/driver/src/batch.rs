@@ -15,6 +15,10 @@ pub enum Expect {
     Exactly(Reply),
     /// Items in this order, each followed by its score.
     Scored(Vec<(String, f64)>),
+    /// An array, element by element.
+    Each(Vec<Expect>),
+    /// Details with this rank and score.
+    Ranked(usize, f64),
 }
 
 impl Expect {
@@ -36,14 +40,24 @@ impl Expect {
             (Expect::Scored(wanted), Reply::Array(got)) => {
                 got.len() == 2 * wanted.len() && wanted.iter().zip(got.chunks(2)).all(is_scored)
             }
+            (Expect::Each(wanted), Reply::Array(got)) => {
+                got.len() == wanted.len() && wanted.iter().zip(got).all(|(wanted, got)| wanted.accepts(got))
+            }
+            (Expect::Ranked(rank, score), got) => {
+                got.field("rank").is_ok_and(|got| *got == Reply::Int(*rank as i64))
+                    && got.field("score").is_ok_and(|got| is_score(*score, got))
+            }
             _ => false,
         }
     }
 }
 
 fn is_scored(((item, score), pair): (&(String, f64), &[Reply])) -> bool {
-    let [Reply::Text(got_item), Reply::Text(got_score)] = pair else { return false };
-    got_item == item && got_score.parse().is_ok_and(|got: f64| (got - score).abs() < 1e-6)
+    matches!(pair, [Reply::Text(got_item), got_score] if got_item == item && is_score(*score, got_score))
+}
+
+pub fn is_score(score: f64, reply: &Reply) -> bool {
+    matches!(reply, Reply::Text(text) if text.parse().is_ok_and(|got: f64| (got - score).abs() < 1e-6))
 }
 
 #[derive(Default)]

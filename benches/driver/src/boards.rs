@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::batch::{Batch, Expect};
 use crate::race::Way;
@@ -14,7 +14,8 @@ pub const KEY: &str = "products";
 pub const VIEW: &str = "HOT.VIEW";
 pub const MADD: &str = "HOT.MADD of 100";
 
-pub const HOUR: u64 = 3_600_000;
+pub const MINUTE: u64 = 60_000;
+pub const HOUR: u64 = 60 * MINUTE;
 pub const DAY: u64 = 24 * HOUR;
 
 fn now() -> u64 {
@@ -43,6 +44,19 @@ pub fn five_windows() -> Value {
         },
         "default_window": "today",
     })
+}
+
+pub const EIGHT_WINDOWS: [&str; 8] = ["w0", "w1", "w2", "w3", "w4", "w5", "w6", "w7"];
+
+/// `EIGHT_WINDOWS`, all alike. Views have a weight of 1 and leave no marks, so the board holds only what slides.
+pub fn eight_sliding_windows(length: &str, step: &str) -> Value {
+    let window = json!({"kind": "sliding", "length": length, "step": step});
+    let windows: Map<String, Value> = EIGHT_WINDOWS.iter().map(|&name| (name.into(), window.clone())).collect();
+    json!({"signals": {"view": {"kind": "count", "dedup": "none"}}, "windows": windows, "default_window": "w0"})
+}
+
+pub fn tick(key: &str, time: u64) -> Batch {
+    Batch::of(words!["HOT.TICK", key, time], Expect::Int(time as i64))
 }
 
 pub fn on_event_clock(mut definition: Value) -> Value {

@@ -1,7 +1,7 @@
 //! One connection to a server on loopback, used a command at a time or as a pipeline.
 
 use std::fmt::Display;
-use std::io::{Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::ops::Range;
 use std::os::fd::AsRawFd;
@@ -59,6 +59,17 @@ impl Connection {
         }
     }
 
+    /// `None` if the server sends nothing for as long as `limit`.
+    pub fn receive_within(&mut self, limit: Duration) -> Result<Option<Reply>> {
+        self.stream.set_read_timeout(Some(limit))?;
+        let reply = self.receive();
+        self.stream.set_read_timeout(Some(PATIENCE))?;
+        match reply {
+            Err(error) if error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::WouldBlock) => Ok(None),
+            reply => reply.map(Some),
+        }
+    }
+
     pub fn expect(&mut self, words: &[&dyn Display], expect: Expect) -> Result<Reply> {
         let batch = Batch::of(words, expect);
         self.send(batch.bytes())?;
@@ -99,7 +110,7 @@ impl Connection {
         self.pipeline(0..count, DEEP, |range, batch| range.for_each(|index| fill(index, batch)))
     }
 
-    fn check_replies(&mut self, batch: &Batch) -> Result<()> {
+    pub fn check_replies(&mut self, batch: &Batch) -> Result<()> {
         (0..batch.len()).try_for_each(|index| batch.check(index, &self.receive()?))
     }
 }

@@ -86,6 +86,9 @@ pub struct Figure {
     pub unit: String,
     pub samples: Samples,
     pub target: Target,
+    /// A time limit ended the measurement, so the figure may flatter, and meets no bound.
+    #[serde(default)]
+    pub cut_short: bool,
     /// A checksum of the library that was measured.
     pub build: String,
 }
@@ -95,11 +98,11 @@ impl Figure {
     pub fn value(&self) -> String {
         let [low, median, high] = [0.0, 0.5, 1.0].map(|share| rounded(self.samples.quantile(share)));
         let spread = if low == high { String::new() } else { format!(" ({low}–{high})") };
-        format!("{median}{}{spread}", self.unit)
+        format!("{median}{}{spread}{}", self.unit, if self.cut_short { ", cut short" } else { "" })
     }
 
     pub fn meets(&self, bound: Bound) -> bool {
-        bound.holds(self.samples.median())
+        !self.cut_short && bound.holds(self.samples.median())
     }
 
     pub fn misses_must(&self) -> bool {
@@ -117,6 +120,7 @@ impl Figure {
 /// No more digits than a benchmark can stand behind.
 pub fn rounded(value: f64) -> String {
     match value.abs() {
+        ..0.1 => format!("{value:.3}"),
         ..10.0 => format!("{value:.2}"),
         ..100.0 => format!("{value:.1}"),
         _ => format!("{value:.0}"),

@@ -15,6 +15,7 @@ mod rig;
 mod sections;
 mod server;
 mod stock;
+mod tagged;
 mod workload;
 
 use std::process::ExitCode;

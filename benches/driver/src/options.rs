@@ -28,7 +28,7 @@ pub struct Options {
     #[arg(value_parser = value_parser!(u8).range(1..))]
     pub runs: u8,
 
-    /// The same, for building the large board, the stalls and the shapes
+    /// The same, for building the large board, the stalls, the waits, the flood and the shapes
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..))]
     pub long_runs: u8,
 

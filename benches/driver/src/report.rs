@@ -23,18 +23,25 @@ pub struct Report {
     /// Where the figures go. A run at reduced size has none, and is not judged either.
     file: Option<PathBuf>,
     table: String,
+    cut_short: bool,
     misses: Vec<String>,
 }
 
 impl Report {
     pub fn new(results: Results, build: String, file: Option<PathBuf>) -> Self {
-        Report { results, build, file, table: String::new(), misses: Vec::new() }
+        Report { results, build, file, table: String::new(), cut_short: false, misses: Vec::new() }
     }
 
     /// Starts the table that the next figures belong to.
     pub fn table(&mut self, name: &str, title: &str) {
         println!("\n{title}");
         self.table = name.into();
+        self.cut_short = false;
+    }
+
+    /// Says whether a time limit ended the measurement behind the next figures of this table.
+    pub fn cut_short(&mut self, cut_short: bool) {
+        self.cut_short = cut_short;
     }
 
     pub fn show(&mut self, label: impl Display, samples: &Samples, unit: &str) {
@@ -48,6 +55,7 @@ impl Report {
             unit: unit.into(),
             samples: samples.clone(),
             target,
+            cut_short: self.cut_short,
             build: self.build.clone(),
         };
         let mut line = format!("  {:<66} {:<26}", figure.label, figure.value());

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use crate::boards::zone_at_noon;
 use crate::options::Options;
+use crate::probe::{Probe, SPELL};
 use crate::report::{Report, progress};
 use crate::resp::words;
 use crate::server::Server;
@@ -58,6 +59,10 @@ impl Rig {
 
     pub fn lasting(&self, full: Duration) -> Duration {
         full / self.shrink as u32
+    }
+
+    pub fn probe(&self) -> Result<Probe> {
+        Probe::connect(&self.server, self.lasting(SPELL))
     }
 
     pub fn standard(&mut self) -> Rc<Workload> {

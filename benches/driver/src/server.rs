@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 use crate::connection::{Connection, PATIENCE};
 use crate::resp::words;
 
+pub const MEBIBYTE: usize = 1 << 20;
+
 pub struct Info(String);
 
 impl Info {
@@ -75,9 +77,14 @@ impl Server {
         Ok((self.cpu_seconds()? - before) / started.elapsed().as_secs_f64())
     }
 
-    /// `used_memory`, less what is only on its way to a replica or the AOF.
+    /// The memory in use once every other connection has closed.
     pub fn memory(&mut self) -> Result<f64> {
         self.wait_for("clients", "connected_clients", "1")?;
+        self.memory_now()
+    }
+
+    /// `used_memory`, less what is only on its way to a replica or the AOF.
+    pub fn memory_now(&mut self) -> Result<f64> {
         let info = self.info("memory")?;
         let buffers = info.number("mem_total_replication_buffers")? + info.number("mem_aof_buffer")?;
         Ok(info.number("used_memory")? - buffers)

@@ -92,10 +92,20 @@ pub fn counted(views: &[View]) -> usize {
 
 /// Each item that was viewed and its count, in the order of a board's list.
 pub fn ranking(views: &[View]) -> Vec<(Item, usize)> {
+    ranked(counts(views))
+}
+
+/// The views that count, by item number.
+pub fn counts(views: &[View]) -> Vec<usize> {
     let mut counts = vec![0; views.iter().map(|view| view.item.0 + 1).max().unwrap_or(0)];
     for view in views {
         counts[view.item.0] += usize::from(view.counts);
     }
+    counts
+}
+
+/// The list that a board makes of counts given by item number.
+pub fn ranked(counts: impl IntoIterator<Item = usize>) -> Vec<(Item, usize)> {
     let mut list: Vec<_> = (0..).map(Item).zip(counts).filter(|&(_, count)| count > 0).collect();
     list.sort_unstable_by_key(|&(item, count)| (Reverse(count), item.id()));
     list
@@ -107,5 +117,10 @@ pub fn score(count: usize, weight: f64) -> f64 {
 
 /// The reply to a top 10 `WITHSCORES`.
 pub fn top_ten(list: &[(Item, usize)], weight: f64) -> Expect {
-    Expect::Scored(list.iter().take(10).map(|&(item, count)| (item.to_string(), score(count, weight))).collect())
+    scored(list.iter().take(10), weight)
+}
+
+/// The reply that gives these entries `WITHSCORES`.
+pub fn scored<'a>(entries: impl IntoIterator<Item = &'a (Item, usize)>, weight: f64) -> Expect {
+    Expect::Scored(entries.into_iter().map(|&(item, count)| (item.to_string(), score(count, weight))).collect())
 }

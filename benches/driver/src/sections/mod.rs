@@ -2,16 +2,21 @@
 
 mod backlog;
 pub mod clients;
+mod delete;
 pub mod durable;
 mod expiry;
+mod flood;
 mod large;
+mod life;
+mod lists;
 pub mod month;
 mod reads;
+mod replay;
 mod shapes;
 mod small_boards;
 mod snapshot;
-mod stalls;
 mod waiters;
+mod watched;
 pub mod writes;
 
 use anyhow::{Context, Result};
@@ -44,6 +49,14 @@ pub enum Section {
     Clients,
     /// 1,000 clients in HOT.BTOP on a busy board
     Waiters,
+    /// Views that leave a list alone, while a client waits on it in HOT.BTOP
+    Watched,
+    /// HOT.VIEW after 10,000 lists have been read, against before
+    Lists,
+    /// 276 pairs of tags read in turn
+    Pairs,
+    /// What reading 3,000 tags adds to memory and to a view
+    Tags,
     /// HOT.DRAIN from a long queue against a short one
     Backlog,
     /// Views on the large board
@@ -54,6 +67,14 @@ pub enum Section {
     LargeTop,
     /// The longest waits of a second connection on the large board
     Stalls,
+    /// The first read of the large board after a change to every item, against ZUNIONSTORE
+    Waits,
+    /// Reads and memory of eight short sliding windows under a flood of views
+    Flood,
+    /// Peak memory while an AOF is replayed
+    Replay,
+    /// HOT.DEL of 9,000 items from 400 kept periods
+    Delete,
     /// Lopsided traffic, long ids and the widest definition
     Shapes,
     /// 100,000 small boards: memory and idle CPU
@@ -72,12 +93,12 @@ impl Section {
 
 pub fn run(rig: &mut Rig, chosen: &[Section], durability: Durability) -> Result<()> {
     let wanted = Section::value_variants().iter().filter(|section| chosen.is_empty() || chosen.contains(section));
-    let mut sections: Vec<Section> = wanted.copied().collect();
-    // These share their baselines, so they run as one race.
-    let raced: Vec<Section> = sections.extract_if(.., |section| writes::SECTIONS.contains(section)).collect();
-    let groups = [raced].into_iter().chain(sections.into_iter().map(|section| vec![section]));
+    let sections: Vec<Section> = wanted.copied().collect();
+    // Neighbours that share their baselines or their board run as one.
+    let shared = [&writes::SECTIONS[..], &life::SECTIONS];
+    let together = |left: &Section, right: &Section| shared.iter().any(|set| set.contains(left) && set.contains(right));
 
-    for group in groups.filter(|group| !group.is_empty()) {
+    for group in sections.chunk_by(together) {
         let name = group.iter().map(|section| section.name()).collect::<Vec<_>>().join(", ");
         println!();
         progress(format_args!("== {name}"));
@@ -87,16 +108,23 @@ pub fn run(rig: &mut Rig, chosen: &[Section], durability: Durability) -> Result<
             Section::Durable => durable::run(rig),
             Section::Clients => clients::run(rig),
             Section::Waiters => waiters::run(rig),
+            Section::Watched => watched::run(rig),
+            Section::Lists => lists::ten_thousand(rig),
+            Section::Pairs => lists::pairs(rig),
+            Section::Tags => lists::tags(rig),
             Section::Backlog => backlog::run(rig),
             Section::Large => large::run(rig),
             Section::Snapshot => snapshot::run(rig),
             Section::LargeTop => reads::on_large(rig),
-            Section::Stalls => stalls::run(rig),
+            Section::Stalls | Section::Waits => life::run(rig, group),
+            Section::Flood => flood::run(rig),
+            Section::Replay => replay::run(rig),
+            Section::Delete => delete::run(rig),
             Section::Shapes => shapes::run(rig),
             Section::Boards => small_boards::run(rig),
             Section::Month => month::run(rig),
             Section::Expiry => expiry::run(rig),
-            _ => writes::run(rig, &group),
+            _ => writes::run(rig, group),
         };
         outcome.with_context(|| format!("in {name}"))?;
         rig.report.save()?;

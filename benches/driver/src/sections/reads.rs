@@ -12,7 +12,7 @@ use crate::report::progress;
 use crate::resp::words;
 use crate::rig::Rig;
 use crate::stock::{self, SORTED_SET};
-use crate::workload::{Item, VIEW_WEIGHT, ranking, score};
+use crate::workload::{Item, VIEW_WEIGHT, ranking, scored};
 
 type List = [(Item, usize)];
 
@@ -62,10 +62,7 @@ fn against_sorted_set(rig: &mut Rig, key: &str, list: &List) -> Result<()> {
         let top = &list[..count];
         let (length, exactly) = match option {
             "" => (count, Expect::items(top.iter().map(|entry| entry.0))),
-            _ => {
-                let scored = top.iter().map(|&(item, views)| (item.to_string(), score(views, VIEW_WEIGHT)));
-                (2 * count, Expect::Scored(scored.collect()))
-            }
+            _ => (2 * count, scored(top, VIEW_WEIGHT)),
         };
         let (name, times) = (format!("HOT.TOP {count}{option}"), rig.sized(times));
         let range = format!("ZREVRANGE {SORTED_SET} 0 {}{option}", count - 1);

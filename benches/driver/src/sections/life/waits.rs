@@ -1,0 +1,217 @@
+//! How long the first reader waits after a change to every item, against what stock Redis needs to rank them anew.
+//!
+//! A read may leave work done for the next, so each kind of read gets a change of its own.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+
+use super::board::{Board, COPY, POINT, RECENT, TODAY, Weights};
+use super::watcher::Watcher;
+use crate::batch::{Batch, Expect};
+use crate::boards::{HOUR, KEY, tick};
+use crate::figure::{Samples, Target};
+use crate::probe::{HOLD, Waits};
+use crate::report::{Report, progress};
+use crate::resp::words;
+use crate::server::Server;
+use crate::stock;
+use crate::workload::{Actor, Item, ranked, score, scored};
+
+const TOP: usize = 200;
+const PAGE: usize = 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Read {
+    Top,
+    Rank,
+    Page,
+    TopInMulti,
+}
+
+impl Read {
+    const ALL: [Read; 4] = [Read::Top, Read::Rank, Read::Page, Read::TopInMulti];
+
+    fn name(self) -> &'static str {
+        match self {
+            Read::Top => "top 200",
+            Read::Rank => "a rank in the middle",
+            Read::Page => "a page in the middle",
+            Read::TopInMulti => "top 200 in MULTI",
+        }
+    }
+
+    fn target(self) -> Target {
+        match self {
+            Read::Top | Read::TopInMulti => Target::at_most(0.05).aiming(0.01),
+            Read::Rank | Read::Page => Target::at_most(0.2).aiming(0.05),
+        }
+    }
+
+    /// `change`, followed by this read of a window that must then hold `list`.
+    fn after(self, mut change: Batch, key: &str, window: &str, list: &[(Item, usize)]) -> Batch {
+        let middle = list.len() / 2;
+        let top = words!["HOT.TOP", key, TOP, "WINDOW", window, "WITHSCORES"];
+        match self {
+            Read::Top => change.push(top, scored(&list[..TOP], POINT)),
+            Read::Rank => {
+                let (item, points) = list[middle];
+                let details = Expect::Ranked(middle + 1, score(points, POINT));
+                change.push(words!["HOT.GET", key, item, "WINDOW", window], details);
+            }
+            Read::Page => {
+                let page = scored(&list[middle..][..PAGE], POINT);
+                change.push(words!["HOT.TOP", key, PAGE, "OFFSET", middle, "WINDOW", window, "WITHSCORES"], page);
+            }
+            Read::TopInMulti => {
+                change.push(words!["MULTI"], Expect::Success);
+                change.push(top, Expect::Success);
+                change.push(words!["EXEC"], Expect::Each(vec![scored(&list[..TOP], POINT)]));
+            }
+        }
+        change
+    }
+}
+
+struct Row {
+    change: &'static str,
+    read: Read,
+    millis: Samples,
+}
+
+pub struct Readers {
+    union_millis: Samples,
+    rows: Vec<Row>,
+}
+
+impl Readers {
+    /// Times the union. It empties the server first.
+    pub fn new(server: &mut Server, board: &Board, runs: usize) -> Result<Self> {
+        progress("the union");
+        server.flush()?;
+        let (views, likes): (Vec<_>, Vec<_>) =
+            board.values().map(|(item, views, likes)| ((item, views), (item, likes))).unzip();
+        stock::load_sorted_set(&mut server.control, "views", &views)?;
+        stock::load_sorted_set(&mut server.control, "likes", &likes)?;
+        let union = words!["ZUNIONSTORE", "merged", 2, "views", "likes", "WEIGHTS", 0.5, 200];
+        let mut union_millis = Samples::default();
+        for _ in 0..runs {
+            let started = Instant::now();
+            server.control.expect(union, Expect::Int(board.items as i64))?;
+            union_millis.push(started.elapsed().as_secs_f64() * 1e3);
+            // Apart, so that the next union is not charged for freeing this one.
+            server.control.call(words!["DEL", "merged"])?;
+            server.wait_for("memory", "lazyfree_pending_objects", "0")?;
+        }
+        Ok(Readers { union_millis, rows: Vec::new() })
+    }
+
+    /// On a copy. One item in a hundred has no `UNTIL`, which leaves a list to read.
+    pub fn after_untils(&mut self, watcher: &mut Watcher, board: &Board) -> Result<()> {
+        let stays = |index: usize| index % 100 == 99;
+        let mut list = board.list(Weights::DEFAULT);
+        list.retain(|(item, _)| stays(item.0));
+        watcher.server.control.expect(words!["COPY", KEY, COPY], Expect::Int(1))?;
+        self.each_read(watcher, "every UNTIL at one instant", |server, round, read| {
+            let until = board.noon + 1000 * round as u64;
+            server.control.for_each(board.items, |index, batch| {
+                if !stays(index) {
+                    batch.push(words!["HOT.SET", COPY, Item(index), "UNTIL", until], Expect::Int(1));
+                }
+            })?;
+            bring_to_rest(server, COPY, board)?;
+            Ok(read.after(tick(COPY, until), COPY, TODAY, &list))
+        })?;
+        watcher.server.control.expect(words!["DEL", COPY], Expect::Int(1)).map(drop)
+    }
+
+    pub fn after_reweighting(&mut self, watcher: &mut Watcher, board: &Board) -> Result<()> {
+        self.each_read(watcher, "re-weighting", |server, round, read| {
+            let weights = new_weights(round);
+            bring_to_rest(server, KEY, board)?;
+            let define = Batch::of(words!["HOT.DEFINE", KEY, weights.definition()], Expect::Success);
+            Ok(read.after(define, KEY, TODAY, &board.list(weights)))
+        })
+    }
+
+    /// Follows the re-weighting. Every item is in the step that leaves, and in another order in the step that stays.
+    pub fn after_step_ends(&mut self, watcher: &mut Watcher, board: &Board) -> Result<()> {
+        let items = board.items;
+        watcher.server.control.run(&tick(KEY, board.noon + HOUR))?;
+        self.each_read(watcher, "the end of a step with every item", |server, round, read| {
+            let views = |index: usize| items / (1 + (index + round * items / 5) % items);
+            server.control.for_each(items, |index, batch| {
+                let actor = Actor((1 + round) * items + index / 10);
+                batch.push(words!["HOT.ADD", KEY, "view", Item(index), actor, "VALUE", views(index)], Expect::Int(1));
+            })?;
+            bring_to_rest(server, KEY, board)?;
+            let list = ranked((0..items).map(|index| views(index) * new_weights(Read::ALL.len()).view));
+            Ok(read.after(tick(KEY, board.noon + (1 + round as u64) * HOUR), KEY, RECENT, &list))
+        })
+    }
+
+    /// From an RDB file of the board as it was built. The wait starts when loading ends.
+    pub fn after_restarts(&mut self, watcher: &mut Watcher, board: &Board) -> Result<()> {
+        let list = board.list(Weights::DEFAULT);
+        self.each_read(watcher, "a restart", |server, _, read| {
+            let batch = read.after(Batch::default(), KEY, TODAY, &list);
+            server.flush()?;
+            server.control.call(words!["DEBUG", "RELOAD", "NOSAVE", "NOFLUSH"])?;
+            Ok(batch)
+        })
+    }
+
+    /// `stage` prepares a round, numbered from 1, and gives the change and the read to time.
+    fn each_read(
+        &mut self,
+        watcher: &mut Watcher,
+        change: &'static str,
+        stage: impl Fn(&mut Server, usize, Read) -> Result<Batch>,
+    ) -> Result<()> {
+        let mut worst = Waits::default();
+        for (round, read) in (1..).zip(Read::ALL) {
+            let batch = stage(watcher.server, round, read)?;
+            let (millis, waits) = watcher.time(&batch).with_context(|| format!("{change}: {}", read.name()))?;
+            // A transaction can't give way to other clients, and has its own bound.
+            if read != Read::TopInMulti {
+                worst = worst.worst(waits);
+            }
+            match self.rows.iter_mut().find(|row| row.change == change && row.read == read) {
+                Some(row) => row.millis.push(millis),
+                None => self.rows.push(Row { change, read, millis: Samples::one(millis) }),
+            }
+        }
+        watcher.record(change, HOLD, worst);
+        Ok(())
+    }
+
+    pub fn report(self, report: &mut Report) {
+        let label = |row: &Row| format!("{}: {}", row.change, row.read.name());
+        report.table("union", "Ranking the large board's items anew with no module");
+        report.show("ZUNIONSTORE of two sorted sets, with weights", &self.union_millis, " ms");
+        report.table("waits-time", "The first reader's wait");
+        for row in &self.rows {
+            report.show(label(row), &row.millis, " ms");
+        }
+        report.table("waits", "The same over the union");
+        let union = self.union_millis.median();
+        for row in &self.rows {
+            let ratio = Samples(row.millis.0.iter().map(|millis| millis / union).collect());
+            report.judge(label(row), &ratio, "×", row.read.target());
+        }
+    }
+}
+
+/// Each round changes every score, and lifts the liked items further.
+fn new_weights(round: usize) -> Weights {
+    Weights { view: Weights::DEFAULT.view + round, like: 2000 * round }
+}
+
+/// So that a change meets a board with every item listed, whose lists are in use and which has no work left over.
+fn bring_to_rest(server: &mut Server, key: &str, board: &Board) -> Result<()> {
+    for window in [TODAY, RECENT] {
+        server.control.expect(words!["HOT.CARD", key, "WINDOW", window], Expect::Int(board.items as i64))?;
+        server.control.expect(words!["HOT.TOP", key, TOP, "WINDOW", window], Expect::Length(TOP))?;
+    }
+    server.settle()
+}
