@@ -7,5 +7,8 @@ mod collections;
 pub mod commands;
 #[allow(unsafe_code)]
 mod host;
+pub mod refusal;
 
 pub use collections::Budget;
+
+const RELEASE: &str = env!("CARGO_PKG_VERSION");

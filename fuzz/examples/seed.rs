@@ -28,7 +28,7 @@ fn main() -> io::Result<()> {
                     script.push(args.join(&b' '));
                 }
                 Step::Clock(time) => {
-                    (model.clock, node.context.clock_ms) = (time, time);
+                    (model.clock, node.clock_ms) = (time, time);
                     script.push(time.to_string().into());
                 }
                 Step::DeleteKey => {}

@@ -15,8 +15,8 @@ libfuzzer_sys::fuzz_target!(|script: &[u8]| {
         if let Some(time) =
             str::from_utf8(line).ok().and_then(|line| line.parse().ok()).filter(|it| CLOCKS.contains(it))
         {
-            pair.primary.context.clock_ms = time;
-            pair.tend_primary(time as usize % 50);
+            pair.primary.clock_ms = time;
+            pair.primary_cron(time as usize % 50);
         } else {
             let mut args: Vec<_> = line.split(|&byte| byte == b' ').collect();
             args.insert(1, KEY);

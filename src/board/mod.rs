@@ -2,92 +2,84 @@
 //!
 //! A board's stored state is a pure function of the writes that it has been given. Each write checks
 //! everything first, then calls `commit`, then changes things.
-
-pub mod calendar;
-pub mod definition;
-pub mod drain;
-pub mod snapshot;
-pub mod zone;
+//!
+//! The folders are its parts, in the order that `docs/architecture.md` gives. The files are the board's
+//! jobs, which pass work between the parts.
 
 mod catalog;
-mod census;
-mod column;
-mod data;
-mod edits;
-mod events;
+pub mod clock;
+pub mod definition;
+pub mod drain;
 mod items;
 mod lists;
-mod order;
-mod pace;
-mod redefine;
-mod refusal;
+mod rows;
 mod signals;
-mod tags;
-mod time;
-mod trash;
-mod upkeep;
+pub mod snapshot;
 mod windows;
 
-pub use edits::Update;
+mod batches;
+mod edits;
+mod events;
+mod expiry;
+mod info;
+mod reads;
+mod redefine;
+
+pub use catalog::{MAX_TAGS, Update, vet_data};
 pub use events::{Action, Event, Outcome};
 pub use items::LONGEST_ID;
-pub use lists::{Details, List, ListQuery, PeriodChoice, Start};
-pub(crate) use refusal::invalid;
-pub use refusal::{Code, Refusable, Refusal, quoted};
+pub use lists::{Amount, Item, List, Need, Slice, Start, Watch};
+pub use reads::{PeriodChoice, Query};
 pub use signals::{ActorKey, MILLIONTHS};
-pub use tags::MOST_TAGS;
-pub use windows::Amount;
 
 use catalog::Catalog;
+use clock::{Clock, Zone};
 use definition::Definition;
 use drain::Drain;
-use items::Items;
+use items::{Items, LazyFree};
+use lists::{Lists, Parts};
 use signals::Signal;
-use tags::Tags;
-use time::Time;
-use trash::Trash;
 use windows::Window;
-use zone::Zone;
-
-/// All that a window may consult, apart from its own counts, to score an item.
-struct Facts {
-    time: Time,
-    signals: Box<[Signal]>,
-    catalog: Catalog,
-    tags: Tags,
-}
 
 pub struct Board {
     definition: Definition,
-    facts: Facts,
+    clock: Clock,
     items: Items,
-    windows: Box<[Window]>,
+    catalog: Catalog,
+    signals: Box<[Signal]>,
+    windows: Box<[Box<dyn Window>]>,
+    lists: Lists,
     drain: Option<Box<Drain>>,
     last_batch: i64,
-    trash: Trash,
+    lazy_free: LazyFree,
     /// No sum on the board is larger than this, so while it is small none needs checking.
     volume: i64,
     revision: u64,
+    /// The revision up to which writes have done their share of expiry.
+    expired_for: u64,
     /// This server's events, by `Outcome`.
     outcomes: [u64; 3],
 }
 
 impl Board {
-    pub fn new(definition: Definition, zone: Zone, now: i64) -> Self {
+    pub fn new(definition: Definition, zone: Zone, time: i64) -> Self {
         Self {
-            facts: Facts {
-                time: Time::new(&definition, zone, now),
-                signals: definition.signals.iter().map(Signal::new).collect(),
-                catalog: Catalog::default(),
-                tags: Tags::default(),
-            },
+            clock: Clock::new(&definition, zone, time),
             items: Items::default(),
-            windows: definition.windows.iter().map(|rules| Window::new(rules, &definition.signals)).collect(),
+            catalog: Catalog::default(),
+            signals: definition.signals.iter().map(Signal::new).collect(),
+            windows: definition
+                .windows
+                .iter()
+                .map(|rules| windows::new(rules.kind, definition.signals.len()))
+                .collect(),
+            lists: Lists::default(),
             drain: definition.drain.then(Box::default),
             last_batch: 0,
-            trash: Trash::default(),
+            lazy_free: LazyFree::default(),
             volume: 0,
             revision: 0,
+            expired_for: 0,
             outcomes: [0; 3],
             definition,
         }
@@ -97,15 +89,8 @@ impl Board {
         &self.definition
     }
 
-    /// The time that is stored and replicated.
-    pub fn stored_now(&self) -> i64 {
-        self.facts.time.now
-    }
-
-    /// The time that readers see.
-    #[expect(clippy::misnamed_getters, reason = "the contract calls this time now")]
-    pub fn now(&self) -> i64 {
-        self.facts.time.seen
+    pub fn clock(&self) -> &Clock {
+        &self.clock
     }
 
     /// Grows whenever the stored state changes.
@@ -113,80 +98,61 @@ impl Board {
         self.revision
     }
 
+    fn parts(&self) -> Parts<'_> {
+        let Self { definition, clock, catalog, signals, windows, .. } = self;
+        Parts { definition, clock, catalog, signals, windows }
+    }
+
+    /// For work on the lists, which hold items as everything else does.
+    fn parts_and_lists(&mut self) -> (Parts<'_>, &mut Lists, &mut Items) {
+        let Self { definition, clock, catalog, signals, windows, lists, items, .. } = self;
+        (Parts { definition, clock, catalog, signals, windows }, lists, items)
+    }
+
     /// What a primary does before each command.
-    #[inline]
     pub fn lead(&mut self, clock_ms: i64) {
-        self.facts.time.lead(&self.definition, clock_ms);
+        self.clock.lead(&self.definition, clock_ms);
     }
 
     /// What a replica or a replay does before each command.
     pub fn follow(&mut self) {
-        self.facts.time.follow();
+        self.clock.follow();
         // A former primary's clock no longer counts, unless its readers have seen that change a list.
-        if self.now() > self.stored_now() && self.now() < self.next_change() {
-            self.facts.time.seen = self.stored_now();
+        if self.clock.read_time() > self.clock.stored_time() && self.clock.read_time() < self.next_change() {
+            self.clock.drop_lead();
         }
     }
 
-    /// What a primary does before it lets a given time move now.
+    /// What a primary does before it lets a given time move the board.
     pub fn look_ahead(&mut self, time: i64) {
-        self.facts.time.cover(&self.definition, time);
+        self.clock.cover(&self.definition, time);
     }
 
     /// The zone, if replicas must be sent it before the next write.
-    #[inline]
     pub fn take_zone_news(&mut self) -> Option<&Zone> {
-        self.facts.time.take_zone_news()
-    }
-
-    pub fn zone(&self) -> &Zone {
-        self.facts.time.calendar.zone()
+        self.clock.take_zone_news()
     }
 
     pub fn set_zone(&mut self, zone: Zone) {
-        self.facts.time.set_zone(zone);
+        self.clock.set_zone(zone);
     }
 
     /// Announces a change, and stores the time at which it happens.
     pub fn commit(&mut self) {
-        self.commit_at(self.facts.time.present());
+        self.commit_at(self.clock.write_time());
     }
 
-    #[inline]
-    pub fn commit_at(&mut self, now: i64) {
+    pub fn commit_at(&mut self, time: i64) {
         self.revision += 1;
-        if now > self.facts.time.now {
-            self.facts.time.advance(now);
-            self.expire();
-        }
-        self.pay_for_write();
-    }
-
-    pub fn drain(&self) -> Refusable<&Drain> {
-        self.drain.as_deref().ok_or_else(|| invalid!("this board does not drain; define it with \"drain\": true"))
-    }
-
-    /// The id of the open batch, or of the last one.
-    pub fn last_batch(&self) -> i64 {
-        self.last_batch
-    }
-
-    /// Does nothing if a batch is open or no row waits.
-    pub fn open_batch(&mut self, id: i64, most_rows: usize) {
-        if let Some(drain) = self.drain.as_mut().filter(|drain| !drain.has_batch() && drain.pending() > 0) {
-            drain.open_batch(most_rows);
-            self.last_batch = id;
-            self.commit();
+        if time > self.clock.stored_time() {
+            self.clock.advance(time);
+            self.unlink_expired();
         }
     }
 
-    /// Says whether that batch was the open one.
-    pub fn close_batch(&mut self, id: i64) -> bool {
-        let Some(drain) = self.drain.as_mut().filter(|drain| drain.has_batch() && id == self.last_batch) else {
-            return false;
-        };
-        drain.close_batch();
-        self.commit();
-        true
+    /// Periods that the stored time has left behind are no longer part of the board. Freeing them is left to expiry.
+    fn unlink_expired(&mut self) {
+        self.signals.iter_mut().for_each(|signal| signal.unlink_expired(&self.clock, &mut self.lazy_free));
+        self.windows.iter_mut().for_each(|window| window.unlink_expired(&self.clock, &mut self.lazy_free));
     }
 }

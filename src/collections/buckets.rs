@@ -2,7 +2,7 @@
 
 use std::hint;
 
-use super::{release_slack, reserve_snugly};
+use super::memory::{release_slack, reserve_snugly};
 
 const PAGE: usize = 1024;
 
@@ -33,19 +33,16 @@ impl<B: Default> Buckets<B> {
     }
 
     /// Uses the middle of the hash, which leaves both ends to a bucket that is itself a hash table.
-    #[inline]
     pub fn index_of(&self, hash: u64) -> usize {
         let (hash, mask) = ((hash >> 24) as usize, self.len.next_power_of_two() - 1);
         hint::select_unpredictable(hash & mask < self.len, hash & mask, hash & mask >> 1)
     }
 
-    #[inline]
     pub fn get(&self, index: usize) -> Option<&B> {
         self.pages.get(index / PAGE)?.get(index % PAGE)
     }
 
     /// The first bucket is made on demand, so that an empty table owns no memory.
-    #[inline]
     pub fn get_mut(&mut self, index: usize) -> &mut B {
         if self.len == 0 {
             self.push();

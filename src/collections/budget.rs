@@ -1,4 +1,4 @@
-/// How much work a sliced job may still do. A unit is about one item re-ranked.
+/// How much work a sliced job may still do. A unit is about a quarter of a microsecond.
 #[derive(Debug)]
 pub struct Budget(usize);
 

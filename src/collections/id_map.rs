@@ -3,9 +3,8 @@
 //! It never rehashes, its memory follows its contents, and a walk by id can be paused while the
 //! map changes.
 
-use super::{prefetch, release_slack, reserve_snugly};
-
-pub type Id = u32;
+use super::memory::{prefetch, release_slack, reserve_snugly};
+use super::{Id, Ids};
 
 /// Up to 64 values, packed in the order of their slots.
 struct Node<T> {
@@ -18,39 +17,32 @@ impl<T> Node<T> {
         Self { present: 0, values: Vec::new() }
     }
 
-    #[inline]
     fn has(&self, slot: u32) -> bool {
         self.present >> slot & 1 == 1
     }
 
-    #[inline]
     fn position(&self, slot: u32) -> usize {
         (self.present & ((1 << slot) - 1)).count_ones() as usize
     }
 
     /// A full node, the usual one on a busy board, needs no counting of bits.
-    #[inline(always)]
     fn find(&self, slot: u32) -> Option<usize> {
         if self.values.len() == 64 { Some(slot as usize) } else { self.has(slot).then(|| self.position(slot)) }
     }
 
-    #[inline(always)]
     fn get(&self, slot: u32) -> Option<&T> {
         self.values.get(self.find(slot)?)
     }
 
-    #[inline(always)]
     fn get_mut(&mut self, slot: u32) -> Option<&mut T> {
         self.find(slot).and_then(|at| self.values.get_mut(at))
     }
 
-    #[inline(always)]
     fn get_or_insert_with(&mut self, slot: u32, make: impl FnOnce() -> T) -> &mut T {
         let at = self.find(slot).unwrap_or_else(|| self.insert(slot, make()));
         &mut self.values[at]
     }
 
-    #[inline(never)]
     fn insert(&mut self, slot: u32, value: T) -> usize {
         let at = self.position(slot);
         reserve_snugly(&mut self.values, 1);
@@ -107,7 +99,6 @@ impl<T> IdMap<T> {
         self.len == 0
     }
 
-    #[inline(always)]
     fn find_block(&self, number: u32) -> Result<usize, usize> {
         match self.blocks.get(number as usize) {
             Some(block) if block.number == number => Ok(number as usize),
@@ -116,25 +107,21 @@ impl<T> IdMap<T> {
         }
     }
 
-    #[inline(never)]
     fn search_blocks(&self, number: u32) -> Result<usize, usize> {
         self.blocks.binary_search_by_key(&number, |block| block.number)
     }
 
-    #[inline(always)]
     pub fn get(&self, id: Id) -> Option<&T> {
         let (block, leaf, slot) = split(id);
         self.blocks[self.find_block(block).ok()?].leaves.get(leaf)?.get(slot)
     }
 
-    #[inline(always)]
     pub fn get_mut(&mut self, id: Id) -> Option<&mut T> {
         let (block, leaf, slot) = split(id);
         let at = self.find_block(block).ok()?;
         self.blocks[at].leaves.get_mut(leaf)?.get_mut(slot)
     }
 
-    #[inline(always)]
     pub fn get_or_insert_with(&mut self, id: Id, make: impl FnOnce() -> T) -> &mut T {
         let (number, leaf, slot) = split(id);
         let at = self.find_block(number).unwrap_or_else(|at| self.add_block(at, number));
@@ -146,7 +133,6 @@ impl<T> IdMap<T> {
         })
     }
 
-    #[inline(always)]
     pub fn prefetch(&self, id: Id) {
         self.get(id).inspect(|value| prefetch(std::slice::from_ref(*value)));
     }
@@ -176,18 +162,70 @@ impl<T> IdMap<T> {
         }
         block.len -= 1;
         self.len -= 1;
-        if block.len == 0 {
-            self.blocks.remove(at);
-            release_slack(&mut self.blocks);
-        }
+        self.drop_block_if_empty(at);
         Some(value)
     }
 
-    pub fn pop_last(&mut self) -> Option<(Id, T)> {
+    fn drop_block_if_empty(&mut self, at: usize) {
+        if self.blocks[at].len == 0 {
+            self.blocks.remove(at);
+            release_slack(&mut self.blocks);
+        }
+    }
+
+    /// One more than the number of the last block in use.
+    pub fn blocks(&self) -> u32 {
+        self.blocks.last().map_or(0, |block| block.number + 1)
+    }
+
+    /// A bit for each of the block's groups that is in use.
+    pub fn groups_in(&self, block: u32) -> u64 {
+        self.find_block(block).map_or(0, |at| self.blocks[at].leaves.present)
+    }
+
+    /// The group's ids that are in use, and their values.
+    pub fn group(&self, group: u32) -> (Ids, &[T]) {
+        let leaf = self.find_block(group >> 6).ok().and_then(|at| self.blocks[at].leaves.get(group & 63));
+        (Ids { group, mask: leaf.map_or(0, |leaf| leaf.present) }, leaf.map_or(&[], |leaf| &leaf.values))
+    }
+
+    pub fn mask(&self, group: u32) -> u64 {
+        self.group(group).0.mask
+    }
+
+    /// The first group in use, from the group `from` on.
+    pub fn next_group(&self, from: u32) -> Option<u32> {
+        self.next_id(from << 6).map(|id| id >> 6)
+    }
+
+    /// Replaces all of a group. There is a value for each of `ids`.
+    pub fn set_group(&mut self, ids: Ids, values: Vec<T>) {
+        let at = self.find_block(ids.group >> 6).unwrap_or_else(|at| self.add_block(at, ids.group >> 6));
+        let (block, added) = (&mut self.blocks[at], values.len());
+        let old = if added == 0 {
+            block.leaves.remove(ids.group & 63)
+        } else {
+            let leaf = block.leaves.get_or_insert_with(ids.group & 63, Node::new);
+            Some(std::mem::replace(leaf, Node { present: ids.mask, values }))
+        };
+        let removed = old.map_or(0, |leaf| leaf.values.len());
+        block.len = block.len + added as u32 - removed as u32;
+        self.len = self.len + added - removed;
+        self.drop_block_if_empty(at);
+    }
+
+    /// Removes the last group, and returns the ids that it had.
+    pub fn pop_group(&mut self) -> Option<Ids> {
         let block = self.blocks.last()?;
-        let leaf = block.leaves.values.last()?;
-        let id = block.number << 12 | block.leaves.present.ilog2() << 6 | leaf.present.ilog2();
-        Some((id, self.remove(id)?))
+        let (ids, _) = self.group(block.number << 6 | block.leaves.present.ilog2());
+        self.set_group(ids.and(0), Vec::new());
+        Some(ids)
+    }
+
+    /// At least what it has allocated, without what its values point to.
+    pub fn bytes(&self) -> usize {
+        let groups = self.len.min(self.blocks.len() * 64);
+        (self.len * size_of::<T>() + groups * size_of::<Node<T>>() + self.blocks.len() * size_of::<Block<T>>()) * 5 / 4
     }
 
     /// The entries with an id of at least `from`, ascending.
@@ -241,7 +279,10 @@ mod tests {
                 match rng.u8(..10) {
                     0..5 => assert_eq!(*map.get_or_insert_with(id, || step), *model.entry(id).or_insert(step)),
                     5 => assert_eq!(map.remove(id), model.remove(&id)),
-                    6 => assert_eq!(map.pop_last(), model.pop_last()),
+                    6 if step % 8 == 0 => {
+                        let last_group = model.split_off(&model.keys().last().map_or(0, |last| last & !63));
+                        assert!(map.pop_group().into_iter().flat_map(Ids::iter).eq(last_group.into_keys()));
+                    }
                     7 => assert!(map.iter_from(id).take(70).eq(model.range(id..).map(|(k, v)| (*k, v)).take(70))),
                     _ => assert_eq!(map.get(id), model.get(&id)),
                 }

@@ -7,7 +7,8 @@ use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 use super::buckets::Buckets;
-use super::{Id, IdMap, prefetch};
+use super::memory::prefetch;
+use super::{Id, IdMap};
 
 /// Bounds the time that one split or rehash takes.
 const IDS_PER_SHARD: usize = 400;
@@ -30,7 +31,6 @@ impl<T> Default for Interner<T> {
     }
 }
 
-#[inline(always)]
 fn slot<T>(slots: &IdMap<Slot<T>>, id: Id) -> &Slot<T> {
     slots.get(id).expect("the id is interned")
 }
@@ -40,7 +40,6 @@ impl<T> Interner<T> {
         self.slots.len()
     }
 
-    #[inline]
     pub fn find(&self, name: &[u8]) -> Option<Id> {
         let hash = self.hasher.hash_one(name);
         let shard = self.shards.get(self.shards.index_of(hash))?;
@@ -75,7 +74,6 @@ impl<T> Interner<T> {
         }
     }
 
-    #[inline]
     fn hash_of(&self, id: Id) -> u64 {
         self.hasher.hash_one(self.name(id))
     }
@@ -134,13 +132,11 @@ impl<T> Interner<T> {
         removed.value
     }
 
-    #[inline]
     pub fn prefetch(&self, id: Id) {
         self.slots.prefetch(id);
     }
 
     /// Takes the first id whose hash may match, so that it waits for no name.
-    #[inline]
     pub fn prefetch_named<'a>(&self, names: impl Iterator<Item = &'a [u8]>) {
         let hashes: SmallVec<[_; 32]> = names.map(|name| self.hasher.hash_one(name)).collect();
         let likely = |hash| self.shards.get(self.shards.index_of(hash))?.find(hash, |_| true);
@@ -149,24 +145,34 @@ impl<T> Interner<T> {
         ids.iter().for_each(|id| self.prefetch(**id));
     }
 
-    #[inline(always)]
     pub fn name(&self, id: Id) -> &[u8] {
         &slot(&self.slots, id).name
     }
 
-    #[inline]
     pub fn get(&self, id: Id) -> Option<&T> {
         self.slots.get(id).map(|slot| &slot.value)
     }
 
-    #[inline]
     pub fn value(&self, id: Id) -> &T {
         &slot(&self.slots, id).value
     }
 
-    #[inline(always)]
     pub fn value_mut(&mut self, id: Id) -> &mut T {
         &mut self.slots.get_mut(id).expect("the id is interned").value
+    }
+
+    pub fn next_id(&self, from: Id) -> Option<Id> {
+        self.slots.next_id(from)
+    }
+
+    /// As `IdMap::blocks`.
+    pub fn blocks(&self) -> u32 {
+        self.slots.blocks()
+    }
+
+    /// As `IdMap::groups_in`.
+    pub fn groups_in(&self, block: u32) -> u64 {
+        self.slots.groups_in(block)
     }
 
     pub fn iter_from(&self, from: Id) -> impl Iterator<Item = (Id, &[u8], &T)> {

@@ -3,60 +3,26 @@
 
 mod buckets;
 mod budget;
+mod column;
 mod id_map;
+mod ids;
 mod interner;
+mod memory;
 mod pair_table;
 mod rank_tree;
 mod record_table;
+mod sorter;
 mod timeline;
 pub mod varint;
 
-use prefetch_index::prefetch_index;
-
 pub use budget::Budget;
-pub use id_map::{Id, IdMap};
+pub use column::Column;
+pub use id_map::IdMap;
+pub use ids::{GROUP, Id, Ids};
 pub use interner::Interner;
+pub use memory::size_class;
 pub use pair_table::{PairTable, PairTableBuilder};
-pub use rank_tree::{RankTree, Ranked};
+pub use rank_tree::{RankTree, RankTreeBuilder, Ranked};
 pub use record_table::RecordTable;
+pub use sorter::Sorter;
 pub use timeline::Timeline;
-
-const CACHE_LINE: usize = 64;
-
-/// The bytes that the server's allocator really hands out for a request: multiples of 16 up to
-/// 128, then four sizes to each doubling.
-#[inline]
-pub fn size_class(bytes: usize) -> usize {
-    match bytes {
-        0..=8 => 8,
-        _ => bytes.next_multiple_of((1 << ((bytes - 1).ilog2() - 2)).max(16)),
-    }
-}
-
-/// Makes room for `extra` more elements without doubling: there are millions of these vectors.
-#[inline]
-fn reserve_snugly<T>(vec: &mut Vec<T>, extra: usize) {
-    let needed = vec.len() + extra;
-    if needed > vec.capacity() {
-        let size = size_of::<T>();
-        vec.reserve_exact(size_class(needed * size) / size - vec.len());
-    }
-}
-
-/// Asks for all of a slice at once, so that a search of it doesn't wait for one cache line after another.
-#[inline]
-fn prefetch<T>(slice: &[T]) {
-    let step = (CACHE_LINE / size_of::<T>()).max(1);
-    let mut at = 0;
-    while at < slice.len() {
-        prefetch_index(slice, at);
-        at += step;
-    }
-}
-
-/// Gives memory back once half of it is unused.
-fn release_slack<T>(vec: &mut Vec<T>) {
-    if vec.len() * 2 < vec.capacity() {
-        vec.shrink_to_fit();
-    }
-}

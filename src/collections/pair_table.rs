@@ -23,13 +23,11 @@ pub struct PairTable {
 }
 
 /// A pair is its id plus one, doubled, with the low bit set if a non-zero number follows.
-#[inline(always)]
 fn encode(id: Id, number: u64) -> Encoded {
     let head = (u64::from(id) + 1) << 1;
     if number == 0 { varint::encode(&[head]) } else { varint::encode(&[head | 1, number]) }
 }
 
-#[inline]
 fn decode(list: &[u8]) -> impl Iterator<Item = (Id, u64, Range<usize>)> {
     let mut at = 0;
     std::iter::from_fn(move || {
@@ -43,7 +41,6 @@ fn decode(list: &[u8]) -> impl Iterator<Item = (Id, u64, Range<usize>)> {
 }
 
 /// Most ids are not there. A look for the id's bytes shows that without the branches of decoding.
-#[inline]
 fn find(list: &[u8], id: Id) -> Option<(Id, u64, Range<usize>)> {
     let (mut wanted, mut mask) = (0u64, 0u64);
     varint::write((u64::from(id) + 1) << 1, |byte| {
@@ -70,7 +67,6 @@ fn spilled_key(id: Id) -> Encoded {
 }
 
 /// Says whether the pair is new, and which part of its owner's value to replace with what.
-#[inline(always)]
 fn plan(
     value: &[u8],
     id: Id,
@@ -86,7 +82,6 @@ fn plan(
     }
 }
 
-#[inline(never)]
 fn plan_spilled(
     value: &[u8],
     id: Id,
@@ -114,7 +109,6 @@ impl PairTable {
         &self.owners
     }
 
-    #[inline]
     pub fn get(&self, owner: &[u8], id: Id) -> Option<u64> {
         let value = self.owners.get(owner)?;
         match spill_slot(value) {
@@ -241,7 +235,6 @@ pub struct PairTableBuilder {
 
 impl PairTableBuilder {
     /// Says whether the pair is new.
-    #[inline]
     pub fn push(&mut self, owner: &[u8], id: Id, number: u64) -> bool {
         if self.owner != owner {
             self.end_owner();

@@ -6,10 +6,13 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::{Budget, prefetch, release_slack, reserve_snugly};
+use super::Budget;
+use super::memory::{prefetch, release_slack, reserve_snugly};
 
-const MOST: usize = 64;
-const LEAST: usize = MOST / 3;
+const MAX_WIDTH: usize = 64;
+const MIN_WIDTH: usize = MAX_WIDTH / 3;
+/// Leaves room in each node of a new tree, so that the first changes split none.
+const BUILT_WIDTH: usize = MAX_WIDTH * 3 / 4;
 
 pub trait Ranked: Copy {
     /// The lightest comes first.
@@ -17,7 +20,6 @@ pub trait Ranked: Copy {
 }
 
 /// How many of `held` come before the entry in question. Ties are rare, and kept out of the main search.
-#[inline(always)]
 fn count_before<E, T: Ranked>(
     held: &[E],
     entry_of: impl Fn(&E) -> &T,
@@ -34,7 +36,6 @@ fn count_before<E, T: Ranked>(
     }
 }
 
-#[inline]
 fn is_same<T: Ranked>(held: &T, entry: &T, tie: &impl Fn(&T) -> Ordering) -> bool {
     held.weight() == entry.weight() && tie(held).is_eq()
 }
@@ -69,7 +70,7 @@ fn split_in_half<T>(vec: &mut Vec<T>) -> Vec<T> {
 /// Splits the child at `at` if it has grown too wide.
 fn split_if_full<T: Ranked>(children: &mut Vec<Child<T>>, at: usize) {
     let child = &mut children[at];
-    if child.node.width() > MOST {
+    if child.node.width() > MAX_WIDTH {
         let upper = Child::new(match &mut child.node {
             Node::Leaf(entries) => Node::Leaf(split_in_half(entries)),
             Node::Branch(children) => Node::Branch(split_in_half(children)),
@@ -135,7 +136,7 @@ impl<T: Ranked> Node<T> {
                 if past > at {
                     child.last = *entry;
                 }
-                if child.node.width() > MOST {
+                if child.node.width() > MAX_WIDTH {
                     split_if_full(children, at);
                 }
             }
@@ -161,7 +162,7 @@ impl<T: Ranked> Node<T> {
                     return false;
                 }
                 child.len -= 1;
-                if child.node.width() < LEAST {
+                if child.node.width() < MIN_WIDTH {
                     join_with_next(children, at.saturating_sub(1));
                 } else if is_same(&child.last, entry, tie) {
                     child.last = child.node.last();
@@ -172,7 +173,6 @@ impl<T: Ranked> Node<T> {
     }
 
     /// The entries from the one at `rank` to the end of its leaf.
-    #[inline]
     fn run_from(&self, mut rank: usize) -> &[T] {
         let mut node = self;
         loop {
@@ -190,9 +190,9 @@ impl<T: Ranked> Node<T> {
         }
     }
 
-    fn dismantle(&mut self, budget: &mut Budget) -> bool {
+    fn free(&mut self, budget: &mut Budget) -> bool {
         let Self::Branch(children) = self else { return budget.take() };
-        while children.last_mut().is_some_and(|child| child.node.dismantle(budget)) {
+        while children.last_mut().is_some_and(|child| child.node.free(budget)) {
             children.pop();
         }
         children.is_empty()
@@ -212,30 +212,18 @@ impl<T> Default for RankTree<T> {
 }
 
 impl<T: Ranked> RankTree<T> {
-    /// Leaves room in each node, so that the first changes split none.
-    pub fn from_sorted(entries: &[T]) -> Self {
-        const FILLED: usize = MOST * 3 / 4;
-        fn build<T: Ranked>(entries: &[T], room: usize) -> Node<T> {
-            if room == FILLED {
-                return Node::Leaf(entries.to_vec());
-            }
-            let (room, len) = (room / FILLED, entries.len());
-            let width = len.div_ceil(room);
-            let child = |at| Child::new(build(&entries[len * at / width..len * (at + 1) / width], room));
-            Node::Branch((0..width).map(child).collect())
-        }
-        let room = (1..).map(|depth| FILLED.pow(depth)).find(|room| *room >= entries.len());
-        Self { root: build(entries, room.expect("the powers go on")), len: entries.len() }
-    }
-
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    pub fn last(&self) -> Option<T> {
+        (self.len > 0).then(|| self.root.last())
     }
 
     /// Does nothing if the entry is there.
     pub fn insert(&mut self, entry: &T, tie: impl Fn(&T) -> Ordering) {
         self.len += usize::from(self.root.insert(entry, &tie));
-        if self.root.width() > MOST {
+        if self.root.width() > MAX_WIDTH {
             let mut children = vec![Child::new(std::mem::replace(&mut self.root, Node::Leaf(Vec::new())))];
             split_if_full(&mut children, 0);
             self.root = Node::Branch(children);
@@ -268,7 +256,6 @@ impl<T: Ranked> RankTree<T> {
     }
 
     /// The entries at those of the positions that exist, a leaf's worth at a time.
-    #[inline(always)]
     pub fn runs(&self, positions: Range<usize>) -> impl Iterator<Item = &[T]> {
         let (mut at, end) = (positions.start, positions.end.min(self.len));
         std::iter::from_fn(move || {
@@ -280,8 +267,43 @@ impl<T: Ranked> RankTree<T> {
     }
 
     /// Frees part of a tree that will not be used again, and says whether little is left.
-    pub fn dismantle(&mut self, budget: &mut Budget) -> bool {
-        self.root.dismantle(budget)
+    pub fn free(&mut self, budget: &mut Budget) -> bool {
+        self.root.free(budget)
+    }
+}
+
+/// Makes a tree of sorted entries, in slices.
+pub struct RankTreeBuilder<T>(Vec<Child<T>>);
+
+impl<T> Default for RankTreeBuilder<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+/// Which of `len` things go into the node at `at`, when they are spread evenly.
+fn share(len: usize, at: usize) -> Range<usize> {
+    let nodes = len.div_ceil(BUILT_WIDTH);
+    len * at / nodes..len * (at + 1) / nodes
+}
+
+impl<T: Ranked> RankTreeBuilder<T> {
+    /// Goes on building, from the same entries each time, and returns the tree once it is whole.
+    pub fn build(&mut self, sorted: &[T], budget: &mut Budget) -> Option<RankTree<T>> {
+        for at in self.0.len()..sorted.len().div_ceil(BUILT_WIDTH) {
+            if !budget.take() {
+                return None;
+            }
+            budget.spend(2);
+            self.0.push(Child::new(Node::Leaf(sorted[share(sorted.len(), at)].to_vec())));
+        }
+        let mut level = std::mem::take(&mut self.0);
+        while level.len() > 1 {
+            let (len, mut children) = (level.len(), level.into_iter());
+            let parent = |at| Child::new(Node::Branch(children.by_ref().take(share(len, at).len()).collect()));
+            level = (0..len.div_ceil(BUILT_WIDTH)).map(parent).collect();
+        }
+        Some(level.pop().map_or_else(RankTree::default, |root| RankTree { root: root.node, len: sorted.len() }))
     }
 }
 
@@ -296,10 +318,15 @@ mod tests {
         }
     }
 
+    fn built_from(sorted: &[u32]) -> RankTree<u32> {
+        let mut builder = RankTreeBuilder::default();
+        std::iter::repeat_with(|| builder.build(sorted, &mut Budget::new(5))).flatten().next().unwrap()
+    }
+
     #[test]
     fn a_tree_built_at_any_size_can_be_emptied() {
         for len in [0, 1, 48, 49, 97, 2_304, 2_305, 5_000] {
-            let mut tree = RankTree::from_sorted(&Vec::from_iter(0..len));
+            let mut tree = built_from(&Vec::from_iter(0..len));
             for n in 0..len {
                 assert_eq!(tree.count_while(|held| *held <= n), 1);
                 tree.remove(&n, |held| held.cmp(&n));
@@ -314,7 +341,7 @@ mod tests {
         let (mut tree, mut model) = (RankTree::<u32>::default(), Vec::new());
         for inserts_in_ten in [9, 5, 0] {
             if inserts_in_ten == 5 {
-                tree = RankTree::from_sorted(&model);
+                tree = built_from(&model);
             }
             for _ in 0..90_000 {
                 let n = rng.u32(..12_000);

@@ -12,7 +12,8 @@ use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::buckets::Buckets;
-use super::{Budget, CACHE_LINE, prefetch, release_slack, reserve_snugly, varint};
+use super::memory::{CACHE_LINE, prefetch, release_slack, reserve_snugly};
+use super::{Budget, varint};
 
 const BYTES_PER_BUCKET: usize = 176;
 /// Keeps the cost of a sweep's step, and of tiny records' lookups, even.
@@ -36,7 +37,6 @@ struct Span {
 }
 
 impl Span {
-    #[inline(always)]
     fn at(bucket: &[u8], start: usize) -> Option<Self> {
         let (at, key_len, value_len) = match *bucket.get(start..)?.first_chunk()? {
             [key_len, value_len] if key_len | value_len < 0x80 => (start + 2, key_len.into(), value_len.into()),
@@ -53,7 +53,6 @@ impl Span {
         std::iter::successors(Self::at(bucket, 0), |span| Self::at(bucket, span.end))
     }
 
-    #[inline(always)]
     fn find(bucket: &[u8], key: &[u8]) -> Option<Self> {
         let (mut start, last) = (0, key.last());
         loop {
@@ -71,7 +70,6 @@ impl Span {
 }
 
 /// A fixed number of lines, since a branch on the bucket's length would wait for it.
-#[inline]
 fn prefetch_bucket(bucket: &[u8]) {
     (0..=BYTES_PER_BUCKET / CACHE_LINE + 1).for_each(|line| prefetch_index(bucket, line * CACHE_LINE));
 }
@@ -82,7 +80,6 @@ fn append(bucket: &mut Vec<u8>, key: &[u8], value: &[u8], reserve: impl FnOnce(&
     [&head[..], key, value].iter().for_each(|part| bucket.extend_from_slice(part));
 }
 
-#[inline]
 fn replace(bucket: &mut Vec<u8>, range: Range<usize>, bytes: &[u8]) {
     let (old_len, new_end) = (bucket.len(), range.start + bytes.len());
     let new_len = old_len - range.len() + bytes.len();
@@ -104,19 +101,16 @@ impl RecordTable {
         self.len == 0
     }
 
-    #[inline]
     fn index_of(&self, key: &[u8]) -> usize {
         self.buckets.index_of(self.hasher.hash_one(key))
     }
 
-    #[inline]
     pub fn get(&self, key: &[u8]) -> Option<&[u8]> {
         let bucket = self.buckets.get(self.index_of(key))?;
         Span::find(bucket, key).map(|span| &bucket[span.value()])
     }
 
     /// Starts fetching the key's bucket, for a caller who has something else to look up meanwhile.
-    #[inline]
     pub fn prefetch(&self, key: &[u8]) {
         self.buckets.get(self.index_of(key)).inspect(|bucket| prefetch_bucket(bucket));
     }
@@ -132,7 +126,6 @@ impl RecordTable {
     }
 
     /// Replaces the part of the key's value that `choose` names; a missing key's value is empty.
-    #[inline]
     pub fn edit<B: AsRef<[u8]>>(&mut self, key: &[u8], choose: impl FnOnce(&[u8]) -> Option<(Range<usize>, B)>) {
         let bucket = self.buckets.get_mut(self.index_of(key));
         let span = Span::find(bucket, key);

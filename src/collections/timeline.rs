@@ -1,4 +1,4 @@
-use super::{release_slack, reserve_snugly};
+use super::memory::{release_slack, reserve_snugly};
 
 /// Values by the number of a period or step, oldest first. Most lookups are for the newest.
 pub struct Timeline<T>(Vec<(i64, T)>);
@@ -10,7 +10,6 @@ impl<T> Default for Timeline<T> {
 }
 
 impl<T> Timeline<T> {
-    #[inline(always)]
     fn position(&self, number: i64) -> Result<usize, usize> {
         match self.0.last() {
             Some((newest, _)) if *newest == number => Ok(self.0.len() - 1),
@@ -19,22 +18,18 @@ impl<T> Timeline<T> {
         }
     }
 
-    #[inline(never)]
     fn search(&self, number: i64) -> Result<usize, usize> {
         self.0.binary_search_by_key(&number, |(held, _)| *held)
     }
 
-    #[inline(always)]
     pub fn get(&self, number: i64) -> Option<&T> {
         self.position(number).ok().map(|at| &self.0[at].1)
     }
 
-    #[inline(always)]
     pub fn get_mut(&mut self, number: i64) -> Option<&mut T> {
         self.position(number).ok().map(|at| &mut self.0[at].1)
     }
 
-    #[inline(always)]
     pub fn get_or_insert_with(&mut self, number: i64, make: impl FnOnce() -> T) -> &mut T {
         let at = self.position(number).unwrap_or_else(|at| self.insert(at, number, make));
         &mut self.0[at].1
@@ -65,7 +60,6 @@ impl<T> Timeline<T> {
         self.0.first().map(|(number, _)| *number)
     }
 
-    #[inline]
     pub fn newest(&self) -> Option<(i64, &T)> {
         self.0.last().map(|(number, value)| (*number, value))
     }

@@ -10,20 +10,17 @@ pub struct Encoded {
 impl std::ops::Deref for Encoded {
     type Target = [u8];
 
-    #[inline]
     fn deref(&self) -> &[u8] {
         &self.bytes[..self.len]
     }
 }
 
 impl AsRef<[u8]> for Encoded {
-    #[inline]
     fn as_ref(&self) -> &[u8] {
         self
     }
 }
 
-#[inline(always)]
 pub fn encode(numbers: &[u64]) -> Encoded {
     let mut encoded = Encoded::default();
     for &number in numbers {
@@ -35,7 +32,6 @@ pub fn encode(numbers: &[u64]) -> Encoded {
     encoded
 }
 
-#[inline]
 pub fn write(mut number: u64, mut push: impl FnMut(u8)) {
     while number >= 0x80 {
         push(number as u8 | 0x80);
@@ -45,7 +41,6 @@ pub fn write(mut number: u64, mut push: impl FnMut(u8)) {
 }
 
 /// Reads the number at `at` and moves past it. Only for bytes that `write` made.
-#[inline]
 pub fn read(bytes: &[u8], at: &mut usize) -> u64 {
     let (mut number, mut shift) = (0, 0);
     loop {

@@ -4,13 +4,14 @@ use std::ops::RangeInclusive;
 
 use jiff::civil::Date;
 
-use super::call::{Context, Role};
+use super::context::{Context, Role};
 use super::plain_form::PlainForm;
 use super::spelling::{self, integer, parse};
 use crate::board::definition::Definition;
-use crate::board::{LONGEST_ID, PeriodChoice, Refusable, Refusal, invalid, quoted};
+use crate::board::{LONGEST_ID, PeriodChoice};
+use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
-pub const MOST_ELEMENTS: i64 = 10_000;
+pub const MAX_ELEMENTS: i64 = 10_000;
 const FURTHEST_AHEAD_MS: i64 = 5 * 60_000;
 
 /// Those after the key.
@@ -23,7 +24,6 @@ pub struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    #[inline]
     pub fn new(args: &'a [&'a [u8]]) -> Self {
         Self { rest: &args[2..], count: args.len(), met: 0 }
     }
@@ -32,7 +32,6 @@ impl<'a> Arguments<'a> {
         self.rest
     }
 
-    #[inline]
     pub fn next(&mut self, what: &str) -> Refusable<&'a [u8]> {
         self.rest.split_off_first().copied().ok_or_else(|| invalid!("the value of {what} is missing"))
     }
@@ -46,12 +45,10 @@ impl<'a> Arguments<'a> {
             .ok_or_else(|| invalid!("{what} is {count}, which needs {needed} more arguments, not {left}"))
     }
 
-    #[inline(always)]
     pub fn integer(&mut self, what: &str, range: RangeInclusive<i64>) -> Refusable<i64> {
         integer(self.next(what)?, what, range)
     }
 
-    #[inline]
     pub fn item(&mut self) -> Refusable<&'a [u8]> {
         name(self.next("item")?, "item")
     }
@@ -94,7 +91,6 @@ impl<'a> Arguments<'a> {
     }
 
     /// The next option, spelled as in `known`. Only `TAG` may come twice.
-    #[inline]
     pub fn option(&mut self, known: &[&'static str]) -> Refusable<Option<&'static str>> {
         let Some(word) = self.rest.split_off_first() else { return Ok(None) };
         let is_word = |option: &&str| *word == option.as_bytes() || word.eq_ignore_ascii_case(option.as_bytes());
@@ -110,7 +106,6 @@ impl<'a> Arguments<'a> {
 }
 
 /// An id that may be empty.
-#[inline]
 pub fn id<'a>(id: &'a [u8], what: &str) -> Refusable<&'a [u8]> {
     if id.len() > LONGEST_ID {
         Err(invalid!("the {what} is {} bytes long; the limit is {LONGEST_ID}", id.len()))
@@ -120,7 +115,6 @@ pub fn id<'a>(id: &'a [u8], what: &str) -> Refusable<&'a [u8]> {
 }
 
 /// An id that may not be empty.
-#[inline]
 pub fn name<'a>(name: &'a [u8], what: &str) -> Refusable<&'a [u8]> {
     if name.is_empty() { Err(invalid!("the {what} is empty")) } else { id(name, what) }
 }
@@ -133,14 +127,12 @@ pub fn exclusive(one: &str, other: &str) -> Refusal {
     invalid!("{one} and {other} can't be used together")
 }
 
-#[inline(always)]
 pub fn signal(definition: &Definition, name: &[u8]) -> Refusable<usize> {
     definition
         .signal_named(name)
         .ok_or_else(|| unknown("signal", name, definition.signals.iter().map(|signal| &*signal.name)))
 }
 
-#[inline(always)]
 pub fn window(definition: &Definition, name: Option<&[u8]>) -> Refusable<usize> {
     let Some(name) = name else { return Ok(definition.default_window) };
     definition

@@ -1,12 +1,18 @@
 //! Waiting for a list to change.
 
 use super::arguments::Arguments;
-use super::call::{Call, Wait, WaitFor};
-use super::reading::{Query, TOP_ARGUMENTS};
+use super::call::Call;
+use super::command::{Access, Argument, Command};
+use super::context::Role;
+use super::list_options::{ListOptions, TOP_ARGUMENTS};
 use super::reply::Etag;
-use super::table::{Access, Argument, Command};
-use crate::board::Refusable;
-use crate::board::calendar::LATEST_MS;
+use super::slot::Slot;
+use super::wait::{Wait, WaitFor};
+use crate::board::definition::LATEST_MS;
+use crate::refusal::Refusable;
+
+/// How often a waiter's list is looked at when only drift can have changed it.
+const DRIFT_MS: i64 = 250;
 
 pub const BTOP: Command = Command {
     name: c"hot.btop",
@@ -20,35 +26,59 @@ pub const BTOP: Command = Command {
 };
 
 fn top_if_changed(call: &mut Call<'_>) -> Refusable<()> {
-    let (mut args, mut query, mut is_unchanged) = (Arguments::new(call.args), Query::default(), false);
+    let (mut args, mut options, context) = (Arguments::new(call.args), ListOptions::default(), call.context);
     let (known, timeout_ms) = (args.next("etag")?, args.integer("timeout", 0..=LATEST_MS)?);
-    query.parse_top(args)?;
-    if call.context.is_crowded && known != b"0" && (call.context.may_wait)(WaitFor::Turn) {
-        call.effects.wait = Some(Wait { timeout_ms, ..Wait::default() });
+    options.parse_top(args)?;
+    if known != b"0" && context.host.may_wait(WaitFor::Round) {
+        call.effects.wait = Some(Wait { cause: WaitFor::Round, timeout_ms, ..Wait::default() });
         return Ok(());
     }
-    let context = call.context;
-    query.read(call, |reply, list| {
-        context.check_size(query.largest_page(), query.as_json, |reply| query.describe_top(reply, list))?;
+    let (mut watch, mut is_unchanged) = (None, false);
+    options.read(call, options.page_need(), |reply, list| {
+        if let Some(list) = list {
+            watch = options.watch(list);
+            let watches = context.host.waited().watch.zip(watch);
+            is_unchanged = watches.is_some_and(|(then, now)| list.is_unchanged(options.page(list), &then, &now));
+        }
+        if is_unchanged {
+            return Ok(());
+        }
+        context.check_size(options.largest_page(), options.as_json, |reply| options.describe_page(reply, list))?;
         let mut etag = Etag::default();
         match list {
-            Some(list) if list.is_fading() => query.describe_names(&mut etag, list),
-            _ => query.describe_top(&mut etag, list),
+            Some(list) if list.is_fading() => options.describe_names(&mut etag, list),
+            _ => options.describe_page(&mut etag, list),
         }
         let etag = etag.finish();
         is_unchanged = etag.as_bytes() == known;
         if !is_unchanged {
             reply.array(2);
             reply.bytes(etag.as_bytes());
-            reply.maybe_as_json(query.as_json, |reply| query.describe_top(reply, list));
+            reply.maybe_as_json(options.as_json, |reply| options.describe_page(reply, list));
         }
         Ok(())
     })?;
-    if is_unchanged && (call.context.may_wait)(WaitFor::Change) {
-        call.effects.wait = Some(Wait::default());
+    if is_unchanged && context.host.may_wait(WaitFor::Change) {
+        call.effects.wait = Some(Wait { watch, ..Wait::default() });
     } else if is_unchanged {
         call.reply.nil();
     }
     call.effects.wait.iter_mut().for_each(|wait| wait.timeout_ms = timeout_ms);
     Ok(())
+}
+
+/// While it stays equal, one board's lists are the same, so a waiter's command needn't be run again.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Stamp(Option<(u64, i64)>);
+
+impl Stamp {
+    pub fn of(slot: &Slot, role: Role, clock_ms: i64) -> Self {
+        let Slot::Board(board) = slot else { return Self(None) };
+        let moment = match role.read_time(board, clock_ms) {
+            time if time >= board.next_change() => time,
+            time if board.is_drifting() => time / DRIFT_MS,
+            _ => 0,
+        };
+        Self(Some((board.revision(), moment)))
+    }
 }

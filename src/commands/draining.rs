@@ -1,13 +1,14 @@
 //! The commands that hand changes to a database.
 
-use super::arguments::{Arguments, MOST_ELEMENTS};
+use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::internal::Sync;
+use super::command::{Access, Argument, COUNT, Command, JSON};
+use super::effects::Sync;
 use super::reply::Reply;
-use super::table::{Access, Argument, COUNT, Command, JSON};
-use crate::board::calendar::LATEST_MS;
+use crate::board::definition::LATEST_MS;
 use crate::board::drain::{Drain, NO_RATING, RowKind, TOGGLE_OFF, TOGGLE_ON};
-use crate::board::{Amount, MILLIONTHS, Refusable};
+use crate::board::{Amount, MILLIONTHS};
+use crate::refusal::Refusable;
 
 const DEFAULT_ROWS: usize = 1_000;
 
@@ -39,24 +40,24 @@ pub const ACK: Command = Command {
 };
 
 fn drain(call: &mut Call<'_>) -> Refusable<()> {
-    let (mut args, mut most_rows, mut as_json) = (Arguments::new(call.args), DEFAULT_ROWS, false);
+    let (mut args, mut max_rows, mut as_json) = (Arguments::new(call.args), DEFAULT_ROWS, false);
     while let Some(option) = args.option(&["COUNT", "JSON"])? {
         match option {
-            "COUNT" => most_rows = args.integer(option, 1..=MOST_ELEMENTS)? as usize,
+            "COUNT" => max_rows = args.integer(option, 1..=MAX_ELEMENTS)? as usize,
             _ => as_json = true,
         }
     }
     let (key, context) = (call.key(), call.context);
     call.write(|board| {
-        let id = context.clock_ms.max(board.last_batch().max(context.last_batch) + 1).min(LATEST_MS);
-        board.drain().map(drop).map(|()| board.open_batch(id, most_rows))
+        let id = context.clock_ms.max(board.last_batch().max(context.host.last_batch()) + 1).min(LATEST_MS);
+        board.drain().map(drop).map(|()| board.open_batch(id, max_rows))
     })?;
     let board = call.slot.existing_board(key, context)?;
     let (drain, id) = (board.drain()?, board.last_batch());
     // Sent even for a batch that was open already, so that the client's WAIT covers it.
     call.effects.verbatim = false;
     if drain.has_batch() {
-        call.effects.batch = id;
+        context.host.note_batch(id);
         call.effects.sync(key, Sync::Batch { id, rows: drain.batch().count() });
     }
     call.reply

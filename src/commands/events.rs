@@ -1,14 +1,16 @@
 //! The commands that record events.
 
-use super::arguments::{self, Arguments, MOST_ELEMENTS, exclusive};
-use super::call::{Call, Context, Role, Slot, with_list};
+use super::arguments::{self, Arguments, MAX_ELEMENTS};
+use super::call::Call;
+use super::command::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, Shape, WINDOW};
 use super::details::{describe, name_of};
-use super::spelling;
-use super::table::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, Shape, WINDOW};
-use crate::board::definition::{Dedup, SignalKind, SignalRules};
-use crate::board::{Action, ActorKey, Board, Event, ListQuery, MILLIONTHS, Outcome, Refusable, invalid, quoted};
+use super::event_options::{Direction, EventOptions};
+use super::slot::Slot;
+use crate::board::definition::{Dedup, SignalKind};
+use crate::board::{Action, ActorKey, Board, Event, Need, Outcome, Query, Slice};
+use crate::collections::Budget;
+use crate::refusal::{Refusable, Refusal, invalid};
 
-const LARGEST_VALUE: i64 = 1_000_000_000_000;
 const FETCHED_TOGETHER: usize = 25;
 
 const SIGNAL: Argument = Argument::text("signal");
@@ -27,7 +29,7 @@ const KEYWORDS: [&str; 7] = ["AT", "ID", "IMPORT", "DETAILS", "JSON", "WINDOW", 
 pub const VIEW: Command = Command {
     name: c"hot.view",
     summary: "Counts a view of an item, unless it is a duplicate.",
-    complexity: "O(W log N)",
+    complexity: "O(W)",
     access: Access::Grow,
     is_fast: true,
     arity: -4,
@@ -81,7 +83,7 @@ pub const UNDO: Command = Command {
 pub const MADD: Command = Command {
     name: c"hot.madd",
     summary: "Records many events of one signal.",
-    complexity: "O(M W log N) for M events",
+    complexity: "O(M W) for M events",
     access: Access::Grow,
     is_fast: false,
     arity: -6,
@@ -103,119 +105,6 @@ struct Shorthand {
     kind: &'static str,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Direction {
-    Add,
-    Undo,
-}
-
-#[derive(Default)]
-struct Options<'a> {
-    /// With its position in the command.
-    value: Option<(usize, &'a [u8])>,
-    at: Option<i64>,
-    token: Option<&'a [u8]>,
-    is_import: bool,
-    with_details: bool,
-    as_json: bool,
-    with_outcomes: bool,
-    window: Option<&'a [u8]>,
-}
-
-impl<'a> Options<'a> {
-    #[inline]
-    fn parse(&mut self, args: &mut Arguments<'a>, keywords: &[&'static str], call: &mut Call<'_>) -> Refusable<()> {
-        if args.rest().is_empty() { Ok(()) } else { self.parse_some(args, keywords, call) }
-    }
-
-    fn parse_some(
-        &mut self,
-        args: &mut Arguments<'a>,
-        keywords: &[&'static str],
-        call: &mut Call<'_>,
-    ) -> Refusable<()> {
-        while let Some(option) = args.option(keywords)? {
-            match option {
-                "AT" => self.at = Some(args.moment(option, call.context, &mut call.plain)?),
-                "ID" => match arguments::id(args.next(option)?, "ID token")? {
-                    // In a log, it is a token like any other.
-                    b"" if !call.is_replay() => call.plain.leave_out(args.position() - 2..args.position()),
-                    token => self.token = Some(token),
-                },
-                "OUTCOMES" => {
-                    self.with_outcomes = true;
-                    call.plain.leave_out(args.position() - 1..args.position());
-                }
-                "IMPORT" => self.is_import = true,
-                "VALUE" => self.value = Some((args.position(), args.next(option)?)),
-                "WINDOW" => self.window = Some(args.next(option)?),
-                _ if self.with_details => return Err(exclusive("DETAILS", "JSON")),
-                _ => (self.with_details, self.as_json) = (true, option == "JSON"),
-            }
-        }
-        match self {
-            Self { is_import: true, at: Some(_), .. } => Err(exclusive("IMPORT", "AT")),
-            Self { is_import: true, token: Some(_), .. } => Err(exclusive("IMPORT", "ID")),
-            _ => Ok(()),
-        }
-    }
-
-    #[inline(always)]
-    fn action(&self, rules: &SignalRules, direction: Direction) -> Refusable<Action> {
-        let name = &rules.name;
-        match (rules.kind, direction, self.value) {
-            (SignalKind::Count(_), Direction::Add, None) => Ok(Action::Count(1)),
-            (SignalKind::Count(_), Direction::Add, Some((_, text))) => {
-                match spelling::whole_number(text, "VALUE", -LARGEST_VALUE..=LARGEST_VALUE)? {
-                    0 if !self.is_import => Err(invalid!("VALUE may be 0 only with IMPORT")),
-                    value => Ok(Action::Count(value)),
-                }
-            }
-            (SignalKind::Count(_), Direction::Undo, _) => {
-                Err(invalid!("'{name}' is a count, which can't be undone; send HOT.ADD with a negative VALUE"))
-            }
-            (_, Direction::Undo, _) => Ok(Action::Undo),
-            (SignalKind::Toggle(_), _, None) => Ok(Action::Set(0)),
-            (SignalKind::Toggle(_), _, Some(_)) => Err(invalid!("'{name}' is a toggle, which takes no VALUE")),
-            (SignalKind::Rating { .. }, _, None) => {
-                Err(invalid!("'{name}' is a rating: each event needs HOT.ADD with a VALUE"))
-            }
-            (SignalKind::Rating { min, max, .. }, _, Some((_, text))) => match spelling::number(text, "a rating")? {
-                rating if (min.0..=max.0).contains(&rating) => Ok(Action::Set((rating * MILLIONTHS).round() as i64)),
-                _ => Err(invalid!("a '{name}' rating must be from {min} to {max}, not {}", quoted(text))),
-            },
-        }
-    }
-
-    /// Whoever imports a table of single hits would otherwise end with totals of 1. A log is past refusing.
-    #[inline(always)]
-    fn check_import(&self, board: &Board, event: &Event<'_>, item: &[u8], role: Role) -> Refusable<()> {
-        if !self.is_import || self.value.is_some() || role == Role::Replay || !matches!(event.action, Action::Count(_))
-        {
-            return Ok(());
-        }
-        match board.imported(event.signal, item) {
-            0 | 1 => Ok(()),
-            total => Err(invalid!(
-                "an import sets a count's total, so with no VALUE it would replace the {total} of item {} by 1; \
-                 add up the item's events, and import the sum with HOT.ADD and VALUE",
-                quoted(item)
-            )),
-        }
-    }
-
-    /// An event that lacks only its item and actor.
-    #[inline(always)]
-    fn event(&self, board: &mut Board, signal: usize, direction: Direction, role: Role) -> Refusable<Event<'a>> {
-        let action = self.action(&board.definition().signals[signal], direction)?;
-        if let Some(at) = self.at.filter(|_| role != Role::Replay) {
-            board.look_ahead(at);
-        }
-        Ok(Event { signal, item: &[], actor: &[], action, at: self.at, token: self.token, is_import: self.is_import })
-    }
-}
-
-#[inline(always)]
 fn record_one<'a>(board: &mut Board, event: Event<'a>, item: &'a [u8], actor: &'a [u8]) -> Refusable<Outcome> {
     let event = Event { item: arguments::name(item, "item")?, actor: arguments::id(actor, "actor")?, ..event };
     if actor.is_empty() {
@@ -228,19 +117,15 @@ fn record_one<'a>(board: &mut Board, event: Event<'a>, item: &'a [u8], actor: &'
     board.record(&event)
 }
 
-#[inline(always)]
 fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Direction) -> Refusable<()> {
     let (mut args, context) = (Arguments::new(call.args), call.context);
     let signal = shorthand.map_or_else(|| args.next("signal"), |shorthand| Ok(shorthand.signal.as_bytes()))?;
-    let (item, actor, mut options) = (args.next("item")?, args.next("actor")?, Options::default());
+    let (item, actor, mut options) = (args.next("item")?, args.next("actor")?, EventOptions::default());
     if shorthand.is_some_and(|shorthand| shorthand.kind == "rating") {
         options.value = Some((args.position(), args.next("value")?));
     }
     let takes_value = shorthand.is_none() && direction == Direction::Add;
     options.parse(&mut args, &KEYWORDS[..KEYWORDS.len() - usize::from(!takes_value)], call)?;
-    if let Some(outcome) = context.recorded {
-        return reply_with_details(call, &options, item, actor, outcome);
-    }
 
     let (action, outcome) = call.write_or_create(|board| {
         let signal = arguments::signal(board.definition(), signal)?;
@@ -260,7 +145,7 @@ fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Directio
     if let (Action::Count(value), Some((position, text))) = (action, options.value) {
         call.plain.respell(position, text, value);
     }
-    call.effects.outcomes[outcome as usize] += 1;
+    context.host.count_event(Ok(outcome));
     if options.with_details && !call.is_replay() {
         return reply_with_details(call, &options, item, actor, outcome);
     }
@@ -268,33 +153,27 @@ fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Directio
     Ok(())
 }
 
+/// It never waits: a wait can end in an error, and the client would send the event again.
 fn reply_with_details(
     call: &mut Call<'_>,
-    options: &Options<'_>,
+    options: &EventOptions<'_>,
     item: &[u8],
     actor: &[u8],
     outcome: Outcome,
 ) -> Refusable<()> {
-    let context = &Context { recorded: Some(outcome), ..*call.context };
-    // The board or the window can go while the reply waits. An error would say that nothing was recorded.
-    let board = call.slot.board(context).ok().flatten();
-    let Some((window, board)) =
-        board.and_then(|board| Some((arguments::window(board.definition(), options.window).ok()?, board)))
-    else {
-        call.reply.nil();
-        return Ok(());
-    };
-    call.effects.wait = with_list(board, ListQuery { window, period: None, tags: &[] }, context, |list| {
-        let (details, actor) = (list.details(item), ActorKey::new(actor));
-        call.reply.maybe_as_json(options.as_json, |reply| describe(reply, &details, Some(&actor), Some(outcome)));
-        Ok(())
-    })?;
+    let board = call.slot.existing_board(call.args[1], call.context)?;
+    let window = arguments::window(board.definition(), options.window)?;
+    let query = Query { window, period: None, tags: &[], need: Need::Ranks(1), with_tiers: true };
+    let mut slice = Slice::new(Budget::new(call.context.host.slice()), call.context.clock_ms);
+    let list = board.list(&query, &mut slice, || false)?.expect("a reader that can't wait gets its list");
+    let (item, actor) = (list.find(item), ActorKey::new(actor));
+    call.reply.maybe_as_json(options.as_json, |reply| describe(reply, &list, item, Some(&actor), Some(outcome)));
     Ok(())
 }
 
 fn record_many(call: &mut Call<'_>) -> Refusable<()> {
-    let (mut args, context, mut options) = (Arguments::new(call.args), call.context, Options::default());
-    let (signal, pairs) = (args.next("signal")?, args.counted("numevents", 1..=MOST_ELEMENTS, 2)?.as_chunks().0);
+    let (mut args, context, mut options) = (Arguments::new(call.args), call.context, EventOptions::default());
+    let (signal, pairs) = (args.next("signal")?, args.counted("numevents", 1..=MAX_ELEMENTS, 2)?.as_chunks().0);
     let first_pair = args.position() - 2 * pairs.len();
     options.parse(&mut args, &["AT", "IMPORT", "OUTCOMES"], call)?;
 
@@ -318,14 +197,11 @@ fn record_many(call: &mut Call<'_>) -> Refusable<()> {
     let mut accepted = results.len();
     call.reply.array(results.len());
     for (position, result) in (first_pair..).step_by(2).zip(&results) {
-        match result {
-            Ok(outcome) => call.effects.outcomes[*outcome as usize] += 1,
-            Err(refusal) => {
-                call.effects.count_refusal(refusal);
-                // A replica would not refuse every one.
-                call.plain.leave_out(position..position + 2);
-                accepted -= 1;
-            }
+        context.host.count_event(result.as_ref().copied().map_err(Refusal::code));
+        // A replica would not refuse every one.
+        if result.is_err() {
+            call.plain.leave_out(position..position + 2);
+            accepted -= 1;
         }
         match (result, options.with_outcomes) {
             (Ok(outcome), false) => call.reply.integer((*outcome == Outcome::Counted).into()),

@@ -1,14 +1,14 @@
 //! The commands that the module itself writes to replicas and the AOF. Their arguments are part of the stored format.
 
-use super::arguments::{Arguments, MOST_ELEMENTS};
-use super::call::{Call, Slot};
-use super::table::{Access, Argument, Command};
+use super::arguments::{Arguments, MAX_ELEMENTS};
+use super::call::Call;
+use super::command::{Access, Argument, Command};
+use super::slot::Slot;
 use super::{draining, setup};
-use crate::board::calendar::LATEST_MS;
-use crate::board::definition::Definition;
-use crate::board::snapshot::{self, Chain, Unreadable};
-use crate::board::zone::Zone;
-use crate::board::{Board, Refusable, invalid};
+use crate::board::Board;
+use crate::board::clock::Zone;
+use crate::board::definition::{Definition, LATEST_MS};
+use crate::refusal::{Refusable, invalid};
 
 pub const SYNC: Command = Command {
     name: c"hot.sync",
@@ -41,34 +41,6 @@ pub const LOAD: Command = Command {
     },
 };
 
-/// What a primary decided by its clock, its configs or its time-zone data.
-pub enum Sync<'a> {
-    Now { time: i64, changes_replies: bool },
-    Zone(&'a Zone),
-    Define { definition: &'a Definition, zone: &'a Zone, now: i64 },
-    Batch { id: i64, rows: usize },
-}
-
-impl Sync<'_> {
-    pub fn to_command(&self, key: &[u8]) -> Vec<Vec<u8>> {
-        let (subject, values) = match self {
-            Self::Now { time, changes_replies } => {
-                (if *changes_replies { "TICK" } else { "NOW" }, vec![time.to_string()])
-            }
-            Self::Zone(zone) => ("ZONE", vec![zone.to_json()]),
-            Self::Define { definition, zone, now } => {
-                ("DEFINE", vec![definition.to_json(), zone.to_json(), now.to_string()])
-            }
-            Self::Batch { id, rows } => ("BATCH", vec![id.to_string(), rows.to_string()]),
-        };
-        [b"HOT.SYNC", key, subject.as_bytes()]
-            .map(Vec::from)
-            .into_iter()
-            .chain(values.into_iter().map(String::into_bytes))
-            .collect()
-    }
-}
-
 fn obey(call: &mut Call<'_>) -> Refusable<()> {
     if !call.is_replay() {
         return Err(invalid!("HOT.SYNC is internal: only a primary or an AOF may send it"));
@@ -92,7 +64,7 @@ fn obey(call: &mut Call<'_>) -> Refusable<()> {
             (call.effects.changed, call.effects.event) = (true, Some(setup::DEFINE.name));
         }
         _ => {
-            let (id, rows) = (args.integer("BATCH", 0..=LATEST_MS)?, args.integer("BATCH", 1..=MOST_ELEMENTS)?);
+            let (id, rows) = (args.integer("BATCH", 0..=LATEST_MS)?, args.integer("BATCH", 1..=MAX_ELEMENTS)?);
             call.write(|board| {
                 board.open_batch(id, rows as usize);
                 Ok(())
@@ -103,39 +75,4 @@ fn obey(call: &mut Call<'_>) -> Refusable<()> {
     // For this server's own AOF.
     call.effects.verbatim = true;
     Ok(())
-}
-
-#[derive(Default)]
-pub struct Loading {
-    chain: Chain,
-    chunks: Vec<Box<[u8]>>,
-}
-
-impl Slot {
-    /// Changes nothing if it fails. The slot must not hold a board.
-    pub fn take_chunk(&mut self, chunk: &[u8]) -> Result<(), Unreadable> {
-        let (mut chain, held) = match self {
-            Self::Loading(loading) => (loading.chain, &loading.chunks[..]),
-            _ => Default::default(),
-        };
-        chain.accept(chunk)?;
-        if chain.is_complete {
-            *self = Self::Board(Box::new(snapshot::load(held.iter().map(AsRef::as_ref).chain([chunk]))?));
-        } else {
-            let mut loading = if let Self::Loading(loading) = std::mem::take(self) { loading } else { Box::default() };
-            loading.chain = chain;
-            loading.chunks.push(chunk.into());
-            *self = Self::Loading(loading);
-        }
-        Ok(())
-    }
-
-    /// Emits the chunks that `take_chunk` makes this slot again from.
-    pub fn save(&self, emit: &mut dyn FnMut(&[u8])) {
-        match self {
-            Self::Empty => {}
-            Self::Board(board) => snapshot::save(board, emit),
-            Self::Loading(loading) => loading.chunks.iter().for_each(|chunk| emit(chunk)),
-        }
-    }
 }

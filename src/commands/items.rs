@@ -1,19 +1,21 @@
 //! The commands that manage items and actors.
 
-use super::arguments::{self, Arguments, MOST_ELEMENTS};
-use super::call::{Call, Slot};
+use super::arguments::{self, Arguments, MAX_ELEMENTS};
+use super::call::Call;
+use super::command::{ACTOR, Access, Argument, Command, ITEM, Shape};
 use super::plain_form::PlainForm;
+use super::slot::Slot;
 use super::spelling;
-use super::table::{ACTOR, Access, Argument, Command, ITEM, Shape};
-use crate::board::calendar::NEVER;
-use crate::board::{Board, MOST_TAGS, Refusable, Update, invalid};
+use crate::board::clock::NEVER;
+use crate::board::{Board, MAX_TAGS, Update, vet_data};
+use crate::refusal::{Refusable, invalid};
 
 const SET_KEYWORDS: &[&str] = &["TAGS", "DATA", "AVAILABLE", "FROM", "UNTIL", "VERSION"];
 
 pub const SET: Command = Command {
     name: c"hot.set",
     summary: "Sets an item's tags, data and availability.",
-    complexity: "O(W log N)",
+    complexity: "O(W + log N)",
     access: Access::MayGrow,
     is_fast: true,
     arity: -3,
@@ -34,7 +36,7 @@ pub const SET: Command = Command {
 pub const HIDE: Command = Command {
     name: c"hot.hide",
     summary: "Takes items off every list.",
-    complexity: "O(M W log N) for M items",
+    complexity: "O(M W) for M items",
     access: Access::MayGrow,
     is_fast: false,
     arity: -3,
@@ -77,7 +79,7 @@ pub const DEL: Command = Command {
 pub const FORGET: Command = Command {
     name: c"hot.forget",
     summary: "Undoes an actor's toggles and ratings, and erases the actor.",
-    complexity: "O(M W log N) for an actor with M toggles and ratings",
+    complexity: "O(M W) for an actor with M toggles and ratings",
     access: Access::Write,
     is_fast: false,
     arity: 3,
@@ -93,8 +95,8 @@ pub const FORGET: Command = Command {
 fn items<'a>(call: &Call<'a>) -> Refusable<&'a [&'a [u8]]> {
     let items = Arguments::new(call.args).rest();
     // A log may hold more.
-    if items.len() > MOST_ELEMENTS as usize && !call.is_replay() {
-        return Err(invalid!("{} items are given; the limit is {MOST_ELEMENTS}", items.len()));
+    if items.len() > MAX_ELEMENTS as usize && !call.is_replay() {
+        return Err(invalid!("{} items are given; the limit is {MAX_ELEMENTS}", items.len()));
     }
     arguments::names(items, "item")
 }
@@ -115,8 +117,8 @@ fn set(call: &mut Call<'_>) -> Refusable<()> {
     let item = args.item()?;
     while let Some(option) = args.option(SET_KEYWORDS)? {
         match option {
-            "TAGS" => update.tags = Some(arguments::names(args.counted("numtags", 0..=MOST_TAGS as i64, 1)?, "tag")?),
-            "DATA" => update.data = Some(args.next(option)?),
+            "TAGS" => update.tags = Some(arguments::names(args.counted("numtags", 0..=MAX_TAGS as i64, 1)?, "tag")?),
+            "DATA" => update.data = Some(vet_data(args.next(option)?)?),
             "AVAILABLE" => {
                 let as_number = |text: &[u8], what: &str| spelling::switch(text, what).map(i64::from);
                 update.is_available = Some(args.plain_number(option, &mut call.plain, as_number)? == 1);
@@ -131,10 +133,10 @@ fn set(call: &mut Call<'_>) -> Refusable<()> {
     }
     let context = call.context;
     let is_applied = call.write_or_create(|board| {
-        if context.is_full && board.would_grow(item, &update) {
+        if context.host.is_full() && board.would_grow(item, &update) {
             context.check_memory()?;
         }
-        board.update(item, &update)
+        Ok(board.update(item, &update).is_some())
     })?;
     call.reply.integer(is_applied.into());
     Ok(())

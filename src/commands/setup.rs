@@ -1,14 +1,15 @@
 //! The commands that concern a whole board or window.
 
-use super::RELEASE;
 use super::arguments::{self, Arguments};
 use super::call::Call;
-use super::internal::Sync;
-use super::table::{Access, Argument, Command, JSON, PERIOD};
-use crate::board::definition::{Clock, Definition};
+use super::command::{Access, Argument, Command, JSON, PERIOD};
+use super::effects::Sync;
+use crate::RELEASE;
+use crate::board::Outcome;
+use crate::board::clock::Zone;
+use crate::board::definition::{ClockKind, Definition};
 use crate::board::drain::Drain;
-use crate::board::zone::Zone;
-use crate::board::{Outcome, Refusable, invalid};
+use crate::refusal::{Refusable, invalid};
 
 const FORCE: Argument = Argument::flag("force", "FORCE").optional();
 
@@ -75,8 +76,9 @@ fn define(call: &mut Call<'_>) -> Refusable<()> {
     let (key, context, mut args) = (call.key(), call.context, Arguments::new(call.args));
     let (text, is_forced) = (args.next("definition")?, only_flag(args, "FORCE")?);
     let board = call.slot.board(context)?;
-    let timezone = board.as_ref().map_or(context.timezone, |board| &board.definition().timezone);
-    let new = Definition::parse(text, timezone).map_err(|error| invalid!("invalid definition: {error}"))?;
+    let timezone =
+        board.as_ref().map_or_else(|| context.host.timezone(), |board| board.definition().timezone.to_string());
+    let new = Definition::parse(text, &timezone).map_err(|error| invalid!("invalid definition: {error}"))?;
     let Some(board) = board else {
         context.check_memory()?;
         call.create(new);
@@ -92,10 +94,10 @@ fn define(call: &mut Call<'_>) -> Refusable<()> {
     if board.definition().grows_into(&new) {
         context.check_memory()?;
     }
-    let before = board.stored_now();
+    let before = board.clock().stored_time();
     board.commit();
     call.effects.sync_time(key, board, before);
-    let now = if new.clock == Clock::Wall { board.stored_now().max(context.clock_ms) } else { board.stored_now() };
+    let now = board.clock().stored_time().max(if new.clock == ClockKind::Wall { context.clock_ms } else { 0 });
     let zone = board.zone_for(&new, now);
     call.effects.sync(key, Sync::Define { definition: &new, zone: &zone, now });
     call.effects.changed = true;
@@ -111,13 +113,13 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
     context.answer(call.reply, usize::MAX, as_json, |reply| {
         reply.map(8 + outcomes.len());
         reply.field("definition").json(board.definition().to_json().as_bytes());
-        reply.field("now").integer(board.now());
+        reply.field("now").integer(board.clock().read_time());
         reply.field("pending").count(board.drain().map_or(0, Drain::pending));
         reply.field("version").bytes(RELEASE.as_bytes());
         reply.field("items").count(board.item_count());
         reply.field("actors").count(actors);
-        reply.field("memory").count(context.memory);
-        reply.field("ahead").integer((board.now() - context.clock_ms).max(0));
+        reply.field("memory").count(context.host.key_memory());
+        reply.field("ahead").integer((board.clock().read_time() - context.clock_ms).max(0));
         for (name, outcome) in outcomes {
             reply.field(name).integer(board.outcome_count(outcome) as i64);
         }
@@ -133,13 +135,13 @@ fn tick(call: &mut Call<'_>) -> Refusable<()> {
         if is_forced {
             let zone = (!is_replay).then(|| Zone::fetch(&definition.timezone, time, definition.lookback_ms(), None));
             board.rewind(time, zone);
-        } else if definition.clock == Clock::Event && time > board.stored_now() {
+        } else if definition.clock == ClockKind::Event && time > board.clock().stored_time() {
             if !is_replay {
                 board.look_ahead(time);
             }
             board.commit_at(time);
         }
-        Ok(board.now())
+        Ok(board.clock().read_time())
     })?;
     call.reply.integer(now);
     Ok(())

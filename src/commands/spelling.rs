@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
-use crate::board::calendar::LATEST_MS;
-use crate::board::{Refusable, Refusal, invalid, quoted};
+use crate::board::definition::LATEST_MS;
+use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
 /// As milliseconds this is in 1973; as seconds, in 5138.
 const EARLIEST_MS: i64 = 100_000_000_000;

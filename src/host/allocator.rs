@@ -14,7 +14,6 @@ thread_local! {
 
 /// Also returns the bytes that `work` allocated and kept, less those that it freed. They are not
 /// added to an outer meter: the server serves other boards in the middle of loading one.
-#[inline(always)]
 pub fn metered<T>(work: impl FnOnce() -> T) -> (T, isize) {
     let outer = GROWTH.replace(0);
     let result = work();

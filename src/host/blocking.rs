@@ -5,31 +5,25 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use redis_module::raw::{RedisModuleBlockedClient, RedisModuleCtx, RedisModuleString};
+use redis_module::raw::{RedisModuleCtx, RedisModuleString};
 
-use super::dispatch::Request;
+use super::counters::SLICED_READS;
 use super::key::{Contents, Key};
 use super::panics::contained;
+use super::request::{Attempt, Request};
 use super::resp::Resp;
 use super::server::{Server, clock_ms, is_redis_7_0};
 use super::stored::Stored;
 use super::text::OwnedText;
-use super::waiting_room::{Finding, Question, waiting_room};
-use super::{ERR, OK, timer, visits};
-use crate::board::invalid;
-use crate::commands::{self, Access, Discard, Effects, Reply, Slot, Stamp, Wait, execute};
+use super::waiting_room::{BlockedClient, Finding, Question, waiting_room};
+use super::{ERR, OK, origin, timer};
+use crate::commands::{self, Access, Effects, Reply, Stamp, Wait, WaitFor};
+use crate::refusal::invalid;
 
 /// Answering takes time too, after the timer's turn.
-const MOST_CALLS_A_TURN: usize = 128;
+const MAX_CALLS_A_TURN: usize = 128;
 /// How long a cluster's replica leaves the server to redirect those who wait on a key that has gone.
 const TIME_TO_REDIRECT: Duration = Duration::from_millis(1_500);
-
-/// Valid until the server calls `on_leaving` for it.
-#[derive(Clone, Copy)]
-pub struct BlockedClient(NonNull<RedisModuleBlockedClient>);
-
-// SAFETY: it is used only with the server's lock held.
-unsafe impl Send for BlockedClient {}
 
 /// Blocks on the key, so that a cluster redirects the client if its slot moves.
 #[cold]
@@ -51,97 +45,87 @@ pub fn block(request: &Request<'_>, wait: Wait) {
     };
     let client = BlockedClient(NonNull::new(client).expect("a client that may wait can be blocked"));
     let args = request.args.iter().map(|arg| Box::from(*arg)).collect();
-    let question = waiting_room().enter(id, Question { db: server.db(), args, recorded: wait.recorded }, client);
-    if wait.is_catching_up {
+    let question = waiting_room().enter(id, Question { db: server.db(), args }, client);
+    if wait.cause == WaitFor::Work {
+        SLICED_READS.add(1);
         waiting_room().enqueue(&question);
     }
     let delay = waiting_room().time_to_next_round();
     timer::wake_within(server, delay.unwrap_or_default());
 }
 
-fn as_request<T>(server: Server, question: &Question, run: impl FnOnce(&Request<'_>) -> T) -> T {
+fn as_request<T>(server: Server, question: &Question, may_wait: bool, run: impl FnOnce(&Request<'_>) -> T) -> T {
     let args: Vec<&[u8]> = question.args.iter().map(AsRef::as_ref).collect();
     let command = commands::find(args[0]).expect("only the module's commands wait");
-    let key = OwnedText::new(args[1]);
-    run(&Request {
-        server,
-        command,
-        args: &args,
-        key: key.text(),
-        recorded: question.recorded,
-        is_crowded: false,
-        has_waited: true,
-    })
-}
-
-enum Verdict {
-    Waiting(Finding),
-    CatchingUp,
-    Ready { has_board: bool },
+    let (key, attempt) = (OwnedText::new(args[1]), Attempt::Again { may_wait, waited: &Wait::default() });
+    run(&Request { server, command, args: &args, key: key.text(), attempt })
 }
 
 pub fn examine_until(server: Server, deadline: Instant) {
-    let mut calls_left = MOST_CALLS_A_TURN;
+    let mut calls_left = MAX_CALLS_A_TURN;
     waiting_room().start_round_if_due();
     while calls_left > 0 && Instant::now() < deadline {
-        let Some((question, finding)) = waiting_room().next_group() else { return };
+        let Some((question, last)) = waiting_room().next_group() else { return };
         server.select_db(question.db);
-        as_request(server, &question, |request| {
+        as_request(server, &question, true, |request| {
             // After a panic the waiters run the command themselves, and so get an error.
-            match contained(|| examine(request, finding)).unwrap_or(Verdict::Ready { has_board: false }) {
+            match contained(|| examine(request, last)).unwrap_or(Verdict::Ready { has_board: false }) {
                 Verdict::Waiting(finding) => waiting_room().record(&question, finding),
-                Verdict::CatchingUp => waiting_room().enqueue(&question),
                 Verdict::Ready { has_board } => calls_left -= call(request, &question, has_board, calls_left),
             }
         });
     }
 }
 
-/// Runs the command for nobody, to see whether it would reply.
+enum Verdict {
+    Waiting(Finding),
+    Ready { has_board: bool },
+}
+
+/// Sees whether the command would reply, and does a slice of its work.
 fn examine(request: &Request<'_>, last: Finding) -> Verdict {
-    let Request { server, command, args, .. } = *request;
-    let context = request.context(clock_ms(), &|_| true);
-    let run = |slot: &mut Slot, effects: &mut Effects| execute(command, args, slot, &context, &mut Discard, effects);
-    let mut effects = Effects::default();
-    let seen = match Key::open_unnoticed(server, request.key).contents() {
+    let (server, clock_ms) = (request.server, clock_ms());
+    let rehearse = |stored: Option<&mut Stored>, waited: &Wait| {
+        let request = Request { attempt: Attempt::Again { may_wait: true, waited }, ..*request };
+        request.rehearse(stored, origin::role_for_client(server), clock_ms)
+    };
+    match Key::open_unnoticed(server, request.key).contents() {
         Contents::OtherType | Contents::Ours(Stored { is_damaged: true, .. }) => {
             return Verdict::Ready { has_board: false };
         }
-        Contents::Missing if last == Finding::Unchanged(None) => return Verdict::Waiting(last),
-        Contents::Missing => {
-            run(&mut Slot::Empty, &mut effects);
-            None
-        }
         Contents::Ours(stored) => {
-            let seen = Some((stored.ticket, Stamp::of(&stored.slot, &context)));
-            if last == Finding::Unchanged(seen) {
-                return Verdict::Waiting(last);
-            }
-            if stored.apply(server, None, &mut effects, run) {
-                visits::soon(server, stored, context.clock_ms);
-            }
-            seen
+            let (ticket, stamp) = (stored.ticket, Stamp::of(&stored.slot, origin::role_for_client(server), clock_ms));
+            let waited = match last {
+                Finding::Board(was, _, _) if was != ticket => Wait::default(),
+                Finding::Board(_, then, wait) if then == stamp && wait.cause == WaitFor::Change => {
+                    return Verdict::Waiting(last);
+                }
+                Finding::Board(_, _, wait) => wait,
+                _ => Wait::default(),
+            };
+            let wait = rehearse(Some(stored), &waited);
+            return wait.map_or(Verdict::Ready { has_board: true }, |wait| {
+                Verdict::Waiting(Finding::Board(ticket, stamp, wait))
+            });
         }
-    };
-    match effects.wait {
-        Some(Wait { is_catching_up: true, .. }) => Verdict::CatchingUp,
-        Some(_) => Verdict::Waiting(Finding::Unchanged(seen)),
-        // A board that has migrated is not empty. An event that has been recorded must not be sent again.
-        None if seen.is_none() && request.recorded.is_none() && !server.owns(request.key) => match last {
-            // A replica can't ask whose slot it is.
-            Finding::Gone(since) if !server.flags().is_primary() && since.elapsed() > TIME_TO_REDIRECT => {
-                Verdict::Ready { has_board: false }
-            }
-            Finding::Gone(_) => Verdict::Waiting(last),
-            _ => Verdict::Waiting(Finding::Gone(Instant::now())),
-        },
-        None => Verdict::Ready { has_board: seen.is_some() },
+        Contents::Missing => {}
+    }
+    match last {
+        Finding::NoBoard => Verdict::Waiting(last),
+        _ if rehearse(None, &Wait::default()).is_some() => Verdict::Waiting(Finding::NoBoard),
+        _ if server.owns(request.key) => Verdict::Ready { has_board: false },
+        // A board that has migrated is not empty, and a replica can't ask whose slot it is.
+        Finding::Gone(since) if !server.flags().is_primary() && since.elapsed() > TIME_TO_REDIRECT => {
+            Verdict::Ready { has_board: false }
+        }
+        Finding::Gone(_) => Verdict::Waiting(last),
+        _ => Verdict::Waiting(Finding::Gone(Instant::now())),
     }
 }
 
 /// Returns how many it called.
-fn call(request: &Request<'_>, question: &Arc<Question>, has_board: bool, most: usize) -> usize {
-    let clients = waiting_room().call(question, most);
+fn call(request: &Request<'_>, question: &Arc<Question>, has_board: bool, max_calls: usize) -> usize {
+    let clients = waiting_room().call(question, max_calls);
     // SAFETY: the context and the key are live. So are the clients: the server calls `on_leaving`
     // only between turns of its event loop, and ignores one that it has already released.
     unsafe {
@@ -174,7 +158,7 @@ extern "C" fn on_leaving(_: *mut RedisModuleCtx, id: *mut c_void) {
     contained(|| waiting_room().leave(id.addr()));
 }
 
-/// Says whether the client has its reply. It never replicates: whatever was to be written has been.
+/// Says whether the client has its reply. Only reads wait, so it never replicates.
 fn resume(server: Server, may_wait: bool) -> bool {
     // SAFETY: the context is that of a blocked client's callback.
     let id = unsafe { api!(RedisModule_GetBlockedClientPrivateData(server.raw())) }.addr();
@@ -197,14 +181,16 @@ fn resume(server: Server, may_wait: bool) -> bool {
             true
         }
         access => {
-            let has_replied = request.run(&mut reply, &|_| may_wait).is_none();
+            let mut effects = Effects::default();
+            request.run(&mut reply, &mut effects);
+            let has_replied = effects.wait.is_none();
             if has_replied && access == Access::Read && server.client_is_tracking() {
                 server.read_as_client(request.key);
             }
             has_replied
         }
     };
-    let has_replied = contained(|| as_request(server, &question, answer)).unwrap_or_else(|| {
+    let has_replied = contained(|| as_request(server, &question, may_wait, answer)).unwrap_or_else(|| {
         reply.finish_after_panic();
         true
     });

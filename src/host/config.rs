@@ -12,12 +12,13 @@ use super::panics::contained;
 use super::server::Server;
 use super::text::{OwnedText, Text};
 use super::{ERR, OK, lock};
-use crate::board::zone::known_name;
+use crate::board::definition::timezone::known_name;
 
 /// The name, and a copy for the server to borrow.
 static TIMEZONE: Mutex<Option<(String, OwnedText)>> = Mutex::new(None);
 static AUTO_CREATE: AtomicI64 = AtomicI64::new(0);
 static MAX_REPLY: AtomicI64 = AtomicI64::new(0);
+static CACHE_MEMORY: AtomicI64 = AtomicI64::new(0);
 static DEBUG_PANIC: AtomicI64 = AtomicI64::new(0);
 
 pub fn timezone() -> String {
@@ -33,6 +34,10 @@ pub fn max_reply() -> usize {
         0 => usize::MAX,
         bytes => bytes as usize,
     }
+}
+
+pub fn cache_memory() -> usize {
+    CACHE_MEMORY.load(Relaxed) as usize
 }
 
 /// Whether this write is to panic, for a test of what follows. `hot.debug-panic yes` holds for one.
@@ -71,6 +76,7 @@ pub fn register(server: Server) -> c_int {
             | switch(c"auto-create", true, 0, &AUTO_CREATE)
             | switch(c"debug-panic", false, raw::REDISMODULE_CONFIG_HIDDEN, &DEBUG_PANIC)
             | bytes(c"max-reply", 64 << 20, &MAX_REPLY)
+            | bytes(c"cache-memory", 64 << 20, &CACHE_MEMORY)
             | api!(RedisModule_LoadConfigs(ctx))
     }
 }

@@ -5,15 +5,15 @@
 
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::{self, NonNull};
-use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{iter, mem, slice};
 
-use redis_module::raw::{self, RedisModuleIO, RedisModuleString, RedisModuleType};
+use redis_module::raw::{self, RedisModuleIO, RedisModuleString};
 
-use super::agenda::Place;
 use super::allocator::metered;
+use super::key::BOARD_TYPE;
 use super::panics::contained;
+use super::schedule::Place;
 use super::server::Server;
 use super::stored::Stored;
 use super::text::Text;
@@ -24,13 +24,6 @@ use crate::commands::Slot;
 const NAME: &CStr = c"hot-board";
 /// The server frees in the background above an effort of 64.
 const BYTES_PER_EFFORT: usize = 512;
-
-static BOARD_TYPE: AtomicPtr<RedisModuleType> = AtomicPtr::new(ptr::null_mut());
-
-#[inline]
-pub fn board_type() -> *mut RedisModuleType {
-    BOARD_TYPE.load(Relaxed)
-}
 
 pub fn register(server: Server) -> c_int {
     let mut methods = raw::RedisModuleTypeMethods {

@@ -1,13 +1,18 @@
 //! An open key.
 
 use std::ffi::c_int;
+use std::ptr;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::Relaxed;
 
-use redis_module::raw::{self, RedisModuleKey};
+use redis_module::raw::{self, RedisModuleKey, RedisModuleType};
 
-use super::data_type::board_type;
 use super::server::Server;
 use super::stored::Stored;
 use super::text::Text;
+
+/// Set while the module loads.
+pub static BOARD_TYPE: AtomicPtr<RedisModuleType> = AtomicPtr::new(ptr::null_mut());
 
 #[derive(Clone, Copy)]
 #[repr(u32)]
@@ -27,7 +32,6 @@ pub enum Contents<'a> {
 pub struct Key(*mut RedisModuleKey);
 
 impl Key {
-    #[inline]
     pub fn open(server: Server, name: Text<'_>, mode: Mode) -> Self {
         // SAFETY: the context and the string are live.
         Self(unsafe { api!(RedisModule_OpenKey(server.raw(), name.raw(), mode as c_int)) })
@@ -50,11 +54,10 @@ impl Key {
         Self(raw)
     }
 
-    #[inline]
     pub fn contents(&mut self) -> Contents<'_> {
         // SAFETY: these take a null key, and a value of our type is always a `Stored`.
         unsafe {
-            if api!(RedisModule_ModuleTypeGetType(self.0)) == board_type() {
+            if api!(RedisModule_ModuleTypeGetType(self.0)) == BOARD_TYPE.load(Relaxed) {
                 Contents::Ours(&mut *api!(RedisModule_ModuleTypeGetValue(self.0)).cast())
             } else if api!(RedisModule_KeyType(self.0)) == raw::REDISMODULE_KEYTYPE_EMPTY as c_int {
                 Contents::Missing
@@ -64,22 +67,22 @@ impl Key {
         }
     }
 
-    /// When the key expires, if it does.
-    pub fn expiry_ms(&self) -> Option<i64> {
-        // SAFETY: the key is open.
-        (!self.0.is_null()).then(|| unsafe { api!(RedisModule_GetAbsExpire(self.0)) }).filter(|time| *time >= 0)
+    /// When the board expires, if the key holds one that does.
+    pub fn expiry_ms(&mut self) -> Option<i64> {
+        let Contents::Ours(_) = self.contents() else { return None };
+        // SAFETY: the key is open and has a value, without which Redis 8 would crash.
+        Some(unsafe { api!(RedisModule_GetAbsExpire(self.0)) }).filter(|time| *time >= 0)
     }
 
     /// The key must be missing, and open for writing.
     pub fn fill(&mut self, stored: Box<Stored>) {
         assert!(!self.0.is_null(), "a read creates no key");
         // SAFETY: the key is open, and the server hands the box back to the type's `free`.
-        unsafe { api!(RedisModule_ModuleTypeSetValue(self.0, board_type(), Box::into_raw(stored).cast())) };
+        unsafe { api!(RedisModule_ModuleTypeSetValue(self.0, BOARD_TYPE.load(Relaxed), Box::into_raw(stored).cast())) };
     }
 }
 
 impl Drop for Key {
-    #[inline]
     fn drop(&mut self) {
         // SAFETY: the key is closed once, and null is allowed.
         unsafe { api!(RedisModule_CloseKey(self.0)) }

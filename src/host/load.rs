@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_int};
 use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
 use super::server::{Server, is_valkey};
-use super::{ERR, OK, config, data_type, info, panics, register, subscriptions};
+use super::{ERR, OK, config, cron, data_type, info, panics, register, subscriptions, timer};
 
 const NAME: &CStr = c"hot";
 /// Valkey's sign that a module's keys can move by atomic slot migration. Redis may give the bit another meaning.
@@ -39,7 +39,7 @@ unsafe extern "C" fn RedisModule_OnLoad(
 
 /// 1.2.3 is 10203.
 fn version() -> c_int {
-    crate::commands::RELEASE.split('.').fold(0, |number, part| number * 100 + part.parse().unwrap_or(0))
+    crate::RELEASE.split('.').fold(0, |number, part| number * 100 + part.parse().unwrap_or(0))
 }
 
 fn load(server: Server, argument_count: c_int) -> Result<(), &'static str> {
@@ -52,9 +52,10 @@ fn load(server: Server, argument_count: c_int) -> Result<(), &'static str> {
     }
     server.learn_whether_valkey();
     set_options(server);
+    timer::set_job(cron::turn);
     check(
         config::register(server),
-        "hot.timezone must be a time zone, hot.auto-create yes or no, and hot.max-reply a size",
+        "hot.timezone must be a time zone, hot.auto-create yes or no, and the others sizes",
     )?;
     check(register::commands(server), "a HOT command could not be registered: another module may have its name")?;
     check(info::register(server) | subscriptions::register(server), "the server refused a subscription")?;

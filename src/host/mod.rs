@@ -15,10 +15,13 @@ macro_rules! server_has {
     };
 }
 
-mod agenda;
 mod allocator;
 mod blocking;
+mod board_cron;
+mod cache_memory;
 mod config;
+mod counters;
+mod cron;
 mod data_type;
 mod dispatch;
 mod info;
@@ -28,14 +31,15 @@ mod origin;
 mod panics;
 mod rebuild;
 mod register;
+mod request;
 mod resp;
+mod schedule;
 mod search;
 mod server;
 mod stored;
 mod subscriptions;
 mod text;
 mod timer;
-mod visits;
 mod waiting_room;
 
 use std::ffi::c_int;

@@ -12,14 +12,14 @@ use crate::commands::{Access, Command, Role, WaitFor};
 
 /// The id of the client that replays an AOF.
 const AOF_CLIENT: u64 = u64::MAX;
-/// Valkey 9.0 and 9.1 never resume a blocked client whose next command had arrived only in part.
+/// Valkey 9.0 and 9.1 never resume a blocked client whose next command had arrived only in part, and
+/// give a module no way to tell whether it had.
 const HANGING_VERSIONS: Range<c_int> = 0x09_00_00..0x09_02_00;
 
 /// Clients known to be ordinary clients of a primary. Asking the server costs a few percent of a
 /// view, and on Redis 8 with `enable-debug-command local`, two system calls.
 static ORDINARY: [AtomicU64; 1024] = [const { AtomicU64::new(AOF_CLIENT) }; 1024];
 
-#[inline]
 pub fn role_for_client(server: Server) -> Role {
     let id = server.client_id();
     let known = &ORDINARY[id as usize % ORDINARY.len()];
@@ -45,21 +45,18 @@ pub fn forget_clients() {
     ORDINARY.iter().for_each(|known| known.store(AOF_CLIENT, Relaxed));
 }
 
-/// A client that did not ask to block is served on the spot, however long that takes, if blocking would harm it.
-pub fn may_wait(server: Server, command: &Command, args: &[&[u8]], cause: WaitFor) -> bool {
+/// A client is served on the spot, however long that takes, if blocking would harm it and it did not ask to block.
+pub fn may_wait(server: Server, command: &Command, cause: WaitFor) -> bool {
     let flags = server.flags();
-    // A write during the wait would end the tracking of the key, and Redis 7.0 has no way to renew it.
-    let would_lose_tracking = || command.access == Access::Read && is_redis_7_0() && server.client_is_tracking();
-    let might_hang = || {
-        is_valkey() && HANGING_VERSIONS.contains(&version()) && server.client_input_bytes() != Some(bytes_sent(args))
-    };
     // No timer runs until the load ends.
     let is_loading = flags.has_any(raw::REDISMODULE_CTX_FLAGS_ASYNC_LOADING | raw::REDISMODULE_CTX_FLAGS_LOADING);
-    flags.allow_blocking() && (cause == WaitFor::Change || !(is_loading || would_lose_tracking() || might_hang()))
-}
-
-/// The length of the command in RESP. Input of any other length may hold a part of the next.
-fn bytes_sent(args: &[&[u8]]) -> usize {
-    let line = |number: usize| itoa::Buffer::new().format(number).len() + "*\r\n".len();
-    line(args.len()) + args.iter().map(|arg| line(arg.len()) + arg.len() + "\r\n".len()).sum::<usize>()
+    // A write during the wait would end the tracking of the key, and Redis 7.0 has no way to renew it.
+    let would_lose_tracking = || command.access == Access::Read && is_redis_7_0() && server.client_is_tracking();
+    let might_hang = is_valkey() && HANGING_VERSIONS.contains(&version());
+    flags.allow_blocking()
+        && match cause {
+            WaitFor::Change => true,
+            WaitFor::Round => !is_loading,
+            WaitFor::Work => !is_loading && !might_hang && !would_lose_tracking(),
+        }
 }

@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use super::info::PANICS;
+use super::counters::PANICS;
 use super::server::warn;
 
 /// Otherwise they would go to standard error, which a daemon has closed.
@@ -14,7 +14,6 @@ pub fn send_to_log() {
 }
 
 /// `None` if `work` panicked.
-#[inline(always)]
 pub fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).ok()
 }

@@ -4,19 +4,20 @@
 use std::time::Instant;
 
 use super::allocator::metered;
-use super::info::REBUILDS;
+use super::counters::REBUILDS;
 use super::panics::contained;
+use super::schedule::Place;
 use super::server::{Server, clock_ms};
 use super::stored::Stored;
-use crate::board::quoted;
 use crate::commands::Slot;
+use crate::refusal::quoted;
 
 /// A rebuild holds the server, so a board that keeps panicking waits this many times as long for the next.
 const REST_PER_REBUILD: i64 = 10;
 const RETRY_MS: i64 = 60_000;
 
-pub fn rebuild(server: Server, key: &[u8], expiry_ms: Option<i64>, stored: &mut Stored) {
-    let start = Instant::now();
+pub fn rebuild(server: Server, place: &Place, expiry_ms: Option<i64>, stored: &mut Stored) {
+    let (start, key) = (Instant::now(), &*place.key);
     let Some((chunks, slot, bytes)) = contained(|| copy(&stored.slot)).flatten() else {
         server.warn(&format!("the board {} can't be rebuilt; delete it, or RESTORE a replica's", quoted(key)));
         stored.next_rebuild = clock_ms() + RETRY_MS;
@@ -25,7 +26,7 @@ pub fn rebuild(server: Server, key: &[u8], expiry_ms: Option<i64>, stored: &mut 
     server.replicate(&[b"UNLINK".into(), key.into()]);
     chunks.into_iter().for_each(|chunk| server.replicate(&[b"HOT.LOAD".into(), key.into(), chunk]));
     expiry_ms.inspect(|time| server.replicate(&[b"PEXPIREAT".into(), key.into(), time.to_string().into()]));
-    stored.replace(slot, bytes);
+    *stored = *Stored::new(slot, bytes, place.clone());
     stored.next_rebuild = clock_ms() + REST_PER_REBUILD * start.elapsed().as_millis() as i64;
     REBUILDS.add(1);
     server.warn(&format!("the board {} is rebuilt, and sent whole to replicas and the AOF", quoted(key)));

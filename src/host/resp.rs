@@ -4,10 +4,10 @@ use std::ffi::{CStr, CString, c_long};
 
 use redis_module::raw;
 
-use super::info::ERRORS;
+use super::counters::ERRORS;
 use super::server::Server;
-use crate::board::Refusal;
 use crate::commands::{Reply, format_double};
+use crate::refusal::Refusal;
 
 pub struct Resp {
     server: Server,
@@ -19,18 +19,15 @@ pub struct Resp {
 }
 
 impl Resp {
-    #[inline]
     pub fn new(server: Server) -> Self {
         Self { server, is_resp3: None, owed: 1, is_nested: false }
     }
 
-    #[inline]
     fn next(&mut self) -> *mut raw::RedisModuleCtx {
         self.owed -= 1;
         self.server.raw()
     }
 
-    #[inline]
     fn open(&mut self, elements: usize) -> *mut raw::RedisModuleCtx {
         (self.owed, self.is_nested) = (self.owed + elements as isize, true);
         self.next()

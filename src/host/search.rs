@@ -11,10 +11,10 @@ use std::time::Instant;
 
 use redis_module::raw::{RedisModuleCtx, RedisModuleKey, RedisModuleScanCursor, RedisModuleString};
 
-use super::agenda::agenda;
 use super::key::{Contents, Key};
 use super::lock;
 use super::panics::contained;
+use super::schedule::schedule;
 use super::server::Server;
 use super::text::Text;
 
@@ -47,17 +47,17 @@ impl Drop for Pass {
 }
 
 pub fn has_work() -> bool {
-    lock(&PASS).is_some() || agenda().wants_search()
+    lock(&PASS).is_some() || schedule().wants_search()
 }
 
 pub fn go_on_until(server: Server, deadline: Instant) {
-    let mut pass = lock(&PASS).take().or_else(|| agenda().start_search().then(|| Pass::new(0)));
+    let mut pass = lock(&PASS).take().or_else(|| schedule().start_search().then(|| Pass::new(0)));
     while let Some(Pass { db, cursor }) = pass
         && Instant::now() < deadline
     {
         // SAFETY: the context and the cursor are live, and `on_key` adds no key.
         let step = |_| unsafe { api!(RedisModule_Scan(server.raw(), cursor, Some(on_key), ptr::null_mut())) } != 0;
-        if !agenda().has_missing() || !server.select_db(db) {
+        if !schedule().has_missing() || !server.select_db(db) {
             pass = None;
         } else if !(0..STEPS).all(step) {
             pass = Some(Pass::new(db + 1));

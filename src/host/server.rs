@@ -50,13 +50,11 @@ impl Server {
         self.0
     }
 
-    #[inline]
     pub fn flags(self) -> Flags {
         // SAFETY: the context is live.
         Flags(unsafe { api!(RedisModule_GetContextFlags(self.0)) } as u32)
     }
 
-    #[inline]
     pub fn client_id(self) -> u64 {
         // SAFETY: the context is live.
         unsafe { api!(RedisModule_GetClientId(self.0)) }
@@ -84,13 +82,6 @@ impl Server {
             api!(RedisModule_FreeCallReply(reply));
             Some(result)
         }
-    }
-
-    /// How much the server has read from the client at one go.
-    pub fn client_input_bytes(self) -> Option<usize> {
-        self.call(c"CLIENT", c"v", &[b"LIST", b"ID", self.client_id().to_string().as_bytes()], |line| {
-            str::from_utf8(line).ok()?.split(' ').find_map(|field| field.strip_prefix("qbuf="))?.parse().ok()
-        })?
     }
 
     /// Whether the server would refuse this client a `deny-oom` command. No key may be open.
@@ -156,21 +147,18 @@ impl Server {
         assert_eq!(status, OK, "the server refused to replicate {name:?}");
     }
 
-    #[inline]
     pub fn replicate_verbatim(self) {
         // SAFETY: the context is live.
         unsafe { api!(RedisModule_ReplicateVerbatim(self.0)) };
     }
 
     /// Tells `WATCH` and clients' caches.
-    #[inline]
     pub fn invalidate(self, key: Text<'_>) {
         // SAFETY: the context and the string are live.
         unsafe { api!(RedisModule_SignalModifiedKey(self.0, key.raw())) };
     }
 
     /// Tells keyspace listeners. Other modules may call this one from in here.
-    #[inline]
     pub fn notify(self, key: Text<'_>, event: &CStr) {
         // SAFETY: the context and the strings are live.
         unsafe {
@@ -214,7 +202,6 @@ pub fn clock_ms() -> i64 {
 }
 
 /// The clock as the server read it for this command, where it offers that.
-#[inline]
 pub fn command_clock_ms() -> i64 {
     if server_has!(RedisModule_CachedMicroseconds) {
         // SAFETY: it reads the server's state, whose lock is held.

@@ -1,26 +1,36 @@
-//! The value of a key.
+//! The value of a key, and the one way in which work is done on it.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
 
-use super::agenda::{Place, Ticket, agenda};
 use super::allocator::metered;
-use super::info::{BOARDS, BOARDS_AHEAD, BOARDS_DAMAGED, Counter};
+use super::counters::{BOARDS, BOARDS_AHEAD, BOARDS_DAMAGED, Counter};
+use super::schedule::{Place, Ticket, schedule};
 use super::server::Server;
-use crate::board::quoted;
+use super::{cache_memory, timer};
+use crate::board::Slice;
+use crate::collections::Budget;
 use crate::commands::{Effects, Slot};
+use crate::refusal::quoted;
 
-/// The box and the agenda's entry.
+/// The box and the schedule's entry.
 const OVERHEAD: isize = 192;
+/// Lets one run of the cron serve many writes.
+pub const CRON_DELAY: Duration = Duration::from_millis(50);
+/// The units of work that a reader may do at one go, and as many to make room for what it kept.
+pub const READER_SLICE: usize = 2_048;
 
 pub struct Stored {
     pub slot: Slot,
     pub ticket: Ticket,
-    /// When the agenda has it down for, which spares most writes a look there.
-    pub next_visit: i64,
-    /// Whether it has left the key that the agenda knew.
+    /// When the schedule has it down for, which spares most writes a look there.
+    pub next_cron: i64,
+    /// Whether it has left the key that the schedule knew.
     has_left: Cell<bool>,
     slot_bytes: isize,
+    /// As `cache_memory` has it.
+    cached_bytes: usize,
     /// A write panicked, so it may be half done and unlike its copies on other servers.
     pub is_damaged: bool,
     /// When it may next be rebuilt.
@@ -29,15 +39,16 @@ pub struct Stored {
 }
 
 impl Stored {
-    /// Puts it on the agenda, to be visited at once.
+    /// Has the cron run for it at once.
     pub fn new(slot: Slot, slot_bytes: isize, place: Place) -> Box<Self> {
         BOARDS.add_from_any_thread(1);
         Box::new(Self {
             slot,
-            ticket: agenda().add(place),
-            next_visit: 0,
+            ticket: schedule().add(place),
+            next_cron: 0,
             has_left: Cell::new(false),
             slot_bytes,
+            cached_bytes: 0,
             is_damaged: false,
             next_rebuild: 0,
             is_ahead: false,
@@ -47,48 +58,89 @@ impl Stored {
     /// It is about to be freed, renamed or moved: the server doesn't say which.
     pub fn note_leaving(&self) {
         self.has_left.set(true);
-        agenda().lose(self.ticket);
+        schedule().lose(self.ticket);
     }
 
-    #[inline]
     pub fn note_key(&mut self, server: Server, key: &[u8]) {
-        if self.has_left.get() {
-            self.settle_at(Place { db: server.db(), key: key.into() });
+        if self.has_left.take() {
+            self.next_cron = 0;
+            schedule().find(self.ticket, Place { db: server.db(), key: key.into() });
         }
     }
 
-    #[cold]
-    fn settle_at(&mut self, place: Place) {
-        (self.has_left, self.next_visit) = (Cell::new(false), 0);
-        agenda().find(self.ticket, place);
-    }
-
-    #[inline]
     pub fn memory(&self) -> usize {
         (self.slot_bytes + OVERHEAD).max(0) as usize
     }
 
-    /// Says whether it may have left work for the timer. Even a read can, by replacing a ranking.
+    /// Does `work`, replicates what it did, and arranges for what it leaves to do.
     /// `written_key` is given for work that may change what is stored.
-    #[inline(always)]
     pub fn apply(
         &mut self,
         server: Server,
         written_key: Option<&[u8]>,
+        clock_ms: i64,
         effects: &mut Effects,
         work: impl FnOnce(&mut Slot, &mut Effects),
-    ) -> bool {
-        let attempt = AssertUnwindSafe(|| apply(server, effects, |effects| work(&mut self.slot, effects)));
+    ) {
+        let attempt = AssertUnwindSafe(|| replicated(server, effects, |effects| work(&mut self.slot, effects)));
         let growth = panic::catch_unwind(attempt).unwrap_or_else(|panic| {
-            written_key.inspect(|key| self.note_damage(server, key));
+            self.recover(server, written_key);
             panic::resume_unwind(panic)
         });
         self.slot_bytes += growth;
-        effects.changed || effects.verbatim || growth > 0
+        if self.note_cached_bytes() {
+            self.evict_lists(server, clock_ms);
+        }
+        // Even a read can leave work, by replacing a ranking.
+        if self.next_cron > clock_ms && (effects.changed || effects.verbatim || growth != 0) {
+            self.run_cron_soon(server, clock_ms);
+        }
     }
 
     #[cold]
-    fn note_damage(&mut self, server: Server, key: &[u8]) {
+    fn run_cron_soon(&mut self, server: Server, clock_ms: i64) {
+        self.next_cron = clock_ms;
+        schedule().set(self.ticket, clock_ms);
+        timer::wake_within(server, CRON_DELAY);
+    }
+
+    /// Says whether they have grown.
+    fn note_cached_bytes(&mut self) -> bool {
+        let bytes = if let Slot::Board(board) = &self.slot { board.cached_bytes() } else { 0 };
+        let old_bytes = std::mem::replace(&mut self.cached_bytes, bytes);
+        if bytes != old_bytes {
+            cache_memory::note_change(self.ticket, old_bytes, bytes);
+        }
+        bytes > old_bytes
+    }
+
+    /// Does its part toward `hot.cache-memory`, and says whether it has done all it can.
+    pub fn evict_lists(&mut self, server: Server, clock_ms: i64) -> bool {
+        let mut is_done = true;
+        if let (Some((ticket, max_bytes)), Slot::Board(board)) = (cache_memory::evictor(), &mut self.slot)
+            && ticket == self.ticket
+        {
+            let growth;
+            (is_done, growth) =
+                metered(|| board.evict_lists(max_bytes, &mut Slice::new(Budget::new(READER_SLICE), clock_ms)));
+            self.slot_bytes += growth;
+            self.note_cached_bytes();
+        }
+        if cache_memory::schedule_eviction(Some(self.ticket)) {
+            timer::wake_within(server, Duration::ZERO);
+        }
+        is_done
+    }
+
+    #[cold]
+    fn recover(&mut self, server: Server, written_key: Option<&[u8]>) {
+        let Some(key) = written_key else {
+            // A read changes nothing that is stored, but may have left a ranking half moved.
+            if let Slot::Board(board) = &mut self.slot {
+                board.drop_lists();
+            }
+            return;
+        };
         if !self.is_damaged {
             server.warn(&format!(
                 "the board {} is damaged by a panic in the middle of a write, and refuses clients. A primary rebuilds \
@@ -101,14 +153,8 @@ impl Stored {
 
     pub fn mark_as_damaged(&mut self) {
         set_flag(&mut self.is_damaged, true, &BOARDS_DAMAGED);
-        self.next_visit = 0;
-        agenda().schedule(self.ticket, 0);
-    }
-
-    /// Puts a sound slot in place of a damaged one.
-    pub fn replace(&mut self, slot: Slot, slot_bytes: isize) {
-        (self.slot, self.slot_bytes) = (slot, slot_bytes);
-        set_flag(&mut self.is_damaged, false, &BOARDS_DAMAGED);
+        self.next_cron = 0;
+        schedule().set(self.ticket, 0);
     }
 
     /// Says whether that is news.
@@ -119,7 +165,8 @@ impl Stored {
 
 impl Drop for Stored {
     fn drop(&mut self) {
-        agenda().remove(self.ticket);
+        schedule().remove(self.ticket);
+        cache_memory::note_change(self.ticket, self.cached_bytes, 0);
         BOARDS.add_from_any_thread(-1);
         set_flag(&mut self.is_damaged, false, &BOARDS_DAMAGED);
         self.set_ahead(false);
@@ -134,17 +181,13 @@ fn set_flag(flag: &mut bool, value: bool, boards: &Counter) -> bool {
 }
 
 /// Does `work` and replicates what it did. Returns by how many bytes memory grew.
-#[inline(always)]
-pub fn apply(server: Server, effects: &mut Effects, work: impl FnOnce(&mut Effects)) -> isize {
-    let ((), growth) = metered(
-        #[inline(always)]
-        || {
-            work(effects);
-            if effects.log.capacity() > 0 {
-                replicate_all(server, std::mem::take(&mut effects.log));
-            }
-        },
-    );
+pub fn replicated(server: Server, effects: &mut Effects, work: impl FnOnce(&mut Effects)) -> isize {
+    let ((), growth) = metered(|| {
+        work(effects);
+        if effects.log.capacity() > 0 {
+            replicate_all(server, std::mem::take(&mut effects.log));
+        }
+    });
     if effects.verbatim {
         server.replicate_verbatim();
     }

@@ -1,14 +1,14 @@
-//! Events of the server that the timer and the agenda must follow.
+//! Events of the server that the cron and the schedule must follow.
 
 use std::ffi::{c_int, c_void};
 
 use redis_module::raw::{self, RedisModuleCtx, RedisModuleEvent};
 
-use super::agenda::agenda;
 use super::panics::contained;
+use super::schedule::schedule;
 use super::server::Server;
 use super::waiting_room::waiting_room;
-use super::{OK, origin, timer, visits};
+use super::{OK, board_cron, cron, origin};
 
 pub fn register(server: Server) -> c_int {
     let events = [
@@ -28,11 +28,11 @@ pub fn register(server: Server) -> c_int {
 unsafe extern "C" fn on_event(ctx: *mut RedisModuleCtx, event: RedisModuleEvent, stage: u64, data: *mut c_void) {
     contained(|| match event.id {
         // SAFETY: the context is live for this call.
-        raw::REDISMODULE_EVENT_CRON_LOOP => timer::check(unsafe { Server::new(ctx) }),
+        raw::REDISMODULE_EVENT_CRON_LOOP => cron::check(unsafe { Server::new(ctx) }),
         raw::REDISMODULE_EVENT_SWAPDB => {
             // SAFETY: that is what this event's data is.
             let swap = unsafe { &*data.cast::<raw::RedisModuleSwapDbInfo>() };
-            agenda().swap_dbs(swap.dbnum_first, swap.dbnum_second);
+            schedule().swap_dbs(swap.dbnum_first, swap.dbnum_second);
         }
         raw::REDISMODULE_EVENT_REPL_ASYNC_LOAD => {
             if stage == raw::REDISMODULE_SUBEVENT_REPL_ASYNC_LOAD_COMPLETED {
@@ -41,7 +41,7 @@ unsafe extern "C" fn on_event(ctx: *mut RedisModuleCtx, event: RedisModuleEvent,
         }
         _ => {
             origin::forget_clients();
-            visits::note_topology_change();
+            board_cron::note_topology_change();
         }
     });
 }

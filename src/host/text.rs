@@ -21,7 +21,6 @@ impl<'a> Text<'a> {
         self.0
     }
 
-    #[inline]
     pub fn bytes(self) -> &'a [u8] {
         let mut len = 0;
         // SAFETY: the server gives the start and length of a live string's own buffer, never null.

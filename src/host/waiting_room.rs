@@ -5,15 +5,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ffi::c_int;
+use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::agenda::Ticket;
-use super::blocking::BlockedClient;
-use super::info::WAITING_CLIENTS;
+use redis_module::raw::RedisModuleBlockedClient;
+
+use super::counters::WAITING_CLIENTS;
 use super::lock;
-use crate::board::Outcome;
-use crate::commands::Stamp;
+use super::schedule::Ticket;
+use crate::commands::{Stamp, Wait, WaitFor};
 
 /// Each answer makes the round longer, so that a crowd leaves the server at least half its time.
 const SHORTEST_ROUND: Duration = Duration::from_millis(20);
@@ -29,6 +30,13 @@ pub fn waiting_room() -> MutexGuard<'static, WaitingRoom> {
     lock(&WAITING_ROOM)
 }
 
+/// Valid until the server says that the client is leaving.
+#[derive(Clone, Copy)]
+pub struct BlockedClient(pub NonNull<RedisModuleBlockedClient>);
+
+// SAFETY: it is used only with the server's lock held.
+unsafe impl Send for BlockedClient {}
+
 /// Never 0, since it stands in for a pointer.
 pub type WaiterId = usize;
 
@@ -36,16 +44,17 @@ pub type WaiterId = usize;
 pub struct Question {
     pub db: c_int,
     pub args: Vec<Box<[u8]>>,
-    pub recorded: Option<Outcome>,
 }
 
 /// What the last look at a group's list found.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 pub enum Finding {
     #[default]
     Unknown,
-    /// There was nothing new to say of this board, or of no board.
-    Unchanged(Option<(Ticket, Stamp)>),
+    /// The key was missing, as the clients know.
+    NoBoard,
+    /// Why this board, as it then was, gave no reply.
+    Board(Ticket, Stamp, Wait),
     /// The key has been missing since then, and may be on another node.
     Gone(Instant),
 }
@@ -115,15 +124,16 @@ impl WaitingRoom {
     }
 
     /// Calls the group's first members. If it has more, it is looked at again in this round.
-    pub fn call(&mut self, question: &Arc<Question>, most: usize) -> Vec<BlockedClient> {
-        let Some(group) = self.groups.get(question) else { return Vec::new() };
-        let clients = group.members.iter().take(most).filter_map(|id| {
+    pub fn call(&mut self, question: &Arc<Question>, max_calls: usize) -> Vec<BlockedClient> {
+        let Some(group) = self.groups.get_mut(question) else { return Vec::new() };
+        group.finding = Finding::Unknown;
+        let clients = group.members.iter().take(max_calls).filter_map(|id| {
             let waiter = self.waiters.get_mut(id)?;
             waiter.is_called = true;
             Some(waiter.client)
         });
         let clients = clients.collect();
-        if group.members.len() > most {
+        if group.members.len() > max_calls {
             self.enqueue(question);
         }
         clients
@@ -141,9 +151,13 @@ impl WaitingRoom {
         }
     }
 
-    pub fn record(&mut self, question: &Question, finding: Finding) {
+    /// A group whose list needs more work is looked at again in this round.
+    pub fn record(&mut self, question: &Arc<Question>, finding: Finding) {
         if let Some(group) = self.groups.get_mut(question) {
             group.finding = finding;
+        }
+        if matches!(finding, Finding::Board(_, _, wait) if wait.cause == WaitFor::Work) {
+            self.enqueue(question);
         }
     }
 

@@ -114,7 +114,8 @@ def test_both_agree_when_any_one_field_is_changed(refusal):
         error = refusal(definition)
         verdicts.add(error is None)
         # Comparing one field with another is beyond a schema.
-        compares = "is above max" in str(error) or "unknown signal 'unknown'" in str(error)
+        causes = ["is above max", "unknown signal 'unknown'", "does not divide"]
+        compares = any(cause in str(error) for cause in causes)
         if VALIDATOR.is_valid(definition) != (error is None) and not compares:
             disagreements.append((path, value, error))
     assert not disagreements, "\n".join(map(str, disagreements))

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use crate::history::{Answer, History, Shape, Step, random_definition, seeds, show};
 use crate::node::{KEY, Node, Pair};
-use crate::simulation::{Trial, attempt};
+use crate::trial::{Trial, attempt};
 use crate::{mutation, probes};
 
 /// Damage that was always refused, or never, would test little.
@@ -47,7 +47,7 @@ fn damaged_commands_are_refused_or_replicated() {
                 }
                 Step::Clock(time) => {
                     transcript.push(format!("# clock {time}"));
-                    (model.clock, pair.primary.context.clock_ms) = (time, time);
+                    (model.clock, pair.primary.clock_ms) = (time, time);
                 }
                 Step::DeleteKey => {}
             }

@@ -1,7 +1,7 @@
 //! The engine answers as the model does, and its replica keeps up with it.
 
 use crate::history::{Shape, coverage, seeds};
-use crate::simulation::Trial;
+use crate::trial::Trial;
 
 /// What the small histories must come upon, or they would prove little.
 const SMALL_SITUATIONS: &str = "\
@@ -19,7 +19,7 @@ const SMALL_SITUATIONS: &str = "\
     reload; rising above a baseline; rising list; running cooldown resized; scan of several items; \
     server's clock set back; signal lost; sliding list; stale VERSION; state imported; ten idle years; tie; \
     time zone changed; toggle at its first time; token expired; token repeated; total list; waiting row cancelled; \
-    window lost; wrong batch acknowledged";
+    window lost; wrong batch acknowledged; reader answered after slices of work; waiter left waiting; waiter woken";
 
 #[test]
 fn small_boards_match_the_model() {
@@ -29,6 +29,19 @@ fn small_boards_match_the_model() {
     }
     if seeds.count() >= 300 {
         assert_reached(&SMALL_SITUATIONS.split("; ").collect::<Vec<_>>(), 10);
+    }
+}
+
+#[test]
+fn boards_longer_than_a_cached_head_match_the_model() {
+    for seed in share_of_seeds(9) {
+        Trial { shape: Shape::Medium, ..Trial::small(seed, 1_500) }.run();
+    }
+    if share_of_seeds(9).count() >= 30 {
+        assert_reached(
+            &["list of over 100", "page by AFTER", "reader answered after slices of work", "waiter woken"],
+            10,
+        );
     }
 }
 

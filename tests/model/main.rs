@@ -8,7 +8,12 @@ mod history;
 
 mod bad_input;
 mod histories;
+mod layers;
 mod mutation;
 mod node;
 mod probes;
 mod simulation;
+mod slices;
+mod trial;
+mod verdict;
+mod waiters;

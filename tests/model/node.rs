@@ -1,50 +1,135 @@
 //! One key on a server, and a primary with its replica, in this process.
 
+use std::cell::Cell;
+
 use redis_hot::Budget;
-use redis_hot::board::snapshot;
-use redis_hot::commands::{self, Context, Effects, Role, Slot, Value};
+use redis_hot::board::{Outcome, Slice, snapshot};
+use redis_hot::commands::{self, Context, Cron, Effects, Host, Role, Slot, Value, Wait, WaitFor};
+use redis_hot::refusal::Code;
 
 pub const KEY: &[u8] = b"board";
 
+/// What a server would tell a command.
+pub struct Settings {
+    pub timezone: &'static str,
+    pub auto_create: bool,
+    pub slice: usize,
+    /// Set for a client that may be put aside.
+    pub waited: Option<Wait>,
+    last_batch: Cell<i64>,
+}
+
+impl Host for Settings {
+    fn timezone(&self) -> String {
+        self.timezone.into()
+    }
+
+    fn auto_create(&self) -> bool {
+        self.auto_create
+    }
+
+    fn max_reply(&self) -> usize {
+        usize::MAX
+    }
+
+    fn is_full(&self) -> bool {
+        false
+    }
+
+    fn key_memory(&self) -> usize {
+        0
+    }
+
+    fn slice(&self) -> usize {
+        self.slice
+    }
+
+    fn may_wait(&self, cause: WaitFor) -> bool {
+        self.waited.is_some() && cause != WaitFor::Round
+    }
+
+    fn waited(&self) -> Wait {
+        self.waited.unwrap_or_default()
+    }
+
+    fn last_batch(&self) -> i64 {
+        self.last_batch.get()
+    }
+
+    fn note_batch(&self, id: i64) {
+        self.last_batch.set(self.last_batch.get().max(id));
+    }
+
+    fn count_event(&self, _: Result<Outcome, Code>) {}
+}
+
 pub struct Node {
     pub slot: Slot,
-    pub context: Context<'static>,
+    pub clock_ms: i64,
+    pub role: Role,
+    pub settings: Settings,
 }
 
 impl Node {
     pub fn primary(clock_ms: i64) -> Self {
-        Self { slot: Slot::Empty, context: Context { has_replicas: true, ..Context::primary(clock_ms) } }
+        let settings =
+            Settings { timezone: "UTC", auto_create: true, slice: 2_000, waited: None, last_batch: Cell::new(0) };
+        Self { slot: Slot::Empty, clock_ms, role: Role::Primary, settings }
     }
 
     /// With a clock and settings that would show if it used them.
     pub fn replica() -> Self {
-        let mut context = Context::primary(4_000_000_000_000);
-        context.role = Role::Replica;
-        context.timezone = "Asia/Tehran";
-        context.auto_create = false;
-        Self { slot: Slot::Empty, context }
+        let mut node = Self::primary(4_000_000_000_000);
+        (node.role, node.settings.timezone, node.settings.auto_create) = (Role::Replica, "Asia/Tehran", false);
+        node
     }
 
     pub fn run(&mut self, args: &[impl AsRef<[u8]>]) -> (Value, Effects) {
         let args: Vec<_> = args.iter().map(AsRef::as_ref).collect();
-        let (reply, effects) = commands::run(&mut self.slot, &args, &self.context);
-        self.context.last_batch = self.context.last_batch.max(effects.batch);
-        (reply, effects)
+        commands::run(
+            &mut self.slot,
+            &args,
+            &Context { clock_ms: self.clock_ms, role: self.role, host: &self.settings },
+        )
+    }
+
+    /// Runs a read for a client that may be put aside. The error is why it was.
+    pub fn run_or_wait(&mut self, args: &[impl AsRef<[u8]>], waited: Wait) -> Result<Value, Wait> {
+        self.settings.waited = Some(waited);
+        let (reply, effects) = self.run(args);
+        self.settings.waited = None;
+        effects.wait.map_or(Ok(reply), Err)
     }
 
     pub fn replay(&mut self, log: &[Vec<Vec<u8>>]) {
-        let role = std::mem::replace(&mut self.context.role, Role::Replay);
+        let role = std::mem::replace(&mut self.role, Role::Replay);
         for command in log {
             if let (Value::Error(error), _) = self.run(command) {
                 panic!("replaying {}: {error}", command.join(&b' ').escape_ascii());
             }
         }
-        self.context.role = role;
+        self.role = role;
     }
 
     /// What the module's timer does.
-    pub fn tend(&mut self, units: usize) -> Effects {
-        commands::tend(&mut self.slot, KEY, &self.context, &mut Budget::new(units))
+    pub fn cron(&mut self, units: usize) -> Effects {
+        let (cron, mut effects) =
+            (Cron { clock_ms: self.clock_ms, role: self.role, has_replicas: true }, Effects::default());
+        cron.run(&mut self.slot, KEY, Budget::new(units), &mut effects);
+        effects
+    }
+
+    /// Evicts half of the cache, even lists that readers wait for.
+    pub fn evict_lists(&mut self) {
+        if let Slot::Board(board) = &mut self.slot {
+            board.evict_lists(board.cached_bytes() / 2, &mut Slice::new(Budget::new(5), 0));
+        }
+    }
+
+    pub fn audit(&self) {
+        if let Slot::Board(board) = &self.slot {
+            board.audit();
+        }
     }
 
     pub fn digest(&self) -> Option<u128> {
@@ -78,7 +163,7 @@ impl Node {
 pub struct Pair {
     pub primary: Node,
     pub replica: Node,
-    /// Whether to take digests, which is slow on a large board.
+    /// Whether to take digests and recount, which is slow on a large board.
     pub audit: bool,
 }
 
@@ -100,15 +185,15 @@ impl Pair {
         (reply, effects)
     }
 
-    pub fn tend_primary(&mut self, units: usize) -> Effects {
+    pub fn primary_cron(&mut self, units: usize) -> Effects {
         let before = self.audit.then(|| self.primary.digest());
-        let effects = self.primary.tend(units);
+        let effects = self.primary.cron(units);
         self.replicate(before, &effects);
         effects
     }
 
-    pub fn tend_replica(&mut self, units: usize) {
-        assert!(self.replica.tend(units).log.is_empty(), "a replica wrote by itself");
+    pub fn replica_cron(&mut self, units: usize) {
+        assert!(self.replica.cron(units).log.is_empty(), "a replica wrote by itself");
         if self.audit {
             self.assert_mirrored();
         }
@@ -121,6 +206,8 @@ impl Pair {
     fn replicate(&mut self, before: Option<Option<u128>>, effects: &Effects) {
         self.replica.replay(&effects.log);
         if let Some(before) = before {
+            self.primary.audit();
+            self.replica.audit();
             let after = self.primary.digest();
             assert!(before == after || !effects.log.is_empty(), "a change was not logged");
             assert_eq!(after, self.replica.digest(), "the replica has drifted");

@@ -77,10 +77,10 @@ pub fn exercise(pair: &mut Pair) {
     pair.audit = false;
     let start = first["now"].as_i64().unwrap().clamp(CLOCK_MS, 2 * CLOCK_MS);
     for (round, later) in [0, 90_000, 40 * 86_400_000].into_iter().enumerate() {
-        pair.primary.context.clock_ms = start + later;
+        pair.primary.clock_ms = start + later;
         read_everything(pair, definition);
         run(pair, &format!("HOT.TICK board {}", start + later));
-        pair.tend_primary(1000);
+        pair.primary_cron(1000);
         for (name, signal) in definition["signals"].as_object().unwrap() {
             let value = signal.get("max").map(Json::to_string);
             let value = value.iter().flat_map(|value| [b"VALUE", value.as_bytes()]);

@@ -1,123 +1,64 @@
 //! Plays a history on the model, a primary and a replica, with cleanup and reloads at random moments.
 
-use std::panic::{self, AssertUnwindSafe};
-use std::time::{Duration, Instant};
-
 use fastrand::Rng;
-use redis_hot::commands::{Slot, Value};
+use redis_hot::commands::Slot;
 
 use crate::history::coverage::{reach, reach_if};
 use crate::history::definition::Span;
 use crate::history::request::{Form, List, Top};
-use crate::history::{Answer, Dialect, Expected, History, Model, Request, Shape, Step, show};
+use crate::history::{Answer, Expected, History, Model, Request, Shape, Step, show};
 use crate::node::{KEY, Node, Pair};
-
-#[derive(Clone, Copy, Debug)]
-pub struct Trial {
-    pub seed: u64,
-    pub shape: Shape,
-    pub steps: usize,
-    /// Lets the clock go back past times that only reads have seen. The model can't follow that, so
-    /// only the replica is compared.
-    pub clock_slips: bool,
-}
+use crate::trial::Trial;
+use crate::verdict::{answer, verify};
+use crate::waiters::Waiters;
 
 /// A step, and the seed for all else that is random while it is played.
-type Move = (Step, u64);
-
-impl Trial {
-    pub fn small(seed: u64, steps: usize) -> Self {
-        Self { seed, shape: Shape::Small, steps, clock_slips: false }
-    }
-
-    /// A failure reports the fewest commands found that still fail.
-    pub fn run(self) -> Simulation {
-        let mut moves = Vec::new();
-        attempt(|| self.generate(&mut moves)).unwrap_or_else(|first| {
-            let mut simulation = Simulation::new(self);
-            let shrunk = self.shrink(moves, &first);
-            let failure = attempt(|| simulation.play_all(&shrunk)).err().unwrap_or(first);
-            let recent = &simulation.transcript[simulation.transcript.len().saturating_sub(200)..];
-            panic!("{self:?} failed:\n{}\n=> {failure}", recent.join("\n"))
-        })
-    }
-
-    fn generate(self, moves: &mut Vec<Move>) -> Simulation {
-        let (mut history, _) = History::new(self.seed, self.shape);
-        let mut simulation = Simulation::new(self);
-        let mut rng = Rng::with_seed(!self.seed);
-        for index in 1..=self.steps {
-            let mut steps = vec![history.next(&simulation.model)];
-            if index % (self.steps / 4) == 0 {
-                steps.extend(history.survey(&simulation.model).into_iter().map(Step::Request));
-            }
-            for step in steps {
-                moves.push((step, rng.u64(..)));
-                simulation.play(moves.last().unwrap());
-            }
-        }
-        simulation.finish();
-        simulation
-    }
-
-    fn shrink(self, mut moves: Vec<Move>, failure: &str) -> Vec<Move> {
-        // Dropping a step can make a later one meaningless, which fails in another way.
-        let is_alike = |other: String| other.split(' ').take(1).eq(failure.split(' ').take(1));
-        let deadline = Instant::now() + Duration::from_secs(30);
-        let mut cut = moves.len();
-        while cut > 1 {
-            cut = cut.div_ceil(2);
-            for start in (0..moves.len()).step_by(cut).rev().take_while(|_| Instant::now() < deadline) {
-                let fewer = [&moves[..start], &moves[moves.len().min(start + cut)..]].concat();
-                if attempt(|| Simulation::new(self).play_all(&fewer)).is_err_and(is_alike) {
-                    moves = fewer;
-                }
-            }
-        }
-        moves
-    }
-}
-
-/// The error is the panic's message.
-pub fn attempt<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| match panic.downcast::<String>() {
-        Ok(message) => *message,
-        Err(other) => other.downcast_ref::<&str>().unwrap_or(&"a panic").to_string(),
-    })
-}
+pub type Move = (Step, u64);
 
 pub struct Simulation {
     trial: Trial,
-    model: Model,
+    pub model: Model,
     pub pair: Pair,
     /// All that was replicated since the key was last deleted.
     log: Vec<Vec<Vec<u8>>>,
     rng: Rng,
     /// One step in this many runs the timer, so that some histories clean up eagerly and some hardly ever.
-    tending_odds: u32,
-    transcript: Vec<String>,
+    cron_odds: u32,
+    waiters: Waiters,
+    pub transcript: Vec<String>,
 }
 
 impl Simulation {
-    fn new(trial: Trial) -> Self {
+    pub fn new(trial: Trial) -> Self {
         let (_, model) = History::new(trial.seed, trial.shape);
         let mut pair = Pair::new(model.clock);
-        pair.primary.context.timezone = model.timezone;
-        pair.primary.context.auto_create = model.auto_create;
+        pair.primary.settings.timezone = model.timezone;
+        pair.primary.settings.auto_create = model.auto_create;
         let opening = format!("# clock {}, {}, auto-create {}", model.clock, model.timezone, model.auto_create);
-        let tending_odds = [2, 10, 100][trial.seed as usize % 3];
-        Self { trial, model, pair, log: Vec::new(), rng: Rng::with_seed(0), tending_odds, transcript: vec![opening] }
+        let cron_odds = [2, 10, 100][trial.seed as usize % 3];
+        Self {
+            trial,
+            model,
+            pair,
+            log: Vec::new(),
+            rng: Rng::with_seed(0),
+            cron_odds,
+            waiters: Waiters::default(),
+            transcript: vec![opening],
+        }
     }
 
-    fn play_all(&mut self, moves: &[Move]) {
+    pub fn play_all(&mut self, moves: &[Move]) {
         moves.iter().for_each(|step| self.play(step));
         self.finish();
     }
 
-    fn play(&mut self, (step, seed): &Move) {
+    pub fn play(&mut self, (step, seed): &Move) {
         self.rng.seed(*seed);
         let small = self.trial.shape == Shape::Small;
-        self.pair.audit = small || self.one_in(1000);
+        self.pair.audit = small || self.one_in(if self.trial.shape == Shape::Medium { 10 } else { 1000 });
+        self.pair.primary.settings.slice = [1, 10, 2_000][self.rng.usize(..3)];
+        self.pair.replica.settings.slice = self.pair.primary.settings.slice;
         match step {
             Step::Request(request) => self.request(request),
             Step::Clock(time) => {
@@ -127,26 +68,34 @@ impl Simulation {
                     self.request(&anchor);
                 }
                 self.transcript.push(format!("# clock {time}"));
-                (self.model.clock, self.pair.primary.context.clock_ms) = (*time, *time);
+                (self.model.clock, self.pair.primary.clock_ms) = (*time, *time);
             }
             Step::DeleteKey => {
                 self.transcript.push("DEL board".into());
                 self.model.delete_key();
+                self.waiters.forget_the_board();
                 (self.pair.primary.slot, self.pair.replica.slot, self.log) = (Slot::Empty, Slot::Empty, Vec::new());
             }
         }
 
+        if self.one_in(15) {
+            self.transcript.push("# lists are evicted".into());
+            self.pair.primary.evict_lists();
+        }
+        if !self.trial.clock_slips && (self.trial.shape != Shape::Large || self.one_in(20)) {
+            self.waiters.run_again(&mut self.pair.primary, &mut self.model, &mut self.transcript);
+        }
         let units = [1, 5, 50, 100_000][self.rng.usize(..if small { 4 } else { 3 })];
-        if self.one_in(self.tending_odds) {
+        if self.one_in(self.cron_odds) {
             self.transcript.push(format!("# the primary's timer, {units} units"));
-            self.log.extend(self.pair.tend_primary(units).log);
+            self.log.extend(self.pair.primary_cron(units).log);
             if small && !self.trial.clock_slips {
                 self.check_that_the_replica_has_the_time();
             }
         }
         if self.one_in(20) {
             self.transcript.push(format!("# the replica's timer, {units} units"));
-            self.pair.tend_replica(units);
+            self.pair.replica_cron(units);
         }
         let is_rare = matches!(step, Step::Request(Request::Define { .. } | Request::Forget(_)));
         if self.one_in(if small { 40 } else { 3000 }) || (is_rare && self.trial.shape == Shape::Overflowing) {
@@ -154,11 +103,15 @@ impl Simulation {
                 if self.rng.bool() { ("primary", &mut self.pair.primary) } else { ("replica", &mut self.pair.replica) };
             self.transcript.push(format!("# the {name} reloads"));
             node.reload();
+            self.waiters.forget_the_board();
             reach("reload");
         }
     }
 
     fn request(&mut self, request: &Request) {
+        if !self.trial.clock_slips && self.one_in(4) {
+            self.waiters.admit(request, &mut self.rng);
+        }
         let mut logged_and_signalled = (false, false);
         let answer = request.send(KEY, &mut self.rng.fork(), |args| {
             self.transcript.push(show(args));
@@ -198,7 +151,7 @@ impl Simulation {
     fn read_on_the_replica(&mut self, request: &Request) {
         // A scan may find an item of which only expired counts are left, until they are cleared away.
         if matches!(request, Request::Scan { .. }) {
-            self.pair.tend_replica(usize::MAX);
+            self.pair.replica_cron(usize::MAX);
         }
         let now = self.replica_now();
         self.transcript.push(format!("# the same on the replica, whose now is {now}"));
@@ -247,7 +200,7 @@ impl Simulation {
     }
 
     /// A replay of the whole log with no cleanup, as from an AOF, makes the same board.
-    fn finish(&mut self) {
+    pub fn finish(&mut self) {
         self.transcript.push("# the log is replayed".into());
         self.pair.assert_mirrored();
         let mut cold = Node::replica();
@@ -265,24 +218,5 @@ impl Simulation {
 
     fn one_in(&mut self, odds: u32) -> bool {
         self.rng.u32(..odds) == 0
-    }
-}
-
-fn verify(expected: &Expected, answer: &Answer) {
-    if let Err(difference) = expected.check(answer, Dialect::Resp3) {
-        panic!("{difference:.1500}\nin {:.1500}", format!("{answer:?}"));
-    }
-}
-
-fn answer(value: Value) -> Answer {
-    match value {
-        Value::Nil => Answer::Nil,
-        Value::Ok => Answer::Ok,
-        Value::Error(text) => Answer::Error(text),
-        Value::Int(number) => Answer::Int(number),
-        Value::Double(number) => Answer::Double(number),
-        Value::Text(bytes) => Answer::Text(bytes),
-        Value::Array(items) => Answer::Array(items.into_iter().map(answer).collect()),
-        Value::Map(fields) => Answer::Map(fields.into_iter().map(|(key, value)| (key, answer(value))).collect()),
     }
 }

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::json::{Named, Object, Whole, Word};
 use super::{
-    Clock, Dedup, Definition, Duration, Invalid, Limit, MOST_BYTES, Number, Period, Prior, SignalKind, SignalRules,
-    Term, Tiers, Timing, WindowKind, WindowRules,
+    ClockKind, Dedup, Definition, Duration, Invalid, Limit, Number, Period, Prior, SignalKind, SignalRules, Term,
+    Tiers, Timing, WindowKind, WindowRules,
 };
+
+const MAX_BYTES: usize = 64 * 1024;
 
 /// Declares a JSON object whose fields may all be left out.
 macro_rules! optional_fields {
@@ -35,7 +37,7 @@ optional_fields!(Document {
     version: Whole,
     timezone: String,
     day_starts: String,
-    clock: Word<Clock>,
+    clock: Word<ClockKind>,
     lateness: Duration,
     drain: bool,
     signals: Named<Object<Signal>>,
@@ -71,7 +73,7 @@ optional_fields!(Window {
 
 impl Document {
     pub fn read(text: &[u8]) -> Result<Self, Invalid> {
-        if text.len() > MOST_BYTES {
+        if text.len() > MAX_BYTES {
             return Err(Invalid::new("top level", format!("{} bytes is more than the limit of 64 KiB", text.len())));
         }
         // Editors on Windows start a file with a byte order mark.

@@ -3,7 +3,7 @@ use std::fmt;
 use jiff::{Span, SpanRelativeTo};
 use serde::{Deserialize, Serialize};
 
-use crate::board::calendar::{DAY_MS, HOUR_MS, LATEST_MS};
+use super::period::{DAY_MS, HOUR_MS, LATEST_MS};
 
 /// The longest first.
 const UNITS: [(char, i64); 5] = [('w', 7 * DAY_MS), ('d', DAY_MS), ('h', HOUR_MS), ('m', 60_000), ('s', 1_000)];

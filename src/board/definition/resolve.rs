@@ -5,13 +5,13 @@ use jiff::civil::Time;
 use super::document::{Document, Signal, Window};
 use super::json::{Named, Object, Whole, Word};
 use super::{
-    Clock, Dedup, Definition, Duration, Invalid, Number, Period, SignalKind, SignalRules, Term, TierScale, Tiers,
+    ClockKind, Dedup, Definition, Duration, Invalid, Number, Period, SignalKind, SignalRules, Term, TierScale, Tiers,
     Timing, WindowKind, WindowRules, is_valid_name,
 };
 
-const MOST_NAMES: usize = 16;
-const MOST_KEPT: u16 = 400;
-const MOST_STEPS: i64 = 1_500;
+const MAX_NAMES: usize = 16;
+const MAX_KEPT: u16 = 400;
+const MAX_STEPS: i64 = 1_500;
 const LARGEST_WEIGHT: f64 = 1e9;
 const LARGEST_RATING: f64 = 1e12;
 
@@ -37,7 +37,7 @@ pub fn resolve(document: Document) -> Checked<Definition> {
         version: document.version.map_or(0, |Whole(version)| version),
         timezone: required("timezone", document.timezone)?.into(),
         day_starts_ms: document.day_starts.as_deref().map_or(Ok(0), time_of_day_ms)?,
-        clock: document.clock.map_or(Clock::Wall, |Word(clock)| clock),
+        clock: document.clock.map_or(ClockKind::Wall, |Word(clock)| clock),
         lateness: document.lateness.unwrap_or(Duration::HOUR),
         drain: document.drain.unwrap_or(false),
         signals,
@@ -74,12 +74,12 @@ fn each_named<T, R>(
     Named(named): Named<Object<T>>,
     resolve: impl Fn(&str, T) -> Checked<R>,
 ) -> Checked<Box<[R]>> {
-    ensure((1..=MOST_NAMES).contains(&named.len()), place, || {
-        format!("needs 1 to {MOST_NAMES} entries, not {}", named.len())
+    ensure((1..=MAX_NAMES).contains(&named.len()), place, || {
+        format!("needs 1 to {MAX_NAMES} entries, not {}", named.len())
     })?;
     let resolve_one = |(name, Object(fields)): (String, _)| {
         ensure(is_valid_name(&name), place, || format!("the name '{name}' is not 1 to 32 of A-Z a-z 0-9 _ -"))?;
-        resolve(&name, fields).map_err(|inner| Invalid::new(format!("{place}.{name}.{}", inner.place), inner.problem))
+        resolve(&name, fields).map_err(|inner| inner.within(&format!("{place}.{name}")))
     };
     named.into_iter().map(resolve_one).collect()
 }
@@ -123,8 +123,8 @@ fn resolve_rating(signal: &Signal) -> Checked<SignalKind> {
 fn resolve_window(name: &str, window: Window, signals: &[SignalRules]) -> Checked<WindowRules> {
     let (kind, own_fields): (_, &[_]) = match required("kind", window.kind.as_ref())?.0.as_str() {
         "calendar" => {
-            let keep = u16::try_from(window.keep.map_or(1, |Whole(keep)| keep)).ok().filter(|keep| *keep <= MOST_KEPT);
-            let keep = keep.ok_or_else(|| Invalid::new("keep", format!("must be at most {MOST_KEPT}")))?;
+            let keep = u16::try_from(window.keep.map_or(1, |Whole(keep)| keep)).ok().filter(|keep| *keep <= MAX_KEPT);
+            let keep = keep.ok_or_else(|| Invalid::new("keep", format!("must be at most {MAX_KEPT}")))?;
             (
                 WindowKind::Calendar { period: required("period", window.period)?.0, keep },
                 &["period", "keep", "log", "require"],
@@ -178,7 +178,7 @@ fn check_steps(step: Duration, spans: &[(&str, Duration)]) -> Checked<()> {
         ensure(span.ms() % step.ms() == 0, "step", || format!("{step} does not divide the {field}, {span}"))?;
     }
     let steps: i64 = spans.iter().map(|(_, span)| span.ms() / step.ms()).sum();
-    ensure(steps <= MOST_STEPS, "step", || format!("{step} makes {steps} steps; the limit is {MOST_STEPS}"))
+    ensure(steps <= MAX_STEPS, "step", || format!("{step} makes {steps} steps; the limit is {MAX_STEPS}"))
 }
 
 fn check_tiers(tiers: Tiers) -> Checked<Tiers> {

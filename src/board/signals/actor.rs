@@ -12,7 +12,6 @@ const INLINE_BYTES: usize = 64;
 pub struct ActorKey(SmallVec<[u8; INLINE_BYTES]>);
 
 impl ActorKey {
-    #[inline]
     pub fn new(actor: &[u8]) -> Self {
         if let Some(packed) = pack_uuid(actor) {
             let mut bytes = [0; INLINE_BYTES];
@@ -35,14 +34,12 @@ impl ActorKey {
 impl std::ops::Deref for ActorKey {
     type Target = [u8];
 
-    #[inline]
     fn deref(&self) -> &[u8] {
         &self.0
     }
 }
 
 /// In fixed-size steps with no branches, which compile to vector instructions.
-#[inline]
 fn pack_uuid(text: &[u8]) -> Option<[u8; UUID_BYTES]> {
     let text: &[u8; 36] = text.try_into().ok()?;
     let mut digits = [0; 2 * UUID_BYTES];

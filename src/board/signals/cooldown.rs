@@ -3,7 +3,7 @@
 //! Raising a cooldown must not revive the marks that had run out, and there is no time to visit
 //! them. So each raise starts an era, and notes up to which second the earlier eras' marks are void.
 
-use crate::board::pace::Pace;
+use crate::board::clock::SweepTimer;
 
 const SECOND_BITS: u32 = 36;
 
@@ -11,12 +11,12 @@ pub struct Cooldown {
     length_s: i64,
     /// For each past era, the last second whose marks are void.
     void_until: Vec<i64>,
-    pub pace: Pace,
+    pub sweep_timer: SweepTimer,
 }
 
 impl Cooldown {
     pub fn new(length_ms: i64) -> Self {
-        Self { length_s: length_ms / 1_000, void_until: Vec::new(), pace: Pace::default() }
+        Self { length_s: length_ms / 1_000, void_until: Vec::new(), sweep_timer: SweepTimer::default() }
     }
 
     pub fn length_ms(&self) -> i64 {
@@ -45,6 +45,6 @@ impl Cooldown {
             self.void_until.iter_mut().for_each(|last| *last = ended.max(*last));
         }
         self.length_s = length_ms / 1_000;
-        self.pace.hurry(now);
+        self.sweep_timer.bring_forward(now);
     }
 }

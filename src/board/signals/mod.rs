@@ -1,24 +1,23 @@
-//! What a board remembers for one signal, apart from any window: who has done what to which item.
+//! Whether an event counts. A signal remembers, apart from any window, who has done what to which item.
 
 mod actor;
 mod cooldown;
-mod leases;
+mod expiring;
+mod expiry;
 mod state;
 mod stored;
-mod upkeep;
 
 pub use actor::ActorKey;
-pub use leases::{Lease, TokenDigest, token_digest};
+pub use expiring::{TokenDigest, token_digest};
 pub use state::{First, State};
 
 use cooldown::Cooldown;
-use leases::Leases;
+use expiring::{ExpiringRecords, Record};
 
-use super::column::Column;
+use super::clock::Clock;
 use super::definition::{Dedup, Limit, SignalKind, SignalRules};
-use super::items::Items;
-use super::time::Time;
-use crate::collections::{Id, IdMap, PairTable, RecordTable, Timeline};
+use super::items::{HeldColumn, Holder, Items};
+use crate::collections::{Column, Id, IdMap, PairTable, RecordTable, Timeline};
 
 pub const MILLIONTHS: f64 = 1e6;
 
@@ -29,12 +28,11 @@ pub struct Signal {
     tables: Timeline<PairTable>,
     cooldown: Option<Box<Cooldown>>,
     is_sweeping: bool,
-    /// For a count, the imported count; otherwise how many actors have a state.
-    pub tally: Column,
+    tally: HeldColumn,
     /// Kept where `tally` has a cell, which holds the item.
     rating_sums: IdMap<i128>,
-    limit_counters: Leases,
-    pub tokens: Leases,
+    limit_counters: ExpiringRecords,
+    tokens: ExpiringRecords,
 }
 
 impl Signal {
@@ -45,51 +43,66 @@ impl Signal {
             tables: Timeline::default(),
             cooldown: cooldown_for(rules.kind),
             is_sweeping: false,
-            tally: Column::default(),
+            tally: HeldColumn::default(),
             rating_sums: IdMap::default(),
-            limit_counters: Leases::default(),
-            tokens: Leases::default(),
+            limit_counters: ExpiringRecords::default(),
+            tokens: ExpiringRecords::default(),
         }
     }
 
-    #[inline]
-    fn table_number(&self, at: i64, time: &Time) -> i64 {
+    /// For a count, the imported count; otherwise how many actors have a state.
+    pub fn tally(&self) -> &Column {
+        &self.tally
+    }
+
+    /// The caller must hold the item.
+    pub fn import(&mut self, id: Id, delta: i64, items: &mut Items) {
+        self.tally.add(id, delta, items);
+    }
+
+    pub fn has_token(&self, token: &TokenDigest, late_bound: i64) -> bool {
+        self.tokens.get(token).is_some_and(|record| record.stamp >= late_bound)
+    }
+
+    /// It lasts until the late bound passes `stamp`.
+    pub fn add_token(&mut self, token: &TokenDigest, stamp: i64, clock: &Clock) {
+        self.tokens.set(token, Record { stamp, count: 0 }, clock);
+    }
+
+    fn table_number(&self, at: i64, clock: &Clock) -> i64 {
         match self.kind {
-            SignalKind::Count(Dedup::Period(period)) => time.calendar.number_at(period, at),
+            SignalKind::Count(Dedup::Period(period)) => clock.calendar().number_at(period, at),
             _ => 0,
         }
     }
 
     /// Where an event at `at` will look for its actor.
-    #[inline(always)]
-    pub fn actors_at(&self, at: i64, time: &Time) -> Option<&RecordTable> {
-        self.tables.get(self.table_number(at, time)).map(PairTable::owners)
+    pub fn actors_at(&self, at: i64, clock: &Clock) -> Option<&RecordTable> {
+        self.tables.get(self.table_number(at, clock)).map(PairTable::owners)
     }
 
     /// Whether dedup would refuse a count at `at`.
-    pub fn is_duplicate(&self, actor: &ActorKey, id: Id, at: i64, time: &Time) -> bool {
-        let mark = self.tables.get(self.table_number(at, time)).and_then(|table| table.get(actor, id));
+    pub fn is_duplicate(&self, actor: &ActorKey, id: Id, at: i64, clock: &Clock) -> bool {
+        let mark = self.tables.get(self.table_number(at, clock)).and_then(|table| table.get(actor, id));
         mark.is_some_and(|mark| self.cooldown.as_ref().is_none_or(|cooldown| cooldown.blocks(mark, at)))
     }
 
     /// Marks a count, unless it is a duplicate, and says whether it counts.
-    #[inline(always)]
-    pub fn mark(&mut self, actor: &ActorKey, id: Id, at: i64, time: &Time, items: &mut Items) -> bool {
+    pub fn mark(&mut self, actor: &ActorKey, id: Id, at: i64, clock: &Clock, items: &mut Items) -> bool {
         if matches!(self.kind, SignalKind::Count(Dedup::None)) {
             return true;
         }
-        if self.cooldown.is_some() && self.is_duplicate(actor, id, at, time) {
+        if self.cooldown.is_some() && self.is_duplicate(actor, id, at, clock) {
             return false;
         }
         let mark = self.cooldown.as_mut().map_or(0, |cooldown| {
-            cooldown.pace.note_expiry(at + cooldown.length_ms() + time.lateness_ms);
+            cooldown.sweep_timer.note_expiry(at + cooldown.length_ms() + clock.lateness_ms());
             cooldown.mark_at(at)
         });
-        self.put(self.table_number(at, time), actor, id, mark, items) || self.cooldown.is_some()
+        self.put(self.table_number(at, clock), actor, id, mark, items) || self.cooldown.is_some()
     }
 
     /// Says whether the pair is new.
-    #[inline(always)]
     fn put(&mut self, table: i64, actor: &[u8], id: Id, number: u64, items: &mut Items) -> bool {
         let is_new = self.tables.get_or_insert_with(table, PairTable::default).set(actor, id, number);
         if is_new {
@@ -136,13 +149,15 @@ impl Signal {
     }
 
     /// The actor's counter after one more event at `at`, if the signal has a limit.
-    fn next_counter(&self, actor: &ActorKey, at: i64) -> Option<Lease> {
+    fn next_counter(&self, actor: &ActorKey, at: i64) -> Option<Record> {
         let span_ms = self.limit?.per.ms();
         let span_last = at - at % span_ms + span_ms - 1;
         let charged = self.limit_counters.get(actor).filter(|counter| counter.stamp >= span_last);
         Some(
-            charged
-                .map_or(Lease { stamp: span_last, count: 1 }, |counter| Lease { count: counter.count + 1, ..counter }),
+            charged.map_or(Record { stamp: span_last, count: 1 }, |counter| Record {
+                count: counter.count + 1,
+                ..counter
+            }),
         )
     }
 
@@ -150,22 +165,22 @@ impl Signal {
         self.limit.zip(self.next_counter(actor, at)).is_some_and(|(limit, counter)| counter.count > limit.events.0)
     }
 
-    pub fn charge(&mut self, actor: &ActorKey, at: i64, time: &Time) {
+    pub fn charge(&mut self, actor: &ActorKey, at: i64, clock: &Clock) {
         if let Some(counter) = self.next_counter(actor, at) {
-            self.limit_counters.set(actor, counter, time);
+            self.limit_counters.set(actor, counter, clock);
         }
     }
 
     /// Whether the mark or state is still of any use.
-    fn is_live(&self, number: u64, time: &Time) -> bool {
-        self.cooldown.as_ref().is_none_or(|cooldown| cooldown.blocks(number, time.late_bound))
+    fn is_live(&self, number: u64, clock: &Clock) -> bool {
+        self.cooldown.as_ref().is_none_or(|cooldown| cooldown.blocks(number, clock.late_bound()))
     }
 
     /// Whether `remove_actor` would change anything that can be seen.
-    pub fn knows(&self, actor: &ActorKey, time: &Time, items: &Items) -> bool {
+    pub fn knows(&self, actor: &ActorKey, clock: &Clock, items: &Items) -> bool {
         let mut pairs = self.tables.iter().flat_map(|(_, table)| table.pairs_of(actor));
-        self.limit_counters.get(actor).is_some_and(|counter| counter.stamp >= time.late_bound)
-            || pairs.any(|(id, number)| !items.is_erased(id) && self.is_live(number, time))
+        self.limit_counters.get(actor).is_some_and(|counter| counter.stamp >= clock.late_bound())
+            || pairs.any(|(id, number)| !items.is_deleted(id) && self.is_live(number, clock))
     }
 
     /// Returns the actor's marks or states. The caller must release their items, and retally.
@@ -185,6 +200,13 @@ impl Signal {
 
     pub fn actor_tables(&self) -> impl Iterator<Item = &RecordTable> {
         self.tables.iter().map(|(_, table)| table.owners())
+    }
+}
+
+impl Holder for Signal {
+    fn list_held(&self, held: &mut Vec<Id>) {
+        self.tally.list_held(held);
+        self.tables.iter().for_each(|(_, table)| table.list_held(held));
     }
 }
 

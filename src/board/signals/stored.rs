@@ -1,13 +1,11 @@
 //! A signal as rows of a snapshot.
 
 use super::cooldown::Cooldown;
-use super::{ActorKey, First, Lease, Signal, State, TokenDigest};
-use crate::board::calendar::LATEST_MS;
-use crate::board::column::is_storable;
-use crate::board::definition::{Dedup, SignalKind, Timing};
-use crate::board::items::Items;
-use crate::board::snapshot::{Row, Section, Topic, ensure};
-use crate::board::time::Time;
+use super::{ActorKey, First, Record, Signal, State, TokenDigest};
+use crate::board::clock::Clock;
+use crate::board::definition::{Dedup, LATEST_MS, SignalKind, Timing};
+use crate::board::items::{Items, is_storable};
+use crate::board::rows::{Row, Section, Topic, ensure};
 use crate::collections::{Id, PairTable};
 
 /// A rating of 10^12, in millionths.
@@ -15,26 +13,26 @@ const LARGEST_RATING: u64 = 1_000_000_000_000_000_000;
 const IMPORTED: i64 = -1;
 
 impl Signal {
-    pub fn save(&self, signal: usize, time: &Time, emit: &mut impl FnMut(Row<'_>)) {
+    pub fn save(&self, signal: usize, clock: &Clock, emit: &mut impl FnMut(Row<'_>)) {
         let section = |topic| Section { signal, ..Section::of(topic) };
         for (number, table) in self.tables.iter() {
             let section = Section { number, ..section(Topic::Pair) };
             for (actor, pairs) in table.iter() {
-                for (id, number) in pairs.filter(|(_, number)| self.is_live(*number, time)) {
+                for (id, number) in pairs.filter(|(_, number)| self.is_live(*number, clock)) {
                     let (numbers, len) = self.spell_out(number);
                     emit(Row { section, key: actor, item: Some(id), numbers: &numbers[..len] });
                 }
             }
         }
         if matches!(self.kind, SignalKind::Count(_)) {
-            for (id, count) in self.tally.iter_from(0) {
+            for (id, &count) in self.tally.cells().iter() {
                 emit(Row { section: section(Topic::Imported), key: &[], item: Some(id), numbers: &[count] });
             }
         }
-        for (key, Lease { stamp, count }) in self.limit_counters.live(time) {
+        for (key, Record { stamp, count }) in self.limit_counters.live(clock) {
             emit(Row { section: section(Topic::LimitCounter), key, item: None, numbers: &[stamp, count as i64] });
         }
-        for (key, Lease { stamp, .. }) in self.tokens.live(time) {
+        for (key, Record { stamp, .. }) in self.tokens.live(clock) {
             emit(Row { section: section(Topic::Token), key, item: None, numbers: &[stamp] });
         }
     }
@@ -52,19 +50,19 @@ impl Signal {
     }
 
     /// `None` if the row is not one that `save` could have made.
-    pub fn restore(&mut self, row: Row<'_>, time: &Time, items: &mut Items) -> Option<()> {
+    pub fn restore(&mut self, row: Row<'_>, clock: &Clock, items: &mut Items) -> Option<()> {
         let is_stamp = |stamp| (0..=2 * LATEST_MS).contains(&stamp);
         match (row.section.topic, row.item, row.numbers) {
             (Topic::Imported, Some(id), numbers) if matches!(self.kind, SignalKind::Count(_)) => {
-                self.tally.add(id, self.tally.vet(id, numbers)?, items);
+                self.tally.restore(id, numbers, items)?;
             }
             (Topic::LimitCounter, None, &[stamp, count @ 1..=i64::MAX]) => {
                 ensure(self.limit.is_some() && is_storable(count) && is_stamp(stamp) && ActorKey::is_valid(row.key))?;
-                self.limit_counters.set(row.key, Lease { stamp, count: count as u64 }, time);
+                self.limit_counters.set(row.key, Record { stamp, count: count as u64 }, clock);
             }
             (Topic::Token, None, &[stamp]) => {
                 ensure(is_stamp(stamp) && row.key.len() == size_of::<TokenDigest>())?;
-                self.tokens.set(row.key, Lease { stamp, count: 0 }, time);
+                self.tokens.set(row.key, Record { stamp, count: 0 }, clock);
             }
             _ => return None,
         }
@@ -72,23 +70,22 @@ impl Signal {
     }
 
     /// Takes a table of pairs that have been through `restore_pair`, and whose items are held.
-    pub fn restore_table(&mut self, number: i64, table: PairTable, time: &Time) -> Option<()> {
+    pub fn restore_table(&mut self, number: i64, table: PairTable, clock: &Clock) -> Option<()> {
         let is_by_period = matches!(self.kind, SignalKind::Count(Dedup::Period(_)));
-        ensure(if is_by_period { number <= self.table_number(time.now, time) + 1 } else { number == 0 })?;
+        ensure(if is_by_period { number <= self.table_number(clock.stored_time(), clock) + 1 } else { number == 0 })?;
         ensure(self.tables.newest().is_none_or(|(newest, _)| newest < number))?;
         self.tables.get_or_insert_with(number, || table);
         Some(())
     }
 
     /// Returns the number that the pair has in its table.
-    #[inline]
-    pub fn restore_pair(&mut self, row: Row<'_>, id: Id, time: &Time, items: &mut Items) -> Option<u64> {
+    pub fn restore_pair(&mut self, row: Row<'_>, id: Id, clock: &Clock, items: &mut Items) -> Option<u64> {
         ensure(ActorKey::is_valid(row.key))?;
         let state = match (self.kind, row.numbers) {
             (SignalKind::Count(Dedup::Period(_) | Dedup::Forever), []) => return Some(0),
             (SignalKind::Count(Dedup::Cooldown(length)), &[second]) => {
-                ensure((0..=time.now / 1_000).contains(&second))?;
-                self.cooldown.as_mut()?.pace.note_expiry(second * 1_000 + length.ms() + time.lateness_ms);
+                ensure((0..=clock.stored_time() / 1_000).contains(&second))?;
+                self.cooldown.as_mut()?.sweep_timer.note_expiry(second * 1_000 + length.ms() + clock.lateness_ms());
                 return Some(second as u64);
             }
             (SignalKind::Toggle(Timing::Event), []) => State { value: Some(0), first: None },

@@ -2,10 +2,10 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Unreadable, VERSION};
+use super::format::{Unreadable, VERSION};
 use crate::collections::varint;
 
-const MOST_PAYLOAD: usize = 64 * 1024;
+const MAX_PAYLOAD: usize = 64 * 1024;
 const LAST: u8 = 0;
 const MORE: u8 = 1;
 
@@ -22,15 +22,13 @@ impl<'a> Writer<'a> {
         writer
     }
 
-    #[inline]
     fn byte(&mut self, byte: u8) {
-        if self.chunk.len() > MOST_PAYLOAD {
+        if self.chunk.len() > MAX_PAYLOAD {
             self.flush(MORE);
         }
         self.chunk.push(byte);
     }
 
-    #[inline]
     pub fn number(&mut self, number: u64) {
         varint::write(number, |byte| self.byte(byte));
     }
@@ -67,7 +65,7 @@ impl Chain {
             return Err(Unreadable::Damaged("a chunk is malformed"));
         };
         let checksum = u64::from_le_bytes(*checksum);
-        if payload.len() > MOST_PAYLOAD || checksum != xxh3_64_with_seed(summed, self.checksum.unwrap_or(0)) {
+        if payload.len() > MAX_PAYLOAD || checksum != xxh3_64_with_seed(summed, self.checksum.unwrap_or(0)) {
             return Err(Unreadable::Damaged("a chunk fails its checksum: it is altered or out of order"));
         }
         match (self.checksum, payload.first().copied().map(u64::from)) {
@@ -94,7 +92,6 @@ impl<I: Iterator<Item: AsRef<[u8]>>> Reader<I> {
         reader.byte().map(|_version| reader)
     }
 
-    #[inline]
     fn byte(&mut self) -> Result<u8, Unreadable> {
         if self.at == self.payload.len() {
             self.refill()?;
@@ -112,7 +109,6 @@ impl<I: Iterator<Item: AsRef<[u8]>>> Reader<I> {
         Ok(())
     }
 
-    #[inline]
     pub fn number(&mut self) -> Result<u64, Unreadable> {
         let mut number = 0;
         for shift in (0..64).step_by(7) {

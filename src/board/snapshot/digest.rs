@@ -1,7 +1,8 @@
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Row, Section};
+use super::save::{body_rows, head_rows};
 use crate::board::Board;
+use crate::board::rows::{Row, Section};
 
 /// A sum over the rows, so that neither their order nor items' ids enter it. The zone is left out:
 /// a primary may have looked up more of it than it has yet had cause to send.
@@ -16,7 +17,7 @@ pub fn digest(board: &Board) -> u128 {
         text.extend_from_slice(item);
         sum = sum.wrapping_add(xxh3_128(&text));
     };
-    board.head_rows(&mut add);
-    board.body_rows(add);
+    head_rows(board, &mut add);
+    body_rows(board, add);
     sum
 }

@@ -1,10 +1,11 @@
 use super::chunks::Reader;
-use super::{END, FIRST_ROW, KEY, Row, SECTION, Section, Topic, Unreadable, ensure};
+use super::format::{END, FIRST_ROW, KEY, SECTION, Unreadable};
 use crate::board::Board;
-use crate::board::calendar::LATEST_MS;
-use crate::board::definition::Definition;
+use crate::board::clock::Zone;
+use crate::board::definition::{Definition, LATEST_MS, SignalKind, WindowKind};
 use crate::board::items::LONGEST_ID;
-use crate::board::zone::Zone;
+use crate::board::rows::{Row, Section, Topic, ensure};
+use crate::board::windows::Cell;
 use crate::collections::varint::unzigzag;
 use crate::collections::{Budget, Id, PairTableBuilder};
 
@@ -53,7 +54,6 @@ struct Loader {
 }
 
 impl Loader {
-    #[inline]
     fn take(&mut self, row: Row<'_>) -> Option<()> {
         let Some(board) = &mut self.board else { return self.take_head(row) };
         if row.section.topic == Topic::Item {
@@ -65,8 +65,8 @@ impl Loader {
         }
         ensure(row.item.is_none_or(|id| board.items.has(id)))?;
         if row.section.topic == Topic::Pair {
-            let (Board { facts, items, .. }, id) = (board, row.item?);
-            let number = facts.signals.get_mut(row.section.signal)?.restore_pair(row, id, &facts.time, items)?;
+            let (Board { signals, clock, items, .. }, id) = (board, row.item?);
+            let number = signals.get_mut(row.section.signal)?.restore_pair(row, id, clock, items)?;
             ensure(self.pairs.get_or_insert_with(|| (row.section, Default::default())).1.push(row.key, id, number))?;
             items.prefetch(id);
             self.unheld.push(id);
@@ -80,14 +80,25 @@ impl Loader {
         {
             board.volume = board.volume.saturating_add(sum.checked_abs().unwrap_or(0));
         }
-        let Board { facts, items, windows, drain, .. } = board;
+        let Board { definition, clock, items, catalog, signals, windows, drain, .. } = board;
         match row.section.topic {
-            Topic::Visibility | Topic::Data => facts.catalog.restore(row, items),
-            Topic::Tag => facts.tags.restore(row, items),
+            Topic::Visibility | Topic::Data | Topic::Tag => catalog.restore(row, items),
             Topic::Imported | Topic::LimitCounter | Topic::Token => {
-                facts.signals.get_mut(row.section.signal)?.restore(row, &facts.time, items)
+                signals.get_mut(row.section.signal)?.restore(row, clock, items)
             }
-            Topic::Cell => windows.get_mut(row.section.window)?.restore(row, facts, items),
+            Topic::Cell => {
+                let Section { window, signal, number, .. } = row.section;
+                ensure(match definition.signals.get(signal)?.kind {
+                    SignalKind::Count(_) => true,
+                    SignalKind::Toggle(_) => definition.windows.get(window)?.kind != WindowKind::Total,
+                    SignalKind::Rating { .. } => false,
+                })?;
+                windows.get_mut(window)?.restore(
+                    Cell { signal, number, id: row.item?, numbers: row.numbers },
+                    clock,
+                    items,
+                )
+            }
             Topic::BatchRow | Topic::WaitingRow => drain.as_mut()?.restore(row),
             Topic::Definition | Topic::Zone | Topic::Time | Topic::Item | Topic::Pair => None,
         }
@@ -99,8 +110,8 @@ impl Loader {
             (Topic::Definition, []) => self.definition = Some(Definition::parse_resolved(row.key).ok()?),
             (Topic::Time, &[now @ 0..=LATEST_MS, late_bound, last_batch @ 0..=LATEST_MS]) => {
                 let board = self.board.insert(Board::new(self.definition.take()?, self.zone.take()?, now));
-                ensure((board.facts.time.late_bound..=now).contains(&late_bound))?;
-                (board.facts.time.late_bound, board.last_batch) = (late_bound, last_batch);
+                board.clock.restore_late_bound(late_bound)?;
+                board.last_batch = last_batch;
             }
             _ => return None,
         }
@@ -108,23 +119,22 @@ impl Loader {
     }
 
     fn end_section(&mut self) -> Option<()> {
-        let (Some((section, pairs)), Some(Board { facts, items, .. })) = (self.pairs.take(), &mut self.board) else {
+        let (Some((section, pairs)), Some(Board { signals, clock, items, .. })) = (self.pairs.take(), &mut self.board)
+        else {
             return Some(());
         };
         self.unheld.drain(..).for_each(|id| items.hold(id));
-        facts.signals[section.signal].restore_table(section.number, pairs.finish()?, &facts.time)
+        signals[section.signal].restore_table(section.number, pairs.finish()?, clock)
     }
 
     fn finish(mut self) -> Option<Board> {
         self.end_section()?;
         let mut board = self.board?;
         ensure(board.items.finish_restoring())?;
-        board.facts.catalog.restart_schedule(board.facts.time.now);
-        board.windows.iter_mut().for_each(|window| window.finish_restoring(&board.facts, &mut board.items));
-        board.expire();
-        board.upkeep(&mut Budget::unlimited());
+        board.unlink_expired();
+        board.expire(&mut Budget::unlimited());
         // A replica that this server goes on to serve may hold less of the zone than the snapshot did.
-        board.facts.time.mark_zone_as_news();
+        board.clock.mark_zone_as_news();
         Some(board)
     }
 }

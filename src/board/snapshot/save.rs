@@ -1,6 +1,8 @@
 use super::chunks::Writer;
-use super::{END, FIRST_ROW, KEY, Row, SECTION, Section, Topic};
+use super::format::{END, FIRST_ROW, KEY, SECTION};
 use crate::board::Board;
+use crate::board::rows::{Row, Section, Topic};
+use crate::board::windows::Cell;
 use crate::collections::varint::zigzag;
 
 pub fn save(board: &Board, emit: &mut dyn FnMut(&[u8])) {
@@ -22,12 +24,47 @@ pub fn save(board: &Board, emit: &mut dyn FnMut(&[u8])) {
         row.numbers.iter().for_each(|number| writer.number(zigzag(*number)));
         row.section.topic.spend(&mut key);
     };
-    write(Row { section: Section::of(Topic::Zone), key: board.zone().to_json().as_bytes(), item: None, numbers: &[] });
-    board.head_rows(&mut write);
+    write(Row {
+        section: Section::of(Topic::Zone),
+        key: board.clock.zone().to_json().as_bytes(),
+        item: None,
+        numbers: &[],
+    });
+    head_rows(board, &mut write);
     for (id, name) in board.items.iter_from(0) {
         name.inspect(|key| write(Row { section: Section::of(Topic::Item), key, item: Some(id), numbers: &[] }));
     }
-    board.body_rows(write);
+    body_rows(board, write);
     writer.number(END);
     writer.finish();
+}
+
+/// The rows that come before any that names an item.
+pub fn head_rows(board: &Board, emit: &mut impl FnMut(Row<'_>)) {
+    let definition = board.definition.to_json();
+    emit(Row { section: Section::of(Topic::Definition), key: definition.as_bytes(), item: None, numbers: &[] });
+    let numbers = &[board.clock.stored_time(), board.clock.late_bound(), board.last_batch];
+    emit(Row { section: Section::of(Topic::Time), key: &[], item: None, numbers });
+}
+
+/// Only what a reply could ever depend on, however far expiry has got.
+pub fn body_rows(board: &Board, mut emit: impl FnMut(Row<'_>)) {
+    let emit = &mut |row: Row<'_>| {
+        if row.item.is_none_or(|id| !board.items.is_deleted(id)) {
+            emit(row);
+        }
+    };
+    board.catalog.save(emit);
+    board.signals.iter().enumerate().for_each(|(at, signal)| signal.save(at, &board.clock, emit));
+    for (window, sums) in board.windows.iter().enumerate() {
+        sums.save(&board.clock, &mut |Cell { signal, number, id, numbers }| {
+            emit(Row {
+                section: Section { topic: Topic::Cell, window, signal, number },
+                key: &[],
+                item: Some(id),
+                numbers,
+            });
+        });
+    }
+    board.drain.iter().for_each(|drain| drain.save(emit));
 }

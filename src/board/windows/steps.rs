@@ -1,181 +1,237 @@
-//! Counts by step, with running sums over the last so many steps: what sliding and rising windows share.
+//! Sums by step, with running sums over the last so many steps: one span for a sliding window, two for a rising one.
 //!
-//! A step's end takes its cells out of the sums one at a time, behind a frontier. Events go on
-//! landing meanwhile, and enter a sum only if they are ahead of its frontier.
+//! A step's end takes its cells out of the running sums a group of items at a time, behind a frontier.
+//! Events go on arriving meanwhile, and enter a running sum only if they are ahead of its frontier.
 
-use super::counts::{Cell, Counts, Landing, ListNumber, ONLY_LIST, rearrange};
-use super::scoring::{Amount, Scoring, to_6_decimals};
-use crate::board::Facts;
-use crate::board::calendar::NEVER;
-use crate::board::column::Column;
-use crate::board::items::Items;
-use crate::board::snapshot::ensure;
-use crate::board::time::Time;
-use crate::board::trash::Trash;
-use crate::collections::{Id, Timeline};
+use std::mem;
 
-/// How a kind turns `N` running sums into a score.
-pub trait Formula<const N: usize>: Send {
-    const HAS_HISTORY: bool;
+use super::jobs::{Cell, Changed, Expire, History, Increment, Read, Record, Reshape, Store, rearrange, save_column};
+use crate::board::clock::{Clock, NEVER};
+use crate::board::items::{HeldColumn, Holder, Items, LazyFree};
+use crate::board::rows::ensure;
+use crate::collections::{Budget, Column, Id, Ids, Timeline};
 
-    /// `sums_of` gives a signal's sums, the shortest span first.
-    fn score(&self, scoring: &Scoring, sums_of: impl Fn(usize) -> [i64; N]) -> f64;
-}
+/// A running sum of more cells is dropped whole once all its steps have ended, though lists must then scan again.
+const MANY_CELLS: usize = 4_096;
 
 #[derive(Default)]
 struct Running {
+    /// The steps' cells hold its items.
     sums: Column,
-    /// The first step, and item in it, that is still in the sums.
-    frontier: (i64, Id),
+    /// The first step, and group of items in it, that is still in the sums.
+    frontier: (i64, u32),
 }
 
-struct Lane<const N: usize> {
-    steps: Timeline<Column>,
-    running: [Running; N],
+impl Running {
+    fn covers(&self, step: i64, id: Id) -> bool {
+        (step, Ids::one(id).group) >= self.frontier
+    }
+
+    /// Takes out the steps before `first`, and says whether it got there.
+    fn start_at(
+        &mut self,
+        first: i64,
+        steps: &Timeline<HeldColumn>,
+        budget: &mut Budget,
+        report: &mut dyn FnMut(Changed),
+    ) -> bool {
+        for (step, column) in steps.since(self.frontier.0).take_while(|(step, _)| *step < first) {
+            self.frontier = self.frontier.max((step, 0));
+            while let Some(group) = column.cells().next_group(self.frontier.1) {
+                if !budget.take() {
+                    return false;
+                }
+                budget.spend(1);
+                report(Changed::Some(self.sums.subtract(column, group)));
+                self.frontier.1 = group + 1;
+            }
+            self.frontier = (step + 1, 0);
+        }
+        true
+    }
 }
 
-impl<const N: usize> Default for Lane<N> {
+struct Lane<const SPANS: usize> {
+    steps: Timeline<HeldColumn>,
+    running: [Running; SPANS],
+}
+
+impl<const SPANS: usize> Default for Lane<SPANS> {
     fn default() -> Self {
         Self { steps: Timeline::default(), running: std::array::from_fn(|_| Running::default()) }
     }
 }
 
-impl<const N: usize> Lane<N> {
-    #[inline]
-    fn add(&mut self, step: i64, id: Id, delta: i64, items: &mut Items) {
-        self.steps.get_or_insert_with(step, Column::default).add(id, delta, items);
-        for running in self.running.iter_mut().filter(|running| (step, id) >= running.frontier) {
-            running.sums.add(id, delta, items);
+impl<const SPANS: usize> Lane<SPANS> {
+    fn add_to_running(&mut self, step: i64, id: Id, delta: i64) {
+        for running in self.running.iter_mut().filter(|running| running.covers(step, id)) {
+            running.sums.add(id, delta);
         }
     }
 
-    fn in_step(&self, step: i64, id: Id) -> i64 {
-        self.steps.get(step).map_or(0, |column| column.get(id))
-    }
-
-    /// Takes one cell from before the step `first` out of a running sum.
-    fn retire_one(&mut self, span: usize, first: i64, items: &mut Items) -> Option<Id> {
-        let Running { sums, frontier } = &mut self.running[span];
-        for (step, column) in self.steps.since(frontier.0).take_while(|(step, _)| *step < first) {
-            let from = if step == frontier.0 { frontier.1 } else { 0 };
-            if let Some((id, sum)) = column.iter_from(from).next() {
-                sums.add(id, -sum, items);
-                *frontier = (step, id + 1);
-                return Some(id);
-            }
-            *frontier = (step + 1, 0);
-        }
-        None
+    fn sums_in(&self, step: i64) -> Option<&Column> {
+        self.steps.get(step).map(|column| &**column)
     }
 }
 
-pub struct Steps<F, const N: usize> {
-    formula: F,
+pub struct Steps<const SPANS: usize> {
     step_ms: i64,
     /// In steps, ascending.
-    spans: [i64; N],
-    lanes: Box<[Lane<N>]>,
+    spans: [i64; SPANS],
+    lanes: Box<[Lane<SPANS>]>,
 }
 
-impl<F, const N: usize> Steps<F, N> {
-    pub fn new(formula: F, step_ms: i64, spans_ms: [i64; N]) -> Self {
-        Self { formula, step_ms, spans: spans_ms.map(|span_ms| span_ms / step_ms), lanes: Box::default() }
+impl<const SPANS: usize> Steps<SPANS> {
+    pub fn new(step_ms: i64, spans_ms: [i64; SPANS]) -> Self {
+        Self { step_ms, spans: spans_ms.map(|span_ms| span_ms / step_ms), lanes: Box::default() }
     }
 
-    #[inline]
-    fn first_held(&self, now: i64) -> i64 {
-        now / self.step_ms - self.spans[N - 1] + 1
+    /// The first step of each span.
+    fn first_steps(&self, now: i64) -> [i64; SPANS] {
+        self.spans.map(|span| now / self.step_ms - span + 1)
     }
 
-    #[inline]
-    fn held_step(&self, at: i64, now: i64) -> Option<i64> {
-        Some(at / self.step_ms).filter(|step| at == now || *step >= self.first_held(now))
+    fn first_kept(&self, now: i64) -> i64 {
+        self.first_steps(now)[SPANS - 1]
+    }
+
+    fn kept_step(&self, at: i64, now: i64) -> Option<i64> {
+        Some(at / self.step_ms).filter(|step| at == now || *step >= self.first_kept(now))
     }
 }
 
-impl<F: Formula<N>, const N: usize> Counts for Steps<F, N> {
-    fn add(&mut self, landing: Landing, facts: &Facts, items: &mut Items) -> Option<ListNumber> {
-        let step = self.held_step(landing.at, facts.time.now)?;
-        self.lanes[landing.signal].add(step, landing.id, landing.delta, items);
-        Some(ONLY_LIST)
+impl<const SPANS: usize> Record for Steps<SPANS> {
+    fn add(&mut self, Increment { signal, id, delta, at, .. }: Increment, clock: &Clock, items: &mut Items) {
+        if let Some(step) = self.kept_step(at, clock.stored_time()) {
+            self.lanes[signal].steps.get_or_insert_with(step, HeldColumn::default).add(id, delta, items);
+            self.lanes[signal].add_to_running(step, id, delta);
+        }
     }
 
     fn prefetch(&self, signal: usize, id: Id) {
         let Lane { steps, running } = &self.lanes[signal];
-        steps.newest().inspect(|(_, column)| column.prefetch(id));
-        running.iter().for_each(|running| running.sums.prefetch(id));
+        steps.newest().inspect(|(_, column)| column.cells().prefetch(id));
+        running.iter().for_each(|running| running.sums.cells().prefetch(id));
     }
 
-    fn sum_under(&self, landing: Landing, now: i64, _: &Facts) -> i64 {
-        self.held_step(landing.at, now).map_or(0, |step| self.lanes[landing.signal].in_step(step, landing.id))
+    fn sum_under(&self, Increment { signal, id, at, .. }: Increment, now: i64, _: &Clock) -> i64 {
+        self.kept_step(at, now).and_then(|step| self.lanes[signal].sums_in(step)).map_or(0, |sums| sums.get(id))
     }
 
-    #[inline]
-    fn value(&self, _: ListNumber, signal: usize, id: Id, _: &Facts) -> Amount {
-        Amount::Whole(self.lanes[signal].running[0].sums.get(id))
+    fn remove_item(&mut self, id: Id, items: &mut Items) -> usize {
+        for Lane { steps, running } in &mut self.lanes {
+            running.iter_mut().for_each(|running| _ = running.sums.remove(id));
+            steps.iter_mut().for_each(|(_, column)| column.remove(id, items));
+        }
+        self.lanes.iter().map(|lane| lane.steps.len() + SPANS).sum()
+    }
+}
+
+impl<const SPANS: usize> Read for Steps<SPANS> {
+    fn sums(&self, _: i64, signal: usize) -> Option<&Column> {
+        Some(&self.lanes[signal].running[0].sums)
     }
 
-    fn holds(&self, _: ListNumber, id: Id, _: &Facts) -> bool {
-        self.lanes.iter().flat_map(|lane| &lane.running).any(|running| running.sums.get(id) != 0)
+    fn sums_with_baseline(&self, signal: usize) -> Option<&Column> {
+        self.lanes[signal].running.get(1).map(|running| &running.sums)
     }
 
-    #[inline]
-    fn score(&self, _: ListNumber, id: Id, scoring: &Scoring, _: &Facts) -> f64 {
-        let sums_of = |signal: usize| self.lanes[signal].running.each_ref().map(|running| running.sums.get(id));
-        to_6_decimals(self.formula.score(scoring, sums_of))
+    fn history(&self, clock: &Clock) -> Option<History<'_>> {
+        ensure(SPANS == 1)?;
+        let steps = self.first_kept(clock.read_time())..=clock.read_time() / self.step_ms;
+        Some(
+            steps
+                .map(|step| (step * self.step_ms, self.lanes.iter().map(|lane| lane.sums_in(step)).collect()))
+                .collect(),
+        )
+    }
+}
+
+impl<const SPANS: usize> Expire for Steps<SPANS> {
+    fn next_change(&self, clock: &Clock) -> i64 {
+        let now = clock.stored_time();
+        let holds_any = self.lanes.iter().any(|lane| lane.steps.since(self.first_kept(now)).next().is_some());
+        if holds_any { (now / self.step_ms + 1) * self.step_ms } else { NEVER }
     }
 
-    fn history(&self, id: Option<Id>, scoring: &Scoring, facts: &Facts) -> Option<Vec<(i64, f64)>> {
-        ensure(F::HAS_HISTORY)?;
-        let score_in = |step, id| self.formula.score(scoring, |signal| [self.lanes[signal].in_step(step, id); N]);
-        let steps = self.first_held(facts.time.seen)..=facts.time.seen / self.step_ms;
-        Some(steps.map(|step| (step * self.step_ms, id.map_or(0.0, |id| to_6_decimals(score_in(step, id))))).collect())
+    fn catch_up(
+        &mut self,
+        clock: &Clock,
+        lazy_free: &mut LazyFree,
+        budget: &mut Budget,
+        report: &mut dyn FnMut(Changed),
+    ) -> bool {
+        let first_steps = self.first_steps(clock.read_time());
+        self.lanes.iter_mut().all(|Lane { steps, running }| {
+            running.iter_mut().zip(first_steps).all(|(running, first)| match steps.newest() {
+                Some((newest, _)) if newest < first && running.sums.cells().len() > MANY_CELLS => {
+                    lazy_free.push(mem::take(&mut running.sums).into_cells());
+                    running.frontier = (newest + 1, 0);
+                    report(Changed::All);
+                    true
+                }
+                _ => running.start_at(first, steps, budget, report),
+            })
+        })
     }
 
-    fn next_change(&self, time: &Time) -> i64 {
-        let holds_any = self.lanes.iter().any(|lane| lane.steps.since(self.first_held(time.now)).next().is_some());
-        if holds_any { (time.now / self.step_ms + 1) * self.step_ms } else { NEVER }
-    }
-
-    fn catch_up_one(&mut self, time: &Time, items: &mut Items) -> Option<Id> {
-        let firsts = self.spans.map(|span| time.seen / self.step_ms - span + 1);
-        self.lanes.iter_mut().find_map(|lane| (0..N).find_map(|span| lane.retire_one(span, firsts[span], items)))
-    }
-
-    fn expire(&mut self, time: &Time, trash: &mut Trash) {
-        let first_held = self.first_held(time.now);
+    fn unlink_expired(&mut self, clock: &Clock, lazy_free: &mut LazyFree) {
+        let first_kept = self.first_kept(clock.stored_time());
         for lane in &mut self.lanes {
-            let first_needed = lane.running.iter().map(|running| running.frontier.0).fold(first_held, i64::min);
-            lane.steps.remove_before(first_needed, |column| trash.throw(column));
+            let first_needed = lane.running.iter().map(|running| running.frontier.0).fold(first_kept, i64::min);
+            lane.steps.remove_before(first_needed, |column| column.discard(lazy_free));
         }
     }
+}
 
-    /// An erased item's cells leave with their steps, which may be too many to visit now.
-    fn remove_item(&mut self, _: Id, _: &mut Items) {}
-
-    fn rearrange(&mut self, sources: &[Option<usize>], trash: &mut Trash) {
+impl<const SPANS: usize> Reshape for Steps<SPANS> {
+    fn rearrange(&mut self, sources: &[Option<usize>], lazy_free: &mut LazyFree) {
         rearrange(&mut self.lanes, sources, |Lane { steps, running }| {
-            steps.into_values().chain(running.map(|running| running.sums)).for_each(|column| trash.throw(column));
+            steps.into_values().for_each(|column| column.discard(lazy_free));
+            running.into_iter().for_each(|running| lazy_free.push(running.sums.into_cells()));
         });
     }
+}
 
-    fn save(&self, time: &Time, emit: &mut dyn FnMut(Cell<'_>)) {
+impl<const SPANS: usize> Store for Steps<SPANS> {
+    fn save(&self, clock: &Clock, emit: &mut dyn FnMut(Cell<'_>)) {
         for (signal, lane) in self.lanes.iter().enumerate() {
-            for (number, column) in lane.steps.since(self.first_held(time.now)) {
-                column.iter_from(0).for_each(|(id, sum)| emit(Cell { signal, number, id, numbers: &[sum] }));
-            }
+            let kept = lane.steps.since(self.first_kept(clock.stored_time()));
+            kept.for_each(|(step, column)| save_column(column, signal, step, emit));
         }
     }
 
-    fn restore(&mut self, cell: Cell<'_>, facts: &Facts, items: &mut Items) -> Option<ListNumber> {
-        let current = facts.time.now / self.step_ms;
-        ensure((self.first_held(facts.time.now).max(0)..=current).contains(&cell.number))?;
-        let lane = &mut self.lanes[cell.signal];
-        for (running, span) in lane.running.iter_mut().zip(self.spans) {
-            running.frontier = (current - span + 1, 0);
+    fn restore(
+        &mut self,
+        Cell { signal, number, id, numbers }: Cell<'_>,
+        clock: &Clock,
+        items: &mut Items,
+    ) -> Option<()> {
+        let first_steps = self.first_steps(clock.stored_time());
+        ensure((first_steps[SPANS - 1].max(0)..=clock.stored_time() / self.step_ms).contains(&number))?;
+        let lane = &mut self.lanes[signal];
+        lane.running.iter_mut().zip(first_steps).for_each(|(running, first)| running.frontier = (first, 0));
+        let sum = lane.steps.get_or_insert_with(number, HeldColumn::default).restore(id, numbers, items)?;
+        lane.add_to_running(number, id, sum);
+        Some(())
+    }
+
+    fn audit(&self) {
+        for (steps, running) in
+            self.lanes.iter().flat_map(|lane| lane.running.iter().map(|running| (&lane.steps, running)))
+        {
+            let mut recount = Column::default();
+            for (step, column) in steps.iter() {
+                let covered = column.cells().iter().filter(|(id, _)| running.covers(step, *id));
+                covered.for_each(|(id, sum)| _ = recount.add(id, *sum));
+            }
+            assert!(recount.cells().iter().eq(running.sums.cells().iter()), "a running sum differs from its steps");
         }
-        let sum = lane.steps.get_or_insert_with(cell.number, Column::default).vet(cell.id, cell.numbers)?;
-        lane.add(cell.number, cell.id, sum, items);
-        Some(ONLY_LIST)
+    }
+}
+
+impl<const SPANS: usize> Holder for Steps<SPANS> {
+    fn list_held(&self, held: &mut Vec<Id>) {
+        self.lanes.iter().flat_map(|lane| lane.steps.iter()).for_each(|(_, column)| column.list_held(held));
     }
 }

@@ -1,7 +1,7 @@
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Reply;
-use crate::board::Refusal;
+use crate::refusal::Refusal;
 
 /// Digests a reply's content, which is the same in every protocol.
 #[derive(Default)]

@@ -1,7 +1,7 @@
 use smallvec::SmallVec;
 
 use super::{Reply, format_double};
-use crate::board::Refusal;
+use crate::refusal::Refusal;
 
 /// In JSON a `<` can only be in a string. Escaping it makes the text safe inside a `<script>` element.
 const LESS_THAN: &[u8] = br"\u003c";

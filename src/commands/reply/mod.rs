@@ -9,7 +9,8 @@ pub use etag::Etag;
 pub use size::Size;
 pub use value::{Builder, Value};
 
-use crate::board::{Amount, MILLIONTHS, Refusal};
+use crate::board::{Amount, MILLIONTHS};
+use crate::refusal::Refusal;
 
 pub trait Reply {
     fn nil(&mut self);
@@ -54,7 +55,6 @@ impl dyn Reply + '_ {
     }
 
     /// Gives what `describe` describes, as one JSON text if that is asked for.
-    #[inline(always)]
     pub fn maybe_as_json(&mut self, as_json: bool, describe: impl FnOnce(&mut dyn Reply)) {
         if !as_json {
             return describe(self);
@@ -66,7 +66,6 @@ impl dyn Reply + '_ {
 }
 
 /// Hands `take` the shortest decimal that reads back as `number`, the same on every server.
-#[inline]
 pub fn format_double<T>(number: f64, take: impl FnOnce(&[u8]) -> T) -> T {
     let millionths = (number * MILLIONTHS + 0.5) as i64;
     if !(0..1_000_000_000_000_000).contains(&millionths) || millionths as f64 / MILLIONTHS != number {

@@ -1,5 +1,5 @@
 use super::{Reply, format_double, json};
-use crate::board::Refusal;
+use crate::refusal::Refusal;
 
 /// Measures a reply, as RESP2 or as JSON, without making it.
 pub struct Size {

@@ -1,5 +1,5 @@
 use super::Reply;
-use crate::board::Refusal;
+use crate::refusal::Refusal;
 
 /// A reply as data, for callers in the same process.
 #[derive(Clone, Debug, PartialEq)]

@@ -43,7 +43,11 @@ pub struct Ids {
 
 impl Ids {
     pub fn new(rng: &mut Rng, shape: Shape) -> Self {
-        let (items, actors) = if shape == Shape::Large { (5000, 3000) } else { (rng.usize(2..10), rng.usize(1..6)) };
+        let (items, actors) = match shape {
+            Shape::Large => (5000, 3000),
+            Shape::Medium => (400, 40),
+            _ => (rng.usize(2..10), rng.usize(1..6)),
+        };
         let mut pool = |plain: Vec<String>, odd: usize| {
             let mut ids: Vec<Bytes> = plain.into_iter().map(Bytes::from).collect();
             ids.extend((0..odd).map(|_| rng.pick(ODD).to_vec()));

@@ -25,6 +25,8 @@ use super::request::{Event, Request, Top};
 pub enum Shape {
     /// A dozen items and actors, so that events keep meeting each other.
     Small,
+    /// Hundreds, so that a list goes on past the head that is kept of it.
+    Medium,
     /// Thousands, in batches.
     Large,
     /// Small, with runs of the greatest `VALUE` that take sums to their limit.
@@ -91,7 +93,9 @@ impl History {
         let small = self.shape == Shape::Small;
         let request = match self.rng.u32(..1000) {
             0..40 if model.board.is_none() => self.redefinition(&scene),
-            0..300 if self.shape == Shape::Large => return self.plan_bulk(&scene),
+            0..300 if self.shape == Shape::Large => return self.plan_bulk(&scene, 1200),
+            0..120 if self.shape == Shape::Medium => self.madd(&scene, 150),
+            120..135 if self.shape == Shape::Medium => return self.plan_bulk(&scene, 150),
             0..15 if self.shape == Shape::Overflowing => return self.plan_overflow(&scene),
             0..420 => Request::Event(self.event(&scene)),
             420..450 => self.madd(&scene, 6),

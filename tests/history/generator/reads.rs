@@ -66,8 +66,13 @@ impl History {
         if top.form != Form::WithScores && self.rng.one_in(3) {
             top.viewer = Some(self.ids.actor(&mut self.rng));
         }
+        let deepest = match self.shape {
+            Shape::Large => 3000,
+            Shape::Medium => 150,
+            _ => 5,
+        };
         match self.rng.u8(..6) {
-            0 => top.offset = Some(self.rng.usize(..if self.shape == Shape::Large { 1500 } else { 5 })),
+            0 => top.offset = Some(self.rng.usize(..deepest)),
             1 => top.after = Some(self.place(model, &top.list)),
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! Events, settings and draining.
 
 use super::definitions::SIGNALS;
-use super::{Dice, History, Scene};
+use super::{Dice, History, Scene, Shape};
 use crate::history::definition::{Dedup, Definition, Kind, Name, Signal};
 use crate::history::request::{Event, Form, Request, Set};
 
@@ -122,28 +122,28 @@ impl History {
         }
     }
 
-    /// Work on hundreds of items at once.
-    pub(super) fn plan_bulk(&mut self, scene: &Scene) {
-        match self.rng.u8(..40) {
+    /// Work on up to `most` items at once.
+    pub(super) fn plan_bulk(&mut self, scene: &Scene, most: usize) {
+        match self.rng.u8(..if self.shape == Shape::Large { 40 } else { 10 }) {
             0..4 => {
                 let set = self.set(scene);
-                for item in self.ids.items(&mut self.rng, 1500) {
+                for item in self.ids.items(&mut self.rng, most) {
                     self.plan(Request::Set(Set { item, ..set.clone() }));
                 }
             }
             4 | 5 => {
                 let event = Event { form: Form::Plain, window: None, ..self.event(scene) };
-                for item in self.ids.items(&mut self.rng, 1000) {
+                for item in self.ids.items(&mut self.rng, most) {
                     let actor = self.ids.actor(&mut self.rng);
                     self.plan(Request::Event(Event { item, actor, ..event.clone() }));
                 }
             }
             choice @ 6..10 => {
-                let items = self.ids.items(&mut self.rng, 1000);
+                let items = self.ids.items(&mut self.rng, most);
                 self.plan([Request::Hide, Request::Show, Request::Show, Request::Del][usize::from(choice) - 6](items));
             }
             _ => {
-                let madd = self.madd(scene, 1200);
+                let madd = self.madd(scene, most);
                 self.plan(madd);
             }
         }

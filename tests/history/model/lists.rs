@@ -78,6 +78,7 @@ impl Board {
                 Span::Total => "total list",
             });
         }
+        reach_if(rows.len() > 100, "list of over 100");
         if rows.len() > 1000 {
             reach("list of over 1,000");
         }

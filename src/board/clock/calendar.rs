@@ -1,0 +1,97 @@
+//! Numbers a board's hours, days, weeks and months, and says when each starts.
+
+use std::ops::Range;
+
+use jiff::SignedDuration;
+use jiff::civil::Date;
+
+use super::zone::Zone;
+use crate::board::definition::{DAY_MS, HOUR_MS, Period};
+
+const EPOCH: Date = Date::constant(1970, 1, 1);
+/// The epoch was a Thursday.
+const DAYS_FROM_MONDAY: i64 = 3;
+
+pub struct Calendar {
+    zone: Zone,
+    day_starts_ms: i64,
+    /// The number and extent of the current period of each kind, where nearly all events fall.
+    current: [(i64, Range<i64>); 4],
+}
+
+fn day_number(date: Date) -> i64 {
+    date.duration_since(EPOCH).as_hours() / 24
+}
+
+impl Calendar {
+    pub fn new(zone: Zone, day_starts_ms: i64) -> Self {
+        Self { zone, day_starts_ms, current: Default::default() }
+    }
+
+    pub fn zone(&self) -> &Zone {
+        &self.zone
+    }
+
+    pub fn replace_zone(&mut self, zone: Zone) {
+        *self = Self::new(zone, self.day_starts_ms);
+    }
+
+    pub fn advance(&mut self, now: i64) {
+        for period in Period::ALL {
+            if !self.current[period as usize].1.contains(&now) {
+                let number = self.number_at(period, now);
+                self.current[period as usize] = (number, self.start(period, number)..self.start(period, number + 1));
+            }
+        }
+    }
+
+    pub fn number_at(&self, period: Period, time: i64) -> i64 {
+        let (number, extent) = &self.current[period as usize];
+        if extent.contains(&time) { *number } else { self.work_out_number(period, time) }
+    }
+
+    fn work_out_number(&self, period: Period, time: i64) -> i64 {
+        let search = |period, mut number| {
+            while self.start(period, number) > time {
+                number -= 1;
+            }
+            while self.start(period, number + 1) <= time {
+                number += 1;
+            }
+            number
+        };
+        let day = || search(Period::Day, time.div_euclid(DAY_MS));
+        match period {
+            Period::Hour => search(period, time.div_euclid(HOUR_MS)),
+            Period::Day => day(),
+            Period::Week => (day() + DAYS_FROM_MONDAY).div_euclid(7),
+            Period::Month => {
+                let date = EPOCH.saturating_add(SignedDuration::from_hours(day() * 24));
+                i64::from(date.year()) * 12 + i64::from(date.month() - 1)
+            }
+        }
+    }
+
+    pub fn start(&self, period: Period, number: i64) -> i64 {
+        let day = match period {
+            // Only an offset's minutes matter, so that an hour that daylight saving repeats is two hours.
+            Period::Hour => return self.zone.time_of(number * HOUR_MS, |offset| offset.rem_euclid(HOUR_MS)),
+            Period::Day => number,
+            Period::Week => number * 7 - DAYS_FROM_MONDAY,
+            Period::Month => day_number(
+                Date::new(number.div_euclid(12) as i16, number.rem_euclid(12) as i8 + 1, 1).unwrap_or(Date::MAX),
+            ),
+        };
+        self.zone.time_of(day * DAY_MS + self.day_starts_ms, |offset| offset)
+    }
+
+    /// When the period that holds `time` ends.
+    pub fn end_at(&self, period: Period, time: i64) -> i64 {
+        self.start(period, self.number_at(period, time) + 1)
+    }
+
+    /// The period that holds the start of `date`.
+    pub fn number_on(&self, period: Period, date: Date) -> i64 {
+        self.number_at(period, self.start(Period::Day, day_number(date)))
+    }
+}

@@ -1,0 +1,176 @@
+//! A definition, checked and with its defaults filled in.
+
+use ordered_float::OrderedFloat;
+use serde::{Deserialize, Serialize};
+
+use super::duration::Duration;
+use super::json::{Whole, Word};
+use super::period::Period;
+
+pub type Number = OrderedFloat<f64>;
+
+/// Signals and windows are sorted by name, and known elsewhere by their position.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Definition {
+    pub version: u64,
+    pub timezone: Box<str>,
+    pub day_starts_ms: i64,
+    pub clock: ClockKind,
+    pub lateness: Duration,
+    pub drain: bool,
+    pub signals: Box<[SignalRules]>,
+    pub windows: Box<[WindowRules]>,
+    pub default_window: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ClockKind {
+    Wall,
+    Event,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct SignalRules {
+    pub name: Box<str>,
+    pub kind: SignalKind,
+    pub weight: Number,
+    pub floor: bool,
+    pub limit: Option<Limit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SignalKind {
+    Count(Dedup),
+    Toggle(Timing),
+    Rating { min: Number, max: Number, prior: Option<Prior> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum Dedup {
+    None,
+    Period(Period),
+    Forever,
+    Cooldown(Duration),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Timing {
+    Event,
+    First,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Limit {
+    pub events: Whole,
+    pub per: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prior {
+    pub mean: Number,
+    pub count: Number,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct WindowRules {
+    pub name: Box<str>,
+    pub kind: WindowKind,
+    /// One for each signal.
+    pub terms: Box<[Term]>,
+    pub tiers: Option<Tiers>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WindowKind {
+    Calendar { period: Period, keep: u16 },
+    Sliding { length: Duration, step: Duration },
+    Decay { half_life: Duration },
+    Rising { length: Duration, baseline: Duration, step: Duration },
+    Total,
+}
+
+/// What a window says of one signal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Term {
+    pub weight: Option<Number>,
+    pub log: bool,
+    pub require: Option<Number>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tiers {
+    pub by: Word<TierScale>,
+    pub bounds: Vec<Number>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TierScale {
+    Score,
+    Percentile,
+}
+
+impl Definition {
+    pub fn signal_named(&self, name: &[u8]) -> Option<usize> {
+        self.signals.iter().position(|signal| signal.name.as_bytes() == name)
+    }
+
+    pub fn window_named(&self, name: &[u8]) -> Option<usize> {
+        self.windows.iter().position(|window| window.name.as_bytes() == name)
+    }
+
+    /// Whether a board needs more memory under `new`, before any event.
+    pub fn grows_into(&self, new: &Self) -> bool {
+        (new.drain && !self.drain)
+            || new.signals.iter().any(|signal| self.signal_named(signal.name.as_bytes()).is_none())
+            || new.windows.iter().any(|window| self.window_named(window.name.as_bytes()).is_none())
+    }
+
+    /// How far before now a calendar period can start and still matter.
+    pub fn lookback_ms(&self) -> i64 {
+        let kept = self.windows.iter().map(|window| match window.kind {
+            WindowKind::Calendar { period, keep } => i64::from(keep) * period.longest_ms(),
+            _ => 0,
+        });
+        kept.fold(self.lateness.ms(), i64::max) + 2 * Period::Month.longest_ms()
+    }
+}
+
+impl SignalKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Count(_) => "count",
+            Self::Toggle(_) => "toggle",
+            Self::Rating { .. } => "rating",
+        }
+    }
+}
+
+impl WindowRules {
+    /// Whether an item's tier depends on all the others.
+    pub fn has_percentiles(&self) -> bool {
+        self.tiers.as_ref().is_some_and(|tiers| tiers.by.0 == TierScale::Percentile)
+    }
+}
+
+impl WindowKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Calendar { .. } => "calendar",
+            Self::Sliding { .. } => "sliding",
+            Self::Decay { .. } => "decay",
+            Self::Rising { .. } => "rising",
+            Self::Total => "total",
+        }
+    }
+}
+
+pub fn is_valid_name(name: &str) -> bool {
+    (1..=32).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}

@@ -1,0 +1,134 @@
+//! What time leaves for a board to do, and when it next will. No reply depends on how far that has got.
+
+use super::Board;
+use super::clock::NEVER;
+use super::lists::{ListId, Need, Slice};
+use super::signals::Signal;
+use crate::collections::Budget;
+
+/// No timer runs while an AOF is replayed, and under a flood it gets too few turns. So each write does
+/// more than it can leave behind: an item, a mark, a token and a counter, and for each window a cell to
+/// take out of two running sums and free.
+const UNITS_PER_WRITE: usize = 8;
+const UNITS_PER_WINDOW: usize = 6;
+/// They share the cost of finding that there is nothing to do.
+const WRITES_TOGETHER: u64 = 32;
+const COLUMNS_PER_UNIT: usize = 8;
+/// A sweep visits every mark, so it waits until this share of them belongs to deleted items.
+const DELETED_SHARE: usize = 16;
+/// A long decay list loses an item every moment; caches are told this often at most.
+const FADE_NOTICE_MS: i64 = 100;
+/// And this often while the list is not ranked, which leaves the next fade unknown.
+const BLIND_NOTICE_MS: i64 = 1_000;
+
+impl Board {
+    /// Brings items' visibility and one window's sums up to the read time, and says whether it got there.
+    pub(super) fn catch_up(&mut self, window: usize, budget: &mut Budget) -> bool {
+        let Self { clock, catalog, windows, lists, lazy_free, .. } = self;
+        let note_turn = |id| {
+            lists.note_item(id);
+            lists.are_listening()
+        };
+        (!catalog.visibility.has_turns(clock.read_time())
+            || catalog.visibility.report_turns(clock.read_time(), budget, note_turn))
+            && windows[window].catch_up(clock, lazy_free, budget, &mut |changed| lists.note_in(window, changed))
+    }
+
+    fn catch_up_all(&mut self, budget: &mut Budget) -> bool {
+        (0..self.windows.len()).all(|window| {
+            let is_done = self.catch_up(window, budget);
+            self.windows[window].unlink_expired(&self.clock, &mut self.lazy_free);
+            is_done
+        })
+    }
+
+    /// Does the share of expiry that the writes since the last call owe.
+    pub fn expire_for_writes(&mut self) {
+        let writes = self.revision - self.expired_for;
+        if writes >= WRITES_TOGETHER {
+            self.expired_for = self.revision;
+            self.expire(&mut Budget::new(writes as usize * (UNITS_PER_WRITE + UNITS_PER_WINDOW * self.windows.len())));
+        }
+    }
+
+    /// Says whether it is done for now.
+    pub(super) fn expire(&mut self, budget: &mut Budget) -> bool {
+        self.catch_up_all(budget)
+            && self.lazy_free.free(&mut self.items, budget)
+            && self.purge_deleted(budget)
+            && self.sweep_signals(budget)
+            && self.windows.iter_mut().enumerate().all(|(at, window)| {
+                window.sweep(&self.clock, &mut self.items, budget, &mut |changed| self.lists.note_in(at, changed))
+            })
+    }
+
+    fn purge_deleted(&mut self, budget: &mut Budget) -> bool {
+        while budget.take() {
+            let purge = |id, items: &mut _| {
+                budget.spend(
+                    self.windows.iter_mut().map(|window| window.remove_item(id, items)).sum::<usize>()
+                        / COLUMNS_PER_UNIT,
+                );
+            };
+            if !self.items.purge_one(purge) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn sweep_signals(&mut self, budget: &mut Budget) -> bool {
+        let Self { signals, items, clock, .. } = self;
+        while signals.iter_mut().all(|signal| signal.sweep(clock, items, budget)) {
+            let deleted = items.unswept_references;
+            if deleted == 0 || deleted * DELETED_SHARE < signals.iter().map(Signal::pair_count).sum() {
+                return true;
+            }
+            items.unswept_references = 0;
+            signals.iter_mut().for_each(Signal::start_sweep);
+        }
+        false
+    }
+
+    /// Does a slice of all that needs no client, and returns the server's time at which it next has work.
+    /// A primary on the wall clock `announces_fades`, and so keeps its decay windows ranked.
+    pub fn cron(&mut self, announces_fades: bool, slice: &mut Slice) -> i64 {
+        let is_done = self.expire(&mut slice.budget) && {
+            let (parts, lists, items) = self.parts_and_lists();
+            let is_fading =
+                |window: &usize| announces_fades && parts.decay(*window).is_some_and(|decay| !decay.is_empty());
+            let mut fading = (0..parts.windows.len()).filter(is_fading);
+            fading.all(|window| lists.prepare(&ListId::own(window, parts), Need::Ranks(1), parts, items, slice))
+                && lists.cron(parts, items, slice)
+        };
+        if is_done { self.lists.next_cron() } else { slice.clock_ms }
+    }
+
+    fn fading_windows(&self) -> impl Iterator<Item = usize> {
+        (0..self.windows.len()).filter(|window| self.parts().decay(*window).is_some_and(|decay| !decay.is_empty()))
+    }
+
+    /// The first time after the stored one at which time alone changes a reply.
+    pub fn next_change(&self) -> i64 {
+        let time = self.clock.stored_time();
+        let signals = self.signals.iter().map(|signal| signal.next_change(&self.clock));
+        let windows = self.windows.iter().map(|window| window.next_change(&self.clock));
+        let fades = self.fading_windows().map(|window| {
+            self.lists
+                .next_fade(window, self.parts())
+                .map_or(time + BLIND_NOTICE_MS, |fade| fade.max(time + FADE_NOTICE_MS))
+        });
+        signals.chain(windows).chain(fades).fold(self.catalog.visibility.next_change(time), i64::min)
+    }
+
+    /// The stored time at which more memory can be given back.
+    pub fn next_sweep(&self) -> i64 {
+        let signals = self.signals.iter().map(|signal| signal.next_sweep(&self.clock));
+        signals.chain(self.windows.iter().map(|window| window.next_sweep())).fold(NEVER, i64::min)
+    }
+
+    /// Whether it has replies that move without notice: decay scores and cooldown flags.
+    pub fn is_drifting(&self) -> bool {
+        self.signals.iter().any(Signal::has_cooldowns) || self.fading_windows().next().is_some()
+    }
+}

@@ -1,0 +1,112 @@
+//! Large things that a board is done with, freed a little at a time.
+
+use super::names::Items;
+use crate::collections::{Budget, Id, IdMap, PairTable, RankTree, Ranked, RecordTable};
+
+const RELEASED_PER_UNIT: usize = 32;
+
+/// What may hold references to items. An audit recounts them.
+pub trait Holder {
+    /// Adds an id for each reference.
+    fn list_held(&self, _held: &mut Vec<Id>) {}
+}
+
+pub trait Garbage: Holder + Send {
+    /// Frees part of itself, letting go of the items that it holds, and says whether it is done.
+    fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool;
+}
+
+#[derive(Default)]
+pub struct LazyFree(Vec<Box<dyn Garbage>>);
+
+impl LazyFree {
+    pub fn push(&mut self, garbage: impl Garbage + 'static) {
+        self.0.push(Box::new(garbage));
+    }
+
+    /// Says whether nothing is left.
+    pub fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
+        while let Some(garbage) = self.0.last_mut() {
+            if !budget.take() || !garbage.free(items, budget) {
+                return false;
+            }
+            self.0.pop();
+        }
+        self.0.shrink_to_fit();
+        true
+    }
+}
+
+impl Holder for LazyFree {
+    fn list_held(&self, held: &mut Vec<Id>) {
+        self.0.iter().for_each(|garbage| garbage.list_held(held));
+    }
+}
+
+/// A map whose every entry holds its item.
+pub struct Held<T>(pub IdMap<T>);
+
+impl<T> Holder for Held<T> {
+    fn list_held(&self, held: &mut Vec<Id>) {
+        held.extend(self.0.iter().map(|(id, _)| id));
+    }
+}
+
+impl<T: Send> Garbage for Held<T> {
+    fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
+        while let Some(ids) = self.0.pop_group() {
+            budget.spend(ids.iter().filter(|id| items.release(*id)).count() + ids.count() / RELEASED_PER_UNIT);
+            if !budget.take() {
+                break;
+            }
+        }
+        self.0.is_empty()
+    }
+}
+
+impl<T> Holder for IdMap<T> {}
+
+impl<T: Send> Garbage for IdMap<T> {
+    fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
+        while self.pop_group().is_some() && budget.take() {}
+        self.is_empty()
+    }
+}
+
+impl Holder for PairTable {
+    fn list_held(&self, held: &mut Vec<Id>) {
+        held.extend(self.iter().flat_map(|(_, pairs)| pairs).map(|(id, _)| id));
+    }
+}
+
+impl Garbage for PairTable {
+    fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
+        let mut release = |id, _| {
+            items.release(id);
+            false
+        };
+        while self.sweep(budget, &mut release) && !self.owners().is_empty() {
+            self.start_sweep();
+        }
+        self.owners().is_empty()
+    }
+}
+
+impl Holder for RecordTable {}
+
+impl Garbage for RecordTable {
+    fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
+        while self.sweep(budget, |_, _| false) && !self.is_empty() {
+            self.start_sweep();
+        }
+        self.is_empty()
+    }
+}
+
+impl<T> Holder for RankTree<T> {}
+
+impl<T: Ranked + Send> Garbage for RankTree<T> {
+    fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
+        RankTree::free(self, budget)
+    }
+}

@@ -1,0 +1,9 @@
+//! Items as ids, and the means for other parts to hold them and let them go.
+
+mod held_column;
+mod lazy_free;
+mod names;
+
+pub use held_column::{HeldColumn, LARGEST_SUM, is_storable};
+pub use lazy_free::{Garbage, Held, Holder, LazyFree};
+pub use names::{Items, LONGEST_ID};

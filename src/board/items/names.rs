@@ -1,0 +1,182 @@
+//! Items' names and ids.
+//!
+//! Everything that stores an id holds a reference to it, and the id is freed with the last one.
+//! Deleting an item only marks its id as deleted, since its sums and marks lie scattered all over the board.
+
+use crate::collections::{Id, IdMap, Interner};
+
+pub const LONGEST_ID: usize = 512;
+const LONGEST_REFERENCE: usize = 127;
+
+#[derive(Default)]
+pub struct Items {
+    /// With their counts of references.
+    names: Interner<u32>,
+    deleted: IdMap<()>,
+    /// Deleted items that windows may still have sums for. Each is held.
+    unpurged: Vec<Id>,
+    /// References to deleted items that no sweep has set out to collect.
+    pub unswept_references: usize,
+    /// The first name. Most others share whatever prefix it has.
+    reference: Box<[u8]>,
+}
+
+impl Items {
+    pub fn count(&self) -> usize {
+        self.names.len() - self.deleted.len()
+    }
+
+    pub fn find(&self, name: &[u8]) -> Option<Id> {
+        self.names.find(name)
+    }
+
+    /// Adds a name that `find` does not know. The caller must hold it.
+    pub fn add(&mut self, name: &[u8]) -> Id {
+        self.note_first(name);
+        self.names.add(name, 0)
+    }
+
+    fn note_first(&mut self, name: &[u8]) {
+        if self.names.len() == 0 {
+            self.reference = name[..name.len().min(LONGEST_REFERENCE)].into();
+        }
+    }
+
+    /// Adds a stored item under its stored id, which must be free, and holds it.
+    pub fn restore(&mut self, id: Id, name: &[u8]) {
+        self.note_first(name);
+        self.names.add_unlinked(id, name, 1);
+    }
+
+    /// Lets go of what `restore` held, and says whether the names all differ.
+    pub fn finish_restoring(&mut self) -> bool {
+        let are_distinct = self.names.link_all();
+        let ids: Vec<_> = self.iter_from(0).map(|(id, _)| id).collect();
+        ids.into_iter().for_each(|id| _ = self.release(id));
+        are_distinct
+    }
+
+    pub fn has(&self, id: Id) -> bool {
+        self.names.get(id).is_some()
+    }
+
+    /// Finds or adds the name, and holds it.
+    pub fn acquire(&mut self, name: &[u8]) -> Id {
+        let id = self.find(name).unwrap_or_else(|| self.add(name));
+        self.hold(id);
+        id
+    }
+
+    pub fn hold(&mut self, id: Id) {
+        *self.names.value_mut(id) += 1;
+    }
+
+    /// Says whether that freed the id.
+    pub fn release(&mut self, id: Id) -> bool {
+        let references = self.names.value_mut(id);
+        *references -= 1;
+        let is_last = *references == 0;
+        if is_last {
+            self.free(id);
+        }
+        is_last
+    }
+
+    #[cold]
+    fn free(&mut self, id: Id) {
+        self.names.remove(id);
+        self.deleted.remove(id);
+    }
+
+    /// The name is free at once for a new item.
+    pub fn delete(&mut self, id: Id) {
+        self.names.unlink(id);
+        self.deleted.insert_new(id, ());
+        self.hold(id);
+        self.unpurged.push(id);
+    }
+
+    /// Has `purge` take one deleted item's sums away, and says whether there was one.
+    pub fn purge_one(&mut self, purge: impl FnOnce(Id, &mut Self)) -> bool {
+        let Some(id) = self.unpurged.pop() else {
+            self.unpurged = Vec::new();
+            return false;
+        };
+        purge(id, self);
+        self.unswept_references += *self.names.value(id) as usize - 1;
+        self.release(id);
+        true
+    }
+
+    pub fn is_deleted(&self, id: Id) -> bool {
+        self.deleted.get(id).is_some()
+    }
+
+    pub fn deleted_in(&self, group: u32) -> u64 {
+        self.deleted.mask(group)
+    }
+
+    /// As `IdMap::blocks`.
+    pub fn blocks(&self) -> u32 {
+        self.names.blocks()
+    }
+
+    /// As `IdMap::groups_in`.
+    pub fn groups_in(&self, block: u32) -> u64 {
+        self.names.groups_in(block)
+    }
+
+    /// Panics unless `held` has an id for each reference from outside.
+    pub fn audit(&self, mut held: Vec<Id>) {
+        held.extend(&self.unpurged);
+        held.sort_unstable();
+        let recounted: Vec<_> = held.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)).collect();
+        let counted: Vec<_> = self.names.iter_from(0).map(|(id, _, references)| (id, *references)).collect();
+        assert_eq!(counted, recounted, "references were miscounted");
+    }
+
+    pub fn prefetch(&self, id: Id) {
+        self.names.prefetch(id);
+    }
+
+    pub fn prefetch_named<'a>(&self, names: impl Iterator<Item = &'a [u8]>) {
+        self.names.prefetch_named(names);
+    }
+
+    pub fn name(&self, id: Id) -> &[u8] {
+        self.names.name(id)
+    }
+
+    /// The ids from `from` up, each with its name unless it is deleted.
+    pub fn iter_from(&self, from: Id) -> impl Iterator<Item = (Id, Option<&[u8]>)> {
+        self.names.iter_from(from).map(|(id, name, _)| (id, (!self.is_deleted(id)).then_some(name)))
+    }
+
+    /// A number that orders names as their bytes do, but for ties: where the name parts from the
+    /// reference and to which side, then its next seven bytes. It spares most ties a look at the names.
+    pub fn sort_hint(&self, name: &[u8]) -> u64 {
+        let shared = name.iter().zip(&self.reference).take_while(|(a, b)| a == b).count();
+        let is_below = name.get(shared) < self.reference.get(shared);
+        let side = if is_below { shared } else { 255 - shared };
+        let rest = &name[shared..name.len().min(shared + 7)];
+        rest.iter().fold(side as u64, |hint, byte| hint << 8 | u64::from(*byte)) << (8 * (7 - rest.len()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sort_hints_never_contradict_the_names() {
+        let mut rng = fastrand::Rng::with_seed(5);
+        let mut name = || (0..rng.usize(1..12)).map(|_| [0, 1, 255][rng.usize(..3)]).collect::<Vec<u8>>();
+        for _ in 0..200 {
+            let mut items = Items::default();
+            items.add(&name());
+            let mut names: Vec<_> = (0..200).map(|_| name()).collect();
+            names.sort();
+            assert!(names.is_sorted_by_key(|name| items.sort_hint(name)));
+        }
+    }
+}

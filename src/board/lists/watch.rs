@@ -1,0 +1,51 @@
+//! Tells that a page is as it was from the changes since, without describing it again.
+
+use std::hash::{BuildHasher, Hasher};
+use std::ops::Range;
+
+use foldhash::quality::FixedState;
+
+use super::change_log::Position;
+use super::list::List;
+use crate::board::clock::NEVER;
+use crate::board::definition::{Dedup, SignalKind};
+
+/// A page of one board's list at one instant.
+#[derive(Clone, Copy, Debug)]
+pub struct Watch {
+    position: Position,
+    /// Of which items were where.
+    fingerprint: u64,
+    /// When time alone may change an item's details.
+    until: i64,
+}
+
+impl List<'_> {
+    /// `None` where an item's details can change though the item has not.
+    pub fn watch(&self, page: Range<usize>, with_details: bool, with_mine: bool) -> Option<Watch> {
+        let (_, log) = self.ranking.filter(|_| !(with_details && self.scorer.rules.has_percentiles()))?;
+        let mut hasher = FixedState::default().build_hasher();
+        hasher.write_i64(self.id.period);
+        hasher.write_usize(page.start);
+        self.runs(page).for_each(|run| run.iter().for_each(|entry| hasher.write_u32(entry.id)));
+        let clock = self.parts.clock;
+        let marks_end = self.parts.signals.iter().filter(|_| with_mine).map(|signal| match signal.kind {
+            SignalKind::Count(Dedup::Period(period)) => clock.calendar().end_at(period, clock.read_time()),
+            SignalKind::Count(Dedup::Cooldown(_)) => 0,
+            _ => NEVER,
+        });
+        Some(Watch { position: log.end(), fingerprint: hasher.finish(), until: marks_end.min().unwrap_or(NEVER) })
+    }
+
+    /// Whether the page has the same items as it had, and nothing has happened to any. It may err toward false.
+    pub fn is_unchanged(&self, page: Range<usize>, then: &Watch, now: &Watch) -> bool {
+        let Some((ranking, log)) = self.ranking.filter(|(_, log)| log.has(then.position)) else { return false };
+        let (first, last) =
+            (self.runs(page.clone()).next().and_then(<[_]>::first), self.runs(page).last().and_then(<[_]>::last));
+        let is_on_page =
+            |id| first.zip(last).is_some_and(|(first, last)| (last.key..=first.key).contains(&ranking.key_of(id)));
+        then.fingerprint == now.fingerprint
+            && self.parts.clock.read_time() < then.until
+            && !log.since(then.position).any(is_on_page)
+    }
+}

@@ -1,0 +1,77 @@
+//! The rows in which each part of a board is saved, loaded and digested.
+
+use crate::collections::Id;
+
+/// The numbers are part of the format.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Topic {
+    Definition = 0,
+    Zone = 1,
+    Time = 2,
+    Item = 3,
+    Visibility = 4,
+    Data = 5,
+    Tag = 6,
+    Pair = 7,
+    Imported = 8,
+    LimitCounter = 9,
+    Token = 10,
+    Cell = 11,
+    BatchRow = 12,
+    WaitingRow = 13,
+}
+
+impl Topic {
+    pub const ALL: [Self; 14] = [
+        Self::Definition,
+        Self::Zone,
+        Self::Time,
+        Self::Item,
+        Self::Visibility,
+        Self::Data,
+        Self::Tag,
+        Self::Pair,
+        Self::Imported,
+        Self::LimitCounter,
+        Self::Token,
+        Self::Cell,
+        Self::BatchRow,
+        Self::WaitingRow,
+    ];
+
+    /// A key lasts for the rows that follow, unless it is `DATA`: a small snapshot must not make a huge board.
+    pub fn spend(self, key: &mut Vec<u8>) {
+        if self == Self::Data {
+            key.clear();
+        }
+    }
+}
+
+/// What a run of rows is about. Fields that don't apply are 0.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Section {
+    pub topic: Topic,
+    pub window: usize,
+    pub signal: usize,
+    /// Of a period or step.
+    pub number: i64,
+}
+
+impl Section {
+    pub fn of(topic: Topic) -> Self {
+        Self { topic, window: 0, signal: 0, number: 0 }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub section: Section,
+    pub key: &'a [u8],
+    pub item: Option<Id>,
+    /// At most three.
+    pub numbers: &'a [i64],
+}
+
+pub fn ensure(holds: bool) -> Option<()> {
+    holds.then_some(())
+}

@@ -1,0 +1,132 @@
+//! What a kind of window must do, job by job. The defaults suit one that time leaves alone.
+
+use std::ops::RangeInclusive;
+
+use crate::board::clock::{Clock, NEVER};
+use crate::board::definition::WindowKind;
+use crate::board::items::{Holder, Items, LazyFree};
+use crate::collections::{Budget, Column, Id, Ids};
+
+/// It can be downcast, since a decay window has no whole sums and is read in its own way.
+pub trait Window: Record + Read + Expire + Reshape + Store + Holder + std::any::Any + Send {}
+impl<T: Record + Read + Expire + Reshape + Store + Holder + std::any::Any + Send> Window for T {}
+
+/// What a counted event adds, and at what time.
+#[derive(Clone, Copy)]
+pub struct Increment {
+    pub signal: usize,
+    pub is_toggle: bool,
+    pub id: Id,
+    pub delta: i64,
+    pub at: i64,
+}
+
+pub trait Record {
+    fn add(&mut self, increment: Increment, clock: &Clock, items: &mut Items);
+
+    /// Starts fetching what an event that happens now would add to.
+    fn prefetch(&self, signal: usize, id: Id);
+
+    /// The sum that the increment would add to, were the board's time `now`.
+    fn sum_under(&self, increment: Increment, now: i64, clock: &Clock) -> i64;
+
+    /// Returns how many columns it had to look in.
+    fn remove_item(&mut self, id: Id, items: &mut Items) -> usize;
+}
+
+/// The start of each period or step, and its sums by signal.
+pub type History<'a> = Vec<(i64, Vec<Option<&'a Column>>)>;
+
+pub trait Read {
+    /// The periods that can be read at `time`. A window that has none has the one numbered 0.
+    fn periods(&self, _time: i64, _clock: &Clock) -> RangeInclusive<i64> {
+        0..=0
+    }
+
+    fn sums(&self, _period: i64, _signal: usize) -> Option<&Column> {
+        None
+    }
+
+    /// Over the length and the baseline together.
+    fn sums_with_baseline(&self, _signal: usize) -> Option<&Column> {
+        None
+    }
+
+    fn history(&self, _clock: &Clock) -> Option<History<'_>> {
+        None
+    }
+}
+
+/// The items whose sums time has changed.
+#[derive(Clone, Copy)]
+pub enum Changed {
+    Some(Ids),
+    All,
+}
+
+pub trait Expire {
+    /// When time alone next changes a sum, or the periods that can be read.
+    fn next_change(&self, _clock: &Clock) -> i64 {
+        NEVER
+    }
+
+    /// Brings the sums nearer to the read time, and says whether they are there. Readers need this.
+    fn catch_up(&mut self, _: &Clock, _: &mut LazyFree, _: &mut Budget, _report: &mut dyn FnMut(Changed)) -> bool {
+        true
+    }
+
+    /// Hands over the periods or steps that the stored time has left behind.
+    fn unlink_expired(&mut self, _: &Clock, _: &mut LazyFree) {}
+
+    /// The stored time at which `sweep` next has work.
+    fn next_sweep(&self) -> i64 {
+        NEVER
+    }
+
+    /// Removes what expires item by item, and says whether it is done for now. No reply depends on this.
+    fn sweep(&mut self, _: &Clock, _: &mut Items, _: &mut Budget, _report: &mut dyn FnMut(Changed)) -> bool {
+        true
+    }
+}
+
+pub trait Reshape {
+    /// Gives each signal the sums of the old signal that `sources` names, and discards the rest.
+    fn rearrange(&mut self, sources: &[Option<usize>], lazy_free: &mut LazyFree);
+
+    /// Takes on settings that may change without loss.
+    fn adopt(&mut self, _kind: WindowKind) {}
+
+    fn clear(&mut self, _period: i64, signals: usize, lazy_free: &mut LazyFree) {
+        self.rearrange(&vec![None; signals], lazy_free);
+    }
+}
+
+/// `Reshape::rearrange` for a kind that has one `T` for each signal.
+pub fn rearrange<T: Default>(lanes: &mut Box<[T]>, sources: &[Option<usize>], discard: impl FnMut(T)) {
+    let mut old = std::mem::take(lanes);
+    *lanes = sources.iter().map(|source| source.map(|at| std::mem::take(&mut old[at])).unwrap_or_default()).collect();
+    old.into_iter().for_each(discard);
+}
+
+/// One stored cell. `number` is its period or step, if the kind has those.
+#[derive(Clone, Copy)]
+pub struct Cell<'a> {
+    pub signal: usize,
+    pub number: i64,
+    pub id: Id,
+    pub numbers: &'a [i64],
+}
+
+pub trait Store {
+    fn save(&self, clock: &Clock, emit: &mut dyn FnMut(Cell<'_>));
+
+    /// `None` if the cell is not one that `save` could have made.
+    fn restore(&mut self, cell: Cell<'_>, clock: &Clock, items: &mut Items) -> Option<()>;
+
+    /// Panics unless what it has worked out from its cells agrees with them.
+    fn audit(&self) {}
+}
+
+pub fn save_column(column: &Column, signal: usize, number: i64, emit: &mut dyn FnMut(Cell<'_>)) {
+    column.cells().iter().for_each(|(id, sum)| emit(Cell { signal, number, id, numbers: &[*sum] }));
+}

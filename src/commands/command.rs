@@ -1,0 +1,106 @@
+//! One description of each command, from which come its registration, its help and its dispatch.
+
+use std::ffi::CStr;
+
+use super::call::Call;
+use crate::refusal::Refusable;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// A read that waits for a change.
+    Wait,
+    /// A write that is refused at `maxmemory`.
+    Grow,
+    /// A write that is refused there only if its arguments call for more memory.
+    MayGrow,
+    /// A write that is not.
+    Write,
+}
+
+pub struct Command {
+    /// In lower case.
+    pub name: &'static CStr,
+    pub summary: &'static str,
+    pub complexity: &'static str,
+    pub access: Access,
+    /// Whether it takes constant or logarithmic time.
+    pub is_fast: bool,
+    /// As Redis counts: with the name, and negative for "at least".
+    pub arity: i32,
+    /// What follows the key, in groups that commands can share.
+    pub arguments: &'static [&'static [Argument]],
+    pub(super) run: fn(&mut Call<'_>) -> Refusable<()>,
+}
+
+impl Command {
+    pub fn takes(&self, count: usize) -> bool {
+        let stated = self.arity.unsigned_abs() as usize;
+        count == stated || (self.arity < 0 && count > stated)
+    }
+
+    pub fn writes(&self) -> bool {
+        matches!(self.access, Access::Grow | Access::MayGrow | Access::Write)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Text,
+    Integer,
+    Double,
+    /// A keyword alone.
+    Flag,
+    OneOf(&'static [Argument]),
+    Block(&'static [Argument]),
+}
+
+#[derive(Clone, Copy)]
+pub struct Argument {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub keyword: Option<&'static str>,
+    pub is_optional: bool,
+    /// With its keyword, if it has one.
+    pub repeats: bool,
+}
+
+impl Argument {
+    pub const fn new(name: &'static str, shape: Shape) -> Self {
+        Self { name, shape, keyword: None, is_optional: false, repeats: false }
+    }
+
+    pub const fn text(name: &'static str) -> Self {
+        Self::new(name, Shape::Text)
+    }
+
+    pub const fn integer(name: &'static str) -> Self {
+        Self::new(name, Shape::Integer)
+    }
+
+    pub const fn flag(name: &'static str, keyword: &'static str) -> Self {
+        Self::new(name, Shape::Flag).after(keyword)
+    }
+
+    pub const fn after(self, keyword: &'static str) -> Self {
+        Self { keyword: Some(keyword), ..self }
+    }
+
+    pub const fn optional(self) -> Self {
+        Self { is_optional: true, ..self }
+    }
+
+    pub const fn repeated(self) -> Self {
+        Self { repeats: true, ..self }
+    }
+}
+
+pub const ITEM: Argument = Argument::text("item");
+pub const ACTOR: Argument = Argument::text("actor");
+pub const JSON: Argument = Argument::flag("json", "JSON");
+pub const DETAILS: Argument = Argument::flag("details", "DETAILS");
+pub const WINDOW: Argument = Argument::text("name").after("WINDOW").optional();
+pub const COUNT: Argument = Argument::integer("n").after("COUNT").optional();
+pub const PERIOD: Argument =
+    Argument::new("period", Shape::OneOf(&[Argument::integer("n").after("AGO"), Argument::text("date").after("DATE")]))
+        .optional();

@@ -1,0 +1,69 @@
+//! What a board needs with no client's help: its time passed on to replicas, its expiry, and its lists kept up.
+
+use super::context::Role;
+use super::effects::{Effects, Sync};
+use super::setup::TICK;
+use super::slot::Slot;
+use crate::board::clock::NEVER;
+use crate::board::{Board, Slice};
+use crate::collections::Budget;
+
+/// How often replicas are told the time of a board whose replies drift.
+const HEARTBEAT_MS: i64 = 1_000;
+/// Keeps a sweep that is slow to start from causing a stream of ticks.
+const SHORTEST_QUIET_MS: i64 = 100;
+/// How soon a primary that may not tick tries again.
+const PAUSED_RETRY_MS: i64 = 50;
+/// Servers' clocks differ by a little, which a failover shows.
+pub const CLOCK_SLACK_MS: i64 = 1_000;
+
+#[derive(Clone, Copy)]
+pub struct Cron {
+    pub clock_ms: i64,
+    pub role: Role,
+    pub has_replicas: bool,
+}
+
+impl Cron {
+    /// When this server must next store the board's time and send it on.
+    fn next_tick(&self, board: &Board) -> i64 {
+        if !self.role.leads(board) {
+            return NEVER;
+        }
+        let time = board.clock().stored_time();
+        let heartbeat = if self.has_replicas && board.is_drifting() { time + HEARTBEAT_MS } else { NEVER };
+        board.next_change().min(board.next_sweep().max(time + SHORTEST_QUIET_MS)).min(heartbeat)
+    }
+
+    pub fn is_tick_due(&self, slot: &Slot) -> bool {
+        matches!(slot, Slot::Board(board) if self.role.read_time(board, self.clock_ms) >= self.next_tick(board))
+    }
+
+    /// How far this server's clock is behind a board that it should move, or 0 if too little to matter.
+    pub fn time_ahead(&self, slot: &Slot) -> i64 {
+        let Slot::Board(board) = slot else { return 0 };
+        let ahead_ms = board.clock().read_time() - self.clock_ms;
+        if self.role.leads(board) && ahead_ms > CLOCK_SLACK_MS { ahead_ms } else { 0 }
+    }
+
+    /// Ticks if that is due and this server may, then does a slice of work. Returns when to run it again.
+    pub fn run(&self, slot: &mut Slot, key: &[u8], budget: Budget, effects: &mut Effects) -> i64 {
+        let Slot::Board(board) = slot else { return NEVER };
+        self.role.set_time(board, self.clock_ms);
+        let read_time = board.clock().read_time();
+        if self.role == Role::Primary && read_time >= self.next_tick(board) {
+            let changes_replies = read_time >= board.next_change();
+            board.commit();
+            if let Some(zone) = board.take_zone_news() {
+                effects.sync(key, Sync::Zone(zone));
+            }
+            effects.sync(key, Sync::Now { time: read_time, changes_replies });
+            (effects.changed, effects.event) = (changes_replies, Some(TICK.name));
+        }
+        // It can't tick, but its readers' lists change all the same.
+        effects.changed |= self.role == Role::Paused && read_time >= board.next_change();
+        let next_work = board.cron(self.role.leads(board), &mut Slice::new(budget, self.clock_ms));
+        let earliest_tick = if self.role == Role::Paused { self.clock_ms + PAUSED_RETRY_MS } else { 0 };
+        next_work.min(self.next_tick(board).max(earliest_tick))
+    }
+}

@@ -1,0 +1,69 @@
+//! What the server must do after a command.
+
+use std::ffi::CStr;
+
+use super::wait::Wait;
+use crate::board::Board;
+use crate::board::clock::Zone;
+use crate::board::definition::{ClockKind, Definition};
+
+#[derive(Debug, Default)]
+pub struct Effects {
+    /// Commands to replicate.
+    pub log: Vec<Vec<Vec<u8>>>,
+    /// Whether to replicate the command itself after those.
+    pub verbatim: bool,
+    /// Whether to tell `WATCH`, caches and keyspace listeners.
+    pub changed: bool,
+    /// What keyspace listeners are told, if not the command's name.
+    pub event: Option<&'static CStr>,
+    /// Set if it has not replied.
+    pub wait: Option<Wait>,
+}
+
+impl Effects {
+    #[cold]
+    pub(super) fn sync(&mut self, key: &[u8], message: Sync<'_>) {
+        self.log.push(message.to_command(key));
+    }
+
+    /// Tells replicas what they need to repeat a write that found the stored time at `before`.
+    pub(super) fn sync_time(&mut self, key: &[u8], board: &mut Board, before: i64) {
+        if let Some(zone) = board.take_zone_news() {
+            self.sync(key, Sync::Zone(zone));
+        }
+        let time = board.clock().stored_time();
+        // On the event clock, the write itself says what time it is.
+        if time > before && board.definition().clock == ClockKind::Wall {
+            self.sync(key, Sync::Now { time, changes_replies: false });
+        }
+    }
+}
+
+/// What a primary decided by its clock, its configs or its time-zone data.
+pub enum Sync<'a> {
+    Now { time: i64, changes_replies: bool },
+    Zone(&'a Zone),
+    Define { definition: &'a Definition, zone: &'a Zone, now: i64 },
+    Batch { id: i64, rows: usize },
+}
+
+impl Sync<'_> {
+    pub fn to_command(&self, key: &[u8]) -> Vec<Vec<u8>> {
+        let (subject, values) = match self {
+            Self::Now { time, changes_replies } => {
+                (if *changes_replies { "TICK" } else { "NOW" }, vec![time.to_string()])
+            }
+            Self::Zone(zone) => ("ZONE", vec![zone.to_json()]),
+            Self::Define { definition, zone, now } => {
+                ("DEFINE", vec![definition.to_json(), zone.to_json(), now.to_string()])
+            }
+            Self::Batch { id, rows } => ("BATCH", vec![id.to_string(), rows.to_string()]),
+        };
+        [b"HOT.SYNC", key, subject.as_bytes()]
+            .map(Vec::from)
+            .into_iter()
+            .chain(values.into_iter().map(String::into_bytes))
+            .collect()
+    }
+}

@@ -1,0 +1,110 @@
+//! The options of an event, and what they mean for its signal.
+
+use super::arguments::{self, Arguments, exclusive};
+use super::call::Call;
+use super::context::Role;
+use super::spelling;
+use crate::board::definition::{SignalKind, SignalRules};
+use crate::board::{Action, Board, Event, MILLIONTHS};
+use crate::refusal::{Refusable, invalid, quoted};
+
+const LARGEST_VALUE: i64 = 1_000_000_000_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Add,
+    Undo,
+}
+
+#[derive(Default)]
+pub struct EventOptions<'a> {
+    /// With its position in the command.
+    pub value: Option<(usize, &'a [u8])>,
+    at: Option<i64>,
+    token: Option<&'a [u8]>,
+    is_import: bool,
+    pub with_details: bool,
+    pub as_json: bool,
+    pub with_outcomes: bool,
+    pub window: Option<&'a [u8]>,
+}
+
+impl<'a> EventOptions<'a> {
+    pub fn parse(&mut self, args: &mut Arguments<'a>, keywords: &[&'static str], call: &mut Call<'_>) -> Refusable<()> {
+        while let Some(option) = args.option(keywords)? {
+            match option {
+                "AT" => self.at = Some(args.moment(option, call.context, &mut call.plain)?),
+                "ID" => match arguments::id(args.next(option)?, "ID token")? {
+                    // In a log, it is a token like any other.
+                    b"" if !call.is_replay() => call.plain.leave_out(args.position() - 2..args.position()),
+                    token => self.token = Some(token),
+                },
+                "OUTCOMES" => {
+                    self.with_outcomes = true;
+                    call.plain.leave_out(args.position() - 1..args.position());
+                }
+                "IMPORT" => self.is_import = true,
+                "VALUE" => self.value = Some((args.position(), args.next(option)?)),
+                "WINDOW" => self.window = Some(args.next(option)?),
+                _ if self.with_details => return Err(exclusive("DETAILS", "JSON")),
+                _ => (self.with_details, self.as_json) = (true, option == "JSON"),
+            }
+        }
+        match self {
+            Self { is_import: true, at: Some(_), .. } => Err(exclusive("IMPORT", "AT")),
+            Self { is_import: true, token: Some(_), .. } => Err(exclusive("IMPORT", "ID")),
+            _ => Ok(()),
+        }
+    }
+
+    fn action(&self, rules: &SignalRules, direction: Direction) -> Refusable<Action> {
+        let name = &rules.name;
+        match (rules.kind, direction, self.value) {
+            (SignalKind::Count(_), Direction::Add, None) => Ok(Action::Count(1)),
+            (SignalKind::Count(_), Direction::Add, Some((_, text))) => {
+                match spelling::whole_number(text, "VALUE", -LARGEST_VALUE..=LARGEST_VALUE)? {
+                    0 if !self.is_import => Err(invalid!("VALUE may be 0 only with IMPORT")),
+                    value => Ok(Action::Count(value)),
+                }
+            }
+            (SignalKind::Count(_), Direction::Undo, _) => {
+                Err(invalid!("'{name}' is a count, which can't be undone; send HOT.ADD with a negative VALUE"))
+            }
+            (_, Direction::Undo, _) => Ok(Action::Undo),
+            (SignalKind::Toggle(_), _, None) => Ok(Action::Set(0)),
+            (SignalKind::Toggle(_), _, Some(_)) => Err(invalid!("'{name}' is a toggle, which takes no VALUE")),
+            (SignalKind::Rating { .. }, _, None) => {
+                Err(invalid!("'{name}' is a rating: each event needs HOT.ADD with a VALUE"))
+            }
+            (SignalKind::Rating { min, max, .. }, _, Some((_, text))) => match spelling::number(text, "a rating")? {
+                rating if (min.0..=max.0).contains(&rating) => Ok(Action::Set((rating * MILLIONTHS).round() as i64)),
+                _ => Err(invalid!("a '{name}' rating must be from {min} to {max}, not {}", quoted(text))),
+            },
+        }
+    }
+
+    /// Whoever imports a table of single hits would otherwise end with totals of 1. A log is past refusing.
+    pub fn check_import(&self, board: &Board, event: &Event<'_>, item: &[u8], role: Role) -> Refusable<()> {
+        if !self.is_import || self.value.is_some() || role == Role::Replay || !matches!(event.action, Action::Count(_))
+        {
+            return Ok(());
+        }
+        match board.imported(event.signal, item) {
+            0 | 1 => Ok(()),
+            total => Err(invalid!(
+                "an import sets a count's total, so with no VALUE it would replace the {total} of item {} by 1; \
+                 add up the item's events, and import the sum with HOT.ADD and VALUE",
+                quoted(item)
+            )),
+        }
+    }
+
+    /// An event that lacks only its item and actor.
+    pub fn event(&self, board: &mut Board, signal: usize, direction: Direction, role: Role) -> Refusable<Event<'a>> {
+        let action = self.action(&board.definition().signals[signal], direction)?;
+        if let Some(at) = self.at.filter(|_| role != Role::Replay) {
+            board.look_ahead(at);
+        }
+        Ok(Event { signal, item: &[], actor: &[], action, at: self.at, token: self.token, is_import: self.is_import })
+    }
+}

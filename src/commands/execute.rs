@@ -1,0 +1,57 @@
+//! Running a command.
+
+use super::call::Call;
+use super::command::Command;
+use super::context::{Context, Role};
+use super::effects::Effects;
+use super::plain_form::PlainForm;
+use super::reply::{Builder, Discard, Reply, Value};
+use super::slot::Slot;
+use super::table::find;
+use crate::refusal::invalid;
+
+/// `args` starts with the command's name. Unless the effects ask to wait, it has replied.
+pub fn execute(
+    command: &Command,
+    args: &[&[u8]],
+    slot: &mut Slot,
+    context: &Context<'_>,
+    reply: &mut dyn Reply,
+    effects: &mut Effects,
+) {
+    // An error inside a replayed MADD's reply would be logged as a replica's drift.
+    let (is_replay, mut discard) = (context.role == Role::Replay, Discard);
+    let inner_reply = if is_replay { &mut discard } else { &mut *reply };
+    let mut call = Call { args, slot, context, reply: inner_reply, effects, plain: PlainForm::default() };
+    let result = if command.takes(args.len()) {
+        (command.run)(&mut call)
+    } else {
+        Err(invalid!("wrong number of arguments for '{}' command", command.name.to_string_lossy()))
+    };
+    if let Some(plain) = call.plain.of(args).filter(|_| effects.verbatim) {
+        effects.verbatim = false;
+        effects.log.push(plain);
+    }
+    match result {
+        Ok(()) if is_replay => reply.ok(),
+        Ok(()) => {}
+        Err(refusal) => {
+            context.host.count_event(Err(refusal.code()));
+            reply.error(&refusal);
+        }
+    }
+}
+
+/// Runs a command and returns its reply, with everything that replicas need in `Effects::log`.
+pub fn run(slot: &mut Slot, args: &[&[u8]], context: &Context<'_>) -> (Value, Effects) {
+    let mut builder = Builder::default();
+    let Some(command) = args.first().and_then(|name| find(name)) else {
+        return (Value::Error("ERR unknown command".into()), Effects::default());
+    };
+    let mut effects = Effects::default();
+    execute(command, args, slot, context, &mut builder, &mut effects);
+    if std::mem::take(&mut effects.verbatim) {
+        effects.log.push(args.iter().map(|arg| arg.to_vec()).collect());
+    }
+    (builder.finish(), effects)
+}

@@ -1,0 +1,47 @@
+//! What `INFO` reports. They take no lock, because crash reports include them.
+
+use std::ffi::CStr;
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub struct Counter(pub &'static CStr, AtomicI64);
+
+pub static BOARDS: Counter = Counter::new(c"boards");
+pub static BOARDS_AHEAD: Counter = Counter::new(c"boards_ahead");
+pub static BOARDS_DAMAGED: Counter = Counter::new(c"boards_damaged");
+pub static CACHE_MEMORY: Counter = Counter::new(c"cache_memory");
+pub static WAITING_CLIENTS: Counter = Counter::new(c"waiting_clients");
+/// By `Outcome`.
+pub static EVENTS: [Counter; 3] =
+    [Counter::new(c"events_counted"), Counter::new(c"events_duplicate"), Counter::new(c"events_limited")];
+pub static LATE_EVENTS: Counter = Counter::new(c"events_late");
+/// Reads that were put aside while their lists were worked out.
+pub static SLICED_READS: Counter = Counter::new(c"sliced_reads");
+pub static ERRORS: Counter = Counter::new(c"errors");
+pub static TICKS: Counter = Counter::new(c"ticks");
+pub static PANICS: Counter = Counter::new(c"panics");
+pub static REBUILDS: Counter = Counter::new(c"rebuilds");
+
+impl Counter {
+    const fn new(name: &'static CStr) -> Self {
+        Self(name, AtomicI64::new(0))
+    }
+
+    pub fn get(&self) -> i64 {
+        self.1.load(Relaxed)
+    }
+
+    /// For counters that change only under the server's lock, which spares a locked instruction.
+    pub fn add(&self, amount: i64) {
+        self.1.store(self.1.load(Relaxed) + amount, Relaxed);
+    }
+
+    pub fn add_from_any_thread(&self, amount: i64) {
+        self.1.fetch_add(amount, Relaxed);
+    }
+}
+
+pub fn all() -> impl Iterator<Item = &'static Counter> {
+    let levels = [&BOARDS, &BOARDS_AHEAD, &BOARDS_DAMAGED, &CACHE_MEMORY, &WAITING_CLIENTS];
+    levels.into_iter().chain(&EVENTS).chain([&LATE_EVENTS, &SLICED_READS, &ERRORS, &TICKS, &PANICS, &REBUILDS])
+}

@@ -1,0 +1,176 @@
+//! One run of a client's command on its key, and what that command may ask of the server.
+
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::counters::{EVENTS, LATE_EVENTS};
+use super::key::{Contents, Key, Mode};
+use super::resp::Resp;
+use super::schedule::Place;
+use super::server::{Server, command_clock_ms};
+use super::stored::{self, CRON_DELAY, READER_SLICE, Stored};
+use super::text::Text;
+use super::waiting_room::waiting_room;
+use super::{config, origin, timer};
+use crate::board::Outcome;
+use crate::commands::{Access, Command, Context, Discard, Effects, Host, Reply, Role, Slot, Wait, WaitFor, execute};
+use crate::refusal::{Code, invalid};
+
+static LAST_BATCH: AtomicI64 = AtomicI64::new(0);
+
+#[derive(Clone, Copy)]
+pub enum Attempt<'a> {
+    First,
+    /// For a client that is blocked already.
+    Again {
+        may_wait: bool,
+        waited: &'a Wait,
+    },
+}
+
+pub struct Request<'a> {
+    pub server: Server,
+    pub command: &'static Command,
+    pub args: &'a [&'a [u8]],
+    pub key: Text<'a>,
+    pub attempt: Attempt<'a>,
+}
+
+impl Request<'_> {
+    /// Replies, unless the effects say why the client must wait.
+    pub fn run(&self, reply: &mut Resp, effects: &mut Effects) {
+        let Self { server, command, args, .. } = *self;
+        let (clock_ms, role) = (command_clock_ms(), origin::role_for_client(server));
+        let is_full = command.access == Access::MayGrow && role != Role::Replay && server.is_full(args[1]);
+        let mut key = match self.attempt {
+            Attempt::First => Key::open(server, self.key, if command.writes() { Mode::Write } else { Mode::Read }),
+            Attempt::Again { .. } => Key::open_unnoticed(server, self.key),
+        };
+        match key.contents() {
+            Contents::Ours(stored) => {
+                stored.note_key(server, args[1]);
+                if stored.is_damaged && role != Role::Replay {
+                    return reply.error(&invalid!(
+                        "an internal error has damaged this board; the server's log says what follows"
+                    ));
+                }
+                let context = Context {
+                    clock_ms,
+                    role,
+                    host: &RequestHost { request: self, is_full, key_memory: stored.memory() },
+                };
+                stored.apply(server, command.writes().then_some(args[1]), clock_ms, effects, |slot, effects| {
+                    if command.writes() && config::take_debug_panic() {
+                        self.run_and_panic(slot, &context);
+                    }
+                    execute(command, args, slot, &context, reply, effects)
+                });
+            }
+            Contents::Missing => {
+                let context = Context { clock_ms, role, host: &RequestHost { request: self, is_full, key_memory: 0 } };
+                self.run_on_missing_key(&mut key, &context, reply, effects);
+            }
+            Contents::OtherType => reply.wrong_type(),
+        }
+        drop(key);
+        if effects.changed {
+            server.invalidate(self.key);
+            server.notify(self.key, effects.event.unwrap_or(command.name));
+        }
+    }
+
+    /// Runs a read for nobody, to see whether it would reply.
+    pub fn rehearse(&self, stored: Option<&mut Stored>, role: Role, clock_ms: i64) -> Option<Wait> {
+        let context = Context { clock_ms, role, host: &RequestHost { request: self, is_full: false, key_memory: 0 } };
+        let run = |slot: &mut Slot, effects: &mut Effects| {
+            execute(self.command, self.args, slot, &context, &mut Discard, effects)
+        };
+        let mut effects = Effects::default();
+        match stored {
+            Some(stored) => stored.apply(self.server, None, clock_ms, &mut effects, run),
+            None => run(&mut Slot::Empty, &mut effects),
+        }
+        effects.wait
+    }
+
+    /// The worst that a panic can do: the board has changed, and nobody has been told.
+    #[cold]
+    fn run_and_panic(&self, slot: &mut Slot, context: &Context<'_>) -> ! {
+        execute(self.command, self.args, slot, context, &mut Discard, &mut Effects::default());
+        panic!("hot.debug-panic asked for this")
+    }
+
+    #[cold]
+    fn run_on_missing_key(&self, key: &mut Key, context: &Context<'_>, reply: &mut Resp, effects: &mut Effects) {
+        let Self { server, command, args, .. } = *self;
+        let mut slot = Slot::Empty;
+        let bytes =
+            stored::replicated(server, effects, |effects| execute(command, args, &mut slot, context, reply, effects));
+        if !matches!(slot, Slot::Empty) {
+            key.fill(Stored::new(slot, bytes, Place { db: server.db(), key: args[1].into() }));
+            timer::wake_within(server, CRON_DELAY);
+        }
+    }
+}
+
+struct RequestHost<'a> {
+    request: &'a Request<'a>,
+    is_full: bool,
+    key_memory: usize,
+}
+
+impl Host for RequestHost<'_> {
+    fn timezone(&self) -> String {
+        config::timezone()
+    }
+
+    fn auto_create(&self) -> bool {
+        config::auto_create()
+    }
+
+    fn max_reply(&self) -> usize {
+        config::max_reply()
+    }
+
+    fn is_full(&self) -> bool {
+        self.is_full
+    }
+
+    fn key_memory(&self) -> usize {
+        self.key_memory
+    }
+
+    fn slice(&self) -> usize {
+        READER_SLICE
+    }
+
+    fn may_wait(&self, cause: WaitFor) -> bool {
+        let Request { server, command, attempt, .. } = *self.request;
+        match attempt {
+            Attempt::First if cause == WaitFor::Round && !waiting_room().is_crowded() => false,
+            Attempt::First => origin::may_wait(server, command, cause),
+            Attempt::Again { may_wait, .. } => may_wait && cause != WaitFor::Round,
+        }
+    }
+
+    fn waited(&self) -> Wait {
+        if let Attempt::Again { waited, .. } = self.request.attempt { *waited } else { Wait::default() }
+    }
+
+    fn last_batch(&self) -> i64 {
+        LAST_BATCH.load(Relaxed)
+    }
+
+    fn note_batch(&self, id: i64) {
+        LAST_BATCH.fetch_max(id, Relaxed);
+    }
+
+    fn count_event(&self, outcome: Result<Outcome, Code>) {
+        match outcome {
+            Ok(outcome) => EVENTS[outcome as usize].add(1),
+            Err(Code::Limited) => EVENTS[Outcome::Limited as usize].add(1),
+            Err(Code::Late) => LATE_EVENTS.add(1),
+            Err(Code::Err | Code::NoBoard | Code::Oom) => {}
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Long work is sliced, and writes keep pace with it by themselves.
+
+use redis_hot::commands::{Slot, Value, Wait, WaitFor};
+
+use crate::node::Node;
+use crate::probes::CLOCK_MS;
+
+const ITEMS: usize = 40_000;
+
+fn run(node: &mut Node, line: &str) -> Value {
+    let reply = node.run(&line.split(' ').collect::<Vec<_>>()).0;
+    assert!(!matches!(reply, Value::Error(_)), "{line}: {reply:?}");
+    reply
+}
+
+fn define(node: &mut Node, weight: u32) {
+    let signals = format!(r#"{{"view":{{"kind":"count","dedup":"none","weight":{weight}}}}}"#);
+    run(
+        node,
+        &format!(
+            r#"HOT.DEFINE board {{"signals":{signals},"windows":{{"w":{{"kind":"sliding","length":"2s","step":"1s"}}}}}}"#
+        ),
+    );
+}
+
+/// The higher an item's number, the higher its score.
+fn big_board() -> Node {
+    let mut node = Node::primary(CLOCK_MS);
+    define(&mut node, 1);
+    (1..=ITEMS).for_each(|n| _ = run(&mut node, &format!("HOT.ADD board view {n} u VALUE {n}")));
+    node.settings.slice = 100;
+    node
+}
+
+/// The reply, and how often the reader was put aside. `meanwhile` happens each time.
+fn read_in_slices(node: &mut Node, line: &str, mut meanwhile: impl FnMut(&mut Node)) -> (Value, usize) {
+    let (args, mut wait) = (line.split(' ').collect::<Vec<_>>(), Wait::default());
+    for slices in 0..10_000 {
+        match node.run_or_wait(&args, wait) {
+            Ok(reply) => return (reply, slices),
+            Err(again) => wait = again,
+        }
+        assert_eq!(wait.cause, WaitFor::Work);
+        meanwhile(node);
+    }
+    panic!("{line} starves");
+}
+
+fn only(item: usize) -> Value {
+    Value::Array(vec![Value::Text(item.to_string().into())])
+}
+
+#[test]
+fn a_top_takes_a_scan_and_a_deep_page_a_sort_and_then_neither_takes_any() {
+    let mut node = big_board();
+    let (top, scan) = read_in_slices(&mut node, "HOT.TOP board 1", |_| {});
+    let (page, sort) = read_in_slices(&mut node, "HOT.TOP board 1 OFFSET 30000", |_| {});
+    assert_eq!((top, page), (only(ITEMS), only(ITEMS - 30_000)));
+    assert!(scan > 10 && sort > 10, "{scan} and {sort} slices");
+
+    run(&mut node, "HOT.ADD board view 7 u VALUE 100000");
+    assert_eq!(read_in_slices(&mut node, "HOT.TOP board 1", |_| {}), (only(7), 0));
+    assert_eq!(read_in_slices(&mut node, "HOT.TOP board 1 OFFSET 30001", |_| {}), (only(ITEMS - 30_000), 0));
+}
+
+#[test]
+fn a_flood_of_writes_starves_no_reader() {
+    for writes in [20, 1_000, 30_000] {
+        let (mut node, mut rng) = (big_board(), fastrand::Rng::with_seed(1));
+        let flood = |node: &mut Node| {
+            (0..writes).for_each(|_| _ = run(node, &format!("HOT.VIEW board {} u", rng.usize(1..=ITEMS))))
+        };
+        let (length, slices) = read_in_slices(&mut node, "HOT.CARD board", flood);
+        assert_eq!(length, Value::Int(ITEMS as i64));
+        assert!((slices - 1) * writes < ITEMS / 4, "{slices} slices with {writes} writes between");
+        node.audit();
+    }
+}
+
+#[test]
+fn nor_do_endless_changes_of_weight() {
+    let (mut node, mut weight) = (big_board(), 1);
+    let (length, slices) = read_in_slices(&mut node, "HOT.CARD board", |node| {
+        weight += 1;
+        define(node, weight);
+    });
+    assert!(length == Value::Int(ITEMS as i64) && slices < 100, "{length:?} after {slices} slices");
+}
+
+#[test]
+fn an_event_with_details_has_its_rank_at_once() {
+    let mut node = big_board();
+    let event = ["HOT.ADD", "board", "view", "1", "u", "VALUE", "30000", "DETAILS"];
+    let Ok(Value::Map(details)) = node.run_or_wait(&event, Wait::default()) else { panic!("it waited") };
+    assert!(details.contains(&(b"rank".into(), Value::Int(10_000))), "{details:?}");
+}
+
+#[test]
+fn writes_alone_free_what_has_expired() {
+    let mut node = Node::primary(CLOCK_MS);
+    let windows: Vec<_> =
+        (0..16).map(|n| format!(r#""{n}":{{"kind":"rising","length":"1s","baseline":"1s","step":"1s"}}"#)).collect();
+    let signals = r#"{"view":{"kind":"count","dedup":"1s","limit":{"events":9,"per":"1s"}}}"#;
+    let fields =
+        format!(r#""lateness":"1s","default_window":"0","signals":{signals},"windows":{{{}}}"#, windows.join(","));
+    run(&mut node, &format!("HOT.DEFINE board {{{fields}}}"));
+    for n in 0..50_000 {
+        node.clock_ms += 1;
+        run(&mut node, &format!("HOT.VIEW board item-{n} actor-{n} ID {n}"));
+    }
+    // A thousand a second, each needed for two seconds, and swept twice in its lifetime.
+    let Slot::Board(board) = &node.slot else { panic!("no board") };
+    assert!(board.item_count() <= 4_000 && board.actor_count() <= 4_000, "{} items", board.item_count());
+}
