@@ -23,6 +23,7 @@ const BLIND_NOTICE_MS: i64 = 1_000;
 
 impl Board {
     /// Brings items' visibility and one window's sums up to the read time, and says whether it got there.
+    #[inline(always)]
     pub(super) fn catch_up(&mut self, window: usize, budget: &mut Budget) -> bool {
         let Self { clock, catalog, windows, lists, lazy_free, .. } = self;
         let note_turn = |id| {
@@ -98,8 +99,9 @@ impl Board {
             let is_fading =
                 |window: &usize| announces_fades && parts.decay(*window).is_some_and(|decay| !decay.is_empty());
             let mut fading = (0..parts.windows.len()).filter(is_fading);
-            fading.all(|window| lists.prepare(&ListId::own(window, parts), Need::Ranks(1), parts, items, slice))
-                && lists.cron(parts, items, slice)
+            fading.all(|window| {
+                lists.prepare(&ListId::own(window, parts), Need::Ranks(1), &parts, items, slice).is_some()
+            }) && lists.cron(parts, items, slice)
         };
         if is_done { self.lists.next_cron() } else { slice.clock_ms }
     }

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 
 use super::Board;
 use super::definition::WindowKind;
-use super::lists::{List, ListId, Need, Scorer, Slice};
+use super::lists::{List, ListId, Need, Ranks, Scorer, Slice};
 use crate::collections::{Budget, GROUP};
 use crate::refusal::{Refusable, invalid};
 
@@ -43,7 +43,8 @@ impl Board {
             is_current: period == *periods.end(),
             tags: tags.unwrap_or_default(),
         };
-        if !self.prepare(&list, has_items, query, slice) {
+        let mut ranks = Ranks::default();
+        if self.prepare(&list, has_items, query, slice, &mut ranks).is_none() {
             if may_wait() {
                 return Ok(None);
             }
@@ -52,19 +53,30 @@ impl Board {
             let is_countable = query.need.is_countable();
             slice.budget = if is_countable { Budget::new(2 * self.items.count() / GROUP) } else { Budget::unlimited() };
             slice.is_urgent = true;
-            self.prepare(&list, has_items, query, slice);
+            self.prepare(&list, has_items, query, slice, &mut ranks);
         }
-        Ok(Some(List::new(list, has_items, query.need, self.parts(), &self.lists, &self.items)))
+        Ok(Some(List::new(list, has_items, ranks, self.parts(), &self.lists, &self.items)))
     }
 
-    fn prepare(&mut self, list: &ListId, has_items: bool, query: &Query<'_>, slice: &mut Slice) -> bool {
-        if !self.catch_up(list.window, &mut slice.budget) {
-            return false;
-        }
+    /// Fills in as much of `ranks` as the slice allows. `None` if that is not all.
+    #[inline(always)]
+    fn prepare(
+        &mut self,
+        list: &ListId,
+        has_items: bool,
+        query: &Query<'_>,
+        slice: &mut Slice,
+        ranks: &mut Ranks,
+    ) -> Option<()> {
+        self.catch_up(list.window, &mut slice.budget).then_some(())?;
         let (parts, lists, items) = self.parts_and_lists();
-        let needs_all = query.with_tiers && parts.definition.windows[list.window].has_percentiles();
-        (!needs_all || lists.prepare(&list.untagged(), Need::Ranks(1), parts, items, slice))
-            && (!has_items || lists.prepare(list, query.need, parts, items, slice))
+        if query.with_tiers && parts.definition.windows[list.window].has_percentiles() {
+            ranks.untagged = Some(lists.prepare(&list.untagged(), Need::Ranks(1), &parts, items, slice)?);
+        }
+        if has_items {
+            ranks.of_list = Some(lists.prepare(list, query.need, &parts, items, slice)?);
+        }
+        Some(())
     }
 
     pub(super) fn choose_period(

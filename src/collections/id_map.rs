@@ -99,6 +99,7 @@ impl<T> IdMap<T> {
         self.len == 0
     }
 
+    #[inline(always)]
     fn find_block(&self, number: u32) -> Result<usize, usize> {
         match self.blocks.get(number as usize) {
             Some(block) if block.number == number => Ok(number as usize),
@@ -107,15 +108,18 @@ impl<T> IdMap<T> {
         }
     }
 
+    #[cold]
     fn search_blocks(&self, number: u32) -> Result<usize, usize> {
         self.blocks.binary_search_by_key(&number, |block| block.number)
     }
 
+    #[inline(always)]
     pub fn get(&self, id: Id) -> Option<&T> {
         let (block, leaf, slot) = split(id);
         self.blocks[self.find_block(block).ok()?].leaves.get(leaf)?.get(slot)
     }
 
+    #[inline(always)]
     pub fn get_mut(&mut self, id: Id) -> Option<&mut T> {
         let (block, leaf, slot) = split(id);
         let at = self.find_block(block).ok()?;

@@ -31,6 +31,7 @@ impl<T> Default for Interner<T> {
     }
 }
 
+#[inline(always)]
 fn slot<T>(slots: &IdMap<Slot<T>>, id: Id) -> &Slot<T> {
     slots.get(id).expect("the id is interned")
 }
@@ -145,6 +146,7 @@ impl<T> Interner<T> {
         ids.iter().for_each(|id| self.prefetch(**id));
     }
 
+    #[inline(always)]
     pub fn name(&self, id: Id) -> &[u8] {
         &slot(&self.slots, id).name
     }
@@ -157,6 +159,7 @@ impl<T> Interner<T> {
         &slot(&self.slots, id).value
     }
 
+    #[inline(always)]
     pub fn value_mut(&mut self, id: Id) -> &mut T {
         &mut self.slots.get_mut(id).expect("the id is interned").value
     }

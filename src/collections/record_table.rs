@@ -53,6 +53,7 @@ impl Span {
         std::iter::successors(Self::at(bucket, 0), |span| Self::at(bucket, span.end))
     }
 
+    #[inline(always)]
     fn find(bucket: &[u8], key: &[u8]) -> Option<Self> {
         let (mut start, last) = (0, key.last());
         loop {

@@ -49,9 +49,9 @@ impl<T: Copy> Sorter<T> {
             });
             let (pivot, stop) = (values[last], last.min(end + SHORT));
             for at in end..stop {
-                let is_below = compare(&values[at], &pivot).is_lt();
-                values.swap(start, at);
-                start += usize::from(is_below);
+                let value = values[at];
+                values.swap(at, start);
+                start += usize::from(compare(&value, &pivot).is_lt());
             }
             budget.spend((stop - end) / PARTITIONED_PER_UNIT);
             if stop < last {

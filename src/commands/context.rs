@@ -105,6 +105,7 @@ impl Context<'_> {
     }
 
     /// Replies to a read, unless that would pass `max_reply`.
+    #[inline(always)]
     pub(super) fn answer(
         &self,
         reply: &mut dyn Reply,

@@ -125,7 +125,9 @@ fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Directio
         options.value = Some((args.position(), args.next("value")?));
     }
     let takes_value = shorthand.is_none() && direction == Direction::Add;
-    options.parse(&mut args, &KEYWORDS[..KEYWORDS.len() - usize::from(!takes_value)], call)?;
+    if !args.rest().is_empty() {
+        options.parse(&mut args, &KEYWORDS[..KEYWORDS.len() - usize::from(!takes_value)], call)?;
+    }
 
     let (action, outcome) = call.write_or_create(|board| {
         let signal = arguments::signal(board.definition(), signal)?;

@@ -11,6 +11,7 @@ use super::table::find;
 use crate::refusal::invalid;
 
 /// `args` starts with the command's name. Unless the effects ask to wait, it has replied.
+#[inline(always)]
 pub fn execute(
     command: &Command,
     args: &[&[u8]],

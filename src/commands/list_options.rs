@@ -86,6 +86,7 @@ impl<'a> ListOptions<'a> {
     }
 
     /// Hands `read` the list, or `None` for a missing key, unless the call must wait for it.
+    #[inline(always)]
     pub fn read(
         &self,
         call: &mut Call<'_>,
@@ -145,6 +146,7 @@ impl<'a> ListOptions<'a> {
         list.watch(self.page(list), self.with_details, self.actor.is_some())
     }
 
+    #[inline(always)]
     pub fn describe_page(&self, reply: &mut dyn Reply, list: Option<&List<'_>>) {
         let Some(list) = list else { return reply.array(0) };
         if !self.with_scores && !self.with_details {

@@ -24,6 +24,7 @@ impl PlainForm {
     }
 
     /// `None` if `args` are plain as they are.
+    #[inline(always)]
     pub fn of(&self, args: &[&[u8]]) -> Option<Vec<Vec<u8>>> {
         let edits = self.0.as_ref()?;
         let plain = |(position, arg): (usize, &&[u8])| match edits.get(&position) {

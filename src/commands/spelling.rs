@@ -12,6 +12,7 @@ use crate::refusal::{Refusable, Refusal, invalid, quoted};
 const EARLIEST_MS: i64 = 100_000_000_000;
 const LONGEST_NUMBER: usize = 400;
 
+#[inline(always)]
 pub fn parse<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
     if text.len() > LONGEST_NUMBER { None } else { str::from_utf8(text).ok()?.parse().ok() }
 }

@@ -38,6 +38,7 @@ pub struct Request<'a> {
 
 impl Request<'_> {
     /// Replies, unless the effects say why the client must wait.
+    #[inline(always)]
     pub fn run(&self, reply: &mut Resp, effects: &mut Effects) {
         let Self { server, command, args, .. } = *self;
         let (clock_ms, role) = (command_clock_ms(), origin::role_for_client(server));

@@ -74,6 +74,7 @@ impl Stored {
 
     /// Does `work`, replicates what it did, and arranges for what it leaves to do.
     /// `written_key` is given for work that may change what is stored.
+    #[inline(always)]
     pub fn apply(
         &mut self,
         server: Server,
@@ -115,6 +116,7 @@ impl Stored {
     }
 
     /// Does its part toward `hot.cache-memory`, and says whether it has done all it can.
+    #[cold]
     pub fn evict_lists(&mut self, server: Server, clock_ms: i64) -> bool {
         let mut is_done = true;
         if let (Some((ticket, max_bytes)), Slot::Board(board)) = (cache_memory::evictor(), &mut self.slot)
@@ -181,6 +183,7 @@ fn set_flag(flag: &mut bool, value: bool, boards: &Counter) -> bool {
 }
 
 /// Does `work` and replicates what it did. Returns by how many bytes memory grew.
+#[inline(always)]
 pub fn replicated(server: Server, effects: &mut Effects, work: impl FnOnce(&mut Effects)) -> isize {
     let ((), growth) = metered(|| {
         work(effects);

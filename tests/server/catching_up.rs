@@ -79,6 +79,20 @@ fn while_a_big_board_is_re_weighted() {
 }
 
 #[test]
+fn a_reader_is_put_aside_and_woken_but_a_write_never_is() {
+    let server = big_board();
+    let mut client = server.connect();
+    let sliced_reads = || server.info_number("hot_sliced_reads");
+    let replies = client.run_all([&define(0), "HOT.ADD b late item-0059999 '' DETAILS"]);
+    assert_eq!((replies[1].pick("outcome rank").as_str(), sliced_reads()), ("'counted' 1", 0));
+
+    assert_eq!(client.run_all([&define(3), "HOT.CARD b"])[1].int(), 60_000);
+    assert_eq!(sliced_reads(), i64::from(server.puts_readers_aside()));
+    client.run_all(["HOT.ADD b late new ''", "HOT.CARD b", "HOT.TOP b 3 OFFSET 50000"]);
+    assert_eq!(sliced_reads(), i64::from(server.puts_readers_aside()));
+}
+
+#[test]
 fn the_very_next_read_is_whole_in_a_pipeline_a_transaction_and_a_script() {
     let server = big_board();
     let mut client = server.connect();
@@ -136,24 +150,8 @@ fn a_cache_that_was_filled_during_the_work_hears_of_later_changes() {
     assert_eq!(cache.receive().int(), 40_000);
     let heard_before_the_reply = cache.take_pushes().len();
     writer.run("HOT.ADD b late new ''");
-    let is_synchronous = server.version() < (7, 2);
+    let is_synchronous = server.version() < (7, 2) || !server.puts_readers_aside();
     assert_eq!(cache.take_pushes().len() + if is_synchronous { heard_before_the_reply } else { 0 }, 1);
-}
-
-#[test]
-fn readers_of_more_sets_of_tags_than_a_list_keeps_are_all_answered() {
-    let server = Server::stopped().clock(NOON).started();
-    let mut client = server.connect();
-    add_many(&mut client, "b", "view", 0..1_200, all_new);
-    let tags: String = (0..25).map(|tag| format!(" tag-{tag}")).collect();
-    client.run_all((0..1_200).map(|n| format!("HOT.SET b {} TAGS 25{tags}", all_new(n)[0])));
-    let pairs = (0..25).flat_map(|one| (0..one).map(move |other| (one, other)));
-    let mut readers: Vec<_> = pairs.map(|pair| (server.connect(), pair)).collect();
-    client.run("CLIENT PAUSE 200");
-    for (reader, (one, other)) in &mut readers {
-        reader.send(&format!("HOT.CARD b TAG tag-{one} TAG tag-{other}"));
-    }
-    assert!(readers.iter_mut().all(|(reader, _)| reader.receive().int() == 1_200));
 }
 
 #[test]

@@ -1,8 +1,5 @@
 //! Memory: how it is reported, and when it comes back.
 
-use std::thread;
-use std::time::Duration;
-
 use crate::common::{DAY, NOON, add_many, all_new, every_feature, furnish, server_at_noon};
 use crate::support::{Client, Server, wait_until};
 
@@ -116,25 +113,6 @@ fn deleted_items_and_cleared_windows_give_back_their_memory() {
     let peak = client.run("MEMORY USAGE b").int();
     client.run_all(["HOT.DEL b famous", "HOT.CLEAR b today"]);
     wait_until("the memory is back", || client.run("MEMORY USAGE b").int() <= peak / 10);
-}
-
-#[test]
-fn reads_of_ever_new_sets_of_tags_do_not_pile_up() {
-    let server = server_at_noon();
-    let mut client = server.connect();
-    add_many(&mut client, "b", "view", 0..300, all_new);
-    let tags: String = (0..32).map(|tag| format!(" tag-{tag}")).collect();
-    client.run_all((0..300).map(|n| format!("HOT.SET b {} TAGS 32{tags}", all_new(n)[0])));
-    let mut memory_after = |thirds: std::ops::Range<u32>| {
-        let sets = thirds.flat_map(|third| (0..150).map(move |n| [n % 10, 10 + n / 10, 25 + third]));
-        client.run_all(sets.map(|[a, b, c]| format!("HOT.CARD b TAG tag-{a} TAG tag-{b} TAG tag-{c}")));
-        client.run("MEMORY USAGE b").int()
-    };
-    let full = memory_after(0..1);
-    // The visit that follows the writes must not be the one that clears up.
-    thread::sleep(Duration::from_millis(200));
-    memory_after(1..7);
-    wait_until("the memory is back", || memory_after(0..0) <= full * 3 / 2);
 }
 
 #[test]

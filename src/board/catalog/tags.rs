@@ -39,6 +39,7 @@ impl Tags {
     }
 
     /// `None` if one of the tags is on no item.
+    #[inline(always)]
     pub fn find(&self, names: &[&[u8]]) -> Option<TagIds> {
         let mut tags = TagIds::new();
         for name in names {

@@ -50,6 +50,7 @@ impl Calendar {
         if extent.contains(&time) { *number } else { self.work_out_number(period, time) }
     }
 
+    #[cold]
     fn work_out_number(&self, period: Period, time: i64) -> i64 {
         let search = |period, mut number| {
             while self.start(period, number) > time {

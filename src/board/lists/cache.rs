@@ -5,7 +5,6 @@ use smallvec::SmallVec;
 use super::kept::Kept;
 use super::parts::ListId;
 use crate::board::items::LazyFree;
-use crate::collections::varint::{self, zigzag};
 use crate::collections::{Budget, Id, Interner};
 
 /// For a list's entry in the table, with slack.
@@ -33,11 +32,8 @@ pub struct Cache {
 }
 
 fn name_of(list: &ListId) -> SmallVec<[u8; 32]> {
-    let mut name = SmallVec::new();
-    let tags = list.tags.iter().map(|tag| u64::from(*tag));
-    for number in [list.window as u64, zigzag(list.period)].into_iter().chain(tags) {
-        varint::write(number, |byte| name.push(byte));
-    }
+    let mut name = SmallVec::from_slice(&(list.period << 8 | list.window as i64).to_le_bytes());
+    list.tags.iter().for_each(|tag| name.extend_from_slice(&tag.to_le_bytes()));
     name
 }
 
@@ -46,8 +42,19 @@ impl Cache {
         self.bytes
     }
 
-    pub fn get(&self, list: &ListId) -> Option<&Kept> {
-        self.lists.find(&name_of(list)).map(|slot| &self.lists.value(slot).kept)
+    pub fn get(&self, slot: Id) -> &Kept {
+        &self.lists.value(slot).kept
+    }
+
+    /// Finds or adds the list, which is about to be read. `work_on` must follow for one that is not ready.
+    pub fn open(&mut self, list: &ListId) -> (Id, &mut Kept) {
+        let name = name_of(list);
+        let slot = self.lists.find(&name).unwrap_or_else(|| {
+            self.lists.add(&name, Cached { list: list.clone(), kept: Kept::default(), bytes: 0, was_read: false })
+        });
+        let cached = self.lists.value_mut(slot);
+        cached.was_read = true;
+        (slot, &mut cached.kept)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&ListId, &Kept)> {
@@ -55,11 +62,7 @@ impl Cache {
     }
 
     /// Hands `work` the list, and whether no other is being ranked whole. One at a time bounds the memory of waiting readers.
-    pub fn work_on<T>(&mut self, list: &ListId, clock_ms: i64, work: impl FnOnce(&mut Kept, bool) -> T) -> T {
-        let name = name_of(list);
-        let slot = self.lists.find(&name).unwrap_or_else(|| {
-            self.lists.add(&name, Cached { list: list.clone(), kept: Kept::default(), bytes: 0, was_read: false })
-        });
+    pub fn work_on<T>(&mut self, slot: Id, clock_ms: i64, work: impl FnOnce(&mut Kept, bool) -> T) -> T {
         let is_building =
             |kept: &Kept| kept.is_awaited(clock_ms) && kept.whole().is_some_and(|whole| !whole.is_built());
         let is_free = self.lists.get(self.last_whole).is_none_or(|other| !is_building(&other.kept));
@@ -69,8 +72,7 @@ impl Cache {
             self.last_whole = slot;
         }
         let bytes = OVERHEAD + cached.kept.bytes();
-        self.bytes = self.bytes + bytes - cached.bytes;
-        (cached.bytes, cached.was_read) = (bytes, true);
+        self.bytes = self.bytes + bytes - std::mem::replace(&mut cached.bytes, bytes);
         result
     }
 

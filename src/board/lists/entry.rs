@@ -29,9 +29,19 @@ impl Ranked for Entry {
 }
 
 impl Entry {
+    #[inline(always)]
     pub fn compare(&self, other: &Self, items: &Items) -> Ordering {
         let (weight, others) = (self.weight(), other.weight());
-        if weight == others { Place::of(other.id, other.key, items).break_tie(self) } else { weight.cmp(&others) }
+        // Written so that a sort's "is less" has no branch but the rare one.
+        match (weight == others, weight < others) {
+            (true, _) => self.compare_names(*other, items),
+            (_, is_less) => std::hint::select_unpredictable(is_less, Ordering::Less, Ordering::Greater),
+        }
+    }
+
+    #[cold]
+    fn compare_names(self, other: Self, items: &Items) -> Ordering {
+        Place::of(other.id, other.key, items).break_tie(&self)
     }
 }
 

@@ -28,6 +28,13 @@ pub struct Work<'a, 'b> {
     pub may_begin_whole: bool,
 }
 
+/// Which of a list's rankings.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    Head,
+    Whole,
+}
+
 #[derive(Default)]
 pub struct Kept {
     head: Option<Box<Ranking>>,
@@ -58,27 +65,39 @@ impl Kept {
         (self.awaited_until - AWAITED_MS..self.awaited_until).contains(&clock_ms)
     }
 
-    /// A ranking that is up to date and meets the need.
-    pub fn ready(&self, need: Need<'_>, log: &ChangeLog, items: &Items) -> Option<&Ranking> {
-        let is_ready = |ranking: &&Ranking| ranking.is_up_to_date(log) && need.is_met_by(ranking, items);
-        self.whole().filter(is_ready).or_else(|| self.head.as_deref().filter(is_ready))
+    pub fn ranking(&self, extent: Extent) -> Option<&Ranking> {
+        match extent {
+            Extent::Head => self.head.as_deref(),
+            Extent::Whole => self.whole(),
+        }
     }
 
-    /// Works toward `ready`, and says whether it got there.
-    pub fn prepare(&mut self, need: Need<'_>, work: &mut Work<'_, '_>) -> bool {
+    /// A ranking that is up to date and meets the need.
+    #[inline(always)]
+    pub fn ready(&self, need: Need<'_>, log: &ChangeLog, items: &Items) -> Option<Extent> {
+        if self.whole().is_some_and(|whole| whole.is_up_to_date(log)) {
+            return Some(Extent::Whole);
+        }
+        self.head.as_ref().filter(|head| head.is_up_to_date(log) && need.is_met_by(head, items)).map(|_| Extent::Head)
+    }
+
+    /// Works toward `ready`.
+    pub fn prepare(&mut self, need: Need<'_>, work: &mut Work<'_, '_>) -> Option<Extent> {
         self.drop_useless(work.log, work.garbage);
         work.log.note_reader(work.items.count());
-        while self.ready(need, work.log, work.items).is_none() {
+        loop {
             let is_done = match self.choose_depth(need, work) {
                 WHOLE => self.advance_whole(work),
                 depth => self.advance_head(depth, work),
             };
             if !is_done {
                 self.awaited_until = work.slice.clock_ms + AWAITED_MS;
-                return false;
+                return None;
+            }
+            if let ready @ Some(_) = self.ready(need, work.log, work.items) {
+                return ready;
             }
         }
-        true
     }
 
     fn choose_depth(&self, need: Need<'_>, work: &Work<'_, '_>) -> usize {

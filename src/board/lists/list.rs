@@ -4,43 +4,53 @@ use std::ops::Range;
 
 use super::change_log::ChangeLog;
 use super::entry::{Entry, Key, Place, UNLISTED};
-use super::need::{Need, Start};
+use super::need::Start;
 use super::parts::{ListId, Parts};
 use super::ranking::Ranking;
 use super::scan::Source;
 use super::scorer::Scorer;
-use super::store::Lists;
+use super::store::{Lists, Ready};
 use crate::board::definition::TierScale;
 use crate::board::items::Items;
 use crate::collections::Id;
 
+/// What a list's ranks come from. A reader whose need is countable can do with neither.
+#[derive(Clone, Copy, Default)]
+pub struct Ranks {
+    pub of_list: Option<Ready>,
+    pub untagged: Option<Ready>,
+}
+
 pub struct List<'a> {
     pub(super) parts: Parts<'a>,
     pub(super) items: &'a Items,
-    lists: &'a Lists,
     pub(super) id: ListId,
-    /// False if one of its tags is on no item.
     has_items: bool,
     /// Without one, ranks are counted by a scan.
     pub(super) ranking: Option<(&'a Ranking, &'a ChangeLog)>,
+    /// The same for the list with no tags, where tiers go by percentile.
+    untagged: Option<&'a Ranking>,
     pub(super) scorer: Scorer<'a>,
     /// In a decay window, rankings go on below the last listed item.
     lowest_listed: Key,
 }
 
 impl<'a> List<'a> {
-    /// `lists` must be ready for the need, unless that is countable.
+    /// `has_items` is false if one of the tags asked for is on no item.
+    #[inline(always)]
     pub fn new(
         id: ListId,
         has_items: bool,
-        need: Need<'_>,
+        ranks: Ranks,
         parts: Parts<'a>,
         lists: &'a Lists,
         items: &'a Items,
     ) -> Self {
-        let (scorer, ranking) = (Scorer::new(parts, &id), lists.ready(&id, need, items).filter(|_| has_items));
+        let (scorer, ranking) =
+            (Scorer::new(parts, &id), ranks.of_list.and_then(|ready| lists.ranking(id.window, ready)));
+        let untagged = ranks.untagged.and_then(|ready| lists.ranking(id.window, ready)).map(|(ranking, _)| ranking);
         let lowest_listed = scorer.fading.map_or(UNLISTED + 1, |fading| fading.lowest_listed(parts.clock.read_time()));
-        Self { parts, items, lists, id, has_items, ranking, scorer, lowest_listed }
+        Self { parts, items, id, has_items, ranking, untagged, scorer, lowest_listed }
     }
 
     /// Whether its scores change from one moment to the next.
@@ -48,25 +58,28 @@ impl<'a> List<'a> {
         self.scorer.fading.is_some()
     }
 
-    /// How many items have a key of at least `least`.
-    fn count_from(&self, least: Key) -> usize {
-        match self.ranking {
-            Some((ranking, _)) if least == UNLISTED + 1 => ranking.tree().len(),
-            Some((ranking, _)) => ranking.tree().count_while(|entry| entry.key >= least),
-            None if self.has_items => Source::new(self.parts, &self.id).count(self.items, |_, key| key >= least),
-            None => 0,
+    /// How many items of a list have a key of at least `least`.
+    fn count_from(&self, least: Key, list: &ListId, ranking: Option<&Ranking>) -> usize {
+        match ranking {
+            Some(ranking) => ranking.count_from(least),
+            None => Source::new(self.parts, list).count(least, self.items, |_, _| true),
         }
     }
 
     /// For `Need::Ranks`.
     pub fn count(&self) -> usize {
-        self.count_from(self.lowest_listed)
+        if self.has_items {
+            self.count_from(self.lowest_listed, &self.id, self.ranking.map(|(ranking, _)| ranking))
+        } else {
+            0
+        }
     }
 
     /// The positions, from 0, of up to `count` items. For `Need::Page`.
+    #[inline(always)]
     pub fn page(&self, start: Start<'_>, count: usize) -> Range<usize> {
         let Some((ranking, _)) = self.ranking else { return 0..0 };
-        let (first, ranked) = (start.position(ranking.tree(), self.items), self.count());
+        let (first, ranked) = (start.position(ranking.tree(), self.items), ranking.count_from(self.lowest_listed));
         first.min(ranked)..first.saturating_add(count).min(ranked)
     }
 
@@ -105,9 +118,8 @@ impl<'a> List<'a> {
             return ranking.tree().count_while(|entry| place.reaches(entry));
         }
         let own_key = place.entry.key;
-        let is_reached =
-            |id, key| key > own_key || (key == own_key && place.reaches(&Place::of(id, key, self.items).entry));
-        Source::new(self.parts, &self.id).count(self.items, is_reached)
+        let is_reached = |id, key| key > own_key || place.reaches(&Place::of(id, key, self.items).entry);
+        Source::new(self.parts, &self.id).count(own_key, self.items, is_reached)
     }
 
     pub fn score(&self, item: Item<'_>) -> f64 {
@@ -125,8 +137,8 @@ impl<'a> List<'a> {
                 tiers.bounds.partition_point(|bound| bound.0 > score)
             }
             TierScale::Percentile => {
-                let whole = Self::new(self.id.untagged(), true, Need::Ranks(1), self.parts, self.lists, self.items);
-                let percentile = 100.0 * whole.count_from(item.key + 1) as f64 / whole.count() as f64;
+                let count_from = |least| self.count_from(least, &self.id.untagged(), self.untagged) as f64;
+                let percentile = 100.0 * count_from(item.key + 1) / count_from(self.lowest_listed);
                 tiers.bounds.partition_point(|bound| bound.0 <= percentile)
             }
         };

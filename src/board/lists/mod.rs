@@ -16,7 +16,7 @@ mod store;
 mod watch;
 mod weights;
 
-pub use list::{Item, List};
+pub use list::{Item, List, Ranks};
 pub use need::{Need, Slice, Start};
 pub use parts::{ListId, Parts};
 pub use scorer::{Amount, Scorer};

@@ -13,6 +13,7 @@ pub enum Start<'a> {
 
 impl Start<'_> {
     /// From 0.
+    #[inline(always)]
     pub fn position(self, tree: &RankTree<Entry>, items: &Items) -> usize {
         match self {
             Self::Offset(offset) => offset,
@@ -44,6 +45,7 @@ impl Need<'_> {
         }
     }
 
+    #[inline(always)]
     pub fn is_met_by(self, ranking: &Ranking, items: &Items) -> bool {
         let tree = ranking.tree();
         !ranking.is_cut()

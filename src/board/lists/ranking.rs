@@ -59,6 +59,11 @@ impl Ranking {
         self.keys.get(id).copied().unwrap_or(UNLISTED)
     }
 
+    /// How many entries have a key of at least `least`.
+    pub fn count_from(&self, least: Key) -> usize {
+        if least == UNLISTED + 1 { self.tree.len() } else { self.tree.count_while(|entry| entry.key >= least) }
+    }
+
     pub fn depth(&self) -> usize {
         self.depth
     }
@@ -137,12 +142,8 @@ impl Ranking {
                 Step::Group(ids) => ids,
                 step => return matches!(step, Step::Done),
             };
-            let last = self.tree.last().filter(|_| self.is_cut);
-            source.keys(ids, items, |id, key| {
-                if last.is_none_or(|last| key >= last.key) {
-                    found.push((id, key));
-                }
-            });
+            let least = self.tree.last().filter(|_| self.is_cut).map_or(UNLISTED, |last| last.key);
+            source.keys(ids, least, items, |id, key| found.push((id, key)));
             budget.spend(found.len() / COLLECTED_PER_UNIT);
             found.drain(..).for_each(|(id, key)| self.place(id, key, items, budget));
         }
@@ -162,7 +163,7 @@ impl Ranking {
                 step => return matches!(step, Step::Done),
             };
             let (start, mut listed) = (entries.len(), group.and(0));
-            source.keys(group, items, |id, key| {
+            source.keys(group, UNLISTED, items, |id, key| {
                 entries.push(Place::of(id, key, items).entry);
                 listed.mask |= Ids::one(id).mask;
             });

@@ -32,26 +32,26 @@ impl<'a> Source<'a> {
         self.tags.iter().fold(u64::MAX, |mask, members| mask & members.map_or(0, &mask_of))
     }
 
-    /// Hands `found` each of `ids` that is on the list, with its key.
-    pub fn keys(&self, ids: Ids, items: &Items, found: impl FnMut(Id, Key)) {
+    /// Hands `found` each of `ids` that is on the list with a key of at least `least`.
+    pub fn keys(&self, ids: Ids, least: Key, items: &Items, found: impl FnMut(Id, Key)) {
         let ids = ids.and(self.in_all_tags(|members| members.mask(ids.group)) & !items.deleted_in(ids.group));
         let ids = self.parts.catalog.visibility.keep_visible(ids, self.parts.clock.read_time());
         if ids.mask != 0 {
-            self.scorer.keys(ids, found);
+            self.scorer.keys(ids, least, found);
         }
     }
 
     pub fn key(&self, id: Id, items: &Items) -> Key {
         let mut key = UNLISTED;
-        self.keys(Ids::one(id), items, |_, found| key = found);
+        self.keys(Ids::one(id), UNLISTED, items, |_, found| key = found);
         key
     }
 
-    /// Scans at one go, and counts the listed items for which `holds` is true.
-    pub fn count(&self, items: &Items, holds: impl Fn(Id, Key) -> bool) -> usize {
+    /// Scans at one go, and counts the items with a key of at least `least` for which `holds` is true.
+    pub fn count(&self, least: Key, items: &Items, holds: impl Fn(Id, Key) -> bool) -> usize {
         let (mut scan, mut count) = (Scan::new(items), 0);
         while let Step::Group(ids) = scan.next(self, items, &mut Budget::unlimited()) {
-            self.keys(ids, items, |id, key| count += usize::from(holds(id, key)));
+            self.keys(ids, least, items, |id, key| count += usize::from(holds(id, key)));
         }
         count
     }

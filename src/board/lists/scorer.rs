@@ -7,6 +7,9 @@ use super::weights::{Weight, to_6_decimals};
 use crate::board::definition::{SignalKind, WindowKind, WindowRules};
 use crate::collections::{Column, GROUP, Id, Ids};
 
+/// Rounding moves a score by less than this, and by less than this share of it.
+const ROUNDING: f64 = 1e-6;
+
 /// An item's value for one signal.
 #[derive(Clone, Copy)]
 pub enum Amount {
@@ -23,6 +26,7 @@ pub struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
+    #[inline(always)]
     pub fn new(parts: Parts<'a>, list: &ListId) -> Self {
         let (window, rules) = (list.window, &parts.definition.windows[list.window]);
         let decay = if let WindowKind::Decay { .. } = rules.kind { parts.decay(window) } else { None };
@@ -47,7 +51,7 @@ impl<'a> Scorer<'a> {
 
     /// A total window shows imports, toggles and ratings as they stand.
     fn standing(&self, signal: usize) -> Option<&'a Column> {
-        (self.rules.kind == WindowKind::Total).then(|| self.parts.signals[signal].tally())
+        matches!(self.rules.kind, WindowKind::Total).then(|| self.parts.signals[signal].tally())
     }
 
     fn with_baseline(&self, signal: usize) -> Option<&'a Column> {
@@ -147,10 +151,10 @@ impl<'a> Scorer<'a> {
         to_6_decimals(scores[ids.span().start])
     }
 
-    /// Hands `found` each of `ids` whose score and values would get it listed, with its key.
-    pub fn keys(&self, ids: Ids, mut found: impl FnMut(Id, Key)) {
+    /// Hands `found` each of `ids` whose score and values would get it listed with a key of at least `least`.
+    pub fn keys(&self, ids: Ids, least: Key, mut found: impl FnMut(Id, Key)) {
         let mut offer = |id, key| {
-            if key != UNLISTED {
+            if key != UNLISTED && key >= least {
                 found(id, key);
             }
         };
@@ -163,7 +167,16 @@ impl<'a> Scorer<'a> {
         }
         let mut scores = [0.0; GROUP];
         let (scored, meeting) = self.weigh(ids, &mut scores);
-        scored.and(meeting).slots().for_each(|slot| offer(ids.id(slot), key_of_score(to_6_decimals(scores[slot]))));
+        // Most of a scan's items are far below, and need no rounding.
+        let too_low = f64::from_bits(least) * (1.0 - ROUNDING) - ROUNDING;
+        if scores[ids.span()].iter().fold(true, |are_low, score| are_low & (*score < too_low)) {
+            return;
+        }
+        scored
+            .and(meeting)
+            .slots()
+            .filter(|slot| scores[*slot] >= too_low)
+            .for_each(|slot| offer(ids.id(slot), key_of_score(to_6_decimals(scores[slot]))));
     }
 
     /// The start of each period or step, oldest first, and the item's score in it. `None` if the window has no history.

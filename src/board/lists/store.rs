@@ -3,7 +3,7 @@
 use super::cache::Cache;
 use super::change_log::ChangeLog;
 use super::fading::Fading;
-use super::kept::{Kept, Work};
+use super::kept::{Extent, Kept, Work};
 use super::need::{Need, Slice};
 use super::parts::{ListId, Parts};
 use super::ranking::Ranking;
@@ -20,12 +20,19 @@ struct WindowLists {
 }
 
 impl WindowLists {
-    fn own_in(&mut self, period: i64, garbage: &mut LazyFree) -> &mut Kept {
+    fn drop_own_unless_in(&mut self, period: i64, garbage: &mut LazyFree) {
         if std::mem::replace(&mut self.own_period, period) != period {
             std::mem::take(&mut self.own).discard(garbage);
         }
-        &mut self.own
     }
+}
+
+/// Where a ranking that meets a reader's need is, until the board or its lists next change.
+#[derive(Clone, Copy)]
+pub struct Ready {
+    /// In the cache. `None` for a window's own list.
+    slot: Option<Id>,
+    extent: Extent,
 }
 
 #[derive(Default)]
@@ -41,6 +48,7 @@ struct Store {
 pub struct Lists(Option<Box<Store>>);
 
 impl Store {
+    #[cold]
     fn new(windows: usize) -> Box<Self> {
         let mut store = Box::<Self>::default();
         store.start_over(windows);
@@ -60,24 +68,33 @@ impl Store {
         &mut self,
         list: &ListId,
         need: Need<'_>,
-        parts: Parts<'_>,
+        parts: &Parts<'_>,
         items: &mut Items,
         slice: &mut Slice,
-    ) -> bool {
+    ) -> Option<Ready> {
         let Self { windows, cache, garbage } = self;
         let (window, clock_ms) = (&mut windows[list.window], slice.clock_ms);
-        if list.is_own() {
-            window.own_in(list.period, garbage);
-        }
-        let mut prepare = |kept: &mut Kept, is_free: bool| {
-            kept.read_at = clock_ms;
-            kept.ready(need, &window.log, items).is_some() || {
-                let source = &Source::new(parts, list);
-                let may_begin_whole = is_free || slice.is_urgent;
-                kept.prepare(need, &mut Work { source, log: &mut window.log, items, garbage, slice, may_begin_whole })
-            }
+        let (slot, kept) = if list.is_own() {
+            window.drop_own_unless_in(list.period, garbage);
+            (None, &mut window.own)
+        } else {
+            let (slot, kept) = cache.open(list);
+            (Some(slot), kept)
         };
-        if list.is_own() { prepare(&mut window.own, true) } else { cache.work_on(list, clock_ms, prepare) }
+        kept.read_at = clock_ms;
+        if let Some(extent) = kept.ready(need, &window.log, items) {
+            return Some(Ready { slot, extent });
+        }
+        let source = &Source::new(*parts, list);
+        let mut prepare = |kept: &mut Kept, is_free: bool| {
+            let may_begin_whole = is_free || slice.is_urgent;
+            kept.prepare(need, &mut Work { source, log: &mut window.log, items, garbage, slice, may_begin_whole })
+        };
+        let extent = match slot {
+            Some(slot) => cache.work_on(slot, clock_ms, prepare),
+            None => prepare(&mut window.own, true),
+        };
+        Some(Ready { slot, extent: extent? })
     }
 
     /// Keeps up a whole ranking that is in use, and drops what has fallen behind and is not.
@@ -93,7 +110,9 @@ impl Store {
         let source = &Source::new(parts, list);
         let garbage = &mut self.garbage;
         own.whole().is_none()
-            || own.prepare(Need::Ranks(1), &mut Work { source, log, items, garbage, slice, may_begin_whole: true })
+            || own
+                .prepare(Need::Ranks(1), &mut Work { source, log, items, garbage, slice, may_begin_whole: true })
+                .is_some()
     }
 }
 
@@ -131,24 +150,22 @@ impl Lists {
 
 /// What readers ask of them. The windows' sums must have caught up with the read time.
 impl Lists {
-    /// Works toward `ready`, and says whether it got there.
+    /// `None` if the slice was too short.
     pub fn prepare(
         &mut self,
         list: &ListId,
         need: Need<'_>,
-        parts: Parts<'_>,
+        parts: &Parts<'_>,
         items: &mut Items,
         slice: &mut Slice,
-    ) -> bool {
+    ) -> Option<Ready> {
         self.0.get_or_insert_with(|| Store::new(parts.windows.len())).prepare(list, need, parts, items, slice)
     }
 
-    /// A ranking that is up to date and meets the need, and its log. `prepare` must have been called.
-    pub(super) fn ready(&self, list: &ListId, need: Need<'_>, items: &Items) -> Option<(&Ranking, &ChangeLog)> {
+    pub(super) fn ranking(&self, window: usize, ready: Ready) -> Option<(&Ranking, &ChangeLog)> {
         let store = self.0.as_ref()?;
-        let WindowLists { log, own, own_period } = &store.windows[list.window];
-        let kept = if list.is_own() { (*own_period == list.period).then_some(own) } else { store.cache.get(list) };
-        Some((kept?.ready(need, log, items)?, log))
+        let WindowLists { log, own, .. } = &store.windows[window];
+        Some((ready.slot.map_or(own, |slot| store.cache.get(slot)).ranking(ready.extent)?, log))
     }
 
     /// When the last listed item of a decay window fades, as of its latest ranking. `None` if it has none.
@@ -183,7 +200,7 @@ impl Lists {
         let Some(store) = self.0.as_deref_mut() else { return true };
         let are_kept_up = (0..store.windows.len()).all(|window| {
             let list = ListId::own(window, parts);
-            store.windows[window].own_in(list.period, &mut store.garbage);
+            store.windows[window].drop_own_unless_in(list.period, &mut store.garbage);
             store.keep_up(&list, parts, items, slice)
         });
         let Store { windows, cache, garbage } = store;

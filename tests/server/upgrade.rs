@@ -1,0 +1,47 @@
+//! Replicas are upgraded first, so a primary of the last release must be able to feed one of this build.
+
+use std::env;
+
+use fastrand::Rng;
+
+use crate::history::{Answer, History, Request, Shape, Step, seeds};
+use crate::support::Server;
+
+#[test]
+#[ignore = "needs HOT_RELEASED_MODULE, which `scripts/test upgrade` builds"]
+fn a_released_primary_feeds_a_replica_that_answers_as_it_does() {
+    let released = env::var("HOT_RELEASED_MODULE").expect("the path of the released library");
+    for (seed, shape) in seeds(12).zip([Shape::Small, Shape::Small, Shape::Medium].into_iter().cycle()) {
+        let ((mut history, mut model), mut rng) = (History::new(seed, shape), Rng::with_seed(seed));
+        let primary =
+            Server::without_module().config(&format!("loadmodule {released:?}")).frozen_clock(model.clock).started();
+        let (replica, mut client) = (Server::start(), primary.connect());
+        for round in 0..4 {
+            for _ in 0..300 {
+                match history.next(&model) {
+                    // The model only steers the history here. The primary refuses the spellings that it doesn't know.
+                    Step::Request(request) if !request.is_read() => {
+                        model.apply(&request, &Answer::Nil);
+                        client.call(&request.args(b"b", &mut rng));
+                    }
+                    Step::Clock(time) if time > model.clock => {
+                        model.clock = time;
+                        primary.set_clock(time);
+                    }
+                    _ => {}
+                }
+            }
+            // It stores the present time, and so gives both servers the same.
+            client.run(&format!("HOT.SET b final VERSION {round}"));
+            if round == 0 {
+                replica.follow(&primary);
+            }
+            replica.assert_mirrors(&primary);
+            let mut reads = history.survey(&model);
+            reads.extend((0..100).map(|_| history.read(&model)));
+            reads.retain(|read| !matches!(read, Request::Info { .. } | Request::Scan { .. } | Request::Btop { .. }));
+            let reads: Vec<_> = reads.iter().map(|read| read.args(b"b", &mut rng)).collect();
+            assert_eq!(replica.connect().call_all(&reads), client.call_all(&reads), "seed {seed}");
+        }
+    }
+}
