@@ -4,3 +4,5 @@
 pub mod node;
 #[path = "../tests/model/probes.rs"]
 pub mod probes;
+#[path = "../tests/support/seal.rs"]
+mod seal;

@@ -20,7 +20,11 @@ pub fn note_change(ticket: Ticket, old_bytes: usize, new_bytes: usize) {
 /// The board that must evict, and the bytes that it may keep.
 pub fn evictor() -> Option<(Ticket, usize)> {
     let excess = (CACHE_MEMORY.get() as usize).checked_sub(config::cache_memory()).filter(|excess| *excess > 0)?;
-    lock(&HOLDERS).last().map(|(bytes, ticket)| (*ticket, bytes.saturating_sub(excess)))
+    let holders = lock(&HOLDERS);
+    let mut largest = holders.iter().rev();
+    let (&(bytes, ticket), runner_up) = (largest.next()?, largest.next().map_or(0, |(bytes, _)| *bytes));
+    // Only to a little below the next, whose turn it then is.
+    Some((ticket, bytes.saturating_sub(excess).max(runner_up - runner_up.div_ceil(8))))
 }
 
 /// Has the cron run for the board that must evict, unless that is `busy`. Says whether there is such a board.

@@ -5,6 +5,8 @@
 #[expect(dead_code, reason = "some of it serves only tests/server")]
 #[path = "../history/mod.rs"]
 mod history;
+#[path = "../support/seal.rs"]
+mod seal;
 
 mod bad_input;
 mod histories;

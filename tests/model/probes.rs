@@ -3,9 +3,9 @@
 
 use redis_hot::commands::Value;
 use serde_json::Value as Json;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::node::{KEY, Pair};
+use crate::seal::seal;
 
 pub const CLOCK_MS: i64 = 1_761_400_000_000;
 
@@ -33,7 +33,7 @@ pub fn definition(text: &[u8]) -> bool {
 
 /// A payload whose checksum fits is refused, or makes a working board.
 pub fn snapshot(payload: &[u8]) -> bool {
-    let chunks = seal(payload);
+    let chunks = seal(&Vec::from_iter(payload.chunks(60_000)));
     let mut pair = Pair::new(CLOCK_MS);
     if pair.primary.load(&chunks).is_err() {
         return false;
@@ -48,17 +48,6 @@ pub fn snapshot(payload: &[u8]) -> bool {
 /// A snapshot's content, without the flag and checksum of each chunk.
 pub fn unseal(chunks: &[Vec<u8>]) -> Vec<u8> {
     chunks.iter().flat_map(|chunk| &chunk[1..chunk.len() - 8]).copied().collect()
-}
-
-fn seal(payload: &[u8]) -> Vec<Vec<u8>> {
-    let pieces: Vec<_> = payload.chunks(60_000).collect();
-    let mut checksum = 0;
-    let chunks = pieces.iter().enumerate().map(|(index, piece)| {
-        let body = [&[u8::from(index + 1 < pieces.len())], *piece].concat();
-        checksum = xxh3_64_with_seed(&body, checksum);
-        [&body[..], &checksum.to_le_bytes()].concat()
-    });
-    chunks.collect()
 }
 
 /// Puts every part of the board to use, as time passes.

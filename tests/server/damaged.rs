@@ -2,10 +2,8 @@
 
 use std::fs;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
-
 use crate::common::{NOON, WINDOWS, add_many, all_new, every_command, furnish};
-use crate::support::{Client, Reply, Server};
+use crate::support::{Client, Reply, Server, seal};
 
 /// The value's type, then the module type's id, whose last ten bits are the encoding version.
 const HEADER_LENGTH: usize = 10;
@@ -58,17 +56,6 @@ impl Dump {
     fn restore(&self, client: &mut Client, chunks: &[Vec<u8>]) -> Reply {
         self.restore_value(client, &self.value(chunks))
     }
-}
-
-/// Chunks with the module's checksums made to fit.
-fn seal(bodies: &[Vec<u8>]) -> Vec<Vec<u8>> {
-    let mut checksum = 0;
-    let seal_one = |(index, body): (usize, &Vec<u8>)| {
-        let chunk = [&[u8::from(index + 1 < bodies.len())], &body[..]].concat();
-        checksum = xxh3_64_with_seed(&chunk, checksum);
-        [&chunk[..], &checksum.to_le_bytes()].concat()
-    };
-    bodies.iter().enumerate().map(seal_one).collect()
 }
 
 /// CRC-64/REDIS.

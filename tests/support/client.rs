@@ -39,9 +39,7 @@ impl Client {
     /// The reply, which must not be an error.
     #[track_caller]
     pub fn run(&mut self, line: &str) -> Reply {
-        let reply = self.try_run(line);
-        assert!(!reply.is_error(), "{line} -> {reply}");
-        reply
+        self.try_run(line).accepted(line)
     }
 
     /// Asserts how the reply displays.

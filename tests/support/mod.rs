@@ -7,11 +7,13 @@ mod client;
 mod clock;
 mod cluster;
 mod reply;
+mod seal;
 mod server;
 mod wait;
 
 pub use client::Client;
 pub use cluster::Cluster;
 pub use reply::Reply;
+pub use seal::seal;
 pub use server::{Server, module_path};
 pub use wait::wait_until;

@@ -55,6 +55,13 @@ impl Reply {
         (0..count).map(|_| Self::read(input)).collect()
     }
 
+    /// Asserts that this reply to `line` is no error.
+    #[track_caller]
+    pub fn accepted(self, line: &str) -> Self {
+        assert!(!self.is_error(), "{line} -> {self}");
+        self
+    }
+
     pub fn is_error(&self) -> bool {
         matches!(self, Self::Error(_))
     }

@@ -21,7 +21,7 @@ pub struct Way<'a> {
     pub fill: Fill<'a>,
     /// Sent first, and not timed.
     pub prepare: Batch,
-    /// Timed with each turn. A read here makes a board pay for any ranking that it has put off.
+    /// Timed with each turn. A read here makes a board do any ranking that it has put off.
     pub end_turn: Batch,
     /// Sent last, and not timed.
     pub verify: Batch,
@@ -122,7 +122,7 @@ pub fn from_empty(server: &mut Server, mut ways: Vec<Way>, runs: usize) -> Resul
         server.flush()?;
         let empty = server.memory()?;
         costs.add_run(server, &ways)?;
-        server.settle()?;
+        server.wait_until_idle()?;
         // The others are charged what removing them gives back, and the first all the rest of the growth.
         for (database, cost) in costs.0.iter_mut().enumerate().skip(1) {
             cost.memory.push(flush_database(server, database)?);

@@ -102,7 +102,7 @@ impl Server {
     }
 
     /// Waits until background work has stopped.
-    pub fn settle(&mut self) -> Result<()> {
+    pub fn wait_until_idle(&mut self) -> Result<()> {
         let started = Instant::now();
         while self.idle_share(Duration::from_millis(150))? > 0.02 {
             ensure!(started.elapsed() < PATIENCE, "the server is still busy with no client");

@@ -51,7 +51,7 @@ impl Tagged {
                 batch.push(words!["HOT.VIEW", key, Item(index), "editor"], Expect::Int(1));
             })?;
         }
-        server.settle()?;
+        server.wait_until_idle()?;
         Ok(board)
     }
 

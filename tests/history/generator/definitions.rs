@@ -52,7 +52,7 @@ pub fn random_definition(rng: &mut Rng) -> Definition {
     for _ in 0..rng.u8(1..7) {
         put_window(rng, &mut definition);
     }
-    tidy(rng, &mut definition);
+    drop_dangling_names(rng, &mut definition);
     definition
 }
 
@@ -121,11 +121,10 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
         23 => put_signal(rng, definition),
         _ => put_window(rng, definition),
     }
-    tidy(rng, definition);
+    drop_dangling_names(rng, definition);
 }
 
-/// Removes references to what is not there.
-fn tidy(rng: &mut Rng, definition: &mut Definition) {
+fn drop_dangling_names(rng: &mut Rng, definition: &mut Definition) {
     for window in definition.windows.values_mut() {
         window.weights.retain(|name, _| definition.signals.contains_key(name));
         window.require.retain(|name, _| definition.signals.contains_key(name));

@@ -55,9 +55,7 @@ impl Protocols {
 
     #[track_caller]
     pub fn run(&mut self, line: &str) -> Reply {
-        let reply = self.try_run(line);
-        assert!(!reply.is_error(), "{line} -> {reply}");
-        reply
+        self.try_run(line).accepted(line)
     }
 
     #[track_caller]

@@ -26,7 +26,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
                 batch.push(words!["HOT.VIEW", key, Item(run * length + index), Actor(index / 10)], Expect::Int(1));
             })?;
         }
-        rig.server.settle()?;
+        rig.server.wait_until_idle()?;
         let mut seconds = [0.0; 2];
         for _ in 0..BATCHES {
             for ((key, _), seconds) in queues.iter().zip(&mut seconds) {

@@ -43,7 +43,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
         push_reads(KEEP - hour, &list, &mut after);
     }
     server.control.run(&before)?;
-    server.settle()?;
+    server.wait_until_idle()?;
 
     let doomed: Vec<Item> = (0..items).map(Item).filter(|item| !stays(item)).collect();
     let mut delete = Batch::default();

@@ -23,7 +23,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
         let mut views = boards::madd(KEY, &definition, &workload.views);
         views.prepare.push(words!["HOT.TICK", KEY, long_ago()], Expect::Success);
         views.load(&rig.server)?;
-        rig.server.settle()?;
+        rig.server.wait_until_idle()?;
         let peak = rig.server.memory()? - before;
 
         // On the wall clock, the views are months old.
@@ -31,7 +31,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
         rig.server.control.call(words!["HOT.DEFINE", KEY, definition])?;
         let mut left = peak;
         loop {
-            rig.server.settle()?;
+            rig.server.wait_until_idle()?;
             let now = rig.server.memory()? - before;
             if now > left - peak / 1000.0 {
                 break;

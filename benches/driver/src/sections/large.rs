@@ -55,13 +55,13 @@ fn when_full(rig: &mut Rig, workload: &Workload, board_bytes: f64) -> Result<()>
     let server = &mut rig.server;
     let before = server.memory()?;
     stock::load_lua_keys(&mut server.connect(1)?, &workload.views)?;
-    server.settle()?;
+    server.wait_until_idle()?;
     let lua_bytes = server.memory()? - before;
     stock::load_sorted_set(&mut server.connect(2)?, SORTED_SET, &ranking(&workload.views))?;
     for database in [3, 4] {
         server.control.call(words!["COPY", KEY, KEY, "DB", database])?;
     }
-    server.settle()?;
+    server.wait_until_idle()?;
 
     let mut costs = None;
     for views in workload.sequel.chunks_exact(workload.sequel.len() / rig.runs.max(10)).take(rig.runs) {

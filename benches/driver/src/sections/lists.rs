@@ -104,7 +104,7 @@ fn read_once_each(rig: &mut Rig, table: &str, title: &str, (each, tags): (usize,
     progress(format_args!("reading {} lists", lists.len()));
     let before = rig.server.memory()?;
     let reading = Reading::of(&mut [rig.server.connect(0)?], &board, lists)?;
-    rig.server.settle()?;
+    rig.server.wait_until_idle()?;
     let added = Samples::one(rig.server.memory()? - before).per(MEBIBYTE);
 
     progress("views");

@@ -33,7 +33,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
         boards::madd(KEY, &definition, &views).load(&rig.server)?;
         // By day 10 the board holds every list that it keeps.
         if day % 10 == 0 {
-            rig.server.settle()?;
+            rig.server.wait_until_idle()?;
             bytes.push(rig.server.memory()? - before);
             progress(format_args!("day {day}: {:.0} bytes", bytes[bytes.len() - 1]));
         }

@@ -55,7 +55,7 @@ fn first_ten<'a>(list: impl IntoIterator<Item = &'a (Item, usize)>) -> Expect {
 
 fn against_sorted_set(rig: &mut Rig, key: &str, list: &List) -> Result<()> {
     stock::load_sorted_set(&mut rig.server.control, SORTED_SET, list)?;
-    rig.server.settle()?;
+    rig.server.wait_until_idle()?;
     for (count, times, option) in
         [(10, 100_000, ""), (10, 50_000, " WITHSCORES"), (200, 10_000, ""), (200, 4_000, " WITHSCORES")]
     {
@@ -107,7 +107,7 @@ fn narrowed(rig: &mut Rig, key: &str, list: &List) -> Result<()> {
             batch.push(words!["HOT.SET", MOSTLY_INVISIBLE, list[place].0, "AVAILABLE", 0], Expect::Int(1));
         }
     })?;
-    rig.server.settle()?;
+    rig.server.wait_until_idle()?;
 
     let times = rig.sized(50_000);
     let offset = rig.sized(50_000);

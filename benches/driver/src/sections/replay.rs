@@ -40,7 +40,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
     progress("writing the AOF");
     live(server, &views, per_minute)?;
     server.control.run(&verify)?;
-    server.settle()?;
+    server.wait_until_idle()?;
     let live_bytes = Samples::one(server.memory()? - empty);
 
     progress("replaying it");

@@ -41,7 +41,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
 
     let micros = Samples::one(view(rig, VIEWS_EACH)? * 1e6).per(boards * VIEWS_EACH);
     rig.server.control.expect(words!["HOT.CARD", key(0)], Expect::Int(VIEWS_EACH as i64))?;
-    rig.server.settle()?;
+    rig.server.wait_until_idle()?;
     let filled = Samples::one(rig.server.memory()? - before).per(boards);
     rig.report.show("a board with ten views, items and actors", &filled, " B");
     rig.report.show("HOT.VIEW, going round the boards", &micros, " µs");
@@ -52,7 +52,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
     rig.server.flush()?;
     define(rig, json!({"windows": {"trending": {"kind": "decay", "half_life": "6h"}}}).to_string())?;
     view(rig, 1)?;
-    rig.server.settle()?;
+    rig.server.wait_until_idle()?;
     let idle = extra_idle_percent(rig)?;
     rig.report.show("the same, each with an item in a decay window", &idle, "%");
     rig.server.flush()

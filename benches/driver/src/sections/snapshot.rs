@@ -59,7 +59,7 @@ fn save_and_load(server: &mut Server, seconds: &mut Seconds) -> Result<()> {
     seconds.load.push(server.cpu_of(|server| {
         server.control.call(words!["DEBUG", "RELOAD", "NOSAVE", "NOFLUSH"])?;
         // Whatever loading leaves for the background is part of its cost.
-        server.settle()
+        server.wait_until_idle()
     })?);
     Ok(())
 }

@@ -42,7 +42,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
     server.flush()?;
     boards::madd(KEY, &json!({}), &workload.views).load(server)?;
     board.furnish_top(&mut server.control)?;
-    server.settle()?;
+    server.wait_until_idle()?;
 
     // Microseconds a view, alone and with the waiter.
     let [mut one_by_one, mut in_pipeline]: [[Samples; 2]; 2] = Default::default();

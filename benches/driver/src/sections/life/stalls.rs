@@ -52,11 +52,11 @@ pub fn growth(watcher: &mut Watcher, board: &Board) -> Result<()> {
 
 pub fn decline(watcher: &mut Watcher, board: &Board) -> Result<()> {
     watcher.server.control.expect(words!["COPY", KEY, COPY], Expect::Int(1))?;
-    watcher.server.settle()?;
+    watcher.server.wait_until_idle()?;
     watcher.watch("UNLINK", HOLD, |connection| connection.expect(words!["UNLINK", COPY], Expect::Int(1)).map(drop))?;
     // Empties the sliding window, so that midnight is not also the end of a step.
     watcher.server.control.run(&tick(KEY, board.noon + 11 * HOUR))?;
-    watcher.server.settle()?;
+    watcher.server.wait_until_idle()?;
     [("midnight", 12 * HOUR), ("the day's marks expire", DAY), ("the day's list expires", 8 * DAY)]
         .into_iter()
         .try_for_each(|(name, later)| change(watcher, name, tick(KEY, board.noon + later), Expect::Length(0)))

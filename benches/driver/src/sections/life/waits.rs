@@ -213,5 +213,5 @@ fn bring_to_rest(server: &mut Server, key: &str, board: &Board) -> Result<()> {
         server.control.expect(words!["HOT.CARD", key, "WINDOW", window], Expect::Int(board.items as i64))?;
         server.control.expect(words!["HOT.TOP", key, TOP, "WINDOW", window], Expect::Length(TOP))?;
     }
-    server.settle()
+    server.wait_until_idle()
 }
