@@ -18,8 +18,8 @@ impl Budget {
         left
     }
 
-    pub fn is_spent(&self) -> bool {
-        self.0 == 0
+    pub fn left(&self) -> usize {
+        self.0
     }
 
     pub fn spend(&mut self, units: usize) {

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::Budget;
+use super::memory::prefetch;
+use super::{Budget, GROUP, Ids};
 
 /// So many are sorted at one go.
 const SHORT: usize = 1_024;
@@ -48,10 +49,15 @@ impl<T: Copy> Sorter<T> {
                 0..0
             });
             let (pivot, stop) = (values[last], last.min(end + SHORT));
-            for at in end..stop {
-                let value = values[at];
-                values.swap(at, start);
-                start += usize::from(compare(&value, &pivot).is_lt());
+            for from in (end..stop).step_by(GROUP) {
+                prefetch(values.get(from + 2 * GROUP..from + 3 * GROUP).unwrap_or_default());
+                // Found first and moved after, since each comparison would otherwise wait for the move before it.
+                let run = values[from..stop.min(from + GROUP)].iter();
+                let mask = run.rfold(0, |mask, value| mask << 1 | u64::from(compare(value, &pivot).is_lt()));
+                for offset in (Ids { group: 0, mask }).slots() {
+                    values.swap(start, from + offset);
+                    start += 1;
+                }
             }
             budget.spend((stop - end) / PARTITIONED_PER_UNIT);
             if stop < last {

@@ -56,6 +56,9 @@ pub trait Host {
     /// The units of work that a reader may do at one go.
     fn slice(&self) -> usize;
 
+    /// The units that it did.
+    fn note_work(&self, _units: usize) {}
+
     /// Whether the client can be put aside for this, and served later. For `WaitFor::Round`, whether it must be.
     fn may_wait(&self, cause: WaitFor) -> bool;
 

@@ -104,7 +104,12 @@ impl<'a> ListOptions<'a> {
         let query = Query { window, period: self.period, tags: &self.tags, need, with_tiers: self.with_details };
         let (waited, revision) = (host.waited(), board.revision());
         let mut slice = Slice::new(waited.budget(host.slice(), revision), context.clock_ms);
-        match board.list(&query, &mut slice, || host.may_wait(WaitFor::Work))? {
+        let units = slice.budget.left();
+        let list = board.list(&query, &mut slice, || host.may_wait(WaitFor::Work))?;
+        if slice.budget.left() != units {
+            host.note_work(units.saturating_sub(slice.budget.left()));
+        }
+        match list {
             Some(list) => return read(call.reply, Some(&list)),
             None => {
                 call.effects.wait =

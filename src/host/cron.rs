@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::schedule::schedule;
 use super::server::{Server, clock_ms};
 use super::waiting_room::waiting_room;
-use super::{blocking, board_cron, cache_memory, search, timer};
+use super::{blocking, board_cron, cache_memory, reader_share, search, timer};
 use crate::commands::CLOCK_SLACK_MS;
 
 /// For boards, and as much again for waiters.
@@ -19,6 +19,7 @@ static LAST_CLOCK_MS: AtomicI64 = AtomicI64::new(0);
 
 pub fn turn(server: Server) {
     let deadline = Instant::now() + SLICE;
+    reader_share::start_turn();
     board_cron::run_until(server, deadline);
     search::go_on_until(server, deadline);
     blocking::examine_until(server, Instant::now() + SLICE);

@@ -29,6 +29,7 @@ mod key;
 mod load;
 mod origin;
 mod panics;
+mod reader_share;
 mod rebuild;
 mod register;
 mod request;

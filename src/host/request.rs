@@ -5,10 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::counters::{EVENTS, LATE_EVENTS};
 use super::key::{Contents, Key, Mode};
+use super::reader_share::{self, READER_SLICE};
 use super::resp::Resp;
 use super::schedule::Place;
 use super::server::{Server, command_clock_ms};
-use super::stored::{self, CRON_DELAY, READER_SLICE, Stored};
+use super::stored::{self, CRON_DELAY, Stored};
 use super::text::Text;
 use super::waiting_room::waiting_room;
 use super::{config, origin, timer};
@@ -142,7 +143,13 @@ impl Host for RequestHost<'_> {
     }
 
     fn slice(&self) -> usize {
-        READER_SLICE
+        if let Attempt::First = self.request.attempt { reader_share::next_slice() } else { READER_SLICE }
+    }
+
+    fn note_work(&self, units: usize) {
+        if let Attempt::First = self.request.attempt {
+            reader_share::note_work(self.request.server, units);
+        }
     }
 
     fn may_wait(&self, cause: WaitFor) -> bool {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::allocator::metered;
 use super::counters::{BOARDS, BOARDS_AHEAD, BOARDS_DAMAGED, Counter};
+use super::reader_share::READER_SLICE;
 use super::schedule::{Place, Ticket, schedule};
 use super::server::Server;
 use super::{cache_memory, timer};
@@ -18,8 +19,6 @@ use crate::refusal::quoted;
 const OVERHEAD: isize = 192;
 /// Lets one run of the cron serve many writes.
 pub const CRON_DELAY: Duration = Duration::from_millis(50);
-/// The units of work that a reader may do at one go, and as many to make room for what it kept.
-pub const READER_SLICE: usize = 2_048;
 
 pub struct Stored {
     pub slot: Slot,

@@ -82,3 +82,19 @@ fn a_crowd_of_readers_is_answered_with_no_cache_at_all() {
     assert_eq!(server.info_number("hot_sliced_reads") > 0, server.puts_readers_aside());
     wait_until("nothing is kept", || cached(&server) == 0);
 }
+
+#[test]
+fn readers_who_arrive_together_share_one_turn() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    tag(&mut client, "b", 12_000);
+    let mut readers: Vec<_> = pairs().take(40).map(|tags| (server.connect(), tags)).collect();
+    let (alone, tags) = readers.pop().unwrap();
+    { alone }.run(&format!("HOT.TOP b 1 {tags}"));
+    assert_eq!(server.info_number("hot_sliced_reads"), 0);
+
+    client.run("CLIENT PAUSE 200");
+    readers.iter_mut().for_each(|(reader, tags)| reader.send(&format!("HOT.TOP b 1 {tags}")));
+    assert!(readers.iter_mut().all(|(reader, _)| reader.receive().items().len() == 1));
+    assert_eq!(server.info_number("hot_sliced_reads") > 20, server.puts_readers_aside());
+}

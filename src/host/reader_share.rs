@@ -1,0 +1,29 @@
+//! Shares one turn of the server's event loop among the readers that arrive in it, so that a crowd holds it no longer than a few.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::server::Server;
+use super::timer;
+
+/// The units of work that a reader may do at one go, and as many to make room for what it kept.
+pub const READER_SLICE: usize = 2_048;
+/// Enough to catch up on a few writes, which is all that most reads do. So much is never counted.
+const SHORT_SLICE: usize = 64;
+
+static UNITS_THIS_TURN: AtomicUsize = AtomicUsize::new(0);
+
+pub fn next_slice() -> usize {
+    if UNITS_THIS_TURN.load(Relaxed) < READER_SLICE { READER_SLICE } else { SHORT_SLICE }
+}
+
+pub fn note_work(server: Server, units: usize) {
+    if units > SHORT_SLICE && UNITS_THIS_TURN.fetch_add(units, Relaxed) + units >= READER_SLICE {
+        timer::wake_within(server, Duration::ZERO);
+    }
+}
+
+pub fn start_turn() {
+    UNITS_THIS_TURN.store(0, Relaxed);
+}
