@@ -5,6 +5,7 @@
 pub mod board;
 mod collections;
 pub mod commands;
+pub mod expression;
 #[allow(unsafe_code)]
 mod host;
 pub mod refusal;

@@ -8,7 +8,8 @@ use std::path::Path;
 use std::{fs, io};
 
 use fastrand::Rng;
-use history::{Answer, History, Shape, Step, random_definition};
+use history::expression::Variable::{Field, Member, Word};
+use history::{Answer, History, Shape, Step, Vocabulary, random_definition};
 use redis_hot_fuzz::node::{KEY, Node};
 use redis_hot_fuzz::probes;
 
@@ -36,6 +37,9 @@ fn main() -> io::Result<()> {
         }
         write("commands", seed, &script.join(&b'\n'))?;
         write("definition", seed, random_definition(&mut rng).to_json(rng.bool()).to_string().as_bytes())?;
+        let numbers = vec![Member("values", "view"), Member("mine", "like"), Field("price"), Word("now"), Word("score")];
+        let vocabulary = Vocabulary { numbers, texts: vec![Word("item"), Field("seller")] };
+        write("expression", seed, &vocabulary.filter(&mut rng, 2).spell("p").0)?;
         write("snapshot", seed, &probes::unseal(&node.save()))?;
     }
     Ok(())

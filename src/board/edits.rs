@@ -1,9 +1,9 @@
 //! Writes other than events: changing and deleting items, and clearing windows.
 
 use super::Board;
-use super::catalog::Update;
+use super::catalog::{MAX_FEEDS, Update, merge};
 use super::definition::WindowKind;
-use super::reads::PeriodChoice;
+use super::query::PeriodChoice;
 use super::windows::Changed;
 use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
@@ -20,6 +20,24 @@ impl Board {
             self.edit(item, |board, id| board.catalog.update(id, update, &mut board.items));
         }
         Some(changes)
+    }
+
+    pub fn is_outdated(&self, item: &[u8], update: &Update<'_>) -> bool {
+        self.catalog.is_outdated(self.items.find(item), update)
+    }
+
+    /// What the item's `DATA` would be after a merge patch.
+    pub fn patched(&self, item: &[u8], patch: &[u8]) -> Vec<u8> {
+        merge(self.catalog.data(self.items.find(item)).unwrap_or_default(), patch)
+    }
+
+    pub fn check_feed(&self, feed: &str) -> Refusable<()> {
+        if self.catalog.versions.has_room_for(feed) {
+            return Ok(());
+        }
+        let feeds: Vec<_> =
+            self.catalog.versions.feeds().map(|(name, _)| name).filter(|name| !name.is_empty()).collect();
+        Err(invalid!("a board takes {MAX_FEEDS} feeds at most, and this one has {}", feeds.join(", ")))
     }
 
     /// Whether the update brings an item, a tag or `DATA` that the board does not hold.

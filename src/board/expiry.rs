@@ -2,6 +2,7 @@
 
 use super::Board;
 use super::clock::NEVER;
+use super::definition::MINUTE_MS;
 use super::lists::{ListId, Need, Slice};
 use super::signals::Signal;
 use crate::collections::Budget;
@@ -61,6 +62,7 @@ impl Board {
             && self.windows.iter_mut().enumerate().all(|(at, window)| {
                 window.sweep(&self.clock, &mut self.items, budget, &mut |changed| self.lists.note_in(at, changed))
             })
+            && self.catalog.index_fields(budget)
     }
 
     fn purge_deleted(&mut self, budget: &mut Budget) -> bool {
@@ -120,7 +122,8 @@ impl Board {
                 .next_fade(window, self.parts())
                 .map_or(time + BLIND_NOTICE_MS, |fade| fade.max(time + FADE_NOTICE_MS))
         });
-        signals.chain(windows).chain(fades).fold(self.catalog.visibility.next_change(time), i64::min)
+        let minute = self.definition.has_time_field().then(|| time - time % MINUTE_MS + MINUTE_MS);
+        signals.chain(windows).chain(fades).chain(minute).fold(self.catalog.visibility.next_change(time), i64::min)
     }
 
     /// The stored time at which more memory can be given back.

@@ -43,6 +43,7 @@ impl Board {
         self.windows.iter().for_each(|window| window.list_held(&mut held));
         [&self.catalog as &dyn Holder, &self.lists, &self.lazy_free].iter().for_each(|part| part.list_held(&mut held));
         self.items.audit(held);
+        self.catalog.fields.audit();
         self.windows.iter().for_each(|window| window.audit());
         // Lists hear of a FROM or UNTIL only when a reader catches up.
         if !self.catalog.visibility.has_turns(self.clock.read_time()) {

@@ -22,14 +22,15 @@ mod edits;
 mod events;
 mod expiry;
 mod info;
+mod query;
 mod reads;
 mod redefine;
 
-pub use catalog::{MAX_TAGS, Update, vet_data};
+pub use catalog::{MAX_TAGS, Update, check_fields, vet_data};
 pub use events::{Action, Event, Outcome};
 pub use items::LONGEST_ID;
-pub use lists::{Amount, Item, List, Need, Slice, Start, Watch};
-pub use reads::{PeriodChoice, Query};
+pub use lists::{Amount, GroupValue, Item, List, Need, Reason, Settings, Slice, Start, Watch};
+pub use query::{Extras, PeriodChoice, Query};
 pub use signals::{ActorKey, MILLIONTHS};
 
 use catalog::Catalog;
@@ -66,7 +67,7 @@ impl Board {
         Self {
             clock: Clock::new(&definition, zone, time),
             items: Items::default(),
-            catalog: Catalog::default(),
+            catalog: Catalog::new(&definition.fields),
             signals: definition.signals.iter().map(Signal::new).collect(),
             windows: definition
                 .windows

@@ -19,10 +19,11 @@ pub enum Topic {
     Cell = 11,
     BatchRow = 12,
     WaitingRow = 13,
+    Feed = 14,
 }
 
 impl Topic {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::Definition,
         Self::Zone,
         Self::Time,
@@ -37,6 +38,7 @@ impl Topic {
         Self::Cell,
         Self::BatchRow,
         Self::WaitingRow,
+        Self::Feed,
     ];
 
     /// A key lasts for the rows that follow, unless it is `DATA`: a small snapshot must not make a huge board.

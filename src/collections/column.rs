@@ -42,14 +42,7 @@ impl Column {
 
     /// Fills the slots in the span of `ids`.
     pub fn gather<T: Copy>(&self, ids: Ids, into: &mut [T; GROUP], convert: impl Fn(i64) -> T) {
-        let ((held, cells), span) = (self.0.group(ids.group), ids.span());
-        if cells.len() == GROUP {
-            return into[span.clone()].iter_mut().zip(&cells[span]).for_each(|(to, cell)| *to = convert(*cell));
-        }
-        into[span.clone()].fill(convert(0));
-        let (before, within) = (held.and((1 << (span.start % GROUP)) - 1), held.and(u64::MAX << (span.start % GROUP)));
-        let wanted = within.slots().zip(&cells[before.count()..]).take_while(|(slot, _)| *slot < span.end);
-        wanted.for_each(|(slot, cell)| into[slot] = convert(*cell));
+        self.0.gather(ids, into, convert(0), convert);
     }
 
     /// Takes away another column's cells in one group, and returns their ids.

@@ -4,7 +4,7 @@
 //! map changes.
 
 use super::memory::{prefetch, release_slack, reserve_snugly};
-use super::{Id, Ids};
+use super::{GROUP, Id, Ids};
 
 /// Up to 64 values, packed in the order of their slots.
 struct Node<T> {
@@ -191,6 +191,21 @@ impl<T> IdMap<T> {
     pub fn group(&self, group: u32) -> (Ids, &[T]) {
         let leaf = self.find_block(group >> 6).ok().and_then(|at| self.blocks[at].leaves.get(group & 63));
         (Ids { group, mask: leaf.map_or(0, |leaf| leaf.present) }, leaf.map_or(&[], |leaf| &leaf.values))
+    }
+
+    /// Fills the slots in the span of `ids`.
+    pub fn gather<U: Copy>(&self, ids: Ids, into: &mut [U; GROUP], missing: U, convert: impl Fn(T) -> U)
+    where
+        T: Copy,
+    {
+        let ((held, cells), span) = (self.group(ids.group), ids.span());
+        if cells.len() == GROUP {
+            return into[span.clone()].iter_mut().zip(&cells[span]).for_each(|(to, cell)| *to = convert(*cell));
+        }
+        into[span.clone()].fill(missing);
+        let (before, within) = (held.and((1 << (span.start % GROUP)) - 1), held.and(u64::MAX << (span.start % GROUP)));
+        let wanted = within.slots().zip(&cells[before.count()..]).take_while(|(slot, _)| *slot < span.end);
+        wanted.for_each(|(slot, cell)| into[slot] = convert(*cell));
     }
 
     pub fn mask(&self, group: u32) -> u64 {

@@ -22,6 +22,16 @@ impl Ids {
         Self { mask: self.mask & mask, ..self }
     }
 
+    /// Those whose slot of `values` passes the test.
+    pub fn matching<T: Copy>(self, values: &[T; GROUP], test: impl Fn(T) -> bool) -> Self {
+        let values = values[self.span()].iter();
+        // Most groups of a scan have none, which vector instructions tell at once.
+        if !values.clone().fold(false, |any, value| any | test(*value)) {
+            return self.and(0);
+        }
+        self.and(values.rfold(0, |mask, value| mask << 1 | u64::from(test(*value))) << self.span().start)
+    }
+
     pub fn count(self) -> usize {
         self.mask.count_ones() as usize
     }

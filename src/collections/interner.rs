@@ -8,10 +8,12 @@ use smallvec::SmallVec;
 
 use super::buckets::Buckets;
 use super::memory::prefetch;
-use super::{Id, IdMap};
+use super::{Budget, Id, IdMap};
 
 /// Bounds the time that one split or rehash takes.
 const IDS_PER_SHARD: usize = 400;
+/// A long name has an allocation of its own.
+const UNITS_PER_FREED_GROUP: usize = 8;
 
 struct Slot<T> {
     name: SmallVec<[u8; 16]>,
@@ -23,11 +25,18 @@ pub struct Interner<T> {
     shards: Buckets<HashTable<Id>>,
     hasher: RandomState,
     taken_below: Id,
+    name_bytes: usize,
 }
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self { slots: IdMap::default(), shards: Buckets::default(), hasher: RandomState::default(), taken_below: 0 }
+        Self {
+            slots: IdMap::default(),
+            shards: Buckets::default(),
+            hasher: RandomState::default(),
+            taken_below: 0,
+            name_bytes: 0,
+        }
     }
 }
 
@@ -41,6 +50,11 @@ impl<T> Interner<T> {
         self.slots.len()
     }
 
+    /// At least what it has allocated, without what its values point to.
+    pub fn bytes(&self) -> usize {
+        self.slots.bytes() + self.name_bytes * 5 / 4 + self.len() * 4 * size_of::<Id>()
+    }
+
     pub fn find(&self, name: &[u8]) -> Option<Id> {
         let hash = self.hasher.hash_one(name);
         let shard = self.shards.get(self.shards.index_of(hash))?;
@@ -51,7 +65,7 @@ impl<T> Interner<T> {
     pub fn add(&mut self, name: &[u8], value: T) -> Id {
         let id = self.slots.first_vacant(self.taken_below);
         self.taken_below = id + 1;
-        self.slots.insert_new(id, Slot { name: SmallVec::from_slice(name), value });
+        self.add_unlinked(id, name, value);
         self.link(id);
         if self.len() > self.shards.len() * IDS_PER_SHARD {
             self.split();
@@ -81,6 +95,7 @@ impl<T> Interner<T> {
 
     /// Adds a name under a free id. `find` won't know it until `link_all`.
     pub fn add_unlinked(&mut self, id: Id, name: &[u8], value: T) {
+        self.name_bytes += name.len();
         self.slots.insert_new(id, Slot { name: SmallVec::from_slice(name), value });
     }
 
@@ -122,6 +137,7 @@ impl<T> Interner<T> {
     pub fn remove(&mut self, id: Id) -> T {
         self.unlink(id);
         let removed = self.slots.remove(id).expect("the id is interned");
+        self.name_bytes -= removed.name.len();
         self.taken_below = self.taken_below.min(id);
         if self.slots.is_empty() {
             self.shards = Buckets::default();
@@ -131,6 +147,14 @@ impl<T> Interner<T> {
             last.into_iter().for_each(|id| self.link(id));
         }
         removed.value
+    }
+
+    /// Frees part of an interner that will not be used again, and says whether little is left.
+    pub fn free(&mut self, budget: &mut Budget) -> bool {
+        while self.slots.pop_group().is_some() && budget.take() {
+            budget.spend(UNITS_PER_FREED_GROUP);
+        }
+        self.slots.is_empty()
     }
 
     pub fn prefetch(&self, id: Id) {

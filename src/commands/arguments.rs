@@ -90,14 +90,14 @@ impl<'a> Arguments<'a> {
         chosen.replace(choice).map_or(Ok(()), |_| Err(exclusive("AGO", "DATE")))
     }
 
-    /// The next option, spelled as in `known`. Only `TAG` may come twice.
+    /// The next option, spelled as in `known`. Only `TAG` and `PARAM` may come twice.
     pub fn option(&mut self, known: &[&'static str]) -> Refusable<Option<&'static str>> {
         let Some(word) = self.rest.split_off_first() else { return Ok(None) };
         let is_word = |option: &&str| *word == option.as_bytes() || word.eq_ignore_ascii_case(option.as_bytes());
         let Some(at) = known.iter().position(is_word) else {
             return Err(invalid!("unknown option {}; known: {}", quoted(word), known.join(", ")));
         };
-        if self.met >> at & 1 == 1 && known[at] != "TAG" {
+        if self.met >> at & 1 == 1 && !matches!(known[at], "TAG" | "PARAM") {
             return Err(invalid!("{} is given twice", known[at]));
         }
         self.met |= 1 << at;

@@ -4,7 +4,7 @@ use super::arguments::Arguments;
 use super::call::Call;
 use super::command::{Access, Argument, Command};
 use super::context::Role;
-use super::list_options::{ListOptions, TOP_ARGUMENTS};
+use super::list_options::{LIST, ListOptions, PAGE};
 use super::reply::Etag;
 use super::slot::Slot;
 use super::wait::{Wait, WaitFor};
@@ -21,14 +21,14 @@ pub const BTOP: Command = Command {
     access: Access::Wait,
     is_fast: false,
     arity: -5,
-    arguments: &[&[Argument::text("etag"), Argument::integer("timeout")], TOP_ARGUMENTS],
+    arguments: &[&[Argument::text("etag"), Argument::integer("timeout")], PAGE, LIST],
     run: top_if_changed,
 };
 
 fn top_if_changed(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, mut options, context) = (Arguments::new(call.args), ListOptions::default(), call.context);
     let (known, timeout_ms) = (args.next("etag")?, args.integer("timeout", 0..=LATEST_MS)?);
-    options.parse_top(args)?;
+    options.parse_page(args)?;
     if known != b"0" && context.host.may_wait(WaitFor::Round) {
         call.effects.wait = Some(Wait { cause: WaitFor::Round, timeout_ms, ..Wait::default() });
         return Ok(());

@@ -4,23 +4,18 @@ use super::reply::Reply;
 use crate::board::definition::SignalKind;
 use crate::board::{ActorKey, Amount, Item, List, Outcome};
 
-const CONSTANT_FIELDS: usize = 9;
+const CONSTANT_FIELDS: usize = 10;
 
 pub fn name_of(outcome: Outcome) -> &'static str {
     ["counted", "duplicate", "limited"][outcome as usize]
 }
 
-pub fn describe(
-    reply: &mut dyn Reply,
-    list: &List<'_>,
-    item: Item<'_>,
-    actor: Option<&ActorKey>,
-    outcome: Option<Outcome>,
-) {
+/// The caller must add `more_fields` to the map.
+pub fn describe(reply: &mut dyn Reply, list: &List<'_>, item: Item<'_>, actor: Option<&ActorKey>, more_fields: usize) {
     let signals = || list.definition().signals.iter().enumerate();
     let whole = |count: Option<usize>| count.map(|count| Amount::Whole(count as i64));
 
-    reply.map(CONSTANT_FIELDS + usize::from(actor.is_some()) + usize::from(outcome.is_some()));
+    reply.map(CONSTANT_FIELDS + usize::from(actor.is_some()) + usize::from(list.previous.is_some()) + more_fields);
     reply.field("item").bytes(item.name);
     reply.field("score").double(list.score(item));
     reply.field("rank").amount(whole(item.rank));
@@ -43,7 +38,11 @@ pub fn describe(
         reply.field("mine").map(signals().len());
         signals().for_each(|(at, signal)| reply.field(&signal.name).amount(list.mine(item, at, actor)));
     }
-    if let Some(outcome) = outcome {
-        reply.field("outcome").bytes(name_of(outcome).as_bytes());
+
+    let ratings = signals().filter(|(_, signal)| matches!(signal.kind, SignalKind::Rating { .. }));
+    reply.field("means").map(ratings.clone().count());
+    ratings.for_each(|(at, signal)| reply.field(&signal.name).amount(list.mean(item, at).map(Amount::Real)));
+    if let Some(previous) = &list.previous {
+        reply.field("previous").amount(whole(previous.find(item.name).rank));
     }
 }

@@ -165,11 +165,15 @@ fn reply_with_details(
 ) -> Refusable<()> {
     let board = call.slot.existing_board(call.args[1], call.context)?;
     let window = arguments::window(board.definition(), options.window)?;
-    let query = Query { window, period: None, tags: &[], need: Need::Ranks(1), with_tiers: true };
+    let query =
+        Query { window, period: None, tags: &[], extras: None, viewer: None, need: Need::Ranks(1), with_tiers: true };
     let mut slice = Slice::new(Budget::new(call.context.host.slice()), call.context.clock_ms);
     let list = board.list(&query, &mut slice, || false)?.expect("a reader that can't wait gets its list");
     let (item, actor) = (list.find(item), ActorKey::new(actor));
-    call.reply.maybe_as_json(options.as_json, |reply| describe(reply, &list, item, Some(&actor), Some(outcome)));
+    call.reply.maybe_as_json(options.as_json, |reply| {
+        describe(reply, &list, item, Some(&actor), 1);
+        reply.field("outcome").bytes(name_of(outcome).as_bytes());
+    });
     Ok(())
 }
 

@@ -1,16 +1,17 @@
 //! The commands that manage items and actors.
 
-use super::arguments::{self, Arguments, MAX_ELEMENTS};
+use super::arguments::{self, Arguments, MAX_ELEMENTS, exclusive};
 use super::call::Call;
 use super::command::{ACTOR, Access, Argument, Command, ITEM, Shape};
 use super::plain_form::PlainForm;
 use super::slot::Slot;
 use super::spelling;
 use crate::board::clock::NEVER;
-use crate::board::{Board, MAX_TAGS, Update, vet_data};
-use crate::refusal::{Refusable, invalid};
+use crate::board::definition::is_valid_name;
+use crate::board::{Board, MAX_TAGS, Update, check_fields, vet_data};
+use crate::refusal::{Refusable, invalid, quoted};
 
-const SET_KEYWORDS: &[&str] = &["TAGS", "DATA", "AVAILABLE", "FROM", "UNTIL", "VERSION"];
+const SET_KEYWORDS: &[&str] = &["TAGS", "DATA", "PATCH", "AVAILABLE", "FROM", "UNTIL", "VERSION", "FEED"];
 
 pub const SET: Command = Command {
     name: c"hot.set",
@@ -24,11 +25,20 @@ pub const SET: Command = Command {
         Argument::new("tags", Shape::Block(&[Argument::integer("numtags"), Argument::text("tag").repeated()]))
             .after("TAGS")
             .optional(),
-        Argument::text("json").after("DATA").optional(),
+        Argument::new(
+            "data",
+            Shape::OneOf(&[Argument::text("json").after("DATA"), Argument::text("json").after("PATCH")]),
+        )
+        .optional(),
         Argument::text("0|1").after("AVAILABLE").optional(),
         Argument::text("time|-").after("FROM").optional(),
         Argument::text("time|-").after("UNTIL").optional(),
-        Argument::integer("n").after("VERSION").optional(),
+        Argument::new(
+            "version",
+            Shape::Block(&[Argument::integer("n"), Argument::text("name").after("FEED").optional()]),
+        )
+        .after("VERSION")
+        .optional(),
     ]],
     run: set,
 };
@@ -112,13 +122,20 @@ fn time_or_dash(args: &mut Arguments<'_>, what: &str, plain: &mut PlainForm) -> 
     }
 }
 
+fn feed_name(name: &[u8]) -> Refusable<&str> {
+    let valid = str::from_utf8(name).ok().filter(|name| is_valid_name(name));
+    valid.ok_or_else(|| invalid!("FEED must be 1 to 32 of A-Z a-z 0-9 _ -, not {}", quoted(name)))
+}
+
 fn set(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, mut update) = (Arguments::new(call.args), Update::default());
-    let item = args.item()?;
+    let (item, mut patch) = (args.item()?, None);
     while let Some(option) = args.option(SET_KEYWORDS)? {
         match option {
             "TAGS" => update.tags = Some(arguments::names(args.counted("numtags", 0..=MAX_TAGS as i64, 1)?, "tag")?),
-            "DATA" => update.data = Some(vet_data(args.next(option)?)?),
+            "DATA" => update.data = Some(vet_data(args.next(option)?, option)?),
+            "PATCH" => patch = Some(vet_data(args.next(option)?, option)?.unwrap_or(b"null")),
+            "FEED" => update.feed = feed_name(args.next(option)?)?,
             "AVAILABLE" => {
                 let as_number = |text: &[u8], what: &str| spelling::switch(text, what).map(i64::from);
                 update.is_available = Some(args.plain_number(option, &mut call.plain, as_number)? == 1);
@@ -128,11 +145,22 @@ fn set(call: &mut Call<'_>) -> Refusable<()> {
             _ => update.version = Some(args.integer(option, i64::MIN..=i64::MAX)?),
         }
     }
-    if update == Update::default() {
+    if patch.is_some() && update.data.is_some() {
+        return Err(exclusive("DATA", "PATCH"));
+    } else if update.version.is_none() && !update.feed.is_empty() {
+        return Err(invalid!("FEED names whose VERSION it is, and needs one"));
+    } else if update == Update::default() && patch.is_none() {
         return Err(invalid!("nothing to set; give one or more of {}", SET_KEYWORDS.join(", ")));
     }
-    let context = call.context;
+    let (context, is_replay) = (call.context, call.is_replay());
     let is_applied = call.write_or_create(|board| {
+        if let Some(json) = update.data.flatten().or(patch).filter(|_| !is_replay) {
+            check_fields(&board.definition().fields, json)?;
+        }
+        board.check_feed(update.feed)?;
+        let patched = patch.filter(|_| !board.is_outdated(item, &update)).map(|patch| board.patched(item, patch));
+        let patched = patched.as_deref().map(|data| vet_data(data, "the patched DATA")).transpose()?;
+        let update = Update { data: update.data.or(patched), ..update };
         if context.host.is_full() && board.would_grow(item, &update) {
             context.check_memory()?;
         }

@@ -2,14 +2,14 @@
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::command::{Access, Argument, COUNT, Command, ITEM, JSON, WINDOW};
-use super::list_options::{FOR, LARGEST_DETAILS, LARGEST_ENTRY, LIST, ListOptions, TOP_ARGUMENTS};
+use super::list_options::{LIST, ListOptions, MOVES, PAGE, list_keywords};
+use super::list_read::{LARGEST_DETAILS, LARGEST_ENTRY};
 use crate::board::{List, Need};
 use crate::collections::Id;
 
 const DEFAULT_SCAN_COUNT: i64 = 10;
 
-const CARD_KEYWORDS: &[&str] = &["WINDOW", "AGO", "DATE", "TAG"];
-const GET_KEYWORDS: &[&str] = &["WINDOW", "AGO", "DATE", "TAG", "JSON", "FOR"];
+const GET_KEYWORDS: &[&str] = list_keywords!("JSON", "MOVES");
 
 pub const TOP: Command = Command {
     name: c"hot.top",
@@ -18,10 +18,10 @@ pub const TOP: Command = Command {
     access: Access::Read,
     is_fast: false,
     arity: -3,
-    arguments: &[TOP_ARGUMENTS],
+    arguments: &[PAGE, LIST],
     run: |call| {
         let mut options = ListOptions::default();
-        options.parse_top(Arguments::new(call.args))?;
+        options.parse_page(Arguments::new(call.args))?;
         options
             .answer(call, options.page_need(), options.largest_page(), |reply, list| options.describe_page(reply, list))
     },
@@ -34,7 +34,7 @@ pub const GET: Command = Command {
     access: Access::Read,
     is_fast: true,
     arity: -3,
-    arguments: &[&[ITEM], LIST, &[JSON.optional(), FOR]],
+    arguments: &[&[ITEM], &[JSON.optional(), MOVES], LIST],
     run: |call| {
         let (mut args, mut options) = (Arguments::new(call.args), ListOptions::default());
         let item = args.item()?;
@@ -51,7 +51,7 @@ pub const MGET: Command = Command {
     access: Access::Read,
     is_fast: false,
     arity: -4,
-    arguments: &[&[Argument::integer("numitems"), ITEM.repeated()], LIST, &[JSON.optional(), FOR]],
+    arguments: &[&[Argument::integer("numitems"), ITEM.repeated()], &[JSON.optional(), MOVES], LIST],
     run: |call| {
         let (mut args, mut options) = (Arguments::new(call.args), ListOptions::default());
         let items = arguments::names(args.counted("numitems", 1..=MAX_ELEMENTS, 1)?, "item")?;
@@ -74,7 +74,7 @@ pub const CARD: Command = Command {
     arguments: &[LIST],
     run: |call| {
         let mut options = ListOptions::default();
-        options.parse(Arguments::new(call.args), CARD_KEYWORDS)?;
+        options.parse(Arguments::new(call.args), list_keywords!())?;
         options.answer(call, Need::Ranks(1), 0, |reply, list| reply.count(list.map_or(0, List::count)))
     },
 };

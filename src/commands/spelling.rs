@@ -5,11 +5,9 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
-use crate::board::definition::LATEST_MS;
+use crate::board::definition::{EARLIEST_MS, LATEST_MS};
 use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
-/// As milliseconds this is in 1973; as seconds, in 5138.
-const EARLIEST_MS: i64 = 100_000_000_000;
 const LONGEST_NUMBER: usize = 400;
 
 #[inline(always)]

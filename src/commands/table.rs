@@ -1,9 +1,9 @@
 //! Every command.
 
 use super::command::Command;
-use super::{blocking, draining, events, internal, items, reading, setup};
+use super::{blocking, draining, events, explain, groups, internal, items, reading, setup};
 
-pub static COMMANDS: [&Command; 27] = [
+pub static COMMANDS: [&Command; 29] = [
     &setup::DEFINE,
     &setup::INFO,
     &setup::TICK,
@@ -20,6 +20,8 @@ pub static COMMANDS: [&Command; 27] = [
     &reading::GET,
     &reading::MGET,
     &reading::CARD,
+    &groups::GROUPS,
+    &explain::EXPLAIN,
     &reading::HISTORY,
     &reading::SCAN,
     &items::SET,

@@ -99,9 +99,7 @@ unsafe extern "C" fn load(io: *mut RedisModuleIO, version: c_int) -> *mut c_void
 }
 
 fn read(version: u64, chunks: impl Iterator<Item = Chunk>) -> Result<Slot, Unreadable> {
-    if version != VERSION {
-        return Err(Unreadable::Version(version));
-    }
+    snapshot::check_version(version)?;
     let mut chunks = chunks.peekable();
     if chunks.next_if(|chunk| chunk.as_ref().is_empty()).is_none() {
         return Ok(Slot::Board(Box::new(snapshot::load(chunks)?)));

@@ -19,6 +19,15 @@ pub struct Definition {
     pub signals: BTreeMap<Name, Signal>,
     pub windows: BTreeMap<Name, Window>,
     pub default_window: Name,
+    pub fields: BTreeMap<Name, FieldType>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FieldType {
+    Number,
+    Text,
+    Time,
+    Boolean,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -104,6 +113,7 @@ impl Default for Definition {
             ]),
             windows: BTreeMap::from([("today", Window::plain(Span::Calendar { period: Period::Day, keep: 7 }))]),
             default_window: "today",
+            fields: BTreeMap::new(),
         }
     }
 }
@@ -114,6 +124,8 @@ impl Definition {
         let usual = Self::default();
         let signals: Map<_, _> = self.signals.iter().map(|(&name, it)| (name.into(), it.to_json(terse))).collect();
         let windows: Map<_, _> = self.windows.iter().map(|(&name, it)| (name.into(), it.to_json(terse))).collect();
+        let fields: Map<_, _> =
+            self.fields.iter().map(|(&name, it)| (name.into(), format!("{it:?}").to_lowercase().into())).collect();
         let (hour, minute) = self.day_starts;
         Object::new(terse)
             .default("version", self.version, self.version == 0)
@@ -125,6 +137,7 @@ impl Definition {
             .default("signals", signals, self.signals == usual.signals)
             .default("windows", windows, self.windows == usual.windows)
             .default("default_window", self.default_window, self.windows.len() == 1)
+            .default("fields", fields, self.fields.is_empty())
             .end()
     }
 }

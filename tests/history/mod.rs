@@ -8,13 +8,14 @@ mod calendar;
 pub mod coverage;
 pub mod definition;
 mod expected;
+pub mod expression;
 mod generator;
 mod model;
 pub mod request;
 
 pub use answer::Answer;
 pub use expected::{Dialect, Expected};
-pub use generator::{History, Shape, Step, random_definition};
+pub use generator::{History, Shape, Step, Vocabulary, random_definition};
 pub use model::Model;
 pub use request::Request;
 

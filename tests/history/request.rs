@@ -6,6 +6,7 @@ use jiff::civil::Date;
 use jiff::tz::offset;
 
 use super::definition::{Definition, Name};
+use super::expression::Formula;
 use super::{Answer, Bytes};
 
 #[derive(Clone, Debug)]
@@ -49,15 +50,19 @@ pub enum Request {
         item: Bytes,
         list: List,
         json: bool,
-        viewer: Option<Bytes>,
     },
     Mget {
         items: Vec<Bytes>,
         list: List,
         json: bool,
-        viewer: Option<Bytes>,
     },
     Card(List),
+    Groups(Groups),
+    Explain {
+        item: Bytes,
+        list: List,
+        json: bool,
+    },
     History {
         item: Bytes,
         window: Option<Name>,
@@ -110,6 +115,23 @@ pub struct List {
     pub window: Option<Name>,
     pub pick: Option<Pick>,
     pub tags: Vec<Bytes>,
+    pub span: Option<usize>,
+    pub by: Option<Formula>,
+    pub all: bool,
+    pub filter: Option<Formula>,
+    pub cap: Option<(Name, usize)>,
+    pub moves: bool,
+    pub viewer: Option<Bytes>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Groups {
+    pub field: Name,
+    pub count: usize,
+    pub offset: Option<usize>,
+    pub top: Option<usize>,
+    pub list: List,
+    pub json: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -117,9 +139,9 @@ pub struct Top {
     pub count: usize,
     pub offset: Option<usize>,
     pub after: Option<(f64, Bytes)>,
+    pub around: Option<Bytes>,
     pub list: List,
     pub form: Form,
-    pub viewer: Option<Bytes>,
 }
 
 /// An inner `None` clears a time.
@@ -128,19 +150,22 @@ pub struct Set {
     pub item: Bytes,
     pub tags: Option<Vec<Bytes>>,
     pub data: Option<String>,
+    pub is_patch: bool,
     pub available: Option<bool>,
     pub from: Option<Option<i64>>,
     pub until: Option<Option<i64>>,
     pub version: Option<i64>,
+    pub feed: Option<Name>,
 }
 
 impl Request {
     pub fn is_read(&self) -> bool {
+        self.reads_a_list() || matches!(self, Self::History { .. } | Self::Scan { .. } | Self::Info { .. })
+    }
+
+    pub fn reads_a_list(&self) -> bool {
         use Request::*;
-        matches!(
-            self,
-            Top(_) | Btop { .. } | Get { .. } | Mget { .. } | Card(_) | History { .. } | Scan { .. } | Info { .. }
-        )
+        matches!(self, Top(_) | Btop { .. } | Get { .. } | Mget { .. } | Card(_) | Groups(_) | Explain { .. })
     }
 
     /// Sends the request through `call`. The answer to a `Scan` is all the items of its pages.
@@ -202,12 +227,14 @@ impl Request {
             Self::Ack(batch) => Line::new("ACK").number(batch),
             Self::Top(top) => Line::new("TOP").top(top),
             Self::Btop { etag, top } => Line::new("BTOP").word(etag).number(1).top(top),
-            Self::Get { item, list, json, viewer } => {
-                Line::new("GET").word(item).list(list).flag("JSON", *json).id("FOR", viewer.as_ref())
+            Self::Get { item, list, json } => Line::new("GET").word(item).list(list).flag("JSON", *json),
+            Self::Mget { items, list, json } => {
+                Line::new("MGET").number(items.len()).words(items).list(list).flag("JSON", *json)
             }
-            Self::Mget { items, list, json, viewer } => {
-                let line = Line::new("MGET").number(items.len()).words(items);
-                line.list(list).flag("JSON", *json).id("FOR", viewer.as_ref())
+            Self::Explain { item, list, json } => Line::new("EXPLAIN").word(item).list(list).flag("JSON", *json),
+            Self::Groups(Groups { field, count, offset, top, list, json }) => {
+                let line = Line::new("GROUPS").word(field).number(count).value("OFFSET", *offset).value("TOP", *top);
+                line.list(list).flag("JSON", *json)
             }
             Self::Card(list) => Line::new("CARD").list(list),
             Self::History { item, window, json } => {
@@ -259,11 +286,12 @@ impl Set {
         if let Some(tags) = &self.tags {
             line.options.push([&["TAGS".into(), tags.len().to_string().into()], &tags[..]].concat());
         }
-        line.id("DATA", self.data.as_ref())
+        line.id(if self.is_patch { "PATCH" } else { "DATA" }, self.data.as_ref())
             .value("AVAILABLE", self.available.map(u8::from))
             .value("FROM", self.from.map(time))
             .value("UNTIL", self.until.map(time))
             .value("VERSION", self.version)
+            .value("FEED", self.feed)
     }
 }
 
@@ -317,14 +345,29 @@ impl Line {
         }
     }
 
-    fn list(self, list: &List) -> Self {
-        list.tags.iter().fold(self, |line, tag| line.id("TAG", Some(tag))).value("WINDOW", list.window).pick(list.pick)
+    fn list(mut self, list: &List) -> Self {
+        for (keyword, formula) in [("BY", &list.by), ("FILTER", &list.filter)] {
+            let Some((text, params)) = formula.as_ref().map(|formula| formula.spell(keyword)) else { continue };
+            self.options.push(vec![keyword.into(), text]);
+            self.options.extend(params.into_iter().map(|[name, json]| vec!["PARAM".into(), name, json]));
+        }
+        self.options.extend(list.cap.map(|(field, most)| vec!["CAP".into(), field.into(), most.to_string().into()]));
+        let line = list.tags.iter().fold(self, |line, tag| line.id("TAG", Some(tag))).value("WINDOW", list.window);
+        line.pick(list.pick)
+            .value("SPAN", list.span)
+            .flag("ALL", list.all)
+            .flag("MOVES", list.moves)
+            .id("FOR", list.viewer.as_ref())
     }
 
     fn top(mut self, top: &Top) -> Self {
         if let Some((score, item)) = &top.after {
             self.options.push(vec!["AFTER".into(), score.to_string().into(), item.clone()]);
         }
-        self.number(top.count).value("OFFSET", top.offset).list(&top.list).form(top.form).id("FOR", top.viewer.as_ref())
+        self.number(top.count)
+            .value("OFFSET", top.offset)
+            .list(&top.list)
+            .form(top.form)
+            .id("AROUND", top.around.as_ref())
     }
 }

@@ -19,7 +19,11 @@ const SMALL_SITUATIONS: &str = "\
     reload; rising above a baseline; rising list; running cooldown resized; scan of several items; \
     server's clock set back; signal lost; sliding list; stale VERSION; state imported; ten idle years; tie; \
     time zone changed; toggle at its first time; token expired; token repeated; total list; waiting row cancelled; \
-    window lost; wrong batch acknowledged; reader answered after slices of work; waiter left waiting; waiter woken";
+    window lost; wrong batch acknowledged; reader answered after slices of work; waiter left waiting; waiter woken; \
+    DATA patched; field refused; feed behind the unnamed one; expression refused; span not kept; absent item left out; \
+    list narrowed by a filter; list capped; list by an expression; list of several periods; negative score listed; \
+    page by AROUND; previous rank; several groups; groups in a decay window; groups of a capped list; \
+    absent; hidden; unavailable; early; ended; require; score; filter";
 
 #[test]
 fn small_boards_match_the_model() {
@@ -41,6 +45,19 @@ fn boards_longer_than_a_cached_head_match_the_model() {
         assert_reached(
             &["list of over 100", "page by AFTER", "reader answered after slices of work", "waiter woken"],
             10,
+        );
+    }
+}
+
+#[test]
+fn capped_and_grouped_lists_match_the_model() {
+    for seed in share_of_seeds(7) {
+        Trial { shape: Shape::Shop, ..Trial::small(seed, 2_000) }.run();
+    }
+    if share_of_seeds(7).count() >= 30 {
+        assert_reached(
+            &["cap", "list capped", "several groups", "groups of a capped list", "groups in a decay window"],
+            30,
         );
     }
 }

@@ -9,6 +9,7 @@ mod history;
 mod seal;
 
 mod bad_input;
+mod expressions;
 mod histories;
 mod layers;
 mod mutation;

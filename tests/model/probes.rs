@@ -50,6 +50,29 @@ pub fn unseal(chunks: &[Vec<u8>]) -> Vec<u8> {
     chunks.iter().flat_map(|chunk| &chunk[1..chunk.len() - 8]).copied().collect()
 }
 
+/// An expression is refused with a position, or filters a page, a count and a capped list alike.
+pub fn expression(text: &[u8]) -> bool {
+    let mut pair = Pair::new(CLOCK_MS);
+    run(&mut pair, r#"HOT.DEFINE board {"fields":{"price":"number","seller":"text","published":"time"}}"#);
+    run(&mut pair, "HOT.MADD board view 4 a u a v b u c u");
+    run(&mut pair, "HOT.LIKE board b u");
+    run(&mut pair, r#"HOT.SET board a TAGS 1 red DATA {"price":2,"seller":"ann","published":"2025-10-25"}"#);
+    run(&mut pair, r#"HOT.SET board d DATA {"price":-1e308,"seller":""}"#);
+    let mut read = |command: &str, option: &str| {
+        let line = format!(r#"HOT.{command} ALL FOR u PARAM p0 1 PARAM p1 ["red",null] {option}"#);
+        pair.run(&Vec::from_iter(words(&line).into_iter().map(str::as_bytes).chain([text]))).0
+    };
+    if let groups @ Value::Text(_) = read("GROUPS board seller 9 TOP 2 JSON", "BY") {
+        json(groups);
+    }
+    match (read("TOP board 9", "FILTER"), read("CARD board", "FILTER"), read("CARD board CAP seller 1", "FILTER")) {
+        (Value::Array(page), count, capped) => assert!(count == Value::Int(page.len() as i64) && capped == count),
+        (Value::Error(error), ..) if error.starts_with("ERR FILTER, at position ") => return false,
+        other => panic!("{other:?}"),
+    }
+    true
+}
+
 /// Puts every part of the board to use, as time passes.
 pub fn exercise(pair: &mut Pair) {
     let first = info(pair);
@@ -104,6 +127,8 @@ fn read_everything(pair: &mut Pair, definition: &Json) {
         let mut lines = vec![
             format!("HOT.TOP board 100 WINDOW {name} JSON FOR u"),
             format!("HOT.TOP board 100 WINDOW {name} JSON TAG red"),
+            format!("HOT.GROUPS board tags 9 TOP 2 WINDOW {name} JSON"),
+            format!("HOT.EXPLAIN board new WINDOW {name} JSON"),
         ];
         if window["kind"] == "calendar" {
             lines.push(format!("HOT.TOP board 100 WINDOW {name} JSON AGO {}", window["keep"]));

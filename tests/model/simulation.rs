@@ -56,7 +56,8 @@ impl Simulation {
     pub fn play(&mut self, (step, seed): &Move) {
         self.rng.seed(*seed);
         let small = self.trial.shape == Shape::Small;
-        self.pair.audit = small || self.one_in(if self.trial.shape == Shape::Medium { 10 } else { 1000 });
+        self.pair.audit =
+            small || self.one_in(if matches!(self.trial.shape, Shape::Shop | Shape::Medium) { 10 } else { 1000 });
         self.pair.primary.settings.slice = [1, 10, 2_000][self.rng.usize(..3)];
         self.pair.replica.settings.slice = self.pair.primary.settings.slice;
         match step {
@@ -78,7 +79,7 @@ impl Simulation {
             }
         }
 
-        if self.one_in(15) {
+        if self.one_in(if self.trial.shape == Shape::Shop { 200 } else { 15 }) {
             self.transcript.push("# lists are evicted".into());
             self.pair.primary.evict_lists();
         }

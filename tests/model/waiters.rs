@@ -27,13 +27,13 @@ pub struct Waiters(Vec<Waiter>);
 impl Waiters {
     /// Takes the request if it is one that can wait. A `BTOP` makes room for itself.
     pub fn admit(&mut self, request: &Request, style: &mut Rng) {
-        use Request::{Btop, Card, Get, Mget, Top};
+        use Request::Btop;
         if let (Btop { .. }, Some(oldest)) = (request, self.0.iter().position(|it| matches!(it.request, Btop { .. })))
             && self.0.len() == MAX_WAITERS
         {
             self.0.remove(oldest);
         }
-        if self.0.len() < MAX_WAITERS && matches!(request, Top(_) | Btop { .. } | Get { .. } | Mget { .. } | Card(_)) {
+        if self.0.len() < MAX_WAITERS && request.reads_a_list() {
             let args = request.args(KEY, style);
             self.0.push(Waiter { request: request.clone(), args, wait: Wait::default(), stamp: None, slices: 0 });
         }

@@ -1,19 +1,28 @@
 //! What the application has said about items: their tags, their data, and when each may be shown.
 
 mod data;
+mod field_value;
+mod fields;
+mod patch;
 mod tags;
+mod versions;
 mod visibility;
 
 pub use data::vet_data;
+pub use field_value::check_fields;
+pub use fields::Fields;
+pub use patch::merge;
 pub use tags::{MAX_TAGS, TagIds, Tags};
+pub use versions::{MAX_FEEDS, UNNAMED, Versions};
 pub use visibility::{Visibilities, Visibility};
 
-use super::items::{Holder, Items};
+use super::definition::{FieldRules, is_valid_name};
+use super::items::{Holder, Items, LazyFree};
 use super::rows::{Row, Section, Topic, ensure};
-use crate::collections::{Id, IdMap};
+use crate::collections::{Budget, Id, IdMap};
 
 /// What `HOT.SET` or `HOT.HIDE` names.
-#[derive(Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Update<'a> {
     pub tags: Option<&'a [&'a [u8]]>,
     /// What `vet_data` returned.
@@ -25,12 +34,8 @@ pub struct Update<'a> {
     /// `NEVER` clears it.
     pub until: Option<i64>,
     pub version: Option<i64>,
-}
-
-#[derive(Default, PartialEq)]
-struct Payload {
-    version: Option<i64>,
-    data: Option<Box<[u8]>>,
+    /// Whose version that is. Empty for the unnamed feed.
+    pub feed: &'a str,
 }
 
 /// Where an item's id is optional, `None` is an item that the board doesn't know.
@@ -38,18 +43,40 @@ struct Payload {
 pub struct Catalog {
     pub tags: Tags,
     pub visibility: Visibilities,
+    pub fields: Fields,
+    pub versions: Versions,
     /// Each entry holds its item.
-    payloads: IdMap<Payload>,
+    data: IdMap<Box<[u8]>>,
 }
 
 impl Catalog {
+    pub fn new(fields: &[FieldRules]) -> Self {
+        let mut fields = Fields::new(fields);
+        fields.mark_as_indexed();
+        Self { fields, ..Self::default() }
+    }
+
+    pub fn redeclare(&mut self, fields: &[FieldRules], lazy_free: &mut LazyFree) {
+        std::mem::replace(&mut self.fields, Fields::new(fields)).discard(lazy_free);
+    }
+
+    /// Says whether every item has its fields.
+    pub fn index_fields(&mut self, budget: &mut Budget) -> bool {
+        self.fields.index(&self.data, budget)
+    }
+
     pub fn data(&self, id: Option<Id>) -> Option<&[u8]> {
-        self.payloads.get(id?)?.data.as_deref()
+        self.data.get(id?).map(AsRef::as_ref)
+    }
+
+    /// The group's items that have tags or `DATA`.
+    pub fn described_in(&self, group: u32) -> u64 {
+        self.data.mask(group) | self.tags.tagged_in(group)
     }
 
     /// Whether the item has seen the update's version already.
     pub fn is_outdated(&self, id: Option<Id>, update: &Update<'_>) -> bool {
-        update.version.is_some() && update.version <= id.and_then(|id| self.payloads.get(id)?.version)
+        update.version.is_some() && update.version <= id.and_then(|id| self.versions.get(id, update.feed))
     }
 
     /// For an update that is not outdated.
@@ -84,19 +111,23 @@ impl Catalog {
             self.tags.clear(id, items);
             tags.iter().for_each(|tag| self.tags.add(id, tag, items));
         }
-        if update.data.is_none() && update.version.is_none() {
-            return;
+        if let Some(version) = update.version {
+            self.versions.set(id, update.feed, version, items);
         }
-        let payload = self.payloads.get_or_insert_with(id, || {
-            items.hold(id);
-            Payload::default()
-        });
-        payload.version = update.version.or(payload.version);
         if let Some(data) = update.data {
-            payload.data = data.map(Box::from);
+            self.set_data(id, data, items);
         }
-        if *payload == Payload::default() {
-            self.remove_payload(id, items);
+    }
+
+    fn set_data(&mut self, id: Id, data: Option<&[u8]>, items: &mut Items) {
+        self.fields.set(id, data.unwrap_or_default());
+        if let Some(data) = data {
+            *self.data.get_or_insert_with(id, || {
+                items.hold(id);
+                Box::default()
+            }) = data.into();
+        } else if self.data.remove(id).is_some() {
+            items.release(id);
         }
     }
 
@@ -104,40 +135,41 @@ impl Catalog {
     pub fn remove_item(&mut self, id: Id, items: &mut Items) {
         self.tags.clear(id, items);
         self.visibility.set(id, Visibility::ALWAYS, items);
-        self.remove_payload(id, items);
-    }
-
-    fn remove_payload(&mut self, id: Id, items: &mut Items) {
-        if self.payloads.remove(id).is_some() {
-            items.release(id);
-        }
+        self.versions.remove_item(id, items);
+        self.set_data(id, None, items);
     }
 
     pub fn save(&self, emit: &mut impl FnMut(Row<'_>)) {
         self.visibility.save(emit);
-        for (id, Payload { version, data }) in self.payloads.iter() {
-            let key = data.as_deref().unwrap_or_default();
+        for (id, key) in self.data.iter() {
+            let version = self.versions.get(id, UNNAMED);
             emit(Row { section: Section::of(Topic::Data), key, item: Some(id), numbers: version.as_slice() });
+        }
+        for (feed, versions) in self.versions.feeds() {
+            let section = Section::of(if feed == UNNAMED { Topic::Data } else { Topic::Feed });
+            for (id, version) in versions.iter().filter(|(id, _)| feed != UNNAMED || self.data.get(*id).is_none()) {
+                emit(Row { section, key: feed.as_bytes(), item: Some(id), numbers: &[*version] });
+            }
         }
         self.tags.save(emit);
     }
 
     /// `None` if the row is not one that `save` could have made.
     pub fn restore(&mut self, row: Row<'_>, items: &mut Items) -> Option<()> {
+        let mut update = Update { version: row.numbers.first().copied(), ..Update::default() };
         match row.section.topic {
-            Topic::Visibility => self.visibility.restore(row, items),
-            Topic::Tag => self.tags.restore(row, items),
-            _ => {
-                ensure(row.numbers.len() <= 1)?;
-                let data = Some(if row.key.is_empty() { None } else { vet_data(row.key).ok()? });
-                self.update(
-                    row.item?,
-                    &Update { data, version: row.numbers.first().copied(), ..Update::default() },
-                    items,
-                );
-                Some(())
+            Topic::Visibility => return self.visibility.restore(row, items),
+            Topic::Tag => return self.tags.restore(row, items),
+            Topic::Feed => {
+                update.feed = str::from_utf8(row.key).ok()?;
+                ensure(is_valid_name(update.feed) && self.versions.has_room_for(update.feed))?;
             }
+            _ if row.key.is_empty() => {}
+            _ => update.data = Some(vet_data(row.key, "DATA").ok()?),
         }
+        let id = row.item.filter(|_| row.numbers.len() <= 1)?;
+        self.update(id, &update, items);
+        Some(())
     }
 }
 
@@ -145,6 +177,7 @@ impl Holder for Catalog {
     fn list_held(&self, held: &mut Vec<Id>) {
         self.tags.list_held(held);
         self.visibility.list_held(held);
-        held.extend(self.payloads.iter().map(|(id, _)| id));
+        self.versions.list_held(held);
+        held.extend(self.data.iter().map(|(id, _)| id));
     }
 }

@@ -32,8 +32,7 @@ impl Tags {
     }
 
     pub fn sorted_names(&self, id: Id) -> SmallVec<[&[u8]; 8]> {
-        let name = |tag: &Id| Some(self.0.as_ref()?.members.name(*tag));
-        let mut names: SmallVec<_> = self.of(id).iter().filter_map(name).collect();
+        let mut names: SmallVec<_> = self.names(id).collect();
         names.sort_unstable();
         names
     }
@@ -49,6 +48,23 @@ impl Tags {
             }
         }
         Some(tags)
+    }
+
+    pub fn names(&self, id: Id) -> impl Iterator<Item = &[u8]> {
+        self.of(id).iter().filter_map(|tag| Some(self.0.as_ref()?.members.name(*tag)))
+    }
+
+    /// The group's items that have any tag.
+    pub fn tagged_in(&self, group: u32) -> u64 {
+        self.0.as_ref().map_or(0, |index| index.by_item.mask(group))
+    }
+
+    /// The group's items that have this one.
+    pub fn holders_in(&self, group: u32, name: &[u8]) -> u64 {
+        self.0
+            .as_ref()
+            .and_then(|index| index.members.get(index.members.find(name)?))
+            .map_or(0, |members| members.mask(group))
     }
 
     /// The items that have the tag.

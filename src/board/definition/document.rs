@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::json::{Named, Object, Whole, Word};
 use super::{
-    ClockKind, Dedup, Definition, Duration, Invalid, Limit, Number, Period, Prior, SignalKind, SignalRules, Term,
-    Tiers, Timing, WindowKind, WindowRules,
+    ClockKind, Dedup, Definition, Duration, FieldKind, Invalid, Limit, MINUTE_MS, Number, Period, Prior, SignalKind,
+    SignalRules, Term, Tiers, Timing, WindowKind, WindowRules,
 };
 
 const MAX_BYTES: usize = 64 * 1024;
@@ -43,6 +43,7 @@ optional_fields!(Document {
     signals: Named<Object<Signal>>,
     windows: Named<Object<Window>>,
     default_window: String,
+    fields: Named<Word<FieldKind>>,
 });
 
 optional_fields!(Signal {
@@ -107,12 +108,13 @@ fn explain(error: &serde_json::Error, text: &[u8]) -> String {
 
 impl From<&Definition> for Document {
     fn from(definition: &Definition) -> Self {
-        let minutes = definition.day_starts_ms / 60_000;
+        let minutes = definition.day_starts_ms / MINUTE_MS;
         let signals = definition.signals.iter().map(|signal| (signal.name.to_string(), Object(signal.into())));
         let windows = definition
             .windows
             .iter()
             .map(|window| (window.name.to_string(), Object(Window::of(window, &definition.signals))));
+        let fields = definition.fields.iter().map(|field| (field.name.to_string(), Word(field.kind)));
         Self {
             schema: None,
             version: Some(Whole(definition.version)),
@@ -124,6 +126,7 @@ impl From<&Definition> for Document {
             signals: Some(Named(signals.collect())),
             windows: Some(Named(windows.collect())),
             default_window: Some(definition.windows[definition.default_window].name.to_string()),
+            fields: (fields.len() > 0).then(|| Named(fields.collect())),
         }
     }
 }

@@ -13,7 +13,7 @@ pub mod timezone;
 pub use change::Change;
 pub use duration::Duration;
 pub use invalid::Invalid;
-pub use period::{DAY_MS, HOUR_MS, LATEST_MS, Period};
+pub use period::{DAY_MS, EARLIEST_MS, HOUR_MS, LATEST_MS, MINUTE_MS, Period};
 pub use rules::*;
 
 impl Definition {

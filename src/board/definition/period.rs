@@ -2,8 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-pub const HOUR_MS: i64 = 3_600_000;
+pub const MINUTE_MS: i64 = 60_000;
+pub const HOUR_MS: i64 = 60 * MINUTE_MS;
 pub const DAY_MS: i64 = 24 * HOUR_MS;
+/// As milliseconds this is in 1973; as seconds, in 5138.
+pub const EARLIEST_MS: i64 = 100_000_000_000;
 /// In the year 3084. Bounding now and every duration keeps all arithmetic on times from overflowing.
 pub const LATEST_MS: i64 = 1 << 45;
 

@@ -5,8 +5,8 @@ use jiff::civil::Time;
 use super::document::{Document, Signal, Window};
 use super::json::{Named, Object, Whole, Word};
 use super::{
-    ClockKind, Dedup, Definition, Duration, Invalid, Number, Period, SignalKind, SignalRules, Term, TierScale, Tiers,
-    Timing, WindowKind, WindowRules, is_valid_name,
+    ClockKind, Dedup, Definition, Duration, FieldKind, FieldRules, Invalid, Number, Period, SignalKind, SignalRules,
+    Term, TierScale, Tiers, Timing, WindowKind, WindowRules, is_valid_name,
 };
 
 const MAX_NAMES: usize = 16;
@@ -43,7 +43,21 @@ pub fn resolve(document: Document) -> Checked<Definition> {
         signals,
         windows,
         default_window,
+        fields: document.fields.map(resolve_fields).transpose()?.unwrap_or_default(),
     })
+}
+
+fn resolve_fields(Named(fields): Named<Word<FieldKind>>) -> Checked<Box<[FieldRules]>> {
+    ensure(fields.len() <= MAX_NAMES, "fields", || format!("takes {MAX_NAMES} entries at most, not {}", fields.len()))?;
+    let resolve_one = |(name, Word(kind)): (String, _)| {
+        let is_valid = is_valid_name(&name) && !name.contains('-') && !name.as_bytes()[0].is_ascii_digit();
+        ensure(is_valid, "fields", || {
+            format!("the name '{name}' is not 1 to 32 of A-Z a-z 0-9 _ with no digit first")
+        })?;
+        ensure(name != "tags", "fields", || "the name 'tags' stands for the items' tags; set those with TAGS".into())?;
+        Ok(FieldRules { name: name.into(), kind })
+    };
+    fields.into_iter().map(resolve_one).collect()
 }
 
 fn default_signals() -> Named<Object<Signal>> {

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use super::duration::Duration;
 use super::json::{Whole, Word};
 use super::period::Period;
+use crate::refusal::quoted;
 
 pub type Number = OrderedFloat<f64>;
 
-/// Signals and windows are sorted by name, and known elsewhere by their position.
+/// Signals, windows and fields are sorted by name, and known elsewhere by their position.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Definition {
     pub version: u64,
@@ -21,6 +22,23 @@ pub struct Definition {
     pub signals: Box<[SignalRules]>,
     pub windows: Box<[WindowRules]>,
     pub default_window: usize,
+    pub fields: Box<[FieldRules]>,
+}
+
+/// A top-level key of the items' `DATA` that lists may use.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FieldRules {
+    pub name: Box<str>,
+    pub kind: FieldKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FieldKind {
+    Number,
+    Text,
+    Time,
+    Boolean,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -125,9 +143,28 @@ impl Definition {
         self.windows.iter().position(|window| window.name.as_bytes() == name)
     }
 
+    pub fn field_named(&self, name: &[u8]) -> Option<usize> {
+        self.fields.iter().position(|field| field.name.as_bytes() == name)
+    }
+
+    /// The error says which there are.
+    pub fn find_field(&self, name: &[u8]) -> Result<usize, String> {
+        self.field_named(name).ok_or_else(|| {
+            let known: Vec<_> = self.fields.iter().map(|field| &*field.name).collect();
+            let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+            format!("unknown field {}; the definition's \"fields\" has {known}", quoted(name))
+        })
+    }
+
+    /// Whether expressions may use `now`.
+    pub fn has_time_field(&self) -> bool {
+        self.fields.iter().any(|field| field.kind == FieldKind::Time)
+    }
+
     /// Whether a board needs more memory under `new`, before any event.
     pub fn grows_into(&self, new: &Self) -> bool {
         (new.drain && !self.drain)
+            || new.fields.iter().any(|field| !self.fields.contains(field))
             || new.signals.iter().any(|signal| self.signal_named(signal.name.as_bytes()).is_none())
             || new.windows.iter().any(|window| self.window_named(window.name.as_bytes()).is_none())
     }

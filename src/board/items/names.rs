@@ -56,6 +56,15 @@ impl Items {
         are_distinct
     }
 
+    pub fn bytes(&self) -> usize {
+        self.names.bytes()
+    }
+
+    /// For freeing a little at a time.
+    pub fn into_names(self) -> Interner<u32> {
+        self.names
+    }
+
     pub fn has(&self, id: Id) -> bool {
         self.names.get(id).is_some()
     }

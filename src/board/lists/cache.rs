@@ -1,9 +1,7 @@
 //! The lists that readers have asked for, beyond the windows' own. Any can be evicted at any moment.
 
-use smallvec::SmallVec;
-
 use super::kept::Kept;
-use super::parts::ListId;
+use super::list_id::ListId;
 use crate::board::items::LazyFree;
 use crate::collections::{Budget, Id, Interner};
 
@@ -31,12 +29,6 @@ pub struct Cache {
     unswept: Id,
 }
 
-fn name_of(list: &ListId) -> SmallVec<[u8; 32]> {
-    let mut name = SmallVec::from_slice(&(list.period << 8 | list.window as i64).to_le_bytes());
-    list.tags.iter().for_each(|tag| name.extend_from_slice(&tag.to_le_bytes()));
-    name
-}
-
 impl Cache {
     pub fn bytes(&self) -> usize {
         self.bytes
@@ -46,9 +38,17 @@ impl Cache {
         &self.lists.value(slot).kept
     }
 
+    pub fn has(&self, list: &ListId) -> bool {
+        self.lists.find(&list.name()).is_some()
+    }
+
+    pub fn mark_as_awaited(&mut self, slot: Id, clock_ms: i64) {
+        self.lists.value_mut(slot).kept.mark_as_awaited(clock_ms);
+    }
+
     /// Finds or adds the list, which is about to be read. `work_on` must follow for one that is not ready.
     pub fn open(&mut self, list: &ListId) -> (Id, &mut Kept) {
-        let name = name_of(list);
+        let name = list.name();
         let slot = self.lists.find(&name).unwrap_or_else(|| {
             self.lists.add(&name, Cached { list: list.clone(), kept: Kept::default(), bytes: 0, was_read: false })
         });
@@ -62,16 +62,20 @@ impl Cache {
     }
 
     /// Hands `work` the list, and whether no other is being ranked whole. One at a time bounds the memory of waiting readers.
-    pub fn work_on<T>(&mut self, slot: Id, clock_ms: i64, work: impl FnOnce(&mut Kept, bool) -> T) -> T {
+    pub fn work_on<T>(&mut self, slot: Id, list: &ListId, clock_ms: i64, work: impl FnOnce(&mut Kept, bool) -> T) -> T {
         let is_building =
             |kept: &Kept| kept.is_awaited(clock_ms) && kept.whole().is_some_and(|whole| !whole.is_built());
         let is_free = self.lists.get(self.last_whole).is_none_or(|other| !is_building(&other.kept));
         let cached = self.lists.value_mut(slot);
+        // Under a new definition, the same name can stand for other formulas.
+        if list.is_refined() {
+            cached.list = list.clone();
+        }
         let result = work(&mut cached.kept, is_free);
         if is_building(&cached.kept) {
             self.last_whole = slot;
         }
-        let bytes = OVERHEAD + cached.kept.bytes();
+        let bytes = OVERHEAD + cached.list.bytes() + cached.kept.bytes();
         self.bytes = self.bytes + bytes - std::mem::replace(&mut cached.bytes, bytes);
         result
     }
@@ -136,7 +140,7 @@ impl Cache {
     pub fn audit(&self) {
         assert_eq!(
             self.bytes,
-            self.iter().map(|(_, kept)| OVERHEAD + kept.bytes()).sum::<usize>(),
+            self.iter().map(|(list, kept)| OVERHEAD + list.bytes() + kept.bytes()).sum::<usize>(),
             "cached bytes were miscounted"
         );
     }

@@ -3,45 +3,43 @@
 use smallvec::SmallVec;
 
 use super::list::{Item, List};
-use super::scorer::Amount;
-use crate::board::definition::{Definition, SignalKind};
-use crate::board::signals::{ActorKey, MILLIONTHS};
+use super::values::Amount;
+use crate::board::definition::Definition;
+use crate::board::signals::ActorKey;
 
 impl<'a> List<'a> {
     pub fn definition(&self) -> &'a Definition {
-        self.parts.definition
+        self.parts().definition
     }
 
     pub fn value(&self, item: Item<'_>, signal: usize) -> Amount {
-        self.scorer.value(signal, item.id)
+        self.scorer.values.value(signal, item.id)
     }
 
     /// Of a toggle or rating signal.
     pub fn standing(&self, item: Item<'_>, signal: usize) -> i64 {
-        item.id.map_or(0, |id| self.parts.signals[signal].tally().get(id))
+        self.parts().signals[signal].tally().get(item.id)
+    }
+
+    /// Of a rating signal.
+    pub fn mean(&self, item: Item<'_>, signal: usize) -> Option<f64> {
+        self.scorer.values.mean(signal, item.id)
     }
 
     pub fn is_visible(&self, item: Item<'_>) -> bool {
-        self.parts.catalog.visibility.of(item.id).shows_at(self.parts.clock.read_time())
+        self.parts().catalog.visibility.of(Some(item.id)).shows_at(self.parts().clock.read_time())
     }
 
     pub fn tags(&self, item: Item<'_>) -> SmallVec<[&'a [u8]; 8]> {
-        item.id.map(|id| self.parts.catalog.tags.sorted_names(id)).unwrap_or_default()
+        self.parts().catalog.tags.sorted_names(item.id)
     }
 
     pub fn data(&self, item: Item<'_>) -> Option<&'a [u8]> {
-        self.parts.catalog.data(item.id)
+        self.parts().catalog.data(Some(item.id))
     }
 
     /// `None` for a rating that the actor has not given.
     pub fn mine(&self, item: Item<'_>, signal: usize, actor: &ActorKey) -> Option<Amount> {
-        let (signal, clock) = (&self.parts.signals[signal], self.parts.clock);
-        let state = || item.id.and_then(|id| signal.state(actor, id).value);
-        let is_set = match signal.kind {
-            SignalKind::Count(_) => item.id.is_some_and(|id| signal.is_duplicate(actor, id, clock.read_time(), clock)),
-            SignalKind::Toggle(_) => state().is_some(),
-            SignalKind::Rating { .. } => return state().map(|rating| Amount::Real(rating as f64 / MILLIONTHS)),
-        };
-        Some(Amount::Whole(is_set.into()))
+        self.scorer.values.mine(signal, item.id, actor)
     }
 }

@@ -9,9 +9,17 @@ use crate::collections::{Id, RankTree, Ranked};
 pub type Key = u64;
 pub const UNLISTED: Key = 0;
 
-/// Positive doubles order as their bits do.
+const SIGN: u64 = 1 << 63;
+
+/// For any finite score.
 pub fn key_of_score(score: f64) -> Key {
-    if score > 0.0 { score.to_bits() } else { UNLISTED }
+    let bits = (score + 0.0).to_bits();
+    if bits & SIGN == 0 { bits | SIGN } else { !bits }
+}
+
+/// NaN for `UNLISTED`.
+pub fn score_of_key(key: Key) -> f64 {
+    f64::from_bits(if key & SIGN == 0 { !key } else { key ^ SIGN })
 }
 
 #[derive(Clone, Copy)]

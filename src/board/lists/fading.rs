@@ -30,8 +30,12 @@ impl<'a> Fading<'a> {
     }
 
     pub fn worth(self, scaled: Scaled, time: i64) -> f64 {
+        to_6_decimals(self.unrounded_worth(scaled, time))
+    }
+
+    pub fn unrounded_worth(self, scaled: Scaled, time: i64) -> f64 {
         let growth = self.window.growth(time);
-        to_6_decimals(scaled.at_exponent(growth.exponent) / growth.mantissa)
+        scaled.at_exponent(growth.exponent) / growth.mantissa
     }
 
     /// A float with a wider exponent.
@@ -43,6 +47,12 @@ impl<'a> Fading<'a> {
         ((sum.magnitude() + Scaled::BIAS) as u64) << self.fraction_bits | fraction
     }
 
+    /// What a key stands for: a whole number, and the power of two to multiply it by.
+    pub fn unpack(self, key: Key) -> (i64, i64) {
+        let one = 1 << self.fraction_bits;
+        ((one + key % one) as i64, (key >> self.fraction_bits) as i64 - Scaled::BIAS - i64::from(self.fraction_bits))
+    }
+
     pub fn lowest_listed(self, time: i64) -> Key {
         let growth = self.window.growth(time);
         self.key(Scaled { mantissa: LEAST_LISTED * growth.mantissa, ..growth })
@@ -50,9 +60,9 @@ impl<'a> Fading<'a> {
 
     /// When `lowest_listed` passes `key`.
     pub fn fades_at(self, key: Key) -> i64 {
-        let (half_life_ms, one) = (self.window.half_life_ms(), 1u64 << self.fraction_bits);
-        let exponent = (key >> self.fraction_bits) as i64 - Scaled::BIAS;
-        let mantissa = 1.0 + (key % one) as f64 / one as f64;
+        let (half_life_ms, (whole, power)) = (self.window.half_life_ms(), self.unpack(key));
+        let (mantissa, exponent) =
+            (whole as f64 / (1u64 << self.fraction_bits) as f64, power + i64::from(self.fraction_bits));
         exponent * half_life_ms + (libm::log2(mantissa / LEAST_LISTED) * half_life_ms as f64) as i64 + 2
     }
 }

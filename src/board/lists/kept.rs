@@ -2,12 +2,13 @@
 
 use super::change_log::ChangeLog;
 use super::need::{Need, Slice};
-use super::ranking::{Ranking, WHOLE};
-use super::scan::Source;
+use super::order::WHOLE;
+use super::ranking::Ranking;
+use super::source::Source;
 use crate::board::items::{Holder, Items, LazyFree};
 use crate::collections::Id;
 
-const MIN_DEPTH: usize = 64;
+const MIN_DEPTH: usize = 24;
 const MAX_DEPTH: usize = 4_096;
 /// A head that proves too short is replaced by one this many times as deep.
 const DEEPENING: usize = 8;
@@ -41,6 +42,8 @@ pub struct Kept {
     whole: Option<Box<Ranking>>,
     pub read_at: i64,
     awaited_until: i64,
+    /// How often a group of it has run short.
+    setbacks: u32,
 }
 
 impl Kept {
@@ -58,6 +61,11 @@ impl Kept {
 
     pub fn idle_at(&self) -> i64 {
         self.read_at + IDLE_MS
+    }
+
+    /// Spares it from eviction until its reader is back.
+    pub fn mark_as_awaited(&mut self, clock_ms: i64) {
+        self.awaited_until = clock_ms + AWAITED_MS;
     }
 
     /// The server's clock may have gone back since.
@@ -83,15 +91,15 @@ impl Kept {
 
     /// Works toward `ready`.
     pub fn prepare(&mut self, need: Need<'_>, work: &mut Work<'_, '_>) -> Option<Extent> {
-        self.drop_useless(work.log, work.garbage);
         work.log.note_reader(work.items.count());
         loop {
+            self.drop_useless(work.log, work.garbage);
             let is_done = match self.choose_depth(need, work) {
                 WHOLE => self.advance_whole(work),
                 depth => self.advance_head(depth, work),
             };
             if !is_done {
-                self.awaited_until = work.slice.clock_ms + AWAITED_MS;
+                self.mark_as_awaited(work.slice.clock_ms);
                 return None;
             }
             if let ready @ Some(_) = self.ready(need, work.log, work.items) {
@@ -104,7 +112,8 @@ impl Kept {
         let backlog = self.whole().filter(|whole| whole.is_built()).and_then(|whole| whole.backlog(work.log));
         let whole_is_near =
             backlog.is_some_and(|backlog| backlog <= MIN_DEPTH + work.items.count() / SCANNED_PER_CHANGE);
-        let Some(needed) = need.depth().filter(|needed| !whole_is_near && *needed <= MAX_DEPTH / 2) else {
+        let may_be_head = !whole_is_near && !work.source.refinement.has_groups();
+        let Some(needed) = need.depth().filter(|needed| may_be_head && *needed <= MAX_DEPTH / 2) else {
             return WHOLE;
         };
         let roomy = (2 * needed).max(MIN_DEPTH);
@@ -121,24 +130,25 @@ impl Kept {
         if let Some(shallow) = self.head.take_if(|head| head.depth() != depth) {
             shallow.discard(work.garbage);
         }
-        advance(&mut self.head, depth, work)
+        advance(&mut self.head, depth, 0, work)
     }
 
     fn advance_whole(&mut self, work: &mut Work<'_, '_>) -> bool {
         // Freeing the last comes first, so that whole lists can't pile up.
         let may_go_on =
             self.whole.is_some() || (work.may_begin_whole && work.garbage.free(work.items, &mut work.slice.budget));
-        let is_done = may_go_on && advance(&mut self.whole, WHOLE, work);
+        let is_done = may_go_on && advance(&mut self.whole, WHOLE, self.setbacks, work);
         if let Some(head) = self.head.take_if(|_| is_done) {
             head.discard(work.garbage);
         }
         is_done
     }
 
-    /// Drops the rankings that the log has left behind.
+    /// Drops the rankings that the log has left behind, or that have run short.
     pub fn drop_useless(&mut self, log: &ChangeLog, garbage: &mut LazyFree) {
         for slot in [&mut self.head, &mut self.whole] {
             if let Some(ranking) = slot.take_if(|ranking| ranking.backlog(log).is_none()) {
+                self.setbacks += u32::from(ranking.is_short());
                 ranking.discard(garbage);
             }
         }
@@ -149,10 +159,10 @@ impl Kept {
     }
 }
 
-fn advance(slot: &mut Option<Box<Ranking>>, depth: usize, work: &mut Work<'_, '_>) -> bool {
+fn advance(slot: &mut Option<Box<Ranking>>, depth: usize, setbacks: u32, work: &mut Work<'_, '_>) -> bool {
     let ranking = slot.get_or_insert_with(|| {
         work.slice.scans += 1;
-        Box::new(Ranking::new(depth, work.source, work.log, work.items))
+        Box::new(Ranking::new(depth, setbacks, work.source, work.log, work.items))
     });
     ranking.advance(work.source, work.log, work.items, &mut work.slice.budget)
 }

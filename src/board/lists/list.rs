@@ -3,142 +3,171 @@
 use std::ops::Range;
 
 use super::change_log::ChangeLog;
-use super::entry::{Entry, Key, Place, UNLISTED};
+use super::entry::{Entry, Key, Place, UNLISTED, score_of_key};
+use super::evaluator::{Batch, UNKNOWN};
+use super::list_id::ListId;
 use super::need::Start;
-use super::parts::{ListId, Parts};
+use super::parts::Parts;
 use super::ranking::Ranking;
-use super::scan::Source;
+use super::ranks::Wanted;
+use super::rollup::Group;
+use super::scan;
 use super::scorer::Scorer;
+use super::source::Source;
 use super::store::{Lists, Ready};
 use crate::board::definition::TierScale;
 use crate::board::items::Items;
-use crate::collections::Id;
-
-/// What a list's ranks come from. A reader whose need is countable can do with neither.
-#[derive(Clone, Copy, Default)]
-pub struct Ranks {
-    pub of_list: Option<Ready>,
-    pub untagged: Option<Ready>,
-}
+use crate::collections::{Id, RankTree};
 
 pub struct List<'a> {
-    pub(super) parts: Parts<'a>,
     pub(super) items: &'a Items,
     pub(super) id: ListId,
-    has_items: bool,
+    pub(super) has_items: bool,
     /// Without one, ranks are counted by a scan.
     pub(super) ranking: Option<(&'a Ranking, &'a ChangeLog)>,
-    /// The same for the list with no tags, where tiers go by percentile.
-    untagged: Option<&'a Ranking>,
+    /// What passed of that ranking, if it is not this list's own.
+    walked: Option<Box<RankTree<Entry>>>,
+    /// The window's own list, where tiers go by percentile.
+    for_tiers: Option<&'a RankTree<Entry>>,
     pub(super) scorer: Scorer<'a>,
-    /// In a decay window, rankings go on below the last listed item.
-    lowest_listed: Key,
+    pub(super) lowest_listed: Key,
+    /// The same for the periods before, for `MOVES`.
+    pub previous: Option<Box<Self>>,
 }
 
 impl<'a> List<'a> {
-    /// `has_items` is false if one of the tags asked for is on no item.
     #[inline(always)]
-    pub fn new(
-        id: ListId,
-        has_items: bool,
-        ranks: Ranks,
-        parts: Parts<'a>,
-        lists: &'a Lists,
-        items: &'a Items,
-    ) -> Self {
-        let (scorer, ranking) =
-            (Scorer::new(parts, &id), ranks.of_list.and_then(|ready| lists.ranking(id.window, ready)));
-        let untagged = ranks.untagged.and_then(|ready| lists.ranking(id.window, ready)).map(|(ranking, _)| ranking);
-        let lowest_listed = scorer.fading.map_or(UNLISTED + 1, |fading| fading.lowest_listed(parts.clock.read_time()));
-        Self { parts, items, id, has_items, ranking, untagged, scorer, lowest_listed }
+    pub fn new(wanted: Wanted, parts: Parts<'a>, lists: &'a Lists, items: &'a Items) -> Self {
+        let Wanted { id, has_items, ranking, walked, for_tiers } = wanted;
+        let find = |ready: Option<Ready>| lists.ranking(id.window, ready?);
+        let (ranking, for_tiers) = (find(ranking), find(for_tiers).map(|(ranking, _)| ranking.tree()));
+        let scorer = Scorer::new(parts, &id);
+        Self {
+            items,
+            id,
+            has_items,
+            ranking,
+            walked,
+            for_tiers,
+            lowest_listed: scorer.lowest_listed(),
+            scorer,
+            previous: None,
+        }
+    }
+
+    pub(super) fn parts(&self) -> Parts<'a> {
+        self.scorer.values.parts
+    }
+
+    pub(super) fn source(&self) -> Source<'_> {
+        Source::new(self.parts(), &self.id)
+    }
+
+    fn tree(&self) -> Option<&RankTree<Entry>> {
+        self.walked.as_deref().or(self.ranking.map(|(ranking, _)| ranking.tree()))
     }
 
     /// Whether its scores change from one moment to the next.
     pub fn is_fading(&self) -> bool {
-        self.scorer.fading.is_some()
+        self.scorer.values.fading.is_some()
     }
 
     /// How many items of a list have a key of at least `least`.
-    fn count_from(&self, least: Key, list: &ListId, ranking: Option<&Ranking>) -> usize {
-        match ranking {
-            Some(ranking) => ranking.count_from(least),
-            None => Source::new(self.parts, list).count(least, self.items, |_, _| true),
+    #[inline(always)]
+    fn count_from(&self, least: Key, tree: Option<&RankTree<Entry>>, list: impl FnOnce() -> ListId) -> usize {
+        match tree {
+            Some(tree) if least == UNLISTED + 1 => tree.len(),
+            Some(tree) => tree.count_while(|entry| entry.key >= least),
+            None => scan::count(&Source::new(self.parts(), &list()), least, self.items, |_, _| true),
         }
     }
 
     /// For `Need::Ranks`.
+    #[inline(always)]
     pub fn count(&self) -> usize {
-        if self.has_items {
-            self.count_from(self.lowest_listed, &self.id, self.ranking.map(|(ranking, _)| ranking))
-        } else {
-            0
-        }
+        if self.has_items { self.count_from(self.lowest_listed, self.tree(), || self.id.clone()) } else { 0 }
     }
 
     /// The positions, from 0, of up to `count` items. For `Need::Page`.
     #[inline(always)]
     pub fn page(&self, start: Start<'_>, count: usize) -> Range<usize> {
-        let Some((ranking, _)) = self.ranking else { return 0..0 };
-        let (first, ranked) = (start.position(ranking.tree(), self.items), ranking.count_from(self.lowest_listed));
+        let Some(tree) = self.tree() else { return 0..0 };
+        let (first, ranked) = (start.position(tree, self.items), self.count());
         first.min(ranked)..first.saturating_add(count).min(ranked)
     }
 
-    pub(super) fn runs(&self, page: Range<usize>) -> impl Iterator<Item = &'a [Entry]> + use<'a> {
-        self.ranking.into_iter().flat_map(move |(ranking, _)| ranking.tree().runs(page.clone()))
+    pub(super) fn runs(&self, page: Range<usize>) -> impl Iterator<Item = &[Entry]> {
+        self.tree().into_iter().flat_map(move |tree| tree.runs(page.clone()))
     }
 
     /// Hands `each` the items of a page, in order.
     pub fn for_each(&self, page: Range<usize>, mut each: impl FnMut(Item<'a>)) {
-        let Some((ranking, _)) = self.ranking else { return };
+        let Some(tree) = self.tree() else { return };
         // The names at the top of a window's own list are in the processor's cache, and others seldom are.
         if page.start > 0 || !self.id.is_own() {
-            ranking.tree().runs(page.clone()).flatten().for_each(|entry| self.items.prefetch(entry.id));
+            tree.runs(page.clone()).flatten().for_each(|entry| self.items.prefetch(entry.id));
         }
         let mut rank = page.start;
-        for run in ranking.tree().runs(page) {
+        for run in tree.runs(page) {
             for &Entry { key, id, .. } in run {
                 rank += 1;
-                each(Item { name: self.items.name(id), id: Some(id), key, rank: Some(rank) });
+                each(Item { name: self.items.name(id), id, key, rank: Some(rank) });
             }
         }
+    }
+
+    /// For a list that is rolled up.
+    pub fn groups(&self, positions: Range<usize>) -> Vec<Group<'a>> {
+        let rollup = self.ranking.and_then(|(ranking, _)| ranking.rollup());
+        rollup.map(|rollup| rollup.page(positions, &self.scorer, self.items)).unwrap_or_default()
     }
 
     /// Any item, listed or not. For `Need::Ranks`.
     pub fn find<'b>(&self, name: &'b [u8]) -> Item<'b> {
-        let id = self.items.find(name);
-        let key = id.map(|id| Source::new(self.parts, &self.id.untagged()).key(id, self.items));
-        let key = key.filter(|key| *key >= self.lowest_listed).unwrap_or(UNLISTED);
-        let is_listed =
-            |id: &Id| key != UNLISTED && self.has_items && self.parts.catalog.tags.has_all(*id, &self.id.tags);
-        Item { name, id, key, rank: id.filter(is_listed).map(|id| self.rank(Place::of(id, key, self.items))) }
+        let id = self.items.find(name).unwrap_or(UNKNOWN);
+        let key = match self.ranking {
+            Some((ranking, _)) => ranking.key_of(id),
+            None if self.has_items => self.source().key(id, self.items),
+            None => UNLISTED,
+        };
+        let key = if key < self.lowest_listed { UNLISTED } else { key };
+        Item { name, id, key, rank: (key != UNLISTED).then(|| self.rank(Place::of(id, key, self.items))) }
     }
 
     fn rank(&self, place: Place<'_>) -> usize {
-        if let Some((ranking, _)) = self.ranking {
-            return ranking.tree().count_while(|entry| place.reaches(entry));
+        if let Some(tree) = self.tree() {
+            return tree.count_while(|entry| place.reaches(entry));
         }
         let own_key = place.entry.key;
         let is_reached = |id, key| key > own_key || place.reaches(&Place::of(id, key, self.items).entry);
-        Source::new(self.parts, &self.id).count(own_key, self.items, is_reached)
+        scan::count(&self.source(), own_key, self.items, is_reached)
     }
 
+    pub(super) fn batch<'b>(&'b self, item: Item<'b>) -> Batch<'b> {
+        Batch::one(item.id, item.name, self.items)
+    }
+
+    /// 0 for null.
     pub fn score(&self, item: Item<'_>) -> f64 {
         if item.key != UNLISTED && !self.is_fading() {
-            return f64::from_bits(item.key);
+            return score_of_key(item.key);
         }
-        item.id.map_or(0.0, |id| self.scorer.score(id))
+        self.scorer.score(self.batch(item)).unwrap_or(0.0)
     }
 
     pub fn tier(&self, item: Item<'_>) -> Option<usize> {
-        let tiers = self.scorer.rules.tiers.as_ref().filter(|_| item.key != UNLISTED)?;
+        let tiers = self.scorer.values.rules.tiers.as_ref()?;
+        let is_known = item.key != UNLISTED && self.id.refinement().has_own_scores();
+        let key = if is_known { item.key } else { self.source().own_key(self.batch(item)) };
         let failed = match tiers.by.0 {
+            _ if key < self.lowest_listed => return None,
             TierScale::Score => {
-                let score = self.score(item);
+                let score = self.score(Item { key, ..item });
                 tiers.bounds.partition_point(|bound| bound.0 > score)
             }
             TierScale::Percentile => {
-                let count_from = |least| self.count_from(least, &self.id.untagged(), self.untagged) as f64;
-                let percentile = 100.0 * count_from(item.key + 1) / count_from(self.lowest_listed);
+                let count_from = |least| self.count_from(least, self.for_tiers, || self.id.for_tiers()) as f64;
+                let percentile = 100.0 * count_from(key + 1) / count_from(self.lowest_listed);
                 tiers.bounds.partition_point(|bound| bound.0 <= percentile)
             }
         };
@@ -151,7 +180,7 @@ impl<'a> List<'a> {
 pub struct Item<'a> {
     pub name: &'a [u8],
     pub rank: Option<usize>,
-    pub(super) id: Option<Id>,
-    /// On the list with no tags.
+    /// It may be `UNKNOWN`.
+    pub(super) id: Id,
     key: Key,
 }

@@ -1,24 +1,44 @@
-//! From sums to a page: score, scan, rank and cache. All of it can be thrown away, and none is stored or replicated.
+//! From sums to a page: score, scan, filter, cap, rank and cache. All of it can be thrown away, and none is stored or replicated.
 
 mod cache;
+mod cap;
 mod change_log;
 mod details;
 mod entry;
+mod evaluator;
+mod exact_sum;
+mod explain;
 mod fading;
+mod formula;
+mod head;
 mod kept;
 mod list;
+mod list_id;
 mod need;
+mod order;
+mod partition;
 mod parts;
 mod ranking;
+mod ranks;
+mod rollup;
 mod scan;
 mod scorer;
+mod source;
 mod store;
+mod values;
+mod walk;
 mod watch;
 mod weights;
 
-pub use list::{Item, List, Ranks};
+pub use explain::{Reason, Settings};
+pub use formula::{Formula, Purpose, Setting};
+pub use list::{Item, List};
+pub use list_id::{GroupBy, Grouping, ListId, Refinement};
 pub use need::{Need, Slice, Start};
-pub use parts::{ListId, Parts};
-pub use scorer::{Amount, Scorer};
+pub use parts::Parts;
+pub use ranks::Wanted;
+pub use rollup::GroupValue;
+pub use scorer::Scorer;
 pub use store::Lists;
+pub use values::Amount;
 pub use watch::Watch;

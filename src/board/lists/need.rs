@@ -36,6 +36,8 @@ pub enum Need<'a> {
 }
 
 impl Need<'_> {
+    pub const WHOLE: Self = Self::Ranks(usize::MAX);
+
     /// How deep a head must be at least. `None` if it takes the whole list.
     pub fn depth(self) -> Option<usize> {
         match self {

@@ -1,7 +1,7 @@
 use std::any::Any;
 use std::ops::RangeInclusive;
 
-use crate::board::catalog::{Catalog, TagIds};
+use crate::board::catalog::Catalog;
 use crate::board::clock::Clock;
 use crate::board::definition::Definition;
 use crate::board::signals::Signal;
@@ -25,29 +25,5 @@ impl<'a> Parts<'a> {
 
     pub fn decay(&self, window: usize) -> Option<&'a Decay> {
         (&*self.windows[window] as &dyn Any).downcast_ref()
-    }
-}
-
-/// All that decides which items are on a list, and in what order.
-#[derive(Clone)]
-pub struct ListId {
-    pub window: usize,
-    pub period: i64,
-    pub is_current: bool,
-    pub tags: TagIds,
-}
-
-impl ListId {
-    pub fn own(window: usize, parts: Parts<'_>) -> Self {
-        Self { window, period: *parts.periods(window).end(), is_current: true, tags: TagIds::new() }
-    }
-
-    /// Whether it is its window's own list, which is kept outside the cache.
-    pub fn is_own(&self) -> bool {
-        self.is_current && self.tags.is_empty()
-    }
-
-    pub fn untagged(&self) -> Self {
-        Self { tags: TagIds::new(), ..*self }
     }
 }

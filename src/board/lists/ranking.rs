@@ -7,69 +7,82 @@ use std::collections::HashSet;
 
 use smallvec::SmallVec;
 
+use super::cap;
 use super::change_log::{ChangeLog, Position};
 use super::entry::{Entry, Key, Place, UNLISTED};
-use super::scan::{Scan, Source, Step};
-use crate::board::items::{Held, Holder, Items, LazyFree};
-use crate::collections::{Budget, GROUP, Id, IdMap, Ids, RankTree, RankTreeBuilder, Sorter};
+use super::order::{Order, WHOLE};
+use super::partition::Partition;
+use super::rollup::Rollup;
+use super::scan::{Scan, Step};
+use super::source::Source;
+use crate::board::items::{Holder, Items, LazyFree};
+use crate::collections::{Budget, GROUP, Id, Ids, RankTree, RankTreeBuilder, Sorter};
 
-pub const WHOLE: usize = usize::MAX;
-/// An entry, and its share of a tree's nodes and their slack.
-const BYTES_PER_ENTRY: usize = 28;
-const UNITS_PER_MOVE: usize = 2;
 const COLLECTED_PER_UNIT: usize = 8;
 
 enum Build {
-    /// A head takes in each item that the scan finds, if it is good enough.
-    Head(Scan),
-    /// A whole list is quicker to collect, sort and load.
+    /// It takes in each item that the scan finds, as it would a change.
+    Place(Scan),
+    /// A whole list with no groups is quicker to collect, sort and load.
     Collect(Scan, Vec<Entry>),
     Sort(Sorter<Entry>, RankTreeBuilder<Entry>),
 }
 
+/// Items go through the cap, if there is one, and then into the roll-up or else the order.
 pub struct Ranking {
-    tree: RankTree<Entry>,
-    /// The key that each entry has in the tree. Each holds its item, so that its name can break ties.
-    keys: IdMap<Key>,
-    depth: usize,
-    /// Whether the list may go on past the last entry.
-    is_cut: bool,
+    cap: Option<Box<Partition>>,
+    rollup: Option<Box<Rollup>>,
+    order: Order,
     position: Position,
     build: Option<Box<Build>>,
 }
 
 impl Ranking {
-    pub fn new(depth: usize, source: &Source<'_>, log: &ChangeLog, items: &Items) -> Self {
-        let build = if depth == WHOLE {
+    /// A list with groups must be `WHOLE`. `setbacks` is how often it has run short.
+    pub fn new(depth: usize, setbacks: u32, source: &Source<'_>, log: &ChangeLog, items: &Items) -> Self {
+        let build = if depth == WHOLE && !source.refinement.has_groups() {
             // With room for items that arrive meanwhile, since growing would copy it all at one go.
             let len = source.max_len(items);
             Build::Collect(Scan::new(items), Vec::with_capacity(len + len / 8))
         } else {
-            Build::Head(Scan::new(items))
+            Build::Place(Scan::new(items))
         };
-        let (tree, keys) = Default::default();
-        Self { tree, keys, depth, is_cut: false, position: log.end(), build: Some(Box::new(build)) }
+        Self {
+            cap: source.refinement.cap.map(|cap| Box::new(Partition::new(cap, setbacks))),
+            rollup: source.refinement.rollup.map(|rollup| Box::new(Rollup::new(rollup, setbacks))),
+            order: Order::new(depth),
+            position: log.end(),
+            build: Some(Box::new(build)),
+        }
     }
 
     pub fn tree(&self) -> &RankTree<Entry> {
-        &self.tree
+        &self.order.head.tree
+    }
+
+    pub fn rollup(&self) -> Option<&Rollup> {
+        self.rollup.as_deref()
     }
 
     pub fn key_of(&self, id: Id) -> Key {
-        self.keys.get(id).copied().unwrap_or(UNLISTED)
+        self.order.key_of(id)
     }
 
-    /// How many entries have a key of at least `least`.
-    pub fn count_from(&self, least: Key) -> usize {
-        if least == UNLISTED + 1 { self.tree.len() } else { self.tree.count_while(|entry| entry.key >= least) }
+    fn partitions(&self) -> impl Iterator<Item = &Partition> {
+        self.cap.as_deref().into_iter().chain(self.rollup().map(|rollup| &rollup.groups))
+    }
+
+    /// Whether one of its groups has run short, which makes it useless.
+    pub fn is_short(&self) -> bool {
+        self.partitions().any(|groups| groups.is_short)
     }
 
     pub fn depth(&self) -> usize {
-        self.depth
+        self.order.depth
     }
 
     pub fn is_cut(&self) -> bool {
-        self.is_cut
+        self.order.head.is_cut
     }
 
     pub fn is_built(&self) -> bool {
@@ -77,12 +90,12 @@ impl Ranking {
     }
 
     pub fn is_up_to_date(&self, log: &ChangeLog) -> bool {
-        self.is_built() && self.position == log.end()
+        self.is_built() && self.position == log.end() && !self.is_short()
     }
 
-    /// How many changes it has yet to take in. `None` if the log has lost some, which makes it useless.
+    /// How many changes it has yet to take in. `None` if it is useless: it has run short, or the log has lost some.
     pub fn backlog(&self, log: &ChangeLog) -> Option<usize> {
-        log.has(self.position).then(|| (log.end() - self.position) as usize)
+        (log.has(self.position) && !self.is_short()).then(|| (log.end() - self.position) as usize)
     }
 
     /// At least what it has allocated.
@@ -92,15 +105,18 @@ impl Ranking {
             Some(Build::Sort(sorter, _)) => sorter.capacity(),
             _ => 0,
         };
-        size_of::<Self>() + self.keys.bytes() + self.keys.len() * BYTES_PER_ENTRY + unsorted * size_of::<Entry>()
+        let groups = self.cap.as_deref().map_or(0, Partition::bytes) + self.rollup().map_or(0, Rollup::bytes);
+        size_of::<Self>() + self.order.bytes() + groups + unsorted * size_of::<Entry>()
     }
 
-    /// Brings it nearer to date, and says whether it got there.
+    /// Brings it nearer to date, and says whether it got there, unless it has run short.
     pub fn advance(&mut self, source: &Source<'_>, log: &ChangeLog, items: &mut Items, budget: &mut Budget) -> bool {
-        // A head can take changes in the middle of its scan, and so stays in the log's reach.
-        (self.depth == WHOLE || self.catch_up(source, log, items, budget))
+        // One that can take changes in the middle of its scan stays in the log's reach.
+        let is_sorting = matches!(self.build.as_deref(), Some(Build::Collect(..) | Build::Sort(..)));
+        (is_sorting || self.catch_up(source, log, items, budget))
             && self.go_on_building(source, items, budget)
             && self.catch_up(source, log, items, budget)
+            && self.rollup.as_mut().is_none_or(|rollup| rollup.finish(&source.scorer, items, budget))
     }
 
     fn catch_up(&mut self, source: &Source<'_>, log: &ChangeLog, items: &mut Items, budget: &mut Budget) -> bool {
@@ -108,7 +124,8 @@ impl Ranking {
             if !budget.take() {
                 return false;
             }
-            self.place(id, source.key(id, items), items, budget);
+            budget.spend(source.units_per_item());
+            self.place(id, source.key(id, items), source, items, budget);
             self.position += 1;
         }
         true
@@ -117,13 +134,16 @@ impl Ranking {
     fn go_on_building(&mut self, source: &Source<'_>, items: &mut Items, budget: &mut Budget) -> bool {
         while let Some(mut build) = self.build.take() {
             let next = match &mut *build {
-                Build::Head(scan) => self.scan_head(scan, source, items, budget).then_some(None),
+                Build::Place(scan) => self.scan(scan, source, items, budget).then_some(None),
                 Build::Collect(scan, entries) => self.collect(scan, entries, source, items, budget).then(|| {
                     Some(Box::new(Build::Sort(Sorter::new(std::mem::take(entries)), RankTreeBuilder::default())))
                 }),
                 Build::Sort(sorter, builder) => {
                     let sorted = sorter.sort(budget, |a, b| a.compare(b, items));
-                    sorted.and_then(|sorted| builder.build(sorted, budget)).map(|tree| self.tree = tree).map(|()| None)
+                    sorted
+                        .and_then(|sorted| builder.build(sorted, budget))
+                        .map(|tree| self.order.head.tree = tree)
+                        .map(|()| None)
                 }
             };
             let Some(next) = next else {
@@ -135,17 +155,16 @@ impl Ranking {
         true
     }
 
-    fn scan_head(&mut self, scan: &mut Scan, source: &Source<'_>, items: &mut Items, budget: &mut Budget) -> bool {
+    fn scan(&mut self, scan: &mut Scan, source: &Source<'_>, items: &mut Items, budget: &mut Budget) -> bool {
         let mut found = SmallVec::<[(Id, Key); GROUP]>::new();
         loop {
             let ids = match scan.next(source, items, budget) {
                 Step::Group(ids) => ids,
                 step => return matches!(step, Step::Done),
             };
-            let least = self.tree.last().filter(|_| self.is_cut).map_or(UNLISTED, |last| last.key);
-            source.keys(ids, least, items, |id, key| found.push((id, key)));
+            source.keys(ids, self.order.head.least(), items, |id, key| found.push((id, key)));
             budget.spend(found.len() / COLLECTED_PER_UNIT);
-            found.drain(..).for_each(|(id, key)| self.place(id, key, items, budget));
+            found.drain(..).for_each(|(id, key)| self.place(id, key, source, items, budget));
         }
     }
 
@@ -168,54 +187,38 @@ impl Ranking {
                 listed.mask |= Ids::one(id).mask;
             });
             if listed.mask != 0 {
-                listed.iter().for_each(|id| items.hold(id));
-                self.keys.set_group(listed, entries[start..].iter().map(|entry| entry.key).collect());
+                self.order.reserve(listed, entries[start..].iter().map(|entry| entry.key).collect(), items);
                 budget.spend(listed.count() / COLLECTED_PER_UNIT);
             }
         }
     }
 
-    /// Gives the item its place, or none.
-    fn place(&mut self, id: Id, key: Key, items: &mut Items, budget: &mut Budget) {
-        let old = self.key_of(id);
-        if key == old {
-            return;
-        }
-        let is_above = |last: Entry| key >= last.key && Place::of(id, key, items).locate(&last).is_ge();
-        let new = if !self.is_cut || self.tree.last().is_some_and(is_above) { key } else { UNLISTED };
-        if new == old {
-            return;
-        }
-        budget.spend(UNITS_PER_MOVE);
-        Place::of(id, new, items).shift(old, new, &mut self.tree);
-        if new == UNLISTED {
-            self.keys.remove(id);
-            items.release(id);
-            return;
-        }
-        *self.keys.get_or_insert_with(id, || {
-            items.hold(id);
-            new
-        }) = new;
-        if let Some(last) = self.tree.last().filter(|_| self.tree.len() > self.depth) {
-            self.is_cut = true;
-            self.place(last.id, UNLISTED, items, budget);
+    fn place(&mut self, id: Id, key: Key, source: &Source<'_>, items: &mut Items, budget: &mut Budget) {
+        let passed = self.cap.as_mut().map(|groups| cap::pass(groups, id, key, source.parts, items, budget));
+        for &(id, key) in passed.as_deref().unwrap_or(&[(id, key)]) {
+            match &mut self.rollup {
+                Some(rollup) => rollup.place(id, key, &source.scorer, items, budget),
+                None => self.order.place(id, key, items, budget),
+            }
         }
     }
 
     pub fn discard(self, garbage: &mut LazyFree) {
-        garbage.push(Held(self.keys));
-        garbage.push(self.tree);
+        self.order.discard(garbage);
+        self.cap.into_iter().for_each(|groups| groups.discard(garbage));
+        self.rollup.into_iter().for_each(|rollup| rollup.discard(garbage));
     }
 
     /// Panics unless it agrees with a recount, item by item.
     pub fn audit(&self, source: &Source<'_>, log: &ChangeLog, items: &Items) {
-        if !self.is_built() || !log.has(self.position) {
+        if !self.is_built() || self.backlog(log).is_none() {
             return;
         }
-        let entries: Vec<Entry> = self.tree.runs(0..self.tree.len()).flatten().copied().collect();
+        let entries: Vec<Entry> = self.tree().runs(0..usize::MAX).flatten().copied().collect();
         assert!(entries.is_sorted_by_key(|entry| (!entry.key, items.name(entry.id))), "a ranking is out of order");
-        assert!(entries.len() == self.keys.len() && entries.len() <= self.depth, "a ranking has the wrong length");
+        let mut held = Vec::new();
+        self.order.list_held(&mut held);
+        assert!(entries.len() == held.len() && entries.len() <= self.depth(), "a ranking has the wrong length");
         assert!(
             entries.iter().all(|entry| self.key_of(entry.id) == { entry.key }),
             "a ranking has two keys for an item"
@@ -223,15 +226,19 @@ impl Ranking {
         let pending: HashSet<Id> = log.since(self.position).collect();
         for (id, _) in items.iter_from(0).filter(|(id, _)| !pending.contains(id)) {
             let key = source.key(id, items);
-            let is_below =
-                || self.is_cut && entries.last().is_none_or(|last| Place::of(id, key, items).locate(last).is_lt());
-            assert!(self.key_of(id) == key || (self.key_of(id) == UNLISTED && is_below()), "a ranking missed a change");
+            let is_below = || entries.last().is_none_or(|last| Place::of(id, key, items).locate(last).is_lt());
+            let is_right = match self.partitions().next() {
+                Some(groups) => groups.agrees_on(id, key, &source.scorer) && [key, UNLISTED].contains(&self.key_of(id)),
+                None => self.key_of(id) == key || (self.key_of(id) == UNLISTED && self.is_cut() && is_below()),
+            };
+            assert!(is_right, "a ranking missed a change");
         }
     }
 }
 
 impl Holder for Ranking {
     fn list_held(&self, held: &mut Vec<Id>) {
-        held.extend(self.keys.iter().map(|(id, _)| id));
+        self.order.list_held(held);
+        self.partitions().for_each(|groups| groups.list_held(held));
     }
 }

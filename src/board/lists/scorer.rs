@@ -1,136 +1,93 @@
-//! From a window's sums to scores, a group of items at a time. One item is a group of one, so there is one formula.
+//! From values to scores, a group of items at a time. One item is a group of one, so there is one formula.
 
-use super::entry::{Key, UNLISTED, key_of_score};
-use super::fading::Fading;
-use super::parts::{ListId, Parts};
+use super::entry::{Key, UNLISTED, key_of_score, score_of_key};
+use super::evaluator::{Batch, Evaluator};
+use super::list_id::ListId;
+use super::parts::Parts;
+use super::values::Values;
 use super::weights::{Weight, to_6_decimals};
-use crate::board::definition::{SignalKind, WindowKind, WindowRules};
+use crate::board::definition::WindowKind;
 use crate::collections::{Column, GROUP, Id, Ids};
+use crate::expression::NULL;
 
 /// Rounding moves a score by less than this, and by less than this share of it.
 const ROUNDING: f64 = 1e-6;
 
-/// An item's value for one signal.
-#[derive(Clone, Copy)]
-pub enum Amount {
-    Whole(i64),
-    Real(f64),
-}
+/// Unrounded, by slot. NaN for null.
+pub type Scores = [f64; GROUP];
 
 pub struct Scorer<'a> {
-    parts: Parts<'a>,
-    window: usize,
-    period: i64,
-    pub rules: &'a WindowRules,
-    pub fading: Option<Fading<'a>>,
+    pub values: Values<'a>,
+    pub by: Option<Evaluator>,
+    /// Whether a score of 0 or less is listed.
+    all: bool,
 }
 
 impl<'a> Scorer<'a> {
     #[inline(always)]
     pub fn new(parts: Parts<'a>, list: &ListId) -> Self {
-        let (window, rules) = (list.window, &parts.definition.windows[list.window]);
-        let decay = if let WindowKind::Decay { .. } = rules.kind { parts.decay(window) } else { None };
-        Self { parts, window, period: list.period, rules, fading: decay.map(Fading::new) }
+        let refinement = list.refinement();
+        Self { values: Values::new(parts, list), by: refinement.by.as_ref().map(Evaluator::new), all: refinement.all }
     }
 
-    fn signals(&self) -> std::ops::Range<usize> {
-        0..self.parts.signals.len()
+    /// The window's own, for the same periods.
+    pub fn own(&self) -> Self {
+        Self { values: self.values, by: None, all: false }
+    }
+
+    /// Whether only a value can get an item listed.
+    fn is_own(&self) -> bool {
+        self.by.is_none() && !self.all
     }
 
     fn weight(&self, signal: usize) -> Weight {
-        Weight::of(signal, self.rules, self.parts.definition)
-    }
-
-    fn is_rating(&self, signal: usize) -> bool {
-        matches!(self.parts.signals[signal].kind, SignalKind::Rating { .. })
-    }
-
-    fn sums(&self, signal: usize) -> Option<&'a Column> {
-        self.parts.windows[self.window].sums(self.period, signal)
-    }
-
-    /// A total window shows imports, toggles and ratings as they stand.
-    fn standing(&self, signal: usize) -> Option<&'a Column> {
-        matches!(self.rules.kind, WindowKind::Total).then(|| self.parts.signals[signal].tally())
+        Weight::of(signal, self.values.rules, self.values.parts.definition)
     }
 
     fn with_baseline(&self, signal: usize) -> Option<&'a Column> {
-        self.parts.windows[self.window].sums_with_baseline(signal)
+        self.values.parts.windows[self.values.window].sums_with_baseline(signal)
     }
 
-    /// No more items than this have a score.
+    /// No more items than this are listed.
     pub fn max_items(&self) -> usize {
-        let fading = self.fading.iter().flat_map(|fading| fading.window.lanes()).map(|lane| lane.len());
-        let columns =
-            self.signals().flat_map(|signal| [self.sums(signal), self.standing(signal), self.with_baseline(signal)]);
-        columns.flatten().map(|column| column.cells().len()).chain(fading).sum()
+        let fading = self.values.fading.iter().flat_map(|fading| fading.window.lanes()).map(|lane| lane.len());
+        let columns = self.values.signals().flat_map(|signal| self.values.columns(signal));
+        if self.is_own() { columns.map(|column| column.cells().len()).chain(fading).sum() } else { usize::MAX }
     }
 
-    pub fn value(&self, signal: usize, id: Option<Id>) -> Amount {
-        if let Some(fading) = self.fading {
-            let cell = id.and_then(|id| fading.window.lanes()[signal].get(id));
-            return Amount::Real(cell.map_or(0.0, |cell| fading.worth(*cell, self.parts.clock.read_time())));
-        }
-        if self.is_rating(signal) {
-            let rated = id.filter(|_| self.rules.kind == WindowKind::Total);
-            return Amount::Real(rated.map_or(0.0, |id| self.parts.signals[signal].mean_rating(id)));
-        }
-        let sum_in = |column: Option<&Column>| column.zip(id).map_or(0, |(column, id)| column.get(id));
-        Amount::Whole(sum_in(self.sums(signal)) + sum_in(self.standing(signal)))
+    /// In a decay window, rankings go on below the last listed item.
+    pub fn lowest_listed(&self) -> Key {
+        self.values.fading.map_or(UNLISTED + 1, |fading| fading.lowest_listed(self.values.parts.clock.read_time()))
     }
 
-    /// Fills the span of `ids` with their values, unless all are 0. Returns the slots that may not be.
-    fn gather(&self, signal: usize, ids: Ids, values: &mut [f64; GROUP]) -> u64 {
-        let in_use = |column: Option<&'a Column>| {
-            let mask = column.map_or(0, |column| column.cells().mask(ids.group) & ids.mask);
-            (column.filter(|_| mask != 0), mask)
-        };
-        let ((sums, summed), (standing, stood)) = (in_use(self.sums(signal)), in_use(self.standing(signal)));
-        match (sums, standing) {
-            (None, None) => {}
-            (Some(column), None) => column.gather(ids, values, |sum| sum as f64),
-            _ => ids.slots().for_each(|slot| {
-                values[slot] = match self.value(signal, Some(ids.id(slot))) {
-                    Amount::Whole(whole) => whole as f64,
-                    Amount::Real(real) => real,
-                }
-            }),
+    /// Fills the span of the batch, which must be zeros. Not for a decay window.
+    fn fill(&self, batch: Batch<'_>, scores: &mut Scores) {
+        let span = batch.ids.span();
+        if let Some(by) = &self.by {
+            return by.run(&self.values, batch, &|_, _| NULL, |results| {
+                scores[span.clone()].copy_from_slice(&results[span])
+            });
         }
-        summed | stood
-    }
-
-    /// Adds the unrounded scores to `scores`. Returns those of `ids` that have one, and those that meet `require`.
-    fn weigh(&self, ids: Ids, scores: &mut [f64; GROUP]) -> (Ids, u64) {
-        let (mut values, mut scored, mut meeting) = ([0.0; GROUP], 0, u64::MAX);
-        for signal in self.signals() {
-            let gathered = self.gather(signal, ids, &mut values);
-            if gathered != 0 {
-                self.weight(signal).add_terms(&mut scores[ids.span()], &values[ids.span()]);
-                scored |= gathered;
-            }
-            if let Some(least) = self.rules.terms[signal].require {
-                if self.is_rating(signal) {
-                    self.parts.signals[signal].tally().gather(ids, &mut values, |ratings| ratings as f64);
-                } else if gathered == 0 {
-                    values[ids.span()].fill(0.0);
-                }
-                meeting &= ids.slots().map(|slot| u64::from(values[slot] >= least.0) << slot).sum::<u64>();
+        let mut values = [0.0; GROUP];
+        for signal in self.values.signals() {
+            if self.values.gather(signal, batch.ids, &mut values) {
+                self.weight(signal).add_terms(&mut scores[span.clone()], &values[span.clone()]);
             }
         }
-        if let WindowKind::Rising { length, baseline, .. } = self.rules.kind {
-            scored |= self.compare_with_baseline(ids, scores, length.ms() as f64, baseline.ms() as f64);
+        if let WindowKind::Rising { length, baseline, .. } = self.values.rules.kind {
+            self.compare_with_baseline(batch.ids, scores, length.ms() as f64, baseline.ms() as f64);
         }
-        (ids.and(scored), meeting)
     }
 
-    /// Turns recent sums into a rising window's scores. Returns the slots with any sum since the baseline began.
-    fn compare_with_baseline(&self, ids: Ids, scores: &mut [f64; GROUP], length_ms: f64, baseline_ms: f64) -> u64 {
-        let (mut recent, mut all, mut before, mut held) = ([0; GROUP], [0; GROUP], [0.0; GROUP], 0);
-        for signal in self.signals() {
-            let Some((sums, with_baseline)) = self.sums(signal).zip(self.with_baseline(signal)) else { continue };
+    /// Turns recent sums into a rising window's scores.
+    fn compare_with_baseline(&self, ids: Ids, scores: &mut Scores, length_ms: f64, baseline_ms: f64) {
+        let (mut recent, mut all, mut before) = ([0; GROUP], [0; GROUP], [0.0; GROUP]);
+        for signal in self.values.signals() {
+            let Some((sums, with_baseline)) = self.values.columns(signal).next().zip(self.with_baseline(signal)) else {
+                continue;
+            };
             sums.gather(ids, &mut recent, |sum| sum);
             with_baseline.gather(ids, &mut all, |sum| sum);
-            held |= with_baseline.cells().mask(ids.group);
             let mut values = [0.0; GROUP];
             ids.span().for_each(|slot| values[slot] = all[slot].wrapping_sub(recent[slot]) as f64);
             self.weight(signal).add_terms(&mut before[ids.span()], &values[ids.span()]);
@@ -139,44 +96,61 @@ impl<'a> Scorer<'a> {
             let expected = before[slot].max(0.0) * length_ms / baseline_ms;
             scores[slot] = (scores[slot] - expected) / (expected + 1.0).sqrt();
         }
-        held
     }
 
-    pub fn score(&self, id: Id) -> f64 {
-        if let Some(fading) = self.fading {
-            return fading.worth(fading.sum(id, |signal| self.weight(signal)), self.parts.clock.read_time());
+    /// Of a batch of one. `None` for null.
+    pub fn score(&self, item: Batch<'_>) -> Option<f64> {
+        let (slot, mut scores) = (item.ids.span().start, [0.0; GROUP]);
+        if let Some(fading) = self.values.fading {
+            let sum = fading.sum(item.ids.id(slot), |signal| self.weight(signal));
+            return Some(fading.worth(sum, self.values.parts.clock.read_time()));
         }
-        let (ids, mut scores) = (Ids::one(id), [0.0; GROUP]);
-        self.weigh(ids, &mut scores);
-        to_6_decimals(scores[ids.span().start])
+        self.fill(item, &mut scores);
+        Some(scores[slot]).filter(|score| !score.is_nan()).map(to_6_decimals)
     }
 
-    /// Hands `found` each of `ids` whose score and values would get it listed with a key of at least `least`.
-    pub fn keys(&self, ids: Ids, least: Key, mut found: impl FnMut(Id, Key)) {
-        let mut offer = |id, key| {
-            if key != UNLISTED && key >= least {
-                found(id, key);
-            }
+    /// What one signal adds to a weighted sum.
+    pub fn term(&self, signal: usize, id: Id) -> f64 {
+        let mut term = [0.0];
+        let value = match self.values.fading {
+            Some(fading) => fading.window.lanes()[signal]
+                .get(id)
+                .map_or(0.0, |cell| fading.unrounded_worth(*cell, self.values.parts.clock.read_time())),
+            None => self.values.value(signal, id).into(),
         };
-        if let Some(fading) = self.fading {
-            let held = fading.window.lanes().iter().fold(0, |held, lane| held | lane.mask(ids.group));
-            return ids
-                .and(held)
-                .iter()
-                .for_each(|id| offer(id, fading.key(fading.sum(id, |signal| self.weight(signal)))));
+        self.weight(signal).add_terms(&mut term, &[value]);
+        to_6_decimals(term[0])
+    }
+
+    /// Leaves out those of the batch whose values keep them off the list or far below `least`, and scores the rest.
+    pub fn shortlist(&self, batch: Batch<'_>, least: Key, scores: &mut Scores) -> Ids {
+        if let Some(fading) = self.values.fading {
+            return batch.ids.and(fading.window.lanes().iter().fold(0, |held, lane| held | lane.mask(batch.ids.group)));
         }
+        let ids = if self.is_own() { batch.ids } else { self.values.present(batch.ids) };
+        if ids.mask == 0 {
+            return ids;
+        }
+        self.fill(batch.only(ids), scores);
+        let (least, floor) = (score_of_key(least), if self.all { f64::NEG_INFINITY } else { 0.0 });
+        let too_low = (least - ROUNDING * (1.0 + least.abs())).max(floor);
+        self.values.qualified(ids.matching(scores, |score| score > too_low))
+    }
+
+    /// For an item on the shortlist, and its score there.
+    pub fn key(&self, id: Id, unrounded: f64) -> Key {
+        if let Some(fading) = self.values.fading {
+            return fading.key(fading.sum(id, |signal| self.weight(signal)));
+        }
+        let score = to_6_decimals(unrounded);
+        if score > 0.0 || self.all { key_of_score(score) } else { UNLISTED }
+    }
+
+    /// Of a batch of one, by its values alone.
+    pub fn key_of_one(&self, item: Batch<'_>) -> Key {
         let mut scores = [0.0; GROUP];
-        let (scored, meeting) = self.weigh(ids, &mut scores);
-        // Most of a scan's items are far below, and need no rounding.
-        let too_low = f64::from_bits(least) * (1.0 - ROUNDING) - ROUNDING;
-        if scores[ids.span()].iter().fold(true, |are_low, score| are_low & (*score < too_low)) {
-            return;
-        }
-        scored
-            .and(meeting)
-            .slots()
-            .filter(|slot| scores[*slot] >= too_low)
-            .for_each(|slot| offer(ids.id(slot), key_of_score(to_6_decimals(scores[slot]))));
+        let slot = self.shortlist(item, UNLISTED, &mut scores).slots().next();
+        slot.map_or(UNLISTED, |slot| self.key(item.ids.id(slot), scores[slot]))
     }
 
     /// The start of each period or step, oldest first, and the item's score in it. `None` if the window has no history.
@@ -189,7 +163,7 @@ impl<'a> Scorer<'a> {
             }
             to_6_decimals(score[0])
         };
-        let history = self.parts.windows[self.window].history(self.parts.clock)?;
+        let history = self.values.parts.windows[self.values.window].history(self.values.parts.clock)?;
         Some(history.into_iter().map(|(start, columns)| (start, score_in(columns))).collect())
     }
 }

@@ -4,10 +4,11 @@ use super::cache::Cache;
 use super::change_log::ChangeLog;
 use super::fading::Fading;
 use super::kept::{Extent, Kept, Work};
+use super::list_id::ListId;
 use super::need::{Need, Slice};
-use super::parts::{ListId, Parts};
+use super::parts::Parts;
 use super::ranking::Ranking;
-use super::scan::Source;
+use super::source::Source;
 use crate::board::clock::NEVER;
 use crate::board::items::{Holder, Items, LazyFree};
 use crate::board::windows::Changed;
@@ -82,7 +83,8 @@ impl Store {
             (Some(slot), kept)
         };
         kept.read_at = clock_ms;
-        if let Some(extent) = kept.ready(need, &window.log, items) {
+        // A roll-up can have work left that the log doesn't show.
+        if let Some(extent) = kept.ready(need, &window.log, items).filter(|_| list.refinement().rollup.is_none()) {
             return Some(Ready { slot, extent });
         }
         let source = &Source::new(*parts, list);
@@ -91,7 +93,7 @@ impl Store {
             kept.prepare(need, &mut Work { source, log: &mut window.log, items, garbage, slice, may_begin_whole })
         };
         let extent = match slot {
-            Some(slot) => cache.work_on(slot, clock_ms, prepare),
+            Some(slot) => cache.work_on(slot, list, clock_ms, prepare),
             None => prepare(&mut window.own, true),
         };
         Some(Ready { slot, extent: extent? })
@@ -162,6 +164,17 @@ impl Lists {
         self.0.get_or_insert_with(|| Store::new(parts.windows.len())).prepare(list, need, parts, items, slice)
     }
 
+    pub(super) fn has_cached(&self, list: &ListId) -> bool {
+        self.0.as_ref().is_some_and(|store| store.cache.has(list))
+    }
+
+    /// For a ranking that its reader will need again, once another is ready too.
+    pub(super) fn mark_as_awaited(&mut self, ready: Ready, clock_ms: i64) {
+        if let Some((store, slot)) = self.0.as_mut().zip(ready.slot) {
+            store.cache.mark_as_awaited(slot, clock_ms);
+        }
+    }
+
     pub(super) fn ranking(&self, window: usize, ready: Ready) -> Option<(&Ranking, &ChangeLog)> {
         let store = self.0.as_ref()?;
         let WindowLists { log, own, .. } = &store.windows[window];
@@ -227,7 +240,7 @@ impl Lists {
         store.cache.audit();
         let own = store.windows.iter().enumerate();
         let own =
-            own.map(|(window, lists)| (ListId { period: lists.own_period, ..ListId::own(window, parts) }, &lists.own));
+            own.map(|(window, lists)| (ListId::new(window, lists.own_period, true, Default::default()), &lists.own));
         for (list, kept) in own.chain(store.cache.iter().map(|(list, kept)| (list.clone(), kept))) {
             if is_useful(&store.windows, &list, kept, parts) {
                 let (source, log) = (Source::new(parts, &list), &store.windows[list.window].log);
@@ -240,7 +253,8 @@ impl Lists {
 /// Whether the list can still be read, and can catch up.
 fn is_useful(windows: &[WindowLists], list: &ListId, kept: &Kept, parts: Parts<'_>) -> bool {
     windows.get(list.window).is_some_and(|window| kept.rankings().any(|ranking| ranking.backlog(&window.log).is_some()))
-        && parts.periods(list.window).contains(&list.period)
+        && parts.periods(list.window).contains(list.periods().start())
+        && list.refinement().formulas().all(|formula| formula.is_current(parts))
 }
 
 impl Holder for Lists {

@@ -1,6 +1,6 @@
 //! Tells that a page is as it was from the changes since, without describing it again.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
 use foldhash::quality::FixedState;
@@ -8,7 +8,6 @@ use foldhash::quality::FixedState;
 use super::change_log::Position;
 use super::list::List;
 use crate::board::clock::NEVER;
-use crate::board::definition::{Dedup, SignalKind};
 
 /// A page of one board's list at one instant.
 #[derive(Clone, Copy, Debug)]
@@ -23,17 +22,15 @@ pub struct Watch {
 impl List<'_> {
     /// `None` where an item's details can change though the item has not.
     pub fn watch(&self, page: Range<usize>, with_details: bool, with_mine: bool) -> Option<Watch> {
-        let (_, log) = self.ranking.filter(|_| !(with_details && self.scorer.rules.has_percentiles()))?;
+        let depends_on_others = with_details && (self.scorer.values.rules.has_percentiles() || self.previous.is_some());
+        let (_, log) = self.ranking.filter(|_| !depends_on_others)?;
         let mut hasher = FixedState::default().build_hasher();
-        hasher.write_i64(self.id.period);
-        hasher.write_usize(page.start);
+        hasher.write(&self.id.name());
+        // With its end, since the id 0 alone would add nothing to this hash.
+        page.hash(&mut hasher);
         self.runs(page).for_each(|run| run.iter().for_each(|entry| hasher.write_u32(entry.id)));
-        let clock = self.parts.clock;
-        let marks_end = self.parts.signals.iter().filter(|_| with_mine).map(|signal| match signal.kind {
-            SignalKind::Count(Dedup::Period(period)) => clock.calendar().end_at(period, clock.read_time()),
-            SignalKind::Count(Dedup::Cooldown(_)) => 0,
-            _ => NEVER,
-        });
+        let marks_end =
+            self.parts().signals.iter().filter(|_| with_mine).map(|signal| signal.marks_end(self.parts().clock));
         Some(Watch { position: log.end(), fingerprint: hasher.finish(), until: marks_end.min().unwrap_or(NEVER) })
     }
 
@@ -45,7 +42,7 @@ impl List<'_> {
         let is_on_page =
             |id| first.zip(last).is_some_and(|(first, last)| (last.key..=first.key).contains(&ranking.key_of(id)));
         then.fingerprint == now.fingerprint
-            && self.parts.clock.read_time() < then.until
+            && self.parts().clock.read_time() < then.until
             && !log.since(then.position).any(is_on_page)
     }
 }

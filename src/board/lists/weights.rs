@@ -38,7 +38,11 @@ pub fn to_6_decimals(number: f64) -> f64 {
     let millionths = number * MILLIONTHS;
     // As `f64::round`, which on plain x86-64 is a call that would take half of a scan. It also turns −0 into 0.
     let rounded = (millionths + 0.5f64.next_down().copysign(millionths)) as i64 as f64;
-    (if millionths.abs() < LARGEST_WITH_FRACTION { rounded } else { millionths }) / MILLIONTHS
+    match millionths.abs() {
+        ..LARGEST_WITH_FRACTION => rounded / MILLIONTHS,
+        f64::INFINITY => number,
+        _ => millionths / MILLIONTHS,
+    }
 }
 
 #[cfg(test)]

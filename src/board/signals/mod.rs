@@ -14,7 +14,7 @@ pub use state::{First, State};
 use cooldown::Cooldown;
 use expiring::{ExpiringRecords, Record};
 
-use super::clock::Clock;
+use super::clock::{Clock, NEVER};
 use super::definition::{Dedup, Limit, SignalKind, SignalRules};
 use super::items::{HeldColumn, Holder, Items};
 use crate::collections::{Column, Id, IdMap, PairTable, RecordTable, Timeline};
@@ -87,6 +87,15 @@ impl Signal {
         mark.is_some_and(|mark| self.cooldown.as_ref().is_none_or(|cooldown| cooldown.blocks(mark, at)))
     }
 
+    /// The first time after the read time at which time alone may end a mark.
+    pub fn marks_end(&self, clock: &Clock) -> i64 {
+        match self.kind {
+            SignalKind::Count(Dedup::Period(period)) => clock.calendar().end_at(period, clock.read_time()),
+            SignalKind::Count(Dedup::Cooldown(_)) => (clock.read_time() / 1_000 + 1) * 1_000,
+            _ => NEVER,
+        }
+    }
+
     /// Marks a count, unless it is a duplicate, and says whether it counts.
     pub fn mark(&mut self, actor: &ActorKey, id: Id, at: i64, clock: &Clock, items: &mut Items) -> bool {
         if matches!(self.kind, SignalKind::Count(Dedup::None)) {
@@ -144,8 +153,16 @@ impl Signal {
     pub fn mean_rating(&self, id: Id) -> f64 {
         let (SignalKind::Rating { prior, .. }, ratings @ 1..) = (self.kind, self.tally.get(id)) else { return 0.0 };
         let (mean, count) = prior.map_or((0.0, 0.0), |prior| (prior.mean.0, prior.count.0));
-        let sum = self.rating_sums.get(id).map_or(0.0, |sum| *sum as f64 / MILLIONTHS);
-        (mean * count + sum) / (count + ratings as f64)
+        (mean * count + self.rating_sum(id)) / (count + ratings as f64)
+    }
+
+    /// Without the prior. `None` if no rating stands.
+    pub fn plain_mean(&self, id: Id) -> Option<f64> {
+        Some(self.tally.get(id)).filter(|ratings| *ratings > 0).map(|ratings| self.rating_sum(id) / ratings as f64)
+    }
+
+    fn rating_sum(&self, id: Id) -> f64 {
+        self.rating_sums.get(id).map_or(0.0, |sum| *sum as f64 / MILLIONTHS)
     }
 
     /// The actor's counter after one more event at `at`, if the signal has a limit.

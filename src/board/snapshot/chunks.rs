@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::format::{Unreadable, VERSION};
+use super::format::{Unreadable, VERSION, check_version};
 use crate::collections::varint;
 
 const MAX_PAYLOAD: usize = 64 * 1024;
@@ -70,7 +70,7 @@ impl Chain {
         }
         match (self.checksum, payload.first().copied().map(u64::from)) {
             (_, None) => return Err(Unreadable::Damaged("a chunk is empty")),
-            (None, Some(version)) if version != VERSION => return Err(Unreadable::Version(version)),
+            (None, Some(version)) => check_version(version)?,
             _ => {}
         }
         *self = Self { checksum: Some(checksum), is_complete: *flag == LAST };

@@ -82,7 +82,7 @@ impl Loader {
         }
         let Board { definition, clock, items, catalog, signals, windows, drain, .. } = board;
         match row.section.topic {
-            Topic::Visibility | Topic::Data | Topic::Tag => catalog.restore(row, items),
+            Topic::Visibility | Topic::Data | Topic::Tag | Topic::Feed => catalog.restore(row, items),
             Topic::Imported | Topic::LimitCounter | Topic::Token => {
                 signals.get_mut(row.section.signal)?.restore(row, clock, items)
             }

@@ -8,6 +8,6 @@ mod save;
 
 pub use chunks::Chain;
 pub use digest::digest;
-pub use format::{Unreadable, VERSION};
+pub use format::{Unreadable, VERSION, check_version};
 pub use load::load;
 pub use save::save;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
+use super::data::FIELDS;
 use super::{Dice, History, Scene, Shape};
 use crate::history::definition::{Dedup, Definition, Kind, Limit, Name, Period, Prior, Signal, Span, Tiers, Window};
 use crate::history::{DAY, HOUR, MINUTE, Request, SECOND};
@@ -45,6 +46,11 @@ pub fn random_definition(rng: &mut Rng) -> Definition {
         signals: BTreeMap::new(),
         windows: BTreeMap::new(),
         default_window: "",
+        fields: if rng.one_in(4) {
+            BTreeMap::new()
+        } else {
+            FIELDS.iter().copied().filter(|_| !rng.one_in(3)).collect()
+        },
     };
     for _ in 0..rng.u8(1..8) {
         put_signal(rng, &mut definition);
@@ -59,6 +65,9 @@ pub fn random_definition(rng: &mut Rng) -> Definition {
 impl History {
     pub(super) fn fresh_definition(&mut self) -> Definition {
         let mut definition = random_definition(&mut self.rng);
+        if self.shape == Shape::Shop {
+            definition.fields.extend(FIELDS.iter().copied());
+        }
         if self.shape != Shape::Small {
             let trade = Signal { kind: Kind::Count(Dedup::None), weight: 1.0, floor: true, limit: None };
             definition.signals.insert("trade", trade);
@@ -85,7 +94,7 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
     let names: Vec<_> = definition.signals.keys().copied().collect();
     let (signals, windows) = (&mut definition.signals, &mut definition.windows);
     let signal = signals.get_mut(signal_name).unwrap();
-    match rng.u8(..26) {
+    match rng.u8(..29) {
         0 => definition.version = (definition.version + rng.i64(-1..=1)).max(0),
         1 => definition.timezone = rng.maybe(2, |rng| rng.pick(ZONES)),
         2 => definition.day_starts = rng.pick(DAY_STARTS),
@@ -118,6 +127,9 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
         }
         21 if signals.len() > 1 => signals.retain(|&name, _| name != signal_name),
         22 if windows.len() > 1 => windows.retain(|&name, _| name != window_name),
+        26 => _ = definition.fields.remove(rng.pick(FIELDS).0),
+        27 => _ = definition.fields.insert(rng.pick(FIELDS).0, rng.pick(FIELDS).1),
+        28 => definition.fields.extend([rng.pick(FIELDS)]),
         23 => put_signal(rng, definition),
         _ => put_window(rng, definition),
     }

@@ -45,6 +45,7 @@ impl Ids {
     pub fn new(rng: &mut Rng, shape: Shape) -> Self {
         let (items, actors) = match shape {
             Shape::Large => (5000, 3000),
+            Shape::Shop => (80, 10),
             Shape::Medium => (400, 40),
             _ => (rng.usize(2..10), rng.usize(1..6)),
         };

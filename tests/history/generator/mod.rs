@@ -1,9 +1,12 @@
 //! Seeded random histories. Each step is chosen with the model in view, so that most requests make
 //! sense for the board and times fall on and around its boundaries.
 
+mod data;
 mod definitions;
 mod dice;
+mod expressions;
 mod ids;
+mod lists;
 mod malformed;
 mod reads;
 mod times;
@@ -13,18 +16,21 @@ use std::collections::VecDeque;
 
 pub use definitions::random_definition;
 use dice::Dice;
+pub use expressions::Vocabulary;
 use fastrand::Rng;
 use ids::Ids;
 
 use super::Model;
 use super::calendar::Calendar;
 use super::definition::Definition;
-use super::request::{Event, Request, Top};
+use super::request::{Event, Groups, List, Request, Top};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
     /// A dozen items and actors, so that events keep meeting each other.
     Small,
+    /// Dozens that nearly all have fields, and often change or leave, so that caps and groups are kept busy.
+    Shop,
     /// Hundreds, so that a list goes on past the head that is kept of it.
     Medium,
     /// Thousands, in batches.
@@ -34,6 +40,7 @@ pub enum Shape {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "most steps are requests")]
 pub enum Step {
     Request(Request),
     /// The server's clock shows this from now on. Before it goes back, send `Model::anchor`.
@@ -50,6 +57,8 @@ pub struct History {
     sent: Vec<Event>,
     /// The lists that `BTOP` keeps coming back to.
     watched: Vec<Top>,
+    favourites: Vec<List>,
+    groups: Option<Groups>,
     has_idled_for_years: bool,
 }
 
@@ -65,6 +74,8 @@ impl History {
             planned: VecDeque::new(),
             sent: Vec::new(),
             watched: Vec::new(),
+            favourites: Vec::new(),
+            groups: None,
             has_idled_for_years: false,
         };
         if shape != Shape::Small || !history.rng.one_in(6) {
@@ -96,6 +107,10 @@ impl History {
             0..300 if self.shape == Shape::Large => return self.plan_bulk(&scene, 1200),
             0..120 if self.shape == Shape::Medium => self.madd(&scene, 150),
             120..135 if self.shape == Shape::Medium => return self.plan_bulk(&scene, 150),
+            0..40 if self.shape == Shape::Shop => self.madd(&scene, 60),
+            40..50 if self.shape == Shape::Shop => return self.plan_bulk(&scene, 40),
+            50..200 | 940..965 if self.shape == Shape::Shop => Request::Set(self.restock(&scene)),
+            200..350 | 720..790 if self.shape == Shape::Shop => self.read(model),
             0..15 if self.shape == Shape::Overflowing => return self.plan_overflow(&scene),
             0..420 => Request::Event(self.event(&scene)),
             420..450 => self.madd(&scene, 6),

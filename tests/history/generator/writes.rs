@@ -1,12 +1,10 @@
 //! Events, settings and draining.
 
+use super::data::data;
 use super::definitions::SIGNALS;
 use super::{Dice, History, Scene, Shape};
 use crate::history::definition::{Dedup, Definition, Kind, Name, Signal};
 use crate::history::request::{Event, Form, Request, Set};
-
-const DATA: &[&str] =
-    &["null", "7", "\"</script>\"", r#"{"title": "caf\u00e9", "price": 1.50}"#, " [true, null, {\"a\": []}]\n", "{}"];
 
 impl History {
     pub(super) fn event(&mut self, scene: &Scene) -> Event {
@@ -96,20 +94,27 @@ impl History {
     pub(super) fn set(&mut self, scene: &Scene) -> Set {
         let mut set = Set { item: self.ids.item(&mut self.rng), ..Set::default() };
         for _ in 0..self.rng.u8(1..3) {
-            match self.rng.u8(..10) {
+            match self.rng.u8(..14) {
+                10..14 => (set.data, set.is_patch) = (Some(data(&mut self.rng, scene)), self.rng.bool()),
                 0..5 => set.tags = Some(self.ids.tags(&mut self.rng, 4)),
-                5 | 6 => set.data = Some(self.rng.pick(DATA).into()),
+                5 | 6 => set.data = Some(data(&mut self.rng, scene)),
                 7 => set.available = Some(!self.rng.one_in(3)),
                 8 => set.from = Some((!self.rng.one_in(3)).then(|| self.deadline(scene))),
                 _ => set.until = Some(self.rng.bool().then(|| self.deadline(scene))),
             }
         }
         set.version = self.rng.maybe(4, |rng| rng.i64(0..8));
+        set.feed = set.version.and(self.rng.maybe(2, |rng| rng.pick(&["stock", "price-2"])));
         set
     }
 
+    pub(super) fn restock(&mut self, scene: &Scene) -> Set {
+        let (data, tags) = (Some(data(&mut self.rng, scene)), self.rng.maybe(2, |rng| self.ids.tags(rng, 3)));
+        Set { item: self.ids.item(&mut self.rng), data, tags, available: Some(!self.rng.one_in(8)), ..Set::default() }
+    }
+
     pub(super) fn clear(&mut self, scene: &Scene) -> Request {
-        let list = self.list(scene.model);
+        let list = self.plain_list(scene.model);
         Request::Clear { window: list.window.unwrap_or(scene.definition.default_window), pick: list.pick }
     }
 
@@ -128,7 +133,8 @@ impl History {
             0..4 => {
                 let set = self.set(scene);
                 for item in self.ids.items(&mut self.rng, most) {
-                    self.plan(Request::Set(Set { item, ..set.clone() }));
+                    let data = set.data.as_ref().map(|_| data(&mut self.rng, scene));
+                    self.plan(Request::Set(Set { item, data, ..set.clone() }));
                 }
             }
             4 | 5 => {

@@ -70,6 +70,7 @@ pub struct Settings {
     pub from: Option<i64>,
     pub until: Option<i64>,
     pub version: Option<i64>,
+    pub feeds: BTreeMap<Name, i64>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

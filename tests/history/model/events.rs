@@ -20,8 +20,9 @@ impl Board {
         if event.form == Form::Plain {
             return Ok(Expected::flag(outcome == COUNTED));
         }
-        let list = self.list(&List { window: event.window, ..List::default() }, self.now)?;
-        let mut fields = list.details(&event.item, Some(&event.actor));
+        let list =
+            self.list(&List { window: event.window, viewer: Some(event.actor.clone()), ..List::default() }, self.now)?;
+        let mut fields = list.details(&event.item);
         fields.push(("outcome", Expected::text(outcome)));
         Ok(Expected::Map(fields).in_json_if(event.form == Form::Json))
     }

@@ -1,7 +1,7 @@
 //! Items' settings, visibility and deletion.
 
 use super::board::Board;
-use super::{Outcome, check_milliseconds};
+use super::{Outcome, check_milliseconds, data, require};
 use crate::history::coverage::reach_if;
 use crate::history::request::Set;
 use crate::history::{Bytes, Expected};
@@ -9,7 +9,13 @@ use crate::history::{Bytes, Expected};
 impl Board {
     pub fn set(&mut self, set: &Set) -> Outcome {
         [set.from, set.until].into_iter().flatten().flatten().try_for_each(check_milliseconds)?;
-        let stale = set.version.is_some() && set.version <= self.item(&set.item).settings.version;
+        let fits = |data| self.definition.fields.iter().all(|(name, kind)| data::field(data, name, *kind).is_some());
+        reach_if(!set.data.as_deref().is_none_or(fits), "field refused");
+        require(set.data.as_deref().is_none_or(fits))?;
+        let held = &self.item(&set.item).settings;
+        let stale =
+            set.version.is_some() && set.version <= set.feed.map_or(held.version, |feed| held.feeds.get(feed).copied());
+        reach_if(set.feed.is_some() && !stale && set.version <= held.version, "feed behind the unnamed one");
         reach_if(stale, "stale VERSION");
         if stale {
             return Ok(Expected::Int(0));
@@ -19,12 +25,18 @@ impl Board {
             settings.tags = tags.iter().cloned().collect();
         }
         if let Some(data) = &set.data {
-            settings.data = (data != "null").then(|| data.clone());
+            reach_if(set.is_patch && settings.data.is_some(), "DATA patched");
+            let data =
+                if set.is_patch { data::patched(settings.data.as_deref().unwrap_or(""), data) } else { data.clone() };
+            settings.data = (data != "null").then_some(data);
         }
         settings.unavailable = set.available.map_or(settings.unavailable, |available| !available);
         settings.from = set.from.unwrap_or(settings.from);
         settings.until = set.until.unwrap_or(settings.until);
-        settings.version = set.version.or(settings.version);
+        match set.feed.zip(set.version) {
+            Some(version) => settings.feeds.extend([version]),
+            None => settings.version = set.version.or(settings.version),
+        }
         Ok(Expected::Int(1))
     }
 

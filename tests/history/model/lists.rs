@@ -1,15 +1,16 @@
 //! Order, ranks, tiers and details. Scores in a decay window are ranges, so there all of these are
 //! ranges too. Elsewhere the ranges have one member.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::Refusal;
 use super::board::{Board, Entry};
 use super::drain::state_reply;
-use super::windows::{Approximate, View};
+use super::windows::{Approximate, View, rounded};
+use super::{Refusal, require};
 use crate::history::coverage::{reach, reach_if};
-use crate::history::definition::{Kind, Span};
+use crate::history::definition::{Kind, Name, Span};
 use crate::history::expected::Fields;
+use crate::history::expression::Scalar;
 use crate::history::request::{self, Top};
 use crate::history::{Answer, Bytes, Expected};
 
@@ -17,16 +18,18 @@ const LEAST_DECAY_SCORE: f64 = 0.001;
 
 pub struct List<'a> {
     pub view: View<'a>,
+    pub options: request::List,
+    /// The window's own list, by which tiers go.
     whole: Vec<Row<'a>>,
-    /// Those of `whole` that have the tags asked for.
     pub rows: Vec<Row<'a>>,
+    previous: Option<Box<Self>>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub item: &'a [u8],
     pub score: Approximate,
-    surely_listed: bool,
+    pub surely_listed: bool,
     entries: &'a [Entry],
 }
 
@@ -40,33 +43,96 @@ impl Row<'_> {
         self.score.least() > other.score.most()
     }
 
-    fn surely_precedes(&self, other: &Self) -> bool {
+    pub fn surely_precedes(&self, other: &Self) -> bool {
         self.surely_outscores(other) || (self.surely_ties(other) && self.item < other.item)
     }
 }
 
 impl Board {
-    pub fn list(&self, list: &request::List, now: i64) -> Result<List<'_>, Refusal> {
-        let view = self.view(list.window, list.pick, now)?;
-        let mut whole = Vec::new();
-        for (name, item) in &self.items {
-            let score = view.score(item);
-            let enough = |score: f64| if view.is_decay() { score >= LEAST_DECAY_SCORE } else { score > 0.0 };
-            if enough(score.most()) {
-                let (visible, qualified) = (self.is_visible(name, now), view.meets_requirements(item));
-                reach_if(!visible, "invisible item left out");
-                reach_if(!qualified, "item below a requirement");
-                if visible && qualified {
-                    let entries = item.entries(view.name);
-                    whole.push(Row { item: name, score, surely_listed: enough(score.least()), entries });
-                }
+    pub fn list(&self, options: &request::List, now: i64) -> Result<List<'_>, Refusal> {
+        let span = options.span.unwrap_or(1);
+        let view = |back| {
+            let view = self.view(options.window, options.pick, now)?;
+            if options.span.is_some() || options.moves { view.spanning(span, back) } else { Ok(view) }
+        };
+        let previous = options.moves.then(|| List::new(view(span)?, options).map(Box::new)).transpose()?;
+        Ok(List { previous, ..List::new(view(0)?, options)? })
+    }
+}
+
+impl<'a> List<'a> {
+    fn new(view: View<'a>, options: &request::List) -> Result<Self, Refusal> {
+        let (board, viewer) = (view.board, options.viewer.as_ref());
+        require(!(options.all && view.is_decay()))?;
+        require(options.by.is_none() || !matches!(view.window.span, Span::Decay { .. } | Span::Rising { .. }))?;
+        let formulas = [(&options.by, false), (&options.filter, true)];
+        let are_valid =
+            formulas.iter().all(|(formula, is_filter)| formula.iter().all(|it| view.allows(it, *is_filter, viewer)));
+        reach_if(!are_valid, "expression refused");
+        require(are_valid && options.cap.is_none_or(|(field, _)| board.definition.fields.contains_key(field)))?;
+
+        let mut list =
+            Self { view, options: request::List::default(), whole: Vec::new(), rows: Vec::new(), previous: None };
+        list.whole = list.scored_rows();
+        list.options = options.clone();
+        let scored = if options.by.is_some() || options.all { list.scored_rows() } else { list.whole.clone() };
+        let filtered: Vec<_> = scored.iter().copied().filter(|row| list.passes_filter(row.item)).collect();
+        list.rows = options.cap.map_or(filtered.clone(), |(field, most)| capped(board, &filtered, field, most));
+
+        let is_narrowed = !filtered.is_empty() && filtered.len() < scored.len();
+        reach_if(is_narrowed && options.filter.is_none(), "list narrowed by tags");
+        reach_if(is_narrowed && options.tags.is_empty(), "list narrowed by a filter");
+        reach_if(list.rows.len() < filtered.len(), "list capped");
+        reach_if(list.rows.len() > 1 && options.by.is_some(), "list by an expression");
+        reach_if(list.rows.len() > 1 && options.span > Some(1), "list of several periods");
+        reach_if(list.rows.iter().any(|row| row.score.value < 0.0), "negative score listed");
+        list.note_coverage();
+        Ok(list)
+    }
+
+    /// `None` for null.
+    pub fn score(&self, name: &[u8]) -> Option<Approximate> {
+        match self.options.by.as_ref().map(|by| self.view.evaluate(by, name, None, &|_| None)) {
+            Some(Scalar::Number(score)) => Some(Approximate { value: rounded(score), slack: 0.0 }),
+            Some(_) => None,
+            None => Some(self.view.score(self.view.board.item(name))),
+        }
+    }
+
+    pub fn is_enough(&self, score: f64) -> bool {
+        if self.view.is_decay() { score >= LEAST_DECAY_SCORE } else { score > 0.0 || self.options.all }
+    }
+
+    fn scored_rows(&self) -> Vec<Row<'a>> {
+        let (view, board, mut rows) = (&self.view, self.view.board, Vec::new());
+        for (name, item) in &board.items {
+            let Some(score) = self.score(name).filter(|score| self.is_enough(score.most())) else { continue };
+            let (visible, qualified) = (board.is_visible(name, view.now), view.meets_requirements(item));
+            let present = view.is_present(item) != Some(false);
+            reach_if(!visible, "invisible item left out");
+            reach_if(!qualified, "item below a requirement");
+            reach_if(!present, "absent item left out");
+            if visible && qualified && present {
+                let entries = item.entries(view.name);
+                rows.push(Row { item: name, score, surely_listed: self.is_enough(score.least()), entries });
             }
         }
-        whole.sort_by(|a, b| b.score.value.total_cmp(&a.score.value).then(a.item.cmp(b.item)));
-        let has_tags = |row: &Row| list.tags.iter().all(|tag| self.item(row.item).settings.tags.contains(tag));
-        let rows: Vec<_> = whole.iter().copied().filter(has_tags).collect();
+        rows.sort_by(|a, b| b.score.value.total_cmp(&a.score.value).then(a.item.cmp(b.item)));
+        rows
+    }
 
-        reach_if(!rows.is_empty() && rows.len() < whole.len(), "list narrowed by tags");
+    pub fn passes_filter(&self, name: &[u8]) -> bool {
+        let placing = |word| match word {
+            "score" => Some(self.score(name).map_or(0.0, |score| score.value)),
+            _ => self.tiers(self.whole.iter().find(|row| row.item == name)?).map(|(tier, _)| tier as f64),
+        };
+        let request::List { tags, filter, viewer, .. } = &self.options;
+        tags.iter().all(|tag| self.view.board.item(name).settings.tags.contains(tag))
+            && filter.iter().all(|filter| self.view.evaluate(filter, name, viewer.as_ref(), &placing).holds())
+    }
+
+    fn note_coverage(&self) {
+        let (rows, view, now) = (&self.rows, &self.view, self.view.now);
         reach_if(!rows.is_empty() && view.times.end <= now, "list of a past period");
         reach_if(rows.windows(2).any(|pair| pair[0].surely_ties(&pair[1])), "tie");
         if rows.len() > 1 {
@@ -82,22 +148,27 @@ impl Board {
         if rows.len() > 1000 {
             reach("list of over 1,000");
         }
-        Ok(List { view, whole, rows })
     }
-}
 
-impl<'a> List<'a> {
     pub fn length(&self) -> Expected {
         Expected::Between(sure(&self.rows).count() as i64, self.rows.len() as i64)
     }
 
     /// The rows for `top`: those that were `offered`, if a decay window's tolerance allows them.
     pub fn page(&self, top: &Top, offered: &[Answer]) -> Vec<Row<'a>> {
-        let offset = top.offset.unwrap_or(0);
+        let offset_around = |rank: usize| (rank - 1).saturating_sub(top.count.saturating_sub(1) / 2);
+        let offsets = match top.around.as_ref().map(|item| self.rows.iter().find(|row| row.item == item)) {
+            Some(Some(row)) if row.surely_listed || !offered.is_empty() => {
+                offset_around(self.ranks(row).0)..=offset_around(self.ranks(row).1)
+            }
+            Some(_) => return Vec::new(),
+            None => top.offset.unwrap_or(0)..=top.offset.unwrap_or(0),
+        };
+        let offset = *offsets.start();
         if self.view.is_decay() {
             let find = |name: &Answer| self.rows.iter().copied().find(|row| name.names(row.item));
             let page: Option<Vec<_>> = offered.iter().map(find).collect();
-            if let Some(page) = page.filter(|page| self.allows(page, offset, top.count)) {
+            if let Some(page) = page.filter(|page| offsets.clone().any(|offset| self.allows(page, offset, top.count))) {
                 return page;
             }
         }
@@ -111,6 +182,7 @@ impl<'a> List<'a> {
         let skipped_some = page.first().is_some_and(|row| row.item != self.rows[0].item);
         reach_if(skipped_some && top.after.is_some(), "page by AFTER");
         reach_if(skipped_some && top.offset.is_some(), "page by OFFSET");
+        reach_if(skipped_some && top.around.is_some(), "page by AROUND");
         page
     }
 
@@ -126,7 +198,7 @@ impl<'a> List<'a> {
             && page.windows(2).all(|pair| !pair[1].surely_precedes(&pair[0]))
     }
 
-    pub fn details(&self, name: &[u8], viewer: Option<&Bytes>) -> Fields {
+    pub fn details(&self, name: &[u8]) -> Fields {
         let View { board, now, .. } = self.view;
         let item = board.item(name);
         let kind = |signal| board.definition.signals[signal].kind;
@@ -134,9 +206,10 @@ impl<'a> List<'a> {
             Expected::Map(self.view.signals().filter_map(|signal| Some((signal, reply(signal)?))).collect())
         };
         let standing = |signal| (!matches!(kind(signal), Kind::Count(_))).then(|| item.standing(signal).len());
+        let mean = |signal| board.mean(name, signal).map_or(Expected::Nil, |mean| Expected::Double(mean, 0.0));
         let mut fields = vec![
             ("item", Expected::text(name)),
-            ("score", self.view.score(item).reply()),
+            ("score", self.score(name).map_or(Expected::Double(0.0, 0.0), Approximate::reply)),
             ("rank", if_listed(&self.rows, name, |row| Some(self.ranks(row)))),
             ("tier", if_listed(&self.whole, name, |row| self.tiers(row))),
             ("values", by_signal(&|signal| Some(self.view.value_reply(item, signal)))),
@@ -144,8 +217,13 @@ impl<'a> List<'a> {
             ("visible", Expected::flag(board.is_visible(name, now))),
             ("tags", Expected::Array(item.settings.tags.iter().map(Expected::text).collect())),
             ("data", item.settings.data.clone().map_or(Expected::Nil, Expected::Document)),
+            ("means", by_signal(&|signal| matches!(kind(signal), Kind::Rating { .. }).then(|| mean(signal)))),
         ];
-        if let Some(actor) = viewer {
+        if let Some(previous) = &self.previous {
+            reach_if(previous.rows.iter().any(|row| row.item == name), "previous rank");
+            fields.push(("previous", if_listed(&previous.rows, name, |row| Some(previous.ranks(row)))));
+        }
+        if let Some(actor) = &self.options.viewer {
             let mine = |signal| match (kind(signal), item.trace(signal, actor)) {
                 (Kind::Count(dedup), trace) => Some(Expected::flag(board.is_marked(&trace, dedup, now))),
                 (kind, trace) => Some(state_reply(kind, trace.state)),
@@ -178,6 +256,19 @@ impl<'a> List<'a> {
         reach_if(best > 1 && !tiers.by_percentile, "lower tier by score");
         Some((best, worst))
     }
+}
+
+fn capped<'a>(board: &Board, rows: &[Row<'a>], field: Name, most: usize) -> Vec<Row<'a>> {
+    let mut groups = BTreeMap::<_, Vec<Row>>::new();
+    let values: Vec<_> = rows.iter().map(|row| board.field(row.item, field)).collect();
+    rows.iter().zip(&values).for_each(|(row, value)| groups.entry(format!("{value:?}")).or_default().push(*row));
+    let keep = |(row, value): (&Row<'a>, &Scalar)| {
+        let group = if *value == Scalar::Null { &[][..] } else { &groups[&format!("{value:?}")] };
+        let is_out = sure(group).filter(|other| other.surely_precedes(row)).nth(most - 1).is_some();
+        let may_be_out = || group.iter().filter(|other| !row.surely_precedes(other)).count() > most;
+        (!is_out).then(|| Row { surely_listed: row.surely_listed && !may_be_out(), ..*row })
+    };
+    rows.iter().zip(&values).filter_map(keep).collect()
 }
 
 fn sure<'a>(rows: &'a [Row<'a>]) -> impl Iterator<Item = &'a Row<'a>> {

@@ -5,13 +5,17 @@
 //! to see whether the choice was an allowed one.
 
 mod board;
+mod data;
 mod drain;
 mod etags;
 mod events;
+mod explain;
+mod groups;
 mod items;
 mod lists;
 mod reads;
 mod redefine;
+mod variables;
 mod windows;
 
 use std::collections::BTreeSet;

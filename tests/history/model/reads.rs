@@ -28,6 +28,7 @@ impl Model {
             (Request::Mget { items, json, .. }, None) => {
                 Ok(Expected::Array(vec![Expected::Nil; items.len()]).in_json_if(*json))
             }
+            (Request::Groups(groups), None) => Ok(Expected::Array(Vec::new()).in_json_if(groups.json)),
             (Request::Card(_), None) => Ok(Expected::Int(0)),
             (_, None) => Err("NOBOARD"),
         };
@@ -44,9 +45,9 @@ impl Model {
         require(!(decays && top.after.is_some()))?;
         let rows = list.page(top, offered);
         let replies = rows.iter().flat_map(|row| match top.form {
-            Form::Plain if top.viewer.is_none() => vec![Expected::text(row.item)],
+            Form::Plain if top.list.viewer.is_none() && !top.list.moves => vec![Expected::text(row.item)],
             Form::WithScores => vec![Expected::text(row.item), row.score.reply()],
-            _ => vec![Expected::Map(list.details(row.item, top.viewer.as_ref()))],
+            _ => vec![Expected::Map(list.details(row.item))],
         });
         let items = rows.iter().map(|row| Answer::Text(row.item.to_vec())).collect();
         Ok(Page { reply: finish(replies.collect()), items, decays })
@@ -69,14 +70,14 @@ impl Model {
 impl Board {
     fn read(&self, request: &Request, now: i64) -> Outcome {
         Ok(match request {
-            Request::Get { item, list, json, viewer } => {
-                Expected::Map(self.list(list, now)?.details(item, viewer.as_ref())).in_json_if(*json)
-            }
-            Request::Mget { items, list, json, viewer } => {
+            Request::Get { item, list, json } => Expected::Map(self.list(list, now)?.details(item)).in_json_if(*json),
+            Request::Mget { items, list, json } => {
                 let list = self.list(list, now)?;
-                let details = items.iter().map(|item| Expected::Map(list.details(item, viewer.as_ref())));
+                let details = items.iter().map(|item| Expected::Map(list.details(item)));
                 Expected::Array(details.collect()).in_json_if(*json)
             }
+            Request::Explain { item, list, json } => self.list(list, now)?.explanation(item).in_json_if(*json),
+            Request::Groups(groups) => self.groups(groups, now)?,
             Request::Card(list) => self.list(list, now)?.length(),
             Request::History { item, window, json } => {
                 let cells = self.view(*window, None, now)?.history()?;

@@ -113,15 +113,15 @@ impl View<'_> {
 
     pub fn score(&self, item: &Item) -> Approximate {
         let sum = self.weighted_sum(item);
-        let exact = |score: f64| Approximate { value: (score * 1e6).round() / 1e6, slack: 0.0 };
+        let exact = |score: f64| Approximate { value: rounded(score), slack: 0.0 };
         match self.window.span {
             Span::Decay { .. } => {
                 let size = |signal| self.weight(signal).abs() * self.decayed(item, signal).map(f64::abs).sum::<f64>();
                 Approximate { value: sum, slack: tolerance(self.signals().map(size).sum()) }
             }
-            Span::Rising { length, baseline, step } => {
+            Span::Rising { length, baseline, .. } => {
                 let before = Self { times: self.times.start - baseline..self.times.start, ..*self }.weighted_sum(item);
-                let expected = before.max(0.0) * (length / step) as f64 / (baseline / step) as f64;
+                let expected = before.max(0.0) * length as f64 / baseline as f64;
                 reach_if(expected > 0.0 && sum > expected, "rising above a baseline");
                 exact((sum - expected) / (expected + 1.0).sqrt())
             }
@@ -172,17 +172,40 @@ impl View<'_> {
     }
 
     fn weighted_sum(&self, item: &Item) -> f64 {
-        self.signals().fold(0.0, |sum, signal| {
-            let value = self.value(item, signal);
-            let term = if self.window.log.contains(signal) {
-                libm::log(1.0 + value.max(0.0))
-            } else if self.board.definition.signals[signal].floor {
-                value.max(0.0)
-            } else {
-                value
-            };
-            sum + self.weight(signal) * term
-        })
+        self.signals().fold(0.0, |sum, signal| sum + self.term(item, signal).value)
+    }
+
+    /// Unrounded.
+    pub fn term(&self, item: &Item, signal: Name) -> Approximate {
+        let value = self.value(item, signal);
+        let term = if self.window.log.contains(signal) {
+            libm::log(1.0 + value.max(0.0))
+        } else if self.board.definition.signals[signal].floor {
+            value.max(0.0)
+        } else {
+            value
+        };
+        let size = || self.weight(signal).abs() * self.decayed(item, signal).map(f64::abs).sum::<f64>();
+        Approximate { value: self.weight(signal) * term, slack: if self.is_decay() { tolerance(size()) } else { 0.0 } }
+    }
+
+    /// `None` if a decayed value is too small to tell.
+    pub fn is_present(&self, item: &Item) -> Option<bool> {
+        let largest = self.signals().map(|signal| self.value(item, signal).abs()).fold(0.0, f64::max);
+        let is_described = item.settings.data.is_some() || !item.settings.tags.is_empty();
+        match is_described || item.traces.values().any(|trace| trace.state.is_some()) {
+            false if self.is_decay() && !item.entries(self.name).is_empty() && largest < 0.001 => None,
+            is_present => Some(is_present || largest > 0.0),
+        }
+    }
+
+    /// The `span` periods that end `back` periods before this one.
+    pub fn spanning(self, span: usize, back: usize) -> Result<Self, Refusal> {
+        let Span::Calendar { period, keep } = self.window.span else { return Err("ERR") };
+        let kept = self.board.calendar.kept(period, keep, self.now);
+        let last = kept.iter().position(|period| *period == self.times).unwrap() + back;
+        reach_if(last + span > kept.len(), "span not kept");
+        Ok(Self { times: kept.get(last + span - 1).ok_or("ERR")?.start..kept[last].end, ..self })
     }
 
     fn weight(&self, signal: Name) -> f64 {
@@ -202,6 +225,10 @@ impl Approximate {
     pub fn reply(self) -> Expected {
         Expected::Double(self.value, self.slack)
     }
+}
+
+pub fn rounded(number: f64) -> f64 {
+    if (number * 1e6).is_finite() { (number * 1e6).round() / 1e6 + 0.0 } else { number }
 }
 
 fn tolerance(size_of_contributions: f64) -> f64 {

@@ -1,0 +1,125 @@
+//! The declared fields of every item's `DATA`, in columns. They are worked out from `DATA`, and never stored.
+
+use super::field_value::{FieldValue, find_fields};
+use crate::board::definition::FieldRules;
+use crate::board::items::LazyFree;
+use crate::collections::{Budget, GROUP, Id, IdMap, Ids, Interner};
+
+const BYTES_PER_UNIT: usize = 32;
+
+/// Boxed, so that a board with no fields pays for one pointer.
+#[derive(Default)]
+pub struct Fields(Option<Box<Index>>);
+
+struct Index {
+    rules: Box<[FieldRules]>,
+    columns: Box<[FieldColumn]>,
+    /// Items from this one on may lack their fields.
+    unindexed: Option<Id>,
+}
+
+/// An item's `DATA` holds the item for it.
+#[derive(Default)]
+pub struct FieldColumn {
+    /// For a text, its id.
+    numbers: IdMap<f64>,
+    /// With how many items have each.
+    texts: Interner<u32>,
+}
+
+impl FieldColumn {
+    /// Equal for two items if their values are.
+    pub fn get(&self, id: Id) -> Option<f64> {
+        self.numbers.get(id).copied()
+    }
+
+    /// Fills the span of `ids`, with NaN for null.
+    pub fn gather(&self, ids: Ids, into: &mut [f64; GROUP]) {
+        self.numbers.gather(ids, into, f64::NAN, |number| number);
+    }
+
+    pub fn text(&self, number: Id) -> &[u8] {
+        self.texts.name(number)
+    }
+
+    fn set(&mut self, id: Id, value: Option<FieldValue<'_>>) {
+        let (old_text, texts) = (self.get(id).filter(|_| self.texts.len() > 0), &mut self.texts);
+        let number = value.map(|value| match value {
+            FieldValue::Number(number) => number,
+            FieldValue::Text(text) => {
+                let text = texts.find(text.as_bytes()).unwrap_or_else(|| texts.add(text.as_bytes(), 0));
+                *texts.value_mut(text) += 1;
+                text.into()
+            }
+        });
+        match number {
+            Some(number) => *self.numbers.get_or_insert_with(id, || number) = number,
+            None => _ = self.numbers.remove(id),
+        }
+        if let Some(text) = old_text.map(|number| number as Id) {
+            *texts.value_mut(text) -= 1;
+            if *texts.value(text) == 0 {
+                texts.remove(text);
+            }
+        }
+    }
+}
+
+impl Fields {
+    /// The items that have `DATA` already are left to `index`.
+    pub fn new(rules: &[FieldRules]) -> Self {
+        let columns = || rules.iter().map(|_| FieldColumn::default()).collect();
+        Self(
+            (!rules.is_empty())
+                .then(|| Box::new(Index { rules: rules.into(), columns: columns(), unindexed: Some(0) })),
+        )
+    }
+
+    pub fn column(&self, field: usize) -> &FieldColumn {
+        &self.0.as_ref().expect("the field is declared").columns[field]
+    }
+
+    /// `data` is empty for an item that has none.
+    pub fn set(&mut self, id: Id, data: &[u8]) {
+        let Some(Index { rules, columns, .. }) = self.0.as_deref_mut() else { return };
+        for ((field, column), json) in rules.iter().zip(columns).zip(find_fields(rules, data)) {
+            column.set(id, json.and_then(|json| FieldValue::read(field.kind, json)));
+        }
+    }
+
+    /// Goes on reading the fields of older `DATA`, and says whether it is done.
+    pub fn index(&mut self, data: &IdMap<Box<[u8]>>, budget: &mut Budget) -> bool {
+        let Some(from) = self.0.as_ref().and_then(|index| index.unindexed) else { return true };
+        let mut items = data.iter_from(from).peekable();
+        while let Some((id, data)) = items.next_if(|_| budget.take()) {
+            budget.spend(data.len() / BYTES_PER_UNIT);
+            self.set(id, data);
+        }
+        let unindexed = items.peek().map(|(id, _)| *id);
+        self.0.iter_mut().for_each(|index| index.unindexed = unindexed);
+        unindexed.is_none()
+    }
+
+    /// For `DATA` that has all come through `set`.
+    pub fn mark_as_indexed(&mut self) {
+        self.0.iter_mut().for_each(|index| index.unindexed = None);
+    }
+
+    pub fn discard(self, lazy_free: &mut LazyFree) {
+        for FieldColumn { numbers, texts } in self.0.into_iter().flat_map(|index| index.columns) {
+            lazy_free.push(numbers);
+            lazy_free.push(texts);
+        }
+    }
+
+    /// Panics unless its texts are counted right.
+    pub fn audit(&self) {
+        for FieldColumn { numbers, texts } in self.0.iter().flat_map(|index| &index.columns) {
+            let uses = |text: Id| numbers.iter().filter(|(_, number)| **number == f64::from(text)).count();
+            assert!(
+                texts.iter_from(0).all(|(text, _, count)| *count > 0 && *count as usize == uses(text)),
+                "texts were miscounted"
+            );
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Runs a formula on some items of one group.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use super::formula::{Formula, Variable};
+use super::values::Values;
+use crate::board::items::Items;
+use crate::collections::{Id, Ids};
+use crate::expression::{Block, Inputs, NULL};
+
+/// Stands for an item that the board doesn't know. Nothing is stored under it.
+pub const UNKNOWN: Id = Id::MAX;
+
+/// Items of one group, and their names.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    pub ids: Ids,
+    items: &'a Items,
+    unknown_name: &'a [u8],
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(ids: Ids, items: &'a Items) -> Self {
+        Self { ids, items, unknown_name: &[] }
+    }
+
+    /// The id may be `UNKNOWN`.
+    pub fn one(id: Id, name: &'a [u8], items: &'a Items) -> Self {
+        Self { ids: Ids::one(id), items, unknown_name: name }
+    }
+
+    pub fn only(self, ids: Ids) -> Self {
+        Self { ids, ..self }
+    }
+}
+
+pub struct Evaluator {
+    pub formula: Arc<Formula>,
+    scratch: RefCell<Vec<Block>>,
+}
+
+impl Evaluator {
+    pub fn new(formula: &Arc<Formula>) -> Self {
+        Self { formula: formula.clone(), scratch: RefCell::default() }
+    }
+
+    /// Hands `take` the results, by slot. `placing` gives an item's `score` or `tier`, where the formula may have those.
+    pub fn run<T>(
+        &self,
+        values: &Values<'_>,
+        batch: Batch<'_>,
+        placing: &dyn Fn(Variable, Id) -> f64,
+        take: impl FnOnce(&Block) -> T,
+    ) -> T {
+        let inputs = BatchInputs { formula: &self.formula, values, batch, placing };
+        take(self.formula.program.run(&inputs, batch.ids.span(), &mut self.scratch.borrow_mut()))
+    }
+}
+
+struct BatchInputs<'a> {
+    formula: &'a Formula,
+    values: &'a Values<'a>,
+    batch: Batch<'a>,
+    placing: &'a dyn Fn(Variable, Id) -> f64,
+}
+
+/// For what has no column. The slots between the items get null.
+fn one_by_one(ids: Ids, into: &mut Block, value_of: impl Fn(Id) -> Option<f64>) {
+    into[ids.span()].fill(NULL);
+    ids.slots().for_each(|slot| into[slot] = value_of(ids.id(slot)).unwrap_or(NULL));
+}
+
+impl Inputs<Variable> for BatchInputs<'_> {
+    fn load(&self, variable: Variable, into: &mut Block) {
+        let (values, parts, ids) = (self.values, self.values.parts, self.batch.ids);
+        match variable {
+            Variable::Field(field) => parts.catalog.fields.column(field).gather(ids, into),
+            Variable::Value(signal) if values.gather(signal, ids, into) => {}
+            Variable::Value(_) | Variable::Tags => into[ids.span()].fill(0.0),
+            Variable::Standing(signal) => parts.signals[signal].tally().gather(ids, into, |states| states as f64),
+            Variable::Now => into[ids.span()].fill(self.formula.now() as f64),
+            Variable::Visible => {
+                let visible = parts.catalog.visibility.keep_visible(ids, parts.clock.read_time());
+                ids.span().for_each(|slot| into[slot] = (visible.mask >> slot & 1) as f64);
+            }
+            Variable::Item => one_by_one(ids, into, |id| Some(id.into())),
+            Variable::Mean(signal) => one_by_one(ids, into, |id| values.mean(signal, id)),
+            Variable::Mine(signal) => {
+                one_by_one(ids, into, |id| values.mine(signal, id, self.formula.viewer.as_ref()?).map(f64::from))
+            }
+            Variable::Score | Variable::Tier => one_by_one(ids, into, |id| Some((self.placing)(variable, id))),
+        }
+    }
+
+    fn text(&self, variable: Variable, number: u32) -> &[u8] {
+        match variable {
+            Variable::Field(field) => self.values.parts.catalog.fields.column(field).text(number),
+            _ if number == UNKNOWN => self.batch.unknown_name,
+            _ => self.batch.items.name(number),
+        }
+    }
+
+    fn holders(&self, _: Variable, tag: &[u8]) -> u64 {
+        self.values.parts.catalog.tags.holders_in(self.batch.ids.group, tag)
+    }
+}

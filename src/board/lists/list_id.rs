@@ -1,0 +1,165 @@
+//! All that decides which items are on a list, and in what order.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::entry::Key;
+use super::formula::Formula;
+use super::parts::Parts;
+use crate::board::catalog::TagIds;
+
+#[derive(Clone)]
+pub struct ListId {
+    pub window: usize,
+    /// The last, where it spans several.
+    pub period: i64,
+    pub is_current: bool,
+    pub tags: TagIds,
+    /// Boxed, so that a plain read moves and drops little.
+    refinement: Option<Box<Refinement>>,
+}
+
+/// In the order in which they apply.
+#[derive(Clone, Default)]
+pub struct Refinement {
+    /// Those that it spans before its last.
+    pub earlier_periods: i64,
+    pub by: Option<Arc<Formula>>,
+    pub all: bool,
+    pub filter: Option<Arc<Formula>>,
+    /// For a filter that asks for tiers. Each of these that an item's key is below takes it down one.
+    pub tier_keys: Vec<Key>,
+    pub cap: Option<Grouping>,
+    pub rollup: Option<Grouping>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Grouping {
+    pub by: GroupBy,
+    /// How many of each group's first items matter.
+    pub first: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum GroupBy {
+    Field(usize),
+    Tag,
+}
+
+static PLAIN: Refinement = Refinement {
+    earlier_periods: 0,
+    by: None,
+    all: false,
+    filter: None,
+    tier_keys: Vec::new(),
+    cap: None,
+    rollup: None,
+};
+
+impl Refinement {
+    /// Whether its scores, and who is listed for them, are the window's.
+    pub fn has_own_scores(&self) -> bool {
+        self.by.is_none() && !self.all
+    }
+
+    /// Whether an item's place depends on others in its group.
+    pub fn has_groups(&self) -> bool {
+        self.cap.is_some() || self.rollup.is_some()
+    }
+
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        [&self.by, &self.filter].into_iter().flatten().map(Arc::as_ref)
+    }
+
+    fn is_plain(&self) -> bool {
+        self.earlier_periods == 0 && self.has_own_scores() && self.filter.is_none() && !self.has_groups()
+    }
+}
+
+impl ListId {
+    pub fn new(window: usize, period: i64, is_current: bool, tags: TagIds) -> Self {
+        Self { window, period, is_current, tags, refinement: None }
+    }
+
+    pub fn own(window: usize, parts: Parts<'_>) -> Self {
+        Self::new(window, *parts.periods(window).end(), true, TagIds::new())
+    }
+
+    pub fn refined(&self, refinement: Refinement) -> Self {
+        Self { tags: self.tags.clone(), refinement: (!refinement.is_plain()).then(|| refinement.into()), ..*self }
+    }
+
+    pub fn is_refined(&self) -> bool {
+        self.refinement.is_some()
+    }
+
+    pub fn refinement(&self) -> &Refinement {
+        self.refinement.as_deref().unwrap_or(&PLAIN)
+    }
+
+    pub fn periods(&self) -> RangeInclusive<i64> {
+        self.period - self.refinement().earlier_periods..=self.period
+    }
+
+    /// Whether it is its window's own list, which is kept outside the cache.
+    pub fn is_own(&self) -> bool {
+        self.is_current && self.tags.is_empty() && !self.is_refined()
+    }
+
+    /// The window's own list for the same periods, by which tiers go.
+    pub fn for_tiers(&self) -> Self {
+        let refinement = Refinement { earlier_periods: self.refinement().earlier_periods, ..Refinement::default() };
+        Self::new(self.window, self.period, self.is_current, TagIds::new()).refined(refinement)
+    }
+
+    /// The same before its filter and its cap.
+    pub fn unfiltered(&self) -> Self {
+        let Refinement { earlier_periods, by, all, .. } = self.refinement();
+        self.refined(Refinement {
+            earlier_periods: *earlier_periods,
+            by: by.clone(),
+            all: *all,
+            ..Refinement::default()
+        })
+    }
+
+    /// The same for as many periods before these.
+    pub fn previous(&self) -> Self {
+        Self { period: self.periods().start() - 1, is_current: false, ..self.clone() }
+    }
+
+    /// Under one definition, equal only for the same list.
+    pub fn name(&self) -> SmallVec<[u8; 128]> {
+        let head = self.period << 16 | (self.tags.len() << 8 | self.window) as i64;
+        let mut name = SmallVec::from_slice(&head.to_le_bytes());
+        self.tags.iter().for_each(|tag| name.extend_from_slice(&tag.to_le_bytes()));
+        let Some(Refinement { earlier_periods, by, all, filter, tier_keys, cap, rollup }) = self.refinement.as_deref()
+        else {
+            return name;
+        };
+        let mut put = |number: u64| name.extend_from_slice(&number.to_le_bytes());
+        put((tier_keys.len() as u64) << 32 | (*earlier_periods as u64) << 1 | u64::from(*all));
+        tier_keys.iter().copied().for_each(&mut put);
+        for grouping in [cap, rollup] {
+            put(grouping.map_or(0, |Grouping { by, first }| {
+                (first as u64) << 8 | if let GroupBy::Field(field) = by { 2 + field as u64 } else { 1 }
+            }));
+        }
+        for formula in [by, filter] {
+            name.push(formula.is_some().into());
+            formula.iter().for_each(|formula| formula.identify(|bytes| name.extend_from_slice(bytes)));
+        }
+        name
+    }
+
+    /// At least what it points to.
+    pub fn bytes(&self) -> usize {
+        let refined = |refinement: &Refinement| {
+            let formulas = refinement.formulas().map(Formula::bytes);
+            size_of::<Refinement>() + 3 * size_of_val(&refinement.tier_keys[..]) + formulas.sum::<usize>()
+        };
+        self.refinement.as_deref().map_or(0, refined)
+    }
+}

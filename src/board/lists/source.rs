@@ -1,0 +1,108 @@
+//! Says of any items whether they are on one list now, and with what keys, before any cap.
+
+use smallvec::SmallVec;
+
+use super::entry::{Key, UNLISTED};
+use super::evaluator::{Batch, Evaluator};
+use super::formula::Variable;
+use super::list_id::{ListId, Refinement};
+use super::parts::Parts;
+use super::scorer::Scorer;
+use super::weights::to_6_decimals;
+use crate::board::items::Items;
+use crate::collections::{GROUP, Id, IdMap, Ids};
+use crate::expression::{NULL, holds};
+
+/// Where a row costs a nanosecond, so many make a unit of work.
+const ROWS_PER_UNIT: usize = 256;
+
+pub struct Source<'a> {
+    pub parts: Parts<'a>,
+    pub scorer: Scorer<'a>,
+    pub refinement: &'a Refinement,
+    /// The items that have each tag. `None` for a tag that is on none any more.
+    tags: SmallVec<[Option<&'a IdMap<()>>; 2]>,
+    filter: Option<Evaluator>,
+    /// Roughly, in nanoseconds a row, beyond what a plain list takes.
+    cost: usize,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(parts: Parts<'a>, list: &'a ListId) -> Self {
+        let (scorer, refinement) = (Scorer::new(parts, list), list.refinement());
+        let tags = list.tags.iter().map(|tag| parts.catalog.tags.members(*tag)).collect();
+        let formulas = refinement.formulas().map(|formula| formula.cost(scorer.values.periods()));
+        let cost = formulas.sum::<usize>() + refinement.earlier_periods as usize * parts.signals.len();
+        Self { parts, scorer, refinement, tags, filter: refinement.filter.as_ref().map(Evaluator::new), cost }
+    }
+
+    /// The units of work that a group takes beyond a plain list's.
+    pub fn units_per_group(&self) -> usize {
+        self.cost * GROUP / ROWS_PER_UNIT
+    }
+
+    /// The same for one item, which takes about as long as eight in a group.
+    pub fn units_per_item(&self) -> usize {
+        self.cost * 8 / ROWS_PER_UNIT
+    }
+
+    /// The list is no longer than this.
+    pub fn max_len(&self, items: &Items) -> usize {
+        let tagged = self.tags.iter().map(|members| members.map_or(0, IdMap::len));
+        tagged.fold(items.count().min(self.scorer.max_items()), usize::min)
+    }
+
+    pub fn in_all_tags(&self, mask_of: impl Fn(&IdMap<()>) -> u64) -> u64 {
+        self.tags.iter().fold(u64::MAX, |mask, members| mask & members.map_or(0, &mask_of))
+    }
+
+    fn visible(&self, ids: Ids) -> Ids {
+        self.parts.catalog.visibility.keep_visible(ids, self.parts.clock.read_time())
+    }
+
+    /// Hands `found` each of `ids` that is on the list with a key of at least `least`.
+    pub fn keys(&self, ids: Ids, least: Key, items: &Items, mut found: impl FnMut(Id, Key)) {
+        let ids =
+            self.visible(ids.and(self.in_all_tags(|members| members.mask(ids.group)) & !items.deleted_in(ids.group)));
+        if ids.mask == 0 {
+            return;
+        }
+        let mut scores = [0.0; GROUP];
+        let ids = self.scorer.shortlist(Batch::new(ids, items), least, &mut scores);
+        let score_of = |id: Id| to_6_decimals(scores[id as usize % GROUP]);
+        for slot in self.filtered(Batch::new(ids, items), score_of).slots() {
+            let key = self.scorer.key(ids.id(slot), scores[slot]);
+            if key != UNLISTED && key >= least {
+                found(ids.id(slot), key);
+            }
+        }
+    }
+
+    pub fn key(&self, id: Id, items: &Items) -> Key {
+        let mut key = UNLISTED;
+        self.keys(Ids::one(id), UNLISTED, items, |_, found| key = found);
+        key
+    }
+
+    /// Those of the batch for which the filter holds.
+    pub fn filtered(&self, batch: Batch<'_>, score_of: impl Fn(Id) -> f64) -> Ids {
+        let Some(filter) = self.filter.as_ref().filter(|_| batch.ids.mask != 0) else { return batch.ids };
+        let placing =
+            |variable, id| if variable == Variable::Score { score_of(id) } else { self.tier(batch.only(Ids::one(id))) };
+        filter.run(&self.scorer.values, batch, &placing, |results| batch.ids.matching(results, holds))
+    }
+
+    /// Of a batch of one, on the window's own list.
+    pub fn own_key(&self, item: Batch<'_>) -> Key {
+        self.scorer.own().key_of_one(item.only(self.visible(item.ids)))
+    }
+
+    fn tier(&self, item: Batch<'_>) -> f64 {
+        let (key, tier_keys) = (self.own_key(item), &self.refinement.tier_keys);
+        if key == UNLISTED || tier_keys.is_empty() {
+            NULL
+        } else {
+            (1 + tier_keys.partition_point(|bound| key < *bound)) as f64
+        }
+    }
+}

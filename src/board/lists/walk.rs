@@ -1,0 +1,73 @@
+//! The first page of a filtered or capped list, from a short walk down the same list without those.
+//!
+//! It keeps nothing, which suits a list that is one viewer's alone.
+
+use hashbrown::HashMap;
+
+use super::entry::{Entry, Place, key_of_score, score_of_key};
+use super::evaluator::Batch;
+use super::list_id::{GroupBy, Grouping};
+use super::need::{Need, Start};
+use super::ranking::Ranking;
+use super::source::Source;
+use crate::board::items::Items;
+use crate::collections::{Budget, Ids, RankTree, RankTreeBuilder};
+
+/// For each item wanted, and as many for a few more. Where fewer pass, a cached list is quicker.
+const STEPS_PER_ITEM: usize = 8;
+/// A viewer's own list is seldom read again, so its scan is worth going further to avoid.
+const STEPS_PER_PERSONAL_ITEM: usize = 64;
+const MAX_STEPS: usize = 2_048;
+
+/// How far down to go, if a walk may do.
+pub fn reach(source: &Source<'_>, need: Need<'_>) -> Option<usize> {
+    let refinement = source.refinement;
+    let is_personal = refinement.filter.as_ref().is_some_and(|filter| filter.viewer.is_some());
+    let wanted = need.depth().filter(|_| refinement.filter.is_some() || refinement.cap.is_some())?;
+    let steps = wanted.saturating_add(STEPS_PER_ITEM).saturating_mul(if is_personal {
+        STEPS_PER_PERSONAL_ITEM
+    } else {
+        STEPS_PER_ITEM
+    });
+    Some(steps.min(MAX_STEPS / (1 + source.units_per_item() / 2))).filter(|steps| *steps >= wanted)
+}
+
+/// The list's entries to the end of the page. `None` if that is out of reach.
+pub fn walk(
+    source: &Source<'_>,
+    unfiltered: &Ranking,
+    need: Need<'_>,
+    reach: usize,
+    items: &Items,
+    budget: &mut Budget,
+) -> Option<RankTree<Entry>> {
+    let Need::Page { start, count } = need else { return None };
+    let (mut left, after) = match start {
+        Start::Offset(offset) => (offset + count, None),
+        Start::After { score, item } => (count, Some(Place::named(item, key_of_score(score), items))),
+    };
+    let cap = source.refinement.cap.and_then(|Grouping { by, first }| match by {
+        GroupBy::Field(field) => Some((source.parts.catalog.fields.column(field), first)),
+        GroupBy::Tag => None,
+    });
+    let (mut passed, mut taken, mut steps) =
+        (Vec::with_capacity(left), HashMap::with_capacity(cap.map_or(0, |_| left)), 0);
+    let mut is_within_cap = |id| {
+        let Some((value, first)) = cap.and_then(|(column, first)| Some((column.get(id)?, first))) else { return true };
+        *taken.entry(value.to_bits()).and_modify(|taken| *taken += 1).or_insert(1) <= first
+    };
+    for entry in unfiltered.tree().runs(0..reach).flatten() {
+        if left == 0 {
+            break;
+        }
+        steps += 1;
+        let item = Batch::new(Ids::one(entry.id), items);
+        if source.filtered(item, |_| score_of_key(entry.key)).mask != 0 && is_within_cap(entry.id) {
+            left -= usize::from(after.is_none_or(|place| !place.reaches(entry)));
+            passed.push(*entry);
+        }
+    }
+    budget.spend(steps * (1 + source.units_per_item()) / 4);
+    let has_ended = steps == unfiltered.tree().len() && !unfiltered.is_cut();
+    RankTreeBuilder::default().build(&passed, &mut Budget::unlimited()).filter(|_| left == 0 || has_ended)
+}

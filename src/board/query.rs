@@ -1,0 +1,133 @@
+//! What a reader asks for, and which list of this board that is.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use jiff::civil::Date;
+
+use super::Board;
+use super::definition::WindowKind;
+use super::lists::{Formula, GroupBy, Grouping, ListId, Need, Purpose, Refinement, Setting, Wanted};
+use crate::expression::{Params, Syntax};
+use crate::refusal::{Refusable, Refusal, invalid};
+
+#[derive(Clone, Copy)]
+pub enum PeriodChoice {
+    Ago(i64),
+    Date(Date),
+}
+
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub window: usize,
+    pub period: Option<PeriodChoice>,
+    pub tags: &'a [&'a [u8]],
+    pub extras: Option<&'a Extras<'a>>,
+    pub viewer: Option<&'a [u8]>,
+    pub need: Need<'a>,
+    pub with_tiers: bool,
+}
+
+/// The options that a plain read has none of.
+#[derive(Default)]
+pub struct Extras<'a> {
+    pub span: Option<i64>,
+    pub by: Option<Syntax<'a>>,
+    pub all: bool,
+    pub filter: Option<Syntax<'a>>,
+    pub params: Params<'a>,
+    /// A field's name, and how many items for each of its values.
+    pub cap: Option<(&'a [u8], usize)>,
+    pub rollup: Option<(&'a [u8], usize)>,
+    pub moves: bool,
+}
+
+impl Board {
+    #[inline(always)]
+    pub(super) fn choose_list(&self, query: &Query<'_>) -> Refusable<Wanted> {
+        let kept = self.parts().periods(query.window);
+        let period = self.choose_period(query.window, query.period, &kept)?;
+        let tags = self.catalog.tags.find(query.tags);
+        let has_items = tags.is_some();
+        let list = ListId::new(query.window, period, period == *kept.end(), tags.unwrap_or_default());
+        let Some(extras) = query.extras else { return Ok(Wanted::new(list, has_items)) };
+        self.check_window(query.window, extras, period - kept.start() + 1)?;
+        Ok(Wanted::new(list.refined(self.refinement(query, extras)?), has_items))
+    }
+
+    pub(super) fn choose_period(
+        &self,
+        window: usize,
+        choice: Option<PeriodChoice>,
+        kept: &RangeInclusive<i64>,
+    ) -> Refusable<i64> {
+        let Some(choice) = choice else { return Ok(*kept.end()) };
+        let (name, kind) = (&self.definition.windows[window].name, self.definition.windows[window].kind);
+        let WindowKind::Calendar { period, keep } = kind else {
+            return Err(self.wrong_window(window, "AGO and DATE need a calendar window"));
+        };
+        let number = match choice {
+            PeriodChoice::Ago(periods) => kept.end().saturating_sub(periods),
+            PeriodChoice::Date(date) => self.clock.calendar().number_on(period, date),
+        };
+        if !kept.contains(&number) {
+            return Err(invalid!(
+                "that period is not held: '{name}' keeps the current {} and {keep} before it",
+                period.name()
+            ));
+        }
+        Ok(number)
+    }
+
+    pub(super) fn wrong_window(&self, window: usize, rule: &str) -> Refusal {
+        let rules = &self.definition.windows[window];
+        invalid!("{rule}, and '{}' is a {} window", rules.name, rules.kind.name())
+    }
+
+    /// `held` is how many periods it has up to the chosen one.
+    fn check_window(&self, window: usize, extras: &Extras<'_>, held: i64) -> Refusable<()> {
+        let rules = &self.definition.windows[window];
+        let needed = extras.span.unwrap_or(1) * if extras.moves { 2 } else { 1 };
+        let rule = match rules.kind {
+            WindowKind::Calendar { period, keep } if needed > held => {
+                let (name, option) = (&rules.name, if extras.moves { "MOVES" } else { "SPAN" });
+                let least = i64::from(keep) + needed - held;
+                return Err(invalid!(
+                    "{option} reaches a period that is not held: '{name}' keeps the current {} and {keep} before it, and this needs a keep of {least}",
+                    period.name()
+                ));
+            }
+            WindowKind::Calendar { .. } => return Ok(()),
+            _ if extras.span.is_some() || extras.moves => "SPAN and MOVES need a calendar window",
+            WindowKind::Decay { .. } | WindowKind::Rising { .. } if extras.by.is_some() => {
+                "BY needs a calendar, sliding or total window"
+            }
+            WindowKind::Decay { .. } if extras.all => "ALL needs scores that stand still",
+            _ => return Ok(()),
+        };
+        Err(self.wrong_window(window, rule))
+    }
+
+    fn refinement(&self, query: &Query<'_>, extras: &Extras<'_>) -> Refusable<Refinement> {
+        let formula = |syntax: &Option<Syntax<'_>>, purpose| {
+            let setting = Setting { parts: self.parts(), window: query.window, purpose, viewer: query.viewer };
+            syntax.as_ref().map(|syntax| Formula::new(syntax, &extras.params, setting).map(Arc::new)).transpose()
+        };
+        let by_field = |(name, first)| {
+            let field = self.definition.find_field(name).map_err(|problem| invalid!("{problem}"))?;
+            Ok(Grouping { by: GroupBy::Field(field), first })
+        };
+        let by_field_or_tag = |(name, first)| {
+            if name == b"tags" { Ok(Grouping { by: GroupBy::Tag, first }) } else { by_field((name, first)) }
+        };
+        Ok(Refinement {
+            earlier_periods: extras.span.map_or(0, |span| span - 1),
+            by: formula(&extras.by, Purpose::By)?,
+            all: extras.all,
+            filter: formula(&extras.filter, Purpose::Filter)?,
+            tier_keys: Vec::new(),
+            cap: extras.cap.map(by_field).transpose()?,
+            rollup: extras.rollup.map(by_field_or_tag).transpose()?,
+        })
+    }
+}

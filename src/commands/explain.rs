@@ -1,0 +1,94 @@
+//! Saying why an item stands where it does.
+
+use jiff::Timestamp;
+
+use super::arguments::Arguments;
+use super::call::Call;
+use super::command::{Access, Command, ITEM, JSON};
+use super::list_options::{LIST, ListOptions, list_keywords};
+use super::list_read::LARGEST_DETAILS;
+use super::reply::Reply;
+use crate::board::{Amount, Item, List, Need, Reason, Settings};
+use crate::refusal::Refusable;
+
+pub const EXPLAIN: Command = Command {
+    name: c"hot.explain",
+    summary: "Returns an item's details, what makes its score, and why it is not on a list.",
+    complexity: "O(log N)",
+    access: Access::Read,
+    is_fast: false,
+    arity: -3,
+    arguments: &[&[ITEM, JSON.optional()], LIST],
+    run: explain,
+};
+
+const REASONS: [&str; 9] = ["absent", "hidden", "unavailable", "early", "ended", "require", "score", "filter", "cap"];
+
+fn explain(call: &mut Call<'_>) -> Refusable<()> {
+    let (mut args, mut options) =
+        (Arguments::new(call.args), ListOptions { with_details: true, ..ListOptions::default() });
+    let item = args.item()?;
+    options.parse(args, list_keywords!("JSON"))?;
+    call.slot.existing_board(call.key(), call.context)?;
+    options.answer(call, Need::Ranks(1), LARGEST_DETAILS, |reply, list| {
+        let list = list.expect("the board exists");
+        let item = list.find(item);
+        options.describe_details(reply, list, item, 4);
+        describe_causes(reply, list, item);
+    })
+}
+
+fn describe_causes(reply: &mut dyn Reply, list: &List<'_>, item: Item<'_>) {
+    let (settings, terms, reasons) = (list.settings(item), list.terms(item), list.reasons(item));
+    reply.field("settings").map(6);
+    reply.field("available").integer(settings.is_available.into());
+    reply.field("hidden").integer(settings.is_hidden.into());
+    for (name, number) in [("from", settings.from), ("until", settings.until), ("version", settings.version)] {
+        reply.field(name).amount(number.map(Amount::Whole));
+    }
+    reply.field("feeds").map(settings.feeds.len());
+    settings.feeds.iter().for_each(|(feed, version)| reply.field(feed).integer(*version));
+
+    reply.field("terms").map(terms.len());
+    list.definition().signals.iter().zip(terms).for_each(|(signal, term)| reply.field(&signal.name).double(term));
+    reply.field("reasons").strings(&Vec::from_iter(reasons.iter().map(|reason| REASONS[*reason as usize].as_bytes())));
+
+    // An item that is absent fails other tests for that alone.
+    let told = if matches!(reasons.first(), Some(Reason::Absent)) { 1 } else { 2 };
+    let advice = match item.rank {
+        Some(rank) => format!("It is on the list, at rank {rank}."),
+        None => {
+            Vec::from_iter(reasons.iter().take(told).map(|reason| advise(*reason, list, item, &settings))).join(" ")
+        }
+    };
+    reply.field("advice").bytes(advice.as_bytes());
+}
+
+fn advise(reason: Reason, list: &List<'_>, item: Item<'_>, settings: &Settings<'_>) -> String {
+    let date = |time: Option<i64>| time.and_then(|time| Timestamp::from_millisecond(time).ok()).unwrap_or_default();
+    match reason {
+        Reason::Absent => {
+            "It has no events in this window and period, and no tags or DATA; check the id, WINDOW and AGO.".into()
+        }
+        Reason::Hidden => "It is hidden; HOT.SHOW brings it back.".into(),
+        Reason::Unavailable => "It is unavailable; HOT.SET with AVAILABLE 1 brings it back.".into(),
+        Reason::Early => format!("It is not shown before {}; HOT.SET with FROM - shows it now.", date(settings.from)),
+        Reason::Ended => {
+            format!("It has not been shown since {}; HOT.SET with UNTIL - brings it back.", date(settings.until))
+        }
+        Reason::Require => {
+            "It has less than the window's \"require\" asks for; it needs more events, or a lower minimum.".into()
+        }
+        Reason::Score if list.has_null_score(item) => {
+            "Its score is null, as from a missing field or a division by 0; coalesce() can give a default.".into()
+        }
+        Reason::Score if list.is_fading() => {
+            "Its score is below 0.001, the least that a decay window lists; it needs new events.".into()
+        }
+        Reason::Score => "Its score is not above 0; ALL lists such items too.".into(),
+        Reason::Filter => "It lacks a TAG or fails the FILTER; compare those with its tags and data.".into(),
+        Reason::Cap => {
+            "Items above it have used up the CAP for its value of that field; a higher CAP lets it in.".into()
+        }
+    }
+}

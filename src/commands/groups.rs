@@ -1,0 +1,61 @@
+//! Rolling a list up by a field, or by tag.
+
+use super::arguments::{Arguments, MAX_ELEMENTS};
+use super::call::Call;
+use super::command::{Access, Argument, Command, JSON};
+use super::list_options::{LIST, ListOptions, OFFSET, PageStart, list_keywords};
+use super::reply::Reply;
+use crate::board::{GroupValue, List, Need, Start};
+use crate::refusal::{Refusable, invalid};
+
+/// For a group or one of its items: 512 bytes that JSON makes six times as long, and the rest.
+const LARGEST_PART: usize = 1 << 12;
+
+pub const GROUPS: Command = Command {
+    name: c"hot.groups",
+    summary: "Returns the highest-ranked groups of a list's items, by a field or by tag.",
+    complexity: "O(log N + count k)",
+    access: Access::Read,
+    is_fast: false,
+    arity: -4,
+    arguments: &[
+        &[
+            Argument::text("field"),
+            Argument::integer("count"),
+            OFFSET.optional(),
+            Argument::integer("k").after("TOP").optional(),
+            JSON.optional(),
+        ],
+        LIST,
+    ],
+    run: groups,
+};
+
+fn groups(call: &mut Call<'_>) -> Refusable<()> {
+    let (mut args, mut options) = (Arguments::new(call.args), ListOptions::default());
+    options.extras.get_or_insert_default().rollup = Some((args.next("field")?, 0));
+    let count = args.integer("count", 0..=MAX_ELEMENTS)? as usize;
+    options.parse(args, list_keywords!("OFFSET", "TOP", "JSON"))?;
+    let top = options.extras.as_ref().and_then(|extras| extras.rollup).map_or(0, |(_, top)| top);
+    if count * top > MAX_ELEMENTS as usize {
+        return Err(invalid!("count times TOP is {}; the limit is {MAX_ELEMENTS}", count * top));
+    }
+    let offset = if let Some(PageStart::At(Start::Offset(offset))) = options.start { offset } else { 0 };
+    options
+        .answer(call, Need::WHOLE, count * (1 + top) * LARGEST_PART, |reply, list| describe(reply, list, offset, count))
+}
+
+fn describe(reply: &mut dyn Reply, list: Option<&List<'_>>, offset: usize, count: usize) {
+    let groups = list.map(|list| list.groups(offset..offset + count)).unwrap_or_default();
+    reply.array(groups.len());
+    for group in groups {
+        reply.map(4);
+        match group.value {
+            GroupValue::Text(text) => reply.field("group").bytes(text),
+            GroupValue::Number(number) => reply.field("group").double(number),
+        }
+        reply.field("score").double(group.score);
+        reply.field("items").count(group.items);
+        reply.field("top").strings(&group.top);
+    }
+}

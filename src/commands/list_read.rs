@@ -1,0 +1,138 @@
+//! The way from a read's options to its reply, which every command that reads a list takes.
+
+use std::ops::Range;
+
+use super::arguments;
+use super::call::Call;
+use super::details::describe;
+use super::list_options::{ListOptions, PageStart};
+use super::reply::Reply;
+use super::wait::{Wait, WaitFor};
+use crate::board::definition::WindowKind;
+use crate::board::{Item, List, Need, Query, Slice, Start, Watch};
+use crate::refusal::{Refusable, invalid};
+
+/// No item takes more bytes of a reply than these: with its score, and with its details.
+pub const LARGEST_ENTRY: usize = 1 << 10;
+pub const LARGEST_DETAILS: usize = 1 << 19;
+
+impl<'a> ListOptions<'a> {
+    /// Hands `read` the list, or `None` for a missing key, unless the call must wait for it.
+    #[inline(always)]
+    pub fn read(
+        &self,
+        call: &mut Call<'_>,
+        need: Need<'_>,
+        read: impl FnOnce(&mut dyn Reply, Option<&List<'_>>) -> Refusable<()>,
+    ) -> Refusable<()> {
+        let (context, host) = (call.context, call.context.host);
+        let Some(board) = call.slot.board(context)? else { return read(call.reply, None) };
+        let window = arguments::window(board.definition(), self.window)?;
+        if let (Some(PageStart::At(Start::After { .. })), WindowKind::Decay { .. }) =
+            (self.start, board.definition().windows[window].kind)
+        {
+            return Err(invalid!("AFTER can't be used in a decay window, whose scores keep moving; use OFFSET"));
+        }
+        let (extras, viewer) = (self.extras.as_deref(), self.viewer.as_ref().map(|(actor, _)| *actor));
+        let query = Query {
+            window,
+            period: self.period,
+            tags: &self.tags,
+            extras,
+            viewer,
+            need,
+            with_tiers: self.with_details,
+        };
+        let (waited, revision) = (host.waited(), board.revision());
+        let mut slice = Slice::new(waited.budget(host.slice(), revision), context.clock_ms);
+        let units = slice.budget.left();
+        let list = board.list(&query, &mut slice, || host.may_wait(WaitFor::Work))?;
+        if slice.budget.left() != units {
+            host.note_work(units.saturating_sub(slice.budget.left()));
+        }
+        match list {
+            Some(list) => return read(call.reply, Some(&list)),
+            None => {
+                call.effects.wait =
+                    Some(Wait { cause: WaitFor::Work, revision, scans: waited.scans + slice.scans, ..waited })
+            }
+        }
+        Ok(())
+    }
+
+    /// Replies what `describe` makes of the list, which is at most `largest` bytes.
+    pub fn answer(
+        &self,
+        call: &mut Call<'_>,
+        need: Need<'_>,
+        largest: usize,
+        describe: impl Fn(&mut dyn Reply, Option<&List<'_>>),
+    ) -> Refusable<()> {
+        let context = call.context;
+        self.read(call, need, |reply, list| context.answer(reply, largest, self.as_json, |reply| describe(reply, list)))
+    }
+
+    pub fn largest_page(&self) -> usize {
+        self.count * if self.with_details { LARGEST_DETAILS } else { LARGEST_ENTRY }
+    }
+
+    pub fn page_need(&self) -> Need<'a> {
+        match self.start {
+            Some(PageStart::Around(_)) => Need::WHOLE,
+            Some(PageStart::At(start)) => Need::Page { start, count: self.count },
+            None => Need::Page { start: Start::Offset(0), count: self.count },
+        }
+    }
+
+    #[inline(always)]
+    pub fn page(&self, list: &List<'_>) -> Range<usize> {
+        let start = match self.start {
+            Some(PageStart::Around(item)) => {
+                let Some(rank) = list.find(item).rank else { return 0..0 };
+                Start::Offset((rank - 1).saturating_sub(self.count.saturating_sub(1) / 2))
+            }
+            Some(PageStart::At(start)) => start,
+            None => Start::Offset(0),
+        };
+        list.page(start, self.count)
+    }
+
+    pub fn watch(&self, list: &List<'_>) -> Option<Watch> {
+        list.watch(self.page(list), self.with_details, self.viewer.is_some())
+    }
+
+    #[inline(always)]
+    pub fn describe_page(&self, reply: &mut dyn Reply, list: Option<&List<'_>>) {
+        let Some(list) = list else { return reply.array(0) };
+        if !self.with_scores && !self.with_details {
+            return self.describe_names(reply, list);
+        }
+        let page = self.page(list);
+        reply.array(page.len() << usize::from(self.with_scores));
+        list.for_each(page, |item| {
+            if self.with_scores {
+                reply.bytes(item.name);
+                reply.double(list.score(item));
+            } else {
+                self.describe_details(reply, list, item, 0);
+            }
+        });
+    }
+
+    pub fn describe_names(&self, reply: &mut dyn Reply, list: &List<'_>) {
+        let page = self.page(list);
+        reply.array(page.len());
+        list.for_each(page, |item| reply.bytes(item.name));
+    }
+
+    pub fn describe_details(&self, reply: &mut dyn Reply, list: &List<'_>, item: Item<'_>, more_fields: usize) {
+        describe(reply, list, item, self.viewer.as_ref().map(|(_, key)| key), more_fields);
+    }
+
+    pub fn describe_item(&self, reply: &mut dyn Reply, list: Option<&List<'_>>, name: &[u8]) {
+        match list {
+            Some(list) => self.describe_details(reply, list, list.find(name), 0),
+            None => reply.nil(),
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Finds what an expression's names mean and that its types fit, and makes its program.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::arithmetic::{Binary, Comparison};
+use super::mistake::{Checked, Mistake};
+use super::params::{Constant, List, Params, Value};
+use super::program::{NULL, Program, Step};
+use super::syntax::{Name, Node, Syntax};
+
+const TEXT_MEETS_NUMBER: &str = "a text meets a number here; \"7\" in quotes is a text, and 7 a number";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Number,
+    Text,
+    /// Of texts. It can only follow `in`.
+    Set,
+}
+
+pub trait Scope {
+    type Variable: Copy + PartialEq;
+
+    /// The error says why the name can't be used, and which can.
+    fn resolve(&self, name: &Name<'_>) -> Result<(Self::Variable, Kind), String>;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Type {
+    /// It fits anywhere.
+    Null,
+    Number,
+    Text,
+}
+
+/// Only a value has steps of its own.
+enum Operand<V> {
+    Value(Type),
+    List(Arc<List>),
+    Set(V),
+}
+
+struct Checker<'a, S: Scope> {
+    scope: &'a S,
+    params: &'a Params<'a>,
+    program: Program<S::Variable>,
+    /// Each with its offset.
+    stack: SmallVec<[(usize, Operand<S::Variable>); 8]>,
+    used_params: SmallVec<[&'a [u8]; 4]>,
+}
+
+impl Syntax<'_> {
+    /// The result must be a number or null, as a test and a score are.
+    pub fn check<S: Scope>(&self, scope: &S, params: &Params<'_>) -> Checked<Program<S::Variable>> {
+        let (variables, literals) = Default::default();
+        let (steps, identity) = (Vec::with_capacity(self.nodes.len()), Vec::with_capacity(self.text.len() + 32));
+        let program = Program { steps, variables, literals, stack_size: 0, identity, elements: 0 };
+        let mut checker = Checker { scope, params, program, stack: SmallVec::new(), used_params: SmallVec::new() };
+        checker.identify_by(self.text);
+        for (offset, node) in &self.nodes {
+            let operand = checker.node(*offset, node)?;
+            checker.stack.push((*offset, operand));
+            checker.program.stack_size = checker.program.stack_size.max(checker.stack.len());
+        }
+        checker.pop_number().map(|()| checker.program)
+    }
+}
+
+impl<'a, S: Scope> Checker<'a, S> {
+    fn identify_by(&mut self, text: &[u8]) {
+        self.program.identity.extend_from_slice(&(text.len() as u64).to_le_bytes());
+        self.program.identity.extend_from_slice(text);
+    }
+
+    fn pop(&mut self) -> (usize, Operand<S::Variable>) {
+        self.stack.pop().expect("the grammar gives each operator its operands")
+    }
+
+    fn pop_value(&mut self) -> Checked<Type> {
+        match self.pop() {
+            (_, Operand::Value(kind)) => Ok(kind),
+            (offset, _) => {
+                Err(Mistake::new(offset, "this holds several values, and can only follow 'in', as in \"a\" in ..."))
+            }
+        }
+    }
+
+    fn pop_number(&mut self) -> Checked<()> {
+        match self.stack.last() {
+            Some((offset, Operand::Value(Type::Text))) => Err(Mistake::new(
+                *offset,
+                "this is a text, where a number or a test is needed; compare it with == or 'in'",
+            )),
+            _ => self.pop_value().map(drop),
+        }
+    }
+
+    /// Two values that are compared, or chosen between.
+    fn pop_alike(&mut self, offset: usize) -> Checked<[Type; 2]> {
+        match [self.pop_value()?, self.pop_value()?] {
+            [Type::Number, Type::Text] | [Type::Text, Type::Number] => Err(Mistake::new(offset, TEXT_MEETS_NUMBER)),
+            types => Ok(types),
+        }
+    }
+
+    fn pop_choices(&mut self, offset: usize) -> Checked<Type> {
+        self.pop_alike(offset).map(|[one, other]| if one == Type::Null { other } else { one })
+    }
+
+    fn node(&mut self, offset: usize, node: &'a Node<'_>) -> Checked<Operand<S::Variable>> {
+        let (step, result) = match node {
+            Node::Constant(constant) => self.constant(constant.clone()),
+            Node::Param(name) => match self.param(offset, name)? {
+                Value::One(constant) => self.constant(constant),
+                Value::Many(list) => return Ok(Operand::List(list)),
+            },
+            Node::List(elements) => return self.list(elements).map(Operand::List),
+            Node::Name(name) => match self.scope.resolve(name).map_err(|problem| Mistake::new(offset, problem))? {
+                (variable, Kind::Number) => (Step::Load(self.position_of(variable)), Type::Number),
+                (variable, Kind::Text) => (Step::LoadText(self.position_of(variable)), Type::Text),
+                (variable, Kind::Set) => return Ok(Operand::Set(variable)),
+            },
+            Node::Unary(unary) => (self.pop_number().map(|()| Step::Unary(*unary))?, Type::Number),
+            Node::Binary(Binary::Coalesce) => (Step::Binary(Binary::Coalesce), self.pop_choices(offset)?),
+            Node::Binary(binary @ Binary::Compare(comparison)) => match self.pop_alike(offset)? {
+                [Type::Text, Type::Text] => (Step::CompareTexts(*comparison), Type::Number),
+                _ => (Step::Binary(*binary), Type::Number),
+            },
+            Node::Binary(binary) => {
+                (self.pop_number().and_then(|()| self.pop_number()).map(|()| Step::Binary(*binary))?, Type::Number)
+            }
+            Node::If => (Step::If, self.pop_choices(offset).and_then(|result| self.pop_number().map(|()| result))?),
+            Node::In => (self.search(offset)?, Type::Number),
+        };
+        self.program.steps.push(step);
+        Ok(Operand::Value(result))
+    }
+
+    fn constant(&mut self, constant: Constant) -> (Step<S::Variable>, Type) {
+        match constant {
+            Constant::Null => (Step::Number(NULL), Type::Null),
+            Constant::Number(number) => (Step::Number(number), Type::Number),
+            Constant::Text(text) => {
+                self.program.literals.push(text);
+                (Step::Number((self.program.literals.len() - 1) as f64), Type::Text)
+            }
+        }
+    }
+
+    fn position_of(&mut self, variable: S::Variable) -> usize {
+        let variables = &mut self.program.variables;
+        variables.iter().position(|known| *known == variable).unwrap_or_else(|| {
+            variables.push(variable);
+            variables.len() - 1
+        })
+    }
+
+    fn param(&mut self, offset: usize, name: &'a [u8]) -> Checked<Value> {
+        let (json, value) = self.params.get(name).map_err(|problem| Mistake::new(offset, problem))?;
+        if !self.used_params.contains(&name) {
+            self.used_params.push(name);
+            self.identify_by(json);
+            self.program.elements += if let Value::Many(list) = value { list.len() } else { 0 };
+        }
+        Ok(value.clone())
+    }
+
+    fn list(&mut self, elements: &'a [(usize, Node<'_>)]) -> Checked<Arc<List>> {
+        let constant = |(offset, node): &'a (usize, Node<'_>)| match node {
+            Node::Param(name) => match self.param(*offset, name)? {
+                Value::One(constant) => Ok(constant),
+                Value::Many(_) => Err(Mistake::new(*offset, "this parameter is an array; put it straight after 'in'")),
+            },
+            Node::Constant(constant) => Ok(constant.clone()),
+            _ => unreachable!("the grammar lets nothing else into a list"),
+        };
+        let constants = elements.iter().map(constant).collect::<Checked<Vec<_>>>()?;
+        self.program.elements += constants.len();
+        Ok(Arc::new(List::new(constants)))
+    }
+
+    fn search(&mut self, offset: usize) -> Checked<Step<S::Variable>> {
+        let ((right_offset, right), left) = (self.pop(), self.pop_value()?);
+        match right {
+            Operand::Set(set) if left != Type::Number => Ok(Step::InSet(set)),
+            Operand::List(list) if !list.has_numbers() && left != Type::Number => Ok(Step::InTexts(list)),
+            Operand::List(list) if !list.has_texts() && left != Type::Text => Ok(Step::InNumbers(list)),
+            // Nothing is less than null.
+            Operand::Value(Type::Null) => Ok(Step::Binary(Binary::Compare(Comparison::Less))),
+            Operand::Value(_) => Err(Mistake::new(
+                right_offset,
+                "after 'in' comes tags, a list in square brackets, or a parameter that is an array",
+            )),
+            _ => Err(Mistake::new(offset, TEXT_MEETS_NUMBER)),
+        }
+    }
+}

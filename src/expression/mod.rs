@@ -1,0 +1,17 @@
+//! The language of `FILTER` and `BY`. It knows nothing of boards: a `Scope` says what names mean, and `Inputs` gives their values.
+//!
+//! Text becomes `Syntax`, which is checked once into a `Program`, which runs on a block of rows at a time.
+
+mod arithmetic;
+mod check;
+mod mistake;
+mod params;
+mod program;
+mod syntax;
+mod tokens;
+
+pub use check::{Kind, Scope};
+pub use mistake::Mistake;
+pub use params::Params;
+pub use program::{BLOCK, Block, Inputs, NULL, Program, holds};
+pub use syntax::{Name, Syntax};

@@ -1,0 +1,160 @@
+//! A checked expression: steps that each work on a block of rows, on a stack of such blocks.
+//!
+//! Every value is a double. A text is a number that says where to find it, so that only comparing one looks at its bytes.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use super::arithmetic::holds;
+use super::arithmetic::{Binary, Comparison, Unary, choose, flag};
+use super::params::List;
+
+pub const BLOCK: usize = 64;
+pub const NULL: f64 = f64::NAN;
+/// A text's number is one more than its variable's position, or 0 for a literal, times this, plus its own number there.
+const TEXTS_PER_VARIABLE: u64 = 1 << 32;
+/// For a text's own allocation, or a step.
+const BYTES_PER_ELEMENT: usize = 48;
+
+pub type Block = [f64; BLOCK];
+
+/// The values of the variables `V` in some rows.
+pub trait Inputs<V> {
+    /// Fills the rows with finite numbers or `NULL`. For a text, any `u32` that `text` knows it by.
+    fn load(&self, variable: V, into: &mut Block);
+
+    fn text(&self, variable: V, number: u32) -> &[u8];
+
+    /// A bit for each row in which the set has the text.
+    fn holders(&self, set: V, text: &[u8]) -> u64;
+}
+
+pub enum Step<V> {
+    Number(f64),
+    /// The variable at this position.
+    Load(usize),
+    LoadText(usize),
+    Unary(Unary),
+    Binary(Binary),
+    CompareTexts(Comparison),
+    If,
+    InNumbers(Arc<List>),
+    InTexts(Arc<List>),
+    InSet(V),
+}
+
+pub struct Program<V> {
+    pub(super) steps: Vec<Step<V>>,
+    /// Each is loaded once, however often it is named.
+    pub(super) variables: Vec<V>,
+    pub(super) literals: Vec<Box<[u8]>>,
+    pub(super) stack_size: usize,
+    pub(super) identity: Vec<u8>,
+    /// In all its lists.
+    pub(super) elements: usize,
+}
+
+impl<V: Copy> Program<V> {
+    /// Those that it loads.
+    pub fn variables(&self) -> &[V] {
+        &self.variables
+    }
+
+    /// Within one scope, equal only for the same expression with the same parameters.
+    pub fn identity(&self) -> &[u8] {
+        &self.identity
+    }
+
+    /// At least what it has allocated.
+    pub fn bytes(&self) -> usize {
+        3 * self.identity.capacity() + (self.steps.capacity() + self.elements) * BYTES_PER_ELEMENT
+    }
+
+    /// Roughly, in nanoseconds a row, without the loading of variables.
+    pub fn cost(&self) -> usize {
+        let search = |list: &List| 1 + (1 + list.len()).ilog2() as usize;
+        let cost = |step: &Step<V>| match step {
+            Step::Unary(unary) => unary.cost(),
+            Step::Binary(binary) => binary.cost(),
+            Step::CompareTexts(_) => 30,
+            Step::InNumbers(list) => 3 * search(list),
+            Step::InTexts(list) => 20 + 10 * search(list),
+            Step::InSet(_) if self.steps.iter().any(|step| matches!(step, Step::LoadText(_))) => 60,
+            _ => 1,
+        };
+        self.steps.iter().map(cost).sum()
+    }
+
+    fn text<'a>(&'a self, number: f64, inputs: &'a impl Inputs<V>) -> Option<&'a [u8]> {
+        let (variable, own) = (number as u64 / TEXTS_PER_VARIABLE, number as u64 as u32);
+        (!number.is_nan()).then(|| match (variable as usize).checked_sub(1) {
+            Some(variable) => inputs.text(self.variables[variable], own),
+            None => &*self.literals[own as usize],
+        })
+    }
+
+    /// Works out `rows` of the result. `scratch` is only room, which the next run can use again.
+    pub fn run<'a>(&self, inputs: &impl Inputs<V>, rows: Range<usize>, scratch: &'a mut Vec<Block>) -> &'a Block {
+        scratch.resize(self.variables.len() + self.stack_size, [0.0; BLOCK]);
+        let (loaded, stack) = scratch.split_at_mut(self.variables.len());
+        self.variables.iter().zip(&mut *loaded).for_each(|(variable, block)| inputs.load(*variable, block));
+        let mut height = 0;
+        for step in &self.steps {
+            height = height + 1 - step.operands();
+            let (first, others) = stack[height - 1..].split_first_mut().expect("the stack was measured");
+            let (first, other) = (&mut first[rows.clone()], |at: usize| &others[at][rows.clone()]);
+            match step {
+                Step::Number(number) => first.fill(*number),
+                Step::Load(at) => first.copy_from_slice(&loaded[*at][rows.clone()]),
+                Step::LoadText(at) => {
+                    let base = ((*at as u64 + 1) * TEXTS_PER_VARIABLE) as f64;
+                    first.iter_mut().zip(&loaded[*at][rows.clone()]).for_each(|(text, own)| *text = base + own);
+                }
+                Step::Unary(unary) => unary.apply(first),
+                Step::Binary(binary) => binary.apply(first, other(0)),
+                Step::CompareTexts(comparison) => self.compare_texts(*comparison, first, other(0), inputs),
+                Step::If => choose(first, other(0), other(1)),
+                Step::InNumbers(list) => first.iter_mut().for_each(|row| *row = flag(list.has_number(*row))),
+                Step::InTexts(list) => first
+                    .iter_mut()
+                    .for_each(|row| *row = flag(self.text(*row, inputs).is_some_and(|text| list.has_text(text)))),
+                Step::InSet(set) => self.look_up(*set, first, rows.start, inputs),
+            }
+        }
+        &stack[0]
+    }
+
+    /// Turns the texts into their order, which then compares with 0 as they do with each other.
+    fn compare_texts(&self, comparison: Comparison, left: &mut [f64], right: &[f64], inputs: &impl Inputs<V>) {
+        let mut zeros = [0.0; BLOCK];
+        for ((a, b), zero) in left.iter_mut().zip(right).zip(&mut zeros) {
+            match self.text(*a, inputs).zip(self.text(*b, inputs)) {
+                Some((text, other)) => *a = f64::from(text.cmp(other) as i8),
+                None => *zero = *b,
+            }
+        }
+        Binary::Compare(comparison).apply(left, &zeros);
+    }
+
+    /// A literal is the same in every row, and is looked up once.
+    fn look_up(&self, set: V, texts: &mut [f64], first_row: usize, inputs: &impl Inputs<V>) {
+        let (mut last, mut holders) = (NULL, 0);
+        for (row, text) in (first_row..).zip(texts) {
+            if *text != last {
+                (last, holders) = (*text, self.text(*text, inputs).map_or(0, |text| inputs.holders(set, text)));
+            }
+            *text = flag(holders >> row & 1 == 1);
+        }
+    }
+}
+
+impl<V> Step<V> {
+    fn operands(&self) -> usize {
+        match self {
+            Self::Number(_) | Self::Load(_) | Self::LoadText(_) => 0,
+            Self::Unary(_) | Self::InNumbers(_) | Self::InTexts(_) | Self::InSet(_) => 1,
+            Self::Binary(_) | Self::CompareTexts(_) => 2,
+            Self::If => 3,
+        }
+    }
+}
