@@ -69,6 +69,8 @@ fn too_few_arguments_are_refused_before_a_transaction_runs() {
         ("GET", 2),
         ("MGET", 3),
         ("CARD", 1),
+        ("GROUPS", 3),
+        ("EXPLAIN", 2),
         ("HISTORY", 2),
         ("SCAN", 2),
         ("HIDE", 2),
@@ -98,7 +100,10 @@ fn command_docs_describe_every_command() {
         assert_eq!(docs.field("arguments").items()[0].pick("name type key_spec_index"), "'key' 'key' 0");
     }
     let top = server.run("COMMAND DOCS hot.top").to_string();
-    for token in ["OFFSET", "AFTER", "WINDOW", "AGO", "DATE", "TAG", "WITHSCORES", "DETAILS", "JSON", "FOR"] {
+    for token in
+        "OFFSET AFTER AROUND WINDOW AGO DATE SPAN BY ALL TAG FILTER PARAM CAP WITHSCORES DETAILS JSON MOVES FOR"
+            .split(' ')
+    {
         assert!(top.contains(&format!("token: '{token}'")), "{token} in {top}");
     }
 }

@@ -165,7 +165,7 @@ fn a_later_format_is_refused_with_advice() {
     let (server, mut client, mut dump) = setup(0);
     let advice_count = || server.log().to_lowercase().matches("upgrade").count();
     let mut later = dump.bodies.clone();
-    later[0][0] = 2;
+    later[0][0] += 1;
     assert!(dump.restore(&mut client, &seal(&later)).is_error());
     assert_eq!(advice_count(), 1);
     let load = client.call(&[&b"HOT.LOAD"[..], b"b", &seal(&later)[0]]);

@@ -9,6 +9,7 @@ use std::{fs, thread};
 
 use redis_hot::board::snapshot::VERSION;
 
+use crate::common::as_first_released;
 use crate::support::Server;
 
 const KEYS: [&str; 2] = ["shop", "replay"];
@@ -29,13 +30,14 @@ fn server_for(script: &str) -> Server {
 }
 
 /// The script, with the replies that this server gives.
-fn answer(server: &Server, script: &str) -> Vec<String> {
+fn answer(server: &Server, script: &str, version: u64) -> Vec<String> {
     let mut client = server.connect();
     let mut answer = |command: &str| match clock_of(command) {
         Some(time) => {
             server.set_clock(time);
             command.to_owned()
         }
+        None if version == 1 => format!("{command}{ARROW}{}", as_first_released(&client.run(command))),
         None => format!("{command}{ARROW}{}", client.run(command)),
     };
     script.lines().map(|line| answer(line.split(ARROW).next().unwrap())).collect()
@@ -49,10 +51,10 @@ fn copy_files(from: &Path, to: &Path) {
 }
 
 fn assert_answers(open: impl Fn(Server, &Path) -> Server) {
-    for fixture in (1..=VERSION).map(directory) {
+    for (version, fixture) in (1..=VERSION).map(|version| (version, directory(version))) {
         let script = fs::read_to_string(fixture.join("answers.txt")).unwrap();
         let server = open(server_for(&script), &fixture);
-        for (given, stored) in answer(&server, &script).iter().zip(script.lines()) {
+        for (given, stored) in answer(&server, &script, version).iter().zip(script.lines()) {
             assert_eq!(given, stored, "in {}", fixture.display());
         }
     }
@@ -95,10 +97,10 @@ fn write_the_fixture() {
     let [history, answers] = ["history.txt", "answers.txt"].map(|name| fs::read_to_string(fixture.join(name)).unwrap());
     let server = server_for(&history).config("appendonly yes\naof-use-rdb-preamble no\nappendfsync always").started();
     let (before, after) = history.split_once("REWRITE\n").expect("a REWRITE line");
-    answer(&server, before);
+    answer(&server, before, VERSION);
     server.rewrite_aof();
     for line in after.lines() {
-        answer(&server, line);
+        answer(&server, line, VERSION);
         // Lets the timer tick, so that the AOF has that too.
         thread::sleep(Duration::from_millis(if clock_of(line).is_some() { 500 } else { 0 }));
     }
@@ -109,5 +111,5 @@ fn write_the_fixture() {
     for key in KEYS {
         fs::write(fixture.join(format!("{key}.dump")), server.run(&format!("DUMP {key}")).bytes()).unwrap();
     }
-    fs::write(fixture.join("answers.txt"), answer(&server, &answers).join("\n") + "\n").unwrap();
+    fs::write(fixture.join("answers.txt"), answer(&server, &answers, VERSION).join("\n") + "\n").unwrap();
 }

@@ -98,3 +98,22 @@ fn readers_who_arrive_together_share_one_turn() {
     assert!(readers.iter_mut().all(|(reader, _)| reader.receive().items().len() == 1));
     assert_eq!(server.info_number("hot_sliced_reads") > 20, server.puts_readers_aside());
 }
+
+#[test]
+fn the_figure_covers_filters_caps_and_groups() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    client.run(r#"HOT.DEFINE b '{"fields": {"few": "number", "many": "text"}}'"#);
+    add_many(&mut client, "b", "view", 0..20_000, all_new);
+    let set =
+        |n| format!(r#"HOT.SET b {} TAGS 2 a{} b DATA {{"few":{},"many":"{n:040}"}}"#, all_new(n)[0], n % 9, n % 50);
+    client.run_all((0..20_000).map(set));
+    let ids = serde_json::to_string(&Vec::from_iter((0..5_000).map(|n| all_new(n)[0].clone()))).unwrap();
+    let among = format!("CARD b FILTER 'item in $ids and .few == 1' PARAM ids {ids}");
+    for read in ["CARD b CAP few 2", "CARD b CAP many 1", "GROUPS b many 1 TOP 1", "GROUPS b tags 1 TOP 3", &among] {
+        let before = (client.run("MEMORY USAGE b").int(), cached(&server));
+        client.run(&format!("HOT.{read}"));
+        let (added, counted) = (client.run("MEMORY USAGE b").int() - before.0, cached(&server) - before.1);
+        assert!((added..3 * added).contains(&counted), "{read:.40}: {added} bytes, counted as {counted}");
+    }
+}

@@ -50,6 +50,15 @@ fn usage_of_a_board_with_every_feature() {
 }
 
 #[test]
+fn usage_of_fields_and_feeds() {
+    assert_usage_is_the_growth(|client| {
+        client.run(r#"HOT.DEFINE b '{"fields": {"p": "number", "s": "text"}}'"#);
+        client
+            .run_all((0..20_000).map(|n| format!(r#"HOT.SET b {n} DATA {{"p":{n},"s":"{n:030}"}} VERSION 1 FEED f"#)));
+    });
+}
+
+#[test]
 fn usage_of_long_ids() {
     assert_usage_is_the_growth(|client| {
         add_many(client, "b", "view", 0..10_000, |n| [format!("{n:0300}"), format!("{n:0512}")])

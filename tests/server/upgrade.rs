@@ -4,8 +4,9 @@ use std::env;
 
 use fastrand::Rng;
 
+use crate::common::as_first_released;
 use crate::history::{Answer, History, Request, Shape, Step, seeds};
-use crate::support::Server;
+use crate::support::{Reply, Server};
 
 #[test]
 #[ignore = "needs HOT_RELEASED_MODULE, which `scripts/test upgrade` builds"]
@@ -19,8 +20,11 @@ fn a_released_primary_feeds_a_replica_that_answers_as_it_does() {
         for round in 0..4 {
             for _ in 0..300 {
                 match history.next(&model) {
-                    // The model only steers the history here. The primary refuses the spellings that it doesn't know.
-                    Step::Request(request) if !request.is_read() => {
+                    // The model only steers the history here. The primary refuses the options and spellings that it doesn't know.
+                    Step::Request(mut request) if !request.is_read() => {
+                        if let Request::Define { definition, .. } = &mut request {
+                            definition.fields.clear();
+                        }
                         model.apply(&request, &Answer::Nil);
                         client.call(&request.args(b"b", &mut rng));
                     }
@@ -38,10 +42,15 @@ fn a_released_primary_feeds_a_replica_that_answers_as_it_does() {
             }
             replica.assert_mirrors(&primary);
             let mut reads = history.survey(&model);
-            reads.extend((0..100).map(|_| history.read(&model)));
+            reads.extend((0..200).map(|_| history.read(&model)));
             reads.retain(|read| !matches!(read, Request::Info { .. } | Request::Scan { .. } | Request::Btop { .. }));
             let reads: Vec<_> = reads.iter().map(|read| read.args(b"b", &mut rng)).collect();
-            assert_eq!(replica.connect().call_all(&reads), client.call_all(&reads), "seed {seed}");
+            let (new, old) = (replica.connect().call_all(&reads), client.call_all(&reads));
+            let is_known =
+                |old: &Reply| !["unknown option", "unknown command"].iter().any(|it| old.to_string().contains(it));
+            let known: Vec<_> = new.iter().zip(&old).filter(|(_, old)| is_known(old)).collect();
+            assert!(known.len() > 40, "only {} reads are of the released kinds", known.len());
+            known.into_iter().for_each(|(new, old)| assert_eq!(as_first_released(new), *old, "seed {seed}"));
         }
     }
 }

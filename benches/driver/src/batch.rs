@@ -19,6 +19,8 @@ pub enum Expect {
     Each(Vec<Expect>),
     /// Details with this rank and score.
     Ranked(usize, f64),
+    /// JSON with the details of these items, in this order.
+    JsonOf(Vec<String>),
 }
 
 impl Expect {
@@ -46,6 +48,9 @@ impl Expect {
             (Expect::Ranked(rank, score), got) => {
                 got.field("rank").is_ok_and(|got| *got == Reply::Int(*rank as i64))
                     && got.field("score").is_ok_and(|got| is_score(*score, got))
+            }
+            (Expect::JsonOf(wanted), Reply::Text(json)) => {
+                json.split(r#"{"item":""#).skip(1).filter_map(|details| details.split('"').next()).eq(wanted)
             }
             _ => false,
         }

@@ -1,10 +1,13 @@
 //! The baselines: ways to count views with no module of ours.
 
+use std::time::Instant;
+
 use anyhow::Result;
 
 use crate::batch::{Batch, Expect};
 use crate::boards::KEY;
 use crate::connection::Connection;
+use crate::figure::Samples;
 use crate::race::Way;
 use crate::resp::words;
 use crate::server::Server;
@@ -87,6 +90,23 @@ pub fn load_sorted_set(connection: &mut Connection, key: &str, list: &[(Item, us
         let (item, count) = list[index];
         batch.push(words!["ZADD", key, score(count, VIEW_WEIGHT), item], Expect::Int(1));
     })
+}
+
+/// A client's wait for `ZUNIONSTORE` with weights, in milliseconds.
+pub fn time_union(server: &mut Server, sets: &[String], items: usize, runs: usize) -> Result<Samples> {
+    let weights = (1..=sets.len()).map(|weight| format!("{weight}.5"));
+    let arguments = Vec::from_iter(sets.iter().cloned().chain(["WEIGHTS".into()]).chain(weights));
+    let (mut union, mut millis) = (Batch::default(), Samples::default());
+    union.push_with(words!["ZUNIONSTORE", "merged", sets.len()], &arguments, Expect::Int(items as i64));
+    for _ in 0..runs {
+        let started = Instant::now();
+        server.control.run(&union)?;
+        millis.push(started.elapsed().as_secs_f64() * 1e3);
+        // Apart, so that the next union is not charged for freeing this one.
+        server.control.call(words!["DEL", "merged"])?;
+        server.wait_for("memory", "lazyfree_pending_objects", "0")?;
+    }
+    Ok(millis)
 }
 
 /// Traffic adds items in no order. Adding them by rank would lay neighbours side by side in memory.

@@ -13,7 +13,7 @@ pub const VIEW_WEIGHT: f64 = 0.3;
 pub struct Item(pub usize);
 
 impl Item {
-    fn id(self) -> usize {
+    pub fn id(self) -> usize {
         // The multiplier shares no factor with the modulus, so no two items get one id.
         10_000_000 + self.0 * 48_271_003 % 90_000_000
     }

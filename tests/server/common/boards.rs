@@ -13,12 +13,14 @@ pub const MIDNIGHT: i64 = NOON + 12 * HOUR;
 pub const WINDOWS: [&str; 5] = ["today", "hour", "trending", "rising", "ever"];
 
 /// Each read command, as it succeeds on a furnished board at the key `b`.
-pub const READS: [&str; 8] = [
+pub const READS: [&str; 10] = [
     "HOT.TOP b 5",
     "HOT.BTOP b 0 0 5",
     "HOT.GET b kettle",
     "HOT.MGET b 2 kettle mug",
     "HOT.CARD b",
+    "HOT.GROUPS b tags 5 TOP 1",
+    "HOT.EXPLAIN b kettle",
     "HOT.HISTORY b kettle",
     "HOT.SCAN b 0",
     "HOT.INFO b",
@@ -62,7 +64,7 @@ pub fn server_at_noon() -> Server {
 /// A definition with each kind of signal and window, on the `wall` or the `event` clock.
 pub fn every_feature(clock: &str) -> String {
     format!(
-        r#"{{"clock": "{clock}", "drain": true, "default_window": "today",
+        r#"{{"clock": "{clock}", "drain": true, "default_window": "today", "fields": {{"price": "number"}},
             "signals": {{
               "view":   {{"kind": "count", "dedup": "day"}},
               "peek":   {{"kind": "count", "dedup": "30m", "weight": 0}},
@@ -91,7 +93,7 @@ pub fn furnish(client: &mut Client, key: &str, clock: &str) {
         format!("HOT.RATE {key} kettle ann 4.5"),
         format!("HOT.ADD {key} view heirloom '' VALUE 40 IMPORT"),
         format!(r#"HOT.SET {key} kettle TAGS 2 steel kitchen DATA '{{"price": 39}}' VERSION 3"#),
-        format!("HOT.SET {key} pan UNTIL {}", NOON + 30 * DAY),
+        format!("HOT.SET {key} pan UNTIL {} VERSION 5 FEED auctions", NOON + 30 * DAY),
         format!("HOT.HIDE {key} spam"),
     ]);
 }
@@ -102,6 +104,8 @@ pub fn answers(client: &mut Client, key: &str) -> Vec<Reply> {
     let others = [
         format!("HOT.TOP {key} 100 TAG steel"),
         format!("HOT.MGET {key} 2 spam heirloom"),
+        format!("HOT.GROUPS {key} price 5"),
+        format!("HOT.EXPLAIN {key} pan"),
         format!("HOT.HISTORY {key} kettle WINDOW hour"),
     ];
     let mut replies = client.run_all(lists.into_iter().chain(others));
@@ -122,4 +126,18 @@ pub fn add_many(client: &mut Client, key: &str, signal: &str, numbers: Range<u32
 /// A view of a new item by a new actor, for `add_many`.
 pub fn all_new(number: u32) -> [String; 2] {
     [format!("item-{number:07}"), format!("actor-{number}")]
+}
+
+/// The reply as the first release gave it, without the fields that details have gained.
+pub fn as_first_released(reply: &Reply) -> Reply {
+    match reply {
+        Reply::Array(items) => Reply::Array(items.iter().map(as_first_released).collect()),
+        Reply::Map(entries) => Reply::Map(entries.iter().filter(|(key, _)| key.bytes() != b"means").cloned().collect()),
+        Reply::Bulk(json) if json.starts_with(b"{") || json.starts_with(b"[") => {
+            let mut parts = reply.text().split(r#","means":{"#);
+            let first = parts.next().unwrap().to_owned();
+            Reply::Bulk(parts.fold(first, |kept, part| kept + part.split_once('}').unwrap().1).into())
+        }
+        other => other.clone(),
+    }
 }

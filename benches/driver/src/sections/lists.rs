@@ -22,7 +22,7 @@ use crate::workload::{Actor, View, Workload};
 pub const AGAINST_UNREAD: Target = Target::at_most(1.15).aiming(1.0);
 /// The default of `hot.cache-memory`, in MiB.
 const CACHE_MEMORY: Target = Target::at_most(64.0);
-const ASKED_AGAIN: Target = Target::at_most(3.0).aiming(1.5);
+pub const ASKED_AGAIN: Target = Target::at_most(3.0).aiming(1.5);
 
 /// For reading a section's lists.
 const READING_LIMIT: Duration = Duration::from_secs(90);

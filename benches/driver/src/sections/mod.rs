@@ -13,6 +13,7 @@ pub mod month;
 mod reads;
 mod replay;
 mod shapes;
+mod shop;
 mod small_boards;
 mod snapshot;
 mod waiters;
@@ -69,6 +70,8 @@ pub enum Section {
     Stalls,
     /// The first read of the large board after a change to every item, against ZUNIONSTORE
     Waits,
+    /// BY, FILTER, SPAN, HOT.GROUPS and a personal page on the large board, against ZUNIONSTORE and Lua
+    Shop,
     /// Reads and memory of eight short sliding windows under a flood of views
     Flood,
     /// Peak memory while an AOF is replayed
@@ -117,6 +120,7 @@ pub fn run(rig: &mut Rig, chosen: &[Section], durability: Durability) -> Result<
             Section::Snapshot => snapshot::run(rig),
             Section::LargeTop => reads::on_large(rig),
             Section::Stalls | Section::Waits => life::run(rig, group),
+            Section::Shop => shop::run(rig),
             Section::Flood => flood::run(rig),
             Section::Replay => replay::run(rig),
             Section::Delete => delete::run(rig),

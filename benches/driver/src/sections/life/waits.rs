@@ -2,8 +2,6 @@
 //!
 //! A read may leave work done for the next, so each kind of read gets a change of its own.
 
-use std::time::Instant;
-
 use anyhow::{Context, Result};
 
 use super::board::{Board, COPY, POINT, RECENT, TODAY, Weights};
@@ -93,16 +91,7 @@ impl Readers {
             board.values().map(|(item, views, likes)| ((item, views), (item, likes))).unzip();
         stock::load_sorted_set(&mut server.control, "views", &views)?;
         stock::load_sorted_set(&mut server.control, "likes", &likes)?;
-        let union = words!["ZUNIONSTORE", "merged", 2, "views", "likes", "WEIGHTS", 0.5, 200];
-        let mut union_millis = Samples::default();
-        for _ in 0..runs {
-            let started = Instant::now();
-            server.control.expect(union, Expect::Int(board.items as i64))?;
-            union_millis.push(started.elapsed().as_secs_f64() * 1e3);
-            // Apart, so that the next union is not charged for freeing this one.
-            server.control.call(words!["DEL", "merged"])?;
-            server.wait_for("memory", "lazyfree_pending_objects", "0")?;
-        }
+        let union_millis = stock::time_union(server, &["views".into(), "likes".into()], board.items, runs)?;
         Ok(Readers { union_millis, rows: Vec::new() })
     }
 
