@@ -125,7 +125,7 @@ impl Board {
             by: formula(&extras.by, Purpose::By)?,
             all: extras.all,
             filter: formula(&extras.filter, Purpose::Filter)?,
-            tier_keys: Vec::new(),
+            tier_keys: None,
             cap: extras.cap.map(by_field).transpose()?,
             rollup: extras.rollup.map(by_field_or_tag).transpose()?,
         })

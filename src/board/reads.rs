@@ -41,8 +41,9 @@ impl Board {
     /// Says whether all that the list is worked out from is up to date.
     #[inline(always)]
     fn catch_up_for(&mut self, wanted: &Wanted, budget: &mut Budget) -> bool {
-        self.catch_up(wanted.id.window, budget)
-            && (!wanted.id.is_refined() || !wanted.uses_fields() || self.catalog.index_fields(budget))
+        let lacks_fields =
+            wanted.id.is_refined() && wanted.uses_fields(|field| !self.catalog.fields.column(field).is_indexed);
+        self.catch_up(wanted.id.window, budget) && (!lacks_fields || self.catalog.index_fields(budget))
     }
 
     /// Does as much as the slice allows. `None` if that is not all.

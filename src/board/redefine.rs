@@ -52,9 +52,7 @@ impl Board {
         self.windows = windows.collect();
         old.into_iter().flatten().for_each(|mut window| window.rearrange(&[], lazy_free));
 
-        if new.fields != self.definition.fields {
-            self.catalog.redeclare(&new.fields, lazy_free);
-        }
+        self.catalog.fields.redeclare(&new.fields, lazy_free);
         if new.drain {
             self.drain.get_or_insert_default();
         } else if let Some(drain) = self.drain.take() {

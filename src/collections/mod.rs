@@ -4,6 +4,7 @@
 mod buckets;
 mod budget;
 mod column;
+mod grid;
 mod id_map;
 mod ids;
 mod interner;
@@ -17,6 +18,7 @@ pub mod varint;
 
 pub use budget::Budget;
 pub use column::Column;
+pub use grid::Grid;
 pub use id_map::IdMap;
 pub use ids::{GROUP, Id, Ids};
 pub use interner::Interner;

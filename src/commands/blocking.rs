@@ -43,7 +43,9 @@ fn top_if_changed(call: &mut Call<'_>) -> Refusable<()> {
         if is_unchanged {
             return Ok(());
         }
-        context.check_size(options.largest_page(), options.as_json, |reply| options.describe_page(reply, list))?;
+        context.check_size(options.largest(options.count, list), options.as_json, |reply| {
+            options.describe_page(reply, list)
+        })?;
         let mut etag = Etag::default();
         match list {
             Some(list) if list.is_fading() => options.describe_names(&mut etag, list),

@@ -6,7 +6,6 @@ use super::arguments::Arguments;
 use super::call::Call;
 use super::command::{Access, Command, ITEM, JSON};
 use super::list_options::{LIST, ListOptions, list_keywords};
-use super::list_read::LARGEST_DETAILS;
 use super::reply::Reply;
 use crate::board::{Amount, Item, List, Need, Reason, Settings};
 use crate::refusal::Refusable;
@@ -30,7 +29,7 @@ fn explain(call: &mut Call<'_>) -> Refusable<()> {
     let item = args.item()?;
     options.parse(args, list_keywords!("JSON"))?;
     call.slot.existing_board(call.key(), call.context)?;
-    options.answer(call, Need::Ranks(1), LARGEST_DETAILS, |reply, list| {
+    options.answer(call, Need::Ranks(1), 2, |reply, list| {
         let list = list.expect("the board exists");
         let item = list.find(item);
         options.describe_details(reply, list, item, 4);

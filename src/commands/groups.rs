@@ -8,8 +8,8 @@ use super::reply::Reply;
 use crate::board::{GroupValue, List, Need, Start};
 use crate::refusal::{Refusable, invalid};
 
-/// For a group or one of its items: 512 bytes that JSON makes six times as long, and the rest.
-const LARGEST_PART: usize = 1 << 12;
+/// As JSON, a group or one of its items can be as large as so many of a page's entries.
+const ENTRIES_PER_PART: usize = 4;
 
 pub const GROUPS: Command = Command {
     name: c"hot.groups",
@@ -41,8 +41,9 @@ fn groups(call: &mut Call<'_>) -> Refusable<()> {
         return Err(invalid!("count times TOP is {}; the limit is {MAX_ELEMENTS}", count * top));
     }
     let offset = if let Some(PageStart::At(Start::Offset(offset))) = options.start { offset } else { 0 };
-    options
-        .answer(call, Need::WHOLE, count * (1 + top) * LARGEST_PART, |reply, list| describe(reply, list, offset, count))
+    options.answer(call, Need::WHOLE, count * (1 + top) * ENTRIES_PER_PART, |reply, list| {
+        describe(reply, list, offset, count)
+    })
 }
 
 fn describe(reply: &mut dyn Reply, list: Option<&List<'_>>, offset: usize, count: usize) {

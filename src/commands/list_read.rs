@@ -12,9 +12,11 @@ use crate::board::definition::WindowKind;
 use crate::board::{Item, List, Need, Query, Slice, Start, Watch};
 use crate::refusal::{Refusable, invalid};
 
-/// No item takes more bytes of a reply than these: with its score, and with its details.
+/// No item takes more bytes of a reply than these: with its score, and with all its details but `DATA` and tags.
 pub const LARGEST_ENTRY: usize = 1 << 10;
-pub const LARGEST_DETAILS: usize = 1 << 19;
+const LARGEST_DETAILS: usize = 1 << 14;
+/// JSON can make a text so many times as long.
+const LONGEST_ESCAPE: usize = 6;
 
 impl<'a> ListOptions<'a> {
     /// Hands `read` the list, or `None` for a missing key, unless the call must wait for it.
@@ -60,20 +62,24 @@ impl<'a> ListOptions<'a> {
         Ok(())
     }
 
-    /// Replies what `describe` makes of the list, which is at most `largest` bytes.
+    /// Replies what `describe` makes of the list, which is so many items.
     pub fn answer(
         &self,
         call: &mut Call<'_>,
         need: Need<'_>,
-        largest: usize,
+        items: usize,
         describe: impl Fn(&mut dyn Reply, Option<&List<'_>>),
     ) -> Refusable<()> {
         let context = call.context;
-        self.read(call, need, |reply, list| context.answer(reply, largest, self.as_json, |reply| describe(reply, list)))
+        self.read(call, need, |reply, list| {
+            context.answer(reply, self.largest(items, list), self.as_json, |reply| describe(reply, list))
+        })
     }
 
-    pub fn largest_page(&self) -> usize {
-        self.count * if self.with_details { LARGEST_DETAILS } else { LARGEST_ENTRY }
+    /// In bytes of a reply.
+    pub fn largest(&self, items: usize, list: Option<&List<'_>>) -> usize {
+        let with_details = list.filter(|_| self.with_details);
+        items * with_details.map_or(LARGEST_ENTRY, |list| LARGEST_DETAILS + LONGEST_ESCAPE * list.longest_description())
     }
 
     pub fn page_need(&self) -> Need<'a> {
@@ -98,7 +104,7 @@ impl<'a> ListOptions<'a> {
     }
 
     pub fn watch(&self, list: &List<'_>) -> Option<Watch> {
-        list.watch(self.page(list), self.with_details, self.viewer.is_some())
+        list.watch(self.page(list), self.with_details, self.viewer.as_ref().map(|(_, key)| key))
     }
 
     #[inline(always)]

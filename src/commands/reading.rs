@@ -3,7 +3,7 @@
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::command::{Access, Argument, COUNT, Command, ITEM, JSON, WINDOW};
 use super::list_options::{LIST, ListOptions, MOVES, PAGE, list_keywords};
-use super::list_read::{LARGEST_DETAILS, LARGEST_ENTRY};
+use super::list_read::LARGEST_ENTRY;
 use crate::board::{List, Need};
 use crate::collections::Id;
 
@@ -22,8 +22,7 @@ pub const TOP: Command = Command {
     run: |call| {
         let mut options = ListOptions::default();
         options.parse_page(Arguments::new(call.args))?;
-        options
-            .answer(call, options.page_need(), options.largest_page(), |reply, list| options.describe_page(reply, list))
+        options.answer(call, options.page_need(), options.count, |reply, list| options.describe_page(reply, list))
     },
 };
 
@@ -40,7 +39,7 @@ pub const GET: Command = Command {
         let item = args.item()?;
         options.with_details = true;
         options.parse(args, GET_KEYWORDS)?;
-        options.answer(call, Need::Ranks(1), LARGEST_DETAILS, |reply, list| options.describe_item(reply, list, item))
+        options.answer(call, Need::Ranks(1), 1, |reply, list| options.describe_item(reply, list, item))
     },
 };
 
@@ -57,7 +56,7 @@ pub const MGET: Command = Command {
         let items = arguments::names(args.counted("numitems", 1..=MAX_ELEMENTS, 1)?, "item")?;
         options.with_details = true;
         options.parse(args, GET_KEYWORDS)?;
-        options.answer(call, Need::Ranks(items.len()), items.len() * LARGEST_DETAILS, |reply, list| {
+        options.answer(call, Need::Ranks(items.len()), items.len(), |reply, list| {
             reply.array(items.len());
             items.iter().for_each(|item| options.describe_item(reply, list, item));
         })

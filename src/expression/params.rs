@@ -4,39 +4,45 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use hashbrown::HashSet;
 use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
+use smallvec::SmallVec;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::tokens::is_in_word;
 use crate::refusal::quoted;
 
 const MAX_ELEMENTS: usize = 10_000;
+/// Longer than any text in an expression or an item.
+const LONGEST_COMPARED: usize = 4 * 1024;
+
+pub type Text = SmallVec<[u8; 16]>;
 
 #[derive(Clone)]
 pub enum Constant {
     Null,
     Number(f64),
-    Text(Box<[u8]>),
+    Text(Text),
 }
 
 /// What may follow `in`. Nulls are left out, since nothing is found among them.
 #[derive(Default)]
 pub struct List {
-    numbers: Vec<f64>,
-    texts: Vec<Box<[u8]>>,
+    numbers: HashSet<u64>,
+    texts: HashSet<Text>,
 }
 
 impl List {
     pub fn new(elements: Vec<Constant>) -> Self {
         let mut list = Self::default();
+        list.texts.reserve(elements.iter().filter(|element| matches!(element, Constant::Text(_))).count());
         for element in elements {
             match element {
                 Constant::Null => {}
-                Constant::Number(number) => list.numbers.push(number + 0.0),
-                Constant::Text(text) => list.texts.push(text),
+                Constant::Number(number) => _ = list.numbers.insert((number + 0.0).to_bits()),
+                Constant::Text(text) => _ = list.texts.insert(text),
             }
         }
-        list.numbers.sort_unstable_by(f64::total_cmp);
-        list.texts.sort_unstable();
         list
     }
 
@@ -49,11 +55,11 @@ impl List {
     }
 
     pub fn has_number(&self, number: f64) -> bool {
-        self.numbers.binary_search_by(|held| held.total_cmp(&(number + 0.0))).is_ok()
+        self.numbers.contains(&(number + 0.0).to_bits())
     }
 
     pub fn has_text(&self, text: &[u8]) -> bool {
-        self.texts.binary_search_by(|held| (**held).cmp(text)).is_ok()
+        self.texts.contains(text)
     }
 
     pub fn len(&self) -> usize {
@@ -129,7 +135,11 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Value, E> {
-        Ok(Value::One(Constant::Text(text.as_bytes().into())))
+        // The rest of a very long text goes by its digest, so that no comparison takes long.
+        let (start, rest) = text.as_bytes().split_at(text.len().min(LONGEST_COMPARED));
+        let mut text = Text::from_slice(start);
+        text.extend((!rest.is_empty()).then(|| xxh3_128(rest).to_be_bytes()).into_iter().flatten());
+        Ok(Value::One(Constant::Text(text)))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Value, A::Error> {

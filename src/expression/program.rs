@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 pub use super::arithmetic::holds;
 use super::arithmetic::{Binary, Comparison, Unary, choose, flag};
-use super::params::List;
+use super::params::{List, Text};
 
 pub const BLOCK: usize = 64;
 pub const NULL: f64 = f64::NAN;
 /// A text's number is one more than its variable's position, or 0 for a literal, times this, plus its own number there.
 const TEXTS_PER_VARIABLE: u64 = 1 << 32;
 /// For a text's own allocation, or a step.
-const BYTES_PER_ELEMENT: usize = 48;
+const BYTES_PER_ELEMENT: usize = 64;
 
 pub type Block = [f64; BLOCK];
 
@@ -47,7 +47,7 @@ pub struct Program<V> {
     pub(super) steps: Vec<Step<V>>,
     /// Each is loaded once, however often it is named.
     pub(super) variables: Vec<V>,
-    pub(super) literals: Vec<Box<[u8]>>,
+    pub(super) literals: Vec<Text>,
     pub(super) stack_size: usize,
     pub(super) identity: Vec<u8>,
     /// In all its lists.
@@ -72,14 +72,15 @@ impl<V: Copy> Program<V> {
 
     /// Roughly, in nanoseconds a row, without the loading of variables.
     pub fn cost(&self) -> usize {
-        let search = |list: &List| 1 + (1 + list.len()).ilog2() as usize;
+        let per_text = 25 + self.literals.iter().map(|text| text.len()).max().unwrap_or(0) / 16;
+        let texts_vary = self.steps.iter().any(|step| matches!(step, Step::LoadText(_) | Step::If));
         let cost = |step: &Step<V>| match step {
             Step::Unary(unary) => unary.cost(),
             Step::Binary(binary) => binary.cost(),
-            Step::CompareTexts(_) => 30,
-            Step::InNumbers(list) => 3 * search(list),
-            Step::InTexts(list) => 20 + 10 * search(list),
-            Step::InSet(_) if self.steps.iter().any(|step| matches!(step, Step::LoadText(_))) => 60,
+            Step::CompareTexts(_) | Step::InTexts(_) => per_text,
+            Step::InNumbers(_) => 5,
+            Step::InSet(_) if texts_vary => 2 * per_text,
+            Step::InSet(_) => per_text / 16,
             _ => 1,
         };
         self.steps.iter().map(cost).sum()

@@ -137,6 +137,7 @@ impl<'a> Parser<'a> {
             (b"and" | b"or" | b"not" | b"in", _) if spelling.iter().any(u8::is_ascii_uppercase) => {
                 "; words of the language are lower case"
             }
+            (_, before) if before.trim_ascii_end().ends_with(b"NOT") => "; words of the language are lower case",
             (b"not" | b"!", _) => "; put it in brackets, with what it applies to",
             (b"is", _) => "; compare with == or !=, even to null",
             (b">", [.., b'<']) => "; unequal is written !=",
@@ -204,7 +205,7 @@ impl<'a> Parser<'a> {
     fn constant(&mut self) -> Checked<Option<Node<'a>>> {
         let node = match self.token {
             Token::Number(number) => Node::Constant(Constant::Number(number)),
-            Token::Text(text) => Node::Constant(Constant::Text(unescape(text))),
+            Token::Text(text) => Node::Constant(Constant::Text(unescape(text).into_vec().into())),
             Token::Word(b"true") => Node::Constant(Constant::Number(1.0)),
             Token::Word(b"false") => Node::Constant(Constant::Number(0.0)),
             Token::Word(b"null") => Node::Constant(Constant::Null),

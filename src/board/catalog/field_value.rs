@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use jiff::Timestamp;
-use jiff::civil::Date;
+use jiff::civil::{DateTime, Time};
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
 use smallvec::{SmallVec, smallvec};
 
 use super::data::{Members, string};
-use crate::board::definition::{DAY_MS, EARLIEST_MS, FieldKind, FieldRules, LATEST_MS};
+use crate::board::definition::{EARLIEST_MS, FieldKind, FieldRules, LATEST_MS};
 use crate::refusal::{Refusable, invalid, quoted};
 
 const LONGEST_TEXT: usize = 512;
@@ -44,10 +45,15 @@ impl<'a> FieldValue<'a> {
     }
 }
 
+/// In pieces, since jiff's own timestamps end a day short of the 9999-12-31 that people write for "never".
 fn time_ms(text: &str) -> Option<i64> {
-    let date = || text.parse::<Date>().ok().filter(|date| date.to_string() == text);
-    let midnight = || date().map(|date| i64::from((date - Date::constant(1970, 1, 1)).get_days()) * DAY_MS);
-    text.parse().ok().map(Timestamp::as_millisecond).or_else(midnight)
+    let pieces = Pieces::parse(text).ok()?;
+    let (time, offset) = match pieces.time().zip(pieces.to_numeric_offset()) {
+        None if pieces.date().to_string() == text => (Time::midnight(), Offset::UTC),
+        given => given?,
+    };
+    let local = pieces.date().to_datetime(time).duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0));
+    Some(local.as_millis() as i64 - 1_000 * i64::from(offset.seconds()))
 }
 
 /// Refuses `DATA` or a patch in which a field holds what doesn't fit.

@@ -25,6 +25,8 @@ pub struct FieldColumn {
     numbers: IdMap<f64>,
     /// With how many items have each.
     texts: Interner<u32>,
+    /// Whether it has the `DATA` from before the field was declared.
+    pub is_indexed: bool,
 }
 
 impl FieldColumn {
@@ -66,13 +68,19 @@ impl FieldColumn {
 }
 
 impl Fields {
-    /// The items that have `DATA` already are left to `index`.
-    pub fn new(rules: &[FieldRules]) -> Self {
-        let columns = || rules.iter().map(|_| FieldColumn::default()).collect();
-        Self(
-            (!rules.is_empty())
-                .then(|| Box::new(Index { rules: rules.into(), columns: columns(), unindexed: Some(0) })),
-        )
+    /// Keeps the columns of the fields that stay as they are. The others are left to `index`.
+    pub fn redeclare(&mut self, rules: &[FieldRules], lazy_free: &mut LazyFree) {
+        let mut old: Vec<_> =
+            self.0.take().into_iter().flat_map(|index| index.rules.into_iter().zip(index.columns)).collect();
+        let mut column_for =
+            |field: &FieldRules| old.iter().position(|(kept, _)| kept == field).map(|at| old.swap_remove(at).1);
+        let columns: Box<[FieldColumn]> = rules.iter().map(|field| column_for(field).unwrap_or_default()).collect();
+        let unindexed = columns.iter().any(|column| !column.is_indexed).then_some(0);
+        self.0 = (!rules.is_empty()).then(|| Box::new(Index { rules: rules.into(), columns, unindexed }));
+        for (_, FieldColumn { numbers, texts, .. }) in old {
+            lazy_free.push(numbers);
+            lazy_free.push(texts);
+        }
     }
 
     pub fn column(&self, field: usize) -> &FieldColumn {
@@ -96,25 +104,16 @@ impl Fields {
             self.set(id, data);
         }
         let unindexed = items.peek().map(|(id, _)| *id);
-        self.0.iter_mut().for_each(|index| index.unindexed = unindexed);
-        unindexed.is_none()
-    }
-
-    /// For `DATA` that has all come through `set`.
-    pub fn mark_as_indexed(&mut self) {
-        self.0.iter_mut().for_each(|index| index.unindexed = None);
-    }
-
-    pub fn discard(self, lazy_free: &mut LazyFree) {
-        for FieldColumn { numbers, texts } in self.0.into_iter().flat_map(|index| index.columns) {
-            lazy_free.push(numbers);
-            lazy_free.push(texts);
+        if let Some(index) = &mut self.0 {
+            index.unindexed = unindexed;
+            index.columns.iter_mut().for_each(|column| column.is_indexed |= unindexed.is_none());
         }
+        unindexed.is_none()
     }
 
     /// Panics unless its texts are counted right.
     pub fn audit(&self) {
-        for FieldColumn { numbers, texts } in self.0.iter().flat_map(|index| &index.columns) {
+        for FieldColumn { numbers, texts, .. } in self.0.iter().flat_map(|index| &index.columns) {
             let uses = |text: Id| numbers.iter().filter(|(_, number)| **number == f64::from(text)).count();
             assert!(
                 texts.iter_from(0).all(|(text, _, count)| *count > 0 && *count as usize == uses(text)),

@@ -47,17 +47,16 @@ pub struct Catalog {
     pub versions: Versions,
     /// Each entry holds its item.
     data: IdMap<Box<[u8]>>,
+    /// No item has had more bytes of `DATA`, or of tags.
+    pub longest: u32,
 }
 
 impl Catalog {
     pub fn new(fields: &[FieldRules]) -> Self {
-        let mut fields = Fields::new(fields);
-        fields.mark_as_indexed();
-        Self { fields, ..Self::default() }
-    }
-
-    pub fn redeclare(&mut self, fields: &[FieldRules], lazy_free: &mut LazyFree) {
-        std::mem::replace(&mut self.fields, Fields::new(fields)).discard(lazy_free);
+        let mut catalog = Self::default();
+        catalog.fields.redeclare(fields, &mut LazyFree::default());
+        catalog.index_fields(&mut Budget::unlimited());
+        catalog
     }
 
     /// Says whether every item has its fields.
@@ -107,6 +106,8 @@ impl Catalog {
     /// The caller must hold the item.
     pub fn update(&mut self, id: Id, update: &Update<'_>, items: &mut Items) {
         self.visibility.set(id, self.visibility_after(Some(id), update), items);
+        let tag_bytes: usize = update.tags.iter().copied().flatten().map(|tag| tag.len()).sum();
+        self.longest = self.longest.max(update.data.flatten().map_or(0, <[u8]>::len).max(tag_bytes) as u32);
         if let Some(tags) = update.tags {
             self.tags.clear(id, items);
             tags.iter().for_each(|tag| self.tags.add(id, tag, items));
@@ -159,7 +160,10 @@ impl Catalog {
         let mut update = Update { version: row.numbers.first().copied(), ..Update::default() };
         match row.section.topic {
             Topic::Visibility => return self.visibility.restore(row, items),
-            Topic::Tag => return self.tags.restore(row, items),
+            Topic::Tag => {
+                self.longest = self.longest.max(row.key.len().saturating_mul(MAX_TAGS) as u32);
+                return self.tags.restore(row, items);
+            }
             Topic::Feed => {
                 update.feed = str::from_utf8(row.key).ok()?;
                 ensure(is_valid_name(update.feed) && self.versions.has_room_for(update.feed))?;

@@ -32,7 +32,7 @@ impl Tags {
     }
 
     pub fn sorted_names(&self, id: Id) -> SmallVec<[&[u8]; 8]> {
-        let mut names: SmallVec<_> = self.names(id).collect();
+        let mut names: SmallVec<_> = self.of(id).iter().map(|tag| self.name(*tag)).collect();
         names.sort_unstable();
         names
     }
@@ -50,8 +50,9 @@ impl Tags {
         Some(tags)
     }
 
-    pub fn names(&self, id: Id) -> impl Iterator<Item = &[u8]> {
-        self.of(id).iter().filter_map(|tag| Some(self.0.as_ref()?.members.name(*tag)))
+    /// Of a tag that is on some item.
+    pub fn name(&self, tag: Id) -> &[u8] {
+        self.0.as_ref().expect("an item has the tag").members.name(tag)
     }
 
     /// The group's items that have any tag.

@@ -152,7 +152,8 @@ impl Definition {
         self.field_named(name).ok_or_else(|| {
             let known: Vec<_> = self.fields.iter().map(|field| &*field.name).collect();
             let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-            format!("unknown field {}; the definition's \"fields\" has {known}", quoted(name))
+            let fix = if name.starts_with(b".") { " (the dot is for expressions only)" } else { "" };
+            format!("unknown field {}{fix}; the definition's \"fields\" has {known}", quoted(name))
         })
     }
 

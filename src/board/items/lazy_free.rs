@@ -1,7 +1,7 @@
 //! Large things that a board is done with, freed a little at a time.
 
 use super::names::Items;
-use crate::collections::{Budget, Id, IdMap, Interner, PairTable, RankTree, Ranked, RecordTable};
+use crate::collections::{Budget, Grid, Id, IdMap, Interner, PairTable, RankTree, Ranked, RecordTable};
 
 const RELEASED_PER_UNIT: usize = 32;
 
@@ -70,6 +70,14 @@ impl<T: Send> Garbage for IdMap<T> {
     fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
         while self.pop_group().is_some() && budget.take() {}
         self.is_empty()
+    }
+}
+
+impl<T> Holder for Grid<T> {}
+
+impl<T: Copy + Default + Send> Garbage for Grid<T> {
+    fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
+        Grid::free(self, budget)
     }
 }
 

@@ -42,7 +42,7 @@ impl Items {
         }
     }
 
-    /// Adds a stored item under its stored id, which must be free, and holds it.
+    /// Adds a name under a given id, which must be free, and holds it. `find` won't know it until `finish_restoring`.
     pub fn restore(&mut self, id: Id, name: &[u8]) {
         self.note_first(name);
         self.names.add_unlinked(id, name, 1);

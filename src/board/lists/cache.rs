@@ -42,8 +42,9 @@ impl Cache {
         self.lists.find(&list.name()).is_some()
     }
 
-    pub fn mark_as_awaited(&mut self, slot: Id, clock_ms: i64) {
-        self.lists.value_mut(slot).kept.mark_as_awaited(clock_ms);
+    /// Only `work_on` may change its rankings.
+    pub fn get_mut(&mut self, slot: Id) -> &mut Kept {
+        &mut self.lists.value_mut(slot).kept
     }
 
     /// Finds or adds the list, which is about to be read. `work_on` must follow for one that is not ready.

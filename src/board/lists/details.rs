@@ -12,6 +12,11 @@ impl<'a> List<'a> {
         self.parts().definition
     }
 
+    /// No item's `DATA` and tags together are longer.
+    pub fn longest_description(&self) -> usize {
+        2 * self.parts().catalog.longest as usize
+    }
+
     pub fn value(&self, item: Item<'_>, signal: usize) -> Amount {
         self.scorer.values.value(signal, item.id)
     }

@@ -59,9 +59,9 @@ struct Moment {
 }
 
 impl Moment {
-    fn of(program: &Program<Variable>, Parts { clock, signals, .. }: Parts<'_>) -> Self {
+    fn of(program: &Program<Variable>, viewer: Option<&ActorKey>, Parts { clock, signals, .. }: Parts<'_>) -> Self {
         let marks_end = |variable: &Variable| match variable {
-            Variable::Mine(signal) => Some(signals[*signal].marks_end(clock)),
+            Variable::Mine(signal) => viewer.map(|viewer| signals[*signal].marks_end(viewer, clock)),
             _ => None,
         };
         let uses_now = program.variables().contains(&Variable::Now);
@@ -80,7 +80,7 @@ impl Formula {
             .map_err(|mistake| invalid!("{option}, {}", mistake.describe(syntax.text)))?;
         let is_personal = program.variables().iter().any(|variable| matches!(variable, Variable::Mine(_)));
         let viewer = setting.viewer.filter(|_| is_personal).map(ActorKey::new);
-        Ok(Self { viewer, moment: Moment::of(&program, setting.parts), program })
+        Ok(Self { moment: Moment::of(&program, viewer.as_ref(), setting.parts), viewer, program })
     }
 
     pub fn now(&self) -> i64 {
@@ -89,7 +89,7 @@ impl Formula {
 
     /// Whether the same expression would now make the same formula. The definition must be the one that it was made under.
     pub fn is_current(&self, parts: Parts<'_>) -> bool {
-        self.moment == Moment::of(&self.program, parts)
+        self.moment == Moment::of(&self.program, self.viewer.as_ref(), parts)
     }
 
     pub fn uses(&self, is_wanted: impl Fn(Variable) -> bool) -> bool {
@@ -128,6 +128,7 @@ impl Scope for Setting<'_> {
         let definition = self.parts.definition;
         let variable = match name {
             Name::Word(word) => self.word(word)?,
+            Name::Field([b'0'..=b'9', ..]) => return Err("a number needs a digit before its point, as in 0.5".into()),
             Name::Field(field) => Variable::Field(definition.find_field(field)?),
             Name::Member(family, signal) => self.member(family, signal)?,
         };

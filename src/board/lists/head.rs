@@ -22,6 +22,12 @@ impl Head {
         self.tree.last().filter(|_| self.is_cut).map_or(UNLISTED, |last| last.key)
     }
 
+    pub fn has(&self, id: Id, key: Key, items: &Items) -> bool {
+        let place = Place::of(id, key, items);
+        let at = self.tree.count_while(|entry| place.locate(entry).is_lt());
+        self.tree.runs(at..at + 1).flatten().any(|entry| entry.id == id)
+    }
+
     /// Moves an item that is here under `old` toward `key`, and returns the key that it has here now. Any may be `UNLISTED`.
     pub fn shift(&mut self, id: Id, old: Key, key: Key, items: &mut Items, budget: &mut Budget) -> Key {
         let is_above = |last: Entry| key >= last.key && Place::of(id, key, items).locate(&last).is_ge();

@@ -5,6 +5,7 @@ use super::need::{Need, Slice};
 use super::order::WHOLE;
 use super::ranking::Ranking;
 use super::source::Source;
+use super::tier_keys::TierKeys;
 use crate::board::items::{Holder, Items, LazyFree};
 use crate::collections::Id;
 
@@ -14,6 +15,8 @@ const MAX_DEPTH: usize = 4_096;
 const DEEPENING: usize = 8;
 /// A whole list catches up on one change in the time that a scan takes for this many items.
 const SCANNED_PER_CHANGE: usize = 32;
+/// A list that can be no longer than this need not wait its turn to be ranked whole.
+const SHORT_LIST: usize = 8_192;
 /// A list that nobody has read for so long is no longer worth keeping up.
 const IDLE_MS: i64 = 60_000;
 /// A reader who was put aside is back within this.
@@ -44,6 +47,8 @@ pub struct Kept {
     awaited_until: i64,
     /// How often a group of it has run short.
     setbacks: u32,
+    /// As filters were last told of them.
+    pub tier_keys: Option<Box<TierKeys>>,
 }
 
 impl Kept {
@@ -135,8 +140,9 @@ impl Kept {
 
     fn advance_whole(&mut self, work: &mut Work<'_, '_>) -> bool {
         // Freeing the last comes first, so that whole lists can't pile up.
-        let may_go_on =
-            self.whole.is_some() || (work.may_begin_whole && work.garbage.free(work.items, &mut work.slice.budget));
+        let is_short = || work.source.max_len(work.items) <= SHORT_LIST;
+        let may_go_on = self.whole.is_some()
+            || ((work.may_begin_whole || is_short()) && work.garbage.free(work.items, &mut work.slice.budget));
         let is_done = may_go_on && advance(&mut self.whole, WHOLE, self.setbacks, work);
         if let Some(head) = self.head.take_if(|_| is_done) {
             head.discard(work.garbage);

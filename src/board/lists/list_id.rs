@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::entry::Key;
 use super::formula::Formula;
 use super::parts::Parts;
+use super::tier_keys::TierKeys;
 use crate::board::catalog::TagIds;
 
 #[derive(Clone)]
@@ -29,8 +29,8 @@ pub struct Refinement {
     pub by: Option<Arc<Formula>>,
     pub all: bool,
     pub filter: Option<Arc<Formula>>,
-    /// For a filter that asks for tiers. Each of these that an item's key is below takes it down one.
-    pub tier_keys: Vec<Key>,
+    /// For a filter that asks for tiers, in a window that has them.
+    pub tier_keys: Option<TierKeys>,
     pub cap: Option<Grouping>,
     pub rollup: Option<Grouping>,
 }
@@ -48,15 +48,8 @@ pub enum GroupBy {
     Tag,
 }
 
-static PLAIN: Refinement = Refinement {
-    earlier_periods: 0,
-    by: None,
-    all: false,
-    filter: None,
-    tier_keys: Vec::new(),
-    cap: None,
-    rollup: None,
-};
+static PLAIN: Refinement =
+    Refinement { earlier_periods: 0, by: None, all: false, filter: None, tier_keys: None, cap: None, rollup: None };
 
 impl Refinement {
     /// Whether its scores, and who is listed for them, are the window's.
@@ -140,8 +133,7 @@ impl ListId {
             return name;
         };
         let mut put = |number: u64| name.extend_from_slice(&number.to_le_bytes());
-        put((tier_keys.len() as u64) << 32 | (*earlier_periods as u64) << 1 | u64::from(*all));
-        tier_keys.iter().copied().for_each(&mut put);
+        put(tier_keys.as_ref().map_or(0, |keys| keys.era) << 16 | (*earlier_periods as u64) << 1 | u64::from(*all));
         for grouping in [cap, rollup] {
             put(grouping.map_or(0, |Grouping { by, first }| {
                 (first as u64) << 8 | if let GroupBy::Field(field) = by { 2 + field as u64 } else { 1 }
@@ -158,7 +150,7 @@ impl ListId {
     pub fn bytes(&self) -> usize {
         let refined = |refinement: &Refinement| {
             let formulas = refinement.formulas().map(Formula::bytes);
-            size_of::<Refinement>() + 3 * size_of_val(&refinement.tier_keys[..]) + formulas.sum::<usize>()
+            size_of::<Refinement>() + refinement.tier_keys.as_ref().map_or(0, TierKeys::bytes) + formulas.sum::<usize>()
         };
         self.refinement.as_deref().map_or(0, refined)
     }

@@ -25,6 +25,7 @@ mod scan;
 mod scorer;
 mod source;
 mod store;
+mod tier_keys;
 mod values;
 mod walk;
 mod watch;

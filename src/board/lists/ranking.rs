@@ -30,7 +30,7 @@ enum Build {
 
 /// Items go through the cap, if there is one, and then into the roll-up or else the order.
 pub struct Ranking {
-    cap: Option<Box<Partition>>,
+    cap: Option<Box<Partition<()>>>,
     rollup: Option<Box<Rollup>>,
     order: Order,
     position: Position,
@@ -68,13 +68,10 @@ impl Ranking {
         self.order.key_of(id)
     }
 
-    fn partitions(&self) -> impl Iterator<Item = &Partition> {
-        self.cap.as_deref().into_iter().chain(self.rollup().map(|rollup| &rollup.groups))
-    }
-
     /// Whether one of its groups has run short, which makes it useless.
     pub fn is_short(&self) -> bool {
-        self.partitions().any(|groups| groups.is_short)
+        self.cap.as_ref().is_some_and(|groups| groups.is_short)
+            || self.rollup().is_some_and(|rollup| rollup.groups.is_short)
     }
 
     pub fn depth(&self) -> usize {
@@ -194,12 +191,13 @@ impl Ranking {
     }
 
     fn place(&mut self, id: Id, key: Key, source: &Source<'_>, items: &mut Items, budget: &mut Budget) {
-        let passed = self.cap.as_mut().map(|groups| cap::pass(groups, id, key, source.parts, items, budget));
-        for &(id, key) in passed.as_deref().unwrap_or(&[(id, key)]) {
-            match &mut self.rollup {
-                Some(rollup) => rollup.place(id, key, &source.scorer, items, budget),
-                None => self.order.place(id, key, items, budget),
-            }
+        let mut keep = |id, key, items: &mut Items, budget: &mut Budget| match &mut self.rollup {
+            Some(rollup) => rollup.place(id, key, &source.scorer, items, budget),
+            None => self.order.place(id, key, items, budget),
+        };
+        let Some(groups) = &mut self.cap else { return keep(id, key, items, budget) };
+        for (id, key) in cap::pass(groups, id, key, &source.parts, items, budget) {
+            keep(id, key, items, budget);
         }
     }
 
@@ -227,9 +225,10 @@ impl Ranking {
         for (id, _) in items.iter_from(0).filter(|(id, _)| !pending.contains(id)) {
             let key = source.key(id, items);
             let is_below = || entries.last().is_none_or(|last| Place::of(id, key, items).locate(last).is_lt());
-            let is_right = match self.partitions().next() {
-                Some(groups) => groups.agrees_on(id, key, &source.scorer) && [key, UNLISTED].contains(&self.key_of(id)),
-                None => self.key_of(id) == key || (self.key_of(id) == UNLISTED && self.is_cut() && is_below()),
+            let is_right = match (&self.cap, self.rollup()) {
+                (Some(cap), _) => cap.agrees_on(id, key, &source.scorer) && [key, UNLISTED].contains(&self.key_of(id)),
+                (None, Some(rollup)) => rollup.groups.agrees_on(id, key, &source.scorer),
+                (None, None) => self.key_of(id) == key || (self.key_of(id) == UNLISTED && self.is_cut() && is_below()),
             };
             assert!(is_right, "a ranking missed a change");
         }
@@ -239,6 +238,7 @@ impl Ranking {
 impl Holder for Ranking {
     fn list_held(&self, held: &mut Vec<Id>) {
         self.order.list_held(held);
-        self.partitions().for_each(|groups| groups.list_held(held));
+        self.cap.iter().for_each(|groups| groups.list_held(held));
+        self.rollup.iter().for_each(|rollup| rollup.groups.list_held(held));
     }
 }

@@ -1,14 +1,14 @@
 //! Brings together the rankings that one read of one list needs.
 
-use super::entry::{Entry, Key, key_of_score};
+use super::entry::Entry;
 use super::formula::Variable;
 use super::list_id::{GroupBy, ListId, Refinement};
 use super::need::{Need, Slice, Start};
 use super::parts::Parts;
 use super::source::Source;
 use super::store::{Lists, Ready};
-use super::walk;
-use crate::board::definition::{TierScale, Tiers};
+use super::tier_keys::TierKeys;
+use super::walk::{self, Walked};
 use crate::board::items::Items;
 use crate::collections::RankTree;
 
@@ -37,10 +37,15 @@ impl Wanted {
         !self.id.refinement().has_groups() && !self.filters_by_tier()
     }
 
-    pub fn uses_fields(&self) -> bool {
+    /// Whether it uses any of the fields for which `is_meant` holds.
+    pub fn uses_fields(&self, is_meant: impl Fn(usize) -> bool) -> bool {
         let refinement = self.id.refinement();
-        [refinement.cap, refinement.rollup].iter().flatten().any(|grouping| matches!(grouping.by, GroupBy::Field(_)))
-            || refinement.formulas().any(|formula| formula.uses(|variable| matches!(variable, Variable::Field(_))))
+        let is_used = |variable| matches!(variable, Variable::Field(field) if is_meant(field));
+        [refinement.cap, refinement.rollup]
+            .iter()
+            .flatten()
+            .any(|it| matches!(it.by, GroupBy::Field(field) if is_meant(field)))
+            || refinement.formulas().any(|formula| formula.uses(is_used))
     }
 
     /// Does as much as the slice allows. `None` if that is not all.
@@ -60,8 +65,11 @@ impl Wanted {
             self.for_tiers = Some(lists.prepare(&self.id.for_tiers(), Need::WHOLE, parts, items, slice)?);
         }
         if is_refined && let Some(tiers) = rules.tiers.as_ref().filter(|_| self.filters_by_tier()) {
-            let tree = self.for_tiers.and_then(|ready| lists.ranking(self.id.window, ready)).map(|(own, _)| own.tree());
-            self.id = self.id.refined(Refinement { tier_keys: tier_keys(tiers, tree), ..self.id.refinement().clone() });
+            let tier_keys = match self.for_tiers {
+                Some(own) => lists.percentile_keys(self.id.window, own, tiers, &mut slice.budget),
+                None => Some(TierKeys::by_score(tiers)),
+            };
+            self.id = self.id.refined(Refinement { tier_keys, ..self.id.refinement().clone() });
         }
         if is_refined && self.has_items {
             self.try_walk(need, parts, lists, items, slice)?;
@@ -72,7 +80,7 @@ impl Wanted {
         Some(())
     }
 
-    /// `None` if the slice was too short to start.
+    /// `None` if the slice was too short.
     fn try_walk(
         &mut self,
         need: Need<'_>,
@@ -89,8 +97,16 @@ impl Wanted {
         let top = Need::Page { start: Start::Offset(0), count: reach };
         let ready = lists.prepare(&self.id.unfiltered(), top, parts, items, slice)?;
         let (unfiltered, _) = lists.ranking(self.id.window, ready)?;
-        self.walked = walk::walk(&source, unfiltered, need, reach, items, &mut slice.budget).map(Box::new);
-        self.ranking = self.walked.as_ref().map(|_| ready);
+        match walk::walk(&source, unfiltered, need, reach, items, &mut slice.budget) {
+            Walked::Page(entries) => (self.ranking, self.walked) = (Some(ready), Some(Box::new(entries))),
+            Walked::OutOfReach => {}
+            Walked::Paused => {
+                // It will start again, so it counts as a setback.
+                slice.scans += 1;
+                lists.mark_as_awaited(ready, slice.clock_ms);
+                return None;
+            }
+        }
         Some(())
     }
 
@@ -98,18 +114,4 @@ impl Wanted {
     pub fn mark_as_awaited(&self, lists: &mut Lists, clock_ms: i64) {
         [self.ranking, self.for_tiers].into_iter().flatten().for_each(|ready| lists.mark_as_awaited(ready, clock_ms));
     }
-}
-
-/// For each bound, the lowest key that meets it. Percentiles need the window's own list.
-fn tier_keys(tiers: &Tiers, own: Option<&RankTree<Entry>>) -> Vec<Key> {
-    let lowest_key = |bound: f64| match own.filter(|_| tiers.by.0 == TierScale::Percentile) {
-        None => key_of_score(bound),
-        Some(own) => {
-            let misses = |higher: &usize| bound <= 100.0 * *higher as f64 / own.len() as f64;
-            let nearly = (bound * own.len() as f64 / 100.0) as usize;
-            let last_to_meet = (nearly.saturating_sub(1)..own.len()).find(misses).unwrap_or(own.len()).checked_sub(1);
-            last_to_meet.and_then(|at| own.runs(at..at + 1).flatten().next()).map_or(Key::MAX, |entry| entry.key)
-        }
-    };
-    tiers.bounds.iter().map(|bound| lowest_key(bound.0)).collect()
 }

@@ -4,33 +4,35 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::entry::{Key, UNLISTED, key_of_score, score_of_key};
-use super::exact_sum::{ExactSum, millionths};
-use super::list_id::{GroupBy, Grouping};
+use super::exact_sum::ExactSum;
+use super::list_id::Grouping;
 use super::order::{Order, WHOLE};
 use super::partition::{Change, Partition};
 use super::scorer::Scorer;
-use crate::board::definition::FieldKind;
+use super::weights::to_6_decimals;
 use crate::board::items::{Garbage, Holder, Items, LazyFree};
 use crate::collections::{Budget, Id, IdMap};
 
 const BYTES_PER_FADING_ITEM: usize = 40;
+const BYTES_PER_BINARY_SUM: usize = 352;
 
 #[derive(Default)]
-struct Total {
-    items: usize,
+pub struct Total {
     sum: ExactSum,
+    is_changed: bool,
 }
 
 pub struct Rollup {
-    pub groups: Partition,
-    totals: IdMap<Total>,
-    /// Of the groups, which it holds.
+    pub groups: Partition<Total>,
     order: Order,
+    /// The value that each group in the order had when it was put there, under the group's id.
+    values: Items,
     /// The groups that `order` has yet to hear of a change in.
     changed: IdMap<()>,
     fading: FadingItems,
     /// Of the items that were left out as faded.
     highest_faded: Key,
+    has_binary_sums: bool,
 }
 
 /// In a decay window, the items that are in a group, in the order in which they will fade.
@@ -51,8 +53,16 @@ pub struct Group<'a> {
 
 impl Rollup {
     pub fn new(grouping: Grouping, setbacks: u32) -> Self {
-        let ((totals, changed, fading), order) = (Default::default(), Order::new(WHOLE));
-        Self { groups: Partition::new(grouping, setbacks), totals, order, changed, fading, highest_faded: UNLISTED }
+        let ((values, changed, fading), order) = (Default::default(), Order::new(WHOLE));
+        Self {
+            groups: Partition::new(grouping, setbacks),
+            order,
+            values,
+            changed,
+            fading,
+            highest_faded: UNLISTED,
+            has_binary_sums: false,
+        }
     }
 
     pub fn place(&mut self, id: Id, mut key: Key, scorer: &Scorer<'_>, items: &mut Items, budget: &mut Budget) {
@@ -60,23 +70,33 @@ impl Rollup {
         if fading.is_some() && key < scorer.lowest_listed() {
             self.highest_faded = self.highest_faded.max(std::mem::replace(&mut key, UNLISTED));
         }
-        let changes = self.groups.place(id, key, scorer.values.parts, items, budget);
-        for &Change { group, old, new, .. } in changes.iter().filter(|change| change.old != change.new) {
-            let total = self.totals.get_or_insert_with(group, Total::default);
-            for (key, sign) in [(new, 1), (old, -1)].into_iter().filter(|(key, _)| *key != UNLISTED) {
-                let (whole, power) = fading.map_or_else(|| millionths(score_of_key(key)), |fading| fading.unpack(key));
-                total.sum.add(sign * whole, power);
-                total.items = total.items.wrapping_add_signed(sign as isize);
-            }
-            if total.items == 0 {
-                self.totals.remove(group);
-            }
-            self.changed.insert_new(group, ());
-        }
+        let (mut was_at, mut is_at) = (UNLISTED, UNLISTED);
+        self.groups.place(
+            id,
+            key,
+            &scorer.values.parts,
+            items,
+            budget,
+            |group, Change { group: number, old, new, .. }| {
+                let total = &mut group.extra;
+                let mut add = |key, sign: i64| match fading.map(|fading| fading.unpack(key)) {
+                    _ if key == UNLISTED => {}
+                    Some((whole, power)) => total.sum.add_binary(sign * whole, power),
+                    None => total.sum.add_score(sign as f64 * score_of_key(key)),
+                };
+                add(new, 1);
+                add(old, -1);
+                self.has_binary_sums |= total.sum.is_binary();
+                if !std::mem::replace(&mut total.is_changed, true) {
+                    self.changed.insert_new(number, ());
+                }
+                (was_at, is_at) = (was_at.max(old), is_at.max(new));
+            },
+        );
         if fading.is_some() {
-            budget.spend(1);
-            changes.iter().for_each(|change| _ = self.fading.0.remove(&(change.old, id)));
-            self.fading.0.extend(changes.last().filter(|change| change.new != UNLISTED).map(|_| (key, id)));
+            budget.spend(2);
+            self.fading.0.remove(&(was_at, id));
+            self.fading.0.extend((is_at != UNLISTED).then_some((is_at, id)));
         }
     }
 
@@ -92,46 +112,65 @@ impl Rollup {
             self.place(id, key, scorer, items, budget);
         }
         while let Some(group) = self.changed.next_id(0).filter(|_| budget.take()) {
-            let key = self.totals.get(group).map_or(UNLISTED, |Total { sum, .. }| match scorer.values.fading {
-                Some(fading) => fading.key(sum.total()),
-                None => key_of_score(sum.score()),
-            });
-            self.order.place(group, key, &mut self.groups.values, budget);
+            self.rank(group, scorer, budget);
             self.changed.remove(group);
         }
         self.changed.is_empty()
     }
 
+    fn rank(&mut self, group: Id, scorer: &Scorer<'_>, budget: &mut Budget) {
+        let key = self.groups.extra_mut(group).map(|total| {
+            total.is_changed = false;
+            scorer.values.fading.map_or_else(
+                || key_of_score(to_6_decimals(total.sum.score())),
+                |fading| fading.key(total.sum.binary_total()),
+            )
+        });
+        let value = key.map(|_| self.groups.value(group, &scorer.values.parts));
+        if self.values.has(group) && value != Some(self.values.name(group)) {
+            self.order.place(group, UNLISTED, &mut self.values, budget);
+            self.values.release(group);
+        }
+        if let Some((key, value)) = key.zip(value) {
+            if !self.values.has(group) {
+                self.values.restore(group, value);
+            }
+            self.order.place(group, key, &mut self.values, budget);
+        }
+    }
+
     /// Those of the positions that exist.
     pub fn page<'a>(&'a self, positions: Range<usize>, scorer: &Scorer<'_>, items: &'a Items) -> Vec<Group<'a>> {
-        let (Grouping { by, first }, parts) = (self.groups.grouping(), scorer.values.parts);
-        let is_number = matches!(by, GroupBy::Field(field) if parts.definition.fields[field].kind != FieldKind::Text);
-        let describe = |group: Id| {
-            let (value, total) =
-                (self.groups.values.name(group), self.totals.get(group).expect("a ranked group has items"));
-            let number =
-                value.try_into().ok().filter(|_| is_number).map(|bytes| score_of_key(Key::from_be_bytes(bytes)));
-            let worth = scorer.values.fading.map(|fading| fading.worth(total.sum.total(), parts.clock.read_time()));
+        let (parts, first) = (&scorer.values.parts, self.groups.grouping.first);
+        let describe = |id: Id, key: Key| {
+            let (value, group) = (self.values.name(id), self.groups.group(id).expect("a ranked group has items"));
+            let number = value.try_into().ok().filter(|_| self.groups.is_by_number(parts)).map(Key::from_be_bytes);
+            let worth = scorer
+                .values
+                .fading
+                .map(|fading| fading.worth(group.extra.sum.binary_total(), parts.clock.read_time()));
             Group {
-                value: number.map_or(GroupValue::Text(value), GroupValue::Number),
-                score: worth.unwrap_or_else(|| total.sum.score()),
-                items: total.items,
-                top: self.groups.entries(group, 0, first).map(|entry| items.name(entry.id)).collect(),
+                value: number.map(score_of_key).map_or(GroupValue::Text(value), GroupValue::Number),
+                score: worth.unwrap_or(score_of_key(key)),
+                items: group.items as usize,
+                top: group.entries(0, first).map(|entry| items.name(entry.id)).collect(),
             }
         };
-        self.order.head.tree.runs(positions).flatten().map(|entry| describe(entry.id)).collect()
+        self.order.head.tree.runs(positions).flatten().map(|entry| describe(entry.id, entry.key)).collect()
     }
 
     /// At least what it has allocated.
     pub fn bytes(&self) -> usize {
-        let by_group = self.totals.bytes() + self.order.bytes() + self.changed.bytes();
+        let binary_sums = if self.has_binary_sums { self.values.count().max(self.changed.len()) } else { 0 };
+        let by_group =
+            self.values.bytes() + self.order.bytes() + self.changed.bytes() + binary_sums * BYTES_PER_BINARY_SUM;
         size_of::<Self>() + self.groups.bytes() + by_group + self.fading.0.len() * BYTES_PER_FADING_ITEM
     }
 
     pub fn discard(self, garbage: &mut LazyFree) {
         self.groups.discard(garbage);
-        garbage.push(self.totals);
         self.order.abandon(garbage);
+        garbage.push(self.values.into_names());
         garbage.push(self.changed);
         garbage.push(self.fading);
     }

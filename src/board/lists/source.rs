@@ -98,11 +98,7 @@ impl<'a> Source<'a> {
     }
 
     fn tier(&self, item: Batch<'_>) -> f64 {
-        let (key, tier_keys) = (self.own_key(item), &self.refinement.tier_keys);
-        if key == UNLISTED || tier_keys.is_empty() {
-            NULL
-        } else {
-            (1 + tier_keys.partition_point(|bound| key < *bound)) as f64
-        }
+        let tiered = self.refinement.tier_keys.as_ref().zip(Some(self.own_key(item)).filter(|key| *key != UNLISTED));
+        tiered.map_or(NULL, |(tier_keys, key)| tier_keys.tier(key) as f64)
     }
 }

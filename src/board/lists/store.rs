@@ -9,10 +9,12 @@ use super::need::{Need, Slice};
 use super::parts::Parts;
 use super::ranking::Ranking;
 use super::source::Source;
+use super::tier_keys::TierKeys;
 use crate::board::clock::NEVER;
+use crate::board::definition::Tiers;
 use crate::board::items::{Holder, Items, LazyFree};
 use crate::board::windows::Changed;
-use crate::collections::Id;
+use crate::collections::{Budget, Id};
 
 struct WindowLists {
     log: ChangeLog,
@@ -42,6 +44,7 @@ struct Store {
     cache: Cache,
     /// Apart from the board's, so that a reader who frees an old ranking doesn't wait for a day's marks.
     garbage: LazyFree,
+    tier_eras: u64,
 }
 
 /// Boxed, so that a board that nobody has read pays for one pointer.
@@ -73,7 +76,7 @@ impl Store {
         items: &mut Items,
         slice: &mut Slice,
     ) -> Option<Ready> {
-        let Self { windows, cache, garbage } = self;
+        let Self { windows, cache, garbage, .. } = self;
         let (window, clock_ms) = (&mut windows[list.window], slice.clock_ms);
         let (slot, kept) = if list.is_own() {
             window.drop_own_unless_in(list.period, garbage);
@@ -171,8 +174,31 @@ impl Lists {
     /// For a ranking that its reader will need again, once another is ready too.
     pub(super) fn mark_as_awaited(&mut self, ready: Ready, clock_ms: i64) {
         if let Some((store, slot)) = self.0.as_mut().zip(ready.slot) {
-            store.cache.mark_as_awaited(slot, clock_ms);
+            store.cache.get_mut(slot).mark_as_awaited(clock_ms);
         }
+    }
+
+    /// `own` is the window's own list for the periods in question.
+    pub(super) fn percentile_keys(
+        &mut self,
+        window: usize,
+        own: Ready,
+        tiers: &Tiers,
+        budget: &mut Budget,
+    ) -> Option<TierKeys> {
+        let Store { windows, cache, tier_eras, .. } = self.0.as_deref_mut()?;
+        let WindowLists { log, own: current, .. } = &mut windows[window];
+        let kept = own.slot.map_or(current, |slot| cache.get_mut(slot));
+        let keys = TierKeys::by_percentile(
+            tiers,
+            kept.ranking(own.extent)?.tree(),
+            kept.tier_keys.as_deref(),
+            tier_eras,
+            log,
+            budget,
+        );
+        kept.tier_keys = Some(Box::new(keys.clone()));
+        Some(keys)
     }
 
     pub(super) fn ranking(&self, window: usize, ready: Ready) -> Option<(&Ranking, &ChangeLog)> {
@@ -216,7 +242,7 @@ impl Lists {
             store.windows[window].drop_own_unless_in(list.period, &mut store.garbage);
             store.keep_up(&list, parts, items, slice)
         });
-        let Store { windows, cache, garbage } = store;
+        let Store { windows, cache, garbage, .. } = store;
         let is_useful = |list: &ListId, kept: &Kept| is_useful(windows, list, kept, parts);
         let is_done = are_kept_up && cache.sweep(slice.clock_ms, is_useful, garbage, &mut slice.budget);
         for window in windows.iter_mut().filter(|window| cache.bytes() == 0 && window.own.rankings().next().is_none()) {

@@ -17,7 +17,8 @@ use crate::collections::{Budget, Ids, RankTree, RankTreeBuilder};
 const STEPS_PER_ITEM: usize = 8;
 /// A viewer's own list is seldom read again, so its scan is worth going further to avoid.
 const STEPS_PER_PERSONAL_ITEM: usize = 64;
-const MAX_STEPS: usize = 2_048;
+const MAX_STEPS: usize = 1_024;
+const STEPS_PER_UNIT: usize = 4;
 
 /// How far down to go, if a walk may do.
 pub fn reach(source: &Source<'_>, need: Need<'_>) -> Option<usize> {
@@ -29,10 +30,16 @@ pub fn reach(source: &Source<'_>, need: Need<'_>) -> Option<usize> {
     } else {
         STEPS_PER_ITEM
     });
-    Some(steps.min(MAX_STEPS / (1 + source.units_per_item() / 2))).filter(|steps| *steps >= wanted)
+    Some(steps.min(MAX_STEPS / (1 + source.units_per_item()))).filter(|steps| *steps >= wanted)
 }
 
-/// The list's entries to the end of the page. `None` if that is out of reach.
+pub enum Walked {
+    /// The list's entries to the end of the page.
+    Page(RankTree<Entry>),
+    OutOfReach,
+    Paused,
+}
+
 pub fn walk(
     source: &Source<'_>,
     unfiltered: &Ranking,
@@ -40,8 +47,8 @@ pub fn walk(
     reach: usize,
     items: &Items,
     budget: &mut Budget,
-) -> Option<RankTree<Entry>> {
-    let Need::Page { start, count } = need else { return None };
+) -> Walked {
+    let Need::Page { start, count } = need else { return Walked::OutOfReach };
     let (mut left, after) = match start {
         Start::Offset(offset) => (offset + count, None),
         Start::After { score, item } => (count, Some(Place::named(item, key_of_score(score), items))),
@@ -61,13 +68,19 @@ pub fn walk(
             break;
         }
         steps += 1;
+        if steps % STEPS_PER_UNIT == 0 {
+            budget.spend(STEPS_PER_UNIT * source.units_per_item());
+            if !budget.take() {
+                return Walked::Paused;
+            }
+        }
         let item = Batch::new(Ids::one(entry.id), items);
         if source.filtered(item, |_| score_of_key(entry.key)).mask != 0 && is_within_cap(entry.id) {
             left -= usize::from(after.is_none_or(|place| !place.reaches(entry)));
             passed.push(*entry);
         }
     }
-    budget.spend(steps * (1 + source.units_per_item()) / 4);
     let has_ended = steps == unfiltered.tree().len() && !unfiltered.is_cut();
-    RankTreeBuilder::default().build(&passed, &mut Budget::unlimited()).filter(|_| left == 0 || has_ended)
+    let entries = RankTreeBuilder::default().build(&passed, &mut Budget::unlimited());
+    entries.filter(|_| left == 0 || has_ended).map_or(Walked::OutOfReach, Walked::Page)
 }

@@ -8,6 +8,7 @@ use foldhash::quality::FixedState;
 use super::change_log::Position;
 use super::list::List;
 use crate::board::clock::NEVER;
+use crate::board::signals::ActorKey;
 
 /// A page of one board's list at one instant.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +22,7 @@ pub struct Watch {
 
 impl List<'_> {
     /// `None` where an item's details can change though the item has not.
-    pub fn watch(&self, page: Range<usize>, with_details: bool, with_mine: bool) -> Option<Watch> {
+    pub fn watch(&self, page: Range<usize>, with_details: bool, viewer: Option<&ActorKey>) -> Option<Watch> {
         let depends_on_others = with_details && (self.scorer.values.rules.has_percentiles() || self.previous.is_some());
         let (_, log) = self.ranking.filter(|_| !depends_on_others)?;
         let mut hasher = FixedState::default().build_hasher();
@@ -30,7 +31,7 @@ impl List<'_> {
         page.hash(&mut hasher);
         self.runs(page).for_each(|run| run.iter().for_each(|entry| hasher.write_u32(entry.id)));
         let marks_end =
-            self.parts().signals.iter().filter(|_| with_mine).map(|signal| signal.marks_end(self.parts().clock));
+            self.parts().signals.iter().filter_map(|signal| Some(signal.marks_end(viewer?, self.parts().clock)));
         Some(Watch { position: log.end(), fingerprint: hasher.finish(), until: marks_end.min().unwrap_or(NEVER) })
     }
 

@@ -3,8 +3,8 @@
 use crate::board::definition::{Definition, WindowRules};
 use crate::board::signals::MILLIONTHS;
 
-/// From here on every double is whole.
-const LARGEST_WITH_FRACTION: f64 = (1u64 << 52) as f64;
+/// From so many millionths on, doubles are further apart than one, and rounding could only spoil them.
+const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
 
 /// How one window weighs one signal.
 #[derive(Clone, Copy)]
@@ -34,15 +34,15 @@ impl Weight {
     }
 }
 
+/// As `f64::round`, which on plain x86-64 is a call that would take half of a scan.
+pub fn nearest_whole(number: f64) -> i64 {
+    (number + 0.5f64.next_down().copysign(number)) as i64
+}
+
+/// It also turns −0 into 0.
 pub fn to_6_decimals(number: f64) -> f64 {
     let millionths = number * MILLIONTHS;
-    // As `f64::round`, which on plain x86-64 is a call that would take half of a scan. It also turns −0 into 0.
-    let rounded = (millionths + 0.5f64.next_down().copysign(millionths)) as i64 as f64;
-    match millionths.abs() {
-        ..LARGEST_WITH_FRACTION => rounded / MILLIONTHS,
-        f64::INFINITY => number,
-        _ => millionths / MILLIONTHS,
-    }
+    if millionths.abs() < LARGEST_EXACT { nearest_whole(millionths) as f64 / MILLIONTHS } else { number }
 }
 
 #[cfg(test)]
@@ -53,11 +53,12 @@ mod tests {
     fn rounds_as_the_standard_library_does() {
         let mut rng = fastrand::Rng::with_seed(6);
         for _ in 0..200_000 {
-            let half = (rng.i64(..) >> rng.u32(..64)) as f64 / 2.0 / MILLIONTHS;
+            let half = (rng.i64(..) >> rng.u32(10..64)) as f64 / 2.0 / MILLIONTHS;
             for number in [half.next_down(), half, half.next_up()] {
                 let expected = (number * MILLIONTHS).round() / MILLIONTHS + 0.0;
                 assert_eq!(to_6_decimals(number).to_bits(), expected.to_bits(), "{number}");
             }
         }
+        assert!([1_700_000_000_002.0, f64::MAX].into_iter().all(|number| to_6_decimals(number) == number));
     }
 }

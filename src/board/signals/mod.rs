@@ -20,6 +20,8 @@ use super::items::{HeldColumn, Holder, Items};
 use crate::collections::{Column, Id, IdMap, PairTable, RecordTable, Timeline};
 
 pub const MILLIONTHS: f64 = 1e6;
+/// Of an actor with more cooldowns than this, one is taken to end every second.
+const MARKS_LOOKED_AT: usize = 1_000;
 
 pub struct Signal {
     pub kind: SignalKind,
@@ -87,13 +89,17 @@ impl Signal {
         mark.is_some_and(|mark| self.cooldown.as_ref().is_none_or(|cooldown| cooldown.blocks(mark, at)))
     }
 
-    /// The first time after the read time at which time alone may end a mark.
-    pub fn marks_end(&self, clock: &Clock) -> i64 {
-        match self.kind {
-            SignalKind::Count(Dedup::Period(period)) => clock.calendar().end_at(period, clock.read_time()),
-            SignalKind::Count(Dedup::Cooldown(_)) => (clock.read_time() / 1_000 + 1) * 1_000,
-            _ => NEVER,
+    /// The first time after the read time at which time alone may end one of the actor's marks.
+    pub fn marks_end(&self, actor: &ActorKey, clock: &Clock) -> i64 {
+        let now = clock.read_time();
+        if let SignalKind::Count(Dedup::Period(period)) = self.kind {
+            return clock.calendar().end_at(period, now);
         }
+        let Some((cooldown, table)) = self.cooldown.as_ref().zip(self.tables.get(0)) else { return NEVER };
+        let mut marks = table.pairs_of(actor).map(|(_, mark)| mark);
+        let running = marks.by_ref().take(MARKS_LOOKED_AT).filter(|mark| cooldown.blocks(*mark, now));
+        let first_end = running.map(|mark| Cooldown::second_of(mark) * 1_000 + cooldown.length_ms()).min();
+        if marks.next().is_some() { (now / 1_000 + 1) * 1_000 } else { first_end.unwrap_or(NEVER) }
     }
 
     /// Marks a count, unless it is a duplicate, and says whether it counts.

@@ -17,32 +17,59 @@ pub fn escaped_len(json: &[u8]) -> usize {
     json.len() + (LESS_THAN.len() - 1) * memchr::memchr_iter(b'<', json).count()
 }
 
+/// Room for a page's first few items.
+const FIRST_CAPACITY: usize = 8 * 1024;
+
+#[derive(Clone, Copy)]
 struct Open {
     is_map: bool,
     /// Keys count too.
     elements_left: usize,
 }
 
-#[derive(Default)]
 pub struct Json {
     pub text: Vec<u8>,
-    open: SmallVec<[Open; 4]>,
+    innermost: Open,
+    outer: SmallVec<[Open; 4]>,
+}
+
+/// Whether the byte stands for itself in a string.
+fn is_plain(byte: u8) -> bool {
+    (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\') & (byte != b'<')
 }
 
 impl Json {
-    fn put(&mut self, json: &[u8]) {
-        for (at, part) in json.split(|byte| *byte == b'<').enumerate() {
-            self.text.extend_from_slice(if at == 0 { b"" } else { LESS_THAN });
-            self.text.extend_from_slice(part);
+    pub fn new() -> Self {
+        Self {
+            text: Vec::with_capacity(FIRST_CAPACITY),
+            innermost: Open { is_map: false, elements_left: 1 },
+            outer: SmallVec::new(),
         }
-        while let Some(open) = self.open.last_mut() {
+    }
+
+    /// Writes what follows a value or a key.
+    fn end_element(&mut self) {
+        loop {
+            let open = &mut self.innermost;
             open.elements_left -= 1;
             if open.elements_left > 0 {
                 return self.text.push(if open.is_map && open.elements_left % 2 == 1 { b':' } else { b',' });
             }
+            let Some(outer) = self.outer.pop() else { return };
             self.text.push(if open.is_map { b'}' } else { b']' });
-            self.open.pop();
+            *open = outer;
         }
+    }
+
+    fn put(&mut self, json: &[u8]) {
+        self.text.extend_from_slice(json);
+        self.end_element();
+    }
+
+    fn put_quoted(&mut self, plain: &[u8]) {
+        self.text.push(b'"');
+        self.text.extend_from_slice(plain);
+        self.put(b"\"");
     }
 
     fn begin(&mut self, is_map: bool, elements: usize) {
@@ -51,7 +78,7 @@ impl Json {
             return self.put(brackets);
         }
         self.text.push(brackets[0]);
-        self.open.push(Open { is_map, elements_left: elements });
+        self.outer.push(std::mem::replace(&mut self.innermost, Open { is_map, elements_left: elements }));
     }
 }
 
@@ -65,7 +92,10 @@ impl Reply for Json {
     }
 
     fn integer(&mut self, number: i64) {
-        self.put(itoa::Buffer::new().format(number).as_bytes());
+        match u8::try_from(number) {
+            Ok(digit @ ..10) => self.put(&[b'0' + digit]),
+            _ => self.put(itoa::Buffer::new().format(number).as_bytes()),
+        }
     }
 
     fn double(&mut self, number: f64) {
@@ -73,7 +103,15 @@ impl Reply for Json {
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
-        self.put(&string(bytes));
+        if bytes.iter().fold(true, |are_plain, byte| are_plain & is_plain(*byte)) {
+            self.put_quoted(bytes)
+        } else {
+            self.json(&string(bytes))
+        }
+    }
+
+    fn name(&mut self, name: &str) {
+        self.put_quoted(name.as_bytes());
     }
 
     fn error(&mut self, refusal: &Refusal) {
@@ -89,6 +127,12 @@ impl Reply for Json {
     }
 
     fn json(&mut self, text: &[u8]) {
-        self.put(text);
+        let mut start = 0;
+        for at in memchr::memchr_iter(b'<', text) {
+            self.text.extend_from_slice(&text[start..at]);
+            self.text.extend_from_slice(LESS_THAN);
+            start = at + 1;
+        }
+        self.put(&text[start..]);
     }
 }

@@ -24,6 +24,11 @@ pub trait Reply {
     /// Its keys and values follow in turn.
     fn map(&mut self, len: usize);
 
+    /// A map's key, of letters, digits, `_` and `-`.
+    fn name(&mut self, name: &str) {
+        self.bytes(name.as_bytes());
+    }
+
     /// A text that is valid JSON.
     fn json(&mut self, text: &[u8]) {
         self.bytes(text);
@@ -33,7 +38,7 @@ pub trait Reply {
 impl dyn Reply + '_ {
     /// Starts a map's entry.
     pub fn field(&mut self, name: &str) -> &mut Self {
-        self.bytes(name.as_bytes());
+        self.name(name);
         self
     }
 
@@ -59,7 +64,7 @@ impl dyn Reply + '_ {
         if !as_json {
             return describe(self);
         }
-        let mut json = json::Json::default();
+        let mut json = json::Json::new();
         describe(&mut json);
         self.bytes(&json.text);
     }

@@ -228,7 +228,7 @@ impl Approximate {
 }
 
 pub fn rounded(number: f64) -> f64 {
-    if (number * 1e6).is_finite() { (number * 1e6).round() / 1e6 + 0.0 } else { number }
+    if (number * 1e6).abs() < 2f64.powi(53) { (number * 1e6).round() / 1e6 + 0.0 } else { number }
 }
 
 fn tolerance(size_of_contributions: f64) -> f64 {
