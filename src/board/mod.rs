@@ -31,7 +31,7 @@ pub use events::{Action, Event, Outcome};
 pub use items::LONGEST_ID;
 pub use lists::{Amount, GroupValue, Item, List, Need, Reason, Settings, Slice, Start, Watch};
 pub use query::{Extras, PeriodChoice, Query};
-pub use signals::{ActorKey, MILLIONTHS};
+pub use signals::{ActorKey, MILLIONTHS, Marks};
 
 use catalog::Catalog;
 use clock::{Clock, Zone};

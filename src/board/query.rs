@@ -1,6 +1,6 @@
 //! What a reader asks for, and which list of this board that is.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use jiff::civil::Date;
@@ -39,6 +39,7 @@ pub struct Extras<'a> {
     /// A field's name, and how many items for each of its values.
     pub cap: Option<(&'a [u8], usize)>,
     pub rollup: Option<(&'a [u8], usize)>,
+    pub groups_shown: Range<usize>,
     pub moves: bool,
 }
 
@@ -128,6 +129,7 @@ impl Board {
             tier_keys: None,
             cap: extras.cap.map(by_field).transpose()?,
             rollup: extras.rollup.map(by_field_or_tag).transpose()?,
+            groups_shown: extras.groups_shown.clone(),
         })
     }
 }

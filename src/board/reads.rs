@@ -7,35 +7,46 @@ use crate::collections::{Budget, GROUP};
 use crate::refusal::Refusable;
 
 impl Board {
-    /// `None` if the slice was too short and the reader may wait; asking again goes on from there.
-    pub fn list(
+    /// Hands `read` the list. `None` if the slice was too short and the reader may wait; asking again goes on from there.
+    #[inline(always)]
+    pub fn read_list<T>(
         &mut self,
         query: &Query<'_>,
         slice: &mut Slice,
         may_wait: impl FnOnce() -> bool,
-    ) -> Refusable<Option<List<'_>>> {
+        read: impl FnOnce(&List<'_>) -> T,
+    ) -> Refusable<Option<T>> {
         let mut wanted = self.choose_list(query)?;
         let has_moves = query.extras.is_some_and(|extras| extras.moves);
         let mut previous = has_moves.then(|| Box::new(Wanted::new(wanted.id.previous(), wanted.has_items)));
         if self.prepare(&mut wanted, previous.as_deref_mut(), query, slice).is_none() {
             if may_wait() {
-                previous
-                    .as_deref()
-                    .into_iter()
-                    .chain([&wanted])
-                    .for_each(|list| list.mark_as_awaited(&mut self.lists, slice.clock_ms));
+                let lists = previous.as_deref().into_iter().chain([&wanted]);
+                lists.for_each(|list| list.mark_as_awaited(&mut self.lists, slice.clock_ms));
                 return Ok(None);
             }
-            self.catch_up_for(&wanted, &mut Budget::unlimited());
-            // One who counts instead does as much again toward the ranking, so that a run of them soon has it.
-            let is_countable = query.need.is_countable() && wanted.is_countable();
-            slice.budget = if is_countable { Budget::new(2 * self.items.count() / GROUP) } else { Budget::unlimited() };
-            slice.is_urgent = true;
-            self.prepare(&mut wanted, previous.as_deref_mut(), query, slice);
+            self.prepare_at_once(&mut wanted, previous.as_deref_mut(), query, slice);
         }
-        let mut list = List::new(wanted, self.parts(), &self.lists, &self.items);
-        list.previous = previous.map(|previous| Box::new(List::new(*previous, self.parts(), &self.lists, &self.items)));
-        Ok(Some(list))
+        let previous = previous
+            .as_deref()
+            .map(|previous| Box::new(List::new(previous, None, self.parts(), &self.lists, &self.items)));
+        Ok(Some(read(&List::new(&wanted, previous.as_deref(), self.parts(), &self.lists, &self.items))))
+    }
+
+    #[cold]
+    fn prepare_at_once(
+        &mut self,
+        wanted: &mut Wanted,
+        previous: Option<&mut Wanted>,
+        query: &Query<'_>,
+        slice: &mut Slice,
+    ) {
+        self.catch_up_for(wanted, &mut Budget::unlimited());
+        // One who counts instead does as much again toward the ranking, so that a run of them soon has it.
+        let is_countable = query.need.is_countable() && wanted.is_countable();
+        slice.budget = if is_countable { Budget::new(2 * self.items.count() / GROUP) } else { Budget::unlimited() };
+        slice.is_urgent = true;
+        self.prepare(wanted, previous, query, slice);
     }
 
     /// Says whether all that the list is worked out from is up to date.

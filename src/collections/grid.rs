@@ -1,4 +1,4 @@
-use super::{Budget, GROUP, Id};
+use super::{Budget, GROUP, Id, size_class};
 
 /// A value for every id, in whole groups that are made when first written. Quicker than an `IdMap`, and larger where ids are few.
 pub struct Grid<T> {
@@ -12,31 +12,55 @@ impl<T> Default for Grid<T> {
     }
 }
 
-impl<T: Copy + Default> Grid<T> {
-    pub fn get(&self, id: Id) -> T {
-        let group = self.groups.get(id as usize / GROUP).and_then(Option::as_deref);
-        group.map(|values| values[id as usize % GROUP]).unwrap_or_default()
+impl<T: Default> Grid<T> {
+    /// `None` if its group has not been made.
+    pub fn get(&self, id: Id) -> Option<&T> {
+        Some(&self.groups.get(id as usize / GROUP)?.as_deref()?[id as usize % GROUP])
     }
 
-    pub fn set(&mut self, id: Id, value: T) {
-        if self.groups.len() <= id as usize / GROUP {
-            self.groups.resize_with(id as usize / GROUP + 1, || None);
+    pub fn get_mut(&mut self, id: Id) -> &mut T {
+        let at = id as usize / GROUP;
+        if self.groups.get(at).is_none_or(Option::is_none) {
+            self.make_group(at);
         }
-        let values = self.groups[id as usize / GROUP].get_or_insert_with(|| {
-            self.made += 1;
-            Box::new([T::default(); GROUP])
-        });
-        values[id as usize % GROUP] = value;
+        &mut self.groups[at].as_deref_mut().expect("it has been made")[id as usize % GROUP]
+    }
+
+    #[cold]
+    fn make_group(&mut self, at: usize) {
+        self.groups.resize_with(self.groups.len().max(at + 1), || None);
+        self.groups[at] = Some(Box::new(std::array::from_fn(|_| T::default())));
+        self.made += 1;
+    }
+
+    /// No id from this one on has been written.
+    pub fn end(&self) -> Id {
+        (self.groups.len() * GROUP) as Id
+    }
+
+    /// The values of the id's group, or none.
+    pub fn group_at(&self, id: Id) -> &[T] {
+        self.groups.get(id as usize / GROUP).and_then(Option::as_deref).map_or(&[], |values| values)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.groups.iter().flatten().flat_map(|values| values.iter())
     }
 
     /// At least what it has allocated.
     pub fn bytes(&self) -> usize {
-        self.made * size_of::<[T; GROUP]>() + self.groups.capacity() * size_of::<usize>() * 5 / 4
+        self.made * size_class(size_of::<[T; GROUP]>()) + size_class(self.groups.capacity() * size_of::<usize>())
     }
 
-    /// Frees part of a grid that will not be used again, and says whether it is done.
-    pub fn free(&mut self, budget: &mut Budget) -> bool {
-        while self.groups.pop().is_some_and(|group| group.is_none() || budget.take()) {}
-        self.groups.is_empty()
+    /// Frees part of a grid that will not be used again, each value once `free` is done with it. Says whether it is done.
+    pub fn free(&mut self, budget: &mut Budget, mut free: impl FnMut(&mut T, &mut Budget) -> bool) -> bool {
+        while let Some(last) = self.groups.last_mut() {
+            if last.as_mut().is_some_and(|values| !budget.take() || !values.iter_mut().all(|value| free(value, budget)))
+            {
+                return false;
+            }
+            self.groups.pop();
+        }
+        true
     }
 }

@@ -54,6 +54,26 @@ fn find(list: &[u8], id: Id) -> Option<(Id, u64, Range<usize>)> {
     if may_be_there { decode(list).find(|pair| pair.0 == id) } else { None }
 }
 
+/// One owner's.
+#[derive(Clone, Copy)]
+pub enum Pairs<'a> {
+    Listed(&'a [u8]),
+    Spilled(&'a RecordTable),
+}
+
+impl Pairs<'_> {
+    pub fn get(self, id: Id) -> Option<u64> {
+        match self {
+            Self::Spilled(table) => table.get(&spilled_key(id)).map(|number| varint::read(number, &mut 0)),
+            Self::Listed(list) => {
+                // Most lookups miss, which the first byte of the pair, with or without its flag, nearly always tells.
+                let first = (id.wrapping_add(1) << 1) as u8 & 0x7e | if id < 63 { 0 } else { 0x80 };
+                memchr::memchr2(first, first | 1, list).and_then(|_| find(list, id)).map(|pair| pair.1)
+            }
+        }
+    }
+}
+
 fn spill_slot(value: &[u8]) -> Option<Id> {
     (value.first() == Some(&SPILLED)).then(|| varint::read(value, &mut 1) as Id)
 }
@@ -110,11 +130,13 @@ impl PairTable {
     }
 
     pub fn get(&self, owner: &[u8], id: Id) -> Option<u64> {
+        self.find_owner(owner)?.get(id)
+    }
+
+    /// For looking up many of its pairs.
+    pub fn find_owner(&self, owner: &[u8]) -> Option<Pairs<'_>> {
         let value = self.owners.get(owner)?;
-        match spill_slot(value) {
-            Some(slot) => self.spilled.get(slot)?.get(&spilled_key(id)).map(|number| varint::read(number, &mut 0)),
-            None => find(value, id).map(|pair| pair.1),
-        }
+        spill_slot(value).map_or(Some(Pairs::Listed(value)), |slot| self.spilled.get(slot).map(Pairs::Spilled))
     }
 
     /// Says whether the pair is new.

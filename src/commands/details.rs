@@ -1,8 +1,8 @@
 //! An item's details, as every command that has them replies.
 
-use super::reply::Reply;
+use super::reply::{Compose, Reply};
 use crate::board::definition::SignalKind;
-use crate::board::{ActorKey, Amount, Item, List, Outcome};
+use crate::board::{Amount, Item, List, Marks, Outcome};
 
 const CONSTANT_FIELDS: usize = 10;
 
@@ -10,12 +10,31 @@ pub fn name_of(outcome: Outcome) -> &'static str {
     ["counted", "duplicate", "limited"][outcome as usize]
 }
 
-/// The caller must add `more_fields` to the map.
-pub fn describe(reply: &mut dyn Reply, list: &List<'_>, item: Item<'_>, actor: Option<&ActorKey>, more_fields: usize) {
+/// `marks` are the viewer's. The caller must add `more_fields` to the map.
+pub fn describe(
+    reply: &mut dyn Reply,
+    list: &List<'_>,
+    item: Item<'_>,
+    marks: Option<&[Marks<'_>]>,
+    more_fields: usize,
+) {
+    match reply.as_json() {
+        Some(json) => describe_in(json, list, item, marks, more_fields),
+        None => describe_in(reply, list, item, marks, more_fields),
+    }
+}
+
+fn describe_in(
+    reply: &mut (impl Reply + ?Sized),
+    list: &List<'_>,
+    item: Item<'_>,
+    marks: Option<&[Marks<'_>]>,
+    more_fields: usize,
+) {
     let signals = || list.definition().signals.iter().enumerate();
     let whole = |count: Option<usize>| count.map(|count| Amount::Whole(count as i64));
 
-    reply.map(CONSTANT_FIELDS + usize::from(actor.is_some()) + usize::from(list.previous.is_some()) + more_fields);
+    reply.map(CONSTANT_FIELDS + usize::from(marks.is_some()) + usize::from(list.previous.is_some()) + more_fields);
     reply.field("item").bytes(item.name);
     reply.field("score").double(list.score(item));
     reply.field("rank").amount(whole(item.rank));
@@ -34,9 +53,9 @@ pub fn describe(reply: &mut dyn Reply, list: &List<'_>, item: Item<'_>, actor: O
         Some(data) => reply.field("data").json(data),
         None => reply.field("data").nil(),
     }
-    if let Some(actor) = actor {
+    if let Some(marks) = marks {
         reply.field("mine").map(signals().len());
-        signals().for_each(|(at, signal)| reply.field(&signal.name).amount(list.mine(item, at, actor)));
+        signals().for_each(|(at, signal)| reply.field(&signal.name).amount(list.mine(item, &marks[at])));
     }
 
     let ratings = signals().filter(|(_, signal)| matches!(signal.kind, SignalKind::Rating { .. }));

@@ -4,7 +4,7 @@ use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::{Access, Argument, COUNT, Command, JSON};
 use super::effects::Sync;
-use super::reply::Reply;
+use super::reply::{Compose, Reply};
 use crate::board::definition::LATEST_MS;
 use crate::board::drain::{Drain, NO_RATING, RowKind, TOGGLE_OFF, TOGGLE_ON};
 use crate::board::{Amount, MILLIONTHS};

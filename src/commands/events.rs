@@ -5,9 +5,10 @@ use super::call::Call;
 use super::command::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, Shape, WINDOW};
 use super::details::{describe, name_of};
 use super::event_options::{Direction, EventOptions};
+use super::reply::Compose;
 use super::slot::Slot;
 use crate::board::definition::{Dedup, SignalKind};
-use crate::board::{Action, ActorKey, Board, Event, Need, Outcome, Query, Slice};
+use crate::board::{Action, ActorKey, Board, Event, List, Need, Outcome, Query, Slice};
 use crate::collections::Budget;
 use crate::refusal::{Refusable, Refusal, invalid};
 
@@ -168,13 +169,13 @@ fn reply_with_details(
     let query =
         Query { window, period: None, tags: &[], extras: None, viewer: None, need: Need::Ranks(1), with_tiers: true };
     let mut slice = Slice::new(Budget::new(call.context.host.slice()), call.context.clock_ms);
-    let list = board.list(&query, &mut slice, || false)?.expect("a reader that can't wait gets its list");
-    let (item, actor) = (list.find(item), ActorKey::new(actor));
-    call.reply.maybe_as_json(options.as_json, |reply| {
-        describe(reply, &list, item, Some(&actor), 1);
-        reply.field("outcome").bytes(name_of(outcome).as_bytes());
-    });
-    Ok(())
+    let describe = |list: &List<'_>| {
+        call.reply.maybe_as_json(options.as_json, |reply| {
+            describe(reply, list, list.find(item), Some(&list.marks_of(&ActorKey::new(actor))), 1);
+            reply.field("outcome").bytes(name_of(outcome).as_bytes());
+        })
+    };
+    board.read_list(&query, &mut slice, || false, describe).map(drop)
 }
 
 fn record_many(call: &mut Call<'_>) -> Refusable<()> {

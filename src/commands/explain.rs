@@ -5,8 +5,9 @@ use jiff::Timestamp;
 use super::arguments::Arguments;
 use super::call::Call;
 use super::command::{Access, Command, ITEM, JSON};
+use super::details::describe;
 use super::list_options::{LIST, ListOptions, list_keywords};
-use super::reply::Reply;
+use super::reply::{Compose, Reply};
 use crate::board::{Amount, Item, List, Need, Reason, Settings};
 use crate::refusal::Refusable;
 
@@ -32,7 +33,7 @@ fn explain(call: &mut Call<'_>) -> Refusable<()> {
     options.answer(call, Need::Ranks(1), 2, |reply, list| {
         let list = list.expect("the board exists");
         let item = list.find(item);
-        options.describe_details(reply, list, item, 4);
+        describe(reply, list, item, options.marks(list).as_deref(), 4);
         describe_causes(reply, list, item);
     })
 }

@@ -4,7 +4,7 @@ use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::{Access, Argument, Command, JSON};
 use super::list_options::{LIST, ListOptions, OFFSET, PageStart, list_keywords};
-use super::reply::Reply;
+use super::reply::{Compose, Reply};
 use crate::board::{GroupValue, List, Need, Start};
 use crate::refusal::{Refusable, invalid};
 
@@ -41,13 +41,12 @@ fn groups(call: &mut Call<'_>) -> Refusable<()> {
         return Err(invalid!("count times TOP is {}; the limit is {MAX_ELEMENTS}", count * top));
     }
     let offset = if let Some(PageStart::At(Start::Offset(offset))) = options.start { offset } else { 0 };
-    options.answer(call, Need::WHOLE, count * (1 + top) * ENTRIES_PER_PART, |reply, list| {
-        describe(reply, list, offset, count)
-    })
+    options.extras.get_or_insert_default().groups_shown = offset..offset + count;
+    options.answer(call, Need::WHOLE, count * (1 + top) * ENTRIES_PER_PART, describe)
 }
 
-fn describe(reply: &mut dyn Reply, list: Option<&List<'_>>, offset: usize, count: usize) {
-    let groups = list.map(|list| list.groups(offset..offset + count)).unwrap_or_default();
+fn describe(reply: &mut dyn Reply, list: Option<&List<'_>>) {
+    let groups = list.map(List::groups).unwrap_or_default();
     reply.array(groups.len());
     for group in groups {
         reply.map(4);

@@ -4,6 +4,7 @@ use super::arguments::{self, Arguments, MAX_ELEMENTS, exclusive};
 use super::call::Call;
 use super::command::{ACTOR, Access, Argument, Command, ITEM, Shape};
 use super::plain_form::PlainForm;
+use super::reply::Compose;
 use super::slot::Slot;
 use super::spelling;
 use crate::board::clock::NEVER;

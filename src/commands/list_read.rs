@@ -9,7 +9,7 @@ use super::list_options::{ListOptions, PageStart};
 use super::reply::Reply;
 use super::wait::{Wait, WaitFor};
 use crate::board::definition::WindowKind;
-use crate::board::{Item, List, Need, Query, Slice, Start, Watch};
+use crate::board::{List, Marks, Need, Query, Slice, Start, Watch};
 use crate::refusal::{Refusable, invalid};
 
 /// No item takes more bytes of a reply than these: with its score, and with all its details but `DATA` and tags.
@@ -48,18 +48,20 @@ impl<'a> ListOptions<'a> {
         let (waited, revision) = (host.waited(), board.revision());
         let mut slice = Slice::new(waited.budget(host.slice(), revision), context.clock_ms);
         let units = slice.budget.left();
-        let list = board.list(&query, &mut slice, || host.may_wait(WaitFor::Work))?;
+        let result = board.read_list(
+            &query,
+            &mut slice,
+            || host.may_wait(WaitFor::Work),
+            |list| read(call.reply, Some(list)),
+        )?;
         if slice.budget.left() != units {
             host.note_work(units.saturating_sub(slice.budget.left()));
         }
-        match list {
-            Some(list) => return read(call.reply, Some(&list)),
-            None => {
-                call.effects.wait =
-                    Some(Wait { cause: WaitFor::Work, revision, scans: waited.scans + slice.scans, ..waited })
-            }
-        }
-        Ok(())
+        result.unwrap_or_else(|| {
+            call.effects.wait =
+                Some(Wait { cause: WaitFor::Work, revision, scans: waited.scans + slice.scans, ..waited });
+            Ok(())
+        })
     }
 
     /// Replies what `describe` makes of the list, which is so many items.
@@ -113,14 +115,14 @@ impl<'a> ListOptions<'a> {
         if !self.with_scores && !self.with_details {
             return self.describe_names(reply, list);
         }
-        let page = self.page(list);
+        let (page, marks) = (self.page(list), self.marks(list));
         reply.array(page.len() << usize::from(self.with_scores));
         list.for_each(page, |item| {
             if self.with_scores {
                 reply.bytes(item.name);
                 reply.double(list.score(item));
             } else {
-                self.describe_details(reply, list, item, 0);
+                describe(reply, list, item, marks.as_deref(), 0);
             }
         });
     }
@@ -131,13 +133,14 @@ impl<'a> ListOptions<'a> {
         list.for_each(page, |item| reply.bytes(item.name));
     }
 
-    pub fn describe_details(&self, reply: &mut dyn Reply, list: &List<'_>, item: Item<'_>, more_fields: usize) {
-        describe(reply, list, item, self.viewer.as_ref().map(|(_, key)| key), more_fields);
+    /// The viewer's.
+    pub fn marks<'b>(&self, list: &List<'b>) -> Option<Vec<Marks<'b>>> {
+        self.viewer.as_ref().map(|(_, actor)| list.marks_of(actor))
     }
 
     pub fn describe_item(&self, reply: &mut dyn Reply, list: Option<&List<'_>>, name: &[u8]) {
         match list {
-            Some(list) => self.describe_details(reply, list, list.find(name), 0),
+            Some(list) => describe(reply, list, list.find(name), self.marks(list).as_deref(), 0),
             None => reply.nil(),
         }
     }

@@ -4,6 +4,7 @@ use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::command::{Access, Argument, COUNT, Command, ITEM, JSON, WINDOW};
 use super::list_options::{LIST, ListOptions, MOVES, PAGE, list_keywords};
 use super::list_read::LARGEST_ENTRY;
+use super::reply::Compose;
 use crate::board::{List, Need};
 use crate::collections::Id;
 

@@ -4,6 +4,7 @@ use super::arguments::{self, Arguments};
 use super::call::Call;
 use super::command::{Access, Argument, Command, JSON, PERIOD};
 use super::effects::Sync;
+use super::reply::Compose;
 use crate::RELEASE;
 use crate::board::Outcome;
 use crate::board::clock::Zone;

@@ -91,7 +91,7 @@ impl Unary {
     /// Roughly, in nanoseconds a row.
     pub fn cost(self) -> usize {
         match self {
-            Self::Ln | Self::Log10 => 15,
+            Self::Ln | Self::Log10 => 25,
             Self::Sqrt => 3,
             _ => 1,
         }
@@ -126,7 +126,7 @@ impl Binary {
     /// Roughly, in nanoseconds a row.
     pub fn cost(self) -> usize {
         match self {
-            Self::Power => 60,
+            Self::Power => 120,
             Self::Wilson => 15,
             Self::Divide => 2,
             _ => 1,

@@ -60,12 +60,8 @@ impl Tags {
         self.0.as_ref().map_or(0, |index| index.by_item.mask(group))
     }
 
-    /// The group's items that have this one.
-    pub fn holders_in(&self, group: u32, name: &[u8]) -> u64 {
-        self.0
-            .as_ref()
-            .and_then(|index| index.members.get(index.members.find(name)?))
-            .map_or(0, |members| members.mask(group))
+    pub fn members_named(&self, name: &[u8]) -> Option<&IdMap<()>> {
+        self.members(self.0.as_ref()?.members.find(name)?)
     }
 
     /// The items that have the tag.

@@ -75,9 +75,9 @@ impl<T: Send> Garbage for IdMap<T> {
 
 impl<T> Holder for Grid<T> {}
 
-impl<T: Copy + Default + Send> Garbage for Grid<T> {
+impl<T: Default + Send> Garbage for Grid<T> {
     fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
-        Grid::free(self, budget)
+        Grid::free(self, budget, |_, _| true)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::entry::{Key, Place, UNLISTED};
+use super::entry::{Entry, Key, Place, UNLISTED};
 use super::partition::Partition;
 use super::parts::Parts;
 use crate::board::items::Items;
@@ -17,17 +17,19 @@ pub fn pass(
     items: &mut Items,
     budget: &mut Budget,
 ) -> SmallVec<[(Id, Key); 5]> {
-    let (first, mut passed, mut last_in) = (groups.grouping.first, SmallVec::new(), None);
+    let (first, mut passed, mut last_in, mut is_far_down) = (groups.grouping.first, SmallVec::new(), None, false);
     groups.place(id, key, parts, items, budget, |group, change| {
+        if !change.moves_head && change.old == UNLISTED {
+            return is_far_down = true;
+        }
         let mut boundary = group.entries(first - 1, first + 1).copied();
         let last = boundary.next();
-        if change.moves_head {
-            passed.extend(last.map(|last| (last.id, last.key)));
-            passed.extend(boundary.next().map(|first_out| (first_out.id, UNLISTED)));
-        }
+        passed.extend(last.map(|last| (last.id, last.key)));
+        passed.extend(boundary.next().map(|first_out| (first_out.id, UNLISTED)));
         last_in = last.filter(|_| change.new != UNLISTED).or(last_in);
     });
-    let is_out = last_in.is_some_and(|last| key < last.key || Place::of(id, key, items).locate(&last).is_lt());
+    let is_below = |last: Entry| key < last.key || Place::of(id, key, items).locate(&last).is_lt();
+    let is_out = is_far_down || last_in.is_some_and(is_below);
     passed.push((id, if is_out { UNLISTED } else { key }));
     passed
 }

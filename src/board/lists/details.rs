@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::list::{Item, List};
-use super::values::Amount;
+use super::values::{Amount, mine};
 use crate::board::definition::Definition;
-use crate::board::signals::ActorKey;
+use crate::board::signals::{ActorKey, Marks};
 
 impl<'a> List<'a> {
     pub fn definition(&self) -> &'a Definition {
@@ -43,8 +43,13 @@ impl<'a> List<'a> {
         self.parts().catalog.data(Some(item.id))
     }
 
+    /// By signal.
+    pub fn marks_of(&self, actor: &ActorKey) -> Vec<Marks<'a>> {
+        self.scorer.values.signals().map(|signal| self.scorer.values.marks_of(signal, actor)).collect()
+    }
+
     /// `None` for a rating that the actor has not given.
-    pub fn mine(&self, item: Item<'_>, signal: usize, actor: &ActorKey) -> Option<Amount> {
-        self.scorer.values.mine(signal, item.id, actor)
+    pub fn mine(&self, item: Item<'_>, marks: &Marks<'_>) -> Option<Amount> {
+        mine(marks, item.id)
     }
 }

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::formula::{Formula, Variable};
-use super::values::Values;
+use super::values::{Values, mine};
 use crate::board::items::Items;
+use crate::board::signals::Marks;
 use crate::collections::{Id, Ids};
-use crate::expression::{Block, Inputs, NULL};
+use crate::expression::{BLOCK, Block, Inputs, NULL};
 
 /// Stands for an item that the board doesn't know. Nothing is stored under it.
 pub const UNKNOWN: Id = Id::MAX;
@@ -56,6 +57,20 @@ impl Evaluator {
         let inputs = BatchInputs { formula: &self.formula, values, batch, placing };
         take(self.formula.program.run(&inputs, batch.ids.span(), &mut self.scratch.borrow_mut()))
     }
+
+    /// The same for up to a block of known items from anywhere, with the results in their order.
+    pub fn run_on_each<T>(
+        &self,
+        values: &Values<'_>,
+        ids: &[Id],
+        items: &Items,
+        placing: &dyn Fn(Variable, Id) -> f64,
+        take: impl FnOnce(&Block) -> T,
+    ) -> T {
+        let shared =
+            BatchInputs { formula: &self.formula, values, batch: Batch::new(Ids::one(UNKNOWN), items), placing };
+        take(self.formula.program.run(&ScatteredInputs { shared, ids }, 0..ids.len(), &mut self.scratch.borrow_mut()))
+    }
 }
 
 struct BatchInputs<'a> {
@@ -69,6 +84,12 @@ struct BatchInputs<'a> {
 fn one_by_one(ids: Ids, into: &mut Block, value_of: impl Fn(Id) -> Option<f64>) {
     into[ids.span()].fill(NULL);
     ids.slots().for_each(|slot| into[slot] = value_of(ids.id(slot)).unwrap_or(NULL));
+}
+
+impl BatchInputs<'_> {
+    fn marks_of(&self, signal: usize) -> Marks<'_> {
+        self.values.marks_of(signal, self.formula.viewer.as_ref().expect("a formula with mine has a viewer"))
+    }
 }
 
 impl Inputs<Variable> for BatchInputs<'_> {
@@ -87,7 +108,8 @@ impl Inputs<Variable> for BatchInputs<'_> {
             Variable::Item => one_by_one(ids, into, |id| Some(id.into())),
             Variable::Mean(signal) => one_by_one(ids, into, |id| values.mean(signal, id)),
             Variable::Mine(signal) => {
-                one_by_one(ids, into, |id| values.mine(signal, id, self.formula.viewer.as_ref()?).map(f64::from))
+                let marks = self.marks_of(signal);
+                one_by_one(ids, into, |id| mine(&marks, id).map(f64::from));
             }
             Variable::Score | Variable::Tier => one_by_one(ids, into, |id| Some((self.placing)(variable, id))),
         }
@@ -102,6 +124,46 @@ impl Inputs<Variable> for BatchInputs<'_> {
     }
 
     fn holders(&self, _: Variable, tag: &[u8]) -> u64 {
-        self.values.parts.catalog.tags.holders_in(self.batch.ids.group, tag)
+        self.values.parts.catalog.tags.members_named(tag).map_or(0, |members| members.mask(self.batch.ids.group))
+    }
+}
+
+struct ScatteredInputs<'a> {
+    /// With no items of its own.
+    shared: BatchInputs<'a>,
+    ids: &'a [Id],
+}
+
+impl Inputs<Variable> for ScatteredInputs<'_> {
+    fn load(&self, variable: Variable, into: &mut Block) {
+        let rows = into.iter_mut().zip(self.ids);
+        match variable {
+            Variable::Field(field) => {
+                let column = self.shared.values.parts.catalog.fields.column(field);
+                rows.for_each(|(row, id)| *row = column.get(*id).unwrap_or(NULL));
+            }
+            Variable::Mine(signal) => {
+                let marks = self.shared.marks_of(signal);
+                rows.for_each(|(row, id)| *row = mine(&marks, *id).map_or(NULL, f64::from));
+            }
+            _ => {
+                let mut block = [0.0; BLOCK];
+                for (row, id) in rows {
+                    let batch = self.shared.batch.only(Ids::one(*id));
+                    BatchInputs { batch, ..self.shared }.load(variable, &mut block);
+                    *row = block[batch.ids.span().start];
+                }
+            }
+        }
+    }
+
+    fn text(&self, variable: Variable, number: u32) -> &[u8] {
+        self.shared.text(variable, number)
+    }
+
+    fn holders(&self, _: Variable, tag: &[u8]) -> u64 {
+        let tags = &self.shared.values.parts.catalog.tags;
+        let Some(members) = tags.members_named(tag) else { return 0 };
+        self.ids.iter().rfold(0, |mask, id| mask << 1 | u64::from(members.get(*id).is_some()))
     }
 }

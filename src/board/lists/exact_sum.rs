@@ -21,18 +21,37 @@ pub struct ExactSum {
 /// Each sum counts 2 to the power of its number times `BITS_PER_PART`. None is 0.
 type Parts = BTreeMap<i64, i128>;
 
-impl ExactSum {
+#[derive(Clone, Copy)]
+pub enum Term {
+    Millionths(i64),
+    /// A whole number, and the power of two to multiply it by.
+    Binary(i64, i64),
+}
+
+impl Term {
+    pub const ZERO: Self = Self::Millionths(0);
+
     /// The score has six decimals at most.
-    pub fn add_score(&mut self, score: f64) {
+    pub fn of(score: f64) -> Self {
         if score.abs() < LARGEST_IN_MILLIONTHS {
-            return self.millionths += i128::from(nearest_whole(score * MILLIONTHS));
+            return Self::Millionths(nearest_whole(score * MILLIONTHS));
         }
         let (fraction, power) = libm::frexp(score);
-        self.add_binary(libm::scalbn(fraction, MANTISSA_BITS) as i64, (power - MANTISSA_BITS).into());
+        Self::Binary(libm::scalbn(fraction, MANTISSA_BITS) as i64, (power - MANTISSA_BITS).into())
+    }
+}
+
+impl ExactSum {
+    /// `sign` is 1 or −1.
+    #[inline(always)]
+    pub fn add(&mut self, sign: i64, term: Term) {
+        match term {
+            Term::Millionths(millionths) => self.millionths += i128::from(sign * millionths),
+            Term::Binary(whole, power) => self.add_binary(sign * whole, power),
+        }
     }
 
-    /// Adds `whole` times 2 to the `power`.
-    pub fn add_binary(&mut self, whole: i64, power: i64) {
+    fn add_binary(&mut self, whole: i64, power: i64) {
         let (parts, number) = (self.parts.get_or_insert_default(), power.div_euclid(BITS_PER_PART));
         let sum = parts.entry(number).or_default();
         *sum += i128::from(whole) << power.rem_euclid(BITS_PER_PART);
@@ -41,11 +60,7 @@ impl ExactSum {
         }
     }
 
-    pub fn is_binary(&self) -> bool {
-        self.parts.is_some()
-    }
-
-    /// Of what `add_binary` was given.
+    /// Of its binary terms.
     pub fn binary_total(&self) -> Scaled {
         let parts = || {
             self.parts
@@ -76,7 +91,7 @@ mod tests {
     fn a_giant_that_comes_and_goes_leaves_no_trace() {
         let mut sum = ExactSum::default();
         let mut add = |score| {
-            sum.add_score(score);
+            sum.add(1, Term::of(score));
             sum.score()
         };
         assert_eq!([0.1, 0.2, f64::MAX, f64::MAX].map(&mut add), [0.1, 0.3, f64::MAX, f64::MAX]);

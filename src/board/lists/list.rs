@@ -21,27 +21,33 @@ use crate::collections::{Id, RankTree};
 
 pub struct List<'a> {
     pub(super) items: &'a Items,
-    pub(super) id: ListId,
+    pub(super) id: &'a ListId,
     pub(super) has_items: bool,
     /// Without one, ranks are counted by a scan.
     pub(super) ranking: Option<(&'a Ranking, &'a ChangeLog)>,
     /// What passed of that ranking, if it is not this list's own.
-    walked: Option<Box<RankTree<Entry>>>,
+    walked: Option<&'a RankTree<Entry>>,
     /// The window's own list, where tiers go by percentile.
     for_tiers: Option<&'a RankTree<Entry>>,
     pub(super) scorer: Scorer<'a>,
     pub(super) lowest_listed: Key,
     /// The same for the periods before, for `MOVES`.
-    pub previous: Option<Box<Self>>,
+    pub previous: Option<&'a Self>,
 }
 
 impl<'a> List<'a> {
     #[inline(always)]
-    pub fn new(wanted: Wanted, parts: Parts<'a>, lists: &'a Lists, items: &'a Items) -> Self {
-        let Wanted { id, has_items, ranking, walked, for_tiers } = wanted;
+    pub fn new(
+        wanted: &'a Wanted,
+        previous: Option<&'a Self>,
+        parts: Parts<'a>,
+        lists: &'a Lists,
+        items: &'a Items,
+    ) -> Self {
+        let (id, has_items, walked) = (&wanted.id, wanted.has_items, wanted.walked.as_deref());
         let find = |ready: Option<Ready>| lists.ranking(id.window, ready?);
-        let (ranking, for_tiers) = (find(ranking), find(for_tiers).map(|(ranking, _)| ranking.tree()));
-        let scorer = Scorer::new(parts, &id);
+        let (ranking, for_tiers) = (find(wanted.ranking), find(wanted.for_tiers).map(|(ranking, _)| ranking.tree()));
+        let scorer = Scorer::new(parts, id);
         Self {
             items,
             id,
@@ -51,7 +57,7 @@ impl<'a> List<'a> {
             for_tiers,
             lowest_listed: scorer.lowest_listed(),
             scorer,
-            previous: None,
+            previous,
         }
     }
 
@@ -60,11 +66,11 @@ impl<'a> List<'a> {
     }
 
     pub(super) fn source(&self) -> Source<'_> {
-        Source::new(self.parts(), &self.id)
+        Source::new(self.parts(), self.id)
     }
 
     fn tree(&self) -> Option<&RankTree<Entry>> {
-        self.walked.as_deref().or(self.ranking.map(|(ranking, _)| ranking.tree()))
+        self.walked.or(self.ranking.map(|(ranking, _)| ranking.tree()))
     }
 
     /// Whether its scores change from one moment to the next.
@@ -117,9 +123,11 @@ impl<'a> List<'a> {
     }
 
     /// For a list that is rolled up.
-    pub fn groups(&self, positions: Range<usize>) -> Vec<Group<'a>> {
+    pub fn groups(&self) -> Vec<Group<'a>> {
         let rollup = self.ranking.and_then(|(ranking, _)| ranking.rollup());
-        rollup.map(|rollup| rollup.page(positions, &self.scorer, self.items)).unwrap_or_default()
+        rollup
+            .map(|rollup| rollup.page(self.id.refinement().groups_shown.clone(), &self.scorer, self.items))
+            .unwrap_or_default()
     }
 
     /// Any item, listed or not. For `Need::Ranks`.

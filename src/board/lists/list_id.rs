@@ -1,6 +1,6 @@
 //! All that decides which items are on a list, and in what order.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -33,6 +33,8 @@ pub struct Refinement {
     pub tier_keys: Option<TierKeys>,
     pub cap: Option<Grouping>,
     pub rollup: Option<Grouping>,
+    /// The positions of the groups whose first items are wanted. It makes no other list.
+    pub groups_shown: Range<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,8 +50,16 @@ pub enum GroupBy {
     Tag,
 }
 
-static PLAIN: Refinement =
-    Refinement { earlier_periods: 0, by: None, all: false, filter: None, tier_keys: None, cap: None, rollup: None };
+static PLAIN: Refinement = Refinement {
+    earlier_periods: 0,
+    by: None,
+    all: false,
+    filter: None,
+    tier_keys: None,
+    cap: None,
+    rollup: None,
+    groups_shown: 0..0,
+};
 
 impl Refinement {
     /// Whether its scores, and who is listed for them, are the window's.
@@ -128,7 +138,8 @@ impl ListId {
         let head = self.period << 16 | (self.tags.len() << 8 | self.window) as i64;
         let mut name = SmallVec::from_slice(&head.to_le_bytes());
         self.tags.iter().for_each(|tag| name.extend_from_slice(&tag.to_le_bytes()));
-        let Some(Refinement { earlier_periods, by, all, filter, tier_keys, cap, rollup }) = self.refinement.as_deref()
+        let Some(Refinement { earlier_periods, by, all, filter, tier_keys, cap, rollup, .. }) =
+            self.refinement.as_deref()
         else {
             return name;
         };

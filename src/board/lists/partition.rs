@@ -12,11 +12,12 @@ use super::parts::Parts;
 use super::scorer::Scorer;
 use crate::board::definition::FieldKind;
 use crate::board::items::{Garbage, Holder, Items, LazyFree};
-use crate::collections::{Budget, Grid, Id, IdMap, Interner};
+use crate::collections::{Budget, GROUP, Grid, Id, Interner};
 
 /// A head that runs short is replaced by one this many times as deep.
 const DEEPENING: usize = 8;
 const BYTES_PER_HEAD: usize = 128;
+const UNITS_PER_FILLED_GROUP: usize = 4;
 
 /// None if its key is `UNLISTED`.
 #[derive(Clone, Copy, Default)]
@@ -47,17 +48,23 @@ pub struct Change {
 pub struct Partition<T> {
     pub grouping: Grouping,
     depth: usize,
+    /// Whether every group has a head, or only those that were wanted.
+    has_all_heads: bool,
+    /// Items from this one on have not been offered to the newest heads.
+    unfilled: Option<Id>,
     /// Gives ids to the values of a field that is no text, in bytes that order as they do.
     numbers: Interner<()>,
     /// The first has each item's first group, and so on. Only tags give an item several.
     layers: Vec<Grid<Member>>,
     groups: Groups<T>,
+    /// How many groups have items, and how many of those are in heads.
+    len: usize,
     in_heads: usize,
     /// A head has lost so many items that it no longer knows its group's first. Only a new scan finds them.
     pub is_short: bool,
 }
 
-struct Groups<T>(IdMap<Group<T>>);
+struct Groups<T>(Grid<Group<T>>);
 
 impl<T> Group<T> {
     /// The entries from one position to before another, which is at most one past those that matter.
@@ -65,7 +72,28 @@ impl<T> Group<T> {
         self.head.iter().flat_map(move |head| head.tree.runs(from..to).flatten())
     }
 
+    fn in_head(&self) -> usize {
+        self.head.as_ref().map_or(0, |head| head.tree.len())
+    }
+
+    /// Moves an item in, within or out of the head, and says whether it did.
+    fn shift(&mut self, id: Id, old: Key, new: Key, depth: usize, items: &mut Items, budget: &mut Budget) -> bool {
+        // Only a head holds its items, so the id of one that has left may be free, or another's.
+        let may_be_in = items.has(id) && !self.excludes(id, old, items);
+        if !may_be_in && self.excludes(id, new, items) {
+            return false;
+        }
+        let head = self.head.get_or_insert_default();
+        let was_at = if may_be_in && head.has(id, old, items) { old } else { UNLISTED };
+        let is_at = head.shift(id, was_at, new, items, budget);
+        head.trim(depth, items, budget);
+        head.is_cut &= head.tree.len() < self.items as usize;
+        self.last = head.tree.last().filter(|_| head.is_cut);
+        is_at != was_at
+    }
+
     /// Whether the item would be below the head with that key.
+    #[inline(always)]
     fn excludes(&self, id: Id, key: Key, items: &Items) -> bool {
         let is_below =
             |last: Entry| key < last.key || (key == last.key && Place::of(id, key, items).locate(&last).is_lt());
@@ -75,19 +103,30 @@ impl<T> Group<T> {
 
 impl<T: Default + Send + 'static> Partition<T> {
     /// `setbacks` is how often the same has run short.
-    pub fn new(grouping: Grouping, setbacks: u32) -> Self {
+    pub fn new(grouping: Grouping, has_all_heads: bool, setbacks: u32) -> Self {
         let depth = (grouping.first * 3 / 2 + 2).saturating_mul(DEEPENING.saturating_pow(setbacks));
         let (numbers, layers, groups) = Default::default();
-        Self { grouping, depth, numbers, layers, groups: Groups(groups), in_heads: 0, is_short: false }
+        Self {
+            grouping,
+            depth,
+            has_all_heads: has_all_heads && grouping.first > 0,
+            unfilled: None,
+            numbers,
+            layers,
+            groups: Groups(groups),
+            len: 0,
+            in_heads: 0,
+            is_short: false,
+        }
     }
 
     /// `None` if it has no items.
     pub fn group(&self, group: Id) -> Option<&Group<T>> {
-        self.groups.0.get(group)
+        self.groups.0.get(group).filter(|group| group.items > 0)
     }
 
     pub fn extra_mut(&mut self, group: Id) -> Option<&mut T> {
-        self.groups.0.get_mut(group).map(|group| &mut group.extra)
+        Some(self.groups.0.get_mut(group)).filter(|group| group.items > 0).map(|group| &mut group.extra)
     }
 
     pub fn is_by_number(&self, parts: &Parts<'_>) -> bool {
@@ -104,10 +143,40 @@ impl<T: Default + Send + 'static> Partition<T> {
     }
 
     fn members(&self, id: Id) -> impl Iterator<Item = Member> {
-        self.layers.iter().map(move |layer| layer.get(id)).take_while(|member| member.key != UNLISTED)
+        self.layers.iter().map_while(move |layer| layer.get(id).copied()).take_while(|member| member.key != UNLISTED)
+    }
+
+    /// Has `fill` give the group a head, unless it has one. Says whether it lacked one.
+    pub fn want_head(&mut self, group: Id) -> bool {
+        let head = &mut self.groups.0.get_mut(group).head;
+        let lacks_one = self.grouping.first > 0 && head.is_none();
+        if lacks_one {
+            (*head, self.unfilled) = (Some(Box::default()), Some(0));
+        }
+        lacks_one
+    }
+
+    /// Goes on offering every item to the heads, and says whether it is done. The change log must have been read.
+    pub fn fill(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
+        let end = self.layers.first().map_or(0, Grid::end);
+        while let Some(from) = self.unfilled.filter(|_| budget.take()) {
+            budget.spend(UNITS_PER_FILLED_GROUP * self.layers.len());
+            let members = self.layers.iter().flat_map(|layer| (from..).zip(layer.group_at(from)));
+            for (id, &Member { key, group }) in members.filter(|(_, member)| member.key != UNLISTED) {
+                let group = self.groups.0.get_mut(group);
+                if group.head.is_some() && !group.excludes(id, key, items) {
+                    self.in_heads -= group.in_head();
+                    group.shift(id, key, key, self.depth, items, budget);
+                    self.in_heads += group.in_head();
+                }
+            }
+            self.unfilled = Some(from + GROUP as Id).filter(|next| *next < end);
+        }
+        self.unfilled.is_none()
     }
 
     /// Puts the item in the groups where it now belongs, or in none if `key` is `UNLISTED`.
+    #[inline(always)]
     pub fn place(
         &mut self,
         id: Id,
@@ -135,12 +204,12 @@ impl<T: Default + Send + 'static> Partition<T> {
             if layer == self.layers.len() {
                 self.layers.push(Grid::default());
             }
-            self.layers[layer].set(id, Member { key, group });
+            *self.layers[layer].get_mut(id) = Member { key, group };
         }
         for &Member { key: old, group } in members.iter().filter(|member| !groups.contains(&{ member.group })) {
             self.shift(id, Change { group, old, new: UNLISTED, moves_head: false }, items, budget, &mut note);
         }
-        (groups.len()..members.len()).for_each(|layer| self.layers[layer].set(id, Member::default()));
+        (groups.len()..members.len()).for_each(|layer| *self.layers[layer].get_mut(id) = Member::default());
     }
 
     fn group_of(&mut self, number: f64, parts: &Parts<'_>) -> Id {
@@ -151,6 +220,7 @@ impl<T: Default + Send + 'static> Partition<T> {
         self.numbers.find(&value).unwrap_or_else(|| self.numbers.add(&value, ()))
     }
 
+    #[inline(always)]
     fn shift(
         &mut self,
         id: Id,
@@ -160,23 +230,19 @@ impl<T: Default + Send + 'static> Partition<T> {
         note: &mut impl FnMut(&mut Group<T>, Change),
     ) {
         let Change { group: number, old, new, .. } = change;
-        let group = self.groups.0.get_or_insert_with(number, Group::default);
+        let group = self.groups.0.get_mut(number);
+        self.len += usize::from(group.items == 0);
         group.items = group.items + u32::from(new != UNLISTED) - u32::from(old != UNLISTED);
-        // Only a head holds its items, so the id of one that has left may be free, or another's.
-        let may_be_in = old != UNLISTED && items.has(id) && !group.excludes(id, old, items);
-        if self.grouping.first > 0 && (may_be_in || !group.excludes(id, new, items)) {
-            let head = group.head.get_or_insert_default();
-            let (len, was_at) = (head.tree.len(), if may_be_in && head.has(id, old, items) { old } else { UNLISTED });
-            change.moves_head = head.shift(id, was_at, new, items, budget) != was_at;
-            head.trim(self.depth, items, budget);
-            head.is_cut = head.tree.len() < group.items as usize;
-            group.last = head.tree.last().filter(|_| head.is_cut);
-            self.in_heads = self.in_heads + head.tree.len() - len;
-            self.is_short |= head.is_cut && head.tree.len() < self.grouping.first;
+        if (self.has_all_heads || group.head.is_some()) && (old != UNLISTED || !group.excludes(id, new, items)) {
+            self.in_heads -= group.in_head();
+            change.moves_head = group.shift(id, old, new, self.depth, items, budget);
+            self.in_heads += group.in_head();
+            self.is_short |=
+                group.head.as_ref().is_some_and(|head| head.is_cut && head.tree.len() < self.grouping.first);
         }
         note(group, change);
         if group.items == 0 {
-            self.groups.0.remove(number);
+            (*group, self.len) = (Group::default(), self.len - 1);
             if self.numbers.len() > 0 {
                 self.numbers.remove(number);
             }
@@ -185,7 +251,7 @@ impl<T: Default + Send + 'static> Partition<T> {
 
     /// At least what it has allocated.
     pub fn bytes(&self) -> usize {
-        let heads = self.in_heads * BYTES_PER_ENTRY + self.in_heads.min(self.groups.0.len()) * BYTES_PER_HEAD;
+        let heads = self.in_heads * BYTES_PER_ENTRY + self.in_heads.min(self.len) * BYTES_PER_HEAD;
         let members: usize = self.layers.iter().map(Grid::bytes).sum();
         size_of::<Self>() + self.numbers.bytes() + self.groups.0.bytes() + heads + members
     }
@@ -214,26 +280,23 @@ impl<T: Default + Send + 'static> Partition<T> {
     }
 }
 
-impl<T> Holder for Partition<T> {
+impl<T: Default> Holder for Partition<T> {
     fn list_held(&self, held: &mut Vec<Id>) {
         self.groups.list_held(held);
     }
 }
 
-impl<T> Holder for Groups<T> {
+impl<T: Default> Holder for Groups<T> {
     fn list_held(&self, held: &mut Vec<Id>) {
-        self.0.iter().flat_map(|(_, group)| &group.head).for_each(|head| head.list_held(held));
+        self.0.values().flat_map(|group| &group.head).for_each(|head| head.list_held(held));
     }
 }
 
-impl<T: Send> Garbage for Groups<T> {
+impl<T: Default + Send> Garbage for Groups<T> {
     fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
-        while let Some(number) = self.0.next_id(0).filter(|_| budget.take()) {
-            if self.0.get_mut(number).and_then(|group| group.head.as_mut()).is_none_or(|head| head.free(items, budget))
-            {
-                self.0.remove(number);
-            }
-        }
-        self.0.is_empty()
+        self.0.free(budget, |group, budget| {
+            group.head.take_if(|head| budget.take() && head.free(items, budget));
+            group.head.is_none()
+        })
     }
 }

@@ -48,7 +48,7 @@ impl Ranking {
             Build::Place(Scan::new(items))
         };
         Self {
-            cap: source.refinement.cap.map(|cap| Box::new(Partition::new(cap, setbacks))),
+            cap: source.refinement.cap.map(|cap| Box::new(Partition::new(cap, true, setbacks))),
             rollup: source.refinement.rollup.map(|rollup| Box::new(Rollup::new(rollup, setbacks))),
             order: Order::new(depth),
             position: log.end(),
@@ -113,7 +113,7 @@ impl Ranking {
         (is_sorting || self.catch_up(source, log, items, budget))
             && self.go_on_building(source, items, budget)
             && self.catch_up(source, log, items, budget)
-            && self.rollup.as_mut().is_none_or(|rollup| rollup.finish(&source.scorer, items, budget))
+            && self.rollup.as_mut().is_none_or(|rollup| rollup.finish(source, items, budget))
     }
 
     fn catch_up(&mut self, source: &Source<'_>, log: &ChangeLog, items: &mut Items, budget: &mut Budget) -> bool {
@@ -161,7 +161,8 @@ impl Ranking {
             };
             source.keys(ids, self.order.head.least(), items, |id, key| found.push((id, key)));
             budget.spend(found.len() / COLLECTED_PER_UNIT);
-            found.drain(..).for_each(|(id, key)| self.place(id, key, source, items, budget));
+            found.iter().for_each(|&(id, key)| self.place(id, key, source, items, budget));
+            found.clear();
         }
     }
 
@@ -190,6 +191,7 @@ impl Ranking {
         }
     }
 
+    #[inline(always)]
     fn place(&mut self, id: Id, key: Key, source: &Source<'_>, items: &mut Items, budget: &mut Budget) {
         let mut keep = |id, key, items: &mut Items, budget: &mut Budget| match &mut self.rollup {
             Some(rollup) => rollup.place(id, key, &source.scorer, items, budget),

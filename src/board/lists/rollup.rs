@@ -4,17 +4,21 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::entry::{Key, UNLISTED, key_of_score, score_of_key};
-use super::exact_sum::ExactSum;
+use super::exact_sum::{ExactSum, Term};
 use super::list_id::Grouping;
 use super::order::{Order, WHOLE};
-use super::partition::{Change, Partition};
+use super::partition::Partition;
 use super::scorer::Scorer;
+use super::source::Source;
 use super::weights::to_6_decimals;
 use crate::board::items::{Garbage, Holder, Items, LazyFree};
 use crate::collections::{Budget, Id, IdMap};
 
 const BYTES_PER_FADING_ITEM: usize = 40;
 const BYTES_PER_BINARY_SUM: usize = 352;
+/// If writes keep bringing other groups onto a page, it is quicker to start again with a head for every group.
+const MAX_FILLS: u32 = 3;
+const NEIGHBOURS: usize = 32;
 
 #[derive(Default)]
 pub struct Total {
@@ -33,6 +37,8 @@ pub struct Rollup {
     /// Of the items that were left out as faded.
     highest_faded: Key,
     has_binary_sums: bool,
+    /// Those begun since a page last had all its heads.
+    fills: u32,
 }
 
 /// In a decay window, the items that are in a group, in the order in which they will fade.
@@ -55,42 +61,49 @@ impl Rollup {
     pub fn new(grouping: Grouping, setbacks: u32) -> Self {
         let ((values, changed, fading), order) = (Default::default(), Order::new(WHOLE));
         Self {
-            groups: Partition::new(grouping, setbacks),
+            groups: Partition::new(grouping, setbacks > 0, setbacks),
             order,
             values,
             changed,
             fading,
             highest_faded: UNLISTED,
             has_binary_sums: false,
+            fills: 0,
         }
     }
 
+    #[inline(always)]
     pub fn place(&mut self, id: Id, mut key: Key, scorer: &Scorer<'_>, items: &mut Items, budget: &mut Budget) {
-        let fading = scorer.values.fading;
+        let fading = scorer.values.fading.as_ref();
         if fading.is_some() && key < scorer.lowest_listed() {
             self.highest_faded = self.highest_faded.max(std::mem::replace(&mut key, UNLISTED));
         }
-        let (mut was_at, mut is_at) = (UNLISTED, UNLISTED);
+        let term_of = |key| match fading.map(|fading| fading.unpack(key)) {
+            Some((whole, power)) => Term::Binary(whole, power),
+            None => Term::of(score_of_key(key)),
+        };
+        let (term, mut was_at, mut is_at) =
+            (if key == UNLISTED { Term::ZERO } else { term_of(key) }, UNLISTED, UNLISTED);
+        self.has_binary_sums |= matches!(term, Term::Binary(..));
         self.groups.place(
             id,
             key,
             &scorer.values.parts,
             items,
             budget,
-            |group, Change { group: number, old, new, .. }| {
-                let total = &mut group.extra;
-                let mut add = |key, sign: i64| match fading.map(|fading| fading.unpack(key)) {
-                    _ if key == UNLISTED => {}
-                    Some((whole, power)) => total.sum.add_binary(sign * whole, power),
-                    None => total.sum.add_score(sign as f64 * score_of_key(key)),
-                };
-                add(new, 1);
-                add(old, -1);
-                self.has_binary_sums |= total.sum.is_binary();
-                if !std::mem::replace(&mut total.is_changed, true) {
-                    self.changed.insert_new(number, ());
+            #[inline(always)]
+            |group, change| {
+                if change.new != UNLISTED {
+                    is_at = key;
+                    group.extra.sum.add(1, term);
                 }
-                (was_at, is_at) = (was_at.max(old), is_at.max(new));
+                if change.old != UNLISTED {
+                    was_at = change.old;
+                    group.extra.sum.add(-1, term_of(change.old));
+                }
+                if !std::mem::replace(&mut group.extra.is_changed, true) {
+                    self.changed.insert_new(change.group, ());
+                }
             },
         );
         if fading.is_some() {
@@ -100,8 +113,31 @@ impl Rollup {
         }
     }
 
-    /// Takes out the items that have faded and ranks the groups that have changed. Says whether it is done.
-    pub fn finish(&mut self, scorer: &Scorer<'_>, items: &mut Items, budget: &mut Budget) -> bool {
+    /// Does what is left once the change log has been read, and says whether it is done.
+    pub fn finish(&mut self, source: &Source<'_>, items: &mut Items, budget: &mut Budget) -> bool {
+        self.remove_faded(&source.scorer, items, budget)
+            && self.rank_changed(&source.scorer, budget)
+            && self.find_leaders(source.refinement.groups_shown.clone(), items, budget)
+    }
+
+    /// Most groups are never shown, and finding their first items would take half of the time.
+    fn find_leaders(&mut self, shown: Range<usize>, items: &mut Items, budget: &mut Budget) -> bool {
+        while !self.groups.is_short && self.groups.fill(items, budget) {
+            let groups = self.order.head.tree.runs(shown.clone()).flatten();
+            if groups.filter(|group| self.groups.want_head(group.id)).count() == 0 {
+                self.fills = 0;
+                return true;
+            }
+            // With their neighbours, which are the likeliest to join them.
+            let nearby = shown.start.saturating_sub(NEIGHBOURS)..shown.end + NEIGHBOURS;
+            self.order.head.tree.runs(nearby).flatten().for_each(|group| _ = self.groups.want_head(group.id));
+            self.fills += 1;
+            self.groups.is_short |= self.fills > MAX_FILLS;
+        }
+        self.groups.is_short
+    }
+
+    fn remove_faded(&mut self, scorer: &Scorer<'_>, items: &mut Items, budget: &mut Budget) -> bool {
         let lowest_listed = scorer.lowest_listed();
         // A former primary's time can step back.
         self.groups.is_short |= self.highest_faded >= lowest_listed;
@@ -111,6 +147,10 @@ impl Rollup {
             }
             self.place(id, key, scorer, items, budget);
         }
+        true
+    }
+
+    fn rank_changed(&mut self, scorer: &Scorer<'_>, budget: &mut Budget) -> bool {
         while let Some(group) = self.changed.next_id(0).filter(|_| budget.take()) {
             self.rank(group, scorer, budget);
             self.changed.remove(group);

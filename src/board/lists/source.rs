@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::entry::{Key, UNLISTED};
+use super::entry::{Entry, Key, UNLISTED, score_of_key};
 use super::evaluator::{Batch, Evaluator};
 use super::formula::Variable;
 use super::list_id::{ListId, Refinement};
@@ -11,7 +11,7 @@ use super::scorer::Scorer;
 use super::weights::to_6_decimals;
 use crate::board::items::Items;
 use crate::collections::{GROUP, Id, IdMap, Ids};
-use crate::expression::{NULL, holds};
+use crate::expression::{Block, NULL, holds};
 
 /// Where a row costs a nanosecond, so many make a unit of work.
 const ROWS_PER_UNIT: usize = 256;
@@ -90,6 +90,22 @@ impl<'a> Source<'a> {
         let placing =
             |variable, id| if variable == Variable::Score { score_of(id) } else { self.tier(batch.only(Ids::one(id))) };
         filter.run(&self.scorer.values, batch, &placing, |results| batch.ids.matching(results, holds))
+    }
+
+    /// A bit for each of up to 64 entries of the unfiltered list for which the filter holds.
+    pub fn filtered_entries(&self, entries: &[Entry], items: &Items) -> u64 {
+        let Some(filter) = &self.filter else { return u64::MAX };
+        let ids: SmallVec<[Id; GROUP]> = entries.iter().map(|entry| entry.id).collect();
+        let placing = |variable, id| match variable {
+            Variable::Score => {
+                entries.iter().find(|entry| entry.id == id).map_or(NULL, |entry| score_of_key(entry.key))
+            }
+            _ => self.tier(Batch::new(Ids::one(id), items)),
+        };
+        let as_bits = |results: &Block| {
+            results[..ids.len()].iter().rfold(0, |mask, result| mask << 1 | u64::from(holds(*result)))
+        };
+        filter.run_on_each(&self.scorer.values, &ids, items, &placing, as_bits)
     }
 
     /// Of a batch of one, on the window's own list.

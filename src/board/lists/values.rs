@@ -7,7 +7,7 @@ use super::list_id::ListId;
 use super::parts::Parts;
 use super::weights::to_6_decimals;
 use crate::board::definition::{SignalKind, WindowKind, WindowRules};
-use crate::board::signals::{ActorKey, MILLIONTHS};
+use crate::board::signals::{ActorKey, MILLIONTHS, Marks};
 use crate::collections::{Column, GROUP, Id, Ids};
 
 /// An item's value for one signal.
@@ -134,16 +134,19 @@ impl<'a> Values<'a> {
         self.parts.signals[signal].plain_mean(id).map(to_6_decimals)
     }
 
-    /// `None` for a rating that the actor has not given.
-    pub fn mine(&self, signal: usize, id: Id, actor: &ActorKey) -> Option<Amount> {
-        let (signal, clock) = (&self.parts.signals[signal], self.parts.clock);
-        let is_set = match signal.kind {
-            SignalKind::Count(_) => signal.is_duplicate(actor, id, clock.read_time(), clock),
-            SignalKind::Toggle(_) => signal.state(actor, id).value.is_some(),
-            SignalKind::Rating { .. } => {
-                return signal.state(actor, id).value.map(|rating| Amount::Real(rating as f64 / MILLIONTHS));
-            }
-        };
-        Some(Amount::Whole(is_set.into()))
+    pub fn marks_of(&self, signal: usize, actor: &ActorKey) -> Marks<'a> {
+        self.parts.signals[signal].marks_of(actor, self.parts.clock.read_time(), self.parts.clock)
     }
+}
+
+/// `None` for a rating that the actor has not given.
+pub fn mine(marks: &Marks<'_>, id: Id) -> Option<Amount> {
+    let is_set = match marks.kind {
+        SignalKind::Count(_) => marks.is_duplicate(id),
+        SignalKind::Toggle(_) => marks.state(id).value.is_some(),
+        SignalKind::Rating { .. } => {
+            return marks.state(id).value.map(|rating| Amount::Real(rating as f64 / MILLIONTHS));
+        }
+    };
+    Some(Amount::Whole(is_set.into()))
 }

@@ -4,14 +4,13 @@
 
 use hashbrown::HashMap;
 
-use super::entry::{Entry, Place, key_of_score, score_of_key};
-use super::evaluator::Batch;
+use super::entry::{Entry, Place, key_of_score};
 use super::list_id::{GroupBy, Grouping};
 use super::need::{Need, Start};
 use super::ranking::Ranking;
 use super::source::Source;
 use crate::board::items::Items;
-use crate::collections::{Budget, Ids, RankTree, RankTreeBuilder};
+use crate::collections::{Budget, RankTree, RankTreeBuilder};
 
 /// For each item wanted, and as many for a few more. Where fewer pass, a cached list is quicker.
 const STEPS_PER_ITEM: usize = 8;
@@ -19,6 +18,7 @@ const STEPS_PER_ITEM: usize = 8;
 const STEPS_PER_PERSONAL_ITEM: usize = 64;
 const MAX_STEPS: usize = 1_024;
 const STEPS_PER_UNIT: usize = 4;
+const STEPS_AT_ONCE: usize = 16;
 
 /// How far down to go, if a walk may do.
 pub fn reach(source: &Source<'_>, need: Need<'_>) -> Option<usize> {
@@ -63,21 +63,19 @@ pub fn walk(
         let Some((value, first)) = cap.and_then(|(column, first)| Some((column.get(id)?, first))) else { return true };
         *taken.entry(value.to_bits()).and_modify(|taken| *taken += 1).or_insert(1) <= first
     };
-    for entry in unfiltered.tree().runs(0..reach).flatten() {
-        if left == 0 {
-            break;
+    let mut runs = unfiltered.tree().runs(0..reach).flat_map(|run| run.chunks(STEPS_AT_ONCE));
+    while let Some(run) = runs.next().filter(|_| left > 0) {
+        if !budget.take() {
+            return Walked::Paused;
         }
-        steps += 1;
-        if steps % STEPS_PER_UNIT == 0 {
-            budget.spend(STEPS_PER_UNIT * source.units_per_item());
-            if !budget.take() {
-                return Walked::Paused;
+        budget.spend(run.len() * (1 + STEPS_PER_UNIT * source.units_per_item()) / STEPS_PER_UNIT);
+        steps += run.len();
+        let matching = source.filtered_entries(run, items);
+        for (at, entry) in run.iter().enumerate() {
+            if left > 0 && matching >> at & 1 == 1 && is_within_cap(entry.id) {
+                left -= usize::from(after.is_none_or(|place| !place.reaches(entry)));
+                passed.push(*entry);
             }
-        }
-        let item = Batch::new(Ids::one(entry.id), items);
-        if source.filtered(item, |_| score_of_key(entry.key)).mask != 0 && is_within_cap(entry.id) {
-            left -= usize::from(after.is_none_or(|place| !place.reaches(entry)));
-            passed.push(*entry);
         }
     }
     let has_ended = steps == unfiltered.tree().len() && !unfiltered.is_cut();

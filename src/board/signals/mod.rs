@@ -4,11 +4,13 @@ mod actor;
 mod cooldown;
 mod expiring;
 mod expiry;
+mod marks;
 mod state;
 mod stored;
 
 pub use actor::ActorKey;
 pub use expiring::{TokenDigest, token_digest};
+pub use marks::Marks;
 pub use state::{First, State};
 
 use cooldown::Cooldown;
@@ -83,10 +85,15 @@ impl Signal {
         self.tables.get(self.table_number(at, clock)).map(PairTable::owners)
     }
 
+    /// As an event at `at` would find them.
+    pub fn marks_of(&self, actor: &ActorKey, at: i64, clock: &Clock) -> Marks<'_> {
+        let pairs = self.tables.get(self.table_number(at, clock)).and_then(|table| table.find_owner(actor));
+        Marks { kind: self.kind, pairs, cooldown: self.cooldown.as_deref(), time: at }
+    }
+
     /// Whether dedup would refuse a count at `at`.
     pub fn is_duplicate(&self, actor: &ActorKey, id: Id, at: i64, clock: &Clock) -> bool {
-        let mark = self.tables.get(self.table_number(at, clock)).and_then(|table| table.get(actor, id));
-        mark.is_some_and(|mark| self.cooldown.as_ref().is_none_or(|cooldown| cooldown.blocks(mark, at)))
+        self.marks_of(actor, at, clock).is_duplicate(id)
     }
 
     /// The first time after the read time at which time alone may end one of the actor's marks.

@@ -23,7 +23,6 @@ const FIRST_CAPACITY: usize = 8 * 1024;
 #[derive(Clone, Copy)]
 struct Open {
     is_map: bool,
-    /// Keys count too.
     elements_left: usize,
 }
 
@@ -47,31 +46,40 @@ impl Json {
         }
     }
 
-    /// Writes what follows a value or a key.
+    /// Writes what follows a value.
+    #[inline(always)]
     fn end_element(&mut self) {
-        loop {
-            let open = &mut self.innermost;
-            open.elements_left -= 1;
-            if open.elements_left > 0 {
-                return self.text.push(if open.is_map && open.elements_left % 2 == 1 { b':' } else { b',' });
-            }
-            let Some(outer) = self.outer.pop() else { return };
-            self.text.push(if open.is_map { b'}' } else { b']' });
-            *open = outer;
+        let open = &mut self.innermost;
+        open.elements_left -= 1;
+        if open.elements_left > 0 {
+            self.text.push(b',');
+        } else {
+            self.close();
         }
     }
 
+    fn close(&mut self) {
+        if let Some(outer) = self.outer.pop() {
+            self.text.push(if self.innermost.is_map { b'}' } else { b']' });
+            self.innermost = outer;
+            self.end_element();
+        }
+    }
+
+    #[inline(always)]
     fn put(&mut self, json: &[u8]) {
         self.text.extend_from_slice(json);
         self.end_element();
     }
 
+    #[inline(always)]
     fn put_quoted(&mut self, plain: &[u8]) {
         self.text.push(b'"');
         self.text.extend_from_slice(plain);
         self.put(b"\"");
     }
 
+    #[inline(always)]
     fn begin(&mut self, is_map: bool, elements: usize) {
         let brackets = if is_map { b"{}" } else { b"[]" };
         if elements == 0 {
@@ -83,6 +91,10 @@ impl Json {
 }
 
 impl Reply for Json {
+    fn as_json(&mut self) -> Option<&mut Json> {
+        Some(self)
+    }
+
     fn nil(&mut self) {
         self.put(b"null");
     }
@@ -91,6 +103,7 @@ impl Reply for Json {
         self.bytes(b"OK");
     }
 
+    #[inline(always)]
     fn integer(&mut self, number: i64) {
         match u8::try_from(number) {
             Ok(digit @ ..10) => self.put(&[b'0' + digit]),
@@ -110,8 +123,11 @@ impl Reply for Json {
         }
     }
 
+    #[inline(always)]
     fn name(&mut self, name: &str) {
-        self.put_quoted(name.as_bytes());
+        self.text.push(b'"');
+        self.text.extend_from_slice(name.as_bytes());
+        self.text.extend_from_slice(b"\":");
     }
 
     fn error(&mut self, refusal: &Refusal) {
@@ -123,7 +139,7 @@ impl Reply for Json {
     }
 
     fn map(&mut self, len: usize) {
-        self.begin(true, 2 * len);
+        self.begin(true, len);
     }
 
     fn json(&mut self, text: &[u8]) {

@@ -6,6 +6,7 @@ mod size;
 mod value;
 
 pub use etag::Etag;
+use json::Json;
 pub use size::Size;
 pub use value::{Builder, Value};
 
@@ -21,7 +22,7 @@ pub trait Reply {
     fn error(&mut self, refusal: &Refusal);
     /// Its elements follow.
     fn array(&mut self, len: usize);
-    /// Its keys and values follow in turn.
+    /// Its keys, by `name`, and values follow in turn.
     fn map(&mut self, len: usize);
 
     /// A map's key, of letters, digits, `_` and `-`.
@@ -33,16 +34,24 @@ pub trait Reply {
     fn json(&mut self, text: &[u8]) {
         self.bytes(text);
     }
+
+    /// For a long description, which is quicker where the compiler knows the kind of reply.
+    fn as_json(&mut self) -> Option<&mut Json> {
+        None
+    }
 }
 
-impl dyn Reply + '_ {
+/// What any reply can do by those.
+pub trait Compose: Reply {
     /// Starts a map's entry.
-    pub fn field(&mut self, name: &str) -> &mut Self {
+    #[inline(always)]
+    fn field(&mut self, name: &str) -> &mut Self {
         self.name(name);
         self
     }
 
-    pub fn amount(&mut self, amount: Option<Amount>) {
+    #[inline(always)]
+    fn amount(&mut self, amount: Option<Amount>) {
         match amount {
             Some(Amount::Whole(whole)) => self.integer(whole),
             Some(Amount::Real(real)) => self.double(real),
@@ -50,21 +59,25 @@ impl dyn Reply + '_ {
         }
     }
 
-    pub fn count(&mut self, count: usize) {
+    fn count(&mut self, count: usize) {
         self.integer(count as i64);
     }
 
-    pub fn strings(&mut self, strings: &[&[u8]]) {
+    fn strings(&mut self, strings: &[&[u8]]) {
         self.array(strings.len());
         strings.iter().for_each(|string| self.bytes(string));
     }
+}
 
+impl<T: Reply + ?Sized> Compose for T {}
+
+impl dyn Reply + '_ {
     /// Gives what `describe` describes, as one JSON text if that is asked for.
     pub fn maybe_as_json(&mut self, as_json: bool, describe: impl FnOnce(&mut dyn Reply)) {
         if !as_json {
             return describe(self);
         }
-        let mut json = json::Json::new();
+        let mut json = Json::new();
         describe(&mut json);
         self.bytes(&json.text);
     }

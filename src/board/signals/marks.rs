@@ -1,0 +1,26 @@
+//! What one actor has done with one signal, for asking about many items.
+
+use super::cooldown::Cooldown;
+use super::state::State;
+use crate::board::definition::SignalKind;
+use crate::collections::{Id, Pairs};
+
+#[derive(Clone, Copy)]
+pub struct Marks<'a> {
+    pub kind: SignalKind,
+    pub(super) pairs: Option<Pairs<'a>>,
+    pub(super) cooldown: Option<&'a Cooldown>,
+    pub(super) time: i64,
+}
+
+impl Marks<'_> {
+    /// Whether dedup would refuse a count.
+    pub fn is_duplicate(&self, id: Id) -> bool {
+        let mark = self.pairs.and_then(|pairs| pairs.get(id));
+        mark.is_some_and(|mark| self.cooldown.is_none_or(|cooldown| cooldown.blocks(mark, self.time)))
+    }
+
+    pub fn state(&self, id: Id) -> State {
+        self.pairs.and_then(|pairs| pairs.get(id)).map(|number| State::decode(self.kind, number)).unwrap_or_default()
+    }
+}
