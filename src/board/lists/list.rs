@@ -107,11 +107,12 @@ impl<'a> List<'a> {
     }
 
     /// Hands `each` the items of a page, in order.
+    #[inline(always)]
     pub fn for_each(&self, page: Range<usize>, mut each: impl FnMut(Item<'a>)) {
         let Some(tree) = self.tree() else { return };
         // The names at the top of a window's own list are in the processor's cache, and others seldom are.
         if page.start > 0 || !self.id.is_own() {
-            tree.runs(page.clone()).flatten().for_each(|entry| self.items.prefetch(entry.id));
+            self.prefetch_names(page.clone());
         }
         let mut rank = page.start;
         for run in tree.runs(page) {
@@ -120,6 +121,10 @@ impl<'a> List<'a> {
                 each(Item { name: self.items.name(id), id, key, rank: Some(rank) });
             }
         }
+    }
+
+    fn prefetch_names(&self, page: Range<usize>) {
+        self.runs(page).flatten().for_each(|entry| self.items.prefetch(entry.id));
     }
 
     /// For a list that is rolled up.

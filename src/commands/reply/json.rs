@@ -32,10 +32,15 @@ pub struct Json {
     outer: SmallVec<[Open; 4]>,
 }
 
-/// Whether the byte stands for itself in a string.
-fn is_plain(byte: u8) -> bool {
-    (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\') & (byte != b'<')
-}
+/// Whether each byte stands for itself in a string.
+const IS_PLAIN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], b' ');
+    while byte <= b'~' {
+        table[byte as usize] = !matches!(byte, b'"' | b'\\' | b'<');
+        byte += 1;
+    }
+    table
+};
 
 impl Json {
     pub fn new() -> Self {
@@ -116,7 +121,7 @@ impl Reply for Json {
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
-        if bytes.iter().fold(true, |are_plain, byte| are_plain & is_plain(*byte)) {
+        if bytes.iter().all(|byte| IS_PLAIN[usize::from(*byte)]) {
             self.put_quoted(bytes)
         } else {
             self.json(&string(bytes))
@@ -138,6 +143,7 @@ impl Reply for Json {
         self.begin(false, len);
     }
 
+    #[inline(always)]
     fn map(&mut self, len: usize) {
         self.begin(true, len);
     }
