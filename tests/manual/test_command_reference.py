@@ -8,6 +8,7 @@ from manual_pages import DOCS
 
 PAGE = (DOCS / "commands.md").read_text()
 SECTIONS = dict(re.findall(r"^### (HOT\.\w+)\n(.*?)(?=^##|\Z)", PAGE, re.MULTILINE | re.DOTALL))
+LIST_OPTIONS = re.findall(r"```text\n(.*)\n", PAGE.split("### Choosing a list")[1])[0]
 INTERNAL = re.findall(r"^\| `(HOT\.\w+)` \|", PAGE.split("## Internal commands")[1], re.MULTILINE)
 
 
@@ -42,7 +43,9 @@ def test_syntax_is_the_servers(command_docs):
     served = {
         name: " ".join([name, *map(syntax, command_docs[name]["arguments"])]) for name in SECTIONS
     }
-    assert printed == served
+    assert printed == {
+        name: text.replace(LIST_OPTIONS, "[list options]") for name, text in served.items()
+    }
 
 
 def test_complexity_is_the_servers(command_docs):

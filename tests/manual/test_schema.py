@@ -35,6 +35,7 @@ FULL = {
     "signals": {"view": {"kind": "count", "dedup": "none"}, **SIGNALS},
     "windows": {"main": {"kind": "total"}, **WINDOWS},
     "default_window": "main",
+    "fields": {"price": "number"},
 }
 
 ABSENT = object()
@@ -43,6 +44,7 @@ DURATIONS = ["1h", "60m", "01h", "0h", "1.5h", "-1h", "1H", "1y", "1h30m", "1", 
 DURATIONS += ["24 hours", "30min", "PT1H", "P7D", "P1M", "1 month", "PT0S"]
 WORDS = ["", "hour", "month", "none", "forever", "wall", "event", "first", "score", "percentile"]
 WORDS += ["Hour", "NONE", "Event", "SCORE", "Percentile", "COUNT", "Total"]
+WORDS += ["number", "Text", "time", "BOOLEAN", "string"]
 TIMES = ["00:00", "23:59", "24:00", "4:30", "12:60"]
 SHAPES = [True, [], {}, ["view"], [1], [1, 1], [101], {"view": 1}, {"view": "1"}, {"a b": 1}]
 VALUES = [ABSENT, *NUMBERS, *DURATIONS, *WORDS, *TIMES, *SHAPES, *SIGNALS, *WINDOWS]
@@ -70,6 +72,10 @@ def paths(value, path):
 def one_field_changed():
     for field in ["version", "day_starts", "clock", "lateness", "drain", "$schema", "unknown"]:
         yield from (((field,), value) for value in VALUES)
+    yield from ((path, value) for path in [("fields",), ("fields", "price")] for value in VALUES)
+    for name in ["_9", "x" * 32, "x" * 33, "", "9a", "a-b", "tags", "Tags"]:
+        yield ("fields", name), "text"
+    yield from ((("fields",), {f"f{n}": "time" for n in range(count)}) for count in [16, 17])
     for group, members in [("signals", SIGNALS), ("windows", WINDOWS)]:
         every_field = {name: value for one in members.values() for name, value in one.items()}
         for member, fields in members.items():
