@@ -1,6 +1,7 @@
 //! Bringing a list up to date for a reader.
 
 use super::Board;
+use super::definition::WindowKind;
 use super::lists::{List, ListId, Need, Scorer, Slice, Wanted};
 use super::query::Query;
 use crate::collections::{Budget, GROUP};
@@ -31,6 +32,17 @@ impl Board {
             .as_deref()
             .map(|previous| Box::new(List::new(previous, None, self.parts(), &self.lists, &self.items)));
         Ok(Some(read(&List::new(&wanted, previous.as_deref(), self.parts(), &self.lists, &self.items))))
+    }
+
+    /// The default list's first items, if they need no work. This is the commonest read, and `read_list` would add a tenth to it.
+    #[inline(always)]
+    pub fn ready_top(&mut self, count: usize, clock_ms: i64) -> Option<(usize, impl Iterator<Item = &[u8]>)> {
+        let window = self.definition.default_window;
+        let is_fading = matches!(self.definition.windows[window].kind, WindowKind::Decay { .. });
+        let period =
+            (!is_fading && self.catch_up(window, &mut Budget::new(0))).then(|| *self.parts().periods(window).end())?;
+        let tree = self.lists.ready_own(window, period, count, &self.items, clock_ms)?;
+        Some((count.min(tree.len()), tree.runs(0..count).flatten().map(|entry| self.items.name(entry.id))))
     }
 
     #[cold]

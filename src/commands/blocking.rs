@@ -1,6 +1,6 @@
 //! Waiting for a list to change.
 
-use super::arguments::Arguments;
+use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::{Access, Argument, Command};
 use super::context::Role;
@@ -28,7 +28,7 @@ pub const BTOP: Command = Command {
 fn top_if_changed(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, mut options, context) = (Arguments::new(call.args), ListOptions::default(), call.context);
     let (known, timeout_ms) = (args.next("etag")?, args.integer("timeout", 0..=LATEST_MS)?);
-    options.parse_page(args)?;
+    options.parse_page(args.integer("count", 0..=MAX_ELEMENTS)? as usize, args)?;
     if known != b"0" && context.host.may_wait(WaitFor::Round) {
         call.effects.wait = Some(Wait { cause: WaitFor::Round, timeout_ms, ..Wait::default() });
         return Ok(());

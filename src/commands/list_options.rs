@@ -67,11 +67,8 @@ pub struct ListOptions<'a> {
 }
 
 impl<'a> ListOptions<'a> {
-    pub fn parse_page(&mut self, mut args: Arguments<'a>) -> Refusable<()> {
-        self.count = args.integer("count", 0..=MAX_ELEMENTS)? as usize;
-        if args.rest().is_empty() {
-            return Ok(());
-        }
+    pub fn parse_page(&mut self, count: usize, args: Arguments<'a>) -> Refusable<()> {
+        self.count = count;
         self.parse(args, PAGE_KEYWORDS)?;
         let has_moves = self.extras.as_ref().is_some_and(|extras| extras.moves);
         self.with_details |= self.as_json || self.viewer.is_some() || has_moves;

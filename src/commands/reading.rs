@@ -1,12 +1,14 @@
 //! The commands that read lists and items.
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
+use super::call::Call;
 use super::command::{Access, Argument, COUNT, Command, ITEM, JSON, WINDOW};
 use super::list_options::{LIST, ListOptions, MOVES, PAGE, list_keywords};
 use super::list_read::LARGEST_ENTRY;
 use super::reply::Compose;
 use crate::board::{List, Need};
 use crate::collections::Id;
+use crate::refusal::Refusable;
 
 const DEFAULT_SCAN_COUNT: i64 = 10;
 
@@ -20,12 +22,25 @@ pub const TOP: Command = Command {
     is_fast: false,
     arity: -3,
     arguments: &[PAGE, LIST],
-    run: |call| {
-        let mut options = ListOptions::default();
-        options.parse_page(Arguments::new(call.args))?;
-        options.answer(call, options.page_need(), options.count, |reply, list| options.describe_page(reply, list))
-    },
+    run: top,
 };
+
+fn top(call: &mut Call<'_>) -> Refusable<()> {
+    let mut args = Arguments::new(call.args);
+    let count = args.integer("count", 0..=MAX_ELEMENTS)? as usize;
+    if args.rest().is_empty()
+        && count * LARGEST_ENTRY <= call.context.host.max_reply()
+        && let Some((len, names)) =
+            call.slot.board(call.context)?.and_then(|board| board.ready_top(count, call.context.clock_ms))
+    {
+        call.reply.array(len);
+        names.for_each(|name| call.reply.bytes(name));
+        return Ok(());
+    }
+    let mut options = ListOptions::default();
+    options.parse_page(count, args)?;
+    options.answer(call, options.page_need(), count, |reply, list| options.describe_page(reply, list))
+}
 
 pub const GET: Command = Command {
     name: c"hot.get",

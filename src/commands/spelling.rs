@@ -16,16 +16,7 @@ pub fn parse<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
 }
 
 pub fn integer(text: &[u8], what: &str, range: RangeInclusive<i64>) -> Refusable<i64> {
-    // Most are a page's count, for which the general way is a hundredth of the whole read.
-    let is_short = (1..5).contains(&text.len()) && text.iter().all(u8::is_ascii_digit);
-    match if is_short {
-        Some(text.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0')))
-    } else {
-        parse(text)
-    } {
-        Some(number) if range.contains(&number) => Ok(number),
-        _ => Err(out_of_range(text, what, range)),
-    }
+    parse(text).filter(|number| range.contains(number)).ok_or_else(|| out_of_range(text, what, range))
 }
 
 /// An integer, which may be written as a double. The range must be one in which doubles are exact.

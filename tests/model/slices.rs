@@ -112,3 +112,39 @@ fn writes_alone_free_what_has_expired() {
     let Slot::Board(board) = &node.slot else { panic!("no board") };
     assert!(board.item_count() <= 4_000 && board.actor_count() <= 4_000, "{} items", board.item_count());
 }
+
+/// On a board that is ranked already.
+fn slices_for(definition: &str, read: &str, meanwhile: impl FnMut(&mut Node)) -> usize {
+    let mut node = Node::primary(CLOCK_MS);
+    run(&mut node, &format!("HOT.DEFINE board {definition}"));
+    (1..=ITEMS).for_each(|n| _ = run(&mut node, &format!("HOT.ADD board view {n} {} VALUE {n}", n.min(2))));
+    run(&mut node, "HOT.CARD board");
+    node.settings.slice = 100;
+    read_in_slices(&mut node, read, meanwhile).1
+}
+
+/// A reader that is set back has its slices doubled, and so is done in far fewer of them.
+#[test]
+fn neither_moving_percentiles_nor_passing_seconds_set_a_filter_back() {
+    let definition = r#"{"signals":{"view":{"kind":"count","dedup":"1h"}},"windows":{"w":{"kind":"total","tiers":{"by":"percentile","bounds":[50]}}}}"#;
+    let mut lifted = 0;
+    let lift = |node: &mut Node| {
+        lifted += 1;
+        run(node, &format!("HOT.ADD board view {lifted} other VALUE 1000000"));
+    };
+    let (by_tier, unseen) = ("HOT.CARD board FILTER tier==1", "HOT.CARD board FILTER !mine.view FOR 1");
+    assert!(slices_for(definition, by_tier, lift) > slices_for(definition, by_tier, |_| {}) / 2);
+    assert_eq!(slices_for(definition, unseen, |node| node.clock_ms += 1_000), slices_for(definition, unseen, |_| {}));
+}
+
+#[test]
+fn a_new_field_makes_only_its_own_lists_wait() {
+    let mut node = Node::primary(CLOCK_MS);
+    run(&mut node, r#"HOT.DEFINE board {"fields":{"a":"number"}}"#);
+    (1..=5_000).for_each(|n| _ = run(&mut node, &format!(r#"HOT.SET board {n} DATA {{"a":{n},"b":{n}}}"#)));
+    run(&mut node, r#"HOT.DEFINE board {"fields":{"a":"number","b":"number"}}"#);
+    node.settings.slice = 100;
+    let [(by_old, old), (by_new, new)] =
+        ["a", "b"].map(|field| read_in_slices(&mut node, &format!("HOT.TOP board 1 BY .{field}"), |_| {}));
+    assert!(by_old == only(5_000) && by_new == by_old && new > old + 40, "{old} and {new} slices");
+}

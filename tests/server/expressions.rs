@@ -42,6 +42,7 @@ fn values() {
         ("(.boost == null) + (.price != null) + (null not in [null]) + (-1 in [-1])", "4.0"),
         ("(.boost < 1) + (.boost >= 1) + (.boost in [1]) + (1 in null) + if(.boost, 1, 0)", "0.0"),
         ("coalesce(.boost * 0, null ** 0) == null and 1 / 0 == null and ln(0) == null and min(1, null) == null", "1.0"),
+        ("1700000000002", "1700000000002.0"),
         ("1e300 * 1e8 / 1e307", "10.0"),
     ] {
         both.expect(&format!("HOT.TOP b 1 ALL WITHSCORES BY '{expression}'"), &format!("['a', {value}]"));
@@ -56,6 +57,9 @@ fn a_parameter_is_a_value_whatever_it_holds() {
     for (json, count) in [(r#""a\"b""#, "1"), (r#""\" or 1 or \"""#, "0"), (r#""$other""#, "0"), ("null", "0")] {
         both.expect(&format!("HOT.CARD b FILTER .seller==$who PARAM who '{json}' PARAM unused 1"), count);
     }
+    let long = |name: &str, end: &str| format!(r#"PARAM {name} "{}{end}""#, "x".repeat(100_000));
+    let given = [long("a", "1"), long("b", "1"), long("c", "2")].join(" ");
+    both.expect(&format!("HOT.CARD b FILTER '$a == $b and $a != $c and $a not in tags' {given}"), "1");
     let numbers = |count| format!("HOT.CARD b FILTER '.price in $some' PARAM some '{:?}'", Vec::from_iter(0..count));
     both.expect(&numbers(10_000), "1");
     assert!(both.refuse(&numbers(10_001), "ERR").contains("10000"));
@@ -82,6 +86,9 @@ fn a_mistake_gets_its_position_and_the_likely_fix() {
         ("FILTER ''", "position 1: expected a value"),
         ("FILTER 'item in (\"a\", \"b\")'", "square brackets"),
         ("FILTER 'item == \"a'", "position 9: this text has no closing quote"),
+        ("BY .5", "as in 0.5"),
+        ("FILTER 'NOT view'", "lower case"),
+        ("CAP .seller 1", "the dot is for expressions"),
         ("BY 1.5h", "whole with a unit"),
         ("FILTER '.price == \"80\"'", "position 8: a text meets a number"),
         ("FILTER 'item in [\"a\", 1]'", "a text meets a number"),

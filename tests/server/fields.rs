@@ -24,6 +24,7 @@ fn each_type_takes_its_spellings_and_refuses_the_rest_by_name() {
         ("published", r#""2030-01-15 21:00+09:00""#, "1894708800000.0"),
         ("published", r#""2030-01-15""#, "1894665600000.0"),
         ("published", r#""1969-12-31""#, "-86400000.0"),
+        ("published", r#""9999-12-31T23:59:59Z""#, "253402300799000.0"),
         ("sale", "true", "1.0"),
         ("sale", "0", "0.0"),
     ] {

@@ -2,10 +2,11 @@
 
 use super::cache::Cache;
 use super::change_log::ChangeLog;
+use super::entry::Entry;
 use super::fading::Fading;
 use super::kept::{Extent, Kept, Work};
 use super::list_id::ListId;
-use super::need::{Need, Slice};
+use super::need::{Need, Slice, Start};
 use super::parts::Parts;
 use super::ranking::Ranking;
 use super::source::Source;
@@ -14,7 +15,7 @@ use crate::board::clock::NEVER;
 use crate::board::definition::Tiers;
 use crate::board::items::{Holder, Items, LazyFree};
 use crate::board::windows::Changed;
-use crate::collections::{Budget, Id};
+use crate::collections::{Budget, Id, RankTree};
 
 struct WindowLists {
     log: ChangeLog,
@@ -165,6 +166,22 @@ impl Lists {
         slice: &mut Slice,
     ) -> Option<Ready> {
         self.0.get_or_insert_with(|| Store::new(parts.windows.len())).prepare(list, need, parts, items, slice)
+    }
+
+    /// The window's own ranking, if it has its first `count` items as it stands.
+    pub fn ready_own(
+        &mut self,
+        window: usize,
+        period: i64,
+        count: usize,
+        items: &Items,
+        clock_ms: i64,
+    ) -> Option<&RankTree<Entry>> {
+        let WindowLists { log, own, own_period } = &mut self.0.as_deref_mut()?.windows[window];
+        let extent =
+            own.ready(Need::Page { start: Start::Offset(0), count }, log, items).filter(|_| *own_period == period)?;
+        own.read_at = clock_ms;
+        own.ranking(extent).map(Ranking::tree)
     }
 
     pub(super) fn has_cached(&self, list: &ListId) -> bool {

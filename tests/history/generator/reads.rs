@@ -10,7 +10,8 @@ impl History {
         let json = self.rng.one_in(4);
         let item = if self.rng.one_in(20) { "unseen".into() } else { self.ids.item(&mut self.rng) };
         match self.rng.u8(..48) {
-            0..15 => Request::Top(self.top(model)),
+            0..2 => Request::Top(Top { count: self.rng.pick(&[1, 3, 20, 200]), ..Top::default() }),
+            2..15 => Request::Top(self.top(model)),
             15..21 => self.btop(model),
             21..26 => Request::Get { item, list: self.list(model), json },
             26..30 => Request::Mget { items: self.ids.items(&mut self.rng, 8), list: self.list(model), json },

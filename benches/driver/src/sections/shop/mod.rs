@@ -149,10 +149,10 @@ fn first_reads(rig: &mut Rig, catalog: &Catalog, [of_two, of_seven]: [Samples; 2
     for list in &LISTS {
         rows.push((list.name, time(&mut rig.server, &list.read((list.expect)(catalog)), rig.runs)?));
     }
-    let powers = format!("{}view", "0 * view ** 1.1 + ".repeat(80));
+    let powers = format!("{}view", "0 * view ** 1.1 + ".repeat(40));
     let costly =
         Batch::of(words!["HOT.TOP", KEY, PAGE, "WITHSCORES", "BY", powers], catalog.top(|_, views| views as f64));
-    rows.push(("BY with 80 powers", time(&mut rig.server, &costly, 1)?));
+    rows.push(("BY with 40 powers", time(&mut rig.server, &costly, 1)?));
     let fields = json!({"price": "number", "seller": "text", "listed": "time"});
     let mut redeclared = Batch::of(words!["HOT.DEFINE", KEY, catalog::definition(fields)], Expect::Success);
     redeclared.push(words!["HOT.TOP", KEY, PAGE, "WITHSCORES", "FILTER", ".listed < now"], (PLAIN.expect)(catalog));
