@@ -32,6 +32,7 @@ impl Term {
     pub const ZERO: Self = Self::Millionths(0);
 
     /// The score has six decimals at most.
+    #[inline(always)]
     pub fn of(score: f64) -> Self {
         if score.abs() < LARGEST_IN_MILLIONTHS {
             return Self::Millionths(nearest_whole(score * MILLIONTHS));

@@ -12,7 +12,7 @@ use super::parts::Parts;
 use super::scorer::Scorer;
 use crate::board::definition::FieldKind;
 use crate::board::items::{Garbage, Holder, Items, LazyFree};
-use crate::collections::{Budget, GROUP, Grid, Id, Interner};
+use crate::collections::{Budget, GROUP, Grid, Id, Ids, Interner};
 
 /// A head that runs short is replaced by one this many times as deep.
 const DEEPENING: usize = 8;
@@ -176,7 +176,6 @@ impl<T: Default + Send + 'static> Partition<T> {
     }
 
     /// Puts the item in the groups where it now belongs, or in none if `key` is `UNLISTED`.
-    #[inline(always)]
     pub fn place(
         &mut self,
         id: Id,
@@ -210,6 +209,40 @@ impl<T: Default + Send + 'static> Partition<T> {
             self.shift(id, Change { group, old, new: UNLISTED, moves_head: false }, items, budget, &mut note);
         }
         (groups.len()..members.len()).for_each(|layer| *self.layers[layer].get_mut(id) = Member::default());
+    }
+
+    /// As `place`, in a third of the time, for items with neighbouring ids that a first scan has found.
+    /// It declines, with false, unless they are all new and there are no heads to keep.
+    #[inline(always)]
+    pub fn add_new(&mut self, found: &[(Id, Key)], parts: &Parts<'_>, mut note: impl FnMut(Id, &mut T, Key)) -> bool {
+        let Some(&(first, _)) = found.first() else { return true };
+        let is_untouched = self.layers.first().is_some_and(|layer| layer.group_at(first).is_empty());
+        if !is_untouched || self.has_all_heads || self.in_heads > 0 || self.is_by_number(parts) {
+            return false;
+        }
+        let mut add = |layer: &mut Grid<Member>, id, key, number| {
+            *layer.get_mut(id) = Member { key, group: number };
+            let group = self.groups.0.get_mut(number);
+            self.len += usize::from(group.items == 0);
+            group.items += 1;
+            note(number, &mut group.extra, key);
+        };
+        if let GroupBy::Field(field) = self.grouping.by {
+            let mut texts = [0.0; GROUP];
+            parts.catalog.fields.column(field).gather(Ids { mask: u64::MAX, ..Ids::one(first) }, &mut texts);
+            let with_texts = found.iter().map(|&(id, key)| (id, key, texts[id as usize % GROUP]));
+            with_texts
+                .filter(|(.., text)| !text.is_nan())
+                .for_each(|(id, key, text)| add(&mut self.layers[0], id, key, text as Id));
+            return true;
+        }
+        let tagged: SmallVec<[_; GROUP]> = found.iter().map(|(id, _)| parts.catalog.tags.of(*id)).collect();
+        self.layers
+            .resize_with(tagged.iter().map(|tags| tags.len()).fold(self.layers.len(), usize::max), Grid::default);
+        for (&(id, key), tags) in found.iter().zip(tagged) {
+            self.layers.iter_mut().zip(tags).for_each(|(layer, tag)| add(layer, id, key, *tag));
+        }
+        true
     }
 
     fn group_of(&mut self, number: f64, parts: &Parts<'_>) -> Id {

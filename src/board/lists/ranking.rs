@@ -161,7 +161,10 @@ impl Ranking {
             };
             source.keys(ids, self.order.head.least(), items, |id, key| found.push((id, key)));
             budget.spend(found.len() / COLLECTED_PER_UNIT);
-            found.iter().for_each(|&(id, key)| self.place(id, key, source, items, budget));
+            let uncapped_rollup = self.rollup.as_mut().filter(|_| self.cap.is_none());
+            if !uncapped_rollup.is_some_and(|rollup| rollup.add_new(&found, &source.scorer, budget)) {
+                found.iter().for_each(|&(id, key)| self.place(id, key, source, items, budget));
+            }
             found.clear();
         }
     }
@@ -191,7 +194,6 @@ impl Ranking {
         }
     }
 
-    #[inline(always)]
     fn place(&mut self, id: Id, key: Key, source: &Source<'_>, items: &mut Items, budget: &mut Budget) {
         let mut keep = |id, key, items: &mut Items, budget: &mut Budget| match &mut self.rollup {
             Some(rollup) => rollup.place(id, key, &source.scorer, items, budget),

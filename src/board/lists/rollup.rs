@@ -19,11 +19,20 @@ const BYTES_PER_BINARY_SUM: usize = 352;
 /// If writes keep bringing other groups onto a page, it is quicker to start again with a head for every group.
 const MAX_FILLS: u32 = 3;
 const NEIGHBOURS: usize = 32;
+const ADDED_PER_UNIT: usize = 4;
 
 #[derive(Default)]
 pub struct Total {
     sum: ExactSum,
     is_changed: bool,
+}
+
+impl Total {
+    fn note_change(&mut self, group: Id, changed: &mut IdMap<()>) {
+        if !std::mem::replace(&mut self.is_changed, true) {
+            changed.insert_new(group, ());
+        }
+    }
 }
 
 pub struct Rollup {
@@ -72,7 +81,21 @@ impl Rollup {
         }
     }
 
-    #[inline(always)]
+    /// As `Partition::add_new`.
+    pub fn add_new(&mut self, found: &[(Id, Key)], scorer: &Scorer<'_>, budget: &mut Budget) -> bool {
+        let mut added = 0;
+        let is_done = scorer.values.fading.is_none()
+            && self.groups.add_new(found, &scorer.values.parts, |group, total, key| {
+                let term = Term::of(score_of_key(key));
+                total.sum.add(1, term);
+                self.has_binary_sums |= matches!(term, Term::Binary(..));
+                total.note_change(group, &mut self.changed);
+                added += 1;
+            });
+        budget.spend(added / ADDED_PER_UNIT);
+        is_done
+    }
+
     pub fn place(&mut self, id: Id, mut key: Key, scorer: &Scorer<'_>, items: &mut Items, budget: &mut Budget) {
         let fading = scorer.values.fading.as_ref();
         if fading.is_some() && key < scorer.lowest_listed() {
@@ -85,27 +108,17 @@ impl Rollup {
         let (term, mut was_at, mut is_at) =
             (if key == UNLISTED { Term::ZERO } else { term_of(key) }, UNLISTED, UNLISTED);
         self.has_binary_sums |= matches!(term, Term::Binary(..));
-        self.groups.place(
-            id,
-            key,
-            &scorer.values.parts,
-            items,
-            budget,
-            #[inline(always)]
-            |group, change| {
-                if change.new != UNLISTED {
-                    is_at = key;
-                    group.extra.sum.add(1, term);
-                }
-                if change.old != UNLISTED {
-                    was_at = change.old;
-                    group.extra.sum.add(-1, term_of(change.old));
-                }
-                if !std::mem::replace(&mut group.extra.is_changed, true) {
-                    self.changed.insert_new(change.group, ());
-                }
-            },
-        );
+        self.groups.place(id, key, &scorer.values.parts, items, budget, |group, change| {
+            if change.new != UNLISTED {
+                is_at = key;
+                group.extra.sum.add(1, term);
+            }
+            if change.old != UNLISTED {
+                was_at = change.old;
+                group.extra.sum.add(-1, term_of(change.old));
+            }
+            group.extra.note_change(change.group, &mut self.changed);
+        });
         if fading.is_some() {
             budget.spend(2);
             self.fading.0.remove(&(was_at, id));

@@ -138,6 +138,7 @@ impl<'a> Scorer<'a> {
     }
 
     /// For an item on the shortlist, and its score there.
+    #[inline(always)]
     pub fn key(&self, id: Id, unrounded: f64) -> Key {
         if let Some(fading) = self.values.fading {
             return fading.key(fading.sum(id, |signal| self.weight(signal)));
