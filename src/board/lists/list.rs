@@ -10,7 +10,7 @@ use super::need::Start;
 use super::parts::Parts;
 use super::ranking::Ranking;
 use super::ranks::Wanted;
-use super::rollup::Group;
+use super::rollup::RankedGroup;
 use super::scan;
 use super::scorer::Scorer;
 use super::source::Source;
@@ -128,7 +128,7 @@ impl<'a> List<'a> {
     }
 
     /// For a list that is rolled up.
-    pub fn groups(&self) -> Vec<Group<'a>> {
+    pub fn groups(&self) -> Vec<RankedGroup<'a>> {
         let rollup = self.ranking.and_then(|(ranking, _)| ranking.rollup());
         rollup
             .map(|rollup| rollup.page(self.id.refinement().groups_shown.clone(), &self.scorer, self.items))

@@ -10,6 +10,7 @@ mod exact_sum;
 mod explain;
 mod fading;
 mod formula;
+mod group;
 mod head;
 mod kept;
 mod list;

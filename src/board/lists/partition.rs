@@ -1,17 +1,18 @@
-//! A list's items by group, with a head for each group. Caps and roll-ups are both made from this.
+//! A list's items by group, with heads for some groups or all. Caps and roll-ups are both made from this.
 //!
 //! A group goes by the id of its tag or text, which another may take once no item has it. That mixes
 //! the two only until the change log has been read, since it names every item that left.
 
 use smallvec::SmallVec;
 
-use super::entry::{Entry, Key, Place, UNLISTED, key_of_score};
-use super::head::{BYTES_PER_ENTRY, Head};
+use super::entry::{Key, UNLISTED, key_of_score};
+use super::group::{Group, Groups};
+use super::head::BYTES_PER_ENTRY;
 use super::list_id::{GroupBy, Grouping};
 use super::parts::Parts;
 use super::scorer::Scorer;
 use crate::board::definition::FieldKind;
-use crate::board::items::{Garbage, Holder, Items, LazyFree};
+use crate::board::items::{Holder, Items, LazyFree};
 use crate::collections::{Budget, GROUP, Grid, Id, Ids, Interner};
 
 /// A head that runs short is replaced by one this many times as deep.
@@ -25,16 +26,6 @@ const UNITS_PER_FILLED_GROUP: usize = 4;
 struct Member {
     key: Key,
     group: Id,
-}
-
-/// Most of a scan's items touch only this, so it is small, and has its user's `T` beside it.
-#[derive(Default)]
-pub struct Group<T> {
-    pub items: u32,
-    /// The head's last entry, if the head is cut.
-    last: Option<Entry>,
-    head: Option<Box<Head>>,
-    pub extra: T,
 }
 
 /// What became of an item in one group. Either key may be `UNLISTED`.
@@ -57,48 +48,11 @@ pub struct Partition<T> {
     /// The first has each item's first group, and so on. Only tags give an item several.
     layers: Vec<Grid<Member>>,
     groups: Groups<T>,
-    /// How many groups have items, and how many of those are in heads.
+    /// How many groups have items, and how many entries their heads have.
     len: usize,
     in_heads: usize,
     /// A head has lost so many items that it no longer knows its group's first. Only a new scan finds them.
     pub is_short: bool,
-}
-
-struct Groups<T>(Grid<Group<T>>);
-
-impl<T> Group<T> {
-    /// The entries from one position to before another, which is at most one past those that matter.
-    pub fn entries(&self, from: usize, to: usize) -> impl Iterator<Item = &Entry> {
-        self.head.iter().flat_map(move |head| head.tree.runs(from..to).flatten())
-    }
-
-    fn in_head(&self) -> usize {
-        self.head.as_ref().map_or(0, |head| head.tree.len())
-    }
-
-    /// Moves an item in, within or out of the head, and says whether it did.
-    fn shift(&mut self, id: Id, old: Key, new: Key, depth: usize, items: &mut Items, budget: &mut Budget) -> bool {
-        // Only a head holds its items, so the id of one that has left may be free, or another's.
-        let may_be_in = items.has(id) && !self.excludes(id, old, items);
-        if !may_be_in && self.excludes(id, new, items) {
-            return false;
-        }
-        let head = self.head.get_or_insert_default();
-        let was_at = if may_be_in && head.has(id, old, items) { old } else { UNLISTED };
-        let is_at = head.shift(id, was_at, new, items, budget);
-        head.trim(depth, items, budget);
-        head.is_cut &= head.tree.len() < self.items as usize;
-        self.last = head.tree.last().filter(|_| head.is_cut);
-        is_at != was_at
-    }
-
-    /// Whether the item would be below the head with that key.
-    #[inline(always)]
-    fn excludes(&self, id: Id, key: Key, items: &Items) -> bool {
-        let is_below =
-            |last: Entry| key < last.key || (key == last.key && Place::of(id, key, items).locate(&last).is_lt());
-        key == UNLISTED || self.last.is_some_and(is_below)
-    }
 }
 
 impl<T: Default + Send + 'static> Partition<T> {
@@ -316,20 +270,5 @@ impl<T: Default + Send + 'static> Partition<T> {
 impl<T: Default> Holder for Partition<T> {
     fn list_held(&self, held: &mut Vec<Id>) {
         self.groups.list_held(held);
-    }
-}
-
-impl<T: Default> Holder for Groups<T> {
-    fn list_held(&self, held: &mut Vec<Id>) {
-        self.0.values().flat_map(|group| &group.head).for_each(|head| head.list_held(held));
-    }
-}
-
-impl<T: Default + Send> Garbage for Groups<T> {
-    fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
-        self.0.free(budget, |group, budget| {
-            group.head.take_if(|head| budget.take() && head.free(items, budget));
-            group.head.is_none()
-        })
     }
 }

@@ -59,7 +59,7 @@ pub enum GroupValue<'a> {
     Number(f64),
 }
 
-pub struct Group<'a> {
+pub struct RankedGroup<'a> {
     pub value: GroupValue<'a>,
     pub score: f64,
     pub items: usize,
@@ -193,7 +193,7 @@ impl Rollup {
     }
 
     /// Those of the positions that exist.
-    pub fn page<'a>(&'a self, positions: Range<usize>, scorer: &Scorer<'_>, items: &'a Items) -> Vec<Group<'a>> {
+    pub fn page<'a>(&'a self, positions: Range<usize>, scorer: &Scorer<'_>, items: &'a Items) -> Vec<RankedGroup<'a>> {
         let (parts, first) = (&scorer.values.parts, self.groups.grouping.first);
         let describe = |id: Id, key: Key| {
             let (value, group) = (self.values.name(id), self.groups.group(id).expect("a ranked group has items"));
@@ -202,7 +202,7 @@ impl Rollup {
                 .values
                 .fading
                 .map(|fading| fading.worth(group.extra.sum.binary_total(), parts.clock.read_time()));
-            Group {
+            RankedGroup {
                 value: number.map(score_of_key).map_or(GroupValue::Text(value), GroupValue::Number),
                 score: worth.unwrap_or(score_of_key(key)),
                 items: group.items as usize,
