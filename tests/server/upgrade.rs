@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use crate::common::as_first_released;
 use crate::history::{Answer, History, Request, Shape, Step, seeds};
-use crate::support::{Reply, Server};
+use crate::support::Server;
 
 #[test]
 #[ignore = "needs HOT_RELEASED_MODULE, which `scripts/test upgrade` builds"]
@@ -44,11 +44,11 @@ fn a_released_primary_feeds_a_replica_that_answers_as_it_does() {
             let mut reads = history.survey(&model);
             reads.extend((0..200).map(|_| history.read(&model)));
             reads.retain(|read| !matches!(read, Request::Info { .. } | Request::Scan { .. } | Request::Btop { .. }));
+            reads.retain(|read| !matches!(read, Request::Groups(_) | Request::Explain { .. }));
             let reads: Vec<_> = reads.iter().map(|read| read.args(b"b", &mut rng)).collect();
             let (new, old) = (replica.connect().call_all(&reads), client.call_all(&reads));
-            let is_known =
-                |old: &Reply| !["unknown option", "unknown command"].iter().any(|it| old.to_string().contains(it));
-            let known: Vec<_> = new.iter().zip(&old).filter(|(_, old)| is_known(old)).collect();
+            let known: Vec<_> =
+                new.iter().zip(&old).filter(|(_, old)| !old.to_string().contains("unknown option")).collect();
             assert!(known.len() > 40, "only {} reads are of the released kinds", known.len());
             known.into_iter().for_each(|(new, old)| assert_eq!(as_first_released(new), *old, "seed {seed}"));
         }
