@@ -26,7 +26,8 @@ class NotDurableError(redis.RedisError):
 @dataclass(frozen=True)
 class Batch:
     id: int
-    counts: list[tuple[bytes, bytes, int]]
+    # The delta is a decimal string for a signal with decimals.
+    counts: list[tuple[bytes, bytes, int | bytes]]
     # The state is an int for a toggle, and a float or None for a rating.
     states: list[tuple[bytes, bytes, bytes, int | float | None]]
 

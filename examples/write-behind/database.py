@@ -1,5 +1,6 @@
 """The PostgreSQL side: connecting, and applying a batch to the tables of schema.sql."""
 
+from decimal import Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -44,7 +45,7 @@ RECORD_BATCH = """
 """
 ADD_COUNTS = """
     INSERT INTO hot_counts AS stored (board, signal, item, total)
-    SELECT %s, * FROM unnest(%s::text[], %s::bytea[], %s::bigint[])
+    SELECT %s, * FROM unnest(%s::text[], %s::bytea[], %s::numeric[])
     ON CONFLICT (board, signal, item) DO UPDATE SET total = stored.total + excluded.total
 """
 SET_STATES = """
@@ -125,7 +126,11 @@ def _write_rows(connection: Connection, board: str, batch: Batch) -> None:
             standing.append((*key, None))
         else:
             undone.append(key)
-    _write(connection, ADD_COUNTS, board, [(name.decode(), *rest) for name, *rest in batch.counts])
+    counts: list[tuple[object, ...]] = [
+        (signal.decode(), item, Decimal(delta.decode() if isinstance(delta, bytes) else delta))
+        for signal, item, delta in batch.counts
+    ]
+    _write(connection, ADD_COUNTS, board, counts)
     _write(connection, SET_STATES, board, standing)
     _write(connection, DELETE_STATES, board, undone)
 

@@ -22,7 +22,7 @@ CREATE TABLE IF NOT EXISTS hot_applied (
 );
 INSERT INTO hot_applied SELECT board, batch FROM hot_batches WHERE revision = 0 ON CONFLICT DO NOTHING;
 
--- Running totals of count and toggle signals. They are numeric so that no sum can overflow.
+-- Running totals of count and toggle signals. They are numeric so that money is exact and no sum can overflow.
 CREATE TABLE IF NOT EXISTS hot_counts (
     board  text,
     signal text,

@@ -18,6 +18,7 @@ pub mod snapshot;
 mod windows;
 
 mod batches;
+mod counts;
 mod edits;
 mod events;
 mod expiry;
@@ -25,9 +26,11 @@ mod info;
 mod query;
 mod reads;
 mod redefine;
+mod states;
+mod sums;
 
 pub use catalog::{MAX_TAGS, Update, check_fields, vet_data};
-pub use events::{Action, Event, Outcome};
+pub use events::{Action, Event, Mode, Outcome};
 pub use items::LONGEST_ID;
 pub use lists::{Amount, GroupValue, Item, List, Need, Reason, Settings, Slice, Start, Watch};
 pub use query::{Extras, PeriodChoice, Query};

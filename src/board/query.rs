@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jiff::civil::Date;
 
 use super::Board;
-use super::definition::WindowKind;
-use super::lists::{Formula, GroupBy, Grouping, ListId, Need, Purpose, Refinement, Setting, Wanted};
+use super::definition::{Purpose, Setting, WindowKind};
+use super::lists::{Formula, GroupBy, Grouping, ListId, Need, Refinement, Wanted};
 use crate::expression::{Params, Syntax};
 use crate::refusal::{Refusable, Refusal, invalid};
 
@@ -50,7 +50,8 @@ impl Board {
         let period = self.choose_period(query.window, query.period, &kept)?;
         let tags = self.catalog.tags.find(query.tags);
         let has_items = tags.is_some();
-        let list = ListId::new(query.window, period, period == *kept.end(), tags.unwrap_or_default());
+        let now = self.parts().now_in(query.window);
+        let list = ListId::new(query.window, period, period == *kept.end(), now, tags.unwrap_or_default());
         let Some(extras) = query.extras else { return Ok(Wanted::new(list, has_items)) };
         self.check_window(query.window, extras, period - kept.start() + 1)?;
         Ok(Wanted::new(list.refined(self.refinement(query, extras)?), has_items))
@@ -111,8 +112,11 @@ impl Board {
 
     fn refinement(&self, query: &Query<'_>, extras: &Extras<'_>) -> Refusable<Refinement> {
         let formula = |syntax: &Option<Syntax<'_>>, purpose| {
-            let setting = Setting { parts: self.parts(), window: query.window, purpose, viewer: query.viewer };
-            syntax.as_ref().map(|syntax| Formula::new(syntax, &extras.params, setting).map(Arc::new)).transpose()
+            let setting = Setting { definition: &self.definition, window: query.window, purpose, viewer: query.viewer };
+            syntax
+                .as_ref()
+                .map(|syntax| Formula::new(syntax, &extras.params, setting, self.parts()).map(Arc::new))
+                .transpose()
         };
         let by_field = |(name, first)| {
             let field = self.definition.find_field(name).map_err(|problem| invalid!("{problem}"))?;
@@ -123,8 +127,8 @@ impl Board {
         };
         Ok(Refinement {
             earlier_periods: extras.span.map_or(0, |span| span - 1),
-            by: formula(&extras.by, Purpose::By)?,
-            all: extras.all,
+            by: formula(&extras.by, Purpose::Score)?,
+            all: extras.all && !self.definition.windows[query.window].all,
             filter: formula(&extras.filter, Purpose::Filter)?,
             tier_keys: None,
             cap: extras.cap.map(by_field).transpose()?,

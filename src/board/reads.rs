@@ -2,7 +2,7 @@
 
 use super::Board;
 use super::definition::WindowKind;
-use super::lists::{List, ListId, Need, Scorer, Slice, Wanted};
+use super::lists::{Batch, List, ListId, Need, Scorer, Slice, UNKNOWN, Wanted};
 use super::query::Query;
 use crate::collections::{Budget, GROUP};
 use crate::refusal::Refusable;
@@ -41,7 +41,7 @@ impl Board {
         let is_fading = matches!(self.definition.windows[window].kind, WindowKind::Decay { .. });
         let period =
             (!is_fading && self.catch_up(window, &mut Budget::new(0))).then(|| *self.parts().periods(window).end())?;
-        let tree = self.lists.ready_own(window, period, count, &self.items, clock_ms)?;
+        let tree = self.lists.ready_own(window, (period, self.parts().now_in(window)), count, &self.items, clock_ms)?;
         Some((count.min(tree.len()), tree.runs(0..count).flatten().map(|entry| self.items.name(entry.id))))
     }
 
@@ -64,8 +64,9 @@ impl Board {
     /// Says whether all that the list is worked out from is up to date.
     #[inline(always)]
     fn catch_up_for(&mut self, wanted: &Wanted, budget: &mut Budget) -> bool {
+        let fields = &self.catalog.fields;
         let lacks_fields =
-            wanted.id.is_refined() && wanted.uses_fields(|field| !self.catalog.fields.column(field).is_indexed);
+            !fields.are_indexed() && wanted.uses_fields(&self.definition, |field| !fields.column(field).is_indexed);
         self.catch_up(wanted.id.window, budget) && (!lacks_fields || self.catalog.index_fields(budget))
     }
 
@@ -85,9 +86,10 @@ impl Board {
     }
 
     /// The start of each period or step, oldest first, and the item's score in it.
-    pub fn history(&self, window: usize, item: &[u8]) -> Refusable<Vec<(i64, f64)>> {
-        let scorer = Scorer::new(self.parts(), &ListId::own(window, self.parts()));
-        let history = scorer.history(self.items.find(item));
+    pub fn history(&mut self, window: usize, item: &[u8]) -> Refusable<Vec<(i64, f64)>> {
+        let (id, list) = (self.items.find(item).unwrap_or(UNKNOWN), ListId::own(window, self.parts()));
+        self.catalog.index_fields_of(id);
+        let history = Scorer::new(self.parts(), &list).history(Batch::one(id, item, &self.items));
         history.ok_or_else(|| self.wrong_window(window, "only calendar and sliding windows have a history"))
     }
 

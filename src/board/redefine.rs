@@ -1,9 +1,10 @@
 //! Changing a board's rules, or turning its time back.
 
 use super::clock::{Clock, Zone};
-use super::definition::{Change, Definition, WindowKind};
+use super::definition::{Change, Definition, SignalKind, WindowKind};
 use super::signals::Signal;
 use super::{Board, windows};
+use crate::refusal::{Refusable, invalid};
 
 impl Board {
     /// What moving to `new` would discard, in words.
@@ -15,13 +16,26 @@ impl Board {
         losses
     }
 
+    /// Not even `FORCE` may mix two units in the rows of one signal.
+    pub fn check_queued_rows(&self, new: &Definition) -> Refusable<()> {
+        let Some(drain) = self.drain.as_ref().filter(|_| new.drain) else { return Ok(()) };
+        for signal in new.signals.iter().filter(|signal| !matches!(signal.kind, SignalKind::Rating { .. })) {
+            if let Some(queued) = drain.decimals_of(&signal.name).filter(|queued| *queued != signal.decimals) {
+                return Err(invalid!(
+                    "signal '{}' can't have {} decimals while rows of it with {} wait to be drained; \
+                     stop its events, and let HOT.DRAIN and HOT.ACK take them first",
+                    signal.name,
+                    signal.decimals.digits(),
+                    queued.digits()
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// The zone that `new` needs at `time`. Only a primary may ask.
     pub fn zone_for(&self, new: &Definition, time: i64) -> Zone {
-        if new.timezone == self.definition.timezone {
-            self.clock.zone_for(new, time)
-        } else {
-            Zone::fetch(&new.timezone, time, new.lookback_ms(), None)
-        }
+        if new.timezone == self.definition.timezone { self.clock.zone_for(new, time) } else { Zone::fetch(new, time) }
     }
 
     /// Discards whatever `losses` names. The old rules must have been committed up to the write time;

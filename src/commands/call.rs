@@ -67,7 +67,7 @@ impl<'a> Call<'a> {
     #[cold]
     pub fn create(&mut self, definition: Definition) {
         let now = if definition.clock == ClockKind::Wall { self.context.clock_ms } else { 0 };
-        let zone = Zone::fetch(&definition.timezone, now, definition.lookback_ms(), None);
+        let zone = Zone::fetch(&definition, now);
         self.effects.sync(self.key(), Sync::Define { definition: &definition, zone: &zone, now });
         self.effects.changed = true;
         *self.slot = Slot::Board(Box::new(Board::new(definition, zone, now)));

@@ -5,9 +5,9 @@ use super::call::Call;
 use super::command::{Access, Argument, COUNT, Command, JSON};
 use super::effects::Sync;
 use super::reply::{Compose, Reply};
+use crate::board::MILLIONTHS;
 use crate::board::definition::LATEST_MS;
 use crate::board::drain::{Drain, NO_RATING, RowKind, TOGGLE_OFF, TOGGLE_ON};
-use crate::board::{Amount, MILLIONTHS};
 use crate::refusal::Refusable;
 
 const DEFAULT_ROWS: usize = 1_000;
@@ -69,18 +69,19 @@ fn describe_batch(reply: &mut dyn Reply, id: i64, drain: &Drain) {
     reply.map(3);
     reply.field("batch").integer(id);
     for (name, are_counts) in [("counts", true), ("states", false)] {
-        let rows = drain.batch().filter(|(subject, _)| (subject.kind == RowKind::Count) == are_counts);
+        let rows = drain.batch().filter(|(subject, _)| (subject.kind != RowKind::State) == are_counts);
         reply.field(name).array(rows.clone().count());
         for (subject, amount) in rows {
             let names = &[subject.signal, subject.item, subject.actor][..if are_counts { 2 } else { 3 }];
             reply.array(names.len() + 1);
             names.iter().for_each(|name| reply.bytes(name));
-            reply.amount(match amount {
-                delta if are_counts => Some(Amount::Whole(delta)),
-                TOGGLE_OFF | TOGGLE_ON => Some(Amount::Whole((amount == TOGGLE_ON).into())),
-                NO_RATING => None,
-                rating => Some(Amount::Real(rating as f64 / MILLIONTHS)),
-            });
+            match (subject.kind, amount) {
+                (RowKind::Count(decimals), delta) if decimals.is_whole() => reply.integer(delta),
+                (RowKind::Count(decimals), delta) => reply.bytes(decimals.spell(delta).as_bytes()),
+                (RowKind::State, TOGGLE_OFF | TOGGLE_ON) => reply.integer((amount == TOGGLE_ON).into()),
+                (RowKind::State, NO_RATING) => reply.nil(),
+                (RowKind::State, rating) => reply.double(rating as f64 / MILLIONTHS),
+            }
         }
     }
 }

@@ -5,9 +5,10 @@ use super::call::Call;
 use super::context::Role;
 use super::spelling;
 use crate::board::definition::{SignalKind, SignalRules};
-use crate::board::{Action, Board, Event, MILLIONTHS};
-use crate::refusal::{Refusable, invalid, quoted};
+use crate::board::{Action, Board, Event, MILLIONTHS, Mode};
+use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
+/// In a count's smallest unit.
 const LARGEST_VALUE: i64 = 1_000_000_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +23,7 @@ pub struct EventOptions<'a> {
     pub value: Option<(usize, &'a [u8])>,
     at: Option<i64>,
     token: Option<&'a [u8]>,
-    is_import: bool,
+    mode: Mode,
     pub with_details: bool,
     pub as_json: bool,
     pub with_outcomes: bool,
@@ -43,7 +44,9 @@ impl<'a> EventOptions<'a> {
                     self.with_outcomes = true;
                     call.plain.leave_out(args.position() - 1..args.position());
                 }
-                "IMPORT" => self.is_import = true,
+                "IMPORT" | "BACKFILL" if self.mode != Mode::Live => return Err(exclusive("IMPORT", "BACKFILL")),
+                "IMPORT" => self.mode = Mode::Import,
+                "BACKFILL" => self.mode = Mode::Backfill,
                 "VALUE" => self.value = Some((args.position(), args.next(option)?)),
                 "WINDOW" => self.window = Some(args.next(option)?),
                 _ if self.with_details => return Err(exclusive("DETAILS", "JSON")),
@@ -51,8 +54,8 @@ impl<'a> EventOptions<'a> {
             }
         }
         match self {
-            Self { is_import: true, at: Some(_), .. } => Err(exclusive("IMPORT", "AT")),
-            Self { is_import: true, token: Some(_), .. } => Err(exclusive("IMPORT", "ID")),
+            Self { mode: Mode::Import, at: Some(_), .. } => Err(exclusive("IMPORT", "AT")),
+            Self { mode: Mode::Import, token: Some(_), .. } => Err(exclusive("IMPORT", "ID")),
             _ => Ok(()),
         }
     }
@@ -60,15 +63,18 @@ impl<'a> EventOptions<'a> {
     fn action(&self, rules: &SignalRules, direction: Direction) -> Refusable<Action> {
         let name = &rules.name;
         match (rules.kind, direction, self.value) {
-            (SignalKind::Count(_), Direction::Add, None) => Ok(Action::Count(1)),
+            (SignalKind::Count(_), Direction::Add, None) => Ok(Action::Count(rules.decimals.one())),
             (SignalKind::Count(_), Direction::Add, Some((_, text))) => {
-                match spelling::whole_number(text, "VALUE", -LARGEST_VALUE..=LARGEST_VALUE)? {
-                    0 if !self.is_import => Err(invalid!("VALUE may be 0 only with IMPORT")),
+                match spelling::units(text, rules.decimals, LARGEST_VALUE).ok_or_else(|| bad_value(text, rules))? {
+                    0 if self.mode != Mode::Import => Err(invalid!("VALUE may be 0 only with IMPORT")),
                     value => Ok(Action::Count(value)),
                 }
             }
             (SignalKind::Count(_), Direction::Undo, _) => {
                 Err(invalid!("'{name}' is a count, which can't be undone; send HOT.ADD with a negative VALUE"))
+            }
+            (kind, ..) if self.mode == Mode::Backfill => {
+                Err(invalid!("BACKFILL is for counts, and '{name}' is a {}; IMPORT loads those", kind.name()))
             }
             (_, Direction::Undo, _) => Ok(Action::Undo),
             (SignalKind::Toggle(_), _, None) => Ok(Action::Set(0)),
@@ -85,15 +91,20 @@ impl<'a> EventOptions<'a> {
 
     /// Whoever imports a table of single hits would otherwise end with totals of 1. A log is past refusing.
     pub fn check_import(&self, board: &Board, event: &Event<'_>, item: &[u8], role: Role) -> Refusable<()> {
-        if !self.is_import || self.value.is_some() || role == Role::Replay || !matches!(event.action, Action::Count(_))
+        if self.mode != Mode::Import
+            || self.value.is_some()
+            || role == Role::Replay
+            || !matches!(event.action, Action::Count(_))
         {
             return Ok(());
         }
+        let decimals = board.definition().signals[event.signal].decimals;
         match board.imported(event.signal, item) {
-            0 | 1 => Ok(()),
+            total if total == 0 || total == decimals.one() => Ok(()),
             total => Err(invalid!(
-                "an import sets a count's total, so with no VALUE it would replace the {total} of item {} by 1; \
-                 add up the item's events, and import the sum with HOT.ADD and VALUE",
+                "an import sets a count's total, so with no VALUE it would replace the {} of item {} by 1; \
+                 import the sum of the item's events with HOT.ADD and VALUE, or send each with BACKFILL",
+                decimals.spell(total),
                 quoted(item)
             )),
         }
@@ -105,6 +116,19 @@ impl<'a> EventOptions<'a> {
         if let Some(at) = self.at.filter(|_| role != Role::Replay) {
             board.look_ahead(at);
         }
-        Ok(Event { signal, item: &[], actor: &[], action, at: self.at, token: self.token, is_import: self.is_import })
+        Ok(Event { signal, item: &[], actor: &[], action, at: self.at, token: self.token, mode: self.mode })
     }
+}
+
+#[cold]
+fn bad_value(text: &[u8], SignalRules { name, decimals, .. }: &SignalRules) -> Refusal {
+    let (largest, digits) = (decimals.spell(LARGEST_VALUE), decimals.digits());
+    let cause = match spelling::parse::<f64>(text) {
+        Some(number) if number.abs() <= decimals.to_double(LARGEST_VALUE) => {
+            format!("; it has more decimals than the {digits} that \"decimals\" gives '{name}'")
+        }
+        _ => String::new(),
+    };
+    let what = if decimals.is_whole() { "an integer" } else { "a number" };
+    invalid!("VALUE must be {what} from -{largest} to {largest}, not {}{cause}", quoted(text))
 }

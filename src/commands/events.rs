@@ -8,7 +8,7 @@ use super::event_options::{Direction, EventOptions};
 use super::reply::Compose;
 use super::slot::Slot;
 use crate::board::definition::{Dedup, SignalKind};
-use crate::board::{Action, ActorKey, Board, Event, List, Need, Outcome, Query, Slice};
+use crate::board::{Action, ActorKey, Board, Event, List, Mode, Need, Outcome, Query, Slice};
 use crate::collections::Budget;
 use crate::refusal::{Refusable, Refusal, invalid};
 
@@ -16,16 +16,15 @@ const FETCHED_TOGETHER: usize = 25;
 
 const SIGNAL: Argument = Argument::text("signal");
 const AT: Argument = Argument::text("time").after("AT").optional();
-const IMPORT: Argument = Argument::flag("import", "IMPORT").optional();
-const OPTIONS: &[Argument] = &[
-    AT,
-    Argument::text("token").after("ID").optional(),
-    IMPORT,
-    Argument::new("reply", Shape::OneOf(&[DETAILS, JSON])).optional(),
-    WINDOW,
-];
+const TOKEN: Argument = Argument::text("token").after("ID").optional();
+const IMPORT: Argument = Argument::flag("import", "IMPORT");
+const MODE: Argument =
+    Argument::new("mode", Shape::OneOf(&[IMPORT, Argument::flag("backfill", "BACKFILL")])).optional();
+const FORM: Argument = Argument::new("reply", Shape::OneOf(&[DETAILS, JSON])).optional();
+const OPTIONS: &[Argument] = &[AT, TOKEN, MODE, FORM, WINDOW];
+const STATE_OPTIONS: &[Argument] = &[AT, TOKEN, IMPORT.optional(), FORM, WINDOW];
 /// `VALUE` comes last, as only `ADD` takes it.
-const KEYWORDS: [&str; 7] = ["AT", "ID", "IMPORT", "DETAILS", "JSON", "WINDOW", "VALUE"];
+const KEYWORDS: [&str; 8] = ["AT", "ID", "IMPORT", "BACKFILL", "DETAILS", "JSON", "WINDOW", "VALUE"];
 
 pub const VIEW: Command = Command {
     name: c"hot.view",
@@ -41,6 +40,7 @@ pub const VIEW: Command = Command {
 pub const LIKE: Command = Command {
     name: c"hot.like",
     summary: "Turns an actor's like of an item on.",
+    arguments: &[&[ITEM, ACTOR], STATE_OPTIONS],
     run: |call| record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Add),
     ..VIEW
 };
@@ -50,14 +50,14 @@ pub const UNLIKE: Command = Command {
     summary: "Turns an actor's like of an item off.",
     access: Access::MayGrow,
     run: |call| record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Undo),
-    ..VIEW
+    ..LIKE
 };
 
 pub const RATE: Command = Command {
     name: c"hot.rate",
     summary: "Sets an actor's rating of an item.",
     arity: -5,
-    arguments: &[&[ITEM, ACTOR, Argument::new("value", Shape::Double)], OPTIONS],
+    arguments: &[&[ITEM, ACTOR, Argument::new("value", Shape::Double)], STATE_OPTIONS],
     run: |call| record(call, Some(Shorthand { signal: "rating", kind: "rating" }), Direction::Add),
     ..VIEW
 };
@@ -76,7 +76,7 @@ pub const UNDO: Command = Command {
     summary: "Turns a toggle off, or withdraws a rating.",
     access: Access::MayGrow,
     arity: -5,
-    arguments: &[&[SIGNAL, ITEM, ACTOR], OPTIONS],
+    arguments: &[&[SIGNAL, ITEM, ACTOR], STATE_OPTIONS],
     run: |call| record(call, None, Direction::Undo),
     ..VIEW
 };
@@ -93,7 +93,7 @@ pub const MADD: Command = Command {
         Argument::integer("numevents"),
         Argument::new("event", Shape::Block(&[ITEM, ACTOR])).repeated(),
         AT,
-        IMPORT,
+        MODE,
         Argument::flag("outcomes", "OUTCOMES").optional(),
     ]],
     run: record_many,
@@ -110,7 +110,7 @@ fn record_one<'a>(board: &mut Board, event: Event<'a>, item: &'a [u8], actor: &'
     let event = Event { item: arguments::name(item, "item")?, actor: arguments::id(actor, "actor")?, ..event };
     if actor.is_empty() {
         let rules = &board.definition().signals[event.signal];
-        if !matches!(rules.kind, SignalKind::Count(dedup) if event.is_import || (dedup == Dedup::None && rules.limit.is_none()))
+        if !matches!(rules.kind, SignalKind::Count(dedup) if event.mode != Mode::Live || (dedup == Dedup::None && rules.limit.is_none()))
         {
             return Err(invalid!("the actor is empty, and the signal '{}' needs one", rules.name));
         }
@@ -130,7 +130,7 @@ fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Directio
         options.parse(&mut args, &KEYWORDS[..KEYWORDS.len() - usize::from(!takes_value)], call)?;
     }
 
-    let (action, outcome) = call.write_or_create(|board| {
+    let (action, decimals, outcome) = call.write_or_create(|board| {
         let signal = arguments::signal(board.definition(), signal)?;
         let kind = board.definition().signals[signal].kind.name();
         if let Some(Shorthand { signal, kind: wanted }) = shorthand.filter(|shorthand| shorthand.kind != kind)
@@ -143,10 +143,14 @@ fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Directio
         arguments::window(board.definition(), options.window)?;
         let event = options.event(board, signal, direction, context.role)?;
         options.check_import(board, &event, item, context.role)?;
-        Ok((event.action, record_one(board, event, item, actor)?))
+        Ok((event.action, board.definition().signals[signal].decimals, record_one(board, event, item, actor)?))
     })?;
     if let (Action::Count(value), Some((position, text))) = (action, options.value) {
-        call.plain.respell(position, text, value);
+        if decimals.is_whole() {
+            call.plain.respell(position, text, value);
+        } else {
+            call.plain.replace(position, text, &decimals.spell(value));
+        }
     }
     context.host.count_event(Ok(outcome));
     if options.with_details && !call.is_replay() {
@@ -182,7 +186,7 @@ fn record_many(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, context, mut options) = (Arguments::new(call.args), call.context, EventOptions::default());
     let (signal, pairs) = (args.next("signal")?, args.counted("numevents", 1..=MAX_ELEMENTS, 2)?.as_chunks().0);
     let first_pair = args.position() - 2 * pairs.len();
-    options.parse(&mut args, &["AT", "IMPORT", "OUTCOMES"], call)?;
+    options.parse(&mut args, &["AT", "IMPORT", "BACKFILL", "OUTCOMES"], call)?;
 
     let is_new = matches!(call.slot, Slot::Empty);
     let results: Vec<_> = call.write_or_create(|board| {

@@ -85,7 +85,7 @@ fn advise(reason: Reason, list: &List<'_>, item: Item<'_>, settings: &Settings<'
         Reason::Score if list.is_fading() => {
             "Its score is below 0.001, the least that a decay window lists; it needs new events.".into()
         }
-        Reason::Score => "Its score is not above 0; ALL lists such items too.".into(),
+        Reason::Score => "Its score is not above 0; ALL, or \"all\" in the window, lists such items too.".into(),
         Reason::Filter => "It lacks a TAG or fails the FILTER; compare those with its tags and data.".into(),
         Reason::Cap => {
             "Items above it have used up the CAP for its value of that field; a higher CAP lets it in.".into()

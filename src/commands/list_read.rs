@@ -96,8 +96,8 @@ impl<'a> ListOptions<'a> {
     pub fn page(&self, list: &List<'_>) -> Range<usize> {
         let start = match self.start {
             Some(PageStart::Around(item)) => {
-                let Some(rank) = list.find(item).rank else { return 0..0 };
-                Start::Offset((rank - 1).saturating_sub(self.count.saturating_sub(1) / 2))
+                let Some(position) = list.position(list.find(item)) else { return 0..0 };
+                Start::Offset((position - 1).saturating_sub(self.count.saturating_sub(1) / 2))
             }
             Some(PageStart::At(start)) => start,
             None => Start::Offset(0),

@@ -6,16 +6,20 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// By position, the number to put in an argument's place, or `None` to leave it out.
+/// By position, the text to put in an argument's place, or `None` to leave it out.
 #[derive(Default)]
 pub struct PlainForm(Option<Box<Edits>>);
 
-type Edits = BTreeMap<usize, Option<i64>>;
+type Edits = BTreeMap<usize, Option<String>>;
 
 impl PlainForm {
     pub fn respell(&mut self, position: usize, text: &[u8], number: i64) {
-        if text != itoa::Buffer::new().format(number).as_bytes() {
-            self.0.get_or_insert_default().insert(position, Some(number));
+        self.replace(position, text, itoa::Buffer::new().format(number));
+    }
+
+    pub fn replace(&mut self, position: usize, text: &[u8], plain: &str) {
+        if text != plain.as_bytes() {
+            self.0.get_or_insert_default().insert(position, Some(plain.into()));
         }
     }
 
@@ -28,7 +32,7 @@ impl PlainForm {
     pub fn of(&self, args: &[&[u8]]) -> Option<Vec<Vec<u8>>> {
         let edits = self.0.as_ref()?;
         let plain = |(position, arg): (usize, &&[u8])| match edits.get(&position) {
-            Some(edit) => edit.map(|number| number.to_string().into_bytes()),
+            Some(edit) => edit.clone().map(String::into_bytes),
             None => Some(arg.to_vec()),
         };
         Some(args.iter().enumerate().filter_map(plain).collect())

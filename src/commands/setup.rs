@@ -88,6 +88,7 @@ fn define(call: &mut Call<'_>) -> Refusable<()> {
     if new == *board.definition() || new.version < board.definition().version {
         return Ok(());
     }
+    board.check_queued_rows(&new)?;
     let losses = board.losses(&new);
     if !losses.is_empty() && !is_forced {
         return Err(invalid!("without FORCE this definition is refused, as it would discard {}", losses.join("; ")));
@@ -134,7 +135,7 @@ fn tick(call: &mut Call<'_>) -> Refusable<()> {
     let now = call.write(|board| {
         let definition = board.definition();
         if is_forced {
-            let zone = (!is_replay).then(|| Zone::fetch(&definition.timezone, time, definition.lookback_ms(), None));
+            let zone = (!is_replay).then(|| Zone::fetch(definition, time));
             board.rewind(time, zone);
         } else if definition.clock == ClockKind::Event && time > board.clock().stored_time() {
             if !is_replay {

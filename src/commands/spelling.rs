@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
-use crate::board::definition::{EARLIEST_MS, LATEST_MS};
+use crate::board::definition::{Decimals, EARLIEST_MS, LATEST_MS};
 use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
 const LONGEST_NUMBER: usize = 400;
@@ -19,13 +19,22 @@ pub fn integer(text: &[u8], what: &str, range: RangeInclusive<i64>) -> Refusable
     parse(text).filter(|number| range.contains(number)).ok_or_else(|| out_of_range(text, what, range))
 }
 
-/// An integer, which may be written as a double. The range must be one in which doubles are exact.
-pub fn whole_number(text: &[u8], what: &str, range: RangeInclusive<i64>) -> Refusable<i64> {
-    let from_double = || parse(text).filter(|real: &f64| real.fract() == 0.0).map(|real| real as i64);
-    parse(text)
-        .or_else(from_double)
-        .filter(|number| range.contains(number))
-        .ok_or_else(|| out_of_range(text, what, range))
+/// A number with no more decimals than it may have, in its smallest unit. `largest` of those must be exact as a double.
+pub fn units(text: &[u8], decimals: Decimals, largest: i64) -> Option<i64> {
+    if let Some(whole) = parse::<i64>(text) {
+        return whole.checked_mul(decimals.one()).filter(|units| (-largest..=largest).contains(units));
+    }
+    let units = (parse::<f64>(text)? * decimals.one() as f64).round();
+    (units.abs() <= largest as f64 && decimals_needed(str::from_utf8(text).ok()?)? <= decimals.digits().into())
+        .then_some(units as i64)
+}
+
+/// From the text of a finite number, since a double would hide a digit far down. It is negative for 100.
+fn decimals_needed(number: &str) -> Option<i64> {
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let point = mantissa.find('.').unwrap_or(mantissa.len()) as i64;
+    let Some(last) = mantissa.rfind(|digit| matches!(digit, '1'..='9')).map(|last| last as i64) else { return Some(0) };
+    Some(last - point + i64::from(last < point) - i64::from(exponent.parse::<i32>().ok()?))
 }
 
 #[cold]

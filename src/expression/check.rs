@@ -44,7 +44,7 @@ enum Operand<V> {
 
 struct Checker<'a, S: Scope> {
     scope: &'a S,
-    params: &'a Params<'a>,
+    params: Option<&'a Params<'a>>,
     program: Program<S::Variable>,
     /// Each with its offset.
     stack: SmallVec<[(usize, Operand<S::Variable>); 8]>,
@@ -52,8 +52,8 @@ struct Checker<'a, S: Scope> {
 }
 
 impl Syntax<'_> {
-    /// The result must be a number or null, as a test and a score are.
-    pub fn check<S: Scope>(&self, scope: &S, params: &Params<'_>) -> Checked<Program<S::Variable>> {
+    /// The result must be a number or null, as a test and a score are. `params` is `None` where none can be given.
+    pub fn check<S: Scope>(&self, scope: &S, params: Option<&Params<'_>>) -> Checked<Program<S::Variable>> {
         let (variables, literals) = Default::default();
         let (steps, identity) = (Vec::with_capacity(self.nodes.len()), Vec::with_capacity(self.text.len() + 32));
         let program = Program { steps, variables, literals, stack_size: 0, identity, elements: 0 };
@@ -158,7 +158,8 @@ impl<'a, S: Scope> Checker<'a, S> {
     }
 
     fn param(&mut self, offset: usize, name: &'a [u8]) -> Checked<Value> {
-        let (json, value) = self.params.get(name).map_err(|problem| Mistake::new(offset, problem))?;
+        let params = self.params.ok_or_else(|| Mistake::new(offset, "parameters can be used in FILTER and BY only"))?;
+        let (json, value) = params.get(name).map_err(|problem| Mistake::new(offset, problem))?;
         if !self.used_params.contains(&name) {
             self.used_params.push(name);
             self.identify_by(json);

@@ -31,6 +31,7 @@ def drained(server, client, start_worker):
     for number, item in enumerate(ITEMS):
         actor = ACTORS[number % len(ACTORS)]
         pipeline.execute_command("HOT.ADD", "shop", "view", item, actor, "VALUE", number - 9 or 1)
+        pipeline.execute_command("HOT.ADD", "shop", "sale", item, "", "VALUE", f"{number + 1}e-2")
         pipeline.execute_command("HOT.LIKE", "shop", item, actor)
         pipeline.execute_command("HOT.RATE", "shop", item, actor, number % 16 / 3)
         if number % 4 == 0:

@@ -1,6 +1,7 @@
 """The write-behind worker in ordinary operation, and when it is set up wrongly."""
 
 import re
+from decimal import Decimal
 
 import psycopg
 import pytest
@@ -183,6 +184,9 @@ def test_the_tables_of_release_1_0_0_are_upgraded(server, client, postgres, star
     postgres.query(old_claim, "shop", batch)
     postgres.query("INSERT INTO hot_counts VALUES ('shop', 'view', 'kettle', 1)")
     client.execute_command("HOT.VIEW", "shop", "kettle", "bob")
+    # The shop had counted whole euros, and now has cents.
+    postgres.query("INSERT INTO hot_counts VALUES ('shop', 'sale', 'kettle', 9007199254740993)")
+    client.execute_command("HOT.ADD", "shop", "sale", "kettle", "", "VALUE", "19.99")
 
     done = run_worker("drain", "--redis", server.url, "--database", postgres.url, "shop")
     assert done.returncode == 1
@@ -193,7 +197,10 @@ def test_the_tables_of_release_1_0_0_are_upgraded(server, client, postgres, star
         worker = start_worker("--redis", server.url, "shop")
         wait_until_drained(client, "shop")
         assert worker.terminate() == 0
-        assert table_contents(postgres, "shop") == ({("view", b"kettle"): views}, {})
+        assert table_contents(postgres, "shop") == (
+            {("view", b"kettle"): views, ("sale", b"kettle"): Decimal("9007199254741012.99")},
+            {},
+        )
         client.execute_command("HOT.VIEW", "shop", "kettle", "cy")
     with pytest.raises(psycopg.errors.NotNullViolation):
         postgres.query(old_claim, "shop", batch + 1)

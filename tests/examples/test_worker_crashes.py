@@ -22,6 +22,8 @@ from workers import (
 BOARDS = ["shop", "guide"]
 ITEMS = [b"item:%d" % number for number in range(30)] + AWKWARD_IDS
 ACTORS = [b"user:%d" % number for number in range(15)] + AWKWARD_IDS
+PRICES = ["0.1", "0.2", "19.99", "5", "9999999999.99"]
+LONG_AGO = "2020-01-01T00:00:00Z"
 
 
 class Traffic(threading.Thread):
@@ -40,6 +42,9 @@ class Traffic(threading.Thread):
             events = [
                 ("HOT.VIEW", board, item, actor),
                 ("HOT.ADD", board, "view", item, actor, "VALUE", choice([-2, 3, 10**12])),
+                ("HOT.ADD", board, "sale", item, actor, "VALUE", choice(PRICES)),
+                ("HOT.ADD", board, "sale", item, "", "VALUE", "-19.99", "AT", LONG_AGO, "BACKFILL"),
+                ("HOT.ADD", board, "dislike", item, actor),
                 ("HOT.LIKE", board, item, actor),
                 ("HOT.UNLIKE", board, item, actor),
                 ("HOT.RATE", board, item, actor, choice([0, 1, 3.333333, 5])),
@@ -186,6 +191,7 @@ def test_tables_equal_boards_after_every_failure(deployment, postgres):
         totals, states = board_contents(client, board, ITEMS, ACTORS)
         stored_totals, stored_states = table_contents(postgres, board)
         assert min(len(totals), len(states)) > len(ITEMS)
+        assert any(total % 1 for total in stored_totals.values())
         assert stored_totals == totals
         assert stored_states == states
 

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from decimal import Decimal
 
 from redis_servers import ROOT, wait_until
 
@@ -15,7 +16,9 @@ ENVIRONMENT = {
 
 SIGNALS = {
     "view": {"kind": "count", "dedup": "none"},
-    "like": {"kind": "toggle"},
+    "sale": {"kind": "count", "dedup": "none", "decimals": 2},
+    "like": {"kind": "toggle", "group": "vote"},
+    "dislike": {"kind": "toggle", "group": "vote"},
     "rating": {"kind": "rating", "min": 0, "max": 5},
 }
 DEFINITION = {"drain": True, "signals": SIGNALS, "windows": {"ever": {"kind": "total"}}}
@@ -84,16 +87,17 @@ def board_contents(client, board, items, actors):
     """Totals and states, as a RESP3 client reads them from the board."""
     read = ("HOT.MGET", board, len(items), *items)
     totals = {
-        (signal, row[b"item"]): total
+        (signal, row[b"item"]): Decimal(str(total))
         for row in client.execute_command(*read)
-        for signal in ("view", "like")
+        for signal in ("view", "sale", "like", "dislike")
         if (total := row[b"values"][signal.encode()])
     }
     states = {}
     for actor in actors:
         for row in client.execute_command(*read, "FOR", actor):
-            if row[b"mine"][b"like"]:
-                states["like", row[b"item"], actor] = None
+            for toggle in ("like", "dislike"):
+                if row[b"mine"][toggle.encode()]:
+                    states[toggle, row[b"item"], actor] = None
             if (rating := row[b"mine"][b"rating"]) is not None:
                 states["rating", row[b"item"], actor] = rating
     return totals, states

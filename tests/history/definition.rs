@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::civil::Weekday;
 use serde_json::{Map, Value as Json, json};
 
+use super::expression::Formula;
 use super::{DAY, HOUR, MINUTE, SECOND};
 
 pub type Name = &'static str;
@@ -13,6 +15,7 @@ pub struct Definition {
     pub version: i64,
     pub timezone: Option<Name>,
     pub day_starts: (i8, i8),
+    pub week_starts: Weekday,
     pub event_clock: bool,
     pub lateness: i64,
     pub drain: bool,
@@ -36,6 +39,10 @@ pub struct Signal {
     pub weight: f64,
     pub floor: bool,
     pub limit: Option<Limit>,
+    /// 0 but for a count.
+    pub decimals: u32,
+    /// Of a toggle.
+    pub group: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +66,7 @@ pub enum Period {
     Day,
     Week,
     Month,
+    Year,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,6 +88,9 @@ pub struct Window {
     pub log: BTreeSet<Name>,
     pub require: BTreeMap<Name, i64>,
     pub tiers: Option<Tiers>,
+    pub score: Option<Formula>,
+    pub all: bool,
+    pub shares_ranks: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,11 +110,12 @@ pub struct Tiers {
 
 impl Default for Definition {
     fn default() -> Self {
-        let signal = |kind, weight| Signal { kind, weight, floor: true, limit: None };
+        let signal = |kind, weight| Signal { weight, ..Signal::plain(kind) };
         Self {
             version: 0,
             timezone: None,
             day_starts: (0, 0),
+            week_starts: Weekday::Monday,
             event_clock: false,
             lateness: HOUR,
             drain: false,
@@ -131,6 +143,7 @@ impl Definition {
             .default("version", self.version, self.version == 0)
             .optional("timezone", self.timezone)
             .default("day_starts", format!("{hour:02}:{minute:02}"), self.day_starts == (0, 0))
+            .default("week_starts", format!("{:?}", self.week_starts), self.week_starts == Weekday::Monday)
             .default("clock", if self.event_clock { "event" } else { "wall" }, !self.event_clock)
             .default("lateness", duration(self.lateness, terse), self.lateness == usual.lateness)
             .default("drain", self.drain, !self.drain)
@@ -143,18 +156,29 @@ impl Definition {
 }
 
 impl Signal {
+    pub fn plain(kind: Kind) -> Self {
+        Self { kind, weight: 1.0, floor: true, limit: None, decimals: 0, group: None }
+    }
+
+    /// The number 1, in its smallest unit.
+    pub fn one(self) -> f64 {
+        10i32.pow(self.decimals).into()
+    }
+
     fn to_json(self, terse: bool) -> Json {
         let object = Object::new(terse);
         let object = match self.kind {
-            Kind::Count(dedup) => object.field("kind", "count").field(
-                "dedup",
-                match dedup {
-                    Dedup::None => "none".into(),
-                    Dedup::Per(period) => period.name(),
-                    Dedup::Cooldown(length) => duration(length, terse),
-                    Dedup::Forever => "forever".into(),
-                },
-            ),
+            Kind::Count(dedup) => {
+                object.field("kind", "count").default("decimals", self.decimals, self.decimals == 0).field(
+                    "dedup",
+                    match dedup {
+                        Dedup::None => "none".into(),
+                        Dedup::Per(period) => period.name(),
+                        Dedup::Cooldown(length) => duration(length, terse),
+                        Dedup::Forever => "forever".into(),
+                    },
+                )
+            }
             Kind::Toggle { first } => {
                 object.field("kind", "toggle").default("timing", if first { "first" } else { "event" }, !first)
             }
@@ -165,6 +189,7 @@ impl Signal {
                 .optional("prior", prior.map(|prior| json!({"mean": prior.mean, "count": prior.count}))),
         };
         object
+            .optional("group", self.group)
             .default("weight", self.weight, self.weight == 1.0)
             .default("floor", self.floor, self.floor)
             .optional("limit", self.limit.map(|it| json!({"events": it.events, "per": duration(it.per, terse)})))
@@ -174,7 +199,8 @@ impl Signal {
 
 impl Window {
     pub fn plain(span: Span) -> Self {
-        Self { span, weights: BTreeMap::new(), log: BTreeSet::new(), require: BTreeMap::new(), tiers: None }
+        let (weights, log, require) = Default::default();
+        Self { span, weights, log, require, tiers: None, score: None, all: false, shares_ranks: false }
     }
 
     fn to_json(&self, terse: bool) -> Json {
@@ -197,7 +223,12 @@ impl Window {
         };
         let tiers =
             |it: &Tiers| json!({"by": if it.by_percentile { "percentile" } else { "score" }, "bounds": it.bounds});
+        // A decay window has no `all` or `ranks`, even as their defaults.
+        let object = Object { terse: terse || matches!(self.span, Span::Decay { .. }), ..object };
         object
+            .optional("score", self.score.as_ref().map(|score| score.text().expect("a score is text")))
+            .default("all", self.all, !self.all)
+            .default("ranks", if self.shares_ranks { "shared" } else { "unique" }, !self.shares_ranks)
             .optional("weights", (!self.weights.is_empty()).then(|| json!(self.weights)))
             .optional("log", (!self.log.is_empty()).then(|| json!(self.log)))
             .optional("require", (!self.require.is_empty()).then(|| json!(self.require)))

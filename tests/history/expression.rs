@@ -162,21 +162,28 @@ fn apply(name: Name, operands: &[Scalar]) -> Scalar {
 
 struct Speller {
     rng: Rng,
-    prefix: Name,
+    /// `None` where there can be no parameters.
+    prefix: Option<Name>,
     params: Vec<[Bytes; 2]>,
 }
 
 impl Formula {
     /// Its text, with few brackets beyond those that it needs, and its parameters, whose names start with `prefix`.
     pub fn spell(&self, prefix: Name) -> (Bytes, Vec<[Bytes; 2]>) {
-        let mut speller = Speller { rng: Rng::with_seed(self.1), prefix, params: Vec::new() };
+        let mut speller = Speller { rng: Rng::with_seed(self.1), prefix: Some(prefix), params: Vec::new() };
         (speller.spell(&self.0, 0), speller.params)
+    }
+
+    /// With no parameters. `None` if JSON could not hold it.
+    pub fn text(&self) -> Option<String> {
+        String::from_utf8(Speller { rng: Rng::with_seed(self.1), prefix: None, params: Vec::new() }.spell(&self.0, 0))
+            .ok()
     }
 }
 
 impl Speller {
     fn param(&mut self, json: Option<Json>) -> Option<Bytes> {
-        let (json, name) = (json.filter(|_| self.rng.u8(..3) == 0)?, format!("{}{}", self.prefix, self.params.len()));
+        let (json, name) = (json.filter(|_| self.rng.u8(..3) == 0)?, format!("{}{}", self.prefix?, self.params.len()));
         self.params.push([name.clone().into(), json.to_string().into()]);
         Some(format!("${name}").into())
     }

@@ -29,6 +29,7 @@ pub enum Request {
         pairs: Vec<(Bytes, Bytes)>,
         at: Option<i64>,
         import: bool,
+        backfill: bool,
         outcomes: bool,
     },
     Set(Set),
@@ -91,6 +92,7 @@ pub struct Event {
     pub at: Option<i64>,
     pub token: Option<Bytes>,
     pub import: bool,
+    pub backfill: bool,
     pub form: Form,
     pub window: Option<Name>,
 }
@@ -213,10 +215,10 @@ impl Request {
             Self::Tick { time, force } => time.iter().fold(Line::new("TICK"), Line::number).flag("FORCE", *force),
             Self::Clear { window, pick } => Line::new("CLEAR").word(window).pick(*pick),
             Self::Event(event) => event.line(),
-            Self::Madd { signal, pairs, at, import, outcomes } => {
+            Self::Madd { signal, pairs, at, import, backfill, outcomes } => {
                 let line = Line::new("MADD").word(signal).number(pairs.len());
                 let line = pairs.iter().fold(line, |line, (item, actor)| line.word(item).word(actor));
-                line.value("AT", *at).flag("IMPORT", *import).flag("OUTCOMES", *outcomes)
+                line.value("AT", *at).flag("IMPORT", *import).flag("BACKFILL", *backfill).flag("OUTCOMES", *outcomes)
             }
             Self::Set(set) => set.line(),
             Self::Hide(items) => Line::new("HIDE").words(items),
@@ -275,7 +277,7 @@ impl Event {
             }
         };
         let line = line.value("AT", self.at).id("ID", self.token.as_ref()).flag("IMPORT", self.import);
-        line.form(self.form).value("WINDOW", self.window)
+        line.flag("BACKFILL", self.backfill).form(self.form).value("WINDOW", self.window)
     }
 }
 

@@ -15,6 +15,8 @@ VALIDATOR = Draft7Validator(SCHEMA)
 # A definition with every field. No signal is named by a window, so each can be changed alone.
 SIGNALS = {
     "count": {"kind": "count", "dedup": "day", "limit": {"events": 5, "per": "1m"}},
+    "money": {"kind": "count", "dedup": "none", "decimals": 2},
+    "vote": {"kind": "toggle", "group": "vote"},
     "toggle": {"kind": "toggle", "timing": "first", "weight": -2, "floor": False},
     "rating": {"kind": "rating", "min": -1e12, "max": 1e12, "prior": {"mean": 3, "count": 5}},
 }
@@ -24,11 +26,13 @@ WINDOWS = {
     "decay": {"kind": "decay", "half_life": "3h", "weights": {"view": 0.5}},
     "rising": {"kind": "rising", "length": "1h", "baseline": "1d", "step": "1h"},
     "total": {"kind": "total", "tiers": {"by": "percentile", "bounds": [50]}},
+    "scored": {"kind": "total", "score": "view * 2", "all": True, "ranks": "shared"},
 }
 FULL = {
     "version": 3,
     "timezone": "Asia/Seoul",
     "day_starts": "04:30",
+    "week_starts": "sunday",
     "clock": "event",
     "lateness": "2d",
     "drain": True,
@@ -38,13 +42,15 @@ FULL = {
     "fields": {"price": "number"},
 }
 
+SETTINGS = ["version", "day_starts", "week_starts", "clock", "lateness", "drain"]
 ABSENT = object()
-NUMBERS = [-1e13, -1e9 - 1, -1e9, -1, 0, 0.5, 1, 5.0, 100, 101, 400, 401, 1e9 + 0.5, 10**13]
+NUMBERS = [-1e13, -1e9 - 1, -1e9, -1, 0, 0.5, 1, 5.0, 6, 7, 100, 101, 400, 401, 1e9 + 0.5, 10**13]
 DURATIONS = ["1h", "60m", "01h", "0h", "1.5h", "-1h", "1H", "1y", "1h30m", "1", " 1h"]
 DURATIONS += ["24 hours", "30min", "PT1H", "P7D", "P1M", "1 month", "PT0S"]
 WORDS = ["", "hour", "month", "none", "forever", "wall", "event", "first", "score", "percentile"]
 WORDS += ["Hour", "NONE", "Event", "SCORE", "Percentile", "COUNT", "Total"]
 WORDS += ["number", "Text", "time", "BOOLEAN", "string"]
+WORDS += ["year", "YEAR", "unique", "Shared", "Monday", "sun"]
 TIMES = ["00:00", "23:59", "24:00", "4:30", "12:60"]
 SHAPES = [True, [], {}, ["view"], [1], [1, 1], [101], {"view": 1}, {"view": "1"}, {"a b": 1}]
 VALUES = [ABSENT, *NUMBERS, *DURATIONS, *WORDS, *TIMES, *SHAPES, *SIGNALS, *WINDOWS]
@@ -70,7 +76,7 @@ def paths(value, path):
 
 
 def one_field_changed():
-    for field in ["version", "day_starts", "clock", "lateness", "drain", "$schema", "unknown"]:
+    for field in [*SETTINGS, "$schema", "unknown"]:
         yield from (((field,), value) for value in VALUES)
     yield from ((path, value) for path in [("fields",), ("fields", "price")] for value in VALUES)
     for name in ["_9", "x" * 32, "x" * 33, "", "9a", "a-b", "tags", "Tags"]:
@@ -119,8 +125,8 @@ def test_both_agree_when_any_one_field_is_changed(refusal):
         definition = changed(path, value)
         error = refusal(definition)
         verdicts.add(error is None)
-        # Comparing one field with another is beyond a schema.
-        causes = ["is above max", "unknown signal 'unknown'", "does not divide"]
+        # Comparing one field with another is beyond a schema, and so is reading an expression.
+        causes = ["is above max", "unknown signal 'unknown'", "does not divide", "score: at pos"]
         compares = any(cause in str(error) for cause in causes)
         if VALIDATOR.is_valid(definition) != (error is None) and not compares:
             disagreements.append((path, value, error))
@@ -152,6 +158,7 @@ def test_the_module_names_the_place_of_what_a_schema_cannot_see(refusal):
         (("default_window",), "other"),
         (("signals", "rating"), {"kind": "rating", "min": 6}),
         (("windows", "decay", "weights"), {"other": 1}),
+        (("windows", "scored", "score"), "view + other"),
         (("windows", "sliding", "step"), "7m"),
         (("windows", "sliding", "step"), "1s"),
         (("windows", "total", "tiers", "bounds"), [50, 10]),

@@ -70,7 +70,9 @@ impl Table {
     fn compile(&self, text: &[u8], given: &[[Vec<u8>; 2]]) -> Result<Program<usize>, String> {
         let mut params = Params::default();
         given.iter().try_for_each(|[name, json]| params.add(name, json))?;
-        Syntax::parse(text).and_then(|syntax| syntax.check(self, &params)).map_err(|mistake| mistake.describe(text))
+        Syntax::parse(text)
+            .and_then(|syntax| syntax.check(self, Some(&params)))
+            .map_err(|mistake| mistake.describe(text))
     }
 }
 

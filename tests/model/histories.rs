@@ -23,6 +23,9 @@ const SMALL_SITUATIONS: &str = "\
     DATA patched; field refused; feed behind the unnamed one; expression refused; span not kept; absent item left out; \
     list narrowed by a filter; list capped; list by an expression; list of several periods; negative score listed; \
     page by AROUND; previous rank; several groups; groups in a decay window; groups of a capped list; \
+    list by a window's score; window that lists all; shared rank; list of a year; week moved; decimals; \
+    too many decimals; decimals refused for queued rows; backfill from before the lateness; backfill repeated; \
+    toggle switches another off; import switches a toggle off; \
     absent; hidden; unavailable; early; ended; require; score; filter";
 
 #[test]

@@ -7,6 +7,7 @@ mod history;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod backfill;
 mod bad_input;
 mod catching_up;
 mod clocks;
@@ -14,6 +15,7 @@ mod cluster;
 mod command_table;
 mod configs;
 mod damaged;
+mod decimals;
 mod definitions;
 mod drain;
 mod events;
@@ -38,8 +40,10 @@ mod persistence;
 mod ratings;
 mod reading;
 mod replication;
+mod scores;
 mod size_limits;
 mod spellings;
+mod toggle_groups;
 mod transactions;
 mod upgrade;
 mod waiting;

@@ -3,10 +3,24 @@
 use std::env;
 
 use fastrand::Rng;
+use serde_json::Value as Json;
 
 use crate::common::as_first_released;
 use crate::history::{Answer, History, Request, Shape, Step, seeds};
 use crate::support::Server;
+
+const NEW_KEYS: [&str; 7] = ["fields", "week_starts", "decimals", "group", "score", "all", "ranks"];
+
+fn without_new_keys(definition: Json) -> Json {
+    match definition {
+        Json::Object(fields) => {
+            let known = fields.into_iter().filter(|(key, _)| !NEW_KEYS.contains(&&**key));
+            known.map(|(key, value)| (key, without_new_keys(value))).collect()
+        }
+        Json::String(period) if period == "year" => "month".into(),
+        other => other,
+    }
+}
 
 #[test]
 #[ignore = "needs HOT_RELEASED_MODULE, which `scripts/test upgrade` builds"]
@@ -21,12 +35,16 @@ fn a_released_primary_feeds_a_replica_that_answers_as_it_does() {
             for _ in 0..300 {
                 match history.next(&model) {
                     // The model only steers the history here. The primary refuses the options and spellings that it doesn't know.
-                    Step::Request(mut request) if !request.is_read() => {
-                        if let Request::Define { definition, .. } = &mut request {
-                            definition.fields.clear();
-                        }
+                    Step::Request(request) if !request.is_read() => {
                         model.apply(&request, &Answer::Nil);
-                        client.call(&request.args(b"b", &mut rng));
+                        let mut args = request.args(b"b", &mut rng);
+                        if let Request::Define { .. } = request {
+                            args[2] = without_new_keys(serde_json::from_slice(&args[2]).unwrap()).to_string().into();
+                            let reply = client.call(&args).to_string();
+                            assert!(!reply.contains("invalid definition"), "{reply}");
+                        } else {
+                            client.call(&args);
+                        }
                     }
                     Step::Clock(time) if time > model.clock => {
                         model.clock = time;

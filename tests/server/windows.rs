@@ -1,6 +1,7 @@
 //! Each kind of window, `HOT.HISTORY` and `HOT.CLEAR`.
 
-use crate::common::{DAY, HOUR, MIDNIGHT, MINUTE, NOON, Protocols};
+use crate::common::{DAY, HOUR, MIDNIGHT, MINUTE, NOON, Protocols, Waiter};
+use crate::support::Server;
 
 fn board(window: &str) -> Protocols {
     Protocols::defined(&format!(
@@ -88,4 +89,43 @@ fn clear_empties_one_window_and_keeps_marks_and_states() {
     both.expect("HOT.CARD b WINDOW ever", "4");
     both.expect("HOT.VIEW b kettle ann", "0");
     both.expect("HOT.LIKE b kettle ann", "0");
+}
+
+#[test]
+fn a_week_starts_on_any_day_and_moving_it_loses_only_what_goes_by_weeks() {
+    let fields = |weekday| {
+        format!(
+            r#""week_starts": "{weekday}", "default_window": "week", "signals": {{"view": {{"kind": "count", "dedup": "week"}}}},
+            "windows": {{"week": {{"kind": "calendar", "period": "week"}}, "day": {{"kind": "calendar", "period": "day"}}}}"#
+        )
+    };
+    let (mut both, sunday) = (Protocols::defined(&fields("Sunday")), NOON - 12 * HOUR + 5 * DAY);
+    both.expect("HOT.VIEW b kettle ann", "1");
+    both.expect(&format!("HOT.VIEW b kettle ann AT {}", sunday - 1), "0");
+    both.expect(&format!("HOT.VIEW b kettle ann AT {sunday}"), "1");
+    both.expect("HOT.HISTORY b kettle", &format!("[[{}, 1.0], [{sunday}, 1.0]]", sunday - 7 * DAY));
+
+    let to_monday = Protocols::define(&fields("monday"));
+    let error = both.refuse(&to_monday, "ERR");
+    assert!(
+        error.ends_with("marks of signal 'view' (another week_starts); all of window 'week' (another week_starts)")
+    );
+    both.run(&format!("{to_monday} FORCE"));
+    both.expect("HOT.TOP b 5", "[]");
+    both.expect("HOT.TOP b 5 WINDOW day", "['kettle']");
+}
+
+#[test]
+fn a_year_ends_at_local_midnight_on_a_board_idle_since_winter() {
+    // 1 January 2031 in Sydney, in summer time.
+    const NEW_YEAR: i64 = 1_924_952_400_000;
+    let server = Server::stopped().clock(NOON + 160 * DAY).started();
+    server.run(r#"HOT.DEFINE b '{"timezone": "Australia/Sydney", "windows": {"year": {"kind": "calendar", "period": "year"}}}'"#);
+    server.run("HOT.VIEW b kettle ann");
+    let replica = server.replica();
+    let waiter = Waiter::on(&replica, "b", "5");
+    server.set_clock(NEW_YEAR);
+    waiter.expect("[]");
+    replica.connect().expect("HOT.TOP b 5 DATE 2030-12-31", "['kettle']");
+    replica.connect().expect("HOT.HISTORY b kettle", &format!("[[{}, 0.3], [{NEW_YEAR}, 0.0]]", NEW_YEAR - 365 * DAY));
 }

@@ -46,6 +46,11 @@ pub fn five_windows() -> Value {
     })
 }
 
+/// It ranks as the default board does.
+pub fn with_a_score() -> Value {
+    json!({"windows": {"today": {"kind": "calendar", "period": "day", "keep": 7, "score": "0.3 * view + 0.7 * like"}}})
+}
+
 pub const EIGHT_WINDOWS: [&str; 8] = ["w0", "w1", "w2", "w3", "w4", "w5", "w6", "w7"];
 
 /// `EIGHT_WINDOWS`, all alike. Views have a weight of 1 and leave no marks, so the board holds only what slides.

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::ops::Range;
 use std::os::fd::AsRawFd;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use mio::unix::SourceFd;
@@ -85,6 +85,12 @@ impl Connection {
     pub fn run(&mut self, batch: &Batch) -> Result<()> {
         self.send(batch.bytes())?;
         self.check_replies(batch)
+    }
+
+    /// Gives the milliseconds until the last reply.
+    pub fn time(&mut self, batch: &Batch) -> Result<f64> {
+        let started = Instant::now();
+        self.run(batch).map(|()| started.elapsed().as_secs_f64() * 1e3)
     }
 
     /// Sends `events` in batches of `depth`, each before the replies to the last, so that the server never idles.

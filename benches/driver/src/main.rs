@@ -4,6 +4,7 @@ mod batch;
 mod boards;
 mod connection;
 mod figure;
+mod first_read;
 mod options;
 mod probe;
 mod publish;

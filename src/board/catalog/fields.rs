@@ -83,6 +83,10 @@ impl Fields {
         }
     }
 
+    pub fn are_indexed(&self) -> bool {
+        self.0.as_ref().is_none_or(|index| index.unindexed.is_none())
+    }
+
     pub fn column(&self, field: usize) -> &FieldColumn {
         &self.0.as_ref().expect("the field is declared").columns[field]
     }

@@ -64,6 +64,13 @@ impl Catalog {
         self.fields.index(&self.data, budget)
     }
 
+    /// For a reader who needs no other item's.
+    pub fn index_fields_of(&mut self, id: Id) {
+        if let Some(data) = self.data.get(id).filter(|_| !self.fields.are_indexed()) {
+            self.fields.set(id, data);
+        }
+    }
+
     pub fn data(&self, id: Option<Id>) -> Option<&[u8]> {
         self.data.get(id?).map(AsRef::as_ref)
     }

@@ -1,4 +1,4 @@
-//! Numbers a board's hours, days, weeks and months, and says when each starts.
+//! Numbers a board's hours, days, weeks, months and years, and says when each starts.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use jiff::civil::Date;
 
 use super::zone::Zone;
-use crate::board::definition::{DAY_MS, HOUR_MS, Period};
+use crate::board::definition::{DAY_MS, Definition, HOUR_MS, Period};
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
 /// The epoch was a Thursday.
@@ -15,8 +15,10 @@ const DAYS_FROM_MONDAY: i64 = 3;
 pub struct Calendar {
     zone: Zone,
     day_starts_ms: i64,
+    /// Days from the start of week 0 to the epoch.
+    epoch_weekday: i64,
     /// The number and extent of the current period of each kind, where nearly all events fall.
-    current: [(i64, Range<i64>); 4],
+    current: [(i64, Range<i64>); Period::ALL.len()],
 }
 
 fn day_number(date: Date) -> i64 {
@@ -24,8 +26,9 @@ fn day_number(date: Date) -> i64 {
 }
 
 impl Calendar {
-    pub fn new(zone: Zone, day_starts_ms: i64) -> Self {
-        Self { zone, day_starts_ms, current: Default::default() }
+    pub fn new(zone: Zone, definition: &Definition) -> Self {
+        let epoch_weekday = DAYS_FROM_MONDAY - definition.week_starts as i64;
+        Self { zone, day_starts_ms: definition.day_starts_ms, epoch_weekday, current: Default::default() }
     }
 
     pub fn zone(&self) -> &Zone {
@@ -33,7 +36,7 @@ impl Calendar {
     }
 
     pub fn replace_zone(&mut self, zone: Zone) {
-        *self = Self::new(zone, self.day_starts_ms);
+        (self.zone, self.current) = (zone, Default::default());
     }
 
     pub fn advance(&mut self, now: i64) {
@@ -62,14 +65,16 @@ impl Calendar {
             number
         };
         let day = || search(Period::Day, time.div_euclid(DAY_MS));
+        let date = || EPOCH.saturating_add(SignedDuration::from_hours(day() * 24));
         match period {
             Period::Hour => search(period, time.div_euclid(HOUR_MS)),
             Period::Day => day(),
-            Period::Week => (day() + DAYS_FROM_MONDAY).div_euclid(7),
+            Period::Week => (day() + self.epoch_weekday).div_euclid(7),
             Period::Month => {
-                let date = EPOCH.saturating_add(SignedDuration::from_hours(day() * 24));
+                let date = date();
                 i64::from(date.year()) * 12 + i64::from(date.month() - 1)
             }
+            Period::Year => date().year().into(),
         }
     }
 
@@ -78,10 +83,11 @@ impl Calendar {
             // Only an offset's minutes matter, so that an hour that daylight saving repeats is two hours.
             Period::Hour => return self.zone.time_of(number * HOUR_MS, |offset| offset.rem_euclid(HOUR_MS)),
             Period::Day => number,
-            Period::Week => number * 7 - DAYS_FROM_MONDAY,
+            Period::Week => number * 7 - self.epoch_weekday,
             Period::Month => day_number(
                 Date::new(number.div_euclid(12) as i16, number.rem_euclid(12) as i8 + 1, 1).unwrap_or(Date::MAX),
             ),
+            Period::Year => return self.start(Period::Month, number * 12),
         };
         self.zone.time_of(day * DAY_MS + self.day_starts_ms, |offset| offset)
     }

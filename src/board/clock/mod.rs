@@ -36,7 +36,7 @@ impl Clock {
             read_time: time,
             late_bound: 0,
             lateness_ms: definition.lateness.ms(),
-            calendar: Calendar::new(zone, definition.day_starts_ms),
+            calendar: Calendar::new(zone, definition),
             is_leading: false,
             zone_is_news: false,
         };
@@ -106,7 +106,7 @@ impl Clock {
     }
 
     pub fn redefine(&mut self, definition: &Definition, zone: Zone, time: i64) {
-        (self.calendar, self.lateness_ms) = (Calendar::new(zone, definition.day_starts_ms), definition.lateness.ms());
+        (self.calendar, self.lateness_ms) = (Calendar::new(zone, definition), definition.lateness.ms());
         self.advance(time);
     }
 
@@ -116,7 +116,7 @@ impl Clock {
 
     /// Makes sure that the zone reaches `time`. Only a primary may call this.
     pub fn cover(&mut self, definition: &Definition, time: i64) {
-        if time >= self.zone().outdated_at() {
+        if time >= self.zone().outdated_at(definition) {
             self.set_zone(self.zone_for(definition, time));
             self.zone_is_news = true;
         }
@@ -124,8 +124,7 @@ impl Clock {
 
     /// The zone that serves `definition` from the stored time to `time`, and agrees with the one in use.
     pub fn zone_for(&self, definition: &Definition, time: i64) -> Zone {
-        let lookback_ms = definition.lookback_ms() + (time - self.stored_time);
-        Zone::fetch(&definition.timezone, time, lookback_ms, Some((self.zone(), self.read_time)))
+        Zone::fetch_between(definition, self.stored_time, time, Some((self.zone(), self.read_time)))
     }
 
     pub fn set_zone(&mut self, zone: Zone) {

@@ -6,11 +6,9 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::board::definition::{DAY_MS, LATEST_MS, timezone};
+use crate::board::definition::{DAY_MS, Definition, LATEST_MS, timezone};
 
-/// A month that has just begun must be covered to its end.
-const NEEDED_AHEAD_MS: i64 = 35 * DAY_MS;
-const FETCHED_AHEAD_MS: i64 = 2 * NEEDED_AHEAD_MS;
+const RENEWED_EVERY_MS: i64 = 35 * DAY_MS;
 /// New data never moves the end of a day that has begun.
 const FIXED_AHEAD_MS: i64 = 2 * DAY_MS;
 const LARGEST_OFFSET_MS: i64 = 26 * 3_600_000;
@@ -23,10 +21,21 @@ pub struct Zone {
     until: i64,
 }
 
+/// A period that has just begun must be covered to its end.
+fn needed_ahead_ms(definition: &Definition) -> i64 {
+    definition.longest_period_ms() + 4 * DAY_MS
+}
+
 impl Zone {
-    /// Looks up what a board needs at `now`. `held` is what it had, and the time up to which it has relied on that.
-    pub fn fetch(name: &str, now: i64, lookback_ms: i64, held: Option<(&Self, i64)>) -> Self {
-        let (from, until) = ((now - lookback_ms).max(-LATEST_MS), now + FETCHED_AHEAD_MS);
+    /// Looks up what a board needs at `now`.
+    pub fn fetch(definition: &Definition, now: i64) -> Self {
+        Self::fetch_between(definition, now, now, None)
+    }
+
+    /// The same from `since` until `now`. `held` is what it had, and the time up to which it has relied on that.
+    pub fn fetch_between(definition: &Definition, since: i64, now: i64, held: Option<(&Self, i64)>) -> Self {
+        let (name, from) = (&definition.timezone, (since - definition.lookback_ms()).max(-LATEST_MS));
+        let until = now + needed_ahead_ms(definition) + RENEWED_EVERY_MS;
         let fresh = match (Self::look_up(name, from, until), held) {
             (Some(fresh), _) => fresh,
             // A board stored by a newer release can name a zone that this one lacks.
@@ -59,8 +68,8 @@ impl Zone {
     }
 
     /// The first time for which this is too short.
-    pub fn outdated_at(&self) -> i64 {
-        self.until - NEEDED_AHEAD_MS
+    pub fn outdated_at(&self, definition: &Definition) -> i64 {
+        self.until - needed_ahead_ms(definition)
     }
 
     pub fn offset_at(&self, time: i64) -> i64 {
@@ -105,8 +114,9 @@ mod tests {
     #[test]
     fn new_data_changes_the_future_but_not_what_was_relied_on() {
         let now = 1_700_000_000_000;
-        let held = Zone::fetch("Asia/Seoul", now, 90 * DAY_MS, None);
-        let renewed = Zone::fetch("Asia/Kathmandu", now + DAY_MS, 90 * DAY_MS, Some((&held, now)));
+        let in_zone = |name| Definition::parse(br#"{"lateness": "30d"}"#, name).unwrap();
+        let held = Zone::fetch(&in_zone("Asia/Seoul"), now);
+        let renewed = Zone::fetch_between(&in_zone("Asia/Kathmandu"), now, now + DAY_MS, Some((&held, now)));
         assert_eq!(renewed.offset_at(now - 80 * DAY_MS), 9 * 3_600_000);
         assert_eq!(renewed.offset_at(now + DAY_MS), 9 * 3_600_000);
         assert_eq!(renewed.offset_at(now + 3 * DAY_MS), 345 * 60_000);

@@ -40,6 +40,10 @@ impl Comparison<'_> {
         let name = &signal.name;
         let Some(source) = self.old.signal_named(name.as_bytes()) else { return (None, false) };
         let lost_marks = match (self.old.signals[source].kind, signal.kind) {
+            (SignalKind::Count(_), SignalKind::Count(_)) if self.old.signals[source].decimals != signal.decimals => {
+                self.losses.push(format!("all of signal '{name}' (another number of decimals)"));
+                return (None, false);
+            }
             (SignalKind::Count(Dedup::Cooldown(_)), SignalKind::Count(Dedup::Cooldown(_))) => None,
             (SignalKind::Count(old), SignalKind::Count(new)) if old != new => Some("another dedup rule"),
             (SignalKind::Count(Dedup::Period(period)), SignalKind::Count(_)) => self.moved(period),
@@ -84,8 +88,10 @@ impl Comparison<'_> {
     fn moved(&self, period: Period) -> Option<&'static str> {
         if self.old.timezone != self.new.timezone {
             Some("another timezone")
+        } else if period != Period::Hour && self.old.day_starts_ms != self.new.day_starts_ms {
+            Some("another day_starts")
         } else {
-            (period != Period::Hour && self.old.day_starts_ms != self.new.day_starts_ms).then_some("another day_starts")
+            (period == Period::Week && self.old.week_starts != self.new.week_starts).then_some("another week_starts")
         }
     }
 }

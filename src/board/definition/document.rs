@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::json::{Named, Object, Whole, Word};
 use super::{
-    ClockKind, Dedup, Definition, Duration, FieldKind, Invalid, Limit, MINUTE_MS, Number, Period, Prior, SignalKind,
-    SignalRules, Term, Tiers, Timing, WindowKind, WindowRules,
+    ClockKind, Dedup, Definition, Duration, FieldKind, Invalid, Limit, MINUTE_MS, Number, Period, Prior, Ranks,
+    SignalKind, SignalRules, Term, Tiers, Timing, Weekday, WindowKind, WindowRules,
 };
 
 const MAX_BYTES: usize = 64 * 1024;
@@ -37,6 +37,7 @@ optional_fields!(Document {
     version: Whole,
     timezone: String,
     day_starts: String,
+    week_starts: Word<Weekday>,
     clock: Word<ClockKind>,
     lateness: Duration,
     drain: bool,
@@ -51,7 +52,9 @@ optional_fields!(Signal {
     weight: Number,
     floor: bool,
     dedup: Dedup,
+    decimals: Whole,
     timing: Word<Timing>,
+    group: String,
     min: Number,
     max: Number,
     prior: Object<Prior>,
@@ -66,9 +69,12 @@ optional_fields!(Window {
     baseline: Duration,
     step: Duration,
     half_life: Duration,
+    score: String,
     weights: Named<Number>,
     log: Vec<String>,
     require: Named<Number>,
+    all: bool,
+    ranks: Word<Ranks>,
     tiers: Object<Tiers>,
 });
 
@@ -106,6 +112,11 @@ fn explain(error: &serde_json::Error, text: &[u8]) -> String {
     format!("{error}{cause}")
 }
 
+/// For what format 1 lacks, so that a board that doesn't use it has the definition and the digest that it had.
+fn unless_default<T: Default + PartialEq>(value: T) -> Option<T> {
+    (value != T::default()).then_some(value)
+}
+
 impl From<&Definition> for Document {
     fn from(definition: &Definition) -> Self {
         let minutes = definition.day_starts_ms / MINUTE_MS;
@@ -120,6 +131,7 @@ impl From<&Definition> for Document {
             version: Some(Whole(definition.version)),
             timezone: Some(definition.timezone.to_string()),
             day_starts: Some(format!("{:02}:{:02}", minutes / 60, minutes % 60)),
+            week_starts: unless_default(definition.week_starts).map(Word),
             clock: Some(Word(definition.clock)),
             lateness: Some(definition.lateness),
             drain: Some(definition.drain),
@@ -138,6 +150,8 @@ impl From<&SignalRules> for Signal {
             weight: Some(rules.weight),
             floor: Some(rules.floor),
             limit: rules.limit.map(Object),
+            decimals: unless_default(rules.decimals.digits().into()).map(Whole),
+            group: rules.group.as_deref().map(String::from),
             ..Self::default()
         };
         match rules.kind {
@@ -160,6 +174,9 @@ impl Window {
         let log: Vec<_> = terms().filter(|(_, term)| term.log).map(|(name, _)| name).collect();
         let common = Self {
             kind: Some(Word(rules.kind.name().into())),
+            score: rules.score.as_ref().map(|score| score.text.to_string()),
+            all: unless_default(rules.all),
+            ranks: unless_default(rules.ranks).map(Word),
             weights: numbers(|term| term.weight),
             log: (!log.is_empty()).then_some(log),
             require: numbers(|term| term.require),
@@ -185,11 +202,12 @@ impl TryFrom<String> for Dedup {
 
     fn try_from(text: String) -> Result<Self, String> {
         let word = text.to_ascii_lowercase();
+        let mut periods = Period::ALL.into_iter().filter(|period| *period != Period::Year);
         match word.as_str() {
             "none" => Ok(Self::None),
             "forever" => Ok(Self::Forever),
             _ if text.contains(|letter: char| letter.is_ascii_digit()) => text.try_into().map(Self::Cooldown),
-            _ => Period::ALL.into_iter().find(|period| period.name() == word).map(Self::Period).ok_or_else(|| {
+            _ => periods.find(|period| period.name() == word).map(Self::Period).ok_or_else(|| {
                 format!(
                     "unknown rule '{text}'; known: none, hour, day, week, month, forever, or a cooldown such as 10m"
                 )

@@ -1,6 +1,7 @@
 //! What the user asked for: a board's signals, its windows and its sense of time.
 
 mod change;
+mod decimals;
 mod document;
 mod duration;
 mod invalid;
@@ -9,12 +10,15 @@ mod period;
 mod resolve;
 mod rules;
 pub mod timezone;
+mod variables;
 
 pub use change::Change;
+pub use decimals::Decimals;
 pub use duration::Duration;
 pub use invalid::Invalid;
-pub use period::{DAY_MS, EARLIEST_MS, HOUR_MS, LATEST_MS, MINUTE_MS, Period};
+pub use period::{DAY_MS, EARLIEST_MS, HOUR_MS, LATEST_MS, MINUTE_MS, Period, Weekday};
 pub use rules::*;
+pub use variables::{Purpose, Setting};
 
 impl Definition {
     /// Reads what a user wrote. `timezone` is the one to use if the text names none.

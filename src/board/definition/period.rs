@@ -17,16 +17,30 @@ pub enum Period {
     Day,
     Week,
     Month,
+    Year,
 }
 
 impl Period {
-    pub const ALL: [Self; 4] = [Self::Hour, Self::Day, Self::Week, Self::Month];
+    pub const ALL: [Self; 5] = [Self::Hour, Self::Day, Self::Week, Self::Month, Self::Year];
 
     pub fn name(self) -> &'static str {
-        ["hour", "day", "week", "month"][self as usize]
+        ["hour", "day", "week", "month", "year"][self as usize]
     }
 
     pub fn longest_ms(self) -> i64 {
-        [HOUR_MS, DAY_MS, 7 * DAY_MS, 31 * DAY_MS][self as usize]
+        [HOUR_MS, DAY_MS, 7 * DAY_MS, 31 * DAY_MS, 366 * DAY_MS][self as usize]
     }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Weekday {
+    #[default]
+    Monday,
+    Tuesday,
+    Wednesday,
+    Thursday,
+    Friday,
+    Saturday,
+    Sunday,
 }

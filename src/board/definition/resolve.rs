@@ -5,9 +5,10 @@ use jiff::civil::Time;
 use super::document::{Document, Signal, Window};
 use super::json::{Named, Object, Whole, Word};
 use super::{
-    ClockKind, Dedup, Definition, Duration, FieldKind, FieldRules, Invalid, Number, Period, SignalKind, SignalRules,
-    Term, TierScale, Tiers, Timing, WindowKind, WindowRules, is_valid_name,
+    ClockKind, Decimals, Dedup, Definition, Duration, FieldKind, FieldRules, Invalid, Number, Period, Purpose, Score,
+    Setting, SignalKind, SignalRules, Term, TierScale, Tiers, Timing, WindowKind, WindowRules, is_valid_name,
 };
+use crate::expression::Syntax;
 
 const MAX_NAMES: usize = 16;
 const MAX_KEPT: u16 = 400;
@@ -19,9 +20,9 @@ type Checked<T> = Result<T, Invalid>;
 
 pub fn resolve(document: Document) -> Checked<Definition> {
     let signals = each_named("signals", document.signals.unwrap_or_else(default_signals), resolve_signal)?;
-    let windows = each_named("windows", document.windows.unwrap_or_else(default_windows), |name, window| {
-        resolve_window(name, window, &signals)
-    })?;
+    let windows = document.windows.unwrap_or_else(default_windows);
+    let scores: Vec<_> = windows.0.values().map(|Object(window)| window.score.clone()).collect();
+    let windows = each_named("windows", windows, |name, window| resolve_window(name, window, &signals))?;
     let window_names = || windows.iter().map(|window| &*window.name);
     let default_window = match &document.default_window {
         Some(name) => position_of("default_window", "window", name, window_names())?,
@@ -33,10 +34,11 @@ pub fn resolve(document: Document) -> Checked<Definition> {
             ));
         }
     };
-    Ok(Definition {
+    let mut definition = Definition {
         version: document.version.map_or(0, |Whole(version)| version),
         timezone: required("timezone", document.timezone)?.into(),
         day_starts_ms: document.day_starts.as_deref().map_or(Ok(0), time_of_day_ms)?,
+        week_starts: document.week_starts.map(|Word(weekday)| weekday).unwrap_or_default(),
         clock: document.clock.map_or(ClockKind::Wall, |Word(clock)| clock),
         lateness: document.lateness.unwrap_or(Duration::HOUR),
         drain: document.drain.unwrap_or(false),
@@ -44,7 +46,23 @@ pub fn resolve(document: Document) -> Checked<Definition> {
         windows,
         default_window,
         fields: document.fields.map(resolve_fields).transpose()?.unwrap_or_default(),
-    })
+    };
+    for (window, text) in scores.into_iter().enumerate() {
+        definition.windows[window].score = text.map(|text| resolve_score(text, window, &definition)).transpose()?;
+    }
+    Ok(definition)
+}
+
+fn resolve_score(text: String, window: usize, definition: &Definition) -> Checked<Box<Score>> {
+    let setting = Setting { definition, window, purpose: Purpose::Score, viewer: None };
+    let program =
+        Syntax::parse(text.as_bytes()).and_then(|syntax| syntax.check(&setting, None)).map_err(|mistake| {
+            Invalid::new(
+                format!("windows.{}.score", definition.windows[window].name),
+                mistake.describe(text.as_bytes()),
+            )
+        })?;
+    Ok(Box::new(Score { text: text.into(), program }))
 }
 
 fn resolve_fields(Named(fields): Named<Word<FieldKind>>) -> Checked<Box<[FieldRules]>> {
@@ -92,16 +110,22 @@ fn each_named<T, R>(
         format!("needs 1 to {MAX_NAMES} entries, not {}", named.len())
     })?;
     let resolve_one = |(name, Object(fields)): (String, _)| {
-        ensure(is_valid_name(&name), place, || format!("the name '{name}' is not 1 to 32 of A-Z a-z 0-9 _ -"))?;
+        check_name(place, &name)?;
         resolve(&name, fields).map_err(|inner| inner.within(&format!("{place}.{name}")))
     };
     named.into_iter().map(resolve_one).collect()
 }
 
+fn check_name(place: &str, name: &str) -> Checked<()> {
+    ensure(is_valid_name(name), place, || format!("the name '{name}' is not 1 to 32 of A-Z a-z 0-9 _ -"))
+}
+
 fn resolve_signal(name: &str, signal: Signal) -> Checked<SignalRules> {
     let (kind, own_fields): (_, &[_]) = match required("kind", signal.kind.as_ref())?.0.as_str() {
-        "count" => (SignalKind::Count(required("dedup", signal.dedup)?), &["dedup"]),
-        "toggle" => (SignalKind::Toggle(signal.timing.map_or(Timing::Event, |Word(timing)| timing)), &["timing"]),
+        "count" => (SignalKind::Count(required("dedup", signal.dedup)?), &["dedup", "decimals"]),
+        "toggle" => {
+            (SignalKind::Toggle(signal.timing.map_or(Timing::Event, |Word(timing)| timing)), &["timing", "group"])
+        }
         "rating" => (resolve_rating(&signal)?, &["min", "max", "prior"]),
         other => return Err(unknown("kind", "kind", other, ["count", "toggle", "rating"].into_iter())),
     };
@@ -112,12 +136,18 @@ fn resolve_signal(name: &str, signal: Signal) -> Checked<SignalRules> {
     )?;
     let limit = signal.limit.map(|Object(limit)| limit);
     ensure(limit.is_none_or(|limit| limit.events.0 > 0), "limit.events", || "must be at least 1".into())?;
+    let decimals = Decimals::new(signal.decimals.map_or(0, |Whole(digits)| digits));
+    if let Some(group) = &signal.group {
+        check_name("group", group)?;
+    }
     Ok(SignalRules {
         name: name.into(),
         kind,
         weight: within("weight", signal.weight.unwrap_or(1.0.into()), LARGEST_WEIGHT)?,
         floor: signal.floor.unwrap_or(true),
         limit,
+        decimals: decimals.ok_or_else(|| Invalid::new("decimals", format!("must be from 0 to {}", Decimals::MAX)))?,
+        group: signal.group.map(Box::from),
     })
 }
 
@@ -141,22 +171,22 @@ fn resolve_window(name: &str, window: Window, signals: &[SignalRules]) -> Checke
             let keep = keep.ok_or_else(|| Invalid::new("keep", format!("must be at most {MAX_KEPT}")))?;
             (
                 WindowKind::Calendar { period: required("period", window.period)?.0, keep },
-                &["period", "keep", "log", "require"],
+                &["period", "keep", "score", "log", "require", "all", "ranks"],
             )
         }
         "sliding" => {
             let (length, step) = (required("length", window.length)?, required("step", window.step)?);
             check_steps(step, &[("length", length)])?;
-            (WindowKind::Sliding { length, step }, &["length", "step", "log", "require"])
+            (WindowKind::Sliding { length, step }, &["length", "step", "score", "log", "require", "all", "ranks"])
         }
         "decay" => (WindowKind::Decay { half_life: required("half_life", window.half_life)? }, &["half_life"]),
         "rising" => {
             let (length, baseline) = (required("length", window.length)?, required("baseline", window.baseline)?);
             let step = required("step", window.step)?;
             check_steps(step, &[("length", length), ("baseline", baseline)])?;
-            (WindowKind::Rising { length, baseline, step }, &["length", "baseline", "step", "require"])
+            (WindowKind::Rising { length, baseline, step }, &["length", "baseline", "step", "require", "all", "ranks"])
         }
-        "total" => (WindowKind::Total, &["log", "require"]),
+        "total" => (WindowKind::Total, &["score", "log", "require", "all", "ranks"]),
         other => {
             return Err(unknown(
                 "kind",
@@ -172,6 +202,12 @@ fn resolve_window(name: &str, window: Window, signals: &[SignalRules]) -> Checke
         &format!("a {} window", kind.name()),
     )?;
 
+    if let Some(field) =
+        window.given_fields().find(|field| window.score.is_some() && ["weights", "log"].contains(field))
+    {
+        return Err(Invalid::new(field, "can't be used with score, which replaces the weighted sum"));
+    }
+
     let mut terms = vec![Term::default(); signals.len()];
     let signal_at = |place, name: &str| position_of(place, "signal", name, signals.iter().map(|signal| &*signal.name));
     for (name, weight) in window.weights.into_iter().flat_map(|Named(weights)| weights) {
@@ -184,7 +220,8 @@ fn resolve_window(name: &str, window: Window, signals: &[SignalRules]) -> Checke
         terms[signal_at("require", &name)?].require = Some(least);
     }
     let tiers = window.tiers.map(|Object(tiers)| check_tiers(tiers)).transpose()?;
-    Ok(WindowRules { name: name.into(), kind, terms: terms.into(), tiers })
+    let (all, ranks) = (window.all.unwrap_or(false), window.ranks.map(|Word(ranks)| ranks).unwrap_or_default());
+    Ok(WindowRules { name: name.into(), kind, terms: terms.into(), tiers, score: None, all, ranks })
 }
 
 fn check_steps(step: Duration, spans: &[(&str, Duration)]) -> Checked<()> {

@@ -3,9 +3,11 @@
 use ordered_float::OrderedFloat;
 use serde::{Deserialize, Serialize};
 
+use super::decimals::Decimals;
 use super::duration::Duration;
 use super::json::{Whole, Word};
-use super::period::Period;
+use super::period::{Period, Weekday};
+use crate::expression::Program;
 use crate::refusal::quoted;
 
 pub type Number = OrderedFloat<f64>;
@@ -16,6 +18,7 @@ pub struct Definition {
     pub version: u64,
     pub timezone: Box<str>,
     pub day_starts_ms: i64,
+    pub week_starts: Weekday,
     pub clock: ClockKind,
     pub lateness: Duration,
     pub drain: bool,
@@ -55,6 +58,10 @@ pub struct SignalRules {
     pub weight: Number,
     pub floor: bool,
     pub limit: Option<Limit>,
+    /// None but for a count.
+    pub decimals: Decimals,
+    /// Of a toggle.
+    pub group: Option<Box<str>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,6 +108,54 @@ pub struct WindowRules {
     /// One for each signal.
     pub terms: Box<[Term]>,
     pub tiers: Option<Tiers>,
+    pub score: Option<Box<Score>>,
+    /// Whether a score of 0 or less is listed.
+    pub all: bool,
+    pub ranks: Ranks,
+}
+
+/// An expression that takes the place of a window's weighted sum.
+pub struct Score {
+    pub text: Box<str>,
+    pub program: Program<Variable>,
+}
+
+impl PartialEq for Score {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Score {}
+
+impl std::fmt::Debug for Score {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.text.fmt(f)
+    }
+}
+
+/// What a name in an expression stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Variable {
+    Item,
+    Tags,
+    Visible,
+    Now,
+    Score,
+    Tier,
+    Field(usize),
+    Value(usize),
+    Standing(usize),
+    Mean(usize),
+    Mine(usize),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ranks {
+    #[default]
+    Unique,
+    Shared,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,13 +225,26 @@ impl Definition {
             || new.windows.iter().any(|window| self.window_named(window.name.as_bytes()).is_none())
     }
 
+    /// The other toggles of the signal's group.
+    pub fn rivals_of(&self, signal: usize) -> impl Iterator<Item = usize> {
+        let group = self.signals[signal].group.as_ref();
+        let is_rival = move |other: &usize| *other != signal && self.signals[*other].group.as_ref() == group;
+        (0..group.map_or(0, |_| self.signals.len())).filter(is_rival)
+    }
+
+    /// The length of a month, or of a year if a window goes by those.
+    pub fn longest_period_ms(&self) -> i64 {
+        let is_yearly = |window: &WindowRules| matches!(window.kind, WindowKind::Calendar { period: Period::Year, .. });
+        if self.windows.iter().any(is_yearly) { Period::Year } else { Period::Month }.longest_ms()
+    }
+
     /// How far before now a calendar period can start and still matter.
     pub fn lookback_ms(&self) -> i64 {
         let kept = self.windows.iter().map(|window| match window.kind {
             WindowKind::Calendar { period, keep } => i64::from(keep) * period.longest_ms(),
             _ => 0,
         });
-        kept.fold(self.lateness.ms(), i64::max) + 2 * Period::Month.longest_ms()
+        kept.fold(self.lateness.ms(), i64::max) + 2 * self.longest_period_ms()
     }
 }
 

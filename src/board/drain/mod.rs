@@ -6,7 +6,9 @@ mod subject;
 
 pub use subject::{RowKind, Subject};
 
-use super::definition::is_valid_name;
+use hashbrown::HashMap;
+
+use super::definition::{Decimals, is_valid_name};
 use super::items::{Garbage, Holder, Items, LONGEST_ID, is_storable};
 use super::rows::{Row, Section, Topic, ensure};
 use crate::collections::{Budget, Id, Interner};
@@ -30,11 +32,13 @@ pub struct Drain {
     oldest: Id,
     newest: Id,
     batch: Vec<(Box<[u8]>, i64)>,
+    /// By signal, the decimals of its count rows that wait or are in the batch, and how many those are.
+    counts: HashMap<Box<[u8]>, (Decimals, usize)>,
 }
 
 impl Default for Drain {
     fn default() -> Self {
-        Self { waiting: Interner::default(), oldest: NO_ROW, newest: NO_ROW, batch: Vec::new() }
+        Self { waiting: Interner::default(), oldest: NO_ROW, newest: NO_ROW, batch: Vec::new(), counts: HashMap::new() }
     }
 }
 
@@ -48,21 +52,39 @@ impl Drain {
     }
 
     pub fn batch(&self) -> impl Iterator<Item = (Subject<'_>, i64)> + Clone {
-        self.batch.iter().map(|(key, amount)| (Subject::decode(key).expect("keys are made or vetted here"), *amount))
+        self.batch.iter().map(|(key, amount)| (subject_of(key), *amount))
     }
 
     pub fn waiting_delta(&self, subject: Subject<'_>) -> i64 {
         self.waiting.find(&subject.encode()).map_or(0, |row| self.waiting.value(row).amount)
     }
 
+    /// `None` if it has no count rows of the signal.
+    pub fn decimals_of(&self, signal: &str) -> Option<Decimals> {
+        self.counts.get(signal.as_bytes()).map(|(decimals, _)| *decimals)
+    }
+
     /// Adds to a count's row, or replaces a state's.
     pub fn note(&mut self, subject: Subject<'_>, amount: i64) {
         let key = subject.encode();
-        let Some(row) = self.waiting.find(&key) else { return self.push(&key, amount) };
+        let Some(row) = self.waiting.find(&key) else {
+            self.tally(subject, 1);
+            return self.push(&key, amount);
+        };
         let held = &mut self.waiting.value_mut(row).amount;
-        *held = if subject.kind == RowKind::Count { *held + amount } else { amount };
-        if subject.kind == RowKind::Count && *held == 0 {
+        *held = if subject.kind == RowKind::State { amount } else { *held + amount };
+        if subject.kind != RowKind::State && *held == 0 {
+            self.tally(subject, -1);
             self.remove(row);
+        }
+    }
+
+    fn tally(&mut self, subject: Subject<'_>, change: isize) {
+        let RowKind::Count(decimals) = subject.kind else { return };
+        match self.counts.get_mut(subject.signal) {
+            Some((_, 1)) if change < 0 => _ = self.counts.remove(subject.signal),
+            Some((_, rows)) => *rows = rows.wrapping_add_signed(change),
+            None => _ = self.counts.insert(subject.signal.into(), (decimals, 1)),
         }
     }
 
@@ -89,7 +111,9 @@ impl Drain {
     }
 
     pub fn close_batch(&mut self) {
-        self.batch = Vec::new();
+        for (key, _) in std::mem::take(&mut self.batch) {
+            self.tally(subject_of(&key), -1);
+        }
     }
 
     /// Each row has its position, so that a digest, which ignores the order of rows, sees theirs.
@@ -116,9 +140,12 @@ impl Drain {
         let is_id = |id: &[u8]| (1..=LONGEST_ID).contains(&id.len());
         ensure(str::from_utf8(subject.signal).is_ok_and(is_valid_name) && is_id(subject.item))?;
         ensure(match subject.kind {
-            RowKind::Count => is_storable(amount),
+            RowKind::Count(decimals) => {
+                is_storable(amount) && self.counts.get(subject.signal).is_none_or(|(others, _)| *others == decimals)
+            }
             RowKind::State => is_id(subject.actor),
         })?;
+        self.tally(subject, 1);
         if row.section.topic == Topic::BatchRow {
             ensure(position == self.batch.len() as i64)?;
             self.batch.push((row.key.into(), amount));
@@ -128,6 +155,10 @@ impl Drain {
         }
         Some(())
     }
+}
+
+fn subject_of(key: &[u8]) -> Subject<'_> {
+    Subject::decode(key).expect("keys are made or vetted here")
 }
 
 impl Holder for Drain {}

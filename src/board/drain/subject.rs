@@ -1,10 +1,16 @@
 use smallvec::SmallVec;
 
+use crate::board::definition::Decimals;
+
 const NAME_LENGTH_BITS: u8 = 6;
+const WHOLE_COUNT: u8 = 0;
+const STATE: u8 = 1;
+const DECIMAL_COUNT: u8 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RowKind {
-    Count,
+    /// It has its own decimals, since it may outlive its signal.
+    Count(Decimals),
     State,
 }
 
@@ -19,10 +25,15 @@ pub struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub(super) fn encode(self) -> SmallVec<[u8; 96]> {
+        let head = |kind: u8| kind << NAME_LENGTH_BITS | self.signal.len() as u8;
         let mut key = SmallVec::new();
-        key.push((self.kind as u8) << NAME_LENGTH_BITS | self.signal.len() as u8);
+        match self.kind {
+            RowKind::State => key.push(head(STATE)),
+            RowKind::Count(decimals) if decimals.is_whole() => key.push(head(WHOLE_COUNT)),
+            RowKind::Count(decimals) => key.extend([head(DECIMAL_COUNT), decimals.digits()]),
+        }
         key.extend_from_slice(self.signal);
-        if self.kind != RowKind::Count {
+        if self.kind == RowKind::State {
             key.extend_from_slice(&(self.actor.len() as u16).to_le_bytes());
             key.extend_from_slice(self.actor);
         }
@@ -32,13 +43,20 @@ impl<'a> Subject<'a> {
 
     pub(super) fn decode(key: &'a [u8]) -> Option<Self> {
         let (head, rest) = key.split_first()?;
-        let kind = *[RowKind::Count, RowKind::State].get(usize::from(head >> NAME_LENGTH_BITS))?;
+        let (kind, rest) = match (head >> NAME_LENGTH_BITS, rest) {
+            (WHOLE_COUNT, _) => (RowKind::Count(Decimals::default()), rest),
+            (STATE, _) => (RowKind::State, rest),
+            (DECIMAL_COUNT, [digits @ 1..=u8::MAX, rest @ ..]) => {
+                (RowKind::Count(Decimals::new((*digits).into())?), rest)
+            }
+            _ => return None,
+        };
         let (signal, rest) = rest.split_at_checked(usize::from(head & ((1 << NAME_LENGTH_BITS) - 1)))?;
-        let (actor, item) = if kind == RowKind::Count {
-            (&[][..], rest)
-        } else {
+        let (actor, item) = if kind == RowKind::State {
             let (length, rest) = rest.split_first_chunk()?;
             rest.split_at_checked(u16::from_le_bytes(*length).into())?
+        } else {
+            (&[][..], rest)
         };
         Some(Self { kind, signal, item, actor })
     }

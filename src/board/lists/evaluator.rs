@@ -1,17 +1,20 @@
 //! Runs a formula on some items of one group.
 
 use std::cell::RefCell;
-use std::sync::Arc;
 
-use super::formula::{Formula, Variable};
+use super::formula::Formula;
 use super::values::{Values, mine};
+use crate::board::definition::Variable;
 use crate::board::items::Items;
-use crate::board::signals::Marks;
+use crate::board::signals::{ActorKey, Marks};
 use crate::collections::{Id, Ids};
-use crate::expression::{BLOCK, Block, Inputs, NULL};
+use crate::expression::{BLOCK, Block, Inputs, NULL, Program};
 
 /// Stands for an item that the board doesn't know. Nothing is stored under it.
 pub const UNKNOWN: Id = Id::MAX;
+/// In nanoseconds a row.
+const COST_OF_LOOKUP: usize = 50;
+const COST_OF_COLUMN: usize = 2;
 
 /// Items of one group, and their names.
 #[derive(Clone, Copy)]
@@ -36,14 +39,30 @@ impl<'a> Batch<'a> {
     }
 }
 
-pub struct Evaluator {
-    pub formula: Arc<Formula>,
+pub struct Evaluator<'a> {
+    program: &'a Program<Variable>,
+    now: i64,
+    viewer: Option<&'a ActorKey>,
     scratch: RefCell<Vec<Block>>,
 }
 
-impl Evaluator {
-    pub fn new(formula: &Arc<Formula>) -> Self {
-        Self { formula: formula.clone(), scratch: RefCell::default() }
+impl<'a> Evaluator<'a> {
+    pub fn new(program: &'a Program<Variable>, now: i64) -> Self {
+        Self { program, now, viewer: None, scratch: RefCell::default() }
+    }
+
+    pub fn of(formula: &'a Formula) -> Self {
+        Self { viewer: formula.viewer.as_ref(), ..Self::new(&formula.program, formula.now()) }
+    }
+
+    /// Roughly, in nanoseconds a row, where a value is a sum over `periods`.
+    pub fn cost(&self, periods: usize) -> usize {
+        let cost = |variable: &Variable| match variable {
+            Variable::Mine(_) | Variable::Mean(_) | Variable::Tier => COST_OF_LOOKUP,
+            Variable::Value(_) => COST_OF_COLUMN * periods,
+            _ => COST_OF_COLUMN,
+        };
+        self.program.cost() + self.program.variables().iter().map(cost).sum::<usize>()
     }
 
     /// Hands `take` the results, by slot. `placing` gives an item's `score` or `tier`, where the formula may have those.
@@ -54,8 +73,8 @@ impl Evaluator {
         placing: &dyn Fn(Variable, Id) -> f64,
         take: impl FnOnce(&Block) -> T,
     ) -> T {
-        let inputs = BatchInputs { formula: &self.formula, values, batch, placing };
-        take(self.formula.program.run(&inputs, batch.ids.span(), &mut self.scratch.borrow_mut()))
+        let inputs = BatchInputs { evaluator: self, values, batch, placing };
+        take(self.program.run(&inputs, batch.ids.span(), &mut self.scratch.borrow_mut()))
     }
 
     /// The same for up to a block of known items from anywhere, with the results in their order.
@@ -67,14 +86,13 @@ impl Evaluator {
         placing: &dyn Fn(Variable, Id) -> f64,
         take: impl FnOnce(&Block) -> T,
     ) -> T {
-        let shared =
-            BatchInputs { formula: &self.formula, values, batch: Batch::new(Ids::one(UNKNOWN), items), placing };
-        take(self.formula.program.run(&ScatteredInputs { shared, ids }, 0..ids.len(), &mut self.scratch.borrow_mut()))
+        let shared = BatchInputs { evaluator: self, values, batch: Batch::new(Ids::one(UNKNOWN), items), placing };
+        take(self.program.run(&ScatteredInputs { shared, ids }, 0..ids.len(), &mut self.scratch.borrow_mut()))
     }
 }
 
 struct BatchInputs<'a> {
-    formula: &'a Formula,
+    evaluator: &'a Evaluator<'a>,
     values: &'a Values<'a>,
     batch: Batch<'a>,
     placing: &'a dyn Fn(Variable, Id) -> f64,
@@ -88,7 +106,7 @@ fn one_by_one(ids: Ids, into: &mut Block, value_of: impl Fn(Id) -> Option<f64>) 
 
 impl BatchInputs<'_> {
     fn marks_of(&self, signal: usize) -> Marks<'_> {
-        self.values.marks_of(signal, self.formula.viewer.as_ref().expect("a formula with mine has a viewer"))
+        self.values.marks_of(signal, self.evaluator.viewer.expect("a formula with mine has a viewer"))
     }
 }
 
@@ -100,7 +118,7 @@ impl Inputs<Variable> for BatchInputs<'_> {
             Variable::Value(signal) if values.gather(signal, ids, into) => {}
             Variable::Value(_) | Variable::Tags => into[ids.span()].fill(0.0),
             Variable::Standing(signal) => parts.signals[signal].tally().gather(ids, into, |states| states as f64),
-            Variable::Now => into[ids.span()].fill(self.formula.now() as f64),
+            Variable::Now => into[ids.span()].fill(self.evaluator.now as f64),
             Variable::Visible => {
                 let visible = parts.catalog.visibility.keep_visible(ids, parts.clock.read_time());
                 ids.span().for_each(|slot| into[slot] = (visible.mask >> slot & 1) as f64);

@@ -15,7 +15,7 @@ use super::scan;
 use super::scorer::Scorer;
 use super::source::Source;
 use super::store::{Lists, Ready};
-use crate::board::definition::TierScale;
+use crate::board::definition::{Ranks, TierScale};
 use crate::board::items::Items;
 use crate::collections::{Id, RankTree};
 
@@ -114,13 +114,26 @@ impl<'a> List<'a> {
         if page.start > 0 || !self.id.is_own() {
             self.prefetch_names(page.clone());
         }
-        let mut rank = page.start;
+        let (is_shared, mut position) = (self.shares_ranks(), page.start);
+        let (mut rank, mut last_key) = (0, UNLISTED);
         for run in tree.runs(page) {
             for &Entry { key, id, .. } in run {
-                rank += 1;
+                position += 1;
+                if !is_shared || key != last_key {
+                    rank = if is_shared && rank == 0 { self.shared_rank(key) } else { position };
+                }
+                last_key = key;
                 each(Item { name: self.items.name(id), id, key, rank: Some(rank) });
             }
         }
+    }
+
+    pub(super) fn shares_ranks(&self) -> bool {
+        self.scorer.values.rules.ranks == Ranks::Shared
+    }
+
+    pub(super) fn shared_rank(&self, key: Key) -> usize {
+        1 + self.count_from(key + 1, self.tree(), || self.id.clone())
     }
 
     fn prefetch_names(&self, page: Range<usize>) {
@@ -144,10 +157,17 @@ impl<'a> List<'a> {
             None => UNLISTED,
         };
         let key = if key < self.lowest_listed { UNLISTED } else { key };
-        Item { name, id, key, rank: (key != UNLISTED).then(|| self.rank(Place::of(id, key, self.items))) }
+        let item = Item { name, id, key, rank: None };
+        let is_shared = key != UNLISTED && self.shares_ranks();
+        Item { rank: if is_shared { Some(self.shared_rank(key)) } else { self.position(item) }, ..item }
     }
 
-    fn rank(&self, place: Place<'_>) -> usize {
+    /// From 1. It is the item's rank, unless ranks are shared.
+    pub fn position(&self, item: Item<'_>) -> Option<usize> {
+        (item.key != UNLISTED).then(|| self.count_to(Place::of(item.id, item.key, self.items)))
+    }
+
+    fn count_to(&self, place: Place<'_>) -> usize {
         if let Some(tree) = self.tree() {
             return tree.count_while(|entry| place.reaches(entry));
         }

@@ -16,6 +16,8 @@ pub struct ListId {
     /// The last, where it spans several.
     pub period: i64,
     pub is_current: bool,
+    /// As the window's `score` has it.
+    pub now: i64,
     pub tags: TagIds,
     /// Boxed, so that a plain read moves and drops little.
     refinement: Option<Box<Refinement>>,
@@ -82,12 +84,17 @@ impl Refinement {
 }
 
 impl ListId {
-    pub fn new(window: usize, period: i64, is_current: bool, tags: TagIds) -> Self {
-        Self { window, period, is_current, tags, refinement: None }
+    pub fn new(window: usize, period: i64, is_current: bool, now: i64, tags: TagIds) -> Self {
+        Self { window, period, is_current, now, tags, refinement: None }
     }
 
     pub fn own(window: usize, parts: Parts<'_>) -> Self {
-        Self::new(window, *parts.periods(window).end(), true, TagIds::new())
+        Self::new(window, *parts.periods(window).end(), true, parts.now_in(window), TagIds::new())
+    }
+
+    /// What tells a window's own list from those that it had before.
+    pub fn edition(&self) -> (i64, i64) {
+        (self.period, self.now)
     }
 
     pub fn refined(&self, refinement: Refinement) -> Self {
@@ -114,7 +121,7 @@ impl ListId {
     /// The window's own list for the same periods, by which tiers go.
     pub fn for_tiers(&self) -> Self {
         let refinement = Refinement { earlier_periods: self.refinement().earlier_periods, ..Refinement::default() };
-        Self::new(self.window, self.period, self.is_current, TagIds::new()).refined(refinement)
+        Self::new(self.window, self.period, self.is_current, self.now, TagIds::new()).refined(refinement)
     }
 
     /// The same before its filter and its cap.
@@ -137,6 +144,7 @@ impl ListId {
     pub fn name(&self) -> SmallVec<[u8; 128]> {
         let head = self.period << 16 | (self.tags.len() << 8 | self.window) as i64;
         let mut name = SmallVec::from_slice(&head.to_le_bytes());
+        name.extend_from_slice(&self.now.to_le_bytes());
         self.tags.iter().for_each(|tag| name.extend_from_slice(&tag.to_le_bytes()));
         let Some(Refinement { earlier_periods, by, all, filter, tier_keys, cap, rollup, .. }) =
             self.refinement.as_deref()

@@ -32,8 +32,9 @@ mod walk;
 mod watch;
 mod weights;
 
+pub use evaluator::{Batch, UNKNOWN};
 pub use explain::{Reason, Settings};
-pub use formula::{Formula, Purpose, Setting};
+pub use formula::Formula;
 pub use list::{Item, List};
 pub use list_id::{GroupBy, Grouping, ListId, Refinement};
 pub use need::{Need, Slice, Start};

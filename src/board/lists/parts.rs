@@ -3,9 +3,10 @@ use std::ops::RangeInclusive;
 
 use crate::board::catalog::Catalog;
 use crate::board::clock::Clock;
-use crate::board::definition::Definition;
+use crate::board::definition::{Definition, MINUTE_MS, Variable};
 use crate::board::signals::Signal;
 use crate::board::windows::{Decay, Window};
+use crate::expression::Program;
 
 /// The parts of a board that lists are worked out from, and never change.
 #[derive(Clone, Copy)]
@@ -21,6 +22,16 @@ impl<'a> Parts<'a> {
     /// Those that readers can choose from. The last is the current one.
     pub fn periods(&self, window: usize) -> RangeInclusive<i64> {
         self.windows[window].periods(self.clock.read_time(), self.clock)
+    }
+
+    /// What `now` is to a program. 0 if it doesn't ask, so that its lists outlast the minute.
+    pub fn now_for(&self, program: &Program<Variable>) -> i64 {
+        if program.variables().contains(&Variable::Now) { self.clock.read_time() / MINUTE_MS * MINUTE_MS } else { 0 }
+    }
+
+    /// The same for the window's `score`.
+    pub fn now_in(&self, window: usize) -> i64 {
+        self.definition.windows[window].score.as_ref().map_or(0, |score| self.now_for(&score.program))
     }
 
     pub fn decay(&self, window: usize) -> Option<&'a Decay> {

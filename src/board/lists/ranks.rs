@@ -1,7 +1,6 @@
 //! Brings together the rankings that one read of one list needs.
 
 use super::entry::Entry;
-use super::formula::Variable;
 use super::list_id::{GroupBy, ListId, Refinement};
 use super::need::{Need, Slice, Start};
 use super::parts::Parts;
@@ -9,6 +8,7 @@ use super::source::Source;
 use super::store::{Lists, Ready};
 use super::tier_keys::TierKeys;
 use super::walk::{self, Walked};
+use crate::board::definition::{Definition, Variable};
 use crate::board::items::Items;
 use crate::collections::RankTree;
 
@@ -29,7 +29,7 @@ impl Wanted {
     }
 
     fn filters_by_tier(&self) -> bool {
-        self.id.refinement().filter.as_ref().is_some_and(|filter| filter.uses(|variable| variable == Variable::Tier))
+        self.id.refinement().filter.as_ref().is_some_and(|filter| filter.program.variables().contains(&Variable::Tier))
     }
 
     /// Whether a scan that keeps nothing can give a rank.
@@ -38,14 +38,16 @@ impl Wanted {
     }
 
     /// Whether it uses any of the fields for which `is_meant` holds.
-    pub fn uses_fields(&self, is_meant: impl Fn(usize) -> bool) -> bool {
+    pub fn uses_fields(&self, definition: &Definition, is_meant: impl Fn(usize) -> bool) -> bool {
         let refinement = self.id.refinement();
-        let is_used = |variable| matches!(variable, Variable::Field(field) if is_meant(field));
+        let is_used = |variable: &Variable| matches!(variable, Variable::Field(field) if is_meant(*field));
+        let own = definition.windows[self.id.window].score.iter().map(|score| &score.program);
+        let mut programs = own.chain(refinement.formulas().map(|formula| &formula.program));
         [refinement.cap, refinement.rollup]
             .iter()
             .flatten()
             .any(|it| matches!(it.by, GroupBy::Field(field) if is_meant(field)))
-            || refinement.formulas().any(|formula| formula.uses(is_used))
+            || programs.any(|program| program.variables().iter().any(is_used))
     }
 
     /// Does as much as the slice allows. `None` if that is not all.

@@ -18,26 +18,38 @@ pub type Scores = [f64; GROUP];
 
 pub struct Scorer<'a> {
     pub values: Values<'a>,
-    pub by: Option<Evaluator>,
+    /// `BY`, or else the window's `score`. With neither, the score is a weighted sum.
+    pub formula: Option<Evaluator<'a>>,
+    now: i64,
     /// Whether a score of 0 or less is listed.
     all: bool,
 }
 
 impl<'a> Scorer<'a> {
     #[inline(always)]
-    pub fn new(parts: Parts<'a>, list: &ListId) -> Self {
-        let refinement = list.refinement();
-        Self { values: Values::new(parts, list), by: refinement.by.as_ref().map(Evaluator::new), all: refinement.all }
+    pub fn new(parts: Parts<'a>, list: &'a ListId) -> Self {
+        let (own, refinement) = (Self::of_window(Values::new(parts, list), list.now), list.refinement());
+        Self {
+            formula: refinement.by.as_deref().map(Evaluator::of).or(own.formula),
+            all: own.all || refinement.all,
+            ..own
+        }
+    }
+
+    #[inline(always)]
+    fn of_window(values: Values<'a>, now: i64) -> Self {
+        let formula = values.rules.score.as_ref().map(|score| Evaluator::new(&score.program, now));
+        Self { values, formula, now, all: values.rules.all }
     }
 
     /// The window's own, for the same periods.
     pub fn own(&self) -> Self {
-        Self { values: self.values, by: None, all: false }
+        Self::of_window(self.values, self.now)
     }
 
     /// Whether only a value can get an item listed.
-    fn is_own(&self) -> bool {
-        self.by.is_none() && !self.all
+    fn needs_a_value(&self) -> bool {
+        self.formula.is_none() && !self.all
     }
 
     fn weight(&self, signal: usize) -> Weight {
@@ -52,7 +64,7 @@ impl<'a> Scorer<'a> {
     pub fn max_items(&self) -> usize {
         let fading = self.values.fading.iter().flat_map(|fading| fading.window.lanes()).map(|lane| lane.len());
         let columns = self.values.signals().flat_map(|signal| self.values.columns(signal));
-        if self.is_own() { columns.map(|column| column.cells().len()).chain(fading).sum() } else { usize::MAX }
+        if self.needs_a_value() { columns.map(|column| column.cells().len()).chain(fading).sum() } else { usize::MAX }
     }
 
     /// In a decay window, rankings go on below the last listed item.
@@ -63,8 +75,8 @@ impl<'a> Scorer<'a> {
     /// Fills the span of the batch, which must be zeros. Not for a decay window.
     fn fill(&self, batch: Batch<'_>, scores: &mut Scores) {
         let span = batch.ids.span();
-        if let Some(by) = &self.by {
-            return by.run(&self.values, batch, &|_, _| NULL, |results| {
+        if let Some(formula) = &self.formula {
+            return formula.run(&self.values, batch, &|_, _| NULL, |results| {
                 scores[span.clone()].copy_from_slice(&results[span])
             });
         }
@@ -90,6 +102,7 @@ impl<'a> Scorer<'a> {
             with_baseline.gather(ids, &mut all, |sum| sum);
             let mut values = [0.0; GROUP];
             ids.span().for_each(|slot| values[slot] = all[slot].wrapping_sub(recent[slot]) as f64);
+            self.values.decimals(signal).scale(&mut values[ids.span()]);
             self.weight(signal).add_terms(&mut before[ids.span()], &values[ids.span()]);
         }
         for slot in ids.span() {
@@ -127,7 +140,7 @@ impl<'a> Scorer<'a> {
         if let Some(fading) = self.values.fading {
             return batch.ids.and(fading.window.lanes().iter().fold(0, |held, lane| held | lane.mask(batch.ids.group)));
         }
-        let ids = if self.is_own() { batch.ids } else { self.values.present(batch.ids) };
+        let ids = if self.needs_a_value() { batch.ids } else { self.values.present(batch.ids) };
         if ids.mask == 0 {
             return ids;
         }
@@ -154,17 +167,10 @@ impl<'a> Scorer<'a> {
         slot.map_or(UNLISTED, |slot| self.key(item.ids.id(slot), scores[slot]))
     }
 
-    /// The start of each period or step, oldest first, and the item's score in it. `None` if the window has no history.
-    pub fn history(&self, id: Option<Id>) -> Option<Vec<(i64, f64)>> {
-        let score_in = |columns: Vec<Option<&Column>>| {
-            let mut score = [0.0];
-            for (signal, column) in columns.into_iter().enumerate() {
-                let value = column.zip(id).map_or(0, |(column, id)| column.get(id));
-                self.weight(signal).add_terms(&mut score, &[value as f64]);
-            }
-            to_6_decimals(score[0])
-        };
+    /// The start of each period or step, oldest first, and the score in it of a batch of one. `None` if the window has no history.
+    pub fn history(&self, item: Batch<'_>) -> Option<Vec<(i64, f64)>> {
         let history = self.values.parts.windows[self.values.window].history(self.values.parts.clock)?;
-        Some(history.into_iter().map(|(start, columns)| (start, score_in(columns))).collect())
+        let score_in = |sums| Scorer::of_window(self.values.of_sums(sums), self.now).score(item).unwrap_or(0.0);
+        Some(history.iter().map(|(start, sums)| (*start, score_in(sums))).collect())
     }
 }

@@ -4,11 +4,11 @@ use smallvec::SmallVec;
 
 use super::entry::{Entry, Key, UNLISTED, score_of_key};
 use super::evaluator::{Batch, Evaluator};
-use super::formula::Variable;
 use super::list_id::{ListId, Refinement};
 use super::parts::Parts;
 use super::scorer::Scorer;
 use super::weights::to_6_decimals;
+use crate::board::definition::Variable;
 use crate::board::items::Items;
 use crate::collections::{GROUP, Id, IdMap, Ids};
 use crate::expression::{Block, NULL, holds};
@@ -22,7 +22,7 @@ pub struct Source<'a> {
     pub refinement: &'a Refinement,
     /// The items that have each tag. `None` for a tag that is on none any more.
     tags: SmallVec<[Option<&'a IdMap<()>>; 2]>,
-    filter: Option<Evaluator>,
+    filter: Option<Evaluator<'a>>,
     /// Roughly, in nanoseconds a row, beyond what a plain list takes.
     cost: usize,
 }
@@ -31,9 +31,13 @@ impl<'a> Source<'a> {
     pub fn new(parts: Parts<'a>, list: &'a ListId) -> Self {
         let (scorer, refinement) = (Scorer::new(parts, list), list.refinement());
         let tags = list.tags.iter().map(|tag| parts.catalog.tags.members(*tag)).collect();
-        let formulas = refinement.formulas().map(|formula| formula.cost(scorer.values.periods()));
+        let filter = refinement.filter.as_deref().map(Evaluator::of);
+        // Tiers go by the window's own scores.
+        let for_tiers = refinement.tier_keys.as_ref().and_then(|_| scorer.own().formula);
+        let formulas = [&scorer.formula, &filter, &for_tiers].into_iter().flatten();
+        let formulas = formulas.map(|formula| formula.cost(scorer.values.periods()));
         let cost = formulas.sum::<usize>() + refinement.earlier_periods as usize * parts.signals.len();
-        Self { parts, scorer, refinement, tags, filter: refinement.filter.as_ref().map(Evaluator::new), cost }
+        Self { parts, scorer, refinement, tags, filter, cost }
     }
 
     /// The units of work that a group takes beyond a plain list's.

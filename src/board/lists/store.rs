@@ -20,12 +20,12 @@ use crate::collections::{Budget, Id, RankTree};
 struct WindowLists {
     log: ChangeLog,
     own: Kept,
-    own_period: i64,
+    own_edition: (i64, i64),
 }
 
 impl WindowLists {
-    fn drop_own_unless_in(&mut self, period: i64, garbage: &mut LazyFree) {
-        if std::mem::replace(&mut self.own_period, period) != period {
+    fn drop_own_unless_it_is(&mut self, list: &ListId, garbage: &mut LazyFree) {
+        if std::mem::replace(&mut self.own_edition, list.edition()) != list.edition() {
             std::mem::take(&mut self.own).discard(garbage);
         }
     }
@@ -62,7 +62,7 @@ impl Store {
 
     fn start_over(&mut self, windows: usize) {
         let start = self.windows.iter().map(|window| window.log.end() + 1).max().unwrap_or(0);
-        let new = |_| WindowLists { log: ChangeLog::starting_at(start), own: Kept::default(), own_period: 0 };
+        let new = |_| WindowLists { log: ChangeLog::starting_at(start), own: Kept::default(), own_edition: (0, 0) };
         for old in std::mem::replace(&mut self.windows, (0..windows).map(new).collect()) {
             old.own.discard(&mut self.garbage);
         }
@@ -80,7 +80,7 @@ impl Store {
         let Self { windows, cache, garbage, .. } = self;
         let (window, clock_ms) = (&mut windows[list.window], slice.clock_ms);
         let (slot, kept) = if list.is_own() {
-            window.drop_own_unless_in(list.period, garbage);
+            window.drop_own_unless_it_is(list, garbage);
             (None, &mut window.own)
         } else {
             let (slot, kept) = cache.open(list);
@@ -172,14 +172,14 @@ impl Lists {
     pub fn ready_own(
         &mut self,
         window: usize,
-        period: i64,
+        edition: (i64, i64),
         count: usize,
         items: &Items,
         clock_ms: i64,
     ) -> Option<&RankTree<Entry>> {
-        let WindowLists { log, own, own_period } = &mut self.0.as_deref_mut()?.windows[window];
+        let WindowLists { log, own, own_edition } = &mut self.0.as_deref_mut()?.windows[window];
         let extent =
-            own.ready(Need::Page { start: Start::Offset(0), count }, log, items).filter(|_| *own_period == period)?;
+            own.ready(Need::Page { start: Start::Offset(0), count }, log, items).filter(|_| *own_edition == edition)?;
         own.read_at = clock_ms;
         own.ranking(extent).map(Ranking::tree)
     }
@@ -256,7 +256,7 @@ impl Lists {
         let Some(store) = self.0.as_deref_mut() else { return true };
         let are_kept_up = (0..store.windows.len()).all(|window| {
             let list = ListId::own(window, parts);
-            store.windows[window].drop_own_unless_in(list.period, &mut store.garbage);
+            store.windows[window].drop_own_unless_it_is(&list, &mut store.garbage);
             store.keep_up(&list, parts, items, slice)
         });
         let Store { windows, cache, garbage, .. } = store;
@@ -282,8 +282,9 @@ impl Lists {
         let Some(store) = &self.0 else { return };
         store.cache.audit();
         let own = store.windows.iter().enumerate();
-        let own =
-            own.map(|(window, lists)| (ListId::new(window, lists.own_period, true, Default::default()), &lists.own));
+        let own = own.map(|(window, WindowLists { own, own_edition: (period, now), .. })| {
+            (ListId::new(window, *period, true, *now, Default::default()), own)
+        });
         for (list, kept) in own.chain(store.cache.iter().map(|(list, kept)| (list.clone(), kept))) {
             if is_useful(&store.windows, &list, kept, parts) {
                 let (source, log) = (Source::new(parts, &list), &store.windows[list.window].log);
@@ -297,6 +298,7 @@ impl Lists {
 fn is_useful(windows: &[WindowLists], list: &ListId, kept: &Kept, parts: Parts<'_>) -> bool {
     windows.get(list.window).is_some_and(|window| kept.rankings().any(|ranking| ranking.backlog(&window.log).is_some()))
         && parts.periods(list.window).contains(list.periods().start())
+        && list.now == parts.now_in(list.window)
         && list.refinement().formulas().all(|formula| formula.is_current(parts))
 }
 

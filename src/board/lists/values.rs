@@ -6,7 +6,7 @@ use super::fading::Fading;
 use super::list_id::ListId;
 use super::parts::Parts;
 use super::weights::to_6_decimals;
-use crate::board::definition::{SignalKind, WindowKind, WindowRules};
+use crate::board::definition::{Decimals, SignalKind, WindowKind, WindowRules};
 use crate::board::signals::{ActorKey, MILLIONTHS, Marks};
 use crate::collections::{Column, GROUP, Id, Ids};
 
@@ -32,6 +32,8 @@ pub struct Values<'a> {
     pub window: usize,
     first_period: i64,
     last_period: i64,
+    /// By signal, in place of the window's.
+    sums: Option<&'a [Option<&'a Column>]>,
     pub rules: &'a WindowRules,
     pub fading: Option<Fading<'a>>,
 }
@@ -42,7 +44,12 @@ impl<'a> Values<'a> {
         let (window, rules) = (list.window, &parts.definition.windows[list.window]);
         let decay = if let WindowKind::Decay { .. } = rules.kind { parts.decay(window) } else { None };
         let (first_period, last_period) = list.periods().into_inner();
-        Self { parts, window, first_period, last_period, rules, fading: decay.map(Fading::new) }
+        Self { parts, window, first_period, last_period, sums: None, rules, fading: decay.map(Fading::new) }
+    }
+
+    /// Those of one period or step of the window's history.
+    pub fn of_sums(self, sums: &'a [Option<&'a Column>]) -> Self {
+        Self { sums: Some(sums), ..self }
     }
 
     pub fn signals(&self) -> Range<usize> {
@@ -57,11 +64,17 @@ impl<'a> Values<'a> {
         matches!(self.parts.signals[signal].kind, SignalKind::Rating { .. })
     }
 
-    /// What a value is the sum of. A total window shows imports, toggles and ratings as they stand.
+    pub fn decimals(&self, signal: usize) -> Decimals {
+        self.parts.definition.signals[signal].decimals
+    }
+
+    /// What a value is the sum of, in the signal's smallest unit. A total window shows imports, toggles and ratings as they stand.
     pub fn columns(&self, signal: usize) -> impl Iterator<Item = &'a Column> {
         let window = &self.parts.windows[self.window];
         let standing = matches!(self.rules.kind, WindowKind::Total).then(|| self.parts.signals[signal].tally());
-        (self.first_period..self.last_period + 1).filter_map(move |period| window.sums(period, signal)).chain(standing)
+        let sums = self.sums;
+        let sums_in = move |period| sums.map_or_else(|| window.sums(period, signal), |sums| sums[signal]);
+        (self.first_period..self.last_period + 1).filter_map(sums_in).chain(standing)
     }
 
     pub fn value(&self, signal: usize, id: Id) -> Amount {
@@ -75,7 +88,8 @@ impl<'a> Values<'a> {
                 0.0
             })
         } else {
-            Amount::Whole(self.columns(signal).map(|column| column.get(id)).sum())
+            let (units, decimals) = (self.columns(signal).map(|column| column.get(id)).sum(), self.decimals(signal));
+            if decimals.is_whole() { Amount::Whole(units) } else { Amount::Real(decimals.to_double(units)) }
         }
     }
 
@@ -95,6 +109,7 @@ impl<'a> Values<'a> {
         } else {
             first.gather(ids, values, |sum| sum as f64);
         }
+        self.decimals(signal).scale(&mut values[ids.span()]);
         true
     }
 

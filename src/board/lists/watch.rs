@@ -29,6 +29,9 @@ impl List<'_> {
         hasher.write(&self.id.name());
         // With its end, since the id 0 alone would add nothing to this hash.
         page.hash(&mut hasher);
+        // Items above the page can join or leave a tie with its first.
+        let first = self.runs(page.clone()).flatten().next().filter(|_| self.shares_ranks());
+        first.map(|first| self.shared_rank(first.key)).hash(&mut hasher);
         self.runs(page).for_each(|run| run.iter().for_each(|entry| hasher.write_u32(entry.id)));
         let marks_end =
             self.parts().signals.iter().filter_map(|signal| Some(signal.marks_end(viewer?, self.parts().clock)));

@@ -81,10 +81,24 @@ impl ExpiringRecords {
 
 pub type TokenDigest = [u8; 16];
 
+/// What an event does. A token matches only among events that do the same.
+#[derive(Clone, Copy)]
+pub enum Deed {
+    Add,
+    Undo,
+    /// Of this value, so that a refund may have its order's token.
+    Backfill(i64),
+}
+
 /// Stands for an event's token without keeping the token, the item or the actor.
-pub fn token_digest(token: &[u8], item: &[u8], actor: &[u8], is_undo: bool) -> TokenDigest {
+pub fn token_digest(token: &[u8], item: &[u8], actor: &[u8], deed: Deed) -> TokenDigest {
+    let deed = match deed {
+        Deed::Add => 0,
+        Deed::Undo => 1,
+        Deed::Backfill(value) => 2 + varint::zigzag(value),
+    };
     let mut text = smallvec::SmallVec::<[u8; 256]>::new();
-    text.extend_from_slice(&varint::encode(&[is_undo.into(), token.len() as u64, item.len() as u64]));
+    text.extend_from_slice(&varint::encode(&[deed, token.len() as u64, item.len() as u64]));
     [token, item, actor].iter().for_each(|part| text.extend_from_slice(part));
     xxh3_128(&text).to_le_bytes()
 }

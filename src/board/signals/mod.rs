@@ -9,7 +9,7 @@ mod state;
 mod stored;
 
 pub use actor::ActorKey;
-pub use expiring::{TokenDigest, token_digest};
+pub use expiring::{Deed, TokenDigest, token_digest};
 pub use marks::Marks;
 pub use state::{First, State};
 

@@ -1,4 +1,4 @@
-//! Sums for each hour, day, week or month.
+//! Sums for each hour, day, week, month or year.
 
 use std::ops::RangeInclusive;
 

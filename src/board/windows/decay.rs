@@ -93,7 +93,7 @@ impl Decay {
 }
 
 impl Record for Decay {
-    fn add(&mut self, Increment { signal, id, delta, at, .. }: Increment, clock: &Clock, items: &mut Items) {
+    fn add(&mut self, Increment { signal, id, delta, decimals, at, .. }: Increment, clock: &Clock, items: &mut Items) {
         // Whether or not a sweep has got to it, or servers would add to different remainders.
         if self.has_faded(id, clock.stored_time()) {
             self.remove_item(id, items);
@@ -101,7 +101,7 @@ impl Record for Decay {
         let growth = self.growth(at);
         self.last_growth = (at, growth);
         self.note_expiry(clock.stored_time());
-        let added = Scaled { mantissa: delta as f64 * growth.mantissa, ..growth };
+        let added = Scaled { mantissa: decimals.to_double(delta) * growth.mantissa, ..growth };
         let cell = self.lanes[signal].get_or_insert_with(id, || {
             items.hold(id);
             Scaled { mantissa: 0.0, ..added }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::board::clock::{Clock, NEVER};
-use crate::board::definition::WindowKind;
+use crate::board::definition::{Decimals, WindowKind};
 use crate::board::items::{Holder, Items, LazyFree};
 use crate::collections::{Budget, Column, Id, Ids};
 
@@ -18,6 +18,7 @@ pub struct Increment {
     pub is_toggle: bool,
     pub id: Id,
     pub delta: i64,
+    pub decimals: Decimals,
     pub at: i64,
 }
 

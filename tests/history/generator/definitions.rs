@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
+use jiff::civil::Weekday;
 
 use super::data::FIELDS;
+use super::lists::vocabulary;
 use super::{Dice, History, Scene, Shape};
 use crate::history::definition::{Dedup, Definition, Kind, Limit, Name, Period, Prior, Signal, Span, Tiers, Window};
 use crate::history::{DAY, HOUR, MINUTE, Request, SECOND};
@@ -31,8 +33,9 @@ const DAY_STARTS: &[(i8, i8)] =
 const DURATIONS: &[i64] =
     &[SECOND, 10 * SECOND, MINUTE, 7 * MINUTE, 30 * MINUTE, HOUR, HOUR, 6 * HOUR, DAY, 3 * DAY, 14 * DAY];
 const PERIODS: &[Period] = &[Period::Hour, Period::Hour, Period::Day, Period::Day, Period::Week, Period::Month];
+const WEEK_STARTS: &[Weekday] = &[Weekday::Monday, Weekday::Monday, Weekday::Sunday, Weekday::Thursday];
 const WEIGHTS: &[f64] = &[1.0, 1.0, 1.0, 0.3, 0.7, 2.0, 5.0, 0.05, 0.0, -1.0, -0.5, 0.0000004, 1.0 / 3.0];
-pub const SIGNALS: &[Name] = &["view", "like", "rating", "trade", "Z-9_", "report", "fav"];
+pub const SIGNALS: &[Name] = &["view", "like", "rating", "trade", "Z-9_", "report", "fav", "down"];
 pub const WINDOWS: &[Name] = &["today", "24h", "trend", "best", "AGO", "w_5", "w-6"];
 
 pub fn random_definition(rng: &mut Rng) -> Definition {
@@ -40,6 +43,7 @@ pub fn random_definition(rng: &mut Rng) -> Definition {
         version: rng.i64(0..2),
         timezone: (!rng.one_in(4)).then(|| rng.pick(ZONES)),
         day_starts: rng.pick(DAY_STARTS),
+        week_starts: rng.pick(WEEK_STARTS),
         event_clock: rng.one_in(3),
         lateness: rng.pick(DURATIONS),
         drain: rng.bool(),
@@ -69,8 +73,8 @@ impl History {
             definition.fields.extend(FIELDS.iter().copied());
         }
         if self.shape != Shape::Small {
-            let trade = Signal { kind: Kind::Count(Dedup::None), weight: 1.0, floor: true, limit: None };
-            definition.signals.insert("trade", trade);
+            definition.signals.insert("trade", Signal::plain(Kind::Count(Dedup::None)));
+            drop_dangling_names(&mut self.rng, &mut definition);
         }
         definition
     }
@@ -91,10 +95,10 @@ impl History {
 fn change(rng: &mut Rng, definition: &mut Definition) {
     let signal_name = rng.choice(definition.signals.keys().copied()).unwrap();
     let window_name = rng.choice(definition.windows.keys().copied()).unwrap();
-    let names: Vec<_> = definition.signals.keys().copied().collect();
+    let reshaped = window(rng, definition.windows[window_name].span, definition);
     let (signals, windows) = (&mut definition.signals, &mut definition.windows);
     let signal = signals.get_mut(signal_name).unwrap();
-    match rng.u8(..29) {
+    match rng.u8(..31) {
         0 => definition.version = (definition.version + rng.i64(-1..=1)).max(0),
         1 => definition.timezone = rng.maybe(2, |rng| rng.pick(ZONES)),
         2 => definition.day_starts = rng.pick(DAY_STARTS),
@@ -121,10 +125,9 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
                 }
             }
         }
-        19 | 20 => {
-            let span = windows[window_name].span;
-            windows.insert(window_name, window(rng, span, &names));
-        }
+        19 | 20 => _ = windows.insert(window_name, reshaped),
+        29 => definition.week_starts = rng.pick(WEEK_STARTS),
+        30 => (signal.decimals, signal.group) = (decimals(rng, signal.kind), group(rng, signal.kind)),
         21 if signals.len() > 1 => signals.retain(|&name, _| name != signal_name),
         22 if windows.len() > 1 => windows.retain(|&name, _| name != window_name),
         26 => _ = definition.fields.remove(rng.pick(FIELDS).0),
@@ -137,7 +140,9 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
 }
 
 fn drop_dangling_names(rng: &mut Rng, definition: &mut Definition) {
+    let whole = definition.clone();
     for window in definition.windows.values_mut() {
+        window.score.take_if(|score| !whole.allows(score, window.span, false, None));
         window.weights.retain(|name, _| definition.signals.contains_key(name));
         window.require.retain(|name, _| definition.signals.contains_key(name));
         window.log.retain(|name| definition.signals.contains_key(name));
@@ -153,13 +158,28 @@ fn put_signal(rng: &mut Rng, definition: &mut Definition) {
     let rating = Kind::Rating { min: 1.0, max: 5.0, prior: None };
     let like = match name {
         _ if rng.one_in(8) => rng.pick(&[count, toggle, rating]),
-        "like" | "fav" => toggle,
+        "like" | "fav" | "down" => toggle,
         "rating" => rating,
         _ => count,
     };
-    let signal =
-        Signal { kind: kind_like(rng, like), weight: weight(rng), floor: !rng.one_in(3), limit: rng.maybe(4, limit) };
+    let signal = Signal {
+        kind: kind_like(rng, like),
+        weight: weight(rng),
+        floor: !rng.one_in(3),
+        limit: rng.maybe(4, limit),
+        decimals: decimals(rng, like),
+        group: group(rng, like),
+    };
     definition.signals.insert(name, signal);
+}
+
+fn decimals(rng: &mut Rng, kind: Kind) -> u32 {
+    if matches!(kind, Kind::Count(_)) { rng.pick(&[0, 0, 0, 0, 1, 2, 2, 6]) } else { 0 }
+}
+
+fn group(rng: &mut Rng, kind: Kind) -> Option<Name> {
+    rng.pick(&[None, Some("vote"), Some("vote"), Some("vote"), Some("like")])
+        .filter(|_| matches!(kind, Kind::Toggle { .. }))
 }
 
 fn kind_like(rng: &mut Rng, kind: Kind) -> Kind {
@@ -191,20 +211,20 @@ fn put_window(rng: &mut Rng, definition: &mut Definition) {
     let step = rng.pick(DURATIONS);
     let steps = |rng: &mut Rng| step * if rng.one_in(30) { 750 } else { rng.i64(1..8) };
     let span = match rng.u8(..6) {
+        0 if rng.one_in(4) => Span::Calendar { period: Period::Year, keep: rng.pick(&[0, 1, 2, 11]) },
         0 | 1 => Span::Calendar { period: rng.pick(PERIODS), keep: if rng.one_in(40) { 400 } else { rng.usize(..5) } },
         2 => Span::Sliding { length: steps(rng), step },
         3 => Span::Rising { length: steps(rng), baseline: steps(rng), step },
         4 => Span::Decay { half_life: step },
         _ => Span::Total,
     };
-    let names: Vec<_> = definition.signals.keys().copied().collect();
-    definition.windows.insert(rng.pick(WINDOWS), window(rng, span, &names));
+    definition.windows.insert(rng.pick(WINDOWS), window(rng, span, definition));
 }
 
-fn window(rng: &mut Rng, span: Span, signals: &[Name]) -> Window {
+fn window(rng: &mut Rng, span: Span, definition: &Definition) -> Window {
     let mut window = Window::plain(span);
     let decays = matches!(span, Span::Decay { .. });
-    for &signal in signals {
+    for &signal in definition.signals.keys() {
         window.weights.extend(rng.maybe(5, |rng| (signal, weight(rng))));
         if !decays && !matches!(span, Span::Rising { .. }) && rng.one_in(6) {
             window.log.insert(signal);
@@ -213,6 +233,11 @@ fn window(rng: &mut Rng, span: Span, signals: &[Name]) -> Window {
             window.require.insert(signal, rng.i64(1..4));
         }
     }
+    if !decays && !matches!(span, Span::Rising { .. }) && rng.one_in(3) {
+        let score = vocabulary(definition, false).score(rng, rng.clone().u8(..3));
+        window = Window { score: score.text().and(Some(score)), require: window.require, ..Window::plain(span) };
+    }
+    (window.all, window.shares_ranks) = (!decays && rng.one_in(4), !decays && rng.one_in(3));
     window.tiers = rng.maybe(2, |rng| {
         let by_percentile = rng.bool();
         let choices = if by_percentile { [10.0, 25.0, 33.3, 50.0, 75.0] } else { [10.0, 3.0, 2.0, 1.0, 0.3] };

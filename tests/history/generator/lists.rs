@@ -36,7 +36,7 @@ impl History {
         let pick = match (span_of(&board.definition, window), self.rng.u8(..60)) {
             (Span::Calendar { keep, .. }, 0..20) => Some(Pick::Ago(self.rng.usize(..=keep.min(4) + 1))),
             (Span::Calendar { period, .. }, 20..30) => {
-                let days = if matches!(period, Period::Week | Period::Month) { 40 } else { 3 };
+                let days = [3, 3, 40, 40, 800][period as usize];
                 Some(Pick::Date(board.calendar.date(model.now()) - self.rng.i64(-1..days).days()))
             }
             (_, 59) => Some(Pick::Ago(0)),
@@ -96,7 +96,7 @@ fn span_of(definition: &Definition, window: Option<Name>) -> Span {
     definition.windows.get(window.unwrap_or(definition.default_window)).map_or(Span::Total, |window| window.span)
 }
 
-fn vocabulary(definition: &Definition, decays: bool) -> Vocabulary {
+pub fn vocabulary(definition: &Definition, decays: bool) -> Vocabulary {
     let (mut numbers, mut texts) = (vec![Word("visible")], vec![Word("item")]);
     for (name, signal) in &definition.signals {
         numbers.extend((!decays).then_some([Member("values", name); 2]).into_iter().flatten());

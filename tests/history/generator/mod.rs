@@ -97,7 +97,7 @@ impl History {
     }
 
     fn plan_more(&mut self, model: &Model) {
-        let usual = (Definition::default(), Calendar::new(model.timezone, (0, 0)));
+        let usual = (Definition::default(), Calendar::new(model.timezone, &Definition::default()));
         let (definition, calendar) =
             model.board.as_ref().map_or((&usual.0, &usual.1), |it| (&it.definition, &it.calendar));
         let scene = Scene { model, definition, calendar, now: model.now() };

@@ -77,6 +77,12 @@ impl History {
         (self.rng.u8(..100) < odds).then(|| self.event_time(scene))
     }
 
+    /// For a backfill, which is seldom recent.
+    pub(super) fn long_ago(&mut self, scene: &Scene) -> i64 {
+        let time = scene.model.clock - self.duration(scene) * self.rng.pick(&[1, 1, 2, 3, 5, 8]);
+        if self.rng.bool() { time } else { self.boundary(scene, time, false) }
+    }
+
     fn event_time(&mut self, scene: &Scene) -> i64 {
         let (clock, lateness) = (scene.model.clock, scene.definition.lateness);
         let now = if scene.now == 0 { clock } else { scene.now };
@@ -122,6 +128,7 @@ impl History {
             Period::Day => DAY,
             Period::Week => 7 * DAY,
             Period::Month => 30 * DAY,
+            Period::Year => 365 * DAY,
         };
         let mut durations = vec![scene.definition.lateness];
         for signal in scene.definition.signals.values() {

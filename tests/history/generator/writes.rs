@@ -27,12 +27,19 @@ impl History {
             event.at = self.at(scene);
             event.token = self.rng.maybe(4, |rng| rng.pick(&["t1", "t2", "ID", ""]).into());
         }
-        let rng = &mut self.rng;
+        event.backfill = self.is_backfill(scene, signal) && (!event.import || self.rng.one_in(10));
+        if event.backfill && !self.rng.one_in(4) {
+            event.at = Some(self.long_ago(scene));
+        }
+        let (rng, decimals) = (&mut self.rng, scene.definition.signals.get(signal).map_or(0, |signal| signal.decimals));
         match scene.definition.signals.get(signal).map(|signal| signal.kind) {
             _ if rng.one_in(50) => match rng.bool() {
                 true => event.undo = true,
                 false => event.value = rng.pick(&[None, Some(0.0), Some(2.5), Some(1e12 + 1.0), Some(-11.0)]),
             },
+            Some(Kind::Count(_)) if decimals > 0 && rng.bool() => {
+                event.value = Some(rng.pick(&[0.1, 0.2, -0.3, 19.99, 19.99, -19.99, 0.05, 0.000001, 999_999.999_999]))
+            }
             Some(Kind::Count(_)) if event.import => event.value = rng.pick(&[None, Some(0.0), Some(40.0), Some(-3.0)]),
             Some(Kind::Count(_)) if rng.one_in(100) => event.value = Some(rng.pick(&[1e12, -1e12, 3e9, 70_000.0])),
             Some(Kind::Count(_)) => {
@@ -53,7 +60,7 @@ impl History {
         event
     }
 
-    /// A recent event again: as it was, at another time, or the other way.
+    /// A recent event again: as it was, at another time, the other way, or of another signal.
     fn retry(&mut self, scene: &Scene) -> Event {
         let mut event = self.rng.pick(&self.sent[self.sent.len().saturating_sub(12)..]);
         if !event.import && self.rng.bool() {
@@ -61,6 +68,10 @@ impl History {
         }
         if event.value.is_none() && self.rng.one_in(8) {
             (event.undo, event.shorthand) = (!event.undo, false);
+        } else if self.rng.one_in(6) {
+            (event.backfill, event.value) = (true, event.value.map(|value| self.rng.pick(&[value, -value])));
+        } else if self.rng.one_in(4) {
+            (event.signal, event.shorthand) = (self.signal(scene), false);
         }
         event
     }
@@ -81,7 +92,14 @@ impl History {
         });
         let pairs = pairs.collect();
         let (signal, outcomes) = (self.signal(scene), self.rng.one_in(4));
-        Request::Madd { signal, pairs, at: if import { None } else { self.at(scene) }, import, outcomes }
+        let backfill = !import && self.is_backfill(scene, signal);
+        let at = if backfill { Some(self.long_ago(scene)) } else { self.at(scene).filter(|_| !import) };
+        Request::Madd { signal, pairs, at, import, backfill, outcomes }
+    }
+
+    fn is_backfill(&mut self, scene: &Scene, signal: Name) -> bool {
+        let is_count = scene.definition.signals.get(signal).is_some_and(|signal| matches!(signal.kind, Kind::Count(_)));
+        self.rng.one_in(if is_count { 8 } else { 100 })
     }
 
     fn signal(&mut self, scene: &Scene) -> Name {
@@ -161,7 +179,8 @@ impl History {
         const LARGEST_VALUE: i64 = 1_000_000_000_000;
         let redefine = |kind| {
             let mut definition = Definition { drain: true, ..scene.definition.clone() };
-            definition.signals.insert("trade", Signal { kind, weight: 1.0, floor: true, limit: None });
+            definition.signals.insert("trade", Signal::plain(kind));
+            definition.windows.values_mut().for_each(|window| window.score = None);
             Request::Define { definition, force: true }
         };
         let (item, sign, first) = (self.ids.item(&mut self.rng), self.rng.pick(&[1, -1]), self.rng.bool());

@@ -42,6 +42,7 @@ pub struct Item {
 pub struct Entry {
     pub signal: Name,
     pub time: i64,
+    /// In the signal's smallest unit.
     pub amount: i64,
 }
 
@@ -80,6 +81,8 @@ pub struct Token {
     pub item: Bytes,
     pub actor: Bytes,
     pub undo: bool,
+    /// Its value.
+    pub backfill: Option<i64>,
 }
 
 impl Board {
@@ -87,7 +90,7 @@ impl Board {
         let zone = definition.timezone.unwrap_or(server_zone);
         Self {
             definition: Definition { timezone: Some(zone), ..definition.clone() },
-            calendar: Calendar::new(zone, definition.day_starts),
+            calendar: Calendar::new(zone, definition),
             now: if definition.event_clock { 0 } else { clock },
             earlier_late_bound: i64::MIN,
             items: BTreeMap::new(),

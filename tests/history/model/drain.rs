@@ -23,6 +23,9 @@ pub struct Queue {
 struct Row {
     since: u64,
     value: Expected,
+    /// Of a count row, in its smallest unit.
+    delta: i64,
+    decimals: u32,
 }
 
 #[derive(Clone, PartialEq)]
@@ -50,16 +53,18 @@ impl Queue {
     }
 
     pub fn delta(&self, signal: Name, item: &[u8]) -> i64 {
-        match self.waiting.get(&(signal, item.to_vec(), None)) {
-            Some(Row { value: Expected::Int(delta), .. }) => *delta,
-            _ => 0,
-        }
+        self.waiting.get(&(signal, item.to_vec(), None)).map_or(0, |row| row.delta)
     }
 
-    fn put(&mut self, key: RowKey, value: Expected) {
+    pub fn has_other_decimals(&self, signal: Name, decimals: u32) -> bool {
+        let open = self.open.iter().flat_map(|batch| &batch.rows).map(|(key, row)| (key, row));
+        self.waiting.iter().chain(open).any(|(key, row)| key.0 == signal && key.2.is_none() && row.decimals != decimals)
+    }
+
+    fn put(&mut self, key: RowKey, value: Expected, delta: i64, decimals: u32) {
         self.changes += 1;
         let since = self.waiting.get(&key).map_or(self.changes, |row| row.since);
-        self.waiting.insert(key, Row { since, value });
+        self.waiting.insert(key, Row { since, value, delta, decimals });
     }
 }
 
@@ -72,7 +77,10 @@ impl Board {
                     reach("waiting row cancelled");
                     self.queue.waiting.remove(&key);
                 }
-                delta => self.queue.put(key, Expected::Int(delta)),
+                delta => {
+                    let decimals = self.definition.signals[signal].decimals;
+                    self.queue.put(key, delta_reply(delta, decimals as usize), delta, decimals);
+                }
             }
         }
     }
@@ -80,7 +88,7 @@ impl Board {
     pub fn queue_state(&mut self, signal: Name, item: &[u8], actor: &[u8], state: Option<i64>) {
         if self.definition.drain {
             let value = state_reply(self.definition.signals[signal].kind, state);
-            self.queue.put((signal, item.to_vec(), Some(actor.to_vec())), value);
+            self.queue.put((signal, item.to_vec(), Some(actor.to_vec())), value, 0, 0);
         }
     }
 
@@ -122,6 +130,16 @@ impl Batch {
             Expected::Array(cells.collect())
         };
         Expected::Map(vec![("batch", Expected::Int(self.id)), ("counts", rows(false)), ("states", rows(true))])
+    }
+}
+
+fn delta_reply(delta: i64, decimals: usize) -> Expected {
+    let mut digits = format!("{:0width$}", delta.abs(), width = decimals + 1);
+    digits.insert(digits.len() - decimals, '.');
+    if decimals == 0 {
+        Expected::Int(delta)
+    } else {
+        Expected::text(format!("{}{digits}", if delta < 0 { "-" } else { "" }))
     }
 }
 

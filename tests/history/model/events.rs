@@ -30,7 +30,8 @@ impl Board {
     pub fn madd(&mut self, common: &Event, pairs: &[(Bytes, Bytes)], outcomes: bool, clock: i64) -> Outcome {
         let signal = self.definition.signals.get(common.signal).ok_or("ERR")?;
         require(!matches!(signal.kind, Kind::Rating { .. }))?;
-        require(!(common.import && common.at.is_some()))?;
+        require(!(common.import && (common.at.is_some() || common.backfill)))?;
+        require(!common.backfill || matches!(signal.kind, Kind::Count(_)))?;
         check_event_time(common.at, clock)?;
         let replies = pairs.iter().map(|(item, actor)| {
             let outcome = self.record(&Event { item: item.clone(), actor: actor.clone(), ..common.clone() });
@@ -53,6 +54,8 @@ impl Board {
 
         let stated = event.at.unwrap_or(self.now);
         let late = stated < self.late_bound(self.now);
+        reach_if(late && event.backfill, "backfill from before the lateness");
+        let late = late && !event.backfill;
         reach_if(late, "LATE");
         reach_if(late && stated >= self.now - self.definition.lateness, "LATE by an earlier lateness");
         if late {
@@ -67,17 +70,19 @@ impl Board {
             item: event.item.clone(),
             actor: event.actor.clone(),
             undo: event.undo,
+            backfill: event.backfill.then(|| units(event, signal)),
         });
         if let Some(&since) = token.as_ref().and_then(|token| self.tokens.get(token)) {
             reach_if(since < self.late_bound(now), "token expired");
             if since >= self.late_bound(now) {
-                reach("token repeated");
+                reach(if event.backfill { "backfill repeated" } else { "token repeated" });
                 self.now = now;
                 return Ok(DUPLICATE);
             }
         }
 
-        let outcome = self.count(event, signal, time, now)?;
+        let unguarded = Signal { kind: Kind::Count(Dedup::None), limit: None, ..signal };
+        let outcome = self.count(event, if event.backfill { unguarded } else { signal }, time, now)?;
         reach_if(outcome == COUNTED && time < now, "late event counted");
         self.now = now;
         self.tokens.extend(token.map(|token| (token, stated.max(now))));
@@ -109,7 +114,7 @@ impl Board {
         }
 
         if let Kind::Count(dedup) = signal.kind {
-            let entry = Entry { signal: event.signal, time, amount: event.value.unwrap_or(1.0) as i64 };
+            let entry = Entry { signal: event.signal, time, amount: units(event, signal) };
             self.check_sums(&event.item, entry, now)?;
             self.add(&event.item, entry);
             self.queue_count(event.signal, &event.item, entry.amount);
@@ -120,6 +125,9 @@ impl Board {
             }
         } else {
             self.check_toggle(event.signal, &event.item, new_state(event))?;
+            let rivals = self.rivals(event);
+            rivals.iter().try_for_each(|rival| self.check_toggle(rival, &event.item, None))?;
+            rivals.iter().for_each(|rival| self.change_state(rival, &event.item, &event.actor, None, time, now));
             self.change_state(event.signal, &event.item, &event.actor, new_state(event), time, now);
         }
 
@@ -127,6 +135,24 @@ impl Board {
             self.charges.entry(payer).or_default().push(span);
         }
         Ok(COUNTED)
+    }
+
+    /// The toggles that the event would switch off, if it counts.
+    fn rivals(&self, event: &Event) -> Vec<Name> {
+        let (signals, item) = (&self.definition.signals, self.item(&event.item));
+        let group = signals[event.signal].group.filter(|_| !event.undo);
+        let is_rival = |name: &Name| {
+            *name != event.signal
+                && group.is_some()
+                && signals[name].group == group
+                && item.trace(name, &event.actor).state.is_some()
+        };
+        let rivals: Vec<_> = signals.keys().copied().filter(is_rival).collect();
+        reach_if(
+            !rivals.is_empty(),
+            if event.import { "import switches a toggle off" } else { "toggle switches another off" },
+        );
+        rivals
     }
 
     /// Whether dedup refuses an event at `time`.
@@ -210,7 +236,7 @@ impl Board {
     fn import(&mut self, event: &Event, signal: Signal) -> Result<&'static str, Refusal> {
         let held = self.item(&event.item);
         if let Kind::Count(_) = signal.kind {
-            let count = event.value.unwrap_or(1.0) as i64;
+            let count = units(event, signal);
             let total = held.imported.get(event.signal).copied().unwrap_or(0);
             if total == count {
                 return Ok(DUPLICATE);
@@ -230,6 +256,9 @@ impl Board {
             reach("state imported");
             trace.state = new_state(event);
             trace.first.get_or_insert(First::Import);
+            for rival in self.rivals(event) {
+                self.import(&Event { signal: rival, undo: true, ..event.clone() }, self.definition.signals[rival])?;
+            }
             self.item_mut(&event.item).traces.insert((event.signal, event.actor.clone()), trace);
         }
         Ok(COUNTED)
@@ -253,22 +282,29 @@ impl Board {
     }
 }
 
+fn units(event: &Event, signal: Signal) -> i64 {
+    (event.value.unwrap_or(1.0) * signal.one()).round() as i64
+}
+
 fn new_state(event: &Event) -> Option<i64> {
     (!event.undo).then(|| event.value.map_or(1, |rating| (rating * 1e6).round() as i64))
 }
 
 fn check_fit(event: &Event, signal: Signal) -> Result<(), Refusal> {
     require((1..=512).contains(&event.item.len()) && event.actor.len() <= 512)?;
-    require(!event.import || (event.at.is_none() && event.token.is_none()))?;
+    require(!event.import || (event.at.is_none() && event.token.is_none() && !event.backfill))?;
+    require(!event.backfill || matches!(signal.kind, Kind::Count(_)))?;
     let needs_no_actor = match signal.kind {
-        Kind::Count(dedup) => event.import || (dedup == Dedup::None && signal.limit.is_none()),
+        Kind::Count(dedup) => event.import || event.backfill || (dedup == Dedup::None && signal.limit.is_none()),
         _ => false,
     };
     require(needs_no_actor || !event.actor.is_empty())?;
     let (usual_name, value_fits) = match (signal.kind, event.value) {
         (Kind::Count(_), value) => {
-            let whole = |value: f64| value.fract() == 0.0 && value.abs() <= 1e12 && (value != 0.0 || event.import);
-            ("view", !event.undo && value.is_none_or(whole))
+            let decimals = value.and_then(|value| Some(value.to_string().split_once('.')?.1.len())).unwrap_or(0);
+            reach_if(decimals > 0, if decimals > signal.decimals as usize { "too many decimals" } else { "decimals" });
+            let fits = decimals <= signal.decimals as usize && units(event, signal).abs() <= 1_000_000_000_000;
+            ("view", !event.undo && fits && (value != Some(0.0) || event.import))
         }
         (Kind::Toggle { .. }, value) => ("like", value.is_none()),
         (Kind::Rating { .. }, None) => ("rating", event.undo),

@@ -21,7 +21,9 @@ impl List<'_> {
                 Expected::Map(item.settings.feeds.iter().map(|(feed, it)| (*feed, Expected::Int(*it))).collect()),
             ),
         ];
-        let is_sum = self.options.by.is_none() && !matches!(view.window.span, Span::Rising { .. });
+        let is_sum = self.options.by.is_none()
+            && view.window.score.is_none()
+            && !matches!(view.window.span, Span::Rising { .. });
         let terms = view.signals().filter(|_| is_sum).map(|signal| (signal, view.term(item, signal)));
         let terms = terms.map(|(signal, term)| (signal, Expected::Double(rounded(term.value), term.slack)));
         let mut fields = self.details(name);

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::board::{Board, Entry};
 use super::drain::state_reply;
-use super::windows::{Approximate, View, rounded};
+use super::windows::{Approximate, View};
 use super::{Refusal, require};
 use crate::history::coverage::{reach, reach_if};
-use crate::history::definition::{Kind, Name, Span};
+use crate::history::definition::{Kind, Name, Period, Span};
 use crate::history::expected::Fields;
 use crate::history::expression::Scalar;
 use crate::history::request::{self, Top};
@@ -66,8 +66,9 @@ impl<'a> List<'a> {
         require(!(options.all && view.is_decay()))?;
         require(options.by.is_none() || !matches!(view.window.span, Span::Decay { .. } | Span::Rising { .. }))?;
         let formulas = [(&options.by, false), (&options.filter, true)];
-        let are_valid =
-            formulas.iter().all(|(formula, is_filter)| formula.iter().all(|it| view.allows(it, *is_filter, viewer)));
+        let are_valid = formulas.iter().all(|(formula, is_filter)| {
+            formula.iter().all(|it| board.definition.allows(it, view.window.span, *is_filter, viewer))
+        });
         reach_if(!are_valid, "expression refused");
         require(are_valid && options.cap.is_none_or(|(field, _)| board.definition.fields.contains_key(field)))?;
 
@@ -84,6 +85,11 @@ impl<'a> List<'a> {
         reach_if(is_narrowed && options.tags.is_empty(), "list narrowed by a filter");
         reach_if(list.rows.len() < filtered.len(), "list capped");
         reach_if(list.rows.len() > 1 && options.by.is_some(), "list by an expression");
+        reach_if(
+            list.rows.len() > 1 && options.by.is_none() && list.view.window.score.is_some(),
+            "list by a window's score",
+        );
+        reach_if(list.whole.iter().any(|row| row.score.value < 0.0), "window that lists all");
         reach_if(list.rows.len() > 1 && options.span > Some(1), "list of several periods");
         reach_if(list.rows.iter().any(|row| row.score.value < 0.0), "negative score listed");
         list.note_coverage();
@@ -92,15 +98,15 @@ impl<'a> List<'a> {
 
     /// `None` for null.
     pub fn score(&self, name: &[u8]) -> Option<Approximate> {
-        match self.options.by.as_ref().map(|by| self.view.evaluate(by, name, None, &|_| None)) {
-            Some(Scalar::Number(score)) => Some(Approximate { value: rounded(score), slack: 0.0 }),
-            Some(_) => None,
-            None => Some(self.view.score(self.view.board.item(name))),
-        }
+        self.view.score(name, self.options.by.as_ref())
     }
 
     pub fn is_enough(&self, score: f64) -> bool {
-        if self.view.is_decay() { score >= LEAST_DECAY_SCORE } else { score > 0.0 || self.options.all }
+        if self.view.is_decay() {
+            score >= LEAST_DECAY_SCORE
+        } else {
+            score > 0.0 || self.options.all || self.view.window.all
+        }
     }
 
     fn scored_rows(&self) -> Vec<Row<'a>> {
@@ -137,6 +143,7 @@ impl<'a> List<'a> {
         reach_if(rows.windows(2).any(|pair| pair[0].surely_ties(&pair[1])), "tie");
         if rows.len() > 1 {
             reach(match view.window.span {
+                Span::Calendar { period: Period::Year, .. } => "list of a year",
                 Span::Calendar { .. } => "calendar list",
                 Span::Sliding { .. } => "sliding list",
                 Span::Decay { .. } => "decay list",
@@ -159,7 +166,7 @@ impl<'a> List<'a> {
         let offset_around = |rank: usize| (rank - 1).saturating_sub(top.count.saturating_sub(1) / 2);
         let offsets = match top.around.as_ref().map(|item| self.rows.iter().find(|row| row.item == item)) {
             Some(Some(row)) if row.surely_listed || !offered.is_empty() => {
-                offset_around(self.ranks(row).0)..=offset_around(self.ranks(row).1)
+                offset_around(self.positions(row).0)..=offset_around(self.positions(row).1)
             }
             Some(_) => return Vec::new(),
             None => top.offset.unwrap_or(0)..=top.offset.unwrap_or(0),
@@ -189,7 +196,7 @@ impl<'a> List<'a> {
     fn allows(&self, page: &[Row], offset: usize, count: usize) -> bool {
         let length = |listed: usize| listed.saturating_sub(offset).min(count);
         let may_rank = |(row, rank): (&Row, usize)| {
-            let (best, worst) = self.ranks(row);
+            let (best, worst) = self.positions(row);
             (best..=worst).contains(&rank)
         };
         (length(sure(&self.rows).count())..=length(self.rows.len())).contains(&page.len())
@@ -235,6 +242,16 @@ impl<'a> List<'a> {
 
     /// The best and the worst.
     fn ranks(&self, row: &Row) -> (usize, usize) {
+        if !self.view.window.shares_ranks {
+            return self.positions(row);
+        }
+        let rank = 1 + self.rows.iter().filter(|other| other.surely_outscores(row)).count();
+        reach_if(rank != self.positions(row).0, "shared rank");
+        (rank, rank)
+    }
+
+    /// The best and the worst.
+    fn positions(&self, row: &Row) -> (usize, usize) {
         let best = 1 + sure(&self.rows).filter(|other| other.surely_precedes(row)).count();
         (best, self.rows.iter().filter(|other| !row.surely_precedes(other)).count())
     }

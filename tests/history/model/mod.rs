@@ -126,8 +126,9 @@ impl Model {
             Request::Tick { time, force } => board.tick(*time, *force, clock),
             Request::Clear { window, pick } => board.clear(window, *pick),
             Request::Event(event) => board.event(event, clock),
-            Request::Madd { signal, pairs, at, import, outcomes } => {
-                board.madd(&Event { signal, at: *at, import: *import, ..Event::default() }, pairs, *outcomes, clock)
+            Request::Madd { signal, pairs, at, import, backfill, outcomes } => {
+                let common = Event { signal, at: *at, import: *import, backfill: *backfill, ..Event::default() };
+                board.madd(&common, pairs, *outcomes, clock)
             }
             Request::Set(set) => board.set(set),
             Request::Hide(items) => Ok(board.hide(items)),

@@ -81,10 +81,13 @@ impl Board {
             Request::Card(list) => self.list(list, now)?.length(),
             Request::History { item, window, json } => {
                 let cells = self.view(*window, None, now)?.history()?;
-                let scores: Vec<_> = cells.iter().map(|cell| cell.score(self.item(item))).collect();
-                reach_if(scores.iter().filter(|score| score.value != 0.0).count() > 1, "history of several points");
-                let points =
-                    cells.iter().zip(scores).map(|(cell, score)| vec![Expected::Int(cell.times.start), score.reply()]);
+                let scores: Vec<_> =
+                    cells.iter().map(|cell| cell.score(item, None).map_or(0.0, |score| score.value)).collect();
+                reach_if(scores.iter().filter(|score| **score != 0.0).count() > 1, "history of several points");
+                let points = cells
+                    .iter()
+                    .zip(scores)
+                    .map(|(cell, score)| vec![Expected::Int(cell.times.start), Expected::Double(score, 0.0)]);
                 Expected::Array(points.map(Expected::Array).collect()).in_json_if(*json)
             }
             Request::Info { json } => {

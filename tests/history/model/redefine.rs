@@ -24,6 +24,11 @@ impl Board {
         if new == self.definition || new.version < self.definition.version {
             return Ok(Expected::Ok);
         }
+        let mut with_counts = new.signals.iter().filter(|(_, signal)| !matches!(signal.kind, Kind::Rating { .. }));
+        if new.drain && with_counts.any(|(name, signal)| self.queue.has_other_decimals(name, signal.decimals)) {
+            reach("decimals refused for queued rows");
+            return Err("ERR");
+        }
         let losses = self.losses(&new);
         reach_if(losses.is_empty(), "redefined with no loss");
         if !losses.is_empty() && !force {
@@ -39,7 +44,7 @@ impl Board {
         self.resize_cooldowns(&new);
 
         reach_if(new.event_clock != self.definition.event_clock, "clock redefined");
-        self.calendar = Calendar::new(new.timezone.unwrap(), new.day_starts);
+        self.calendar = Calendar::new(new.timezone.unwrap(), &new);
         self.definition = new;
         self.now = self.now_at(clock);
         Ok(Expected::Ok)
@@ -47,10 +52,15 @@ impl Board {
 
     fn losses(&self, new: &Definition) -> Vec<Loss> {
         let old = &self.definition;
-        let moves =
-            |period| new.timezone != old.timezone || (period != Period::Hour && new.day_starts != old.day_starts);
+        let moves = |period| {
+            reach_if(period == Period::Week && new.week_starts != old.week_starts, "week moved");
+            new.timezone != old.timezone
+                || (period != Period::Hour && new.day_starts != old.day_starts)
+                || (period == Period::Week && new.week_starts != old.week_starts)
+        };
         let signals = old.signals.iter().filter_map(|(&name, signal)| {
             match (signal.kind, new.signals.get(name).map(|signal| signal.kind)) {
+                (_, Some(_)) if signal.decimals != new.signals[name].decimals => Some(Loss::Signal(name)),
                 (Kind::Count(Dedup::Per(period)), Some(Kind::Count(_))) if moves(period) => Some(Loss::Marks(name)),
                 (was, Some(is)) if was == is => None,
                 (Kind::Count(Dedup::Cooldown(_)), Some(Kind::Count(Dedup::Cooldown(_)))) => None,

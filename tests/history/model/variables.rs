@@ -3,7 +3,7 @@
 use super::board::Board;
 use super::data;
 use super::windows::{View, rounded};
-use crate::history::definition::{FieldType, Kind, Name};
+use crate::history::definition::{Definition, FieldType, Kind, Name, Span};
 use crate::history::expression::Variable::{self, Field, Member, Word};
 use crate::history::expression::{Formula, Scalar, Type};
 use crate::history::{Bytes, MINUTE};
@@ -20,19 +20,19 @@ impl Board {
     }
 }
 
-impl View<'_> {
-    pub fn allows(&self, formula: &Formula, is_filter: bool, viewer: Option<&Bytes>) -> bool {
-        let definition = &self.board.definition;
+impl Definition {
+    pub fn allows(&self, formula: &Formula, span: Span, is_filter: bool, viewer: Option<&Bytes>) -> bool {
+        let decays = matches!(span, Span::Decay { .. });
         formula.0.is_valid(&|variable| {
             let is_number = match variable {
                 Word("item") => return Some(Type::Text),
-                Field(name) if definition.fields.get(name) == Some(&FieldType::Text) => return Some(Type::Text),
-                Field(name) => definition.fields.contains_key(name),
-                Word("now") => definition.fields.values().any(|kind| *kind == FieldType::Time),
-                Word("score" | "tier") => is_filter && !self.is_decay(),
+                Field(name) if self.fields.get(name) == Some(&FieldType::Text) => return Some(Type::Text),
+                Field(name) => self.fields.contains_key(name),
+                Word("now") => self.fields.values().any(|kind| *kind == FieldType::Time),
+                Word("score" | "tier") => is_filter && !decays,
                 Word(_) => true,
-                Member(family, signal) => match (family, definition.signals.get(signal)?.kind) {
-                    ("values", _) => !self.is_decay(),
+                Member(family, signal) => match (family, self.signals.get(signal)?.kind) {
+                    ("values", _) => !decays,
                     ("mine", _) => is_filter && viewer.is_some(),
                     (_, Kind::Rating { .. }) | ("standing", Kind::Toggle { .. }) => true,
                     _ => false,
@@ -41,7 +41,9 @@ impl View<'_> {
             is_number.then_some(Type::Number)
         })
     }
+}
 
+impl View<'_> {
     /// `placing` gives the item's `score` and `tier`.
     pub fn evaluate(
         &self,

@@ -7,6 +7,7 @@ use super::{Outcome, Refusal, require};
 use crate::history::Expected;
 use crate::history::coverage::reach_if;
 use crate::history::definition::{Kind, Name, Span, Window};
+use crate::history::expression::{Formula, Scalar};
 use crate::history::request::Pick;
 
 const ALL_TIME: Range<i64> = i64::MIN..i64::MAX;
@@ -107,11 +108,21 @@ impl View<'_> {
         match self.board.definition.signals[signal].kind {
             Kind::Rating { .. } => Expected::Double(value, 0.0),
             _ if self.is_decay() => Expected::Double(value, tolerance(self.decayed(item, signal).map(f64::abs).sum())),
+            _ if self.board.definition.signals[signal].decimals > 0 => Expected::Double(value, 0.0),
             _ => Expected::Int(self.whole_value(item, signal)),
         }
     }
 
-    pub fn score(&self, item: &Item) -> Approximate {
+    /// By `formula`, or else as the window has it. `None` for null.
+    pub fn score(&self, name: &[u8], formula: Option<&Formula>) -> Option<Approximate> {
+        match formula.or(self.window.score.as_ref()).map(|formula| self.evaluate(formula, name, None, &|_| None)) {
+            Some(Scalar::Number(score)) => Some(Approximate { value: rounded(score), slack: 0.0 }),
+            Some(_) => None,
+            None => Some(self.score_by_weights(self.board.item(name))),
+        }
+    }
+
+    fn score_by_weights(&self, item: &Item) -> Approximate {
         let sum = self.weighted_sum(item);
         let exact = |score: f64| Approximate { value: rounded(score), slack: 0.0 };
         match self.window.span {
@@ -132,7 +143,7 @@ impl View<'_> {
     pub fn meets_requirements(&self, item: &Item) -> bool {
         self.window.require.iter().all(|(signal, &least)| match self.board.definition.signals[signal].kind {
             Kind::Rating { .. } => item.standing(signal).len() as i64 >= least,
-            _ => self.whole_value(item, signal) >= least,
+            _ => self.value(item, signal) >= least as f64,
         })
     }
 
@@ -151,7 +162,7 @@ impl View<'_> {
                 (mean * count + ratings.iter().sum::<i64>() as f64 / 1e6) / (count + ratings.len() as f64)
             }
             _ if self.is_decay() => self.decayed(item, signal).sum(),
-            _ => self.whole_value(item, signal) as f64,
+            _ => self.whole_value(item, signal) as f64 / self.board.definition.signals[signal].one(),
         }
     }
 
@@ -168,7 +179,8 @@ impl View<'_> {
     fn decayed(&self, item: &Item, signal: Name) -> impl Iterator<Item = f64> {
         let Span::Decay { half_life } = self.window.span else { panic!("not a decay window") };
         let entries = item.entries(self.name).iter().filter(move |entry| entry.signal == signal);
-        entries.map(move |entry| entry.amount as f64 * ((entry.time - self.now) as f64 / half_life as f64).exp2())
+        let one = self.board.definition.signals[signal].one();
+        entries.map(move |entry| entry.amount as f64 / one * ((entry.time - self.now) as f64 / half_life as f64).exp2())
     }
 
     fn weighted_sum(&self, item: &Item) -> f64 {

@@ -40,6 +40,8 @@ pub enum Section {
     Windows,
     /// A draining board against a plain one
     Drain,
+    /// A window with a score against a weighted sum
+    Score,
     /// A read after every view
     Mixed,
     /// HOT.TOP against ZREVRANGE, and with tags, an offset and invisible items
@@ -70,7 +72,7 @@ pub enum Section {
     Stalls,
     /// The first read of the large board after a change to every item, against ZUNIONSTORE
     Waits,
-    /// BY, FILTER, SPAN, HOT.GROUPS and a personal page on the large board, against ZUNIONSTORE and Lua
+    /// BY, FILTER, SPAN, HOT.GROUPS, a personal page and a score that uses now, on the large board, against ZUNIONSTORE and Lua
     Shop,
     /// Reads and memory of eight short sliding windows under a flood of views
     Flood,

@@ -19,6 +19,7 @@ type List = [(Item, usize)];
 const AGAINST_ZREVRANGE: Target = Target::at_most(1.3).aiming(0.8);
 const AGAINST_PLAIN: Target = Target::at_most(2.0).aiming(1.2);
 const PLAIN: &str = "HOT.TOP 10";
+const SCORED: &str = "formulas";
 const MOSTLY_INVISIBLE: &str = "sold-out";
 
 pub fn on_standard(rig: &mut Rig) -> Result<()> {
@@ -28,6 +29,7 @@ pub fn on_standard(rig: &mut Rig) -> Result<()> {
     let list = ranking(&workload.views);
     rig.report.table("top", "Reads of the standard board");
     against_sorted_set(rig, KEY, &list)?;
+    with_a_score(rig, &list)?;
     recipe(rig, &list)?;
     narrowed(rig, KEY, &list)
 }
@@ -77,6 +79,28 @@ fn against_sorted_set(rig: &mut Rig, key: &str, list: &List) -> Result<()> {
         rig.report.judge(format_args!("{name} over ZREVRANGE"), &ratio, "×", AGAINST_ZREVRANGE);
     }
     Ok(())
+}
+
+fn with_a_score(rig: &mut Rig, list: &List) -> Result<()> {
+    rig.server.control.call(words!["COPY", KEY, SCORED])?;
+    rig.server.control.call(words!["HOT.DEFINE", SCORED, boards::with_a_score()])?;
+    for option in ["", " WITHSCORES"] {
+        let (times, length) = (rig.sized(50_000), if option.is_empty() { 10 } else { 20 });
+        let exactly = if option.is_empty() { first_ten(list) } else { scored(&list[..10], VIEW_WEIGHT) };
+        let ways = [
+            repeated(SCORED, times, &format!("HOT.TOP {SCORED} 10{option}"), length, exactly),
+            repeated(
+                "ZREVRANGE",
+                times,
+                &format!("ZREVRANGE {SORTED_SET} 0 9{option}"),
+                length,
+                Expect::Length(length),
+            ),
+        ];
+        let ratio = race::reads(&mut rig.server, &ways, rig.runs)?.time_ratio(SCORED, "ZREVRANGE");
+        rig.report.judge(format_args!("HOT.TOP 10{option} by a score, over ZREVRANGE"), &ratio, "×", AGAINST_ZREVRANGE);
+    }
+    rig.server.control.call(words!["DEL", SCORED]).map(drop)
 }
 
 /// Merges the views with likes of a tenth of the items.

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::Section::{self, Drain, Lua, Madd, Mixed, Recipe, View, Windows};
+use super::Section::{self, Drain, Lua, Madd, Mixed, Recipe, Score, View, Windows};
 use crate::batch::Expect;
-use crate::boards::{self, KEY, MADD, VIEW, five_windows};
+use crate::boards::{self, KEY, MADD, VIEW, five_windows, with_a_score};
 use crate::figure::Target;
 use crate::race::{self, Way};
 use crate::resp::words;
@@ -13,7 +13,7 @@ use crate::rig::Rig;
 use crate::stock::{self, FLOOR, LUA, RECIPE, SORTED_SET, ZINCRBY};
 use crate::workload::{self, counted};
 
-pub const SECTIONS: [Section; 7] = [View, Lua, Recipe, Madd, Windows, Drain, Mixed];
+pub const SECTIONS: [Section; 8] = [View, Lua, Recipe, Madd, Windows, Drain, Score, Mixed];
 pub const TIME_TABLE: &str = "view-time";
 pub const MEMORY_TABLE: &str = "view-memory";
 
@@ -24,7 +24,9 @@ pub const MEMORY_AGAINST_LUA: Target = Target::at_most(0.65).aiming(0.45);
 
 const FIVE: &str = "HOT.VIEW, five windows";
 const DRAINING: &str = "HOT.VIEW, draining";
+const SCORED: &str = "HOT.VIEW, with a score";
 const VIEW_AND_TOP: &str = "HOT.VIEW then HOT.TOP 10";
+const SCORED_VIEW_AND_TOP: &str = "HOT.VIEW then HOT.TOP 10, with a score";
 const ZINCRBY_AND_RANGE: &str = "ZINCRBY then ZREVRANGE 10";
 
 pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
@@ -36,6 +38,7 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
     ways.extend(has(Madd).then(|| boards::madd(KEY, &json!({}), views)));
     ways.extend(has(Windows).then(|| boards::view(KEY, &five_windows(), views).named(FIVE)));
     ways.extend(has(Drain).then(|| boards::view(KEY, &json!({"drain": true}), views).named(DRAINING)));
+    ways.extend(has(Score).then(|| boards::view(KEY, &with_a_score(), views).named(SCORED)));
     if has(View) {
         ways.extend([stock::floor(views), stock::zincrby(views)]);
     }
@@ -68,6 +71,14 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
         (Madd, "HOT.MADD's speed over the Lua script's", LUA, MADD, MADD_FASTER_THAN_LUA),
         (Windows, "time into five windows over one", FIVE, VIEW, Target::at_most(3.0).aiming(2.0)),
         (Drain, "time on a draining board over a plain one", DRAINING, VIEW, Target::at_most(1.25)),
+        (Score, "time into a window with a score over a weighted sum", SCORED, VIEW, Target::at_most(1.3)),
+        (
+            Mixed,
+            "time of a view and a top 10, with a score over a weighted sum",
+            SCORED_VIEW_AND_TOP,
+            VIEW_AND_TOP,
+            Target::at_most(1.3),
+        ),
         (Mixed, "time of a view and a top 10 over a sorted set's", VIEW_AND_TOP, ZINCRBY_AND_RANGE, none),
     ] {
         if has(section) {
@@ -82,14 +93,17 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
 }
 
 /// The worst case for a board that puts off ranking until a read.
-fn read_after_each(views: &[workload::View]) -> [Way<'_>; 2] {
-    let board = Way::new(VIEW_AND_TOP, views.len(), |index, batch| {
-        boards::push_view(KEY, views[index], batch);
-        batch.push(words!["HOT.TOP", KEY, 10], Expect::Success);
-    });
+fn read_after_each(views: &[workload::View]) -> [Way<'_>; 3] {
+    let board = |name, definition| {
+        let way = Way::new(name, views.len(), |index, batch| {
+            boards::push_view(KEY, views[index], batch);
+            batch.push(words!["HOT.TOP", KEY, 10], Expect::Success);
+        });
+        boards::verified(boards::defined(way, KEY, &definition), KEY, views)
+    };
     let sorted_set = Way::new(ZINCRBY_AND_RANGE, views.len(), |index, batch| {
         batch.push(words!["ZINCRBY", SORTED_SET, 1, views[index].item], Expect::Success);
         batch.push(words!["ZREVRANGE", SORTED_SET, 0, 9], Expect::Success);
     });
-    [boards::verified(board, KEY, views), sorted_set]
+    [board(VIEW_AND_TOP, json!({})), board(SCORED_VIEW_AND_TOP, with_a_score()), sorted_set]
 }

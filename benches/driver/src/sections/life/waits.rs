@@ -8,68 +8,14 @@ use super::board::{Board, COPY, POINT, RECENT, TODAY, Weights};
 use super::watcher::Watcher;
 use crate::batch::{Batch, Expect};
 use crate::boards::{HOUR, KEY, tick};
-use crate::figure::{Samples, Target};
+use crate::figure::Samples;
+use crate::first_read::{Read, TOP};
 use crate::probe::{HOLD, Waits};
 use crate::report::{Report, progress};
 use crate::resp::words;
 use crate::server::Server;
 use crate::stock;
-use crate::workload::{Actor, Item, ranked, score, scored};
-
-const TOP: usize = 200;
-const PAGE: usize = 20;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Read {
-    Top,
-    Rank,
-    Page,
-    TopInMulti,
-}
-
-impl Read {
-    const ALL: [Read; 4] = [Read::Top, Read::Rank, Read::Page, Read::TopInMulti];
-
-    fn name(self) -> &'static str {
-        match self {
-            Read::Top => "top 200",
-            Read::Rank => "a rank in the middle",
-            Read::Page => "a page in the middle",
-            Read::TopInMulti => "top 200 in MULTI",
-        }
-    }
-
-    fn target(self) -> Target {
-        match self {
-            Read::Top | Read::TopInMulti => Target::at_most(0.05).aiming(0.01),
-            Read::Rank | Read::Page => Target::at_most(0.2).aiming(0.05),
-        }
-    }
-
-    /// `change`, followed by this read of a window that must then hold `list`.
-    fn after(self, mut change: Batch, key: &str, window: &str, list: &[(Item, usize)]) -> Batch {
-        let middle = list.len() / 2;
-        let top = words!["HOT.TOP", key, TOP, "WINDOW", window, "WITHSCORES"];
-        match self {
-            Read::Top => change.push(top, scored(&list[..TOP], POINT)),
-            Read::Rank => {
-                let (item, points) = list[middle];
-                let details = Expect::Ranked(middle + 1, score(points, POINT));
-                change.push(words!["HOT.GET", key, item, "WINDOW", window], details);
-            }
-            Read::Page => {
-                let page = scored(&list[middle..][..PAGE], POINT);
-                change.push(words!["HOT.TOP", key, PAGE, "OFFSET", middle, "WINDOW", window, "WITHSCORES"], page);
-            }
-            Read::TopInMulti => {
-                change.push(words!["MULTI"], Expect::Success);
-                change.push(top, Expect::Success);
-                change.push(words!["EXEC"], Expect::Each(vec![scored(&list[..TOP], POINT)]));
-            }
-        }
-        change
-    }
-}
+use crate::workload::{Actor, Item, ranked};
 
 struct Row {
     change: &'static str,
@@ -109,7 +55,7 @@ impl Readers {
                 }
             })?;
             bring_to_rest(server, COPY, board)?;
-            Ok(read.after(tick(COPY, until), COPY, TODAY, &list))
+            Ok(read.after(tick(COPY, until), COPY, TODAY, &list, POINT))
         })?;
         watcher.server.control.expect(words!["DEL", COPY], Expect::Int(1)).map(drop)
     }
@@ -119,7 +65,7 @@ impl Readers {
             let weights = new_weights(round);
             bring_to_rest(server, KEY, board)?;
             let define = Batch::of(words!["HOT.DEFINE", KEY, weights.definition()], Expect::Success);
-            Ok(read.after(define, KEY, TODAY, &board.list(weights)))
+            Ok(read.after(define, KEY, TODAY, &board.list(weights), POINT))
         })
     }
 
@@ -135,7 +81,7 @@ impl Readers {
             })?;
             bring_to_rest(server, KEY, board)?;
             let list = ranked((0..items).map(|index| views(index) * new_weights(Read::ALL.len()).view));
-            Ok(read.after(tick(KEY, board.noon + (1 + round as u64) * HOUR), KEY, RECENT, &list))
+            Ok(read.after(tick(KEY, board.noon + (1 + round as u64) * HOUR), KEY, RECENT, &list, POINT))
         })
     }
 
@@ -143,7 +89,7 @@ impl Readers {
     pub fn after_restarts(&mut self, watcher: &mut Watcher, board: &Board) -> Result<()> {
         let list = board.list(Weights::DEFAULT);
         self.each_read(watcher, "a restart", |server, _, read| {
-            let batch = read.after(Batch::default(), KEY, TODAY, &list);
+            let batch = read.after(Batch::default(), KEY, TODAY, &list, POINT);
             server.flush()?;
             server.control.call(words!["DEBUG", "RELOAD", "NOSAVE", "NOFLUSH"])?;
             Ok(batch)

@@ -1,7 +1,5 @@
 //! Collects the probe's longest wait at each moment of the board's life.
 
-use std::time::Instant;
-
 use anyhow::Result;
 
 use crate::batch::Batch;
@@ -46,12 +44,7 @@ impl<'a> Watcher<'a> {
     /// Gives the milliseconds until the last reply to `batch`, and the probe's waits.
     pub fn time(&mut self, batch: &Batch) -> Result<(f64, Waits)> {
         let mut millis = 0.0;
-        let waits = self.probe.during(|| {
-            let started = Instant::now();
-            self.server.control.run(batch)?;
-            millis = started.elapsed().as_secs_f64() * 1e3;
-            Ok(())
-        })?;
+        let waits = self.probe.during(|| self.server.control.time(batch).map(|taken| millis = taken))?;
         Ok((millis, waits))
     }
 

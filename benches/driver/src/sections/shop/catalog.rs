@@ -21,6 +21,7 @@ pub const LEADERS: usize = 3;
 pub struct Product {
     pub cents: usize,
     pub seller: usize,
+    pub listed: u64,
     tags: [usize; 2],
 }
 
@@ -38,8 +39,8 @@ impl Product {
     }
 
     pub fn data(&self, item: Item) -> String {
-        let (price, seller) = (self.price(), self.seller());
-        format!(r#"{{"title":"Product number {item}","price":{price},"seller":"{seller}","listed":1700000000000}}"#)
+        let (price, seller, listed) = (self.price(), self.seller(), self.listed);
+        format!(r#"{{"title":"Product number {item}","price":{price},"seller":"{seller}","listed":{listed}}}"#)
     }
 }
 
@@ -56,11 +57,13 @@ pub fn definition(fields: Value) -> Value {
 impl Catalog {
     pub fn new(workload: &Workload) -> Self {
         let mut random = fastrand::Rng::with_seed(3);
+        let first_day = long_ago();
         let product = |index: usize| {
             let tag = random.usize(..50);
             Product {
                 cents: index * 7_919 % 10_000,
                 seller: random.usize(..5_000),
+                listed: first_day - random.u64(..30 * DAY),
                 tags: [tag, (tag + random.usize(1..50)) % 50],
             }
         };

@@ -1,9 +1,8 @@
 //! Lists with formulas, filters, spans and groups on the large board: the first read of each, and reading it again.
 
 mod catalog;
+mod gravity;
 mod personal;
-
-use std::time::Instant;
 
 use anyhow::Result;
 use serde_json::json;
@@ -107,9 +106,10 @@ pub fn run(rig: &mut Rig) -> Result<()> {
     let unions = time_unions(rig, &catalog)?;
     rig.server.flush()?;
     catalog.load(&mut rig.server.control, &workload)?;
-    first_reads(rig, &catalog, unions)?;
+    first_reads(rig, &catalog, &unions)?;
     personal::run(rig, &catalog, &workload)?;
     reads_again(rig, &mut catalog, &workload)?;
+    gravity::run(rig, &catalog, unions[0].median())?;
     rig.server.flush()
 }
 
@@ -131,17 +131,14 @@ fn empty_cache(server: &mut Server) -> Result<()> {
     server.wait_until_idle()
 }
 
-fn first_reads(rig: &mut Rig, catalog: &Catalog, [of_two, of_seven]: [Samples; 2]) -> Result<()> {
+fn first_reads(rig: &mut Rig, catalog: &Catalog, [of_two, of_seven]: &[Samples; 2]) -> Result<()> {
     progress("first reads");
     let mut probe = rig.probe()?;
     let mut time = |server: &mut Server, batch: &Batch, runs: usize| {
         let (mut millis, mut worst) = (Samples::default(), Waits::default());
         for _ in 0..runs {
             empty_cache(server)?;
-            worst = worst.worst(probe.during(|| {
-                let started = Instant::now();
-                server.control.run(batch).map(|()| millis.push(started.elapsed().as_secs_f64() * 1e3))
-            })?);
+            worst = worst.worst(probe.during(|| server.control.time(batch).map(|taken| millis.push(taken)))?);
         }
         anyhow::Ok((millis, worst))
     };
@@ -160,12 +157,12 @@ fn first_reads(rig: &mut Rig, catalog: &Catalog, [of_two, of_seven]: [Samples; 2
 
     let report = &mut rig.report;
     report.table("shop-time", "The wait for a list's first read");
-    report.show("ZUNIONSTORE of two sorted sets", &of_two, " ms");
-    report.show("ZUNIONSTORE of seven", &of_seven, " ms");
+    report.show("ZUNIONSTORE of two sorted sets", of_two, " ms");
+    report.show("ZUNIONSTORE of seven", of_seven, " ms");
     rows.iter().for_each(|(name, (millis, _))| report.show(name, millis, " ms"));
     report.table("shop", "The same over the union");
     for (list, (name, (millis, _))) in LISTS.iter().zip(&rows) {
-        let union = if list.sets == DAYS { &of_seven } else { &of_two }.median();
+        let union = if list.sets == DAYS { of_seven } else { of_two }.median();
         report.judge(name, &Samples(millis.0.iter().map(|millis| millis / union).collect()), "×", list.target);
     }
     report.table("shop-stalls", "Longest wait of a second connection meanwhile");

@@ -1,0 +1,70 @@
+//! Events of a count: dedup and limits, imports and backfills.
+
+use super::Board;
+use super::events::{Event, Outcome, When};
+use super::signals::ActorKey;
+use crate::refusal::Refusable;
+
+impl Board {
+    /// The count that imports have given the item.
+    pub fn imported(&self, signal: usize, item: &[u8]) -> i64 {
+        self.items.find(item).map_or(0, |id| self.signals[signal].tally().get(id))
+    }
+
+    pub(super) fn count(&mut self, event: &Event<'_>, delta: i64, When { at, now }: When) -> Refusable<Outcome> {
+        let (actor, signal) = (ActorKey::new(event.actor), &self.signals[event.signal]);
+        signal.actors_at(at, &self.clock).inspect(|actors| actors.prefetch(&actor));
+        let known = self.items.find(event.item);
+        known.inspect(|id| self.windows.iter().for_each(|window| window.prefetch(event.signal, *id)));
+        let is_limited = signal.limit.is_some();
+        // Otherwise nothing can refuse the event after dedup, and one lookup both checks and marks.
+        if is_limited || !self.surely_has_room(delta) {
+            if known.is_some_and(|id| signal.is_duplicate(&actor, id, at, &self.clock)) {
+                return Ok(Outcome::Duplicate);
+            }
+            if signal.is_over_limit(&actor, at) {
+                return Ok(Outcome::Limited);
+            }
+            self.check_room(event, known, delta, Some(at), now)?;
+        }
+        let id = known.unwrap_or_else(|| self.items.add(event.item));
+        if !self.signals[event.signal].mark(&actor, id, at, &self.clock, &mut self.items) {
+            return Ok(Outcome::Duplicate);
+        }
+        self.items.hold(id);
+        self.commit_at(now);
+        if is_limited {
+            self.signals[event.signal].charge(&actor, at, &self.clock);
+        }
+        self.add_to_sums(event, id, delta, Some(at));
+        self.lists.note_item(id);
+        self.items.release(id);
+        Ok(Outcome::Counted)
+    }
+
+    pub(super) fn backfill(&mut self, event: &Event<'_>, delta: i64, When { at, now }: When) -> Refusable<Outcome> {
+        self.check_room(event, self.items.find(event.item), delta, Some(at), now)?;
+        let id = self.items.acquire(event.item);
+        self.commit_at(now);
+        self.add_to_sums(event, id, delta, Some(at));
+        self.lists.note_item(id);
+        self.items.release(id);
+        Ok(Outcome::Counted)
+    }
+
+    pub(super) fn import_count(&mut self, event: &Event<'_>, value: i64) -> Refusable<Outcome> {
+        let known = self.items.find(event.item);
+        let delta = value - self.imported(event.signal, event.item);
+        if delta == 0 {
+            return Ok(Outcome::Duplicate);
+        }
+        self.check_room(event, known, delta, None, 0)?;
+        let id = self.items.acquire(event.item);
+        self.commit();
+        self.volume = self.volume.saturating_add(delta.abs());
+        self.signals[event.signal].import(id, delta, &mut self.items);
+        self.lists.note_item(id);
+        self.items.release(id);
+        Ok(Outcome::Counted)
+    }
+}

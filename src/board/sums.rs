@@ -1,0 +1,66 @@
+//! Adding what has counted to the windows and the drain queue, within the limit on sums.
+
+use super::Board;
+use super::definition::{SignalRules, WindowKind};
+use super::drain::{RowKind, Subject};
+use super::events::{Action, Event, Mode};
+use super::items::LARGEST_SUM;
+use super::windows::Increment;
+use crate::collections::Id;
+use crate::refusal::{Refusable, invalid, quoted};
+
+impl Board {
+    fn increment(&self, event: &Event<'_>, id: Id, delta: i64, at: i64) -> Increment {
+        let (signal, is_toggle) = (event.signal, !matches!(event.action, Action::Count(_)));
+        Increment { signal, is_toggle, id, delta, decimals: self.definition.signals[signal].decimals, at }
+    }
+
+    pub(super) fn add_to_sums(&mut self, event: &Event<'_>, id: Id, delta: i64, at: Option<i64>) {
+        self.volume = self.volume.saturating_add(delta.abs());
+        if let Some(at) = at {
+            let increment = self.increment(event, id, delta, at);
+            self.windows.iter_mut().for_each(|window| window.add(increment, &self.clock, &mut self.items));
+        }
+        if let Some(drain) = &mut self.drain {
+            drain.note(count_row(&self.definition.signals[event.signal], event.item), delta);
+        }
+    }
+
+    pub(super) fn surely_has_room(&self, delta: i64) -> bool {
+        self.volume <= LARGEST_SUM - delta.abs()
+    }
+
+    pub(super) fn check_room(
+        &self,
+        event: &Event<'_>,
+        id: Option<Id>,
+        delta: i64,
+        at: Option<i64>,
+        now: i64,
+    ) -> Refusable<()> {
+        if self.surely_has_room(delta) {
+            return Ok(());
+        }
+        let signal = &self.definition.signals[event.signal];
+        let in_windows = self.windows.iter().zip(&self.definition.windows).filter_map(|(window, rules)| {
+            let sum = window.sum_under(self.increment(event, id?, delta, at.unwrap_or(now)), now, &self.clock);
+            if rules.kind == WindowKind::Total {
+                Some(sum + self.signals[event.signal].tally().get(id?))
+            } else {
+                at.map(|_| sum)
+            }
+        });
+        let drain = self.drain.as_ref().filter(|_| event.mode != Mode::Import);
+        let waiting = drain.map(|drain| drain.waiting_delta(count_row(signal, event.item)));
+        if in_windows.chain(waiting).any(|sum| (sum + delta).abs() > LARGEST_SUM) {
+            let (name, item) = (&signal.name, quoted(event.item));
+            let unit = if signal.decimals.is_whole() { "" } else { " of its smallest unit" };
+            return Err(invalid!("the '{name}' sum of item {item} would pass the limit of 2^51{unit}"));
+        }
+        Ok(())
+    }
+}
+
+fn count_row<'a>(signal: &'a SignalRules, item: &'a [u8]) -> Subject<'a> {
+    Subject { kind: RowKind::Count(signal.decimals), signal: signal.name.as_bytes(), item, actor: &[] }
+}
