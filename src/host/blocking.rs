@@ -61,20 +61,25 @@ fn as_request<T>(server: Server, question: &Question, may_wait: bool, run: impl 
     run(&Request { server, command, args: &args, key: key.text(), attempt })
 }
 
-pub fn examine_until(server: Server, deadline: Instant) {
-    let mut calls_left = MAX_CALLS_A_TURN;
+/// Says whether it has left a reader's list unfinished.
+pub fn examine_until(server: Server, deadline: Instant) -> bool {
+    let (mut calls_left, mut has_work) = (MAX_CALLS_A_TURN, false);
     waiting_room().start_round_if_due();
     while calls_left > 0 && Instant::now() < deadline {
-        let Some((question, last)) = waiting_room().next_group() else { return };
+        let Some((question, last)) = waiting_room().next_group() else { return false };
         server.select_db(question.db);
         as_request(server, &question, true, |request| {
             // After a panic the waiters run the command themselves, and so get an error.
             match contained(|| examine(request, last)).unwrap_or(Verdict::Ready { has_board: false }) {
-                Verdict::Waiting(finding) => waiting_room().record(&question, finding),
+                Verdict::Waiting(finding) => {
+                    has_work |= finding.is_unfinished();
+                    waiting_room().record(&question, finding);
+                }
                 Verdict::Ready { has_board } => calls_left -= call(request, &question, has_board, calls_left),
             }
         });
     }
+    has_work
 }
 
 enum Verdict {

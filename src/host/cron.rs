@@ -22,8 +22,11 @@ pub fn turn(server: Server) {
     reader_share::start_turn();
     board_cron::run_until(server, deadline);
     search::go_on_until(server, deadline);
-    blocking::examine_until(server, Instant::now() + SLICE);
-    wake_for_next_work(server);
+    if blocking::examine_until(server, Instant::now() + SLICE) {
+        timer::wake_in_next_turn(server);
+    } else {
+        wake_for_next_work(server);
+    }
 }
 
 /// Called a few times a second. It finds work that came with no context to set a timer by.

@@ -41,7 +41,7 @@ impl Flags {
 
 impl Server {
     /// # Safety
-    /// `ctx` came with a call from the server, and the result is not kept past that call.
+    /// `ctx` came with a call from the server or is detached, and the result is not kept past that call.
     pub unsafe fn new(ctx: *mut RedisModuleCtx) -> Self {
         Self(ctx)
     }

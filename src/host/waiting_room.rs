@@ -59,6 +59,12 @@ pub enum Finding {
     Gone(Instant),
 }
 
+impl Finding {
+    pub fn is_unfinished(self) -> bool {
+        matches!(self, Self::Board(_, _, wait) if wait.cause == WaitFor::Work)
+    }
+}
+
 #[derive(Default)]
 struct Group {
     members: BTreeSet<WaiterId>,
@@ -156,7 +162,7 @@ impl WaitingRoom {
         if let Some(group) = self.groups.get_mut(question) {
             group.finding = finding;
         }
-        if matches!(finding, Finding::Board(_, _, wait) if wait.cause == WaitFor::Work) {
+        if finding.is_unfinished() {
             self.enqueue(question);
         }
     }

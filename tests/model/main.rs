@@ -14,6 +14,7 @@ mod histories;
 mod layers;
 mod mutation;
 mod node;
+mod portability;
 mod probes;
 mod simulation;
 mod slices;

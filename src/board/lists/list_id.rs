@@ -142,9 +142,12 @@ impl ListId {
 
     /// Under one definition, equal only for the same list.
     pub fn name(&self) -> SmallVec<[u8; 128]> {
-        let head = self.period << 16 | (self.tags.len() << 8 | self.window) as i64;
+        // A tag's list is found sooner if its name is short enough to be stored inline.
+        let head = self.period << 17 | i64::from(self.now != 0) << 16 | (self.tags.len() << 8 | self.window) as i64;
         let mut name = SmallVec::from_slice(&head.to_le_bytes());
-        name.extend_from_slice(&self.now.to_le_bytes());
+        if self.now != 0 {
+            name.extend_from_slice(&self.now.to_le_bytes());
+        }
         self.tags.iter().for_each(|tag| name.extend_from_slice(&tag.to_le_bytes()));
         let Some(Refinement { earlier_periods, by, all, filter, tier_keys, cap, rollup, .. }) =
             self.refinement.as_deref()
