@@ -13,7 +13,7 @@ impl Board {
 
     pub(super) fn count(&mut self, event: &Event<'_>, delta: i64, When { at, now }: When) -> Refusable<Outcome> {
         let (actor, signal) = (ActorKey::new(event.actor), &self.signals[event.signal]);
-        signal.actors_at(at, &self.clock).inspect(|actors| actors.prefetch(&actor));
+        signal.prefetch(&actor, at, &self.clock);
         let known = self.items.find(event.item);
         known.inspect(|id| self.windows.iter().for_each(|window| window.prefetch(event.signal, *id)));
         let is_limited = signal.limit.is_some();

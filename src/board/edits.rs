@@ -4,6 +4,7 @@ use super::Board;
 use super::catalog::{MAX_FEEDS, Update, merge};
 use super::definition::WindowKind;
 use super::query::PeriodChoice;
+use super::signals::ALL_TIME;
 use super::windows::Changed;
 use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
@@ -70,16 +71,38 @@ impl Board {
         self.items.release(id);
     }
 
-    pub fn clear(&mut self, window: usize, period: Option<PeriodChoice>) -> Refusable<()> {
+    /// Wipes one signal, or all.
+    pub fn clear(
+        &mut self,
+        window: usize,
+        period: Option<PeriodChoice>,
+        signal: Option<usize>,
+        with_marks: bool,
+    ) -> Refusable<()> {
         let rules = &self.definition.windows[window];
-        if rules.kind == WindowKind::Total {
-            return Err(invalid!("'{}' is a total window, which can't be cleared", rules.name));
-        }
-        let period =
+        let calendar_period = match rules.kind {
+            WindowKind::Total => return Err(invalid!("'{}' is a total window, which can't be cleared", rules.name)),
+            WindowKind::Calendar { period, .. } => Some(period),
+            _ if with_marks => return Err(self.wrong_window(window, "MARKS needs a calendar window")),
+            _ => None,
+        };
+        let number =
             self.choose_period(window, period, &self.windows[window].periods(self.clock.write_time(), &self.clock))?;
         self.commit();
-        self.windows[window].clear(period, self.signals.len(), &mut self.lazy_free);
+        let (wiped, calendar, now) = (self.signal_range(signal), self.clock.calendar(), self.clock.stored_time());
+        let times = calendar_period
+            .map_or(ALL_TIME, |period| calendar.start(period, number)..calendar.start(period, number + 1));
+        let flags: Vec<_> = (0..self.signals.len()).map(|signal| wiped.contains(&signal)).collect();
+        self.windows[window].clear(number, &flags, &mut self.lazy_free);
         self.lists.note_in(window, Changed::All);
+        for signal in &mut self.signals[wiped] {
+            signal.journal.iter_mut().for_each(|journal| journal.wipe(window, times.clone(), now));
+            if calendar_period
+                .is_some_and(|period| with_marks && signal.clear_marks(period, number, &mut self.lazy_free))
+            {
+                (0..self.windows.len()).for_each(|window| self.lists.note_in(window, Changed::All));
+            }
+        }
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! What all events go through: their time, and their token.
+//! What all events go through: their time, blocks, and their token.
 
 use super::Board;
 use super::definition::ClockKind;
@@ -40,6 +40,7 @@ pub enum Outcome {
     Counted,
     Duplicate,
     Limited,
+    Blocked,
 }
 
 /// When an event happens, and the board's time once it has.
@@ -52,7 +53,9 @@ pub(super) struct When {
 impl Board {
     pub fn record(&mut self, event: &Event<'_>) -> Refusable<Outcome> {
         let when = self.when(event)?;
+        let may_be_blocked = event.mode != Mode::Import && !matches!(event.action, Action::Undo);
         let outcome = match event.token {
+            _ if may_be_blocked && self.blocked.has(event.actor) => Outcome::Blocked,
             Some(token) => self.apply_once(event, token, when)?,
             None => self.apply(event, when)?,
         };
@@ -93,7 +96,7 @@ impl Board {
     /// Starts fetching what events of these items and actors will need. Done for many at once, the waits overlap.
     pub fn prefetch(&self, event: &Event<'_>, pairs: &[[&[u8]; 2]]) {
         let (signal, clock) = (&self.signals[event.signal], &self.clock);
-        if let Some(actors) = signal.actors_at(event.at.unwrap_or(clock.write_time()), clock) {
+        for actors in signal.actors_at(event.at.unwrap_or(clock.write_time()), clock).into_iter().flatten() {
             actors.prefetch_all(pairs.iter().map(|[_, actor]| ActorKey::new(actor)));
         }
         self.items.prefetch_named(pairs.iter().map(|[item, _]| *item));
@@ -104,8 +107,9 @@ impl Board {
         let Some(at) = event.at else { return Ok(When { at: now, now }) };
         let earliest = self.clock.late_bound_at(now);
         match self.definition.clock {
-            _ if at < earliest && event.mode != Mode::Backfill => Err(self.too_late(event, at, earliest)),
+            _ if at < earliest && event.mode == Mode::Live => Err(self.too_late(event, at, earliest)),
             ClockKind::Wall => Ok(When { at: at.min(now), now }),
+            ClockKind::Event if event.mode == Mode::Import => Ok(When { at, now }),
             ClockKind::Event => Ok(When { at, now: at.max(now) }),
         }
     }

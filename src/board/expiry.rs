@@ -8,9 +8,9 @@ use super::signals::Signal;
 use crate::collections::Budget;
 
 /// No timer runs while an AOF is replayed, and under a flood it gets too few turns. So each write does
-/// more than it can leave behind: an item, a mark, a token and a counter, and for each window a cell to
+/// more than it can leave behind: an item, a mark, a token, a counter and a journal entry, and for each window a cell to
 /// take out of two running sums and free.
-const UNITS_PER_WRITE: usize = 8;
+const UNITS_PER_WRITE: usize = 10;
 const UNITS_PER_WINDOW: usize = 6;
 /// They share the cost of finding that there is nothing to do.
 const WRITES_TOGETHER: u64 = 32;
@@ -63,6 +63,7 @@ impl Board {
                 window.sweep(&self.clock, &mut self.items, budget, &mut |changed| self.lists.note_in(at, changed))
             })
             && self.catalog.index_fields(budget)
+            && self.signals.iter_mut().all(|signal| signal.index_actors(&self.items, budget))
     }
 
     fn purge_deleted(&mut self, budget: &mut Budget) -> bool {
@@ -132,8 +133,8 @@ impl Board {
         signals.chain(self.windows.iter().map(|window| window.next_sweep())).fold(NEVER, i64::min)
     }
 
-    /// Whether it has replies that move without notice: decay scores and cooldown flags.
+    /// Whether it has replies that move without notice: decay scores, cooldown flags and journaled items.
     pub fn is_drifting(&self) -> bool {
-        self.signals.iter().any(Signal::has_cooldowns) || self.fading_windows().next().is_some()
+        self.signals.iter().any(Signal::is_drifting) || self.fading_windows().next().is_some()
     }
 }

@@ -25,6 +25,10 @@ impl Board {
         tables.iter().enumerate().take(TABLES_SAMPLED).map(new_in).sum()
     }
 
+    pub fn blocked_count(&self) -> usize {
+        self.blocked.len()
+    }
+
     pub fn outcome_count(&self, outcome: Outcome) -> u64 {
         self.outcomes[outcome as usize]
     }
@@ -44,6 +48,7 @@ impl Board {
         [&self.catalog as &dyn Holder, &self.lists, &self.lazy_free].iter().for_each(|part| part.list_held(&mut held));
         self.items.audit(held);
         self.catalog.fields.audit();
+        self.signals.iter().for_each(|signal| signal.audit(&self.items));
         self.windows.iter().for_each(|window| window.audit());
         // Lists hear of a FROM or UNTIL only when a reader catches up.
         if !self.catalog.visibility.has_turns(self.clock.read_time()) {

@@ -17,6 +17,7 @@ mod signals;
 pub mod snapshot;
 mod windows;
 
+mod actors;
 mod batches;
 mod counts;
 mod edits;
@@ -26,6 +27,7 @@ mod info;
 mod query;
 mod reads;
 mod redefine;
+mod retract;
 mod states;
 mod sums;
 
@@ -34,6 +36,7 @@ pub use events::{Action, Event, Mode, Outcome};
 pub use items::LONGEST_ID;
 pub use lists::{Amount, GroupValue, Item, List, Need, Reason, Settings, Slice, Start, Watch};
 pub use query::{Extras, PeriodChoice, Query};
+pub use retract::Retracted;
 pub use signals::{ActorKey, MILLIONTHS, Marks};
 
 use catalog::Catalog;
@@ -42,7 +45,7 @@ use definition::Definition;
 use drain::Drain;
 use items::{Items, LazyFree};
 use lists::{Lists, Parts};
-use signals::Signal;
+use signals::{Blocked, Signal};
 use windows::Window;
 
 pub struct Board {
@@ -51,6 +54,7 @@ pub struct Board {
     items: Items,
     catalog: Catalog,
     signals: Box<[Signal]>,
+    blocked: Blocked,
     windows: Box<[Box<dyn Window>]>,
     lists: Lists,
     drain: Option<Box<Drain>>,
@@ -62,7 +66,7 @@ pub struct Board {
     /// The revision up to which writes have done their share of expiry.
     expired_for: u64,
     /// This server's events, by `Outcome`.
-    outcomes: [u64; 3],
+    outcomes: [u64; 4],
 }
 
 impl Board {
@@ -71,7 +75,8 @@ impl Board {
             clock: Clock::new(&definition, zone, time),
             items: Items::default(),
             catalog: Catalog::new(&definition.fields),
-            signals: definition.signals.iter().map(Signal::new).collect(),
+            signals: definition.signals.iter().map(|rules| Signal::new(rules, definition.journal)).collect(),
+            blocked: Blocked::default(),
             windows: definition
                 .windows
                 .iter()
@@ -84,7 +89,7 @@ impl Board {
             volume: 0,
             revision: 0,
             expired_for: 0,
-            outcomes: [0; 3],
+            outcomes: [0; 4],
             definition,
         }
     }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use jiff::civil::Date;
 
 use super::Board;
-use super::definition::{Purpose, Setting, WindowKind};
-use super::lists::{Formula, GroupBy, Grouping, ListId, Need, Refinement, Wanted};
+use super::definition::{Purpose, Setting, SignalKind, WindowKind};
+use super::lists::{Formula, GroupBy, Grouping, ListId, Need, Refinement, TrailId, Wanted};
+use super::signals::ActorKey;
 use crate::expression::{Params, Syntax};
 use crate::refusal::{Refusable, Refusal, invalid};
 
@@ -31,6 +32,8 @@ pub struct Query<'a> {
 /// The options that a plain read has none of.
 #[derive(Default)]
 pub struct Extras<'a> {
+    /// The signal by which to list the viewer's items, newest first.
+    pub trail: Option<&'a [u8]>,
     pub span: Option<i64>,
     pub by: Option<Syntax<'a>>,
     pub all: bool,
@@ -125,7 +128,15 @@ impl Board {
         let by_field_or_tag = |(name, first)| {
             if name == b"tags" { Ok(Grouping { by: GroupBy::Tag, first }) } else { by_field((name, first)) }
         };
+        let trail = |(name, actor)| {
+            let signal = self.definition.find_signal(name)?;
+            if let SignalKind::Count(_) = self.signals[signal].kind {
+                self.check_journal("HOT.ITEMS of a count")?;
+            }
+            Ok(TrailId { signal, actor: ActorKey::new(actor) })
+        };
         Ok(Refinement {
+            trail: extras.trail.zip(query.viewer).map(trail).transpose()?,
             earlier_periods: extras.span.map_or(0, |span| span - 1),
             by: formula(&extras.by, Purpose::Score)?,
             all: extras.all && !self.definition.windows[query.window].all,

@@ -1,5 +1,7 @@
 //! Bringing a list up to date for a reader.
 
+use std::ops::Range;
+
 use super::Board;
 use super::definition::WindowKind;
 use super::lists::{Batch, List, ListId, Need, Scorer, Slice, UNKNOWN, Wanted};
@@ -18,20 +20,22 @@ impl Board {
         read: impl FnOnce(&List<'_>) -> T,
     ) -> Refusable<Option<T>> {
         let mut wanted = self.choose_list(query)?;
-        let has_moves = query.extras.is_some_and(|extras| extras.moves);
-        let mut previous = has_moves.then(|| Box::new(Wanted::new(wanted.id.previous(), wanted.has_items)));
-        if self.prepare(&mut wanted, previous.as_deref_mut(), query, slice).is_none() {
+        let mut companion = query.extras.and_then(|extras| match extras.trail {
+            Some(_) if query.with_tiers => Some(Box::new(Wanted::new(wanted.id.for_tiers(), true))),
+            _ => extras.moves.then(|| Box::new(Wanted::new(wanted.id.previous(), wanted.has_items))),
+        });
+        if self.prepare(&mut wanted, companion.as_deref_mut(), query, slice).is_none() {
             if may_wait() {
-                let lists = previous.as_deref().into_iter().chain([&wanted]);
+                let lists = companion.as_deref().into_iter().chain([&wanted]);
                 lists.for_each(|list| list.mark_as_awaited(&mut self.lists, slice.clock_ms));
                 return Ok(None);
             }
-            self.prepare_at_once(&mut wanted, previous.as_deref_mut(), query, slice);
+            self.prepare_at_once(&mut wanted, companion.as_deref_mut(), query, slice);
         }
-        let previous = previous
+        let companion = companion
             .as_deref()
-            .map(|previous| Box::new(List::new(previous, None, self.parts(), &self.lists, &self.items)));
-        Ok(Some(read(&List::new(&wanted, previous.as_deref(), self.parts(), &self.lists, &self.items))))
+            .map(|companion| Box::new(List::new(companion, None, self.parts(), &self.lists, &self.items)));
+        Ok(Some(read(&List::new(&wanted, companion.as_deref(), self.parts(), &self.lists, &self.items))))
     }
 
     /// The default list's first items, if they need no work. This is the commonest read, and `read_list` would add a tenth to it.
@@ -49,7 +53,7 @@ impl Board {
     fn prepare_at_once(
         &mut self,
         wanted: &mut Wanted,
-        previous: Option<&mut Wanted>,
+        companion: Option<&mut Wanted>,
         query: &Query<'_>,
         slice: &mut Slice,
     ) {
@@ -58,7 +62,7 @@ impl Board {
         let is_countable = query.need.is_countable() && wanted.is_countable();
         slice.budget = if is_countable { Budget::new(2 * self.items.count() / GROUP) } else { Budget::unlimited() };
         slice.is_urgent = true;
-        self.prepare(wanted, previous, query, slice);
+        self.prepare(wanted, companion, query, slice);
     }
 
     /// Says whether all that the list is worked out from is up to date.
@@ -75,14 +79,15 @@ impl Board {
     fn prepare(
         &mut self,
         wanted: &mut Wanted,
-        previous: Option<&mut Wanted>,
+        companion: Option<&mut Wanted>,
         query: &Query<'_>,
         slice: &mut Slice,
     ) -> Option<()> {
         self.catch_up_for(wanted, &mut slice.budget).then_some(())?;
         let (parts, lists, items) = self.parts_and_lists();
         wanted.prepare(query.need, query.with_tiers, &parts, lists, items, slice)?;
-        previous.map_or(Some(()), |previous| previous.prepare(Need::WHOLE, false, &parts, lists, items, slice))
+        let with_tiers = wanted.id.refinement().trail.is_some();
+        companion.map_or(Some(()), |companion| companion.prepare(Need::WHOLE, with_tiers, &parts, lists, items, slice))
     }
 
     /// The start of each period or step, oldest first, and the item's score in it.
@@ -91,6 +96,16 @@ impl Board {
         self.catalog.index_fields_of(id);
         let history = Scorer::new(self.parts(), &list).history(Batch::one(id, item, &self.items));
         history.ok_or_else(|| self.wrong_window(window, "only calendar and sliding windows have a history"))
+    }
+
+    /// Gets the signal ready for `actors_of`, and says whether the budget was enough.
+    pub fn index_actors(&mut self, signal: usize, budget: &mut Budget) -> bool {
+        self.signals[signal].index_actors(&self.items, budget)
+    }
+
+    /// Who has a state on the item, newest first, each with that state and its time.
+    pub fn actors_of(&self, signal: usize, item: &[u8], positions: Range<usize>) -> Vec<(&[u8], i64, Option<i64>)> {
+        self.items.find(item).map(|id| self.signals[signal].actors_of(id, positions)).unwrap_or_default()
     }
 
     /// What reads have made it keep, beyond its windows' own lists.

@@ -1,8 +1,8 @@
 //! Changing a board's rules, or turning its time back.
 
 use super::clock::{Clock, Zone};
-use super::definition::{Change, Definition, SignalKind, WindowKind};
-use super::signals::Signal;
+use super::definition::{Change, Definition, SignalKind, WindowKind, WindowRules};
+use super::signals::{ALL_TIME, Signal};
 use super::{Board, windows};
 use crate::refusal::{Refusable, invalid};
 
@@ -41,14 +41,17 @@ impl Board {
     /// Discards whatever `losses` names. The old rules must have been committed up to the write time;
     /// `time` is later than that only for a board that goes over to the wall clock.
     pub fn redefine(&mut self, new: Definition, zone: Zone, time: i64) {
-        let (change, lazy_free) = (Change::between(&self.definition, &new), &mut self.lazy_free);
+        let change = Change::between(&self.definition, &new);
+        self.note_wipes(&new, &change.window_sources);
+        let (now, lazy_free) = (self.clock.stored_time(), &mut self.lazy_free);
 
         let mut old: Vec<_> = std::mem::take(&mut self.signals).into_iter().map(Some).collect();
         let signals = new.signals.iter().enumerate().map(|(at, rules)| {
             let Some(mut signal) = change.signal_sources[at].and_then(|source| old[source].take()) else {
-                return Signal::new(rules);
+                return Signal::new(rules, new.journal);
             };
-            signal.adopt(rules, change.keeps_marks[at], self.clock.stored_time(), lazy_free);
+            signal.adopt(rules, change.keeps_marks[at], now, lazy_free);
+            signal.keep(new.journal, rules.actors, now, lazy_free);
             signal
         });
         self.signals = signals.collect();
@@ -80,10 +83,35 @@ impl Board {
         self.unlink_expired();
     }
 
+    /// Tells the journals what each window of `new` will lack: everything if it is new, and otherwise the periods that it has let go.
+    fn note_wipes(&mut self, new: &Definition, sources: &[Option<usize>]) {
+        let (clock, now) = (&self.clock, self.clock.stored_time());
+        let lacks = |(rules, source): (&WindowRules, &Option<usize>)| {
+            let Some(source) = *source else { return ALL_TIME };
+            match (self.definition.windows[source].kind, rules.kind) {
+                (WindowKind::Calendar { period, keep: old }, WindowKind::Calendar { keep, .. }) if keep > old => {
+                    0..clock.calendar().start(period, *self.windows[source].periods(now, clock).start())
+                }
+                _ => 0..0,
+            }
+        };
+        let lacking: Vec<_> = new.windows.iter().zip(sources).map(lacks).collect();
+        for journal in self.signals.iter_mut().filter_map(|signal| signal.journal.as_mut()) {
+            journal.rearrange(sources);
+            lacking.iter().enumerate().for_each(|(window, times)| journal.wipe(window, times.clone(), now));
+        }
+    }
+
     /// Sets the board's time, and empties all that depends on time. A primary gives the zone for it;
     /// a replica has been sent that already.
     pub fn rewind(&mut self, time: i64, zone: Option<Zone>) {
-        let is_news = zone.is_some();
+        // A replica has been moved on to `time` already, if that is later.
+        let (is_news, now) = (zone.is_some(), self.clock.stored_time().max(time));
+        for journal in self.signals.iter_mut().filter_map(|signal| signal.journal.as_mut()) {
+            journal.seal(now);
+            let timed = self.definition.windows.iter().enumerate().filter(|(_, rules)| rules.kind != WindowKind::Total);
+            timed.for_each(|(window, _)| journal.wipe(window, ALL_TIME, now));
+        }
         self.clock = Clock::new(&self.definition, zone.unwrap_or_else(|| self.clock.zone().clone()), time);
         if is_news {
             self.clock.mark_zone_as_news();
@@ -98,5 +126,6 @@ impl Board {
         }
         self.drop_lists();
         self.revision += 1;
+        self.unlink_expired();
     }
 }

@@ -20,10 +20,14 @@ pub enum Topic {
     BatchRow = 12,
     WaitingRow = 13,
     Feed = 14,
+    Blocked = 15,
+    Journal = 16,
+    Wipe = 17,
+    JournalEntry = 18,
 }
 
 impl Topic {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 19] = [
         Self::Definition,
         Self::Zone,
         Self::Time,
@@ -39,6 +43,10 @@ impl Topic {
         Self::BatchRow,
         Self::WaitingRow,
         Self::Feed,
+        Self::Blocked,
+        Self::Journal,
+        Self::Wipe,
+        Self::JournalEntry,
     ];
 
     /// A key lasts for the rows that follow, unless it is `DATA`: a small snapshot must not make a huge board.

@@ -21,11 +21,15 @@ struct Planned<'a> {
 impl Board {
     pub(super) fn change_state(&mut self, event: &Event<'_>, value: Option<i64>, when: When) -> Refusable<Outcome> {
         let (actor, signal) = (ActorKey::new(event.actor), &self.signals[event.signal]);
-        signal.actors_at(when.at, &self.clock).inspect(|actors| actors.prefetch(&actor));
+        signal.prefetch(&actor, when.at, &self.clock);
         let known = self.items.find(event.item);
         let state_in = |signal: usize| known.map(|id| self.signals[signal].state(&actor, id)).unwrap_or_default();
         let old = state_in(event.signal);
+        let time = if event.mode == Mode::Import { event.at.map(|_| when.at) } else { Some(when.at) };
         if old.value == value {
+            if let Some((id, _)) = known.zip(value.and(time)).filter(|_| event.mode == Mode::Import) {
+                self.fill_in_time(event.signal, &actor, id, old, time);
+            }
             return Ok(Outcome::Duplicate);
         }
         let is_charged = value.is_some() && event.mode != Mode::Import;
@@ -43,7 +47,7 @@ impl Board {
         let id = self.items.acquire(event.item);
         for Planned { event, old, new, window_at } in changes {
             self.commit_at(when.now);
-            self.signals[event.signal].set_state(&actor, id, old, new, &mut self.items);
+            self.signals[event.signal].set_state(&actor, id, old, new, time, &mut self.items);
             self.spread_state(&event, id, new.value, window_at);
         }
         if is_charged {
@@ -51,6 +55,14 @@ impl Board {
         }
         self.items.release(id);
         Ok(Outcome::Counted)
+    }
+
+    fn fill_in_time(&mut self, signal: usize, actor: &ActorKey, id: Id, state: State, time: Option<i64>) {
+        if self.signals[signal].keeps_times() && self.signals[signal].time_of(actor, id).is_none() {
+            self.commit();
+            self.signals[signal].set_state(actor, id, state, state, time, &mut self.items);
+            self.lists.note_item(id);
+        }
     }
 
     #[cold]
@@ -81,41 +93,22 @@ impl Board {
         Ok(Planned { event, old, new, window_at })
     }
 
-    /// Undoes the actor's toggles and ratings, erases all trace of the actor, and says how many it undid.
-    pub fn forget(&mut self, actor: &[u8]) -> usize {
-        let key = ActorKey::new(actor);
-        if !self.signals.iter().any(|signal| signal.knows(&key, &self.clock, &self.items)) {
-            return 0;
-        }
+    /// Removes a state with its first time, as an undo at `at` would, or with none in total windows only. Says whether it stood.
+    pub(super) fn remove_state(&mut self, signal: usize, actor: &[u8], id: Id, at: Option<i64>) -> bool {
+        let (key, item, now) = (ActorKey::new(actor), self.items.name(id).to_vec(), self.clock.stored_time());
+        let event = Event { signal, item: &item, actor, action: Action::Undo, at, token: None, mode: Mode::Live };
+        let state = self.signals[signal].state(&key, id);
+        // This is never refused, so a sum that is at its limit goes without the undo.
+        let has_room = |at: &i64| *at <= now && self.check_room(&event, Some(id), -1, Some(*at), now).is_ok();
+        let window_at = at.and_then(|at| window_time(state, at, now)).filter(has_room);
+        self.items.hold(id);
         self.commit();
-        (0..self.signals.len()).map(|signal| self.forget_in(signal, actor, &key)).sum()
-    }
-
-    fn forget_in(&mut self, signal: usize, actor: &[u8], key: &ActorKey) -> usize {
-        let (kind, now) = (self.signals[signal].kind, self.clock.stored_time());
-        let pairs = self.signals[signal].remove_actor(key);
-        let has_states = !matches!(kind, SignalKind::Count(_));
-        let states = pairs.iter().filter(|(id, _)| has_states && !self.items.is_deleted(*id));
-        let states =
-            states.map(|&(id, number)| (id, State::decode(kind, number))).filter(|(_, state)| state.value.is_some());
-        let mut undone: Vec<_> = states.map(|(id, state)| (self.items.name(id).to_vec(), id, state)).collect();
-        // Ids and hash order differ from server to server, and the drain queue must not.
-        undone.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        for (item, id, state) in &undone {
-            let event = Event { signal, item, actor, action: Action::Undo, at: None, token: None, mode: Mode::Live };
-            // Erasure is never refused, so a sum that is at its limit goes without the undo.
-            let window_at = window_time(*state, now, now)
-                .filter(|at| self.check_room(&event, Some(*id), -1, Some(*at), now).is_ok());
-            self.signals[signal].retally(*id, state.value, None, &mut self.items);
-            self.spread_state(&event, *id, None, window_at);
+        self.signals[signal].set_state(&key, id, state, State::default(), None, &mut self.items);
+        if state.value.is_some() {
+            self.spread_state(&event, id, None, window_at);
         }
-        for (id, _) in pairs {
-            // Each counts as a write, for its share of expiry.
-            self.commit();
-            self.lists.note_item(id);
-            self.items.release(id);
-        }
-        undone.len()
+        self.items.release(id);
+        state.value.is_some()
     }
 
     /// Tells the windows and the drain queue of a toggle or rating that has changed.
@@ -128,11 +121,17 @@ impl Board {
         if is_toggle {
             self.add_to_sums(event, id, toggle_delta(value), window_at);
         }
-        if let Some(drain) = &mut self.drain {
-            let state = if is_toggle { value.map_or(TOGGLE_OFF, |_| TOGGLE_ON) } else { value.unwrap_or(NO_RATING) };
-            let signal = self.definition.signals[event.signal].name.as_bytes();
-            drain.note(Subject { kind: RowKind::State, signal, item: event.item, actor: event.actor }, state);
-        }
+        self.queue_state(event.signal, event.item, event.actor, value);
+    }
+
+    pub(super) fn queue_state(&mut self, signal: usize, item: &[u8], actor: &[u8], value: Option<i64>) {
+        let Some(drain) = &mut self.drain else { return };
+        let rules = &self.definition.signals[signal];
+        let state = match rules.kind {
+            SignalKind::Toggle(_) => value.map_or(TOGGLE_OFF, |_| TOGGLE_ON),
+            _ => value.unwrap_or(NO_RATING),
+        };
+        drain.note(Subject { kind: RowKind::State, signal: rules.name.as_bytes(), item, actor }, state);
     }
 }
 

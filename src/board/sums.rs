@@ -1,16 +1,17 @@
-//! Adding what has counted to the windows and the drain queue, within the limit on sums.
+//! Adding what has counted to the windows, the journal and the drain queue, within the limit on sums.
 
 use super::Board;
 use super::definition::{SignalRules, WindowKind};
 use super::drain::{RowKind, Subject};
 use super::events::{Action, Event, Mode};
 use super::items::LARGEST_SUM;
+use super::signals::ActorKey;
 use super::windows::Increment;
 use crate::collections::Id;
 use crate::refusal::{Refusable, invalid, quoted};
 
 impl Board {
-    fn increment(&self, event: &Event<'_>, id: Id, delta: i64, at: i64) -> Increment {
+    pub(super) fn increment(&self, event: &Event<'_>, id: Id, delta: i64, at: i64) -> Increment {
         let (signal, is_toggle) = (event.signal, !matches!(event.action, Action::Count(_)));
         Increment { signal, is_toggle, id, delta, decimals: self.definition.signals[signal].decimals, at }
     }
@@ -20,7 +21,14 @@ impl Board {
         if let Some(at) = at {
             let increment = self.increment(event, id, delta, at);
             self.windows.iter_mut().for_each(|window| window.add(increment, &self.clock, &mut self.items));
+            if let Some(journal) = self.signals[event.signal].journal.as_mut().filter(|_| !event.actor.is_empty()) {
+                journal.record(&ActorKey::new(event.actor), id, at, delta, self.clock.stored_time(), &mut self.items);
+            }
         }
+        self.queue_count(event, delta);
+    }
+
+    pub(super) fn queue_count(&mut self, event: &Event<'_>, delta: i64) {
         if let Some(drain) = &mut self.drain {
             drain.note(count_row(&self.definition.signals[event.signal], event.item), delta);
         }

@@ -83,6 +83,15 @@ impl<B: Default> Buckets<B> {
         Some((last, self.get_mut(parent(self.len))))
     }
 
+    /// The bucket at a cursor, and the next cursor; the first and the last are 0. Cursors count with their bits
+    /// reversed, so that no split or merge in between can hide an entry, though one may then come twice.
+    pub fn scan(&self, cursor: usize) -> (Option<&B>, usize) {
+        let size = self.len.next_power_of_two();
+        let is_split = (cursor & (size - 1) | (size / 2)) < self.len;
+        let mask = (size - 1) >> usize::from(!is_split);
+        (self.get(cursor & mask), (cursor | !mask).reverse_bits().wrapping_add(1).reverse_bits())
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &B> {
         self.pages.iter().flatten()
     }

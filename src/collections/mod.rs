@@ -23,7 +23,7 @@ pub use id_map::IdMap;
 pub use ids::{GROUP, Id, Ids};
 pub use interner::Interner;
 pub use memory::size_class;
-pub use pair_table::{PairTable, PairTableBuilder, Pairs};
+pub use pair_table::{PairCursor, PairTable, PairTableBuilder, Pairs};
 pub use rank_tree::{RankTree, RankTreeBuilder, Ranked};
 pub use record_table::RecordTable;
 pub use sorter::Sorter;

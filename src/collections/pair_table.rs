@@ -16,10 +16,23 @@ const SPILLED: u8 = 0;
 #[derive(Default)]
 pub struct PairTable {
     owners: RecordTable,
-    spilled: IdMap<RecordTable>,
+    spilled: IdMap<Spilled>,
     pairs: usize,
     /// The spilled table that a sweep is in. They go first, so that an owner left with nothing is seen.
     sweeping: Option<Id>,
+}
+
+/// One owner's pairs, by id.
+struct Spilled {
+    owner: Box<[u8]>,
+    table: RecordTable,
+}
+
+/// How far a scan has got: through the owners' lists, then through each spilled table.
+#[derive(Clone, Copy, Default)]
+pub struct PairCursor {
+    slot: Option<Id>,
+    bucket: usize,
 }
 
 /// A pair is its id plus one, doubled, with the low bit set if a non-zero number follows.
@@ -61,7 +74,24 @@ pub enum Pairs<'a> {
     Spilled(&'a RecordTable),
 }
 
-impl Pairs<'_> {
+impl<'a> Pairs<'a> {
+    /// It has no more than this.
+    pub fn max_len(self) -> usize {
+        match self {
+            Self::Listed(list) => list.len(),
+            Self::Spilled(table) => table.len(),
+        }
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = (Id, u64)> + use<'a> {
+        let (list, table) = match self {
+            Self::Listed(list) => (list, None),
+            Self::Spilled(table) => (&[][..], Some(table)),
+        };
+        let spilled = table.into_iter().flat_map(RecordTable::iter).map(|(key, value)| spilled_pair(key, value));
+        decode(list).map(|(id, number, _)| (id, number)).chain(spilled)
+    }
+
     pub fn get(self, id: Id) -> Option<u64> {
         match self {
             Self::Spilled(table) => table.get(&spilled_key(id)).map(|number| varint::read(number, &mut 0)),
@@ -88,13 +118,14 @@ fn spilled_key(id: Id) -> Encoded {
 
 /// Says whether the pair is new, and which part of its owner's value to replace with what.
 fn plan(
+    owner: &[u8],
     value: &[u8],
     id: Id,
     number: u64,
-    spilled: &mut IdMap<RecordTable>,
+    spilled: &mut IdMap<Spilled>,
 ) -> (bool, Option<(Range<usize>, Encoded)>) {
     if value.len() >= LONGEST_LIST_BYTES || spill_slot(value).is_some() {
-        return plan_spilled(value, id, number, spilled);
+        return plan_spilled(owner, value, id, number, spilled);
     }
     match find(value, id) {
         None => (true, Some((value.len()..value.len(), encode(id, number)))),
@@ -103,14 +134,17 @@ fn plan(
 }
 
 fn plan_spilled(
+    owner: &[u8],
     value: &[u8],
     id: Id,
     number: u64,
-    spilled: &mut IdMap<RecordTable>,
+    spilled: &mut IdMap<Spilled>,
 ) -> (bool, Option<(Range<usize>, Encoded)>) {
     let put = |table: &mut RecordTable, id, number| table.set(&spilled_key(id), &varint::encode(&[number]));
     let slot = spill_slot(value).unwrap_or_else(|| spilled.first_vacant(0));
-    let (table, mut edit) = (spilled.get_or_insert_with(slot, RecordTable::default), None);
+    let table =
+        &mut spilled.get_or_insert_with(slot, || Spilled { owner: owner.into(), table: RecordTable::default() }).table;
+    let mut edit = None;
     if spill_slot(value).is_none() {
         decode(value).for_each(|(id, number, _)| put(table, id, number));
         edit = Some((0..value.len(), varint::encode(&[SPILLED.into(), slot.into()])));
@@ -135,8 +169,7 @@ impl PairTable {
 
     /// For looking up many of its pairs.
     pub fn find_owner(&self, owner: &[u8]) -> Option<Pairs<'_>> {
-        let value = self.owners.get(owner)?;
-        spill_slot(value).map_or(Some(Pairs::Listed(value)), |slot| self.spilled.get(slot).map(Pairs::Spilled))
+        self.pairs_in(self.owners.get(owner)?)
     }
 
     /// Says whether the pair is new.
@@ -144,7 +177,7 @@ impl PairTable {
         let mut is_new = false;
         self.owners.edit(owner, |value| {
             let edit;
-            (is_new, edit) = plan(value, id, number, &mut self.spilled);
+            (is_new, edit) = plan(owner, value, id, number, &mut self.spilled);
             edit
         });
         self.pairs += usize::from(is_new);
@@ -154,14 +187,15 @@ impl PairTable {
     /// Says whether the pair was there.
     pub fn remove(&mut self, owner: &[u8], id: Id) -> bool {
         let Some(value) = self.owners.get(owner) else { return false };
-        let (removed, was_last) = if let Some(table) = spill_slot(value).and_then(|slot| self.spilled.get_mut(slot)) {
-            (table.remove(&spilled_key(id)), table.is_empty())
-        } else {
-            let Some((_, _, part)) = find(value, id) else { return false };
-            let was_last = part.len() == value.len();
-            self.owners.edit(owner, |_| Some((part, [])));
-            (true, was_last)
-        };
+        let (removed, was_last) =
+            if let Some(Spilled { table, .. }) = spill_slot(value).and_then(|slot| self.spilled.get_mut(slot)) {
+                (table.remove(&spilled_key(id)), table.is_empty())
+            } else {
+                let Some((_, _, part)) = find(value, id) else { return false };
+                let was_last = part.len() == value.len();
+                self.owners.edit(owner, |_| Some((part, [])));
+                (true, was_last)
+            };
         self.pairs -= usize::from(removed);
         if was_last {
             self.remove_owner(owner);
@@ -172,7 +206,7 @@ impl PairTable {
     /// Returns the owner's pairs.
     pub fn remove_owner(&mut self, owner: &[u8]) -> Vec<(Id, u64)> {
         let Some(value) = self.owners.get(owner) else { return Vec::new() };
-        let pairs: Vec<_> = self.pairs_in(value).collect();
+        let pairs: Vec<_> = self.pairs_of(owner).collect();
         if let Some(slot) = spill_slot(value) {
             self.spilled.remove(slot);
         }
@@ -182,18 +216,38 @@ impl PairTable {
     }
 
     pub fn pairs_of(&self, owner: &[u8]) -> impl Iterator<Item = (Id, u64)> + use<'_> {
-        self.pairs_in(self.owners.get(owner).unwrap_or_default())
+        self.find_owner(owner).into_iter().flat_map(Pairs::iter)
     }
 
-    fn pairs_in<'a>(&'a self, value: &'a [u8]) -> impl Iterator<Item = (Id, u64)> {
-        let table = spill_slot(value).and_then(|slot| self.spilled.get(slot));
-        let list = if table.is_some() { &[] } else { value };
-        let spilled = table.into_iter().flat_map(RecordTable::iter).map(|(key, value)| spilled_pair(key, value));
-        decode(list).map(|(id, number, _)| (id, number)).chain(spilled)
+    fn pairs_in<'a>(&'a self, value: &'a [u8]) -> Option<Pairs<'a>> {
+        let Some(slot) = spill_slot(value) else { return Some(Pairs::Listed(value)) };
+        self.spilled.get(slot).map(|spilled| Pairs::Spilled(&spilled.table))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], impl Iterator<Item = (Id, u64)>)> {
-        self.owners.iter().map(|(owner, value)| (owner, self.pairs_in(value)))
+        self.owners.iter().filter_map(|(owner, value)| Some((owner, self.pairs_in(value)?.iter())))
+    }
+
+    /// Hands `each` a few pairs, and returns where to go on, unless it is done. A pair that is there throughout comes at least once.
+    pub fn scan(&self, cursor: PairCursor, mut each: impl FnMut(&[u8], Id, u64)) -> Option<PairCursor> {
+        let next = match cursor.slot.map(|slot| self.spilled.get(slot)) {
+            None => {
+                let (owners, next) = self.owners.scan(cursor.bucket);
+                for (owner, list) in owners.filter(|(_, value)| spill_slot(value).is_none()) {
+                    decode(list).for_each(|(id, number, _)| each(owner, id, number));
+                }
+                next
+            }
+            Some(Some(Spilled { owner, table })) => {
+                let (pairs, next) = table.scan(cursor.bucket);
+                pairs.map(|(key, value)| spilled_pair(key, value)).for_each(|(id, number)| each(owner, id, number));
+                next
+            }
+            Some(None) => 0,
+        };
+        let slot =
+            if next == 0 { Some(self.spilled.next_id(cursor.slot.map_or(0, |slot| slot + 1))?) } else { cursor.slot };
+        Some(PairCursor { slot, bucket: next })
     }
 
     pub fn start_sweep(&mut self) {
@@ -203,7 +257,7 @@ impl PairTable {
 
     fn sweep_spilled_from(&mut self, slot: Id) {
         self.sweeping = self.spilled.next_id(slot);
-        if let Some(table) = self.sweeping.and_then(|slot| self.spilled.get_mut(slot)) {
+        if let Some(Spilled { table, .. }) = self.sweeping.and_then(|slot| self.spilled.get_mut(slot)) {
             table.start_sweep();
         }
     }
@@ -220,14 +274,14 @@ impl PairTable {
             && self
                 .spilled
                 .get_mut(slot)
-                .is_none_or(|table| table.sweep(budget, |key, value| keep(spilled_pair(key, value))))
+                .is_none_or(|Spilled { table, .. }| table.sweep(budget, |key, value| keep(spilled_pair(key, value))))
         {
             self.sweep_spilled_from(slot + 1);
         }
         let done = self.sweeping.is_none()
             && self.owners.sweep(budget, |_, value| {
                 if let Some(slot) = spill_slot(value) {
-                    let is_empty = self.spilled.get(slot).is_none_or(RecordTable::is_empty);
+                    let is_empty = self.spilled.get(slot).is_none_or(|spilled| spilled.table.is_empty());
                     return !(is_empty && self.spilled.remove(slot).is_some());
                 }
                 let (mut read, mut written) = (0, 0);
@@ -262,7 +316,7 @@ impl PairTableBuilder {
             self.end_owner();
             owner.clone_into(&mut self.owner);
         }
-        let (is_new, edit) = plan(&self.value, id, number, &mut self.table.spilled);
+        let (is_new, edit) = plan(owner, &self.value, id, number, &mut self.table.spilled);
         if let Some((part, bytes)) = edit.filter(|_| is_new) {
             self.value.truncate(part.start);
             self.value.extend_from_slice(&bytes);
@@ -320,6 +374,11 @@ mod tests {
             let held = table.iter().flat_map(|(owner, pairs)| pairs.map(|(id, number)| ((owner.to_vec(), id), number)));
             assert_eq!(held.collect::<BTreeMap<_, _>>(), model);
             assert_eq!(table.len(), model.len());
+            let (mut scanned, mut cursor) = (BTreeMap::new(), Some(PairCursor::default()));
+            while let Some(from) = cursor {
+                cursor = table.scan(from, |owner, id, number| _ = scanned.insert((owner.to_vec(), id), number));
+            }
+            assert_eq!(scanned, model);
             if round % 2 == 0 {
                 let mut builder = PairTableBuilder::default();
                 assert!(model.iter().all(|((owner, id), number)| builder.push(owner, *id, *number)));

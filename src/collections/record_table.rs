@@ -70,6 +70,10 @@ impl Span {
     }
 }
 
+fn records(bucket: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    Span::all(bucket).map(|span| (&bucket[span.key.clone()], &bucket[span.value()]))
+}
+
 /// A fixed number of lines, since a branch on the bucket's length would wait for it.
 fn prefetch_bucket(bucket: &[u8]) {
     (0..=BYTES_PER_BUCKET / CACHE_LINE + 1).for_each(|line| prefetch_index(bucket, line * CACHE_LINE));
@@ -197,9 +201,13 @@ impl RecordTable {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
-        self.buckets
-            .iter()
-            .flat_map(|bucket| Span::all(bucket).map(|span| (&bucket[span.key.clone()], &bucket[span.value()])))
+        self.buckets.iter().flat_map(|bucket| records(bucket))
+    }
+
+    /// A few records, and the next cursor, as for `Buckets::scan`.
+    pub fn scan(&self, cursor: usize) -> (impl Iterator<Item = (&[u8], &[u8])>, usize) {
+        let (bucket, next) = self.buckets.scan(cursor);
+        (records(bucket.map_or(&[], Vec::as_slice)), next)
     }
 
     pub fn start_sweep(&mut self) {
@@ -282,7 +290,29 @@ impl RecordTableBuilder {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::collections::HashMap;
+    use std::collections::{HashMap, HashSet};
+
+    #[test]
+    fn a_scan_misses_nothing_that_stays_while_the_table_grows_and_shrinks() {
+        let mut rng = fastrand::Rng::with_seed(8);
+        for staying in (0..400u32).step_by(7) {
+            let (mut table, mut cursor, mut others) = (RecordTable::default(), 0, staying..staying);
+            let mut unseen: HashSet<_> = (0..staying).map(u32::to_le_bytes).collect();
+            unseen.iter().for_each(|key| table.set(key, &[0; 40]));
+            loop {
+                let (records, next) = table.scan(cursor);
+                records.for_each(|(key, _)| _ = unseen.remove(key));
+                others.by_ref().take(rng.usize(..900)).for_each(|key| _ = table.remove(&key.to_le_bytes()));
+                let end = others.end + rng.u32(..800);
+                (others.end..end).for_each(|key| table.set(&key.to_le_bytes(), &[0; 40]));
+                (cursor, others.end) = (next, end);
+                if cursor == 0 {
+                    break;
+                }
+            }
+            assert_eq!(unseen, HashSet::new());
+        }
+    }
 
     #[test]
     fn matches_a_hash_map_and_gives_its_buckets_back() {

@@ -7,7 +7,6 @@ use jiff::civil::Date;
 use super::context::{Context, Role};
 use super::plain_form::PlainForm;
 use super::spelling::{self, integer, parse};
-use crate::board::definition::Definition;
 use crate::board::{LONGEST_ID, PeriodChoice};
 use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
@@ -125,22 +124,4 @@ pub fn names<'a>(all: &'a [&'a [u8]], what: &str) -> Refusable<&'a [&'a [u8]]> {
 
 pub fn exclusive(one: &str, other: &str) -> Refusal {
     invalid!("{one} and {other} can't be used together")
-}
-
-pub fn signal(definition: &Definition, name: &[u8]) -> Refusable<usize> {
-    definition
-        .signal_named(name)
-        .ok_or_else(|| unknown("signal", name, definition.signals.iter().map(|signal| &*signal.name)))
-}
-
-pub fn window(definition: &Definition, name: Option<&[u8]>) -> Refusable<usize> {
-    let Some(name) = name else { return Ok(definition.default_window) };
-    definition
-        .window_named(name)
-        .ok_or_else(|| unknown("window", name, definition.windows.iter().map(|window| &*window.name)))
-}
-
-#[cold]
-fn unknown<'a>(what: &str, name: &[u8], known: impl Iterator<Item = &'a str>) -> Refusal {
-    invalid!("unknown {what} {}; known: {}", quoted(name), known.collect::<Vec<_>>().join(", "))
 }

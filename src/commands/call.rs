@@ -1,5 +1,6 @@
 //! One run of a command.
 
+use super::arguments::{self, MAX_ELEMENTS};
 use super::context::{Context, Role};
 use super::effects::{Effects, Sync};
 use super::plain_form::PlainForm;
@@ -8,7 +9,7 @@ use super::slot::Slot;
 use crate::board::Board;
 use crate::board::clock::Zone;
 use crate::board::definition::{ClockKind, Definition};
-use crate::refusal::Refusable;
+use crate::refusal::{Refusable, invalid};
 
 pub struct Call<'a> {
     pub args: &'a [&'a [u8]],
@@ -28,6 +29,16 @@ impl<'a> Call<'a> {
         self.context.role == Role::Replay
     }
 
+    /// All the arguments after the key.
+    pub fn all_ids(&self, what: &str) -> Refusable<&'a [&'a [u8]]> {
+        let ids = &self.args[2..];
+        // A log may hold more.
+        if ids.len() > MAX_ELEMENTS as usize && !self.is_replay() {
+            return Err(invalid!("{} {what}s are given; the limit is {MAX_ELEMENTS}", ids.len()));
+        }
+        arguments::names(ids, what)
+    }
+
     /// The one way in which a board is changed: whatever `write` commits is replicated and announced.
     pub fn write<T>(&mut self, write: impl FnOnce(&mut Board) -> Refusable<T>) -> Refusable<T> {
         let (key, is_replay) = (self.key(), self.is_replay());
@@ -42,6 +53,11 @@ impl<'a> Call<'a> {
             }
         }
         Ok(result)
+    }
+
+    /// As `write`, but a missing key is left so.
+    pub fn write_if_there<T: Default>(&mut self, write: impl FnOnce(&mut Board) -> Refusable<T>) -> Refusable<T> {
+        if matches!(self.slot, Slot::Empty) { Ok(T::default()) } else { self.write(write) }
     }
 
     /// As `write`, but a missing key gets the default board, which it keeps only if `write` succeeds.

@@ -97,6 +97,8 @@ impl Argument {
 
 pub const ITEM: Argument = Argument::text("item");
 pub const ACTOR: Argument = Argument::text("actor");
+pub const SIGNAL: Argument = Argument::text("signal");
+pub const ONE_SIGNAL: Argument = Argument::text("name").after("SIGNAL").optional();
 pub const JSON: Argument = Argument::flag("json", "JSON");
 pub const DETAILS: Argument = Argument::flag("details", "DETAILS");
 pub const WINDOW: Argument = Argument::text("name").after("WINDOW").optional();

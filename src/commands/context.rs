@@ -1,9 +1,10 @@
 //! What a command knows of the server that it runs on.
 
+use super::effects::Effects;
 use super::reply::{Reply, Size};
 use super::wait::{Wait, WaitFor};
 use crate::board::definition::ClockKind;
-use crate::board::{Board, Outcome};
+use crate::board::{Board, Outcome, Slice};
 use crate::refusal::{Code, Refusable, Refusal, invalid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +86,27 @@ impl Context<'_> {
     pub(super) fn check_memory(&self) -> Refusable<()> {
         let refusal = || Refusal::new(Code::Oom, "command not allowed when used memory > 'maxmemory'.");
         if self.host.is_full() { Err(refusal()) } else { Ok(()) }
+    }
+
+    /// Gives `read` a slice of work, and has the command run again if that gives `None`.
+    #[inline(always)]
+    pub(super) fn in_slices(
+        &self,
+        board: &mut Board,
+        effects: &mut Effects,
+        read: impl FnOnce(&mut Board, &mut Slice) -> Refusable<Option<()>>,
+    ) -> Refusable<()> {
+        let (waited, revision) = (self.host.waited(), board.revision());
+        let mut slice = Slice::new(waited.budget(self.host.slice(), revision), self.clock_ms);
+        let units = slice.budget.left();
+        let result = read(board, &mut slice);
+        if slice.budget.left() != units {
+            self.host.note_work(units.saturating_sub(slice.budget.left()));
+        }
+        if result?.is_none() {
+            effects.wait = Some(Wait { cause: WaitFor::Work, revision, scans: waited.scans + slice.scans, ..waited });
+        }
+        Ok(())
     }
 
     /// Measures the reply that `describe` would give, unless `largest` bytes, which it can't exceed, would fit.

@@ -7,7 +7,7 @@ use crate::board::{Amount, Item, List, Marks, Outcome};
 const CONSTANT_FIELDS: usize = 10;
 
 pub fn name_of(outcome: Outcome) -> &'static str {
-    ["counted", "duplicate", "limited"][outcome as usize]
+    ["counted", "duplicate", "limited", "blocked"][outcome as usize]
 }
 
 /// `marks` are the viewer's. The caller must add `more_fields` to the map.
@@ -34,7 +34,7 @@ fn describe_in(
     let signals = || list.definition().signals.iter().enumerate();
     let whole = |count: Option<usize>| count.map(|count| Amount::Whole(count as i64));
 
-    reply.map(CONSTANT_FIELDS + usize::from(marks.is_some()) + usize::from(list.previous.is_some()) + more_fields);
+    reply.map(CONSTANT_FIELDS + usize::from(marks.is_some()) + usize::from(list.companion.is_some()) + more_fields);
     reply.field("item").bytes(item.name);
     reply.field("score").double(list.score(item));
     reply.field("rank").amount(whole(item.rank));
@@ -61,7 +61,7 @@ fn describe_in(
     let ratings = signals().filter(|(_, signal)| matches!(signal.kind, SignalKind::Rating { .. }));
     reply.field("means").map(ratings.clone().count());
     ratings.for_each(|(at, signal)| reply.field(&signal.name).amount(list.mean(item, at).map(Amount::Real)));
-    if let Some(previous) = &list.previous {
+    if let Some(previous) = &list.companion {
         reply.field("previous").amount(whole(previous.find(item.name).rank));
     }
 }

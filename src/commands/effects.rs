@@ -24,7 +24,7 @@ pub struct Effects {
 impl Effects {
     #[cold]
     pub(super) fn sync(&mut self, key: &[u8], message: Sync<'_>) {
-        self.log.push(message.to_command(key));
+        self.log.push(message.into_command(key));
     }
 
     /// Tells replicas what they need to repeat a write that found the stored time at `before`.
@@ -40,30 +40,44 @@ impl Effects {
     }
 }
 
-/// What a primary decided by its clock, its configs or its time-zone data.
+/// What a primary decided by its clock, its configs, its time-zone data or the order of its tables.
 pub enum Sync<'a> {
-    Now { time: i64, changes_replies: bool },
+    Now {
+        time: i64,
+        changes_replies: bool,
+    },
     Zone(&'a Zone),
-    Define { definition: &'a Definition, zone: &'a Zone, now: i64 },
-    Batch { id: i64, rows: usize },
+    Define {
+        definition: &'a Definition,
+        zone: &'a Zone,
+        now: i64,
+    },
+    Batch {
+        id: i64,
+        rows: usize,
+    },
+    /// The signal is empty for all.
+    Retract {
+        actor: &'a [u8],
+        signal: &'a [u8],
+        items: Vec<Vec<u8>>,
+    },
 }
 
 impl Sync<'_> {
-    pub fn to_command(&self, key: &[u8]) -> Vec<Vec<u8>> {
+    pub fn into_command(self, key: &[u8]) -> Vec<Vec<u8>> {
+        let number = |number: i64| number.to_string().into_bytes();
         let (subject, values) = match self {
-            Self::Now { time, changes_replies } => {
-                (if *changes_replies { "TICK" } else { "NOW" }, vec![time.to_string()])
-            }
-            Self::Zone(zone) => ("ZONE", vec![zone.to_json()]),
+            Self::Now { time, changes_replies } => (if changes_replies { "TICK" } else { "NOW" }, vec![number(time)]),
+            Self::Zone(zone) => ("ZONE", vec![zone.to_json().into()]),
             Self::Define { definition, zone, now } => {
-                ("DEFINE", vec![definition.to_json(), zone.to_json(), now.to_string()])
+                ("DEFINE", vec![definition.to_json().into(), zone.to_json().into(), number(now)])
             }
-            Self::Batch { id, rows } => ("BATCH", vec![id.to_string(), rows.to_string()]),
+            Self::Batch { id, rows } => ("BATCH", vec![number(id), number(rows as i64)]),
+            Self::Retract { actor, signal, items } => {
+                ("RETRACT", [actor.into(), signal.into()].into_iter().chain(items).collect())
+            }
         };
-        [b"HOT.SYNC", key, subject.as_bytes()]
-            .map(Vec::from)
-            .into_iter()
-            .chain(values.into_iter().map(String::into_bytes))
-            .collect()
+        [b"HOT.SYNC", key, subject.as_bytes()].map(Vec::from).into_iter().chain(values).collect()
     }
 }

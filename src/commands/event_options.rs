@@ -54,7 +54,6 @@ impl<'a> EventOptions<'a> {
             }
         }
         match self {
-            Self { mode: Mode::Import, at: Some(_), .. } => Err(exclusive("IMPORT", "AT")),
             Self { mode: Mode::Import, token: Some(_), .. } => Err(exclusive("IMPORT", "ID")),
             _ => Ok(()),
         }
@@ -63,6 +62,9 @@ impl<'a> EventOptions<'a> {
     fn action(&self, rules: &SignalRules, direction: Direction) -> Refusable<Action> {
         let name = &rules.name;
         match (rules.kind, direction, self.value) {
+            (SignalKind::Count(_), ..) if self.mode == Mode::Import && self.at.is_some() => {
+                Err(invalid!("IMPORT and AT can't be used together on a count, whose import has no date; use BACKFILL"))
+            }
             (SignalKind::Count(_), Direction::Add, None) => Ok(Action::Count(rules.decimals.one())),
             (SignalKind::Count(_), Direction::Add, Some((_, text))) => {
                 match spelling::units(text, rules.decimals, LARGEST_VALUE).ok_or_else(|| bad_value(text, rules))? {

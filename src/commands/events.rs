@@ -2,7 +2,7 @@
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, Shape, WINDOW};
+use super::command::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, SIGNAL, Shape, WINDOW};
 use super::details::{describe, name_of};
 use super::event_options::{Direction, EventOptions};
 use super::reply::Compose;
@@ -14,7 +14,6 @@ use crate::refusal::{Refusable, Refusal, invalid};
 
 const FETCHED_TOGETHER: usize = 25;
 
-const SIGNAL: Argument = Argument::text("signal");
 const AT: Argument = Argument::text("time").after("AT").optional();
 const TOKEN: Argument = Argument::text("token").after("ID").optional();
 const IMPORT: Argument = Argument::flag("import", "IMPORT");
@@ -131,7 +130,7 @@ fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Directio
     }
 
     let (action, decimals, outcome) = call.write_or_create(|board| {
-        let signal = arguments::signal(board.definition(), signal)?;
+        let signal = board.definition().find_signal(signal)?;
         let kind = board.definition().signals[signal].kind.name();
         if let Some(Shorthand { signal, kind: wanted }) = shorthand.filter(|shorthand| shorthand.kind != kind)
             && (direction, kind) != (Direction::Undo, "count")
@@ -140,7 +139,7 @@ fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Directio
                 "this command needs '{signal}' to be a {wanted}, and it is a {kind}; use HOT.ADD or HOT.UNDO"
             ));
         }
-        arguments::window(board.definition(), options.window)?;
+        board.definition().find_window(options.window)?;
         let event = options.event(board, signal, direction, context.role)?;
         options.check_import(board, &event, item, context.role)?;
         Ok((event.action, board.definition().signals[signal].decimals, record_one(board, event, item, actor)?))
@@ -169,7 +168,7 @@ fn reply_with_details(
     outcome: Outcome,
 ) -> Refusable<()> {
     let board = call.slot.existing_board(call.args[1], call.context)?;
-    let window = arguments::window(board.definition(), options.window)?;
+    let window = board.definition().find_window(options.window)?;
     let query =
         Query { window, period: None, tags: &[], extras: None, viewer: None, need: Need::Ranks(1), with_tiers: true };
     let mut slice = Slice::new(Budget::new(call.context.host.slice()), call.context.clock_ms);
@@ -190,7 +189,7 @@ fn record_many(call: &mut Call<'_>) -> Refusable<()> {
 
     let is_new = matches!(call.slot, Slot::Empty);
     let results: Vec<_> = call.write_or_create(|board| {
-        let signal = arguments::signal(board.definition(), signal)?;
+        let signal = board.definition().find_signal(signal)?;
         let event = options.event(board, signal, Direction::Add, context.role)?;
         let mut results = Vec::with_capacity(pairs.len());
         for pairs in pairs.chunks(FETCHED_TOGETHER) {

@@ -4,7 +4,7 @@ use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::{Access, Argument, Command};
 use super::slot::Slot;
-use super::{draining, setup};
+use super::{draining, people, setup};
 use crate::board::Board;
 use crate::board::clock::Zone;
 use crate::board::definition::{Definition, LATEST_MS};
@@ -47,7 +47,7 @@ fn obey(call: &mut Call<'_>) -> Refusable<()> {
     }
     let (key, context, mut args) = (call.key(), call.context, Arguments::new(call.args));
     let zone = |text| Zone::from_json(text).ok_or_else(|| invalid!("the zone is not valid"));
-    match args.option(&["NOW", "TICK", "ZONE", "DEFINE", "BATCH"])?.unwrap_or_default() {
+    match args.option(&["NOW", "TICK", "ZONE", "DEFINE", "RETRACT", "BATCH"])?.unwrap_or_default() {
         subject @ ("NOW" | "TICK") => {
             call.slot.existing_board(key, context)?.commit_at(args.integer(subject, 0..=LATEST_MS)?);
             (call.effects.changed, call.effects.event) = (subject == "TICK", Some(setup::TICK.name));
@@ -62,6 +62,11 @@ fn obey(call: &mut Call<'_>) -> Refusable<()> {
                 None => *call.slot = Slot::Board(Box::new(Board::new(definition, zone, now))),
             }
             (call.effects.changed, call.effects.event) = (true, Some(setup::DEFINE.name));
+        }
+        "RETRACT" => {
+            let (actor, signal) = (args.next("RETRACT")?, Some(args.next("RETRACT")?).filter(|name| !name.is_empty()));
+            call.write(|board| Ok(board.retract(actor, people::find_signal(board, signal)?, args.rest())))?;
+            call.effects.event = Some(people::RETRACT.name);
         }
         _ => {
             let (id, rows) = (args.integer("BATCH", 0..=LATEST_MS)?, args.integer("BATCH", 1..=MAX_ELEMENTS)?);

@@ -1,15 +1,14 @@
-//! The commands that manage items and actors.
+//! The commands that manage items.
 
-use super::arguments::{self, Arguments, MAX_ELEMENTS, exclusive};
+use super::arguments::{self, Arguments, exclusive};
 use super::call::Call;
-use super::command::{ACTOR, Access, Argument, Command, ITEM, Shape};
+use super::command::{Access, Argument, Command, ITEM, Shape};
 use super::plain_form::PlainForm;
 use super::reply::Compose;
-use super::slot::Slot;
 use super::spelling;
 use crate::board::clock::NEVER;
 use crate::board::definition::is_valid_name;
-use crate::board::{Board, MAX_TAGS, Update, check_fields, vet_data};
+use crate::board::{MAX_TAGS, Update, check_fields, vet_data};
 use crate::refusal::{Refusable, invalid, quoted};
 
 const SET_KEYWORDS: &[&str] = &["TAGS", "DATA", "PATCH", "AVAILABLE", "FROM", "UNTIL", "VERSION", "FEED"];
@@ -53,7 +52,7 @@ pub const HIDE: Command = Command {
     arity: -3,
     arguments: &[&[ITEM.repeated()]],
     run: |call| {
-        let items = items(call)?;
+        let items = call.all_ids("item")?;
         let hidden =
             call.write_or_create(|board| Ok(items.iter().filter(|item| board.set_hidden(item, true)).count()))?;
         call.reply.count(hidden);
@@ -66,8 +65,9 @@ pub const SHOW: Command = Command {
     summary: "Lets hidden items back onto the lists.",
     access: Access::Write,
     run: |call| {
-        let items = items(call)?;
-        let shown = write_if_there(call, |board| items.iter().filter(|item| board.set_hidden(item, false)).count())?;
+        let items = call.all_ids("item")?;
+        let shown =
+            call.write_if_there(|board| Ok(items.iter().filter(|item| board.set_hidden(item, false)).count()))?;
         call.reply.count(shown);
         Ok(())
     },
@@ -79,42 +79,16 @@ pub const DEL: Command = Command {
     summary: "Deletes all that a board holds on some items.",
     access: Access::Write,
     run: |call| {
-        let items = items(call)?;
-        write_if_there(call, |board| items.iter().for_each(|item| board.delete(item)))?;
+        let items = call.all_ids("item")?;
+        call.write_if_there(|board| {
+            items.iter().for_each(|item| board.delete(item));
+            Ok(())
+        })?;
         call.reply.ok();
         Ok(())
     },
     ..HIDE
 };
-
-pub const FORGET: Command = Command {
-    name: c"hot.forget",
-    summary: "Undoes an actor's toggles and ratings, and erases the actor.",
-    complexity: "O(M W) for an actor with M toggles and ratings",
-    access: Access::Write,
-    is_fast: false,
-    arity: 3,
-    arguments: &[&[ACTOR]],
-    run: |call| {
-        let actor = arguments::name(Arguments::new(call.args).next("actor")?, "actor")?;
-        let undone = write_if_there(call, |board| board.forget(actor))?;
-        call.reply.count(undone);
-        Ok(())
-    },
-};
-
-fn items<'a>(call: &Call<'a>) -> Refusable<&'a [&'a [u8]]> {
-    let items = Arguments::new(call.args).rest();
-    // A log may hold more.
-    if items.len() > MAX_ELEMENTS as usize && !call.is_replay() {
-        return Err(invalid!("{} items are given; the limit is {MAX_ELEMENTS}", items.len()));
-    }
-    arguments::names(items, "item")
-}
-
-fn write_if_there<T: Default>(call: &mut Call<'_>, write: impl FnOnce(&mut Board) -> T) -> Refusable<T> {
-    if matches!(call.slot, Slot::Empty) { Ok(T::default()) } else { call.write(|board| Ok(write(board))) }
-}
 
 fn time_or_dash(args: &mut Arguments<'_>, what: &str, plain: &mut PlainForm) -> Refusable<Option<i64>> {
     match args.rest() {

@@ -13,6 +13,11 @@ const AFTER: Argument =
     Argument::new("after", Shape::Block(&[Argument::new("score", Shape::Double), ITEM])).after("AFTER");
 pub const OFFSET: Argument = Argument::integer("n").after("OFFSET");
 pub const MOVES: Argument = Argument::flag("moves", "MOVES").optional();
+pub const FILTER: Argument = Argument::text("expression").after("FILTER").optional();
+pub const PARAM: Argument = Argument::new("param", Shape::Block(&[Argument::text("name"), Argument::text("json")]))
+    .after("PARAM")
+    .optional()
+    .repeated();
 pub const LIST: &[Argument] = &[
     WINDOW,
     PERIOD,
@@ -20,11 +25,8 @@ pub const LIST: &[Argument] = &[
     Argument::text("expression").after("BY").optional(),
     Argument::flag("all", "ALL").optional(),
     Argument::text("tag").after("TAG").optional().repeated(),
-    Argument::text("expression").after("FILTER").optional(),
-    Argument::new("param", Shape::Block(&[Argument::text("name"), Argument::text("json")]))
-        .after("PARAM")
-        .optional()
-        .repeated(),
+    FILTER,
+    PARAM,
     Argument::new("cap", Shape::Block(&[Argument::text("field"), Argument::integer("n")])).after("CAP").optional(),
     ACTOR.after("FOR").optional(),
 ];

@@ -2,21 +2,20 @@
 
 use std::ops::Range;
 
-use super::arguments;
 use super::call::Call;
 use super::details::describe;
 use super::list_options::{ListOptions, PageStart};
 use super::reply::Reply;
-use super::wait::{Wait, WaitFor};
+use super::wait::WaitFor;
 use crate::board::definition::WindowKind;
-use crate::board::{List, Marks, Need, Query, Slice, Start, Watch};
+use crate::board::{List, Marks, Need, Query, Start, Watch};
 use crate::refusal::{Refusable, invalid};
 
 /// No item takes more bytes of a reply than these: with its score, and with all its details but `DATA` and tags.
 pub const LARGEST_ENTRY: usize = 1 << 10;
 const LARGEST_DETAILS: usize = 1 << 14;
 /// JSON can make a text so many times as long.
-const LONGEST_ESCAPE: usize = 6;
+pub const LONGEST_ESCAPE: usize = 6;
 
 impl<'a> ListOptions<'a> {
     /// Hands `read` the list, or `None` for a missing key, unless the call must wait for it.
@@ -27,9 +26,8 @@ impl<'a> ListOptions<'a> {
         need: Need<'_>,
         read: impl FnOnce(&mut dyn Reply, Option<&List<'_>>) -> Refusable<()>,
     ) -> Refusable<()> {
-        let (context, host) = (call.context, call.context.host);
-        let Some(board) = call.slot.board(context)? else { return read(call.reply, None) };
-        let window = arguments::window(board.definition(), self.window)?;
+        let Some(board) = call.slot.board(call.context)? else { return read(call.reply, None) };
+        let window = board.definition().find_window(self.window)?;
         if let (Some(PageStart::At(Start::After { .. })), WindowKind::Decay { .. }) =
             (self.start, board.definition().windows[window].kind)
         {
@@ -45,22 +43,11 @@ impl<'a> ListOptions<'a> {
             need,
             with_tiers: self.with_details,
         };
-        let (waited, revision) = (host.waited(), board.revision());
-        let mut slice = Slice::new(waited.budget(host.slice(), revision), context.clock_ms);
-        let units = slice.budget.left();
-        let result = board.read_list(
-            &query,
-            &mut slice,
-            || host.may_wait(WaitFor::Work),
-            |list| read(call.reply, Some(list)),
-        )?;
-        if slice.budget.left() != units {
-            host.note_work(units.saturating_sub(slice.budget.left()));
-        }
-        result.unwrap_or_else(|| {
-            call.effects.wait =
-                Some(Wait { cause: WaitFor::Work, revision, scans: waited.scans + slice.scans, ..waited });
-            Ok(())
+        let host = call.context.host;
+        call.context.in_slices(board, call.effects, |board, slice| {
+            board
+                .read_list(&query, slice, || host.may_wait(WaitFor::Work), |list| read(call.reply, Some(list)))?
+                .transpose()
         })
     }
 

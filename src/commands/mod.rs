@@ -1,6 +1,7 @@
 //! The commands, as functions from arguments and a key's contents to a reply and effects.
 //! Nothing here touches the server, so tests and fuzzers run exactly what it runs.
 
+mod activity;
 mod arguments;
 mod blocking;
 mod call;
@@ -19,6 +20,7 @@ mod internal;
 mod items;
 mod list_options;
 mod list_read;
+mod people;
 mod plain_form;
 mod reading;
 mod reply;
@@ -36,5 +38,5 @@ pub use effects::Effects;
 pub use execute::{execute, run};
 pub use reply::{Discard, Reply, Value, format_double};
 pub use slot::{Loading, Slot};
-pub use table::{COMMANDS, find};
+pub use table::{COMMANDS, PERSONAL, find};
 pub use wait::{Wait, WaitFor};

@@ -107,7 +107,7 @@ pub const HISTORY: Command = Command {
         let item = args.item()?;
         options.parse(args, &["WINDOW", "JSON"])?;
         let board = call.slot.existing_board(call.key(), call.context)?;
-        let points = board.history(arguments::window(board.definition(), options.window)?, item)?;
+        let points = board.history(board.definition().find_window(options.window)?, item)?;
         call.context.answer(call.reply, points.len() * LARGEST_ENTRY, options.as_json, |reply| {
             reply.array(points.len());
             for &(start, score) in &points {

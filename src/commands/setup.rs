@@ -1,9 +1,10 @@
 //! The commands that concern a whole board or window.
 
-use super::arguments::{self, Arguments};
+use super::arguments::Arguments;
 use super::call::Call;
-use super::command::{Access, Argument, Command, JSON, PERIOD};
+use super::command::{Access, Argument, Command, JSON, ONE_SIGNAL, PERIOD};
 use super::effects::Sync;
+use super::people::find_signal;
 use super::reply::Compose;
 use crate::RELEASE;
 use crate::board::Outcome;
@@ -54,14 +55,20 @@ pub const CLEAR: Command = Command {
     access: Access::Write,
     is_fast: true,
     arity: -3,
-    arguments: &[&[Argument::text("window"), PERIOD]],
+    arguments: &[&[Argument::text("window"), PERIOD, ONE_SIGNAL, Argument::flag("marks", "MARKS").optional()]],
     run: |call| {
-        let (mut args, mut period) = (Arguments::new(call.args), None);
+        let (mut args, mut period, mut signal, mut with_marks) = (Arguments::new(call.args), None, None, false);
         let window = args.next("window")?;
-        while let Some(option) = args.option(&["AGO", "DATE"])? {
-            args.period(option, &mut period)?;
+        while let Some(option) = args.option(&["AGO", "DATE", "SIGNAL", "MARKS"])? {
+            match option {
+                "SIGNAL" => signal = Some(args.next(option)?),
+                "MARKS" => with_marks = true,
+                _ => args.period(option, &mut period)?,
+            }
         }
-        call.write(|board| board.clear(arguments::window(board.definition(), Some(window))?, period))?;
+        call.write(|board| {
+            board.clear(board.definition().find_window(Some(window))?, period, find_signal(board, signal)?, with_marks)
+        })?;
         call.reply.ok();
         Ok(())
     },
@@ -110,10 +117,15 @@ fn define(call: &mut Call<'_>) -> Refusable<()> {
 fn info(call: &mut Call<'_>) -> Refusable<()> {
     let as_json = only_flag(Arguments::new(call.args), "JSON")?;
     let board = call.slot.existing_board(call.key(), call.context)?;
-    let outcomes = [("counted", Outcome::Counted), ("duplicates", Outcome::Duplicate), ("limited", Outcome::Limited)];
+    let outcomes = [
+        ("counted", Outcome::Counted),
+        ("duplicates", Outcome::Duplicate),
+        ("limited", Outcome::Limited),
+        ("blocked", Outcome::Blocked),
+    ];
     let (context, actors) = (call.context, board.actor_count());
     context.answer(call.reply, usize::MAX, as_json, |reply| {
-        reply.map(8 + outcomes.len());
+        reply.map(9 + outcomes.len());
         reply.field("definition").json(board.definition().to_json().as_bytes());
         reply.field("now").integer(board.clock().read_time());
         reply.field("pending").count(board.drain().map_or(0, Drain::pending));
@@ -125,6 +137,7 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
         for (name, outcome) in outcomes {
             reply.field(name).integer(board.outcome_count(outcome) as i64);
         }
+        reply.field("blocked_actors").count(board.blocked_count());
     })
 }
 
@@ -132,6 +145,13 @@ fn tick(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, is_replay) = (Arguments::new(call.args), call.is_replay());
     let time = if args.rest().is_empty() { 0 } else { args.moment("the time", call.context, &mut call.plain)? };
     let is_forced = only_flag(args, "FORCE")?;
+    if is_forced && !is_replay {
+        // What has expired by now must stay so, on replicas too.
+        call.write(|board| {
+            board.commit();
+            Ok(())
+        })?;
+    }
     let now = call.write(|board| {
         let definition = board.definition();
         if is_forced {

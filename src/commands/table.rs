@@ -1,9 +1,9 @@
 //! Every command.
 
 use super::command::Command;
-use super::{blocking, draining, events, explain, groups, internal, items, reading, setup};
+use super::{activity, blocking, draining, events, explain, groups, internal, items, people, reading, setup};
 
-pub static COMMANDS: [&Command; 29] = [
+pub static COMMANDS: [&Command; 35] = [
     &setup::DEFINE,
     &setup::INFO,
     &setup::TICK,
@@ -28,12 +28,22 @@ pub static COMMANDS: [&Command; 29] = [
     &items::HIDE,
     &items::SHOW,
     &items::DEL,
-    &items::FORGET,
+    &activity::ITEMS,
+    &activity::ACTORS,
+    &people::RETRACT,
+    &people::BLOCK,
+    &people::UNBLOCK,
+    &people::MERGE,
+    &people::FORGET,
     &draining::DRAIN,
     &draining::ACK,
     &internal::SYNC,
     &internal::LOAD,
 ];
+
+/// Those that an operator can refuse as a category, since they show or change what one person did.
+pub static PERSONAL: [&Command; 6] =
+    [&activity::ITEMS, &activity::ACTORS, &people::RETRACT, &people::BLOCK, &people::UNBLOCK, &people::MERGE];
 
 pub fn find(name: &[u8]) -> Option<&'static Command> {
     COMMANDS.into_iter().find(|command| name.eq_ignore_ascii_case(command.name.to_bytes()))

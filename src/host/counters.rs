@@ -12,8 +12,12 @@ pub static BOARDS_DAMAGED: Counter = Counter::new(c"boards_damaged");
 pub static CACHE_MEMORY: Counter = Counter::new(c"cache_memory");
 pub static WAITING_CLIENTS: Counter = Counter::new(c"waiting_clients");
 /// By `Outcome`.
-pub static EVENTS: [Counter; 3] =
-    [Counter::new(c"events_counted"), Counter::new(c"events_duplicate"), Counter::new(c"events_limited")];
+pub static EVENTS: [Counter; 4] = [
+    Counter::new(c"events_counted"),
+    Counter::new(c"events_duplicate"),
+    Counter::new(c"events_limited"),
+    Counter::new(c"events_blocked"),
+];
 pub static LATE_EVENTS: Counter = Counter::new(c"events_late");
 /// Reads that were put aside while their lists were worked out.
 pub static SLICED_READS: Counter = Counter::new(c"sliced_reads");

@@ -1,6 +1,6 @@
 //! Tells the server of each command: its flags, its key, its categories and its help.
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::{mem, ptr};
 
 use redis_module::raw::{self, RedisModuleCommandArg, RedisModuleCommandKeySpec};
@@ -8,17 +8,18 @@ use redis_module::raw::{self, RedisModuleCommandArg, RedisModuleCommandKeySpec};
 use super::dispatch::ENTRY_POINTS;
 use super::server::Server;
 use super::{ERR, OK};
-use crate::commands::{Access, Argument, COMMANDS, Command, Shape};
+use crate::commands::{Access, Argument, COMMANDS, Command, PERSONAL, Shape};
 
 pub fn commands(server: Server) -> c_int {
     // SAFETY: the context is that of the module's loading.
-    let has_own_category = server_has!(RedisModule_AddACLCategory)
-        && unsafe { api!(RedisModule_AddACLCategory(server.raw(), c"hot".as_ptr())) } == OK;
+    let add_category = |name: &CStr| unsafe { api!(RedisModule_AddACLCategory(server.raw(), name.as_ptr())) } == OK;
+    let has_own_categories =
+        server_has!(RedisModule_AddACLCategory) && add_category(c"hot") && add_category(c"hot-people");
     for (command, entry_point) in COMMANDS.into_iter().zip(ENTRY_POINTS) {
         let mut kept = Kept::default();
-        let (flags, categories) = traits(command);
+        let (flags, categories) = traits(command, has_own_categories);
         let (name, flags) = (kept.text(command.name.to_bytes()), kept.text(flags));
-        let categories = kept.text(categories + if has_own_category { " hot" } else { "" });
+        let categories = kept.text(categories);
         let info = kept.info(command);
         // SAFETY: `kept` holds all that is pointed to until the server has copied it.
         let status = unsafe {
@@ -37,13 +38,17 @@ pub fn commands(server: Server) -> c_int {
 }
 
 /// The command's flags and its ACL categories, which the server doesn't infer from them.
-fn traits(command: &Command) -> (String, String) {
+fn traits(command: &Command, has_own_categories: bool) -> (String, String) {
     let (flags, categories) = match command.access {
         Access::Read => ("readonly", "read"),
         Access::Wait => ("readonly blocking", "read blocking"),
         Access::Grow => ("write deny-oom", "write"),
         Access::MayGrow | Access::Write => ("write", "write"),
     };
+    let is_personal = PERSONAL.iter().any(|personal| personal.name == command.name);
+    let more =
+        [(is_personal, " dangerous"), (has_own_categories, " hot"), (has_own_categories && is_personal, " hot-people")];
+    let categories = more.iter().filter(|(applies, _)| *applies).fold(categories.to_owned(), |all, (_, one)| all + one);
     if command.is_fast {
         (format!("{flags} fast"), format!("{categories} fast"))
     } else {

@@ -62,6 +62,16 @@ impl Answer {
         }
     }
 
+    pub fn fields_mut(&mut self) -> Vec<(Bytes, &mut Self)> {
+        match self {
+            Self::Map(fields) => fields.iter_mut().map(|(key, value)| (key.clone(), value)).collect(),
+            Self::Array(flat) => {
+                flat.as_chunks_mut().0.iter_mut().map(|[key, value]| (key.bytes().to_vec(), value)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether this is the id, or what JSON makes of it.
     pub fn names(&self, id: &[u8]) -> bool {
         self.bytes() == id || self.bytes() == String::from_utf8_lossy(id).as_bytes()

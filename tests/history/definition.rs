@@ -19,6 +19,7 @@ pub struct Definition {
     pub event_clock: bool,
     pub lateness: i64,
     pub drain: bool,
+    pub journal: Option<i64>,
     pub signals: BTreeMap<Name, Signal>,
     pub windows: BTreeMap<Name, Window>,
     pub default_window: Name,
@@ -43,6 +44,8 @@ pub struct Signal {
     pub decimals: u32,
     /// Of a toggle.
     pub group: Option<Name>,
+    /// Not of a count.
+    pub actors: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -119,6 +122,7 @@ impl Default for Definition {
             event_clock: false,
             lateness: HOUR,
             drain: false,
+            journal: None,
             signals: BTreeMap::from([
                 ("view", signal(Kind::Count(Dedup::Per(Period::Day)), 0.3)),
                 ("like", signal(Kind::Toggle { first: false }, 0.7)),
@@ -147,6 +151,7 @@ impl Definition {
             .default("clock", if self.event_clock { "event" } else { "wall" }, !self.event_clock)
             .default("lateness", duration(self.lateness, terse), self.lateness == usual.lateness)
             .default("drain", self.drain, !self.drain)
+            .optional("journal", self.journal.map(|length| duration(length, terse)))
             .default("signals", signals, self.signals == usual.signals)
             .default("windows", windows, self.windows == usual.windows)
             .default("default_window", self.default_window, self.windows.len() == 1)
@@ -157,7 +162,7 @@ impl Definition {
 
 impl Signal {
     pub fn plain(kind: Kind) -> Self {
-        Self { kind, weight: 1.0, floor: true, limit: None, decimals: 0, group: None }
+        Self { kind, weight: 1.0, floor: true, limit: None, decimals: 0, group: None, actors: false }
     }
 
     /// The number 1, in its smallest unit.
@@ -190,6 +195,7 @@ impl Signal {
         };
         object
             .optional("group", self.group)
+            .optional("actors", self.actors.then_some(true))
             .default("weight", self.weight, self.weight == 1.0)
             .default("floor", self.floor, self.floor)
             .optional("limit", self.limit.map(|it| json!({"events": it.events, "per": duration(it.per, terse)})))

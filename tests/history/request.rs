@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::offset;
 
+use super::coverage::reach;
 use super::definition::{Definition, Name};
 use super::expression::Formula;
 use super::{Answer, Bytes};
@@ -22,6 +23,8 @@ pub enum Request {
     Clear {
         window: Name,
         pick: Option<Pick>,
+        signal: Option<Name>,
+        marks: bool,
     },
     Event(Event),
     Madd {
@@ -36,7 +39,24 @@ pub enum Request {
     Hide(Vec<Bytes>),
     Show(Vec<Bytes>),
     Del(Vec<Bytes>),
-    Forget(Bytes),
+    Forget(Bytes, Option<Name>),
+    /// Repeated until there is no more.
+    Retract(Bytes, Option<Name>),
+    Block(Vec<Bytes>),
+    Unblock(Vec<Bytes>),
+    Merge {
+        from: Bytes,
+        to: Bytes,
+    },
+    /// The actor is the viewer.
+    Items(Name, Top),
+    Actors {
+        signal: Name,
+        item: Bytes,
+        count: usize,
+        offset: Option<usize>,
+        json: bool,
+    },
     Drain {
         count: Option<usize>,
         json: bool,
@@ -168,12 +188,15 @@ impl Request {
     pub fn reads_a_list(&self) -> bool {
         use Request::*;
         matches!(self, Top(_) | Btop { .. } | Get { .. } | Mget { .. } | Card(_) | Groups(_) | Explain { .. })
+            || matches!(self, Items(..) | Actors { .. })
     }
 
     /// Sends the request through `call`. The answer to a `Scan` is all the items of its pages.
     pub fn send(&self, key: &[u8], style: &mut Rng, mut call: impl FnMut(&[Bytes]) -> Answer) -> Answer {
         let mut args = self.args(key, style);
-        if !matches!(self, Self::Scan { .. }) {
+        if let Self::Retract(..) = self {
+            return retract_all(|| call(&args));
+        } else if !matches!(self, Self::Scan { .. }) {
             return call(&args);
         }
         let mut items = Vec::new();
@@ -213,7 +236,9 @@ impl Request {
                 Line::new("DEFINE").number(definition.to_json(terse)).flag("FORCE", *force)
             }
             Self::Tick { time, force } => time.iter().fold(Line::new("TICK"), Line::number).flag("FORCE", *force),
-            Self::Clear { window, pick } => Line::new("CLEAR").word(window).pick(*pick),
+            Self::Clear { window, pick, signal, marks } => {
+                Line::new("CLEAR").word(window).pick(*pick).value("SIGNAL", *signal).flag("MARKS", *marks)
+            }
             Self::Event(event) => event.line(),
             Self::Madd { signal, pairs, at, import, backfill, outcomes } => {
                 let line = Line::new("MADD").word(signal).number(pairs.len());
@@ -224,7 +249,18 @@ impl Request {
             Self::Hide(items) => Line::new("HIDE").words(items),
             Self::Show(items) => Line::new("SHOW").words(items),
             Self::Del(items) => Line::new("DEL").words(items),
-            Self::Forget(actor) => Line::new("FORGET").word(actor),
+            Self::Forget(actor, signal) => Line::new("FORGET").word(actor).value("SIGNAL", *signal),
+            Self::Retract(actor, signal) => Line::new("RETRACT").word(actor).value("SIGNAL", *signal),
+            Self::Block(actors) => Line::new("BLOCK").words(actors),
+            Self::Unblock(actors) => Line::new("UNBLOCK").words(actors),
+            Self::Merge { from, to } => Line::new("MERGE").word(from).word(to),
+            Self::Items(signal, top) => {
+                let mut top = top.clone();
+                Line::new("ITEMS").word(signal).word(top.list.viewer.take().expect("an actor")).top(&top)
+            }
+            Self::Actors { signal, item, count, offset, json } => {
+                Line::new("ACTORS").word(signal).word(item).number(count).value("OFFSET", *offset).flag("JSON", *json)
+            }
             Self::Drain { count, json } => Line::new("DRAIN").value("COUNT", *count).flag("JSON", *json),
             Self::Ack(batch) => Line::new("ACK").number(batch),
             Self::Top(top) => Line::new("TOP").top(top),
@@ -247,6 +283,24 @@ impl Request {
             Self::Malformed(name, rest) => Line::new(name).words(rest),
         }
     }
+}
+
+/// Gives the last reply, with the sums of all.
+fn retract_all(mut call: impl FnMut() -> Answer) -> Answer {
+    let mut answer = call();
+    while answer.field("more") == Some(&Answer::Int(1)) {
+        reach("RETRACT in several calls");
+        let (before, mut next) = (answer, call());
+        for (name, value) in next.fields_mut().into_iter().filter(|(name, _)| name != b"more") {
+            if let (Answer::Int(sum), Some(Answer::Int(earlier))) =
+                (value, before.field(str::from_utf8(&name).unwrap()))
+            {
+                *sum += earlier;
+            }
+        }
+        answer = next;
+    }
+    answer
 }
 
 fn respell(keyword: &[u8], number: i64, way: u8) -> Option<String> {

@@ -26,6 +26,9 @@ const SMALL_SITUATIONS: &str = "\
     list by a window's score; window that lists all; shared rank; list of a year; week moved; decimals; \
     too many decimals; decimals refused for queued rows; backfill from before the lateness; backfill repeated; \
     toggle switches another off; import switches a toggle off; \
+    blocked; blocked actor not merged; state moved; cooldowns merged; merged state undone at its time; \
+    merged state with no time; time filled in; time of a state lost; events and states retracted; marks cleared; \
+    retraction would lift; retracted event not in a window; journaled items; items with a state; several actors; \
     absent; hidden; unavailable; early; ended; require; score; filter";
 
 #[test]
@@ -72,6 +75,16 @@ fn large_boards_match_the_model() {
     }
     if share_of_seeds(75).count() >= 4 {
         assert_reached(&["list of over 1,000", "snapshot of several chunks", "page by OFFSET", "reload"], 1);
+    }
+}
+
+#[test]
+fn heavy_actors_match_the_model() {
+    for seed in share_of_seeds(75) {
+        Trial { shape: Shape::Bots, ..Trial::small(seed, 300) }.run();
+    }
+    if share_of_seeds(75).count() >= 4 {
+        assert_reached(&["more items than one go sorts", "RETRACT in several calls", "state moved"], 3);
     }
 }
 

@@ -16,6 +16,7 @@ mod mutation;
 mod node;
 mod portability;
 mod probes;
+mod retraction;
 mod simulation;
 mod slices;
 mod trial;

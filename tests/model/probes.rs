@@ -109,6 +109,10 @@ pub fn exercise(pair: &mut Pair) {
         let item = items[round % items.len()];
         pair.run(&[b"HOT.SET", KEY, item, b"TAGS", b"1", b"red", b"UNTIL", b"-"]);
         pair.run(&[[&b"HOT.SHOW"[..], b"HOT.HIDE", b"HOT.DEL"][round], KEY, item]);
+        run(pair, "HOT.MERGE board member:00000 u");
+        if definition.get("journal").is_some() {
+            run(pair, "HOT.RETRACT board u");
+        }
         run(pair, "HOT.FORGET board member:00000");
         if definition["drain"] == true {
             let batch = json(run(pair, "HOT.DRAIN board JSON"))["batch"].as_i64();
@@ -123,6 +127,14 @@ pub fn exercise(pair: &mut Pair) {
 /// A replica that has the primary's time gives the primary's lists, though it has built them anew.
 fn read_everything(pair: &mut Pair, definition: &Json) {
     let in_step = info(pair)["now"] == json(pair.replica.run(&words("HOT.INFO board JSON")).0)["now"];
+    for (name, signal) in definition["signals"].as_object().unwrap() {
+        if signal["kind"] != "count" || definition.get("journal").is_some() {
+            json(run(pair, &format!("HOT.ITEMS board {name} member:00000 9 JSON")));
+        }
+        if signal["actors"] == true {
+            json(run(pair, &format!("HOT.ACTORS board {name} item:0 9 JSON")));
+        }
+    }
     for (name, window) in definition["windows"].as_object().unwrap() {
         let mut lines = vec![
             format!("HOT.TOP board 100 WINDOW {name} JSON FOR u"),

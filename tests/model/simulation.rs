@@ -56,8 +56,12 @@ impl Simulation {
     pub fn play(&mut self, (step, seed): &Move) {
         self.rng.seed(*seed);
         let small = self.trial.shape == Shape::Small;
-        self.pair.audit =
-            small || self.one_in(if matches!(self.trial.shape, Shape::Shop | Shape::Medium) { 10 } else { 1000 });
+        self.pair.audit = small
+            || self.one_in(match self.trial.shape {
+                Shape::Shop | Shape::Medium => 10,
+                Shape::Bots => 50,
+                _ => 1000,
+            });
         self.pair.primary.settings.slice = [1, 10, 2_000][self.rng.usize(..3)];
         self.pair.replica.settings.slice = self.pair.primary.settings.slice;
         match step {
@@ -98,7 +102,7 @@ impl Simulation {
             self.transcript.push(format!("# the replica's timer, {units} units"));
             self.pair.replica_cron(units);
         }
-        let is_rare = matches!(step, Step::Request(Request::Define { .. } | Request::Forget(_)));
+        let is_rare = matches!(step, Step::Request(Request::Define { .. } | Request::Forget(..)));
         if self.one_in(if small { 40 } else { 3000 }) || (is_rare && self.trial.shape == Shape::Overflowing) {
             let (name, node) =
                 if self.rng.bool() { ("primary", &mut self.pair.primary) } else { ("replica", &mut self.pair.replica) };
@@ -142,7 +146,7 @@ impl Simulation {
         }
 
         match request {
-            Request::Forget(actor) => self.check_that_the_snapshot_lacks(actor),
+            Request::Forget(actor, None) => self.check_that_the_snapshot_lacks(actor),
             Request::Info { json: false } => self.check_that_the_definition_is_accepted(&answer),
             _ if request.is_read() && self.one_in(3) => self.read_on_the_replica(request),
             _ => {}
@@ -150,8 +154,11 @@ impl Simulation {
     }
 
     fn read_on_the_replica(&mut self, request: &Request) {
-        // A scan may find an item of which only expired counts are left, until they are cleared away.
+        // A scan may find an item of which only expired counts are left, until they and its lists are cleared away.
         if matches!(request, Request::Scan { .. }) {
+            if let Slot::Board(board) = &mut self.pair.replica.slot {
+                board.drop_lists();
+            }
             self.pair.replica_cron(usize::MAX);
         }
         let now = self.replica_now();
@@ -186,7 +193,9 @@ impl Simulation {
     }
 
     fn check_that_the_snapshot_lacks(&self, actor: &[u8]) {
-        if actor.starts_with(b"member:") && self.model.board.as_ref().is_some_and(|it| !it.queue.names_actor(actor)) {
+        if actor.starts_with(b"member:")
+            && self.model.board.as_ref().is_some_and(|it| !it.queue.names_actor(actor) && !it.blocked.contains(actor))
+        {
             let snapshot = self.pair.primary.save().concat();
             assert!(!snapshot.windows(actor.len()).any(|bytes| bytes == actor), "a forgotten actor was saved");
             reach("forgotten actor not saved");

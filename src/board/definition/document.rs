@@ -41,6 +41,7 @@ optional_fields!(Document {
     clock: Word<ClockKind>,
     lateness: Duration,
     drain: bool,
+    journal: Duration,
     signals: Named<Object<Signal>>,
     windows: Named<Object<Window>>,
     default_window: String,
@@ -55,6 +56,7 @@ optional_fields!(Signal {
     decimals: Whole,
     timing: Word<Timing>,
     group: String,
+    actors: bool,
     min: Number,
     max: Number,
     prior: Object<Prior>,
@@ -135,6 +137,7 @@ impl From<&Definition> for Document {
             clock: Some(Word(definition.clock)),
             lateness: Some(definition.lateness),
             drain: Some(definition.drain),
+            journal: definition.journal,
             signals: Some(Named(signals.collect())),
             windows: Some(Named(windows.collect())),
             default_window: Some(definition.windows[definition.default_window].name.to_string()),
@@ -151,6 +154,7 @@ impl From<&SignalRules> for Signal {
             floor: Some(rules.floor),
             limit: rules.limit.map(Object),
             decimals: unless_default(rules.decimals.digits().into()).map(Whole),
+            actors: unless_default(rules.actors),
             group: rules.group.as_deref().map(String::from),
             ..Self::default()
         };

@@ -42,6 +42,7 @@ pub fn resolve(document: Document) -> Checked<Definition> {
         clock: document.clock.map_or(ClockKind::Wall, |Word(clock)| clock),
         lateness: document.lateness.unwrap_or(Duration::HOUR),
         drain: document.drain.unwrap_or(false),
+        journal: document.journal,
         signals,
         windows,
         default_window,
@@ -123,10 +124,11 @@ fn check_name(place: &str, name: &str) -> Checked<()> {
 fn resolve_signal(name: &str, signal: Signal) -> Checked<SignalRules> {
     let (kind, own_fields): (_, &[_]) = match required("kind", signal.kind.as_ref())?.0.as_str() {
         "count" => (SignalKind::Count(required("dedup", signal.dedup)?), &["dedup", "decimals"]),
-        "toggle" => {
-            (SignalKind::Toggle(signal.timing.map_or(Timing::Event, |Word(timing)| timing)), &["timing", "group"])
-        }
-        "rating" => (resolve_rating(&signal)?, &["min", "max", "prior"]),
+        "toggle" => (
+            SignalKind::Toggle(signal.timing.map_or(Timing::Event, |Word(timing)| timing)),
+            &["timing", "group", "actors"],
+        ),
+        "rating" => (resolve_rating(&signal)?, &["min", "max", "prior", "actors"]),
         other => return Err(unknown("kind", "kind", other, ["count", "toggle", "rating"].into_iter())),
     };
     only_fields(
@@ -148,6 +150,7 @@ fn resolve_signal(name: &str, signal: Signal) -> Checked<SignalRules> {
         limit,
         decimals: decimals.ok_or_else(|| Invalid::new("decimals", format!("must be from 0 to {}", Decimals::MAX)))?,
         group: signal.group.map(Box::from),
+        actors: signal.actors.unwrap_or(false),
     })
 }
 

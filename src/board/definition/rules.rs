@@ -8,7 +8,7 @@ use super::duration::Duration;
 use super::json::{Whole, Word};
 use super::period::{Period, Weekday};
 use crate::expression::Program;
-use crate::refusal::quoted;
+use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
 pub type Number = OrderedFloat<f64>;
 
@@ -22,6 +22,7 @@ pub struct Definition {
     pub clock: ClockKind,
     pub lateness: Duration,
     pub drain: bool,
+    pub journal: Option<Duration>,
     pub signals: Box<[SignalRules]>,
     pub windows: Box<[WindowRules]>,
     pub default_window: usize,
@@ -62,6 +63,8 @@ pub struct SignalRules {
     pub decimals: Decimals,
     /// Of a toggle.
     pub group: Option<Box<str>>,
+    /// Whether to keep who has a toggle or rating on each item.
+    pub actors: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -202,6 +205,16 @@ impl Definition {
         self.fields.iter().position(|field| field.name.as_bytes() == name)
     }
 
+    pub fn find_signal(&self, name: &[u8]) -> Refusable<usize> {
+        self.signal_named(name).ok_or_else(|| unknown("signal", name, self.signals.iter().map(|signal| &*signal.name)))
+    }
+
+    /// The default one, if none is named.
+    pub fn find_window(&self, name: Option<&[u8]>) -> Refusable<usize> {
+        let Some(name) = name else { return Ok(self.default_window) };
+        self.window_named(name).ok_or_else(|| unknown("window", name, self.windows.iter().map(|window| &*window.name)))
+    }
+
     /// The error says which there are.
     pub fn find_field(&self, name: &[u8]) -> Result<usize, String> {
         self.field_named(name).ok_or_else(|| {
@@ -219,9 +232,13 @@ impl Definition {
 
     /// Whether a board needs more memory under `new`, before any event.
     pub fn grows_into(&self, new: &Self) -> bool {
+        let has_room = |signal: &SignalRules| {
+            self.signal_named(signal.name.as_bytes()).is_some_and(|old| self.signals[old].actors || !signal.actors)
+        };
         (new.drain && !self.drain)
+            || (new.journal.is_some() && self.journal.is_none())
             || new.fields.iter().any(|field| !self.fields.contains(field))
-            || new.signals.iter().any(|signal| self.signal_named(signal.name.as_bytes()).is_none())
+            || !new.signals.iter().all(has_room)
             || new.windows.iter().any(|window| self.window_named(window.name.as_bytes()).is_none())
     }
 
@@ -279,4 +296,9 @@ impl WindowKind {
 
 pub fn is_valid_name(name: &str) -> bool {
     (1..=32).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
+#[cold]
+fn unknown<'a>(what: &str, name: &[u8], known: impl Iterator<Item = &'a str>) -> Refusal {
+    invalid!("unknown {what} {}; known: {}", quoted(name), known.collect::<Vec<_>>().join(", "))
 }

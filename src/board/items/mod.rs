@@ -3,7 +3,9 @@
 mod held_column;
 mod lazy_free;
 mod names;
+mod order;
 
 pub use held_column::{HeldColumn, LARGEST_SUM, is_storable};
 pub use lazy_free::{Garbage, Held, Holder, LazyFree};
 pub use names::{Items, LONGEST_ID};
+pub use order::{Entry, Key, Place, UNLISTED};

@@ -17,6 +17,7 @@ use super::source::Source;
 use super::store::{Lists, Ready};
 use crate::board::definition::{Ranks, TierScale};
 use crate::board::items::Items;
+use crate::board::signals::time_of_key;
 use crate::collections::{Id, RankTree};
 
 pub struct List<'a> {
@@ -31,15 +32,15 @@ pub struct List<'a> {
     for_tiers: Option<&'a RankTree<Entry>>,
     pub(super) scorer: Scorer<'a>,
     pub(super) lowest_listed: Key,
-    /// The same for the periods before, for `MOVES`.
-    pub previous: Option<&'a Self>,
+    /// Another list at the same instant: for `MOVES`, that of the periods before; for an actor's items, the window's own.
+    pub companion: Option<&'a Self>,
 }
 
 impl<'a> List<'a> {
     #[inline(always)]
     pub fn new(
         wanted: &'a Wanted,
-        previous: Option<&'a Self>,
+        companion: Option<&'a Self>,
         parts: Parts<'a>,
         lists: &'a Lists,
         items: &'a Items,
@@ -47,7 +48,7 @@ impl<'a> List<'a> {
         let (id, has_items, walked) = (&wanted.id, wanted.has_items, wanted.walked.as_deref());
         let find = |ready: Option<Ready>| lists.ranking(id.window, ready?);
         let (ranking, for_tiers) = (find(wanted.ranking), find(wanted.for_tiers).map(|(ranking, _)| ranking.tree()));
-        let scorer = Scorer::new(parts, id);
+        let (scorer, trail) = (Scorer::new(parts, id), id.refinement().trail.as_ref());
         Self {
             items,
             id,
@@ -55,9 +56,9 @@ impl<'a> List<'a> {
             ranking,
             walked,
             for_tiers,
-            lowest_listed: scorer.lowest_listed(),
+            lowest_listed: trail.map_or_else(|| scorer.lowest_listed(), |trail| parts.lowest_on_trail(trail.signal)),
             scorer,
-            previous,
+            companion,
         }
     }
 
@@ -216,4 +217,11 @@ pub struct Item<'a> {
     /// It may be `UNKNOWN`.
     pub(super) id: Id,
     key: Key,
+}
+
+impl Item<'_> {
+    /// On a list of an actor's items.
+    pub fn time(&self) -> Option<i64> {
+        time_of_key(self.key)
+    }
 }

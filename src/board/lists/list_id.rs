@@ -9,6 +9,7 @@ use super::formula::Formula;
 use super::parts::Parts;
 use super::tier_keys::TierKeys;
 use crate::board::catalog::TagIds;
+use crate::board::signals::ActorKey;
 
 #[derive(Clone)]
 pub struct ListId {
@@ -26,6 +27,8 @@ pub struct ListId {
 /// In the order in which they apply.
 #[derive(Clone, Default)]
 pub struct Refinement {
+    /// An actor's items by time, in place of all items by score.
+    pub trail: Option<TrailId>,
     /// Those that it spans before its last.
     pub earlier_periods: i64,
     pub by: Option<Arc<Formula>>,
@@ -37,6 +40,12 @@ pub struct Refinement {
     pub rollup: Option<Grouping>,
     /// The positions of the groups whose first items are wanted. It makes no other list.
     pub groups_shown: Range<usize>,
+}
+
+#[derive(Clone)]
+pub struct TrailId {
+    pub signal: usize,
+    pub actor: ActorKey,
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +62,7 @@ pub enum GroupBy {
 }
 
 static PLAIN: Refinement = Refinement {
+    trail: None,
     earlier_periods: 0,
     by: None,
     all: false,
@@ -66,7 +76,7 @@ static PLAIN: Refinement = Refinement {
 impl Refinement {
     /// Whether its scores, and who is listed for them, are the window's.
     pub fn has_own_scores(&self) -> bool {
-        self.by.is_none() && !self.all
+        self.by.is_none() && !self.all && self.trail.is_none()
     }
 
     /// Whether an item's place depends on others in its group.
@@ -149,7 +159,7 @@ impl ListId {
             name.extend_from_slice(&self.now.to_le_bytes());
         }
         self.tags.iter().for_each(|tag| name.extend_from_slice(&tag.to_le_bytes()));
-        let Some(Refinement { earlier_periods, by, all, filter, tier_keys, cap, rollup, .. }) =
+        let Some(Refinement { trail, earlier_periods, by, all, filter, tier_keys, cap, rollup, .. }) =
             self.refinement.as_deref()
         else {
             return name;
@@ -165,6 +175,10 @@ impl ListId {
             name.push(formula.is_some().into());
             formula.iter().for_each(|formula| formula.identify(|bytes| name.extend_from_slice(bytes)));
         }
+        if let Some(TrailId { signal, actor }) = trail {
+            name.push(*signal as u8);
+            name.extend_from_slice(actor);
+        }
         name
     }
 
@@ -172,7 +186,11 @@ impl ListId {
     pub fn bytes(&self) -> usize {
         let refined = |refinement: &Refinement| {
             let formulas = refinement.formulas().map(Formula::bytes);
-            size_of::<Refinement>() + refinement.tier_keys.as_ref().map_or(0, TierKeys::bytes) + formulas.sum::<usize>()
+            let actor = refinement.trail.as_ref().map_or(0, |trail| 3 * trail.actor.len());
+            size_of::<Refinement>()
+                + actor
+                + refinement.tier_keys.as_ref().map_or(0, TierKeys::bytes)
+                + formulas.sum::<usize>()
         };
         self.refinement.as_deref().map_or(0, refined)
     }

@@ -36,7 +36,7 @@ pub use evaluator::{Batch, UNKNOWN};
 pub use explain::{Reason, Settings};
 pub use formula::Formula;
 pub use list::{Item, List};
-pub use list_id::{GroupBy, Grouping, ListId, Refinement};
+pub use list_id::{GroupBy, Grouping, ListId, Refinement, TrailId};
 pub use need::{Need, Slice, Start};
 pub use parts::Parts;
 pub use ranks::Wanted;

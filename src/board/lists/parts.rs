@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 use crate::board::catalog::Catalog;
 use crate::board::clock::Clock;
 use crate::board::definition::{Definition, MINUTE_MS, Variable};
-use crate::board::signals::Signal;
+use crate::board::items::Key;
+use crate::board::signals::{Signal, key_of_time};
 use crate::board::windows::{Decay, Window};
 use crate::expression::Program;
 
@@ -32,6 +33,12 @@ impl<'a> Parts<'a> {
     /// The same for the window's `score`.
     pub fn now_in(&self, window: usize) -> i64 {
         self.definition.windows[window].score.as_ref().map_or(0, |score| self.now_for(&score.program))
+    }
+
+    /// The lowest key on a list of an actor's items. Rankings go on below it, as journaled events expire unannounced.
+    pub fn lowest_on_trail(&self, signal: usize) -> Key {
+        let journal = self.signals[signal].journal.as_ref().filter(|_| !self.signals[signal].keeps_times());
+        key_of_time(journal.map(|journal| (journal.horizon(self.clock.read_time()) + 1).max(0)))
     }
 
     pub fn decay(&self, window: usize) -> Option<&'a Decay> {

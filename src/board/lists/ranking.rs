@@ -234,7 +234,10 @@ impl Ranking {
                 (None, Some(rollup)) => rollup.groups.agrees_on(id, key, &source.scorer),
                 (None, None) => self.key_of(id) == key || (self.key_of(id) == UNLISTED && self.is_cut() && is_below()),
             };
-            assert!(is_right, "a ranking missed a change");
+            let trail = source.refinement.trail.as_ref();
+            let has_expired =
+                trail.is_some_and(|trail| key.max(self.key_of(id)) < source.parts.lowest_on_trail(trail.signal));
+            assert!(is_right || has_expired, "a ranking missed a change");
         }
     }
 }

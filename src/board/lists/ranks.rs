@@ -91,10 +91,13 @@ impl Wanted {
         items: &mut Items,
         slice: &mut Slice,
     ) -> Option<()> {
-        if need.depth().is_none() || lists.has_cached(&self.id) {
+        let is_trail = self.id.refinement().trail.is_some();
+        let Some(depth) = need.depth().filter(|_| is_trail || !lists.has_cached(&self.id)) else { return Some(()) };
+        let source = Source::new(*parts, &self.id);
+        if is_trail {
+            self.walked = walk::sort_trail(&source, depth, items, &mut slice.budget).map(Box::new);
             return Some(());
         }
-        let source = Source::new(*parts, &self.id);
         let Some(reach) = walk::reach(&source, need) else { return Some(()) };
         let top = Need::Page { start: Start::Offset(0), count: reach };
         let ready = lists.prepare(&self.id.unfiltered(), top, parts, items, slice)?;

@@ -10,6 +10,7 @@ use super::scorer::Scorer;
 use super::weights::to_6_decimals;
 use crate::board::definition::Variable;
 use crate::board::items::Items;
+use crate::board::signals::Trail;
 use crate::collections::{GROUP, Id, IdMap, Ids};
 use crate::expression::{Block, NULL, holds};
 
@@ -22,6 +23,7 @@ pub struct Source<'a> {
     pub refinement: &'a Refinement,
     /// The items that have each tag. `None` for a tag that is on none any more.
     tags: SmallVec<[Option<&'a IdMap<()>>; 2]>,
+    pub trail: Option<Trail<'a>>,
     filter: Option<Evaluator<'a>>,
     /// Roughly, in nanoseconds a row, beyond what a plain list takes.
     cost: usize,
@@ -36,8 +38,11 @@ impl<'a> Source<'a> {
         let for_tiers = refinement.tier_keys.as_ref().and_then(|_| scorer.own().formula);
         let formulas = [&scorer.formula, &filter, &for_tiers].into_iter().flatten();
         let formulas = formulas.map(|formula| formula.cost(scorer.values.periods()));
-        let cost = formulas.sum::<usize>() + refinement.earlier_periods as usize * parts.signals.len();
-        Self { parts, scorer, refinement, tags, filter, cost }
+        let trail = refinement.trail.as_ref().map(|trail| parts.signals[trail.signal].trail(&trail.actor, parts.clock));
+        let cost = formulas.sum::<usize>()
+            + refinement.earlier_periods as usize * parts.signals.len()
+            + trail.as_ref().map_or(0, Trail::cost);
+        Self { parts, scorer, refinement, tags, trail, filter, cost }
     }
 
     /// The units of work that a group takes beyond a plain list's.
@@ -53,7 +58,10 @@ impl<'a> Source<'a> {
     /// The list is no longer than this.
     pub fn max_len(&self, items: &Items) -> usize {
         let tagged = self.tags.iter().map(|members| members.map_or(0, IdMap::len));
-        tagged.fold(items.count().min(self.scorer.max_items()), usize::min)
+        tagged.fold(
+            items.count().min(self.trail.as_ref().map_or_else(|| self.scorer.max_items(), Trail::max_len)),
+            usize::min,
+        )
     }
 
     pub fn in_all_tags(&self, mask_of: impl Fn(&IdMap<()>) -> u64) -> u64 {
@@ -66,6 +74,11 @@ impl<'a> Source<'a> {
 
     /// Hands `found` each of `ids` that is on the list with a key of at least `least`.
     pub fn keys(&self, ids: Ids, least: Key, items: &Items, mut found: impl FnMut(Id, Key)) {
+        if let Some(trail) = &self.trail {
+            let keys = trail.gather(ids);
+            let ids = ids.and(!items.deleted_in(ids.group)).matching(&keys, |key| key != UNLISTED && key >= least);
+            return self.filtered_unscored(ids, items).slots().for_each(|slot| found(ids.id(slot), keys[slot]));
+        }
         let ids =
             self.visible(ids.and(self.in_all_tags(|members| members.mask(ids.group)) & !items.deleted_in(ids.group)));
         if ids.mask == 0 {
@@ -94,6 +107,11 @@ impl<'a> Source<'a> {
         let placing =
             |variable, id| if variable == Variable::Score { score_of(id) } else { self.tier(batch.only(Ids::one(id))) };
         filter.run(&self.scorer.values, batch, &placing, |results| batch.ids.matching(results, holds))
+    }
+
+    /// The same for items whose scores have yet to be worked out.
+    pub fn filtered_unscored(&self, ids: Ids, items: &Items) -> Ids {
+        self.filtered(Batch::new(ids, items), |id| self.scorer.score(Batch::new(Ids::one(id), items)).unwrap_or(0.0))
     }
 
     /// A bit for each of up to 64 entries of the unfiltered list for which the filter holds.

@@ -1,16 +1,17 @@
-//! The first page of a filtered or capped list, from a short walk down the same list without those.
+//! The first page of a filtered or capped list, from a short walk down the same list without those; or of an actor's
+//! items, from sorting them all.
 //!
 //! It keeps nothing, which suits a list that is one viewer's alone.
 
 use hashbrown::HashMap;
 
-use super::entry::{Entry, Place, key_of_score};
+use super::entry::{Entry, Key, Place, key_of_score};
 use super::list_id::{GroupBy, Grouping};
 use super::need::{Need, Start};
 use super::ranking::Ranking;
 use super::source::Source;
 use crate::board::items::Items;
-use crate::collections::{Budget, RankTree, RankTreeBuilder};
+use crate::collections::{Budget, Id, Ids, RankTree, RankTreeBuilder};
 
 /// For each item wanted, and as many for a few more. Where fewer pass, a cached list is quicker.
 const STEPS_PER_ITEM: usize = 8;
@@ -19,6 +20,8 @@ const STEPS_PER_PERSONAL_ITEM: usize = 64;
 const MAX_STEPS: usize = 1_024;
 const STEPS_PER_UNIT: usize = 4;
 const STEPS_AT_ONCE: usize = 16;
+/// An actor with more items gets a cached list.
+const MAX_SORTED: usize = 4_096;
 
 /// How far down to go, if a walk may do.
 pub fn reach(source: &Source<'_>, need: Need<'_>) -> Option<usize> {
@@ -81,4 +84,24 @@ pub fn walk(
     let has_ended = steps == unfiltered.tree().len() && !unfiltered.is_cut();
     let entries = RankTreeBuilder::default().build(&passed, &mut Budget::unlimited());
     entries.filter(|_| left == 0 || has_ended).map_or(Walked::OutOfReach, Walked::Page)
+}
+
+/// An actor's items to the end of the page, unless they are too many for one go.
+pub fn sort_trail(source: &Source<'_>, depth: usize, items: &Items, budget: &mut Budget) -> Option<RankTree<Entry>> {
+    let is_filtered = source.refinement.filter.is_some();
+    let units_per_item = if is_filtered { source.units_per_item() } else { 0 };
+    let trail = source.trail.as_ref().filter(|trail| trail.max_len() * (1 + units_per_item) <= MAX_SORTED)?;
+    let mut found = trail.collect();
+    budget.spend(found.len() * (1 + STEPS_PER_UNIT * units_per_item) / STEPS_PER_UNIT);
+    found.retain(|(id, _)| !items.is_deleted(*id));
+    let order = |a: &(Id, Key), b: &(Id, Key)| b.1.cmp(&a.1).then_with(|| items.name(a.0).cmp(items.name(b.0)));
+    if !is_filtered && depth < found.len() {
+        found.select_nth_unstable_by(depth, order);
+        found.truncate(depth);
+    }
+    found.sort_unstable_by(order);
+    let passed =
+        found.into_iter().filter(|(id, _)| !is_filtered || source.filtered_unscored(Ids::one(*id), items).mask != 0);
+    let entries: Vec<_> = passed.take(depth).map(|(id, key)| Place::of(id, key, items).entry).collect();
+    RankTreeBuilder::default().build(&entries, &mut Budget::unlimited())
 }

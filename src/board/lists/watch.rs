@@ -23,7 +23,8 @@ pub struct Watch {
 impl List<'_> {
     /// `None` where an item's details can change though the item has not.
     pub fn watch(&self, page: Range<usize>, with_details: bool, viewer: Option<&ActorKey>) -> Option<Watch> {
-        let depends_on_others = with_details && (self.scorer.values.rules.has_percentiles() || self.previous.is_some());
+        let depends_on_others =
+            with_details && (self.scorer.values.rules.has_percentiles() || self.companion.is_some());
         let (_, log) = self.ranking.filter(|_| !depends_on_others)?;
         let mut hasher = FixedState::default().build_hasher();
         hasher.write(&self.id.name());

@@ -9,6 +9,7 @@ const INLINE_BYTES: usize = 64;
 
 /// An actor's id as tables store it. A lower-case UUID, the commonest id, is packed into 16 bytes;
 /// any other id of 16 bytes or more has a zero put before it, so that no two ids meet.
+#[derive(Clone)]
 pub struct ActorKey(SmallVec<[u8; INLINE_BYTES]>);
 
 impl ActorKey {
@@ -24,6 +25,20 @@ impl ActorKey {
             key.extend_from_slice(actor);
             Self(key)
         }
+    }
+
+    /// The id that a stored key stands for.
+    pub fn id_of(key: &[u8]) -> SmallVec<[u8; INLINE_BYTES]> {
+        if key.len() != UUID_BYTES {
+            return SmallVec::from_slice(&key[usize::from(key.len() > UUID_BYTES)..]);
+        }
+        let mut id: SmallVec<_> = key
+            .iter()
+            .flat_map(|byte| [byte >> 4, byte & 15])
+            .map(|digit| b"0123456789abcdef"[usize::from(digit)])
+            .collect();
+        UUID_DASHES.into_iter().for_each(|at| id.insert(at, b'-'));
+        id
     }
 
     pub fn is_valid(key: &[u8]) -> bool {
@@ -68,6 +83,9 @@ mod tests {
         let uuid = b"30313233-3435-3637-3839-616263646566";
         assert_eq!(&*ActorKey::new(uuid), b"0123456789abcdef");
         assert_eq!(&*ActorKey::new(b"0123456789abcdef"), b"\x000123456789abcdef");
+        for id in [&uuid[..], b"0123456789abcdef", b"\0"] {
+            assert_eq!(&*ActorKey::id_of(&ActorKey::new(id)), id);
+        }
         for at in 0..uuid.len() {
             let mut other = *uuid;
             other[at] = b'A';

@@ -1,8 +1,8 @@
 //! How a signal lets go: of what time has made useless, and of what a new definition has no place for.
 
-use super::{Signal, cooldown_for};
+use super::{Journal, Roster, Signal, TIMES, cooldown_for};
 use crate::board::clock::{Clock, NEVER, SweepTimer};
-use crate::board::definition::{Dedup, Period, SignalKind, SignalRules};
+use crate::board::definition::{Dedup, Duration, Period, SignalKind, SignalRules};
 use crate::board::items::{Items, LazyFree};
 use crate::collections::Budget;
 
@@ -13,14 +13,23 @@ impl Signal {
         Some((period, self.tables.oldest()?))
     }
 
-    /// Drops the marks of periods in which no event can fall any more.
+    /// Drops the marks of periods in which no event can fall any more, and the journal's old buckets.
     pub fn unlink_expired(&mut self, clock: &Clock, lazy_free: &mut LazyFree) {
+        if let Some(journal) = &mut self.journal {
+            journal.unlink_expired(clock.stored_time(), lazy_free);
+        }
         if let Some((period, oldest)) = self.oldest_period()
             && oldest < clock.calendar().number_at(period, clock.stored_time())
         {
             let first_open = clock.calendar().number_at(period, clock.late_bound());
             self.tables.remove_before(first_open, |table| lazy_free.push(table));
         }
+    }
+
+    /// Says whether it had any.
+    pub fn clear_marks(&mut self, period: Period, number: i64, lazy_free: &mut LazyFree) -> bool {
+        let is_marked_by = self.kind == SignalKind::Count(Dedup::Period(period));
+        is_marked_by && self.tables.remove(number).map(|table| lazy_free.push(table)).is_some()
     }
 
     /// When marks next stop applying all at once.
@@ -33,15 +42,25 @@ impl Signal {
     pub fn next_sweep(&self, clock: &Clock) -> i64 {
         let closes = |(period, oldest)| clock.calendar().start(period, oldest + 1) + clock.lateness_ms();
         let cooldowns = self.cooldown.as_ref().map_or(NEVER, |cooldown| cooldown.sweep_timer.due());
-        let leases = self.tokens.next_sweep().min(self.limit_counters.next_sweep());
-        self.oldest_period().map_or(cooldowns, closes).min(leases)
+        let records = self.tokens.next_sweep().min(self.limit_counters.next_sweep());
+        let journal = self.journal.as_ref().map_or(NEVER, |journal| journal.next_sweep());
+        self.oldest_period().map_or(cooldowns, closes).min(records).min(journal)
     }
 
-    pub fn has_cooldowns(&self) -> bool {
-        self.cooldown.is_some() && !self.tables.is_empty()
+    /// Whether it has cooldowns or journaled counts, which end one by one.
+    pub fn is_drifting(&self) -> bool {
+        let is_journaling = self.journal.as_ref().is_some_and(|journal| journal.next_sweep() != NEVER);
+        (self.cooldown.is_some() && !self.tables.is_empty())
+            || (is_journaling && matches!(self.kind, SignalKind::Count(_)))
     }
 
+    /// Sets out to drop all that it has on deleted items.
     pub fn start_sweep(&mut self) {
+        self.start_pair_sweep();
+        self.journal.iter_mut().for_each(|journal| journal.start_sweep());
+    }
+
+    fn start_pair_sweep(&mut self) {
         self.is_sweeping = true;
         self.tables.iter_mut().for_each(|(_, table)| table.start_sweep());
     }
@@ -52,6 +71,8 @@ impl Signal {
         self.sweep_pairs(clock, items, budget)
             && self.tokens.sweep(clock, 0, budget)
             && self.limit_counters.sweep(clock, span_ms, budget)
+            && self.journal.as_mut().is_none_or(|journal| journal.sweep(items, budget))
+            && self.roster.as_mut().is_none_or(|roster| roster.free_dropped(budget))
     }
 
     fn sweep_pairs(&mut self, clock: &Clock, items: &mut Items, budget: &mut Budget) -> bool {
@@ -79,7 +100,7 @@ impl Signal {
             if !cooldown.sweep_timer.start(clock.stored_time(), cooldown.length_ms() + clock.lateness_ms()) {
                 return true;
             }
-            self.start_sweep();
+            self.start_pair_sweep();
         }
     }
 
@@ -98,6 +119,22 @@ impl Signal {
         self.limit_counters.bring_forward(now);
     }
 
+    /// Starts or stops keeping a journal and a roster, and with them the states' times.
+    pub fn keep(&mut self, journal: Option<Duration>, has_roster: bool, now: i64, lazy_free: &mut LazyFree) {
+        match journal.map(Duration::ms) {
+            Some(length) => self.journal.get_or_insert_with(|| Box::new(Journal::new(length))).set_length(length, now),
+            None => self.journal.take().into_iter().for_each(|journal| journal.discard(lazy_free)),
+        }
+        if has_roster {
+            self.roster.get_or_insert_with(|| Box::new(Roster::unindexed()));
+        } else if let Some(roster) = self.roster.take() {
+            lazy_free.push(*roster);
+        }
+        if !self.keeps_times() && !matches!(self.kind, SignalKind::Count(_)) {
+            self.tables.remove(TIMES).into_iter().for_each(|times| lazy_free.push(times));
+        }
+    }
+
     fn clear_pairs(&mut self, lazy_free: &mut LazyFree) {
         std::mem::take(&mut self.tables).into_values().for_each(|table| lazy_free.push(table));
         self.cooldown = cooldown_for(self.kind);
@@ -113,6 +150,7 @@ impl Signal {
     }
 
     pub fn discard(mut self, lazy_free: &mut LazyFree) {
+        self.keep(None, false, 0, lazy_free);
         self.rewind(lazy_free);
         self.clear_pairs(lazy_free);
         self.tally.discard(lazy_free);

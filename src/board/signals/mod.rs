@@ -1,34 +1,46 @@
 //! Whether an event counts. A signal remembers, apart from any window, who has done what to which item.
 
 mod actor;
+mod blocked;
 mod cooldown;
 mod expiring;
 mod expiry;
+mod journal;
 mod marks;
+mod roster;
+mod standing;
 mod state;
 mod stored;
+mod trail;
 
 pub use actor::ActorKey;
+pub use blocked::Blocked;
 pub use expiring::{Deed, TokenDigest, token_digest};
+pub use journal::{ALL_TIME, Entry as JournalEntry, Journal};
 pub use marks::Marks;
-pub use state::{First, State};
+pub use state::{First, State, key_of_time, time_of_key};
+pub use trail::Trail;
 
 use cooldown::Cooldown;
 use expiring::{ExpiringRecords, Record};
+use roster::Roster;
 
 use super::clock::{Clock, NEVER};
-use super::definition::{Dedup, Limit, SignalKind, SignalRules};
+use super::definition::{Dedup, Duration, Limit, SignalKind, SignalRules};
 use super::items::{HeldColumn, Holder, Items};
 use crate::collections::{Column, Id, IdMap, PairTable, RecordTable, Timeline};
 
 pub const MILLIONTHS: f64 = 1e6;
 /// Of an actor with more cooldowns than this, one is taken to end every second.
 const MARKS_LOOKED_AT: usize = 1_000;
+/// A toggle's or a rating's tables.
+const STATES: i64 = 0;
+const TIMES: i64 = 1;
 
 pub struct Signal {
     pub kind: SignalKind,
     pub limit: Option<Limit>,
-    /// Dedup marks or states, each holding its item. Calendar dedup has a table for each period; the rest use table 0.
+    /// Dedup marks, or states and their times, each holding its item. Calendar dedup has a table for each period, and other dedup table 0.
     tables: Timeline<PairTable>,
     cooldown: Option<Box<Cooldown>>,
     is_sweeping: bool,
@@ -37,10 +49,13 @@ pub struct Signal {
     rating_sums: IdMap<i128>,
     limit_counters: ExpiringRecords,
     tokens: ExpiringRecords,
+    /// A rating's stays empty.
+    pub journal: Option<Box<Journal>>,
+    roster: Option<Box<Roster>>,
 }
 
 impl Signal {
-    pub fn new(rules: &SignalRules) -> Self {
+    pub fn new(rules: &SignalRules, journal: Option<Duration>) -> Self {
         Self {
             kind: rules.kind,
             limit: rules.limit,
@@ -51,6 +66,8 @@ impl Signal {
             rating_sums: IdMap::default(),
             limit_counters: ExpiringRecords::default(),
             tokens: ExpiringRecords::default(),
+            journal: journal.map(|length| Box::new(Journal::new(length.ms()))),
+            roster: rules.actors.then(Box::default),
         }
     }
 
@@ -81,8 +98,23 @@ impl Signal {
     }
 
     /// Where an event at `at` will look for its actor.
-    pub fn actors_at(&self, at: i64, clock: &Clock) -> Option<&RecordTable> {
-        self.tables.get(self.table_number(at, clock)).map(PairTable::owners)
+    pub fn actors_at(&self, at: i64, clock: &Clock) -> [Option<&RecordTable>; 2] {
+        let journaled = self.journal.as_ref().and_then(|journal| journal.newest_actors());
+        [self.tables.get(self.table_number(at, clock)).map(PairTable::owners), journaled]
+    }
+
+    pub fn prefetch(&self, actor: &ActorKey, at: i64, clock: &Clock) {
+        self.actors_at(at, clock).into_iter().flatten().for_each(|actors| actors.prefetch(actor));
+    }
+
+    /// As of the stored time.
+    pub fn trail(&self, actor: &ActorKey, clock: &Clock) -> Trail<'_> {
+        if let SignalKind::Count(_) = self.kind {
+            let parts = self.journal.iter().flat_map(|journal| journal.parts_of(actor, clock.stored_time()));
+            return Trail::Events(parts.collect());
+        }
+        let times = self.tables.get(TIMES).and_then(|table| table.find_owner(actor));
+        Trail::States { marks: self.marks_of(actor, clock.stored_time(), clock), times }
     }
 
     /// As an event at `at` would find them.
@@ -133,51 +165,6 @@ impl Signal {
         is_new
     }
 
-    pub fn state(&self, actor: &ActorKey, id: Id) -> State {
-        let number = self.tables.get(0).and_then(|table| table.get(actor, id));
-        number.map(|number| State::decode(self.kind, number)).unwrap_or_default()
-    }
-
-    /// The caller must hold the item.
-    pub fn set_state(&mut self, actor: &ActorKey, id: Id, old: State, new: State, items: &mut Items) {
-        if let Some(number) = new.encode() {
-            self.put(0, actor, id, number, items);
-        } else if self.tables.get_mut(0).is_some_and(|table| table.remove(actor, id)) {
-            items.release(id);
-        }
-        self.retally(id, old.value, new.value, items);
-    }
-
-    pub fn retally(&mut self, id: Id, old: Option<i64>, new: Option<i64>, items: &mut Items) {
-        if old.is_some() != new.is_some() {
-            self.tally.add(id, if new.is_some() { 1 } else { -1 }, items);
-        }
-        let gain = i128::from(new.unwrap_or(0)) - i128::from(old.unwrap_or(0));
-        if gain != 0 {
-            let sum = self.rating_sums.get_or_insert_with(id, || 0);
-            *sum += gain;
-            if *sum == 0 {
-                self.rating_sums.remove(id);
-            }
-        }
-    }
-
-    /// The mean of the item's ratings and the prior.
-    pub fn mean_rating(&self, id: Id) -> f64 {
-        let (SignalKind::Rating { prior, .. }, ratings @ 1..) = (self.kind, self.tally.get(id)) else { return 0.0 };
-        let (mean, count) = prior.map_or((0.0, 0.0), |prior| (prior.mean.0, prior.count.0));
-        (mean * count + self.rating_sum(id)) / (count + ratings as f64)
-    }
-
-    /// Without the prior. `None` if no rating stands.
-    pub fn plain_mean(&self, id: Id) -> Option<f64> {
-        Some(self.tally.get(id)).filter(|ratings| *ratings > 0).map(|ratings| self.rating_sum(id) / ratings as f64)
-    }
-
-    fn rating_sum(&self, id: Id) -> f64 {
-        self.rating_sums.get(id).map_or(0.0, |sum| *sum as f64 / MILLIONTHS)
-    }
-
     /// The actor's counter after one more event at `at`, if the signal has a limit.
     fn next_counter(&self, actor: &ActorKey, at: i64) -> Option<Record> {
         let span_ms = self.limit?.per.ms();
@@ -206,30 +193,70 @@ impl Signal {
         self.cooldown.as_ref().is_none_or(|cooldown| cooldown.blocks(number, clock.late_bound()))
     }
 
-    /// Whether `remove_actor` would change anything that can be seen.
+    /// Whether it has anything on the actor that can be seen.
     pub fn knows(&self, actor: &ActorKey, clock: &Clock, items: &Items) -> bool {
         let mut pairs = self.tables.iter().flat_map(|(_, table)| table.pairs_of(actor));
+        let mut entries = self.journal.iter().flat_map(|journal| journal.entries_of(actor, clock.stored_time()));
         self.limit_counters.get(actor).is_some_and(|counter| counter.stamp >= clock.late_bound())
             || pairs.any(|(id, number)| !items.is_deleted(id) && self.is_live(number, clock))
+            || entries.any(|entry| !items.is_deleted(entry.id))
     }
 
-    /// Returns the actor's marks or states. The caller must release their items, and retally.
-    pub fn remove_actor(&mut self, actor: &ActorKey) -> Vec<(Id, u64)> {
+    /// Removes the actor's marks, limit counter and journal entries, and gives `heir` the marks and entries.
+    /// No state may stand. Returns an id for each reference that they had, which the caller must release.
+    pub fn remove_actor(
+        &mut self,
+        actor: &ActorKey,
+        heir: Option<&ActorKey>,
+        clock: &Clock,
+        items: &mut Items,
+    ) -> Vec<Id> {
         self.limit_counters.remove(actor);
-        self.tables.iter_mut().flat_map(|(_, table)| table.remove_owner(actor)).collect()
+        let mut held = Vec::new();
+        let tables: Vec<_> =
+            self.tables.iter_mut().map(|(number, table)| (number, table.remove_owner(actor))).collect();
+        for (table, pairs) in tables {
+            for (id, mark) in pairs {
+                if let Some(heir) =
+                    heir.filter(|heir| !items.is_deleted(id) && self.outlasts(mark, heir, table, id, clock))
+                {
+                    self.put(table, heir, id, mark, items);
+                }
+                held.push(id);
+            }
+        }
+        if let Some(journal) = &mut self.journal {
+            for entry in journal.take(actor, None, clock.stored_time(), items) {
+                if let Some(heir) = heir {
+                    items.hold(entry.id);
+                    journal.put(heir, entry);
+                }
+                held.push(entry.id);
+            }
+        }
+        held
+    }
+
+    /// Whether a mark is of use for longer than the one that the actor has.
+    fn outlasts(&self, mark: u64, actor: &ActorKey, table: i64, id: Id, clock: &Clock) -> bool {
+        let own = self.tables.get(table).and_then(|table| table.get(actor, id)).filter(|own| self.is_live(*own, clock));
+        self.is_live(mark, clock) && own.is_none_or(|own| Cooldown::second_of(own) < Cooldown::second_of(mark))
     }
 
     pub fn remove_item(&mut self, id: Id, items: &mut Items) {
         self.rating_sums.remove(id);
         self.tally.remove(id, items);
+        self.roster.iter_mut().for_each(|roster| roster.remove_item(id));
     }
 
+    /// What a sweep visits.
     pub fn pair_count(&self) -> usize {
-        self.tables.iter().map(|(_, table)| table.len()).sum()
+        self.tables.iter().map(|(_, table)| table.len()).chain(self.journal.as_deref().map(Journal::len)).sum()
     }
 
     pub fn actor_tables(&self) -> impl Iterator<Item = &RecordTable> {
-        self.tables.iter().map(|(_, table)| table.owners())
+        let journaled = self.journal.iter().flat_map(|journal| journal.actor_tables());
+        self.tables.iter().map(|(_, table)| table.owners()).chain(journaled)
     }
 }
 
@@ -237,6 +264,7 @@ impl Holder for Signal {
     fn list_held(&self, held: &mut Vec<Id>) {
         self.tally.list_held(held);
         self.tables.iter().for_each(|(_, table)| table.list_held(held));
+        self.journal.iter().for_each(|journal| journal.list_held(held));
     }
 }
 

@@ -1,6 +1,7 @@
 //! An actor's toggle or rating of an item, and the number that stores it.
 
 use crate::board::definition::{SignalKind, Timing};
+use crate::board::items::Key;
 use crate::collections::varint::{unzigzag, zigzag};
 
 /// When a toggle with `"timing": "first"` was first turned on.
@@ -35,4 +36,13 @@ impl State {
             Some(First::At(time)) => Some((time as u64 + 1) << 1 | is_on),
         }
     }
+}
+
+/// Orders times newest first, and an unknown one last.
+pub fn key_of_time(time: Option<i64>) -> Key {
+    time.map_or(1, |time| time as Key + 2)
+}
+
+pub fn time_of_key(key: Key) -> Option<i64> {
+    key.checked_sub(2).map(|time| time as i64)
 }

@@ -1,12 +1,12 @@
 //! A signal as rows of a snapshot.
 
 use super::cooldown::Cooldown;
-use super::{ActorKey, First, Record, Signal, State, TokenDigest};
+use super::{ActorKey, First, Record, STATES, Signal, State, TIMES, TokenDigest};
 use crate::board::clock::Clock;
 use crate::board::definition::{Dedup, LATEST_MS, SignalKind, Timing};
 use crate::board::items::{Items, is_storable};
 use crate::board::rows::{Row, Section, Topic, ensure};
-use crate::collections::{Id, PairTable};
+use crate::collections::{Id, PairCursor, PairTable};
 
 /// A rating of 10^12, in millionths.
 const LARGEST_RATING: u64 = 1_000_000_000_000_000_000;
@@ -16,10 +16,10 @@ impl Signal {
     pub fn save(&self, signal: usize, clock: &Clock, emit: &mut impl FnMut(Row<'_>)) {
         let section = |topic| Section { signal, ..Section::of(topic) };
         for (number, table) in self.tables.iter() {
-            let section = Section { number, ..section(Topic::Pair) };
+            let (section, has_times) = (Section { number, ..section(Topic::Pair) }, self.holds_times(number));
             for (actor, pairs) in table.iter() {
                 for (id, number) in pairs.filter(|(_, number)| self.is_live(*number, clock)) {
-                    let (numbers, len) = self.spell_out(number);
+                    let (numbers, len) = if has_times { ([number as i64, 0], 1) } else { self.spell_out(number) };
                     emit(Row { section, key: actor, item: Some(id), numbers: &numbers[..len] });
                 }
             }
@@ -35,6 +35,11 @@ impl Signal {
         for (key, Record { stamp, .. }) in self.tokens.live(clock) {
             emit(Row { section: section(Topic::Token), key, item: None, numbers: &[stamp] });
         }
+        self.journal.iter().for_each(|journal| journal.save(signal, clock.stored_time(), emit));
+    }
+
+    fn holds_times(&self, table: i64) -> bool {
+        table == TIMES && self.keeps_times()
     }
 
     /// The numbers of a pair's row, and how many they are.
@@ -64,7 +69,8 @@ impl Signal {
                 ensure(is_stamp(stamp) && row.key.len() == size_of::<TokenDigest>())?;
                 self.tokens.set(row.key, Record { stamp, count: 0 }, clock);
             }
-            _ => return None,
+            (Topic::JournalEntry, ..) if matches!(self.kind, SignalKind::Rating { .. }) => return None,
+            _ => self.journal.as_mut()?.restore(row, clock.stored_time(), items)?,
         }
         Some(())
     }
@@ -72,15 +78,24 @@ impl Signal {
     /// Takes a table of pairs that have been through `restore_pair`, and whose items are held.
     pub fn restore_table(&mut self, number: i64, table: PairTable, clock: &Clock) -> Option<()> {
         let is_by_period = matches!(self.kind, SignalKind::Count(Dedup::Period(_)));
-        ensure(if is_by_period { number <= self.table_number(clock.stored_time(), clock) + 1 } else { number == 0 })?;
+        ensure(if is_by_period {
+            number <= self.table_number(clock.stored_time(), clock) + 1
+        } else {
+            number == STATES || self.holds_times(number)
+        })?;
         ensure(self.tables.newest().is_none_or(|(newest, _)| newest < number))?;
         self.tables.get_or_insert_with(number, || table);
+        self.roster.iter_mut().for_each(|roster| roster.unindexed = Some(PairCursor::default()));
         Some(())
     }
 
     /// Returns the number that the pair has in its table.
     pub fn restore_pair(&mut self, row: Row<'_>, id: Id, clock: &Clock, items: &mut Items) -> Option<u64> {
         ensure(ActorKey::is_valid(row.key))?;
+        if self.holds_times(row.section.number) {
+            let &[time @ 0..=LATEST_MS] = row.numbers else { return None };
+            return State::decode(self.kind, self.tables.get(STATES)?.get(row.key, id)?).value.map(|_| time as u64);
+        }
         let state = match (self.kind, row.numbers) {
             (SignalKind::Count(Dedup::Period(_) | Dedup::Forever), []) => return Some(0),
             (SignalKind::Count(Dedup::Cooldown(length)), &[second]) => {

@@ -80,10 +80,17 @@ impl Loader {
         {
             board.volume = board.volume.saturating_add(sum.checked_abs().unwrap_or(0));
         }
-        let Board { definition, clock, items, catalog, signals, windows, drain, .. } = board;
+        let Board { definition, clock, items, catalog, signals, blocked, windows, drain, .. } = board;
         match row.section.topic {
             Topic::Visibility | Topic::Data | Topic::Tag | Topic::Feed => catalog.restore(row, items),
-            Topic::Imported | Topic::LimitCounter | Topic::Token => {
+            Topic::Blocked => blocked.restore(row),
+            Topic::Imported
+            | Topic::LimitCounter
+            | Topic::Token
+            | Topic::Journal
+            | Topic::Wipe
+            | Topic::JournalEntry => {
+                ensure(row.section.window < windows.len())?;
                 signals.get_mut(row.section.signal)?.restore(row, clock, items)
             }
             Topic::Cell => {

@@ -55,6 +55,7 @@ pub fn body_rows(board: &Board, mut emit: impl FnMut(Row<'_>)) {
         }
     };
     board.catalog.save(emit);
+    board.blocked.save(emit);
     board.signals.iter().enumerate().for_each(|(at, signal)| signal.save(at, &board.clock, emit));
     for (window, sums) in board.windows.iter().enumerate() {
         sums.save(&board.clock, &mut |Cell { signal, number, id, numbers }| {

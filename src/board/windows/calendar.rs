@@ -89,8 +89,9 @@ impl Reshape for Calendar {
         }
     }
 
-    fn clear(&mut self, period: i64, _: usize, lazy_free: &mut LazyFree) {
-        self.lanes.iter_mut().filter_map(|lane| lane.remove(period)).for_each(|column| column.discard(lazy_free));
+    fn clear(&mut self, period: i64, wiped: &[bool], lazy_free: &mut LazyFree) {
+        let lanes = self.lanes.iter_mut().zip(wiped).filter(|(_, is_wiped)| **is_wiped);
+        lanes.filter_map(|(lane, _)| lane.remove(period)).for_each(|column| column.discard(lazy_free));
     }
 }
 

@@ -97,8 +97,10 @@ pub trait Reshape {
     /// Takes on settings that may change without loss.
     fn adopt(&mut self, _kind: WindowKind) {}
 
-    fn clear(&mut self, _period: i64, signals: usize, lazy_free: &mut LazyFree) {
-        self.rearrange(&vec![None; signals], lazy_free);
+    /// `wiped` says, for each signal, whether to.
+    fn clear(&mut self, _period: i64, wiped: &[bool], lazy_free: &mut LazyFree) {
+        let kept = wiped.iter().enumerate().map(|(signal, is_wiped)| (!is_wiped).then_some(signal));
+        self.rearrange(&Vec::from_iter(kept), lazy_free);
     }
 }
 

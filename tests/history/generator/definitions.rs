@@ -47,6 +47,7 @@ pub fn random_definition(rng: &mut Rng) -> Definition {
         event_clock: rng.one_in(3),
         lateness: rng.pick(DURATIONS),
         drain: rng.bool(),
+        journal: journal(rng),
         signals: BTreeMap::new(),
         windows: BTreeMap::new(),
         default_window: "",
@@ -72,6 +73,10 @@ impl History {
         if self.shape == Shape::Shop {
             definition.fields.extend(FIELDS.iter().copied());
         }
+        if self.shape == Shape::Bots {
+            definition.signals.insert("like", Signal { actors: true, ..Signal::plain(Kind::Toggle { first: false }) });
+            (definition.journal, definition.drain) = (Some(14 * DAY), false);
+        }
         if self.shape != Shape::Small {
             definition.signals.insert("trade", Signal::plain(Kind::Count(Dedup::None)));
             drop_dangling_names(&mut self.rng, &mut definition);
@@ -81,7 +86,7 @@ impl History {
 
     pub(super) fn redefinition(&mut self, scene: &Scene) -> Request {
         let mut definition = scene.definition.clone();
-        if scene.model.board.is_none() || self.rng.one_in(25) {
+        if scene.model.board.is_none() || (self.shape != Shape::Bots && self.rng.one_in(25)) {
             definition = Definition { version: definition.version, ..self.fresh_definition() };
         } else {
             for _ in 0..self.rng.u8(..4) {
@@ -98,7 +103,7 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
     let reshaped = window(rng, definition.windows[window_name].span, definition);
     let (signals, windows) = (&mut definition.signals, &mut definition.windows);
     let signal = signals.get_mut(signal_name).unwrap();
-    match rng.u8(..31) {
+    match rng.u8(..35) {
         0 => definition.version = (definition.version + rng.i64(-1..=1)).max(0),
         1 => definition.timezone = rng.maybe(2, |rng| rng.pick(ZONES)),
         2 => definition.day_starts = rng.pick(DAY_STARTS),
@@ -126,6 +131,8 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
             }
         }
         19 | 20 => _ = windows.insert(window_name, reshaped),
+        31 | 32 => definition.journal = journal(rng),
+        33 | 34 => signal.actors ^= !matches!(signal.kind, Kind::Count(_)),
         29 => definition.week_starts = rng.pick(WEEK_STARTS),
         30 => (signal.decimals, signal.group) = (decimals(rng, signal.kind), group(rng, signal.kind)),
         21 if signals.len() > 1 => signals.retain(|&name, _| name != signal_name),
@@ -169,8 +176,13 @@ fn put_signal(rng: &mut Rng, definition: &mut Definition) {
         limit: rng.maybe(4, limit),
         decimals: decimals(rng, like),
         group: group(rng, like),
+        actors: !matches!(like, Kind::Count(_)) && rng.bool(),
     };
     definition.signals.insert(name, signal);
+}
+
+fn journal(rng: &mut Rng) -> Option<i64> {
+    (!rng.one_in(4)).then(|| rng.pick(DURATIONS) * rng.pick(&[1, 10, 100]))
 }
 
 fn decimals(rng: &mut Rng, kind: Kind) -> u32 {

@@ -45,6 +45,7 @@ impl Ids {
     pub fn new(rng: &mut Rng, shape: Shape) -> Self {
         let (items, actors) = match shape {
             Shape::Large => (5000, 3000),
+            Shape::Bots => (6000, 1),
             Shape::Shop => (80, 10),
             Shape::Medium => (400, 40),
             _ => (rng.usize(2..10), rng.usize(1..6)),
@@ -71,6 +72,10 @@ impl Ids {
     /// From 1 to `most` of them.
     pub fn items(&self, rng: &mut Rng, most: usize) -> Vec<Bytes> {
         (0..rng.usize(1..=most)).map(|_| self.item(rng)).collect()
+    }
+
+    pub fn all_items(&self) -> &[Bytes] {
+        &self.items
     }
 
     pub fn actor(&self, rng: &mut Rng) -> Bytes {

@@ -62,7 +62,7 @@ impl History {
         }
     }
 
-    fn refine(&mut self, list: &mut List, definition: &Definition) {
+    pub(super) fn refine(&mut self, list: &mut List, definition: &Definition) {
         // Now and then an option that the window doesn't take.
         let span = if self.rng.one_in(30) {
             Span::Calendar { period: Period::Day, keep: 1 }

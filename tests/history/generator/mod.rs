@@ -8,6 +8,7 @@ mod expressions;
 mod ids;
 mod lists;
 mod malformed;
+mod people;
 mod reads;
 mod times;
 mod writes;
@@ -35,6 +36,8 @@ pub enum Shape {
     Medium,
     /// Thousands, in batches.
     Large,
+    /// Thousands of items and three actors, who have most of them.
+    Bots,
     /// Small, with runs of the greatest `VALUE` that take sums to their limit.
     Overflowing,
 }
@@ -102,9 +105,12 @@ impl History {
             model.board.as_ref().map_or((&usual.0, &usual.1), |it| (&it.definition, &it.calendar));
         let scene = Scene { model, definition, calendar, now: model.now() };
         let small = self.shape == Shape::Small;
-        let request = match self.rng.u32(..1000) {
+        let request = match self.rng.u32(..1040) {
             0..40 if model.board.is_none() => self.redefinition(&scene),
             0..300 if self.shape == Shape::Large => return self.plan_bulk(&scene, 1200),
+            0..50 if self.shape == Shape::Bots => self.sweep(&scene),
+            50..60 if self.shape == Shape::Bots => Request::Del(self.ids.items(&mut self.rng, 900)),
+            450..700 if self.shape == Shape::Bots => self.read_activity(model),
             0..120 if self.shape == Shape::Medium => self.madd(&scene, 150),
             120..135 if self.shape == Shape::Medium => return self.plan_bulk(&scene, 150),
             0..40 if self.shape == Shape::Shop => self.madd(&scene, 60),
@@ -120,8 +126,8 @@ impl History {
             840..848 => Request::Hide(self.ids.items(&mut self.rng, 2)),
             848..862 => Request::Show(self.ids.items(&mut self.rng, 5)),
             862..870 => Request::Del(self.ids.items(&mut self.rng, 2)),
-            870..880 => Request::Forget(self.ids.actor(&mut self.rng)),
-            880..886 => self.clear(&scene),
+            870..880 | 1000..1034 => self.deal_with_an_actor(&scene),
+            880..886 | 1034..1040 => self.clear(&scene),
             886..930 if definition.drain || self.rng.one_in(10) => self.drain_or_ack(&scene),
             930..965 => self.redefinition(&scene),
             965..980 => self.tick(&scene),

@@ -9,7 +9,8 @@ impl History {
     pub fn read(&mut self, model: &Model) -> Request {
         let json = self.rng.one_in(4);
         let item = if self.rng.one_in(20) { "unseen".into() } else { self.ids.item(&mut self.rng) };
-        match self.rng.u8(..48) {
+        match self.rng.u8(..56) {
+            48..56 => self.read_activity(model),
             0..2 => Request::Top(Top { count: self.rng.pick(&[1, 3, 20, 200]), ..Top::default() }),
             2..15 => Request::Top(self.top(model)),
             15..21 => self.btop(model),

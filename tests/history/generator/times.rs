@@ -131,6 +131,7 @@ impl History {
             Period::Year => 365 * DAY,
         };
         let mut durations = vec![scene.definition.lateness];
+        durations.extend(scene.definition.journal);
         for signal in scene.definition.signals.values() {
             durations.extend(signal.limit.map(|limit| limit.per));
             match signal.kind {

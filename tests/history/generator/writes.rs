@@ -11,7 +11,7 @@ impl History {
         if !self.sent.is_empty() && self.rng.one_in(6) {
             return self.retry(scene);
         }
-        let signal = self.signal(scene);
+        let signal = self.signal(scene.definition);
         let mut event = Event {
             signal,
             item: self.ids.item(&mut self.rng),
@@ -26,6 +26,9 @@ impl History {
         if !event.import || self.rng.one_in(30) {
             event.at = self.at(scene);
             event.token = self.rng.maybe(4, |rng| rng.pick(&["t1", "t2", "ID", ""]).into());
+        }
+        if event.import && self.rng.one_in(3) {
+            event.at = Some(self.long_ago(scene));
         }
         event.backfill = self.is_backfill(scene, signal) && (!event.import || self.rng.one_in(10));
         if event.backfill && !self.rng.one_in(4) {
@@ -63,15 +66,16 @@ impl History {
     /// A recent event again: as it was, at another time, the other way, or of another signal.
     fn retry(&mut self, scene: &Scene) -> Event {
         let mut event = self.rng.pick(&self.sent[self.sent.len().saturating_sub(12)..]);
-        if !event.import && self.rng.bool() {
+        if self.rng.bool() {
             event.at = self.at(scene);
         }
+        event.import |= event.token.is_none() && self.rng.one_in(12);
         if event.value.is_none() && self.rng.one_in(8) {
             (event.undo, event.shorthand) = (!event.undo, false);
         } else if self.rng.one_in(6) {
             (event.backfill, event.value) = (true, event.value.map(|value| self.rng.pick(&[value, -value])));
         } else if self.rng.one_in(4) {
-            (event.signal, event.shorthand) = (self.signal(scene), false);
+            (event.signal, event.shorthand) = (self.signal(scene.definition), false);
         }
         event
     }
@@ -91,9 +95,13 @@ impl History {
             }
         });
         let pairs = pairs.collect();
-        let (signal, outcomes) = (self.signal(scene), self.rng.one_in(4));
+        let (signal, outcomes) = (self.signal(scene.definition), self.rng.one_in(4));
         let backfill = !import && self.is_backfill(scene, signal);
-        let at = if backfill { Some(self.long_ago(scene)) } else { self.at(scene).filter(|_| !import) };
+        let at = if backfill {
+            Some(self.long_ago(scene))
+        } else {
+            self.at(scene).filter(|_| !import || self.rng.one_in(3))
+        };
         Request::Madd { signal, pairs, at, import, backfill, outcomes }
     }
 
@@ -102,11 +110,11 @@ impl History {
         self.rng.one_in(if is_count { 8 } else { 100 })
     }
 
-    fn signal(&mut self, scene: &Scene) -> Name {
+    pub(super) fn signal(&mut self, definition: &Definition) -> Name {
         if self.rng.one_in(60) {
             return self.rng.pick(SIGNALS);
         }
-        self.rng.choice(scene.definition.signals.keys().copied()).unwrap()
+        self.rng.choice(definition.signals.keys().copied()).unwrap()
     }
 
     pub(super) fn set(&mut self, scene: &Scene) -> Set {
@@ -133,7 +141,13 @@ impl History {
 
     pub(super) fn clear(&mut self, scene: &Scene) -> Request {
         let list = self.plain_list(scene.model);
-        Request::Clear { window: list.window.unwrap_or(scene.definition.default_window), pick: list.pick }
+        let (signal, marks) = (self.rng.one_in(3).then(|| self.signal(scene.definition)), self.rng.one_in(3));
+        Request::Clear {
+            window: list.window.unwrap_or(scene.definition.default_window),
+            pick: list.pick,
+            signal,
+            marks,
+        }
     }
 
     pub(super) fn drain_or_ack(&mut self, scene: &Scene) -> Request {
@@ -196,12 +210,12 @@ impl History {
         self.plan(Request::Event(Event { at, token: Some("t1".into()), ..adding(LARGEST_VALUE) }));
         self.plan(Request::Event(Event { import: true, ..adding(LARGEST_VALUE) }));
         if self.rng.one_in(3) {
-            return;
+            return self.plan(Request::Retract(plain.actor, None));
         }
         self.plan(redefine(Kind::Toggle { first }));
         for import in [true, false, true] {
             self.plan(Request::Event(Event { import, ..plain.clone() }));
-            self.plan(Request::Forget(plain.actor.clone()));
+            self.plan(Request::Forget(plain.actor.clone(), None));
         }
     }
 }

@@ -19,6 +19,9 @@ pub struct Board {
     pub earlier_late_bound: i64,
     pub items: BTreeMap<Bytes, Item>,
     pub hidden: BTreeSet<Bytes>,
+    pub blocked: BTreeSet<Bytes>,
+    /// How many entries have been made.
+    pub serial: u64,
     /// By signal and actor: the span that each counted event was charged to.
     pub charges: BTreeMap<(Name, Bytes), Vec<i64>>,
     /// The time from which each token's life is counted.
@@ -31,6 +34,8 @@ pub struct Board {
 pub struct Item {
     /// By window.
     pub entries: BTreeMap<Name, Vec<Entry>>,
+    /// With their actors.
+    pub journal: Vec<(Bytes, Entry)>,
     pub imported: BTreeMap<Name, i64>,
     /// By signal and actor.
     pub traces: BTreeMap<(Name, Bytes), Trace>,
@@ -44,6 +49,8 @@ pub struct Entry {
     pub time: i64,
     /// In the signal's smallest unit.
     pub amount: i64,
+    /// The same in each window, and in the journal.
+    pub serial: u64,
 }
 
 /// What one actor has done to one item with one signal.
@@ -55,6 +62,8 @@ pub struct Trace {
     /// 1 for a toggle that is on, or a rating in millionths.
     pub state: Option<i64>,
     pub first: Option<First>,
+    /// When the state was set.
+    pub time: Option<i64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,6 +104,8 @@ impl Board {
             earlier_late_bound: i64::MIN,
             items: BTreeMap::new(),
             hidden: BTreeSet::new(),
+            blocked: BTreeSet::new(),
+            serial: 0,
             charges: BTreeMap::new(),
             tokens: BTreeMap::new(),
             queue: Queue::default(),
@@ -125,6 +136,7 @@ impl Board {
         if force {
             let time = time.ok_or("ERR")?;
             reach_if(time < self.now, "now set back");
+            self.drop_expired_journal();
             self.now = time;
             self.earlier_late_bound = i64::MIN;
             self.charges.clear();

@@ -30,7 +30,8 @@ impl Board {
     pub fn madd(&mut self, common: &Event, pairs: &[(Bytes, Bytes)], outcomes: bool, clock: i64) -> Outcome {
         let signal = self.definition.signals.get(common.signal).ok_or("ERR")?;
         require(!matches!(signal.kind, Kind::Rating { .. }))?;
-        require(!(common.import && (common.at.is_some() || common.backfill)))?;
+        let is_dated_total = common.at.is_some() && matches!(signal.kind, Kind::Count(_));
+        require(!(common.import && (is_dated_total || common.backfill)))?;
         require(!common.backfill || matches!(signal.kind, Kind::Count(_)))?;
         check_event_time(common.at, clock)?;
         let replies = pairs.iter().map(|(item, actor)| {
@@ -64,6 +65,11 @@ impl Board {
         let now = if self.definition.event_clock { self.now.max(stated) } else { self.now };
         let time = stated.min(now);
 
+        if self.blocked.contains(&event.actor) && !event.undo {
+            reach("blocked");
+            self.now = now;
+            return Ok("blocked");
+        }
         let token = event.token.clone().map(|token| Token {
             token,
             signal: event.signal,
@@ -114,9 +120,9 @@ impl Board {
         }
 
         if let Kind::Count(dedup) = signal.kind {
-            let entry = Entry { signal: event.signal, time, amount: units(event, signal) };
+            let entry = Entry { signal: event.signal, time, amount: units(event, signal), serial: 0 };
             self.check_sums(&event.item, entry, now)?;
-            self.add(&event.item, entry);
+            self.add(&event.item, &event.actor, entry, now);
             self.queue_count(event.signal, &event.item, entry.amount);
             if dedup != Dedup::None {
                 trace.marks.push(time);
@@ -127,8 +133,8 @@ impl Board {
             self.check_toggle(event.signal, &event.item, new_state(event))?;
             let rivals = self.rivals(event);
             rivals.iter().try_for_each(|rival| self.check_toggle(rival, &event.item, None))?;
-            rivals.iter().for_each(|rival| self.change_state(rival, &event.item, &event.actor, None, time, now));
-            self.change_state(event.signal, &event.item, &event.actor, new_state(event), time, now);
+            rivals.iter().for_each(|rival| self.change_state(rival, &event.item, &event.actor, None, Some(time), now));
+            self.change_state(event.signal, &event.item, &event.actor, new_state(event), Some(time), now);
         }
 
         if let Some(span) = charge {
@@ -188,37 +194,52 @@ impl Board {
         require(!is_toggle || sum.abs() <= MAX_SUM)
     }
 
-    fn change_state(&mut self, signal: Name, item: &[u8], actor: &[u8], state: Option<i64>, time: i64, now: i64) {
-        let kind = self.definition.signals[signal].kind;
+    /// With no time, it is an undo that moves total windows only.
+    pub fn change_state(
+        &mut self,
+        signal: Name,
+        item: &[u8],
+        actor: &[u8],
+        state: Option<i64>,
+        time: Option<i64>,
+        now: i64,
+    ) {
+        let (kind, keeps_times) = (self.definition.signals[signal].kind, self.keeps_times(signal));
         // `FORGET` is never refused, and goes without the timed windows instead.
         let has_room = self.check_toggle(signal, item, state).is_ok();
         let trace = self.item_mut(item).traces.entry((signal, actor.to_vec())).or_default();
         reach_if(trace.state.is_some() && state.is_some(), "rating replaced");
-        trace.state = state;
+        (trace.state, trace.time) = (state, time.filter(|_| keeps_times && state.is_some()));
         if let Kind::Toggle { first } = kind {
             let amount = if state.is_some() { 1 } else { -1 };
-            match if first { *trace.first.get_or_insert(First::At(time)) } else { First::At(time) } {
+            match time.map(|time| if first { *trace.first.get_or_insert(First::At(time)) } else { First::At(time) }) {
+                None => {}
                 _ if !has_room => reach("FORGET past the limit"),
-                First::At(landing) if landing <= now => {
-                    reach_if(landing != time, "toggle at its first time");
-                    self.add(item, Entry { signal, time: landing, amount });
+                Some(First::At(landing)) if landing <= now => {
+                    reach_if(Some(landing) != time, "toggle at its first time");
+                    self.add(item, actor, Entry { signal, time: landing, amount, serial: 0 }, now);
                 }
-                First::At(_) => reach("first time ahead of now"),
-                First::Import => reach("first time was an import"),
+                Some(First::At(_)) => reach("first time ahead of now"),
+                Some(First::Import) => reach("first time was an import"),
             }
             self.queue_count(signal, item, amount);
         }
         self.queue_state(signal, item, actor, state);
     }
 
-    fn add(&mut self, item: &[u8], entry: Entry) {
+    fn add(&mut self, item: &[u8], actor: &[u8], entry: Entry, now: i64) {
+        self.serial += 1;
+        let entry = Entry { serial: self.serial, ..entry };
+        if !actor.is_empty() && self.is_journaled(&entry, now) {
+            self.item_mut(item).journal.push((actor.to_vec(), entry));
+        }
         let entries = &mut self.items.entry(item.to_vec()).or_default().entries;
         for window in self.definition.windows.keys() {
             entries.entry(window).or_default().push(entry);
         }
     }
 
-    fn check_sums(&self, item: &[u8], entry: Entry, now: i64) -> Result<(), Refusal> {
+    pub fn check_sums(&self, item: &[u8], entry: Entry, now: i64) -> Result<(), Refusal> {
         let held = self.item(item);
         let imported = held.imported.get(entry.signal).copied().unwrap_or(0);
         let cells = self.definition.windows.iter().filter_map(|(name, window)| {
@@ -250,11 +271,19 @@ impl Board {
             self.item_mut(&event.item).imported.insert(event.signal, count);
         } else {
             let mut trace = held.trace(event.signal, &event.actor);
+            let time = event.at.map(|at| if self.definition.event_clock { at } else { at.min(self.now) });
+            let time = time.filter(|_| !event.undo && self.keeps_times(event.signal));
             if trace.state == new_state(event) {
+                if trace.time.is_none() && time.is_some() {
+                    reach("time filled in");
+                    self.item_mut(&event.item)
+                        .traces
+                        .insert((event.signal, event.actor.clone()), Trace { time, ..trace });
+                }
                 return Ok(DUPLICATE);
             }
             reach("state imported");
-            trace.state = new_state(event);
+            (trace.state, trace.time) = (new_state(event), time);
             trace.first.get_or_insert(First::Import);
             for rival in self.rivals(event) {
                 self.import(&Event { signal: rival, undo: true, ..event.clone() }, self.definition.signals[rival])?;
@@ -262,23 +291,6 @@ impl Board {
             self.item_mut(&event.item).traces.insert((event.signal, event.actor.clone()), trace);
         }
         Ok(COUNTED)
-    }
-
-    pub fn forget(&mut self, actor: &[u8]) -> Expected {
-        let mut standing = Vec::new();
-        for (name, item) in &self.items {
-            let states = item.traces.iter().filter(|((_, who), trace)| who == actor && trace.state.is_some());
-            standing.extend(states.map(|((signal, _), _)| (*signal, name.clone())));
-        }
-        standing.sort();
-        reach_if(standing.len() > 1, "FORGET undoes several");
-        for (signal, item) in &standing {
-            self.change_state(signal, item, actor, None, self.now, self.now);
-        }
-
-        self.items.values_mut().for_each(|item| item.traces.retain(|(_, who), _| who != actor));
-        self.charges.retain(|(_, who), _| who != actor);
-        Expected::count(standing.len())
     }
 }
 
@@ -292,7 +304,8 @@ fn new_state(event: &Event) -> Option<i64> {
 
 fn check_fit(event: &Event, signal: Signal) -> Result<(), Refusal> {
     require((1..=512).contains(&event.item.len()) && event.actor.len() <= 512)?;
-    require(!event.import || (event.at.is_none() && event.token.is_none() && !event.backfill))?;
+    let may_be_dated = !matches!(signal.kind, Kind::Count(_));
+    require(!event.import || ((event.at.is_none() || may_be_dated) && event.token.is_none() && !event.backfill))?;
     require(!event.backfill || matches!(signal.kind, Kind::Count(_)))?;
     let needs_no_actor = match signal.kind {
         Kind::Count(dedup) => event.import || event.backfill || (dedup == Dedup::None && signal.limit.is_none()),

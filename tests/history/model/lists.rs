@@ -36,7 +36,8 @@ pub struct Row<'a> {
 impl Row<'_> {
     /// In a decay window only the same events are sure to give the same score.
     fn surely_ties(&self, other: &Self) -> bool {
-        self.score.value == other.score.value && (self.score.slack == 0.0 || self.entries == other.entries)
+        let events = |row: &Self| row.entries.iter().map(|entry| (entry.signal, entry.time, entry.amount));
+        self.score.value == other.score.value && (self.score.slack == 0.0 || events(self).eq(events(other)))
     }
 
     fn surely_outscores(&self, other: &Self) -> bool {

@@ -13,6 +13,7 @@ mod explain;
 mod groups;
 mod items;
 mod lists;
+mod people;
 mod reads;
 mod redefine;
 mod variables;
@@ -101,17 +102,22 @@ impl Model {
             reach("malformed command");
             return Err(if self.board.is_none() && !self.auto_create { "NOBOARD" } else { "ERR" });
         }
+        require(!matches!(request, Request::Merge { from, to } if from == to))?;
         let board = match (&mut self.board, request) {
             (Some(board), _) => board,
-            (None, Request::Show(_) | Request::Forget(_)) => return Ok(Expected::Int(0)),
+            (None, Request::Show(_) | Request::Forget(..) | Request::Unblock(_) | Request::Merge { .. }) => {
+                return Ok(Expected::Int(0));
+            }
+            (None, Request::Retract(..)) => return Ok(people::retraction(0, 0)),
             (None, Request::Del(_)) => return Ok(Expected::Ok),
             (empty, Request::Define { definition, .. }) => {
                 *empty = Some(Board::new(definition, self.timezone, clock));
                 return Ok(Expected::Ok);
             }
-            (empty, Request::Event(_) | Request::Madd { .. } | Request::Set(_) | Request::Hide(_))
-                if self.auto_create =>
-            {
+            (
+                empty,
+                Request::Event(_) | Request::Madd { .. } | Request::Set(_) | Request::Hide(_) | Request::Block(_),
+            ) if self.auto_create => {
                 reach("board created by a write");
                 empty.insert(Board::new(&Definition::default(), self.timezone, clock))
             }
@@ -124,7 +130,7 @@ impl Model {
         match request {
             Request::Define { definition, force } => board.redefine(definition, *force, clock),
             Request::Tick { time, force } => board.tick(*time, *force, clock),
-            Request::Clear { window, pick } => board.clear(window, *pick),
+            Request::Clear { window, pick, signal, marks } => board.clear(window, *pick, *signal, *marks),
             Request::Event(event) => board.event(event, clock),
             Request::Madd { signal, pairs, at, import, backfill, outcomes } => {
                 let common = Event { signal, at: *at, import: *import, backfill: *backfill, ..Event::default() };
@@ -134,7 +140,15 @@ impl Model {
             Request::Hide(items) => Ok(board.hide(items)),
             Request::Show(items) => Ok(board.show(items)),
             Request::Del(items) => Ok(board.delete(items)),
-            Request::Forget(actor) => Ok(board.forget(actor)),
+            Request::Forget(actor, signal) => board.forget(actor, *signal),
+            Request::Retract(actor, signal) => board.retract(actor, *signal),
+            Request::Block(actors) => {
+                Ok(Expected::count(actors.iter().filter(|&actor| board.blocked.insert(actor.clone())).count()))
+            }
+            Request::Unblock(actors) => {
+                Ok(Expected::count(actors.iter().filter(|&actor| board.blocked.remove(actor)).count()))
+            }
+            Request::Merge { from, to } => board.merge(from, to),
             Request::Drain { count, json } => {
                 let batch = board.drain(count.unwrap_or(1000), clock, &mut self.last_batch, &answer.decoded())?;
                 Ok(batch.in_json_if(*json))

@@ -29,6 +29,8 @@ impl Model {
                 Ok(Expected::Array(vec![Expected::Nil; items.len()]).in_json_if(*json))
             }
             (Request::Groups(groups), None) => Ok(Expected::Array(Vec::new()).in_json_if(groups.json)),
+            (Request::Items(_, top), None) => Ok(Expected::Array(Vec::new()).in_json_if(top.form == Form::Json)),
+            (Request::Actors { json, .. }, None) => Ok(Expected::Array(Vec::new()).in_json_if(*json)),
             (Request::Card(_), None) => Ok(Expected::Int(0)),
             (_, None) => Err("NOBOARD"),
         };
@@ -78,6 +80,11 @@ impl Board {
             }
             Request::Explain { item, list, json } => self.list(list, now)?.explanation(item).in_json_if(*json),
             Request::Groups(groups) => self.groups(groups, now)?,
+            Request::Items(signal, top) => self.items_of(signal, top, now)?,
+            Request::Actors { signal, item, count, offset, json } => {
+                let page = self.actors_of(signal, item)?.into_iter().skip(offset.unwrap_or(0)).take(*count);
+                Expected::Array(page.collect()).in_json_if(*json)
+            }
             Request::Card(list) => self.list(list, now)?.length(),
             Request::History { item, window, json } => {
                 let cells = self.view(*window, None, now)?.history()?;
@@ -100,6 +107,7 @@ impl Board {
                     ("definition", definition.in_json_if(!json)),
                     ("now", Expected::Int(now)),
                     ("pending", Expected::count(self.queue.pending())),
+                    ("blocked_actors", Expected::count(self.blocked.len())),
                 ];
                 let own = ["items", "actors", "memory", "counted", "duplicates", "limited"];
                 fields.extend(own.map(|name| (name, Expected::Between(0, i64::MAX))));

@@ -37,6 +37,7 @@ impl Board {
         }
 
         self.drop_expired_periods();
+        self.drop_expired_journal();
         self.earlier_late_bound = self.late_bound(self.now);
         losses.into_iter().for_each(|loss| self.lose(loss));
         let per = |definition: &Definition, signal| Some(definition.signals.get(signal)?.limit?.per);
@@ -47,6 +48,11 @@ impl Board {
         self.calendar = Calendar::new(new.timezone.unwrap(), &new);
         self.definition = new;
         self.now = self.now_at(clock);
+        self.drop_expired_journal();
+        for signal in Vec::from_iter(self.signals(None)?.into_iter().filter(|signal| !self.keeps_times(signal))) {
+            let traces = self.items.values_mut().flat_map(|item| &mut item.traces).filter(|(key, _)| key.0 == signal);
+            traces.for_each(|(_, trace)| reach_if(trace.time.take().is_some(), "time of a state lost"));
+        }
         Ok(Expected::Ok)
     }
 
@@ -95,6 +101,7 @@ impl Board {
                 for item in self.items.values_mut() {
                     item.entries.values_mut().for_each(|entries| entries.retain(|entry| entry.signal != name));
                     item.traces.retain(|(signal, _), _| *signal != name);
+                    item.journal.retain(|(_, entry)| entry.signal != name);
                     item.imported.remove(name);
                 }
             }

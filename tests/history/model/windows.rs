@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::board::{Board, Item};
+use super::board::{Board, Entry, Item};
 use super::{Outcome, Refusal, require};
 use crate::history::Expected;
 use crate::history::coverage::reach_if;
-use crate::history::definition::{Kind, Name, Span, Window};
+use crate::history::definition::{Dedup, Kind, Name, Span, Window};
 use crate::history::expression::{Formula, Scalar};
 use crate::history::request::Pick;
 
@@ -67,13 +67,25 @@ impl Board {
         }
     }
 
-    pub fn clear(&mut self, name: Name, pick: Option<Pick>) -> Outcome {
-        let view = self.view(Some(name), pick, self.now)?;
+    pub fn clear(&mut self, name: Name, pick: Option<Pick>, signal: Option<Name>, marks: bool) -> Outcome {
+        let (view, signals) = (self.view(Some(name), pick, self.now)?, self.signals(signal)?);
         require(view.window.span != Span::Total)?;
-        let times = if let Span::Calendar { .. } = view.window.span { view.times } else { ALL_TIME };
-        for entries in self.items.values_mut().filter_map(|item| item.entries.get_mut(name)) {
-            reach_if(entries.iter().any(|entry| times.contains(&entry.time)), "events cleared");
-            entries.retain(|entry| !times.contains(&entry.time));
+        let (times, dedup) = match view.window.span {
+            Span::Calendar { period, .. } => (view.times, Some(Kind::Count(Dedup::Per(period))).filter(|_| marks)),
+            _ => require(!marks).map(|()| (ALL_TIME, None))?,
+        };
+        let is_wiped = |entry: &Entry| times.contains(&entry.time) && signals.contains(&entry.signal);
+        for item in self.items.values_mut() {
+            if let Some(entries) = item.entries.get_mut(name) {
+                reach_if(entries.iter().any(is_wiped), "events cleared");
+                entries.retain(|entry| !is_wiped(entry));
+            }
+            for ((signal, _), trace) in &mut item.traces {
+                if signals.contains(signal) && Some(self.definition.signals[signal].kind) == dedup {
+                    reach_if(trace.marks.iter().any(|mark| times.contains(mark)), "marks cleared");
+                    trace.marks.retain(|mark| !times.contains(mark));
+                }
+            }
         }
         Ok(Expected::Ok)
     }

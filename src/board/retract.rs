@@ -1,0 +1,106 @@
+//! Taking an actor's journaled events back out of the windows.
+
+use std::collections::BTreeSet;
+
+use super::Board;
+use super::definition::SignalKind;
+use super::events::{Action, Event, Mode};
+use super::signals::{ActorKey, JournalEntry};
+use crate::collections::Id;
+use crate::refusal::{Refusable, invalid};
+
+const ITEMS_AT_ONCE: usize = 1_000;
+
+#[derive(Default)]
+pub struct Retracted {
+    pub events: usize,
+    pub states: usize,
+}
+
+impl Board {
+    /// The names of the items to retract next, in order, and whether there are more. Which they are can
+    /// differ from server to server, since finding the first by name would mean looking at all.
+    pub fn items_to_retract(&self, actor: &[u8], signal: Option<usize>) -> Refusable<(Vec<Vec<u8>>, bool)> {
+        self.check_journal("HOT.RETRACT")?;
+        let (actor, now) = (&ActorKey::new(actor), self.clock.write_time());
+        let found = self.signals[self.signal_range(signal)].iter().flat_map(|signal| {
+            let entries = signal.journal.iter().flat_map(move |journal| journal.entries_of(actor, now));
+            entries.map(|entry| entry.id).chain(signal.states_of(actor).map(|(id, _)| id))
+        });
+        let mut ids = BTreeSet::new();
+        let has_more = found.filter(|id| !self.items.is_deleted(*id)).any(|id| {
+            let is_full = ids.len() == ITEMS_AT_ONCE && !ids.contains(&id);
+            ids.extend((!is_full).then_some(id));
+            is_full
+        });
+        let mut names: Vec<_> = ids.into_iter().map(|id| self.items.name(id).to_vec()).collect();
+        names.sort_unstable();
+        Ok((names, has_more))
+    }
+
+    pub(super) fn check_journal(&self, who: &str) -> Refusable<()> {
+        let missing = || invalid!("{who} needs a journal; define the board with one, as in \"journal\": \"7d\"");
+        self.definition.journal.map(drop).ok_or_else(missing)
+    }
+
+    /// Rows are queued by signal, and then in the order of `items`.
+    pub fn retract(&mut self, actor: &[u8], signal: Option<usize>, items: &[impl AsRef<[u8]>]) -> Retracted {
+        let (key, mut retracted) = (ActorKey::new(actor), Retracted::default());
+        let known: Vec<_> =
+            items.iter().filter_map(|item| Some((self.items.find(item.as_ref())?, item.as_ref()))).collect();
+        let mut ids: Vec<_> = known.iter().map(|(id, _)| *id).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        for id in &ids {
+            self.items.hold(*id);
+            self.commit();
+        }
+        for signal in self.signal_range(signal) {
+            let (journal, now) = (self.signals[signal].journal.as_mut(), self.clock.stored_time());
+            let mut entries =
+                journal.map(|journal| journal.take(&key, Some(&ids), now, &mut self.items)).unwrap_or_default();
+            // Decayed sums depend on the order of their terms.
+            entries.sort_unstable();
+            let is_count = matches!(self.signals[signal].kind, SignalKind::Count(_));
+            let action = if is_count { Action::Count(0) } else { Action::Undo };
+            for &(id, item) in &known {
+                let own = &entries
+                    [entries.partition_point(|entry| entry.id < id)..entries.partition_point(|entry| entry.id <= id)];
+                let event = Event { signal, item, actor, action, at: None, token: None, mode: Mode::Live };
+                retracted.events += self.take_back(&event, id, own);
+                retracted.states += usize::from(!is_count && self.remove_state(signal, actor, id, None));
+            }
+            entries.into_iter().for_each(|entry| _ = self.items.release(entry.id));
+        }
+        for id in ids {
+            self.lists.note_item(id);
+            self.items.release(id);
+        }
+        retracted
+    }
+
+    /// Takes one item's entries of one signal, unless that would lift it, and says how many it took.
+    fn take_back(&mut self, event: &Event<'_>, id: Id, entries: &[JournalEntry]) -> usize {
+        if entries.iter().map(|entry| i128::from(entry.delta)).sum::<i128>() < 0 {
+            return 0;
+        }
+        let (now, mut taken) = (self.clock.stored_time(), 0);
+        for entry in entries {
+            // This is never refused, so an event stays if a sum would pass its limit without it.
+            if self.check_room(event, Some(id), -entry.delta, Some(entry.at), now).is_err() {
+                continue;
+            }
+            let increment = self.increment(event, id, -entry.delta, entry.at);
+            let journal = self.signals[event.signal].journal.as_ref().expect("the entries came from it");
+            for (_, window) in self.windows.iter_mut().enumerate().filter(|(at, _)| !journal.is_wiped(entry, *at)) {
+                window.add(increment, &self.clock, &mut self.items);
+            }
+            if !increment.is_toggle {
+                self.queue_count(event, -entry.delta);
+            }
+            self.volume = self.volume.saturating_add(entry.delta.abs());
+            taken += 1;
+        }
+        taken
+    }
+}

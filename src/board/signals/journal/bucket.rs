@@ -1,0 +1,277 @@
+//! The entries of one stretch of time, by actor. A bucket expires whole.
+//!
+//! An actor's entries are a packed list, until they are so many that they get a tree.
+
+use std::collections::BTreeMap;
+use std::iter;
+use std::ops::RangeInclusive;
+
+use smallvec::SmallVec;
+
+use crate::board::items::{Garbage, Holder, Items};
+use crate::collections::varint::{self, unzigzag, zigzag};
+use crate::collections::{Budget, Id, RecordTable};
+
+const LONGEST_LIST_BYTES: usize = 2_048;
+/// Stands in for a list. No entry is so short.
+const IN_A_TREE: &[u8] = &[0];
+const HAS_DELTA: u64 = 1;
+const HAS_ERA: u64 = 2;
+const SWEPT_TOGETHER: usize = 16;
+
+/// What one event added. Each holds its item.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry {
+    pub id: Id,
+    pub at: i64,
+    pub delta: i64,
+    /// How many wipes came before it.
+    pub era: u32,
+}
+
+impl Entry {
+    fn all_of(ids: RangeInclusive<Id>) -> RangeInclusive<Self> {
+        let first = Self { id: *ids.start(), at: i64::MIN, delta: i64::MIN, era: 0 };
+        first..=Self { id: *ids.end(), at: i64::MAX, delta: i64::MAX, era: u32::MAX }
+    }
+}
+
+/// With how often each came.
+type Tree = BTreeMap<Entry, u32>;
+
+/// What a list leaves out.
+#[derive(Clone, Copy)]
+struct Packing {
+    end: i64,
+    usual_era: u32,
+}
+
+impl Packing {
+    fn pack(self, Entry { id, at, delta, era }: Entry, mut push: impl FnMut(u8)) {
+        let flags = if delta == 1 { 0 } else { HAS_DELTA } | if era == self.usual_era { 0 } else { HAS_ERA };
+        varint::write(u64::from(id) << 2 | flags, &mut push);
+        varint::write((self.end - at) as u64, &mut push);
+        if flags & HAS_DELTA != 0 {
+            varint::write(zigzag(delta), &mut push);
+        }
+        if flags & HAS_ERA != 0 {
+            varint::write(era.into(), &mut push);
+        }
+    }
+
+    fn unpack(self, list: &[u8]) -> impl Iterator<Item = Entry> {
+        let mut at = 0;
+        iter::from_fn(move || {
+            let head = (at < list.len()).then(|| varint::read(list, &mut at))?;
+            let mut next = || varint::read(list, &mut at);
+            Some(Entry {
+                id: (head >> 2) as Id,
+                at: self.end - next() as i64,
+                delta: if head & HAS_DELTA == 0 { 1 } else { unzigzag(next()) },
+                era: if head & HAS_ERA == 0 { self.usual_era } else { next() as u32 },
+            })
+        })
+    }
+
+    /// Leaves in the list the entries for which `keep` holds.
+    fn retain(self, list: &mut Vec<u8>, keep: impl FnMut(&Entry) -> bool) {
+        let kept: SmallVec<[_; 32]> = self.unpack(list).filter(keep).collect();
+        list.clear();
+        kept.into_iter().for_each(|entry| self.pack(entry, |byte| list.push(byte)));
+    }
+}
+
+/// One actor's, in one bucket.
+#[derive(Clone, Copy)]
+pub struct Entries<'a> {
+    packing: Packing,
+    list: &'a [u8],
+    tree: Option<&'a Tree>,
+}
+
+impl<'a> Entries<'a> {
+    /// They are on no more items than this.
+    pub fn max_items(self) -> usize {
+        self.tree.map_or(self.list.len() / 2, Tree::len)
+    }
+
+    /// Roughly, the entries that a call of `latest_gains` looks at.
+    pub fn cost(self) -> usize {
+        self.tree.map_or(self.list.len() / 6, |_| 16)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Entry> + use<'a> {
+        let in_tree =
+            self.tree.into_iter().flatten().flat_map(|(entry, times)| iter::repeat_n(*entry, *times as usize));
+        self.packing.unpack(self.list).chain(in_tree)
+    }
+
+    /// Hands `each` entries of those items that added something, among them each item's latest.
+    pub fn latest_gains(self, ids: RangeInclusive<Id>, mut each: impl FnMut(Entry)) {
+        self.packing.unpack(self.list).filter(|entry| entry.delta > 0 && ids.contains(&entry.id)).for_each(&mut each);
+        let Some(tree) = self.tree else { return };
+        let mut left = ids;
+        while let Some((entry, _)) = tree.range(Entry::all_of(left.clone())).rfind(|(entry, _)| entry.delta > 0) {
+            each(*entry);
+            if entry.id == *left.start() {
+                return;
+            }
+            left = *left.start()..=entry.id - 1;
+        }
+    }
+}
+
+pub struct Bucket {
+    packing: Packing,
+    /// Its entries up to this time are gone, though the journal may since have been made longer.
+    pub floor: i64,
+    lists: RecordTable,
+    trees: BTreeMap<Box<[u8]>, Tree>,
+    len: usize,
+    /// Where in the trees a sweep goes on.
+    unswept: Option<(Box<[u8]>, Entry)>,
+}
+
+impl Bucket {
+    pub fn new(end: i64, usual_era: u32) -> Self {
+        let (lists, trees) = Default::default();
+        Self { packing: Packing { end, usual_era }, floor: i64::MIN, lists, trees, len: 0, unswept: None }
+    }
+
+    /// All its entries are earlier.
+    pub fn end(&self) -> i64 {
+        self.packing.end
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn actors(&self) -> &RecordTable {
+        &self.lists
+    }
+
+    pub fn add(&mut self, actor: &[u8], entry: Entry) {
+        let Self { packing, lists, trees, len, .. } = self;
+        *len += 1;
+        lists.edit(actor, |list| {
+            if list != IN_A_TREE && list.len() < LONGEST_LIST_BYTES {
+                let mut packed = SmallVec::<[u8; 32]>::new();
+                packing.pack(entry, |byte| packed.push(byte));
+                return Some((list.len()..list.len(), packed));
+            }
+            let put = |tree: &mut Tree, entry| *tree.entry(entry).or_default() += 1;
+            if let Some(tree) = trees.get_mut(actor) {
+                put(tree, entry);
+                return None;
+            }
+            let tree = trees.entry(actor.into()).or_default();
+            packing.unpack(list).chain([entry]).for_each(|entry| put(tree, entry));
+            Some((0..list.len(), SmallVec::from_slice(IN_A_TREE)))
+        });
+    }
+
+    fn entries_in<'a>(&'a self, actor: &[u8], list: &'a [u8]) -> Entries<'a> {
+        let (list, tree) = if list == IN_A_TREE { (&[][..], self.trees.get(actor)) } else { (list, None) };
+        Entries { packing: self.packing, list, tree }
+    }
+
+    pub fn entries_of(&self, actor: &[u8]) -> Option<Entries<'_>> {
+        self.lists.get(actor).map(|list| self.entries_in(actor, list))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], Entries<'_>)> {
+        self.lists.iter().map(|(actor, list)| (actor, self.entries_in(actor, list)))
+    }
+
+    /// Moves the actor's entries to `taken`: all, or those of some items, in ascending order.
+    pub fn take(&mut self, actor: &[u8], ids: Option<&[Id]>, taken: &mut Vec<Entry>) {
+        let Some(entries) = self.entries_of(actor) else { return };
+        let (before, mut list) = (taken.len(), entries.list.to_vec());
+        match (ids, entries.tree) {
+            (None, _) => {
+                taken.extend(entries.iter());
+                list.clear();
+            }
+            (Some(ids), None) => self.packing.retain(&mut list, |entry| {
+                taken.extend(ids.binary_search(&entry.id).ok().map(|_| *entry));
+                ids.binary_search(&entry.id).is_err()
+            }),
+            (Some(ids), Some(tree)) => {
+                let found = ids.iter().flat_map(|id| tree.range(Entry::all_of(*id..=*id)));
+                taken.extend(found.flat_map(|(entry, times)| iter::repeat_n(*entry, *times as usize)));
+                let tree = self.trees.get_mut(actor).expect("it was just read");
+                taken[before..].iter().for_each(|entry| _ = tree.remove(entry));
+                list.extend(IN_A_TREE.iter().filter(|_| !tree.is_empty()));
+            }
+        }
+        self.len -= taken.len() - before;
+        if list.is_empty() {
+            self.lists.remove(actor);
+            self.trees.remove(actor);
+        } else {
+            self.lists.set(actor, &list);
+        }
+    }
+
+    pub fn start_sweep(&mut self) {
+        self.lists.start_sweep();
+        self.unswept = Some((Box::default(), *Entry::all_of(0..=0).start()));
+    }
+
+    /// Goes on with the sweep, letting go of the entries of the items for which `is_gone` holds. Says whether it is over.
+    pub fn sweep(&mut self, items: &mut Items, budget: &mut Budget, is_gone: impl Fn(Id, &Items) -> bool) -> bool {
+        let mut keep = |entry: &Entry, times: u32| {
+            let is_kept = !is_gone(entry.id, items);
+            for _ in (0..times).filter(|_| !is_kept) {
+                items.release(entry.id);
+                self.len -= 1;
+            }
+            is_kept
+        };
+        while let Some((actor, from)) = self.unswept.take_if(|_| budget.take()) {
+            let Some((found, tree)) = self.trees.range_mut(actor.clone()..).next() else { break };
+            let from = if *found == actor { from } else { *Entry::all_of(0..=0).start() };
+            let some: SmallVec<[_; SWEPT_TOGETHER + 1]> =
+                tree.range(from..).take(SWEPT_TOGETHER + 1).map(|(entry, times)| (*entry, *times)).collect();
+            for (entry, times) in some.iter().take(SWEPT_TOGETHER) {
+                budget.spend(1 + *times as usize / 32);
+                if !keep(entry, *times) {
+                    tree.remove(entry);
+                }
+            }
+            self.unswept = Some(match some.get(SWEPT_TOGETHER) {
+                Some((next, _)) => (found.clone(), *next),
+                None => ([found, &[0][..]].concat().into(), *Entry::all_of(0..=0).start()),
+            });
+            if let Some(actor) = tree.is_empty().then(|| found.clone()) {
+                self.lists.remove(&actor);
+                self.trees.remove(&actor);
+            }
+        }
+        self.unswept.is_none()
+            && self.lists.sweep(budget, |_, list| {
+                if list != IN_A_TREE {
+                    self.packing.retain(list, |entry| keep(entry, 1));
+                }
+                !list.is_empty()
+            })
+    }
+}
+
+impl Holder for Bucket {
+    fn list_held(&self, held: &mut Vec<Id>) {
+        let before = held.len();
+        held.extend(self.iter().flat_map(|(_, entries)| entries.iter()).map(|entry| entry.id));
+        assert_eq!(held.len() - before, self.len, "entries were miscounted");
+    }
+}
+
+impl Garbage for Bucket {
+    fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
+        while self.sweep(items, budget, |_, _| true) && self.len > 0 {
+            self.start_sweep();
+        }
+        self.len == 0
+    }
+}

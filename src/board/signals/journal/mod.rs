@@ -1,0 +1,216 @@
+//! What each actor's events of one signal have lately added, and which windows still hold that.
+//!
+//! A window that is made, cleared or made to reach further back lacks the events that came before. Each such *wipe*
+//! begins an era, and each entry has the era in which it came.
+
+mod bucket;
+
+use std::ops::Range;
+
+pub use bucket::{Entries, Entry};
+
+use bucket::Bucket;
+
+use super::actor::ActorKey;
+use crate::board::clock::NEVER;
+use crate::board::definition::LATEST_MS;
+use crate::board::items::{Holder, Items, LazyFree};
+use crate::board::rows::{Row, Section, Topic, ensure};
+use crate::collections::{Budget, Id, RecordTable};
+
+/// Each bucket repeats its actors, and outlasts its first entry by its width.
+const BUCKETS: i64 = 8;
+const LARGEST_DELTA: u64 = 1_000_000_000_000;
+pub const ALL_TIME: Range<i64> = 0..i64::MAX;
+
+struct Wipe {
+    window: usize,
+    times: Range<i64>,
+    /// The one that it began.
+    era: u32,
+}
+
+pub struct Journal {
+    length_ms: i64,
+    /// By their ends.
+    buckets: Vec<Bucket>,
+    era: u32,
+    /// No entry is later, nor ever was.
+    latest: i64,
+    wipes: Vec<Wipe>,
+}
+
+impl Journal {
+    pub fn new(length_ms: i64) -> Self {
+        Self { length_ms, buckets: Vec::new(), era: 0, latest: -1, wipes: Vec::new() }
+    }
+
+    /// The latest time that it no longer keeps.
+    pub fn horizon(&self, now: i64) -> i64 {
+        now - self.length_ms
+    }
+
+    pub fn len(&self) -> usize {
+        self.buckets.iter().map(Bucket::len).sum()
+    }
+
+    /// Where an event that happens now is likely to look for its actor.
+    pub fn newest_actors(&self) -> Option<&RecordTable> {
+        self.buckets.last().map(Bucket::actors)
+    }
+
+    pub fn actor_tables(&self) -> impl Iterator<Item = &RecordTable> {
+        self.buckets.iter().map(Bucket::actors)
+    }
+
+    pub fn record(&mut self, actor: &ActorKey, id: Id, at: i64, delta: i64, now: i64, items: &mut Items) {
+        if at > self.horizon(now) {
+            items.hold(id);
+            self.put(actor, Entry { id, at, delta, era: self.era });
+        }
+    }
+
+    /// The entry must hold its item.
+    pub fn put(&mut self, actor: &[u8], entry: Entry) {
+        let width = self.length_ms / BUCKETS;
+        let end = (entry.at / width + 1) * width;
+        let after = self.buckets.partition_point(|bucket| bucket.end() <= end);
+        let mut alike = (0..after).rev().take_while(|at| self.buckets[*at].end() == end);
+        let at = alike.find(|at| self.buckets[*at].floor < entry.at).unwrap_or(after);
+        if at == after {
+            self.buckets.insert(at, Bucket::new(end, entry.era));
+        }
+        self.buckets[at].add(actor, entry);
+        self.latest = self.latest.max(entry.at);
+    }
+
+    /// The actor's entries in each bucket, with the latest time of those that are gone.
+    pub fn parts_of<'a>(&'a self, actor: &ActorKey, now: i64) -> impl Iterator<Item = (Entries<'a>, i64)> {
+        let horizon = self.horizon(now);
+        self.buckets.iter().filter_map(move |bucket| Some((bucket.entries_of(actor)?, bucket.floor.max(horizon))))
+    }
+
+    /// Some may be of deleted items.
+    pub fn entries_of(&self, actor: &ActorKey, now: i64) -> impl Iterator<Item = Entry> {
+        self.parts_of(actor, now).flat_map(|(entries, gone)| entries.iter().filter(move |entry| entry.at > gone))
+    }
+
+    /// Removes the actor's entries: all, or those of some items, in ascending order. Returns those that
+    /// were still of use, which the caller must release.
+    pub fn take(&mut self, actor: &ActorKey, ids: Option<&[Id]>, now: i64, items: &mut Items) -> Vec<Entry> {
+        let (horizon, mut live, mut taken) = (self.horizon(now), Vec::new(), Vec::new());
+        for bucket in &mut self.buckets {
+            bucket.take(actor, ids, &mut taken);
+            for entry in taken.drain(..) {
+                if entry.at > bucket.floor.max(horizon) && !items.is_deleted(entry.id) {
+                    live.push(entry);
+                } else {
+                    items.release(entry.id);
+                }
+            }
+        }
+        live
+    }
+
+    /// Notes that the window lacks what has come so far for those times.
+    pub fn wipe(&mut self, window: usize, times: Range<i64>, now: i64) {
+        let times = times.start.max(0)..times.end.min(self.latest + 1);
+        if !times.is_empty() && times.end - 1 > self.horizon(now) {
+            self.era = self.era.saturating_add(1);
+            self.wipes.retain(|old| old.window != window || old.times.start < times.start || old.times.end > times.end);
+            self.wipes.push(Wipe { window, times, era: self.era });
+        }
+    }
+
+    pub fn is_wiped(&self, entry: &Entry, window: usize) -> bool {
+        self.wipes.iter().any(|wipe| wipe.window == window && wipe.era > entry.era && wipe.times.contains(&entry.at))
+    }
+
+    /// `sources` has the old position of each window that keeps its sums.
+    pub fn rearrange(&mut self, sources: &[Option<usize>]) {
+        self.wipes.retain_mut(|wipe| {
+            sources.iter().position(|source| *source == Some(wipe.window)).map(|window| wipe.window = window).is_some()
+        });
+    }
+
+    /// Keeps what has gone from coming back, before the journal gets longer or time goes back.
+    pub fn seal(&mut self, now: i64) {
+        let horizon = self.horizon(now);
+        self.buckets.iter_mut().for_each(|bucket| bucket.floor = bucket.floor.max(horizon));
+    }
+
+    pub fn set_length(&mut self, length_ms: i64, now: i64) {
+        self.seal(now);
+        self.length_ms = length_ms;
+    }
+
+    pub fn unlink_expired(&mut self, now: i64, lazy_free: &mut LazyFree) {
+        let horizon = self.horizon(now);
+        let expired = self.buckets.iter().take_while(|bucket| bucket.end() - 1 <= horizon).count();
+        self.buckets.drain(..expired).for_each(|bucket| lazy_free.push(bucket));
+        self.wipes.retain(|wipe| wipe.times.end - 1 > horizon);
+    }
+
+    pub fn next_sweep(&self) -> i64 {
+        self.buckets.first().map_or(NEVER, |oldest| oldest.end() - 1 + self.length_ms)
+    }
+
+    pub fn start_sweep(&mut self) {
+        self.buckets.iter_mut().for_each(Bucket::start_sweep);
+    }
+
+    /// Goes on dropping the entries of deleted items, and says whether it is done.
+    pub fn sweep(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
+        self.buckets.iter_mut().all(|bucket| bucket.sweep(items, budget, |id, items| items.is_deleted(id)))
+    }
+
+    pub fn discard(self, lazy_free: &mut LazyFree) {
+        self.buckets.into_iter().for_each(|bucket| lazy_free.push(bucket));
+    }
+
+    pub fn save(&self, signal: usize, now: i64, emit: &mut impl FnMut(Row<'_>)) {
+        let section = |topic| Section { signal, ..Section::of(topic) };
+        emit(Row { section: section(Topic::Journal), key: &[], item: None, numbers: &[self.era.into(), self.latest] });
+        for Wipe { window, times, era } in &self.wipes {
+            let section = Section { window: *window, ..section(Topic::Wipe) };
+            emit(Row { section, key: &[], item: None, numbers: &[times.start, times.end, (*era).into()] });
+        }
+        for bucket in &self.buckets {
+            let gone = bucket.floor.max(self.horizon(now));
+            for (key, entries) in bucket.iter() {
+                for Entry { id, at, delta, era } in entries.iter().filter(|entry| entry.at > gone) {
+                    let numbers = &[self.latest - at, delta, era.into()];
+                    emit(Row { section: section(Topic::JournalEntry), key, item: Some(id), numbers });
+                }
+            }
+        }
+    }
+
+    /// `None` if the row is not one that `save` could have made.
+    pub fn restore(&mut self, row: Row<'_>, now: i64, items: &mut Items) -> Option<()> {
+        let past_era = |era: i64| u32::try_from(era).ok().filter(|era| *era <= self.era);
+        match (row.section.topic, row.item, row.numbers) {
+            (Topic::Journal, None, &[era, latest @ -1..=LATEST_MS]) if self.latest < 0 => {
+                (self.era, self.latest) = (era.try_into().ok()?, latest);
+            }
+            (Topic::Wipe, None, &[start @ 0..=LATEST_MS, end, era]) if start < end && end <= self.latest + 1 => {
+                self.wipes.push(Wipe { window: row.section.window, times: start..end, era: past_era(era)? });
+            }
+            (Topic::JournalEntry, Some(id), &[age @ 0..=LATEST_MS, delta, era]) => {
+                let entry = Entry { id, at: self.latest - age, delta, era: past_era(era)? };
+                ensure(entry.at > self.horizon(now).max(-1) && (1..=LARGEST_DELTA).contains(&delta.unsigned_abs()))?;
+                ensure(ActorKey::is_valid(row.key))?;
+                items.hold(id);
+                self.put(row.key, entry);
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+impl Holder for Journal {
+    fn list_held(&self, held: &mut Vec<Id>) {
+        self.buckets.iter().for_each(|bucket| bucket.list_held(held));
+    }
+}

@@ -1,0 +1,208 @@
+//! What is kept about an actor, and the commands that show, move and remove it.
+
+use std::cmp::Reverse;
+
+use super::board::{Board, Entry};
+use super::drain::state_reply;
+use super::{Outcome, Refusal, require};
+use crate::history::coverage::{reach, reach_if};
+use crate::history::definition::{Dedup, Kind, Name};
+use crate::history::request::{Form, List, Top};
+use crate::history::{Bytes, Expected};
+
+impl Board {
+    pub fn keeps_times(&self, signal: Name) -> bool {
+        self.definition.journal.is_some() || self.definition.signals[signal].actors
+    }
+
+    pub fn is_journaled(&self, entry: &Entry, now: i64) -> bool {
+        self.definition.journal.is_some_and(|length| entry.time > now - length)
+    }
+
+    /// So that a longer journal, or an earlier time, revives nothing.
+    pub fn drop_expired_journal(&mut self) {
+        let horizon = self.definition.journal.map_or(i64::MAX, |length| self.now - length);
+        self.items.values_mut().for_each(|item| item.journal.retain(|(_, entry)| entry.time > horizon));
+    }
+
+    /// One, or all.
+    pub fn signals(&self, only: Option<Name>) -> Result<Vec<Name>, Refusal> {
+        require(only.is_none_or(|signal| self.definition.signals.contains_key(signal)))?;
+        Ok(self.definition.signals.keys().copied().filter(|signal| only.is_none_or(|only| only == *signal)).collect())
+    }
+
+    /// By signal, and then by item.
+    fn standing_of(&self, actor: &[u8], signals: &[Name]) -> Vec<(Name, Bytes)> {
+        let of_signal = |signal: &Name| {
+            let items = self.items.iter().filter(|(_, item)| item.trace(signal, actor).state.is_some());
+            items.map(|(name, _)| (*signal, name.clone())).collect::<Vec<_>>()
+        };
+        signals.iter().flat_map(of_signal).collect()
+    }
+
+    fn erase(&mut self, actor: &[u8], signals: &[Name]) {
+        let is_kept = |signal: Name, who: &Bytes| who != actor || !signals.contains(&signal);
+        for item in self.items.values_mut() {
+            item.traces.retain(|(signal, who), _| is_kept(signal, who));
+            item.journal.retain(|(who, entry)| is_kept(entry.signal, who));
+        }
+        self.charges.retain(|(signal, who), _| is_kept(signal, who));
+    }
+
+    pub fn forget(&mut self, actor: &[u8], signal: Option<Name>) -> Outcome {
+        let signals = self.signals(signal)?;
+        let standing = self.standing_of(actor, &signals);
+        reach_if(standing.len() > 1, "FORGET undoes several");
+        for (signal, item) in &standing {
+            self.change_state(signal, item, actor, None, Some(self.now), self.now);
+        }
+        self.erase(actor, &signals);
+        Ok(Expected::count(standing.len()))
+    }
+
+    pub fn retract(&mut self, actor: &[u8], signal: Option<Name>) -> Outcome {
+        require(self.definition.journal.is_some())?;
+        self.drop_expired_journal();
+        let (mut events, mut states) = (0, 0);
+        for signal in self.signals(signal)? {
+            let is_count = matches!(self.definition.signals[signal].kind, Kind::Count(_));
+            for name in Vec::from_iter(self.items.keys().cloned()) {
+                let taken =
+                    self.item_mut(&name).journal.extract_if(.., |(who, entry)| who == actor && entry.signal == signal);
+                let mut taken: Vec<_> = taken.map(|(_, entry)| entry).collect();
+                taken.sort_by_key(|entry| (entry.time, entry.amount, entry.serial));
+                let would_lift = taken.iter().map(|entry| entry.amount).sum::<i64>() < 0;
+                reach_if(would_lift, "retraction would lift");
+                events +=
+                    taken.into_iter().filter(|entry| !would_lift && self.take_back(&name, *entry, is_count)).count();
+                if self.item(&name).trace(signal, actor).state.is_some() {
+                    self.change_state(signal, &name, actor, None, None, self.now);
+                    states += 1;
+                }
+                self.item_mut(&name).traces.retain(|key, _| is_count || (key.0, &*key.1) != (signal, actor));
+            }
+        }
+        reach_if(events > 0 && states > 0, "events and states retracted");
+        Ok(retraction(events, states))
+    }
+
+    fn take_back(&mut self, item: &[u8], entry: Entry, is_count: bool) -> bool {
+        let opposite = Entry { amount: -entry.amount, serial: 0, ..entry };
+        if self.check_sums(item, opposite, self.now).is_err() {
+            return false;
+        }
+        for entries in self.item_mut(item).entries.values_mut() {
+            reach_if(!entries.contains(&entry), "retracted event not in a window");
+            entries.extend(entries.contains(&entry).then_some(opposite));
+        }
+        if is_count {
+            self.queue_count(entry.signal, item, opposite.amount);
+        }
+        true
+    }
+
+    pub fn merge(&mut self, from: &[u8], to: &[u8]) -> Outcome {
+        if self.blocked.contains(from) || self.blocked.contains(to) {
+            reach("blocked actor not merged");
+            return Ok(Expected::Int(0));
+        }
+        let (signals, rules) = (self.signals(None)?, self.definition.signals.clone());
+        let has_rival = |(signal, item): &(Name, Bytes)| {
+            let mut group = signals.iter().filter(|other| {
+                *other == signal || (rules[signal].group.is_some() && rules[*other].group == rules[signal].group)
+            });
+            group.any(|other| self.item(item).trace(other, to).state.is_some())
+        };
+        let standing = self.standing_of(from, &signals);
+        let are_undone: Vec<_> = standing.iter().map(has_rival).collect();
+        for ((signal, item), is_undone) in standing.iter().zip(&are_undone) {
+            let trace = self.item(item).trace(signal, from);
+            if *is_undone {
+                reach(if trace.time.is_some() {
+                    "merged state undone at its time"
+                } else {
+                    "merged state with no time"
+                });
+                let time =
+                    trace.time.filter(|time| *time <= self.now || rules[signal].kind == Kind::Toggle { first: true });
+                self.change_state(signal, item, from, None, time, self.now);
+            } else {
+                reach("state moved");
+                self.queue_state(signal, item, from, None);
+                self.queue_state(signal, item, to, trace.state);
+                self.item_mut(item).traces.insert((signal, to.to_vec()), trace);
+            }
+        }
+        for item in self.items.values_mut() {
+            item.journal.iter_mut().filter(|(who, _)| who == from).for_each(|(who, _)| *who = to.to_vec());
+            for signal in &signals {
+                let marks = item.trace(signal, from).marks;
+                if let (Kind::Count(dedup), false) = (rules[signal].kind, marks.is_empty()) {
+                    let own = &mut item.traces.entry((signal, to.to_vec())).or_default().marks;
+                    reach_if(matches!(dedup, Dedup::Cooldown(_)) && !own.is_empty(), "cooldowns merged");
+                    own.extend(marks);
+                    own.sort();
+                }
+            }
+        }
+        self.erase(from, &signals);
+        Ok(Expected::count(are_undone.iter().filter(|is_undone| !**is_undone).count()))
+    }
+
+    pub fn items_of(&self, signal: Name, top: &Top, now: i64) -> Outcome {
+        let is_count = matches!(self.definition.signals.get(signal).ok_or("ERR")?.kind, Kind::Count(_));
+        require(!is_count || self.definition.journal.is_some())?;
+        let (actor, filtered) = (top.list.viewer.as_ref().unwrap(), self.list(&top.list, now)?);
+        let times = self.items.iter().filter_map(|(name, item)| {
+            let (trace, own) = (item.trace(signal, actor), item.journal.iter().filter(|(who, _)| who == actor));
+            let gains =
+                own.filter(|(_, entry)| entry.signal == signal && entry.amount > 0 && self.is_journaled(entry, now));
+            let time = if is_count {
+                Some(gains.map(|(_, entry)| entry.time).max()?)
+            } else {
+                trace.state.map(|_| trace.time)?
+            };
+            Some((Reverse(time), name))
+        });
+        let mut found: Vec<_> = times.filter(|(_, name)| filtered.passes_filter(name)).collect();
+        found.sort();
+        reach_if(found.len() > 1, if is_count { "journaled items" } else { "items with a state" });
+        reach_if(found.len() > 4_096, "more items than one go sorts");
+        let whole = self.list(&List { filter: None, ..top.list.clone() }, now)?;
+        let page =
+            found.into_iter().skip(top.offset.unwrap_or(0)).take(top.count).map(|(Reverse(time), name)| {
+                match top.form {
+                    Form::Plain => Expected::text(name),
+                    _ => Expected::Map(
+                        [whole.details(name), vec![("at", time.map_or(Expected::Nil, Expected::Int))]].concat(),
+                    ),
+                }
+            });
+        Ok(Expected::Array(page.collect()).in_json_if(top.form == Form::Json))
+    }
+
+    pub fn actors_of(&self, signal: Name, item: &[u8]) -> Result<Vec<Expected>, Refusal> {
+        let rules = self.definition.signals.get(signal).filter(|signal| signal.actors).ok_or("ERR")?;
+        let traces =
+            self.item(item).traces.iter().filter(|((name, _), trace)| *name == signal && trace.state.is_some());
+        let mut found: Vec<_> = traces.map(|((_, actor), trace)| (Reverse(trace.time), actor, trace.state)).collect();
+        found.sort();
+        reach_if(found.len() > 1, "several actors");
+        let row = |(Reverse(time), actor, state): (Reverse<Option<i64>>, &Bytes, _)| {
+            Expected::Array(vec![
+                Expected::text(actor),
+                state_reply(rules.kind, state),
+                time.map_or(Expected::Nil, Expected::Int),
+            ])
+        };
+        Ok(found.into_iter().map(row).collect())
+    }
+}
+
+pub fn retraction(events: usize, states: usize) -> Expected {
+    Expected::Map(vec![
+        ("events", Expected::count(events)),
+        ("states", Expected::count(states)),
+        ("more", Expected::Int(0)),
+    ])
+}
