@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Board;
-use super::definition::SignalKind;
+use super::definition::{SignalKind, WindowKind};
 use super::events::{Action, Event, Mode};
 use super::signals::{ActorKey, JournalEntry};
 use crate::collections::Id;
@@ -92,8 +92,10 @@ impl Board {
             }
             let increment = self.increment(event, id, -entry.delta, entry.at);
             let journal = self.signals[event.signal].journal.as_ref().expect("the entries came from it");
-            for (_, window) in self.windows.iter_mut().enumerate().filter(|(at, _)| !journal.is_wiped(entry, *at)) {
-                window.add(increment, &self.clock, &mut self.items);
+            for (at, (window, rules)) in self.windows.iter_mut().zip(&self.definition.windows).enumerate() {
+                if !journal.is_wiped(entry, at) && (entry.at <= now || rules.kind == WindowKind::Total) {
+                    window.add(increment, &self.clock, &mut self.items);
+                }
             }
             if !increment.is_toggle {
                 self.queue_count(event, -entry.delta);

@@ -50,8 +50,19 @@ class Traffic(threading.Thread):
                 ("HOT.RATE", board, item, actor, choice([0, 1, 3.333333, 5])),
                 ("HOT.UNDO", board, "rating", item, actor),
             ]
+            other = choice([other for other in ACTORS if other != actor])
+            clean_ups = [
+                ("HOT.FORGET", board, actor),
+                ("HOT.FORGET", board, actor, "SIGNAL", "like"),
+                ("HOT.RETRACT", board, actor),
+                ("HOT.RETRACT", board, actor, "SIGNAL", "sale"),
+                ("HOT.MERGE", board, actor, other),
+                ("HOT.MERGE", board, other, actor),
+                ("HOT.BLOCK", board, actor),
+                ("HOT.UNBLOCK", board, *ACTORS),
+            ]
             try:
-                self.client.execute_command(*choice(events * 20 + [("HOT.FORGET", board, actor)]))
+                self.client.execute_command(*choice(events * 20 + clean_ups))
             except redis.ConnectionError:
                 continue
             self.sent += 1

@@ -142,16 +142,22 @@ fn writes_and_dumps_in_the_middle_are_kept_whole() {
 fn a_cache_that_was_filled_during_the_work_hears_of_later_changes() {
     let server = big_board();
     let (mut cache, mut writer) = (server.connect(), server.connect());
-    cache.run_all(["CLIENT TRACKING ON", &define(0)]);
-    cache.send("HOT.CARD b");
-    // If the reader is put aside, this ends the tracking that its command began.
-    wait_until("the read has begun", || server.info("cmdstat_hot.card") + &server.info("tracking_total_keys") != "0");
-    writer.run("HOT.ADD b late item-0059999 ''");
-    assert_eq!(cache.receive().int(), 40_000);
-    let heard_before_the_reply = cache.take_pushes().len();
-    writer.run("HOT.ADD b late new ''");
+    cache.run("CLIENT TRACKING ON");
     let is_synchronous = server.version() < (7, 2) || !server.puts_readers_aside();
-    assert_eq!(cache.take_pushes().len() + if is_synchronous { heard_before_the_reply } else { 0 }, 1);
+    wait_until("a write comes during the work", || {
+        cache.run_all([define(1), define(0)]);
+        cache.take_pushes();
+        cache.send("HOT.CARD b");
+        // If the reader is put aside, this ends the tracking that its command began.
+        let replies = writer.run_all(["MULTI", "INFO hot", "HOT.ADD b late item-0059999 ''", "EXEC"]);
+        assert_eq!(cache.receive().int(), 40_000);
+        let heard_before_the_reply = cache.take_pushes().len();
+        let has_waited = replies[3].items()[0].text().contains("hot_waiting_clients:1");
+        if is_synchronous { heard_before_the_reply == 1 } else { has_waited }
+    });
+    cache.run_all(is_synchronous.then_some("HOT.CARD b"));
+    writer.run("HOT.ADD b late new ''");
+    assert_eq!(cache.take_pushes().len(), 1);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Redis Cluster, with three primaries.
 
-use crate::common::{Traffic, Waiter, add_many, all_new, every_command};
+use crate::common::{NOON, Traffic, WRITES, Waiter, add_many, all_new, every_command, furnish};
 use crate::support::{Cluster, Server, wait_until};
 
 /// The key `b` is in the first node's slots.
@@ -51,6 +51,20 @@ fn a_slot_migrates_under_writes() {
     }
     traffic.assert_exact_on(&cluster.nodes[2]);
     assert_time_moves(&cluster.nodes[2]);
+}
+
+#[test]
+fn a_board_moves_with_its_digest_after_each_write() {
+    let cluster = Cluster::of(|| Server::stopped().clock(NOON));
+    let keys = (0..).map(|number| format!("board-{number}")).filter(|key| cluster.slot(key) < SLOT);
+    for (key, line) in keys.zip(WRITES) {
+        furnish(&mut cluster.nodes[0].connect(), &key, "event");
+        cluster.nodes[0].run(&line.replacen(" b", &format!(" {key}"), 1));
+        let digest = format!("DEBUG DIGEST-VALUE {key}");
+        let before = cluster.nodes[0].run(&digest);
+        cluster.migrate(&key, 0, 1);
+        assert_eq!(cluster.nodes[1].run(&digest), before, "{line}");
+    }
 }
 
 #[track_caller]

@@ -77,6 +77,12 @@ fn too_few_arguments_are_refused_before_a_transaction_runs() {
         ("SHOW", 2),
         ("DEL", 2),
         ("FORGET", 2),
+        ("ITEMS", 4),
+        ("ACTORS", 4),
+        ("RETRACT", 2),
+        ("BLOCK", 2),
+        ("UNBLOCK", 2),
+        ("MERGE", 3),
         ("DRAIN", 1),
         ("ACK", 2),
     ] {
@@ -157,6 +163,16 @@ fn commands_are_in_the_categories_that_the_server_allows() {
     assert_eq!(&members("fast") ^ &members("slow"), all);
     assert_eq!(members("blocking"), BTreeSet::from(["hot.btop".to_owned()]));
 
+    let personal =
+        BTreeSet::from(["items", "actors", "retract", "block", "unblock", "merge"].map(|name| format!("hot.{name}")));
+    let allows_lists_alone = |category| {
+        assert_eq!(members(category), personal);
+        let mut site = user(&server, &format!("~* +@all -@{category}"));
+        site.run("HOT.TOP b 5");
+        site.expect_error("HOT.ITEMS b like ann 5", "NOPERM");
+    };
+    allows_lists_alone("dangerous");
+
     let mut reader = user(&server, "~* +@all -@write");
     reader.run_all(READS);
     for line in WRITES {
@@ -164,6 +180,7 @@ fn commands_are_in_the_categories_that_the_server_allows() {
     }
     if server.version() >= (7, 4) || !server.info("valkey_version").is_empty() {
         assert_eq!(members("hot"), all);
+        allows_lists_alone("hot-people");
         assert_eq!(user(&server, "~* +@hot").run("HOT.VIEW b kettle zoe"), Reply::Int(1));
     }
 }

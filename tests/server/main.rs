@@ -7,6 +7,7 @@ mod history;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod activity;
 mod backfill;
 mod bad_input;
 mod catching_up;
@@ -36,10 +37,12 @@ mod maxmemory;
 mod memory;
 mod notifications;
 mod panics;
+mod people;
 mod persistence;
 mod ratings;
 mod reading;
 mod replication;
+mod retraction;
 mod scores;
 mod size_limits;
 mod spellings;

@@ -23,6 +23,8 @@ fn at_maxmemory_a_board_can_be_read_and_shrunk_but_not_grown() {
         "HOT.SET b kettle AVAILABLE 0 DATA 7",
         r#"HOT.DEFINE b '{"windows": {"new": {"kind": "total"}}}' FORCE"#,
         "HOT.HIDE other cup",
+        "HOT.BLOCK other bot",
+        "HOT.MERGE b ann bob",
         "HOT.UNLIKE other cup ann",
     ] {
         client.expect_error(line, "OOM");
@@ -32,6 +34,9 @@ fn at_maxmemory_a_board_can_be_read_and_shrunk_but_not_grown() {
 
     let batch = client.run("HOT.DRAIN b").field("batch").int();
     client.expect(&format!("HOT.ACK b {batch}"), "1");
+    client.expect("HOT.BLOCK b bob", "1");
+    client.expect("HOT.RETRACT b bob", "{events: 2, states: 1, more: 0}");
+    client.expect("HOT.UNBLOCK b bob", "1");
     client.expect("HOT.FORGET b ann", "2");
     client.expect("HOT.DEL b kettle", "OK");
     client.expect("HOT.CLEAR b today", "OK");

@@ -9,7 +9,8 @@ use crate::common::as_first_released;
 use crate::history::{Answer, History, Request, Shape, Step, seeds};
 use crate::support::Server;
 
-const NEW_KEYS: [&str; 7] = ["fields", "week_starts", "decimals", "group", "score", "all", "ranks"];
+const NEW_KEYS: [&str; 9] =
+    ["journal", "actors", "fields", "week_starts", "decimals", "group", "score", "all", "ranks"];
 
 fn without_new_keys(definition: Json) -> Json {
     match definition {
@@ -34,6 +35,7 @@ fn a_released_primary_feeds_a_replica_that_answers_as_it_does() {
         for round in 0..4 {
             for _ in 0..300 {
                 match history.next(&model) {
+                    Step::Request(Request::Retract(..) | Request::Merge { .. } | Request::Block(_)) => {}
                     // The model only steers the history here. The primary refuses the options and spellings that it doesn't know.
                     Step::Request(request) if !request.is_read() => {
                         model.apply(&request, &Answer::Nil);
@@ -63,6 +65,7 @@ fn a_released_primary_feeds_a_replica_that_answers_as_it_does() {
             reads.extend((0..200).map(|_| history.read(&model)));
             reads.retain(|read| !matches!(read, Request::Info { .. } | Request::Scan { .. } | Request::Btop { .. }));
             reads.retain(|read| !matches!(read, Request::Groups(_) | Request::Explain { .. }));
+            reads.retain(|read| !matches!(read, Request::Items(..) | Request::Actors { .. }));
             let reads: Vec<_> = reads.iter().map(|read| read.args(b"b", &mut rng)).collect();
             let (new, old) = (replica.connect().call_all(&reads), client.call_all(&reads));
             let known: Vec<_> =

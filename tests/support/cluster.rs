@@ -10,9 +10,14 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn start() -> Self {
+        Self::of(Server::stopped)
+    }
+
+    /// With primaries that `stopped` sets up.
+    pub fn of(stopped: impl Fn() -> Server) -> Self {
         let mut cluster = Self { nodes: Vec::new() };
         for (index, range) in SLOT_RANGES.iter().enumerate() {
-            let node = start_node();
+            let node = start_node(stopped());
             node.run(&format!("CLUSTER SET-CONFIG-EPOCH {}", index + 1));
             node.run(&format!("CLUSTER ADDSLOTSRANGE {range}"));
             cluster.join(node);
@@ -25,7 +30,7 @@ impl Cluster {
 
     /// Adds a synchronised replica of a node, and returns its index.
     pub fn add_replica(&mut self, primary: usize) -> usize {
-        self.join(start_node());
+        self.join(start_node(Server::stopped()));
         let index = self.nodes.len() - 1;
         self.nodes[index].run(&format!("CLUSTER REPLICATE {}", self.id(primary)));
         self.nodes[index].catch_up_with(&self.nodes[primary]);
@@ -74,8 +79,8 @@ impl Cluster {
     }
 }
 
-fn start_node() -> Server {
-    Server::stopped()
+fn start_node(server: Server) -> Server {
+    server
         .config("cluster-enabled yes\ncluster-allow-replica-migration no")
         .config(&format!("cluster-port {}", free_port()))
         .started()

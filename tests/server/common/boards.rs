@@ -13,7 +13,7 @@ pub const MIDNIGHT: i64 = NOON + 12 * HOUR;
 pub const WINDOWS: [&str; 5] = ["today", "hour", "trending", "rising", "ever"];
 
 /// Each read command, as it succeeds on a furnished board at the key `b`.
-pub const READS: [&str; 10] = [
+pub const READS: [&str; 12] = [
     "HOT.TOP b 5",
     "HOT.BTOP b 0 0 5",
     "HOT.GET b kettle",
@@ -23,11 +23,13 @@ pub const READS: [&str; 10] = [
     "HOT.EXPLAIN b kettle",
     "HOT.HISTORY b kettle",
     "HOT.SCAN b 0",
+    "HOT.ITEMS b like ann 5 DETAILS",
+    "HOT.ACTORS b like kettle 5",
     "HOT.INFO b",
 ];
 
 /// Each write command but `HOT.ACK`, as it changes a furnished board at the key `b`.
-pub const WRITES: [&str; 16] = [
+pub const WRITES: [&str; 20] = [
     "HOT.VIEW b kettle zoe",
     "HOT.LIKE b kettle zoe",
     "HOT.UNLIKE b kettle ann",
@@ -39,11 +41,15 @@ pub const WRITES: [&str; 16] = [
     "HOT.HIDE b kettle",
     "HOT.SHOW b spam",
     "HOT.DEL b pan",
+    "HOT.RETRACT b ann",
+    "HOT.MERGE b cy dee",
+    "HOT.BLOCK b eve",
+    "HOT.UNBLOCK b troll",
     "HOT.FORGET b bob",
     "HOT.DRAIN b",
     "HOT.CLEAR b today",
     "HOT.TICK b 1894708800000 FORCE",
-    r#"HOT.DEFINE b '{"clock": "event", "drain": true}' FORCE"#,
+    r#"HOT.DEFINE b '{"clock": "event", "drain": true, "signals": {"like": {"kind": "toggle", "actors": true}}}' FORCE"#,
 ];
 
 /// Every command, on the key `b`.
@@ -64,12 +70,12 @@ pub fn server_at_noon() -> Server {
 /// A definition with each kind of signal and window, on the `wall` or the `event` clock.
 pub fn every_feature(clock: &str) -> String {
     format!(
-        r#"{{"clock": "{clock}", "drain": true, "default_window": "today", "fields": {{"price": "number"}},
+        r#"{{"clock": "{clock}", "drain": true, "journal": "7d", "default_window": "today", "fields": {{"price": "number"}},
             "signals": {{
               "view":   {{"kind": "count", "dedup": "day"}},
               "peek":   {{"kind": "count", "dedup": "30m", "weight": 0}},
               "trade":  {{"kind": "count", "dedup": "none", "weight": 3, "limit": {{"events": 2, "per": "1h"}}}},
-              "like":   {{"kind": "toggle", "weight": 2, "timing": "first"}},
+              "like":   {{"kind": "toggle", "weight": 2, "timing": "first", "actors": true}},
               "rating": {{"kind": "rating"}}}},
             "windows": {{
               "today":    {{"kind": "calendar", "period": "day", "keep": 2}},
@@ -95,6 +101,7 @@ pub fn furnish(client: &mut Client, key: &str, clock: &str) {
         format!(r#"HOT.SET {key} kettle TAGS 2 steel kitchen DATA '{{"price": 39}}' VERSION 3"#),
         format!("HOT.SET {key} pan UNTIL {} VERSION 5 FEED auctions", NOON + 30 * DAY),
         format!("HOT.HIDE {key} spam"),
+        format!("HOT.BLOCK {key} troll"),
     ]);
 }
 
@@ -107,10 +114,12 @@ pub fn answers(client: &mut Client, key: &str) -> Vec<Reply> {
         format!("HOT.GROUPS {key} price 5"),
         format!("HOT.EXPLAIN {key} pan"),
         format!("HOT.HISTORY {key} kettle WINDOW hour"),
+        format!("HOT.ITEMS {key} view ann 5 DETAILS"),
+        format!("HOT.ACTORS {key} like kettle 5"),
     ];
     let mut replies = client.run_all(lists.into_iter().chain(others));
     let info = client.run(&format!("HOT.INFO {key}"));
-    replies.extend(["definition", "now", "pending"].map(|field| info.field(field).clone()));
+    replies.extend(["definition", "now", "pending", "blocked_actors"].map(|field| info.field(field).clone()));
     replies
 }
 

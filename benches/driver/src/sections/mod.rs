@@ -1,5 +1,6 @@
 //! The sections, in the order in which they run.
 
+mod activity;
 mod backlog;
 pub mod clients;
 mod delete;
@@ -40,12 +41,16 @@ pub enum Section {
     Windows,
     /// A draining board against a plain one
     Drain,
+    /// A board with a journal against one with none
+    Journal,
     /// A window with a score against a weighted sum
     Score,
     /// A read after every view
     Mixed,
     /// HOT.TOP against ZREVRANGE, and with tags, an offset and invisible items
     Top,
+    /// HOT.ITEMS and HOT.ACTORS against ZREVRANGE, and what a heavy actor or item holds the server for
+    Activity,
     /// Views with an AOF and with a replica, and the bytes replicated
     Durable,
     /// Rate and latency from 50 connections with no pipeline
@@ -84,7 +89,7 @@ pub enum Section {
     Shapes,
     /// 100,000 small boards: memory and idle CPU
     Boards,
-    /// Memory over a simulated month
+    /// Memory over a simulated month, with and without a journal
     Month,
     /// Memory after everything has expired
     Expiry,
@@ -110,6 +115,7 @@ pub fn run(rig: &mut Rig, chosen: &[Section], durability: Durability) -> Result<
         rig.set_durability(durability)?;
         let outcome = match group[0] {
             Section::Top => reads::on_standard(rig),
+            Section::Activity => activity::run(rig),
             Section::Durable => durable::run(rig),
             Section::Clients => clients::run(rig),
             Section::Waiters => waiters::run(rig),

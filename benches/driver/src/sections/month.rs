@@ -1,7 +1,7 @@
 //! Thirty days of steady traffic on the event clock. Each day has its own actors, and a tenth of its items are new.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::boards::{self, DAY, HOUR, KEY, long_ago, on_event_clock};
 use crate::figure::{Samples, Target};
@@ -14,8 +14,25 @@ pub const TABLE: &str = "month";
 pub const STEADY: &str = "memory at the end of day 30, per view of one day";
 
 pub fn run(rig: &mut Rig) -> Result<()> {
-    let (daily, start) = (rig.sized(100_000), long_ago());
-    let definition = on_event_clock(json!({}));
+    let daily = rig.sized(100_000);
+    let plain = live(rig, daily, on_event_clock(json!({})))?;
+    let journaled = live(rig, daily, on_event_clock(json!({"journal": "7d"})))?;
+    let flat = |bytes: &[f64]| Samples::one(bytes[2] / bytes[0]);
+    rig.report.table(TABLE, "A simulated month");
+    rig.report.show(STEADY, &Samples::one(plain[2]).per(daily), " B");
+    rig.report.judge("memory on day 30 over day 10", &flat(&plain), "×", Target::at_most(1.1));
+    rig.report.show(
+        "with a journal of seven days: memory per view of one day",
+        &Samples::one(journaled[2]).per(daily),
+        " B",
+    );
+    rig.report.judge("with that journal: day 30 over day 10", &flat(&journaled), "×", Target::at_most(1.1));
+    Ok(())
+}
+
+/// Gives the bytes in use at the end of every tenth day.
+fn live(rig: &mut Rig, daily: usize, definition: Value) -> Result<Vec<f64>> {
+    let start = long_ago();
     rig.server.flush()?;
     let before = rig.server.memory()?;
     rig.server.control.call(words!["HOT.DEFINE", KEY, definition])?;
@@ -38,8 +55,5 @@ pub fn run(rig: &mut Rig) -> Result<()> {
             progress(format_args!("day {day}: {:.0} bytes", bytes[bytes.len() - 1]));
         }
     }
-    rig.report.table(TABLE, "A simulated month");
-    rig.report.show(STEADY, &Samples::one(bytes[2]).per(daily), " B");
-    rig.report.judge("memory on day 30 over day 10", &Samples::one(bytes[2] / bytes[0]), "×", Target::at_most(1.1));
-    Ok(())
+    Ok(bytes)
 }

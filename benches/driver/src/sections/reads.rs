@@ -43,7 +43,7 @@ pub fn on_large(rig: &mut Rig) -> Result<()> {
 }
 
 /// Repeats one read. Its whole reply is checked once, and its length every time.
-fn repeated<'a>(name: &str, times: usize, command: &str, length: usize, exactly: Expect) -> Way<'a> {
+pub fn repeated<'a>(name: &str, times: usize, command: &str, length: usize, exactly: Expect) -> Way<'a> {
     let command: Vec<String> = command.split_whitespace().map(String::from).collect();
     let mut prepare = Batch::default();
     prepare.push_with(&[], &command, exactly);

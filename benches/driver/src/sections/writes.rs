@@ -3,17 +3,17 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::Section::{self, Drain, Lua, Madd, Mixed, Recipe, Score, View, Windows};
+use super::Section::{self, Drain, Journal, Lua, Madd, Mixed, Recipe, Score, View, Windows};
 use crate::batch::Expect;
 use crate::boards::{self, KEY, MADD, VIEW, five_windows, with_a_score};
-use crate::figure::Target;
+use crate::figure::{Samples, Target};
 use crate::race::{self, Way};
 use crate::resp::words;
 use crate::rig::Rig;
 use crate::stock::{self, FLOOR, LUA, RECIPE, SORTED_SET, ZINCRBY};
 use crate::workload::{self, counted};
 
-pub const SECTIONS: [Section; 8] = [View, Lua, Recipe, Madd, Windows, Drain, Score, Mixed];
+pub const SECTIONS: [Section; 9] = [View, Lua, Recipe, Madd, Windows, Drain, Journal, Score, Mixed];
 pub const TIME_TABLE: &str = "view-time";
 pub const MEMORY_TABLE: &str = "view-memory";
 
@@ -24,6 +24,7 @@ pub const MEMORY_AGAINST_LUA: Target = Target::at_most(0.65).aiming(0.45);
 
 const FIVE: &str = "HOT.VIEW, five windows";
 const DRAINING: &str = "HOT.VIEW, draining";
+const JOURNALED: &str = "HOT.VIEW, with a journal";
 const SCORED: &str = "HOT.VIEW, with a score";
 const VIEW_AND_TOP: &str = "HOT.VIEW then HOT.TOP 10";
 const SCORED_VIEW_AND_TOP: &str = "HOT.VIEW then HOT.TOP 10, with a score";
@@ -38,6 +39,7 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
     ways.extend(has(Madd).then(|| boards::madd(KEY, &json!({}), views)));
     ways.extend(has(Windows).then(|| boards::view(KEY, &five_windows(), views).named(FIVE)));
     ways.extend(has(Drain).then(|| boards::view(KEY, &json!({"drain": true}), views).named(DRAINING)));
+    ways.extend(has(Journal).then(|| boards::view(KEY, &json!({"journal": "7d"}), views).named(JOURNALED)));
     ways.extend(has(Score).then(|| boards::view(KEY, &with_a_score(), views).named(SCORED)));
     if has(View) {
         ways.extend([stock::floor(views), stock::zincrby(views)]);
@@ -57,7 +59,9 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
         report.show(&cost.name, &cost.micros, " µs");
     }
     report.table(MEMORY_TABLE, "Memory per counted view");
-    for cost in costs.0.iter().filter(|cost| [VIEW, FIVE, DRAINING, ZINCRBY, LUA, RECIPE].contains(&&*cost.name)) {
+    for cost in
+        costs.0.iter().filter(|cost| [VIEW, FIVE, DRAINING, JOURNALED, ZINCRBY, LUA, RECIPE].contains(&&*cost.name))
+    {
         report.show(&cost.name, &cost.memory.per(counted(views)), " B");
     }
 
@@ -71,6 +75,7 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
         (Madd, "HOT.MADD's speed over the Lua script's", LUA, MADD, MADD_FASTER_THAN_LUA),
         (Windows, "time into five windows over one", FIVE, VIEW, Target::at_most(3.0).aiming(2.0)),
         (Drain, "time on a draining board over a plain one", DRAINING, VIEW, Target::at_most(1.25)),
+        (Journal, "time with a journal over none", JOURNALED, VIEW, Target::at_most(1.35).aiming(1.15)),
         (Score, "time into a window with a score over a weighted sum", SCORED, VIEW, Target::at_most(1.3)),
         (
             Mixed,
@@ -88,6 +93,11 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
     if has(Lua) {
         let ratio = costs.of(VIEW).memory.over(&costs.of(LUA).memory);
         report.judge("memory over the Lua script's", &ratio, "×", MEMORY_AGAINST_LUA);
+    }
+    if has(Journal) {
+        let runs = costs.of(JOURNALED).memory.0.iter().zip(&costs.of(VIEW).memory.0);
+        let added = Samples(runs.map(|(with, without)| with - without).collect()).per(counted(views));
+        report.judge("memory that a journal adds to a counted view", &added, " B", Target::at_most(16.0).aiming(10.0));
     }
     Ok(())
 }
