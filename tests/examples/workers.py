@@ -21,7 +21,12 @@ SIGNALS = {
     "dislike": {"kind": "toggle", "group": "vote"},
     "rating": {"kind": "rating", "min": 0, "max": 5},
 }
-DEFINITION = {"drain": True, "journal": "1h", "signals": SIGNALS, "windows": {"ever": {"kind": "total"}}}
+DEFINITION = {
+    "drain": True,
+    "journal": "1h",
+    "signals": SIGNALS,
+    "windows": {"ever": {"kind": "total"}},
+}
 AWKWARD_IDS = [
     b"nul\0byte",
     b"\xff\xfe not UTF-8",

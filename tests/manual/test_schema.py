@@ -16,7 +16,7 @@ VALIDATOR = Draft7Validator(SCHEMA)
 SIGNALS = {
     "count": {"kind": "count", "dedup": "day", "limit": {"events": 5, "per": "1m"}},
     "money": {"kind": "count", "dedup": "none", "decimals": 2},
-    "vote": {"kind": "toggle", "group": "vote"},
+    "vote": {"kind": "toggle", "group": "vote", "actors": True},
     "toggle": {"kind": "toggle", "timing": "first", "weight": -2, "floor": False},
     "rating": {"kind": "rating", "min": -1e12, "max": 1e12, "prior": {"mean": 3, "count": 5}},
 }
@@ -35,6 +35,7 @@ FULL = {
     "week_starts": "sunday",
     "clock": "event",
     "lateness": "2d",
+    "journal": "7d",
     "drain": True,
     "signals": {"view": {"kind": "count", "dedup": "none"}, **SIGNALS},
     "windows": {"main": {"kind": "total"}, **WINDOWS},
@@ -42,7 +43,7 @@ FULL = {
     "fields": {"price": "number"},
 }
 
-SETTINGS = ["version", "day_starts", "week_starts", "clock", "lateness", "drain"]
+SETTINGS = ["version", "day_starts", "week_starts", "clock", "lateness", "journal", "drain"]
 ABSENT = object()
 NUMBERS = [-1e13, -1e9 - 1, -1e9, -1, 0, 0.5, 1, 5.0, 6, 7, 100, 101, 400, 401, 1e9 + 0.5, 10**13]
 DURATIONS = ["1h", "60m", "01h", "0h", "1.5h", "-1h", "1H", "1y", "1h30m", "1", " 1h"]

@@ -12,7 +12,6 @@ use redis_hot::board::snapshot::VERSION;
 use crate::common::as_first_released;
 use crate::support::Server;
 
-const KEYS: [&str; 2] = ["shop", "replay"];
 const ARROW: &str = " => ";
 
 fn directory(version: u64) -> PathBuf {
@@ -80,8 +79,10 @@ fn an_aof_replays() {
 fn dump_payloads_restore() {
     assert_answers(|server, fixture| {
         let server = server.started();
-        for key in KEYS {
-            let payload = fs::read(fixture.join(format!("{key}.dump"))).unwrap();
+        for file in fs::read_dir(fixture).unwrap().map(Result::unwrap) {
+            let name = file.file_name().into_string().unwrap();
+            let Some(key) = name.strip_suffix(".dump") else { continue };
+            let payload = fs::read(file.path()).unwrap();
             assert_eq!(server.connect().call(&[b"RESTORE", key.as_bytes(), b"0", &payload]).to_string(), "OK");
         }
         server
@@ -108,7 +109,7 @@ fn write_the_fixture() {
     server.run("SAVE");
     fs::copy(server.dir().join("dump.rdb"), fixture.join("dump.rdb")).unwrap();
     copy_files(&server.dir().join("appendonlydir"), &fixture.join("appendonlydir"));
-    for key in KEYS {
+    for key in server.run("KEYS *").texts() {
         fs::write(fixture.join(format!("{key}.dump")), server.run(&format!("DUMP {key}")).bytes()).unwrap();
     }
     fs::write(fixture.join("answers.txt"), answer(&server, &answers, VERSION).join("\n") + "\n").unwrap();
