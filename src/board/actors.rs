@@ -43,6 +43,7 @@ impl Board {
         }
         self.commit();
         let (states, now) = (self.sorted_states(&key, signals.clone()), self.clock.stored_time());
+        self.commit_each(states.len());
         let undone =
             states.into_iter().filter(|(signal, id, _)| self.remove_state(*signal, actor, *id, Some(now))).count();
         signals.for_each(|signal| self.remove_actor(signal, &key, None));
@@ -62,13 +63,13 @@ impl Board {
         };
         let states = self.sorted_states(&guest, signals.clone());
         let moving: Vec<_> = states.iter().map(can_move).collect();
+        self.commit_each(states.len());
         for ((signal, id, state), &moves) in states.into_iter().zip(&moving) {
             let time = self.signals[signal].time_of(&guest, id);
             if !moves {
                 self.remove_state(signal, from, id, time);
                 continue;
             }
-            self.commit();
             let (item, replaced) = (self.items.name(id).to_vec(), self.signals[signal].state(&member, id));
             self.signals[signal].set_state(&member, id, replaced, state, time, &mut self.items);
             self.signals[signal].set_state(&guest, id, state, State::default(), None, &mut self.items);
@@ -80,10 +81,15 @@ impl Board {
         moving.into_iter().filter(|moves| *moves).count()
     }
 
+    /// Each change counts as a write, for its share of expiry.
+    fn commit_each(&mut self, changes: usize) {
+        self.revision += changes as u64;
+    }
+
     fn remove_actor(&mut self, signal: usize, actor: &ActorKey, heir: Option<&ActorKey>) {
-        for id in self.signals[signal].remove_actor(actor, heir, &self.clock, &mut self.items) {
-            // Each counts as a write, for its share of expiry.
-            self.commit();
+        let held = self.signals[signal].remove_actor(actor, heir, &self.clock, &mut self.items);
+        self.commit_each(held.len());
+        for id in held {
             self.lists.note_item(id);
             self.items.release(id);
         }

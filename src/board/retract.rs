@@ -10,6 +10,8 @@ use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
 
 const ITEMS_AT_ONCE: usize = 1_000;
+/// No further item is begun after so many. One item's must go together, since their sum decides.
+const EVENTS_AT_ONCE: usize = 20_000;
 
 #[derive(Default)]
 pub struct Retracted {
@@ -28,8 +30,8 @@ impl Board {
             entries.map(|entry| entry.id).chain(signal.states_of(actor).map(|(id, _)| id))
         });
         let mut ids = BTreeSet::new();
-        let has_more = found.filter(|id| !self.items.is_deleted(*id)).any(|id| {
-            let is_full = ids.len() == ITEMS_AT_ONCE && !ids.contains(&id);
+        let has_more = found.filter(|id| !self.items.is_deleted(*id)).enumerate().any(|(events, id)| {
+            let is_full = (ids.len() == ITEMS_AT_ONCE || events >= EVENTS_AT_ONCE) && !ids.contains(&id);
             ids.extend((!is_full).then_some(id));
             is_full
         });
@@ -51,10 +53,10 @@ impl Board {
         let mut ids: Vec<_> = known.iter().map(|(id, _)| *id).collect();
         ids.sort_unstable();
         ids.dedup();
-        for id in &ids {
-            self.items.hold(*id);
+        if !ids.is_empty() {
             self.commit();
         }
+        ids.iter().for_each(|id| self.items.hold(*id));
         for signal in self.signal_range(signal) {
             let (journal, now) = (self.signals[signal].journal.as_mut(), self.clock.stored_time());
             let mut entries =

@@ -95,14 +95,17 @@ impl Board {
 
     /// Removes a state with its first time, as an undo at `at` would, or with none in total windows only. Says whether it stood.
     pub(super) fn remove_state(&mut self, signal: usize, actor: &[u8], id: Id, at: Option<i64>) -> bool {
-        let (key, item, now) = (ActorKey::new(actor), self.items.name(id).to_vec(), self.clock.stored_time());
-        let event = Event { signal, item: &item, actor, action: Action::Undo, at, token: None, mode: Mode::Live };
+        let (key, now) = (ActorKey::new(actor), self.clock.stored_time());
         let state = self.signals[signal].state(&key, id);
+        if state == State::default() {
+            return false;
+        }
+        let item = self.items.name(id).to_vec();
+        let event = Event { signal, item: &item, actor, action: Action::Undo, at, token: None, mode: Mode::Live };
         // This is never refused, so a sum that is at its limit goes without the undo.
         let has_room = |at: &i64| *at <= now && self.check_room(&event, Some(id), -1, Some(*at), now).is_ok();
         let window_at = at.and_then(|at| window_time(state, at, now)).filter(has_room);
         self.items.hold(id);
-        self.commit();
         self.signals[signal].set_state(&key, id, state, State::default(), None, &mut self.items);
         if state.value.is_some() {
             self.spread_state(&event, id, None, window_at);

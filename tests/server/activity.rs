@@ -110,3 +110,18 @@ fn many_actors_and_many_items_are_put_in_order_in_slices() {
     client.run(&Protocols::define(&site("", false)));
     wait_until("the memory is given back", || memory() < with_actors - 60_000 * 80);
 }
+
+#[test]
+fn an_undated_item_stays_listed_while_a_deleted_one_is_swept_away() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    client.run(&Protocols::define(&site(JOURNAL, false)));
+    client.run_all(["HOT.LIKE b undated ann IMPORT", "HOT.LIKE b gone ann", "HOT.LIKE b dated ann"]);
+    add_many(&mut client, "b", "like", 0..20_000, |number| ["gone".into(), number.to_string()]);
+    // Each write moves the sweep on a little, and no timer can finish it in between.
+    let turns = (0..3_000).flat_map(|turn| [format!("HOT.VIEW b other {turn}"), "HOT.ITEMS b like ann 9".into()]);
+    let script = ["MULTI".into(), "HOT.DEL b gone".into()].into_iter().chain(turns).chain(["EXEC".into()]);
+    let replies = client.run_all(script).pop().unwrap();
+    assert!(replies.items().iter().skip(2).step_by(2).all(|list| list.to_string() == "['dated', 'undated']"));
+    wait_until("the item is gone", || server.run("HOT.INFO b").field("actors").int() < 4_000);
+}

@@ -107,3 +107,13 @@ fn the_journal_gives_its_memory_back_as_it_expires_and_as_items_are_deleted() {
     server.set_clock(NOON + 9 * HOUR + 1_000);
     wait_until("the board is as good as empty", || memory() < empty + 10_000);
 }
+
+#[test]
+fn a_call_takes_fewer_items_if_each_has_many_events() {
+    let mut both = Protocols::defined(r#""journal": "1d", "signals": {"view": {"kind": "count", "dedup": "none"}}"#);
+    let mut client = both.server.connect();
+    add_many(&mut client, "b", "view", 0..45_000, |number| [(number % 3).to_string(), "bot".into()]);
+    client.expect("HOT.RETRACT b bot", "{events: 30000, states: 0, more: 1}");
+    client.expect("HOT.RETRACT b bot", "{events: 15000, states: 0, more: 0}");
+    both.expect("HOT.CARD b", "0");
+}

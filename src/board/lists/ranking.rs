@@ -43,9 +43,9 @@ impl Ranking {
         let build = if depth == WHOLE && !source.refinement.has_groups() {
             // With room for items that arrive meanwhile, since growing would copy it all at one go.
             let len = source.max_len(items);
-            Build::Collect(Scan::new(items), Vec::with_capacity(len + len / 8))
+            Build::Collect(Scan::new(source, items), Vec::with_capacity(len + len / 8))
         } else {
-            Build::Place(Scan::new(items))
+            Build::Place(Scan::new(source, items))
         };
         Self {
             cap: source.refinement.cap.map(|cap| Box::new(Partition::new(cap, true, setbacks))),
@@ -97,13 +97,14 @@ impl Ranking {
 
     /// At least what it has allocated.
     pub fn bytes(&self) -> usize {
-        let unsorted = match self.build.as_deref() {
-            Some(Build::Collect(_, entries)) => entries.capacity(),
-            Some(Build::Sort(sorter, _)) => sorter.capacity(),
-            _ => 0,
+        let building = match self.build.as_deref() {
+            Some(Build::Place(scan)) => scan.bytes(),
+            Some(Build::Collect(scan, entries)) => scan.bytes() + entries.capacity() * size_of::<Entry>(),
+            Some(Build::Sort(sorter, _)) => sorter.capacity() * size_of::<Entry>(),
+            None => 0,
         };
         let groups = self.cap.as_deref().map_or(0, Partition::bytes) + self.rollup().map_or(0, Rollup::bytes);
-        size_of::<Self>() + self.order.bytes() + groups + unsorted * size_of::<Entry>()
+        size_of::<Self>() + self.order.bytes() + groups + building
     }
 
     /// Brings it nearer to date, and says whether it got there, unless it has run short.

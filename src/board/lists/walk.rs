@@ -91,9 +91,8 @@ pub fn sort_trail(source: &Source<'_>, depth: usize, items: &Items, budget: &mut
     let is_filtered = source.refinement.filter.is_some();
     let units_per_item = if is_filtered { source.units_per_item() } else { 0 };
     let trail = source.trail.as_ref().filter(|trail| trail.max_len() * (1 + units_per_item) <= MAX_SORTED)?;
-    let mut found = trail.collect();
+    let mut found = trail.collect(items);
     budget.spend(found.len() * (1 + STEPS_PER_UNIT * units_per_item) / STEPS_PER_UNIT);
-    found.retain(|(id, _)| !items.is_deleted(*id));
     let order = |a: &(Id, Key), b: &(Id, Key)| b.1.cmp(&a.1).then_with(|| items.name(a.0).cmp(items.name(b.0)));
     if !is_filtered && depth < found.len() {
         found.select_nth_unstable_by(depth, order);

@@ -111,7 +111,7 @@ impl Signal {
     pub fn trail(&self, actor: &ActorKey, clock: &Clock) -> Trail<'_> {
         if let SignalKind::Count(_) = self.kind {
             let parts = self.journal.iter().flat_map(|journal| journal.parts_of(actor, clock.stored_time()));
-            return Trail::Events(parts.collect());
+            return Trail::Events(trail::Events::new(parts));
         }
         let times = self.tables.get(TIMES).and_then(|table| table.find_owner(actor));
         Trail::States { marks: self.marks_of(actor, clock.stored_time(), clock), times }

@@ -1,24 +1,56 @@
 //! The items on which one actor has a state or a journaled event, each with its time as a key.
 
+use std::cell::OnceCell;
+
 use smallvec::SmallVec;
 
-use super::journal::Entries;
+use super::journal::{Entries, Entry};
 use super::marks::Marks;
 use super::state::{State, key_of_time};
-use crate::board::items::{Key, UNLISTED};
+use crate::board::items::{Items, Key, UNLISTED};
 use crate::collections::{GROUP, Id, Ids, Pairs};
 
-/// In nanoseconds.
-const COST_OF_LOOKUP: usize = 40;
-const COST_OF_ENTRY: usize = 8;
+/// In nanoseconds a row.
+const COST_OF_STATE: usize = 40;
+const COST_OF_BUCKET: usize = 3;
 
 pub enum Trail<'a> {
-    States {
-        marks: Marks<'a>,
-        times: Option<Pairs<'a>>,
-    },
+    States { marks: Marks<'a>, times: Option<Pairs<'a>> },
+    Events(Events<'a>),
+}
+
+pub struct Events<'a> {
     /// In each bucket, with the latest time of those that are gone.
-    Events(SmallVec<[(Entries<'a>, i64); 2]>),
+    parts: SmallVec<[(Entries<'a>, i64); 2]>,
+    /// What their lists hold, by id, so that a scan needn't unpack them for each group.
+    listed: OnceCell<Vec<(Id, Key)>>,
+}
+
+impl<'a> Events<'a> {
+    pub(super) fn new(parts: impl Iterator<Item = (Entries<'a>, i64)>) -> Self {
+        Self { parts: parts.collect(), listed: OnceCell::new() }
+    }
+
+    /// Hands `each` those that are not gone.
+    fn gains<I: Iterator<Item = Entry>>(&self, of: impl Fn(Entries<'a>) -> I, mut each: impl FnMut(Id, Key)) {
+        for (entries, gone) in &self.parts {
+            of(*entries).filter(|entry| entry.at > *gone).for_each(|entry| each(entry.id, key_of_time(Some(entry.at))));
+        }
+    }
+
+    fn gather(&self, ids: Ids, keys: &mut [Key; GROUP]) {
+        let listed = self.listed.get_or_init(|| {
+            let mut listed = Vec::new();
+            self.gains(Entries::listed_gains, |id, key| listed.push((id, key)));
+            listed.sort_unstable();
+            listed
+        });
+        let mut raise = |id: Id, key: Key| keys[id as usize % GROUP] = keys[id as usize % GROUP].max(key);
+        let (first, last) = (ids.id(ids.span().start), ids.id(ids.span().end - 1));
+        let from_first = &listed[listed.partition_point(|(id, _)| *id < first)..];
+        from_first.iter().take_while(|(id, _)| *id <= last).for_each(|(id, key)| raise(*id, *key));
+        self.gains(|entries| entries.latest_gains(first..=last), raise);
+    }
 }
 
 impl Trail<'_> {
@@ -26,52 +58,62 @@ impl Trail<'_> {
     pub fn max_len(&self) -> usize {
         match self {
             Self::States { marks, .. } => marks.pairs.map_or(0, Pairs::max_len),
-            Self::Events(parts) => parts.iter().map(|(entries, _)| entries.max_items()).sum(),
+            Self::Events(events) => events.parts.iter().map(|(entries, _)| entries.max_items()).sum(),
         }
     }
 
     /// Roughly, what `gather` takes in nanoseconds a row.
     pub fn cost(&self) -> usize {
         match self {
-            Self::States { .. } => COST_OF_LOOKUP,
-            Self::Events(parts) => parts.iter().map(|(entries, _)| 1 + entries.cost() * COST_OF_ENTRY / GROUP).sum(),
+            Self::States { .. } => COST_OF_STATE,
+            Self::Events(events) => COST_OF_BUCKET * events.parts.len(),
         }
     }
 
-    /// In no order. Some may be deleted.
-    pub fn collect(&self) -> Vec<(Id, Key)> {
+    /// By group, a bit for each of its items and perhaps more. `None` where a scan finds them quickly anyway, or they are over `most`.
+    pub fn masks(&self, most: usize) -> Option<Vec<u64>> {
+        let Self::States { marks, .. } = self else { return None };
+        let mut masks = Vec::new();
+        for (id, _) in marks.pairs.filter(|pairs| pairs.max_len() <= most)?.iter() {
+            let Ids { group, mask } = Ids::one(id);
+            masks.resize(masks.len().max(group as usize + 1), 0);
+            masks[group as usize] |= mask;
+        }
+        Some(masks)
+    }
+
+    /// In no order.
+    pub fn collect(&self, items: &Items) -> Vec<(Id, Key)> {
         let mut found = Vec::with_capacity(self.max_len());
+        let mut push = |id, key| found.extend((!items.is_deleted(id)).then_some((id, key)));
         match self {
             Self::States { marks, times } => {
-                let standing = marks.pairs.into_iter().flat_map(Pairs::iter);
-                let standing = standing.filter(|(_, number)| State::decode(marks.kind, *number).value.is_some());
+                times
+                    .iter()
+                    .flat_map(|times| times.iter())
+                    .for_each(|(id, time)| push(id, key_of_time(Some(time as i64))));
+                let states = marks.pairs.into_iter().flat_map(Pairs::iter);
+                let standing = states.filter(|(id, number)| {
+                    State::decode(marks.kind, *number).value.is_some() && !items.is_deleted(*id)
+                });
                 // An item with a time comes twice, which is quicker than looking each one up.
+                let dated = found.len();
                 found.extend(standing.map(|(id, _)| (id, key_of_time(None))));
-                let dated = times.iter().flat_map(|times| times.iter());
-                let undated = found.len();
-                found.extend(dated.map(|(id, time)| (id, key_of_time(Some(time as i64)))));
-                if found.len() == undated {
+                if dated == 0 {
                     return found;
-                } else if found.len() == 2 * undated {
-                    return found.split_off(undated);
+                } else if found.len() == 2 * dated {
+                    found.truncate(dated);
+                    return found;
                 }
             }
-            Self::Events(_) => self.each_gain(0..=Id::MAX, |id, key| found.push((id, key))),
+            Self::Events(events) => {
+                events.gains(Entries::listed_gains, &mut push);
+                events.gains(|entries| entries.latest_gains(0..=Id::MAX), push);
+            }
         }
         found.sort_unstable_by_key(|(id, key)| (*id, !key));
         found.dedup_by_key(|(id, _)| *id);
         found
-    }
-
-    fn each_gain(&self, ids: std::ops::RangeInclusive<Id>, mut each: impl FnMut(Id, Key)) {
-        let Self::Events(parts) = self else { return };
-        for (entries, gone) in parts {
-            entries.latest_gains(ids.clone(), |entry| {
-                if entry.at > *gone {
-                    each(entry.id, key_of_time(Some(entry.at)));
-                }
-            });
-        }
     }
 
     /// By slot, for `ids` at least.
@@ -83,10 +125,8 @@ impl Trail<'_> {
                     keys[slot] = key_of_time(times.and_then(|times| times.get(ids.id(slot))).map(|time| time as i64));
                 }
             }
-            Self::Events(_) if ids.mask == 0 => {}
-            Self::Events(_) => self.each_gain(ids.id(ids.span().start)..=ids.id(ids.span().end - 1), |id, key| {
-                keys[id as usize % GROUP] = keys[id as usize % GROUP].max(key);
-            }),
+            Self::Events(events) if ids.mask != 0 => events.gather(ids, &mut keys),
+            Self::Events(_) => {}
         }
         keys
     }

@@ -70,7 +70,7 @@ impl Board {
                 let taken =
                     self.item_mut(&name).journal.extract_if(.., |(who, entry)| who == actor && entry.signal == signal);
                 let mut taken: Vec<_> = taken.map(|(_, entry)| entry).collect();
-                taken.sort_by_key(|entry| (entry.time, entry.amount, entry.serial));
+                taken.sort_by_key(|entry| (entry.amount > 0, entry.time, entry.amount, entry.serial));
                 let would_lift = taken.iter().map(|entry| entry.amount).sum::<i64>() < 0;
                 reach_if(would_lift, "retraction would lift");
                 events +=

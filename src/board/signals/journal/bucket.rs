@@ -2,6 +2,7 @@
 //!
 //! An actor's entries are a packed list, until they are so many that they get a tree.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::iter;
 use std::ops::RangeInclusive;
@@ -20,13 +21,27 @@ const HAS_ERA: u64 = 2;
 const SWEPT_TOGETHER: usize = 16;
 
 /// What one event added. Each holds its item.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Entry {
     pub id: Id,
     pub at: i64,
     pub delta: i64,
     /// How many wipes came before it.
     pub era: u32,
+}
+
+/// An item's latest gain, if it has any, is the last of its entries.
+impl Ord for Entry {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let place = |entry: &Self| (entry.id, entry.delta > 0, entry.at, entry.delta, entry.era);
+        place(self).cmp(&place(other))
+    }
+}
+
+impl PartialOrd for Entry {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl Entry {
@@ -92,12 +107,8 @@ pub struct Entries<'a> {
 impl<'a> Entries<'a> {
     /// They are on no more items than this.
     pub fn max_items(self) -> usize {
-        self.tree.map_or(self.list.len() / 2, Tree::len)
-    }
-
-    /// Roughly, the entries that a call of `latest_gains` looks at.
-    pub fn cost(self) -> usize {
-        self.tree.map_or(self.list.len() / 6, |_| 16)
+        // An entry has two numbers at least.
+        self.tree.map_or_else(|| self.list.iter().filter(|byte| **byte < 0x80).count() / 2, Tree::len)
     }
 
     pub fn iter(self) -> impl Iterator<Item = Entry> + use<'a> {
@@ -106,18 +117,19 @@ impl<'a> Entries<'a> {
         self.packing.unpack(self.list).chain(in_tree)
     }
 
-    /// Hands `each` entries of those items that added something, among them each item's latest.
-    pub fn latest_gains(self, ids: RangeInclusive<Id>, mut each: impl FnMut(Entry)) {
-        self.packing.unpack(self.list).filter(|entry| entry.delta > 0 && ids.contains(&entry.id)).for_each(&mut each);
-        let Some(tree) = self.tree else { return };
-        let mut left = ids;
-        while let Some((entry, _)) = tree.range(Entry::all_of(left.clone())).rfind(|(entry, _)| entry.delta > 0) {
-            each(*entry);
-            if entry.id == *left.start() {
-                return;
-            }
-            left = *left.start()..=entry.id - 1;
-        }
+    /// Those of a list that added something.
+    pub fn listed_gains(self) -> impl Iterator<Item = Entry> {
+        self.packing.unpack(self.list).filter(|entry| entry.delta > 0)
+    }
+
+    /// From a tree, the latest entry that added something to each of those items.
+    pub fn latest_gains(self, ids: RangeInclusive<Id>) -> impl Iterator<Item = Entry> {
+        let last_up_to = move |id: Id, first: Id| Some(*self.tree?.range(Entry::all_of(first..=id)).next_back()?.0);
+        let (first, last) = ids.into_inner();
+        iter::successors(last_up_to(last, first), move |entry| {
+            last_up_to((entry.id > first).then(|| entry.id - 1)?, first)
+        })
+        .filter(|entry| entry.delta > 0)
     }
 }
 
