@@ -10,13 +10,13 @@ use crate::board::definition::{DAY_MS, Definition, HOUR_MS, Period};
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
 /// The epoch was a Thursday.
-const DAYS_FROM_MONDAY: i64 = 3;
+const DAYS_FROM_MONDAY: i32 = 3;
 
 pub struct Calendar {
     zone: Zone,
-    day_starts_ms: i64,
+    day_starts_ms: i32,
     /// Days from the start of week 0 to the epoch.
-    epoch_weekday: i64,
+    epoch_weekday: i32,
     /// The number and extent of the current period of each kind, where nearly all events fall.
     current: [(i64, Range<i64>); Period::ALL.len()],
 }
@@ -27,8 +27,8 @@ fn day_number(date: Date) -> i64 {
 
 impl Calendar {
     pub fn new(zone: Zone, definition: &Definition) -> Self {
-        let epoch_weekday = DAYS_FROM_MONDAY - definition.week_starts as i64;
-        Self { zone, day_starts_ms: definition.day_starts_ms, epoch_weekday, current: Default::default() }
+        let epoch_weekday = DAYS_FROM_MONDAY - definition.week_starts as i32;
+        Self { zone, day_starts_ms: definition.day_starts_ms as i32, epoch_weekday, current: Default::default() }
     }
 
     pub fn zone(&self) -> &Zone {
@@ -69,7 +69,7 @@ impl Calendar {
         match period {
             Period::Hour => search(period, time.div_euclid(HOUR_MS)),
             Period::Day => day(),
-            Period::Week => (day() + self.epoch_weekday).div_euclid(7),
+            Period::Week => (day() + i64::from(self.epoch_weekday)).div_euclid(7),
             Period::Month => {
                 let date = date();
                 i64::from(date.year()) * 12 + i64::from(date.month() - 1)
@@ -83,13 +83,13 @@ impl Calendar {
             // Only an offset's minutes matter, so that an hour that daylight saving repeats is two hours.
             Period::Hour => return self.zone.time_of(number * HOUR_MS, |offset| offset.rem_euclid(HOUR_MS)),
             Period::Day => number,
-            Period::Week => number * 7 - self.epoch_weekday,
+            Period::Week => number * 7 - i64::from(self.epoch_weekday),
             Period::Month => day_number(
                 Date::new(number.div_euclid(12) as i16, number.rem_euclid(12) as i8 + 1, 1).unwrap_or(Date::MAX),
             ),
             Period::Year => return self.start(Period::Month, number * 12),
         };
-        self.zone.time_of(day * DAY_MS + self.day_starts_ms, |offset| offset)
+        self.zone.time_of(day * DAY_MS + i64::from(self.day_starts_ms), |offset| offset)
     }
 
     /// When the period that holds `time` ends.

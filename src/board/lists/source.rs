@@ -39,15 +39,13 @@ impl<'a> Source<'a> {
         let formulas = [&scorer.formula, &filter, &for_tiers].into_iter().flatten();
         let formulas = formulas.map(|formula| formula.cost(scorer.values.periods()));
         let trail = refinement.trail.as_ref().map(|trail| parts.signals[trail.signal].trail(&trail.actor, parts.clock));
-        let cost = formulas.sum::<usize>()
-            + refinement.earlier_periods as usize * parts.signals.len()
-            + trail.as_ref().map_or(0, Trail::cost);
+        let cost = formulas.sum::<usize>() + refinement.earlier_periods as usize * parts.signals.len();
         Self { parts, scorer, refinement, tags, trail, filter, cost }
     }
 
     /// The units of work that a group takes beyond a plain list's.
     pub fn units_per_group(&self) -> usize {
-        self.cost * GROUP / ROWS_PER_UNIT
+        (self.cost + self.trail.as_ref().map_or(0, Trail::cost)) * GROUP / ROWS_PER_UNIT
     }
 
     /// The same for one item, which takes about as long as eight in a group.

@@ -154,6 +154,6 @@ impl Signal {
         self.rewind(lazy_free);
         self.clear_pairs(lazy_free);
         self.tally.discard(lazy_free);
-        lazy_free.push(self.rating_sums);
+        self.rating_sums.into_iter().for_each(|sums| lazy_free.push(*sums));
     }
 }

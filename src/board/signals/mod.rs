@@ -45,8 +45,8 @@ pub struct Signal {
     cooldown: Option<Box<Cooldown>>,
     is_sweeping: bool,
     tally: HeldColumn,
-    /// Kept where `tally` has a cell, which holds the item.
-    rating_sums: IdMap<i128>,
+    /// Kept where `tally` has a cell, which holds the item. Boxed, since few signals are ratings.
+    rating_sums: Option<Box<IdMap<i128>>>,
     limit_counters: ExpiringRecords,
     tokens: ExpiringRecords,
     /// A rating's stays empty.
@@ -63,7 +63,7 @@ impl Signal {
             cooldown: cooldown_for(rules.kind),
             is_sweeping: false,
             tally: HeldColumn::default(),
-            rating_sums: IdMap::default(),
+            rating_sums: None,
             limit_counters: ExpiringRecords::default(),
             tokens: ExpiringRecords::default(),
             journal: journal.map(|length| Box::new(Journal::new(length.ms()))),
@@ -244,7 +244,7 @@ impl Signal {
     }
 
     pub fn remove_item(&mut self, id: Id, items: &mut Items) {
-        self.rating_sums.remove(id);
+        self.rating_sums.iter_mut().for_each(|sums| _ = sums.remove(id));
         self.tally.remove(id, items);
         self.roster.iter_mut().for_each(|roster| roster.remove_item(id));
     }

@@ -67,10 +67,11 @@ impl Signal {
         }
         let gain = i128::from(new.unwrap_or(0)) - i128::from(old.unwrap_or(0));
         if gain != 0 {
-            let sum = self.rating_sums.get_or_insert_with(id, || 0);
+            let sums = self.rating_sums.get_or_insert_default();
+            let sum = sums.get_or_insert_with(id, || 0);
             *sum += gain;
             if *sum == 0 {
-                self.rating_sums.remove(id);
+                sums.remove(id);
             }
         }
     }
@@ -88,7 +89,7 @@ impl Signal {
     }
 
     fn rating_sum(&self, id: Id) -> f64 {
-        self.rating_sums.get(id).map_or(0.0, |sum| *sum as f64 / MILLIONTHS)
+        self.rating_sums.as_ref().and_then(|sums| sums.get(id)).map_or(0.0, |sum| *sum as f64 / MILLIONTHS)
     }
 
     /// Goes on putting older states into the roster, and says whether it is done.

@@ -11,8 +11,8 @@ use crate::board::items::{Items, Key, UNLISTED};
 use crate::collections::{GROUP, Id, Ids, Pairs};
 
 /// In nanoseconds a row.
-const COST_OF_STATE: usize = 40;
-const COST_OF_BUCKET: usize = 3;
+const COST_OF_STATE: usize = 200;
+const COST_OF_BUCKET: usize = 24;
 
 pub enum Trail<'a> {
     States { marks: Marks<'a>, times: Option<Pairs<'a>> },

@@ -124,12 +124,20 @@ impl<'a> Entries<'a> {
 
     /// From a tree, the latest entry that added something to each of those items.
     pub fn latest_gains(self, ids: RangeInclusive<Id>) -> impl Iterator<Item = Entry> {
-        let last_up_to = move |id: Id, first: Id| Some(*self.tree?.range(Entry::all_of(first..=id)).next_back()?.0);
-        let (first, last) = ids.into_inner();
-        iter::successors(last_up_to(last, first), move |entry| {
-            last_up_to((entry.id > first).then(|| entry.id - 1)?, first)
-        })
-        .filter(|entry| entry.delta > 0)
+        let (first, mut last_id) = (*ids.start(), None);
+        let backwards = move |ids| self.tree.map(|tree| tree.range(Entry::all_of(ids)).rev()).into_iter().flatten();
+        let mut left = backwards(ids);
+        let last_of_each = iter::from_fn(move || {
+            let mut entry = *left.next()?.0;
+            // It may have any number more.
+            if last_id == Some(entry.id) {
+                left = backwards(first..=(entry.id > first).then(|| entry.id - 1)?);
+                entry = *left.next()?.0;
+            }
+            last_id = Some(entry.id);
+            Some(entry)
+        });
+        last_of_each.filter(|entry| entry.delta > 0)
     }
 }
 
