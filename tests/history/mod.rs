@@ -12,6 +12,7 @@ pub mod expression;
 mod generator;
 mod model;
 pub mod request;
+mod spelling;
 
 pub use answer::Answer;
 pub use expected::{Dialect, Expected};

@@ -6,7 +6,9 @@ mod cooldown;
 mod expiring;
 mod expiry;
 mod journal;
+mod limit;
 mod marks;
+mod removal;
 mod roster;
 mod standing;
 mod state;
@@ -165,82 +167,9 @@ impl Signal {
         is_new
     }
 
-    /// The actor's counter after one more event at `at`, if the signal has a limit.
-    fn next_counter(&self, actor: &ActorKey, at: i64) -> Option<Record> {
-        let span_ms = self.limit?.per.ms();
-        let span_last = at - at % span_ms + span_ms - 1;
-        let charged = self.limit_counters.get(actor).filter(|counter| counter.stamp >= span_last);
-        Some(
-            charged.map_or(Record { stamp: span_last, count: 1 }, |counter| Record {
-                count: counter.count + 1,
-                ..counter
-            }),
-        )
-    }
-
-    pub fn is_over_limit(&self, actor: &ActorKey, at: i64) -> bool {
-        self.limit.zip(self.next_counter(actor, at)).is_some_and(|(limit, counter)| counter.count > limit.events.0)
-    }
-
-    pub fn charge(&mut self, actor: &ActorKey, at: i64, clock: &Clock) {
-        if let Some(counter) = self.next_counter(actor, at) {
-            self.limit_counters.set(actor, counter, clock);
-        }
-    }
-
     /// Whether the mark or state is still of any use.
     fn is_live(&self, number: u64, clock: &Clock) -> bool {
         self.cooldown.as_ref().is_none_or(|cooldown| cooldown.blocks(number, clock.late_bound()))
-    }
-
-    /// Whether it has anything on the actor that can be seen.
-    pub fn knows(&self, actor: &ActorKey, clock: &Clock, items: &Items) -> bool {
-        let mut pairs = self.tables.iter().flat_map(|(_, table)| table.pairs_of(actor));
-        let mut entries = self.journal.iter().flat_map(|journal| journal.entries_of(actor, clock.stored_time()));
-        self.limit_counters.get(actor).is_some_and(|counter| counter.stamp >= clock.late_bound())
-            || pairs.any(|(id, number)| !items.is_deleted(id) && self.is_live(number, clock))
-            || entries.any(|entry| !items.is_deleted(entry.id))
-    }
-
-    /// Removes the actor's marks, limit counter and journal entries, and gives `heir` the marks and entries.
-    /// No state may stand. Returns an id for each reference that they had, which the caller must release.
-    pub fn remove_actor(
-        &mut self,
-        actor: &ActorKey,
-        heir: Option<&ActorKey>,
-        clock: &Clock,
-        items: &mut Items,
-    ) -> Vec<Id> {
-        self.limit_counters.remove(actor);
-        let mut held = Vec::new();
-        let tables: Vec<_> =
-            self.tables.iter_mut().map(|(number, table)| (number, table.remove_owner(actor))).collect();
-        for (table, pairs) in tables {
-            for (id, mark) in pairs {
-                if let Some(heir) =
-                    heir.filter(|heir| !items.is_deleted(id) && self.outlasts(mark, heir, table, id, clock))
-                {
-                    self.put(table, heir, id, mark, items);
-                }
-                held.push(id);
-            }
-        }
-        if let Some(journal) = &mut self.journal {
-            for entry in journal.take(actor, None, clock.stored_time(), items) {
-                if let Some(heir) = heir {
-                    items.hold(entry.id);
-                    journal.put(heir, entry);
-                }
-                held.push(entry.id);
-            }
-        }
-        held
-    }
-
-    /// Whether a mark is of use for longer than the one that the actor has.
-    fn outlasts(&self, mark: u64, actor: &ActorKey, table: i64, id: Id, clock: &Clock) -> bool {
-        let own = self.tables.get(table).and_then(|table| table.get(actor, id)).filter(|own| self.is_live(*own, clock));
-        self.is_live(mark, clock) && own.is_none_or(|own| Cooldown::second_of(own) < Cooldown::second_of(mark))
     }
 
     pub fn remove_item(&mut self, id: Id, items: &mut Items) {
