@@ -7,10 +7,10 @@ use serde_json::Value as Json;
 
 use crate::common::as_first_released;
 use crate::history::{Answer, History, Request, Shape, Step, seeds};
-use crate::support::Server;
+use crate::support::{Reply, Server};
 
-const NEW_KEYS: [&str; 9] =
-    ["journal", "actors", "fields", "week_starts", "decimals", "group", "score", "all", "ranks"];
+const NEW_KEYS: [&str; 10] =
+    ["journal", "actors", "fields", "week_starts", "decimals", "group", "score", "all", "ranks", "approximate"];
 
 fn without_new_keys(definition: Json) -> Json {
     match definition {
@@ -21,6 +21,18 @@ fn without_new_keys(definition: Json) -> Json {
         Json::String(period) if period == "year" => "month".into(),
         other => other,
     }
+}
+
+/// The first release rounded to millionths even where doubles are further apart, and so could be off in the last digit.
+fn differ_by_the_released_rounding(new: &Reply, old: &Reply) -> bool {
+    let texts = [new, old].map(Reply::to_string);
+    let [new, old] = [0, 1].map(|side| texts[side].split_inclusive([' ', ':', ',', '[', ']', '}']).collect::<Vec<_>>());
+    let number = |word: &str| word.trim_end_matches([',', ']', '}']).parse::<f64>().ok();
+    let was_spoiled = |(new, old): (f64, f64)| new.abs() > 9e9 && (new * 1e6).round() / 1e6 == old;
+    let mut changed = new.iter().zip(&old).filter(|(new, old)| new != old).peekable();
+    new.len() == old.len()
+        && changed.peek().is_some()
+        && changed.all(|(new, old)| number(new).zip(number(old)).is_some_and(was_spoiled))
 }
 
 #[test]
@@ -71,7 +83,10 @@ fn a_released_primary_feeds_a_replica_that_answers_as_it_does() {
             let known: Vec<_> =
                 new.iter().zip(&old).filter(|(_, old)| !old.to_string().contains("unknown option")).collect();
             assert!(known.len() > 40, "only {} reads are of the released kinds", known.len());
-            known.into_iter().for_each(|(new, old)| assert_eq!(as_first_released(new), *old, "seed {seed}"));
+            for (new, old) in known {
+                let new = as_first_released(new);
+                assert!(new == *old || differ_by_the_released_rounding(&new, old), "seed {seed}: {new} was {old}");
+            }
         }
     }
 }
