@@ -28,7 +28,7 @@ impl Board {
         let Some(drain) = self.drain.as_mut().filter(|drain| drain.has_batch() && id == self.last_batch) else {
             return false;
         };
-        drain.close_batch();
+        drain.close_batch(self.clock.write_time());
         self.commit();
         true
     }

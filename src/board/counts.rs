@@ -18,8 +18,8 @@ impl Board {
         known.inspect(|id| self.windows.iter().for_each(|window| window.prefetch(event.signal, *id)));
         let is_limited = signal.limit.is_some();
         // Otherwise nothing can refuse the event after dedup, and one lookup both checks and marks.
-        if is_limited || !self.surely_has_room(delta) {
-            if known.is_some_and(|id| signal.is_duplicate(&actor, id, at, &self.clock)) {
+        if is_limited || !self.surely_has_room(delta) || (known.is_none() && signal.is_approximate()) {
+            if signal.marks_of(&actor, at, &self.clock).is_duplicate(known, || event.item) {
                 return Ok(Outcome::Duplicate);
             }
             if signal.is_over_limit(&actor, at) {

@@ -30,6 +30,7 @@ mod redefine;
 mod retract;
 mod states;
 mod sums;
+mod warnings;
 
 pub use catalog::{MAX_TAGS, Update, check_fields, vet_data};
 pub use events::{Action, Event, Mode, Outcome};
@@ -67,6 +68,8 @@ pub struct Board {
     expired_for: u64,
     /// This server's events, by `Outcome`.
     outcomes: [u64; 4],
+    /// By this server's clock.
+    ignored_definition_at: i64,
 }
 
 impl Board {
@@ -83,13 +86,14 @@ impl Board {
                 .map(|rules| windows::new(rules.kind, definition.signals.len()))
                 .collect(),
             lists: Lists::default(),
-            drain: definition.drain.then(Box::default),
+            drain: definition.drain.then(|| Box::new(Drain::new(time))),
             last_batch: 0,
             lazy_free: LazyFree::default(),
             volume: 0,
             revision: 0,
             expired_for: 0,
             outcomes: [0; 4],
+            ignored_definition_at: 0,
             definition,
         }
     }
@@ -155,6 +159,7 @@ impl Board {
         self.revision += 1;
         if time > self.clock.stored_time() {
             self.clock.advance(time);
+            self.drain.iter_mut().for_each(|drain| drain.advance(time));
             self.unlink_expired();
         }
     }

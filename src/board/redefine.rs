@@ -2,6 +2,7 @@
 
 use super::clock::{Clock, Zone};
 use super::definition::{Change, Definition, SignalKind, WindowKind, WindowRules};
+use super::drain::Drain;
 use super::signals::{ALL_TIME, Signal};
 use super::{Board, windows};
 use crate::refusal::{Refusable, invalid};
@@ -10,7 +11,7 @@ impl Board {
     /// What moving to `new` would discard, in words.
     pub fn losses(&self, new: &Definition) -> Vec<String> {
         let mut losses = Change::between(&self.definition, new).losses;
-        if !new.drain && self.drain.as_ref().is_some_and(|drain| drain.pending() > 0 || drain.has_batch()) {
+        if !new.drain && self.drain.as_ref().is_some_and(|drain| !drain.is_empty()) {
             losses.push("the changes waiting to be drained (drain turned off)".into());
         }
         losses
@@ -71,7 +72,7 @@ impl Board {
 
         self.catalog.fields.redeclare(&new.fields, lazy_free);
         if new.drain {
-            self.drain.get_or_insert_default();
+            self.drain.get_or_insert_with(|| Box::new(Drain::new(time))).advance(time);
         } else if let Some(drain) = self.drain.take() {
             lazy_free.push(*drain);
         }

@@ -24,10 +24,11 @@ pub enum Topic {
     Journal = 16,
     Wipe = 17,
     JournalEntry = 18,
+    FilterBlock = 19,
 }
 
 impl Topic {
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 20] = [
         Self::Definition,
         Self::Zone,
         Self::Time,
@@ -47,11 +48,12 @@ impl Topic {
         Self::Journal,
         Self::Wipe,
         Self::JournalEntry,
+        Self::FilterBlock,
     ];
 
-    /// A key lasts for the rows that follow, unless it is `DATA`: a small snapshot must not make a huge board.
+    /// A key lasts for the rows that follow, unless each row would copy it: a small snapshot must not make a huge board.
     pub fn spend(self, key: &mut Vec<u8>) {
-        if self == Self::Data {
+        if matches!(self, Self::Data | Self::FilterBlock) {
             key.clear();
         }
     }

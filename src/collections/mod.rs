@@ -1,6 +1,7 @@
 //! What the engine is built from. Nothing here knows of boards, and no single operation
 //! takes time in proportion to a collection's size.
 
+mod bloom_filter;
 mod buckets;
 mod budget;
 mod column;
@@ -16,6 +17,7 @@ mod sorter;
 mod timeline;
 pub mod varint;
 
+pub use bloom_filter::{BloomFilter, Member, Precision};
 pub use budget::Budget;
 pub use column::Column;
 pub use grid::Grid;

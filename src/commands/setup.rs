@@ -28,7 +28,7 @@ pub const DEFINE: Command = Command {
 
 pub const INFO: Command = Command {
     name: c"hot.info",
-    summary: "Returns a board's definition, time and counters.",
+    summary: "Returns a board's definition, time, counters and warnings.",
     complexity: "O(1)",
     access: Access::Read,
     is_fast: false,
@@ -92,7 +92,10 @@ fn define(call: &mut Call<'_>) -> Refusable<()> {
         call.create(new);
         return Ok(());
     };
-    if new == *board.definition() || new.version < board.definition().version {
+    if new.version < board.definition().version {
+        board.note_ignored_definition(context.clock_ms);
+        return Ok(());
+    } else if new == *board.definition() {
         return Ok(());
     }
     board.check_queued_rows(&new)?;
@@ -124,8 +127,9 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
         ("blocked", Outcome::Blocked),
     ];
     let (context, actors) = (call.context, board.actor_count());
+    let warnings = board.warnings(context.clock_ms);
     context.answer(call.reply, usize::MAX, as_json, |reply| {
-        reply.map(9 + outcomes.len());
+        reply.map(10 + outcomes.len());
         reply.field("definition").json(board.definition().to_json().as_bytes());
         reply.field("now").integer(board.clock().read_time());
         reply.field("pending").count(board.drain().map_or(0, Drain::pending));
@@ -138,6 +142,7 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
             reply.field(name).integer(board.outcome_count(outcome) as i64);
         }
         reply.field("blocked_actors").count(board.blocked_count());
+        reply.field("warnings").strings(&warnings.iter().map(String::as_bytes).collect::<Vec<_>>());
     })
 }
 

@@ -40,6 +40,8 @@ pub struct Signal {
     pub weight: f64,
     pub floor: bool,
     pub limit: Option<Limit>,
+    /// Of a count with calendar or `forever` dedup. So small that no history meets a mistake.
+    pub approximate: Option<f64>,
     /// 0 but for a count.
     pub decimals: u32,
     /// Of a toggle.
@@ -162,7 +164,7 @@ impl Definition {
 
 impl Signal {
     pub fn plain(kind: Kind) -> Self {
-        Self { kind, weight: 1.0, floor: true, limit: None, decimals: 0, group: None, actors: false }
+        Self { kind, weight: 1.0, floor: true, limit: None, approximate: None, decimals: 0, group: None, actors: false }
     }
 
     /// The number 1, in its smallest unit.
@@ -194,6 +196,7 @@ impl Signal {
                 .optional("prior", prior.map(|prior| json!({"mean": prior.mean, "count": prior.count}))),
         };
         object
+            .optional("approximate", self.approximate)
             .optional("group", self.group)
             .optional("actors", self.actors.then_some(true))
             .default("weight", self.weight, self.weight == 1.0)

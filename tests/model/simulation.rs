@@ -147,7 +147,10 @@ impl Simulation {
 
         match request {
             Request::Forget(actor, None) => self.check_that_the_snapshot_lacks(actor),
-            Request::Info { json: false } => self.check_that_the_definition_is_accepted(&answer),
+            Request::Info { json: false } => {
+                self.check_that_the_definition_is_accepted(&answer);
+                self.check_that_windows_said_never_to_list_are_empty(&answer);
+            }
             _ if request.is_read() && self.one_in(3) => self.read_on_the_replica(request),
             _ => {}
         }
@@ -206,6 +209,18 @@ impl Simulation {
         if let Some(definition) = info.field("definition") {
             let (reply, effects) = self.pair.run(&[b"HOT.DEFINE", KEY, definition.bytes()]);
             assert_eq!((answer(reply), effects.log.len()), (Answer::Ok, 0), "sending back {definition:?}");
+        }
+    }
+
+    fn check_that_windows_said_never_to_list_are_empty(&mut self, info: &Answer) {
+        for warning in info.field("warnings").map_or(&[][..], Answer::items) {
+            let warning = str::from_utf8(warning.bytes()).unwrap();
+            if let Some((window, _)) = warning.strip_prefix("Window '").and_then(|rest| rest.split_once("' can never"))
+            {
+                let (reply, _) = self.pair.run(&[b"HOT.CARD", KEY, b"WINDOW", window.as_bytes()]);
+                assert_eq!(answer(reply), Answer::Int(0), "{warning}");
+                reach("window said never to list");
+            }
         }
     }
 

@@ -8,6 +8,7 @@ mod history;
 mod support;
 
 mod activity;
+mod approximate;
 mod backfill;
 mod bad_input;
 mod catching_up;
@@ -51,4 +52,5 @@ mod transactions;
 mod upgrade;
 mod waiting;
 mod waiting_hazards;
+mod warnings;
 mod windows;

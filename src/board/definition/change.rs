@@ -46,6 +46,11 @@ impl Comparison<'_> {
             }
             (SignalKind::Count(Dedup::Cooldown(_)), SignalKind::Count(Dedup::Cooldown(_))) => None,
             (SignalKind::Count(old), SignalKind::Count(new)) if old != new => Some("another dedup rule"),
+            (SignalKind::Count(_), SignalKind::Count(_))
+                if self.old.signals[source].approximate != signal.approximate =>
+            {
+                Some("another approximate")
+            }
             (SignalKind::Count(Dedup::Period(period)), SignalKind::Count(_)) => self.moved(period),
             (SignalKind::Count(_), SignalKind::Count(_)) | (SignalKind::Rating { .. }, SignalKind::Rating { .. }) => {
                 None

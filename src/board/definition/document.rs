@@ -53,6 +53,7 @@ optional_fields!(Signal {
     weight: Number,
     floor: bool,
     dedup: Dedup,
+    approximate: Number,
     decimals: Whole,
     timing: Word<Timing>,
     group: String,
@@ -154,6 +155,7 @@ impl From<&SignalRules> for Signal {
             floor: Some(rules.floor),
             limit: rules.limit.map(Object),
             decimals: unless_default(rules.decimals.digits().into()).map(Whole),
+            approximate: rules.approximate,
             actors: unless_default(rules.actors),
             group: rules.group.as_deref().map(String::from),
             ..Self::default()

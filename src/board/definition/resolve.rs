@@ -123,7 +123,7 @@ fn check_name(place: &str, name: &str) -> Checked<()> {
 
 fn resolve_signal(name: &str, signal: Signal) -> Checked<SignalRules> {
     let (kind, own_fields): (_, &[_]) = match required("kind", signal.kind.as_ref())?.0.as_str() {
-        "count" => (SignalKind::Count(required("dedup", signal.dedup)?), &["dedup", "decimals"]),
+        "count" => (SignalKind::Count(required("dedup", signal.dedup)?), &["dedup", "approximate", "decimals"]),
         "toggle" => (
             SignalKind::Toggle(signal.timing.map_or(Timing::Event, |Word(timing)| timing)),
             &["timing", "group", "actors"],
@@ -149,9 +149,17 @@ fn resolve_signal(name: &str, signal: Signal) -> Checked<SignalRules> {
         floor: signal.floor.unwrap_or(true),
         limit,
         decimals: decimals.ok_or_else(|| Invalid::new("decimals", format!("must be from 0 to {}", Decimals::MAX)))?,
+        approximate: signal.approximate.map(|share| check_approximate(share, kind)).transpose()?,
         group: signal.group.map(Box::from),
         actors: signal.actors.unwrap_or(false),
     })
+}
+
+fn check_approximate(share: Number, kind: SignalKind) -> Checked<Number> {
+    ensure(matches!(kind, SignalKind::Count(Dedup::Period(_) | Dedup::Forever)), "approximate", || {
+        "needs a dedup of hour, day, week, month or forever".into()
+    })?;
+    ensure((1e-6..=0.05).contains(&share.0), "approximate", || "must be from 0.000001 to 0.05".into()).map(|()| share)
 }
 
 fn resolve_rating(signal: &Signal) -> Checked<SignalKind> {

@@ -61,6 +61,8 @@ pub struct SignalRules {
     pub limit: Option<Limit>,
     /// None but for a count.
     pub decimals: Decimals,
+    /// The share of first events that a count's dedup may mistake for repeats.
+    pub approximate: Option<Number>,
     /// Of a toggle.
     pub group: Option<Box<str>>,
     /// Whether to keep who has a toggle or rating on each item.

@@ -34,15 +34,31 @@ pub struct Drain {
     batch: Vec<(Box<[u8]>, i64)>,
     /// By signal, the decimals of its count rows that wait or are in the batch, and how many those are.
     counts: HashMap<Box<[u8]>, (Decimals, usize)>,
-}
-
-impl Default for Drain {
-    fn default() -> Self {
-        Self { waiting: Interner::default(), oldest: NO_ROW, newest: NO_ROW, batch: Vec::new(), counts: HashMap::new() }
-    }
+    /// When it was last empty, or had a batch acknowledged. It is not stored.
+    served_at: i64,
 }
 
 impl Drain {
+    pub fn new(now: i64) -> Self {
+        let (waiting, batch, counts) = Default::default();
+        Self { waiting, oldest: NO_ROW, newest: NO_ROW, batch, counts, served_at: now }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.pending() == 0 && !self.has_batch()
+    }
+
+    pub fn advance(&mut self, now: i64) {
+        if self.is_empty() {
+            self.served_at = now;
+        }
+    }
+
+    /// For how long it has had rows and no acknowledgement.
+    pub fn neglected_ms(&self, now: i64) -> i64 {
+        if self.is_empty() { 0 } else { now - self.served_at }
+    }
+
     pub fn pending(&self) -> usize {
         self.waiting.len()
     }
@@ -110,7 +126,8 @@ impl Drain {
         self.batch = rows.map(|_| (self.waiting.name(self.oldest).into(), self.remove(self.oldest))).collect();
     }
 
-    pub fn close_batch(&mut self) {
+    pub fn close_batch(&mut self, now: i64) {
+        self.served_at = now;
         for (key, _) in std::mem::take(&mut self.batch) {
             self.tally(subject_of(&key), -1);
         }

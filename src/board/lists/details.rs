@@ -50,6 +50,6 @@ impl<'a> List<'a> {
 
     /// `None` for a rating that the actor has not given.
     pub fn mine(&self, item: Item<'_>, marks: &Marks<'_>) -> Option<Amount> {
-        mine(marks, item.id)
+        mine(marks, item.id, || item.name)
     }
 }

@@ -127,7 +127,7 @@ impl Inputs<Variable> for BatchInputs<'_> {
             Variable::Mean(signal) => one_by_one(ids, into, |id| values.mean(signal, id)),
             Variable::Mine(signal) => {
                 let marks = self.marks_of(signal);
-                one_by_one(ids, into, |id| mine(&marks, id).map(f64::from));
+                one_by_one(ids, into, |id| mine(&marks, id, || self.text(Variable::Item, id)).map(f64::from));
             }
             Variable::Score | Variable::Tier => one_by_one(ids, into, |id| Some((self.placing)(variable, id))),
         }
@@ -162,7 +162,9 @@ impl Inputs<Variable> for ScatteredInputs<'_> {
             }
             Variable::Mine(signal) => {
                 let marks = self.shared.marks_of(signal);
-                rows.for_each(|(row, id)| *row = mine(&marks, *id).map_or(NULL, f64::from));
+                rows.for_each(|(row, id)| {
+                    *row = mine(&marks, *id, || self.text(Variable::Item, *id)).map_or(NULL, f64::from)
+                });
             }
             _ => {
                 let mut block = [0.0; BLOCK];

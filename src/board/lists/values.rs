@@ -155,9 +155,9 @@ impl<'a> Values<'a> {
 }
 
 /// `None` for a rating that the actor has not given.
-pub fn mine(marks: &Marks<'_>, id: Id) -> Option<Amount> {
+pub fn mine<'n>(marks: &Marks<'_>, id: Id, name: impl FnOnce() -> &'n [u8]) -> Option<Amount> {
     let is_set = match marks.kind {
-        SignalKind::Count(_) => marks.is_duplicate(id),
+        SignalKind::Count(_) => marks.is_duplicate(Some(id), name),
         SignalKind::Toggle(_) => marks.state(id).value.is_some(),
         SignalKind::Rating { .. } => {
             return marks.state(id).value.map(|rating| Amount::Real(rating as f64 / MILLIONTHS));

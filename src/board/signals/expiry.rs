@@ -1,6 +1,6 @@
 //! How a signal lets go: of what time has made useless, and of what a new definition has no place for.
 
-use super::{Journal, Roster, Signal, TIMES, cooldown_for};
+use super::{ApproximateMarks, Journal, Roster, Signal, TIMES, cooldown_for};
 use crate::board::clock::{Clock, NEVER, SweepTimer};
 use crate::board::definition::{Dedup, Duration, Period, SignalKind, SignalRules};
 use crate::board::items::{Items, LazyFree};
@@ -10,7 +10,7 @@ impl Signal {
     /// The kind of period that marks go by, and the oldest that has any.
     fn oldest_period(&self) -> Option<(Period, i64)> {
         let SignalKind::Count(Dedup::Period(period)) = self.kind else { return None };
-        Some((period, self.tables.oldest()?))
+        Some((period, self.approximate.as_ref().map_or(self.tables.oldest(), |marks| marks.oldest())?))
     }
 
     /// Drops the marks of periods in which no event can fall any more, and the journal's old buckets.
@@ -23,19 +23,26 @@ impl Signal {
         {
             let first_open = clock.calendar().number_at(period, clock.late_bound());
             self.tables.remove_before(first_open, |table| lazy_free.push(table));
+            self.approximate.iter_mut().for_each(|marks| marks.remove_before(first_open, lazy_free));
         }
     }
 
     /// Says whether it had any.
     pub fn clear_marks(&mut self, period: Period, number: i64, lazy_free: &mut LazyFree) -> bool {
         let is_marked_by = self.kind == SignalKind::Count(Dedup::Period(period));
-        is_marked_by && self.tables.remove(number).map(|table| lazy_free.push(table)).is_some()
+        is_marked_by
+            && match &mut self.approximate {
+                Some(marks) => marks.remove(number, lazy_free),
+                None => self.tables.remove(number).map(|table| lazy_free.push(table)).is_some(),
+            }
     }
 
     /// When marks next stop applying all at once.
     pub fn next_change(&self, clock: &Clock) -> i64 {
-        let marked_now =
-            self.oldest_period().filter(|_| self.tables.get(self.table_number(clock.stored_time(), clock)).is_some());
+        let has_marks = |number| {
+            self.approximate.as_ref().map_or(self.tables.get(number).is_some(), |marks| marks.has_period(number))
+        };
+        let marked_now = self.oldest_period().filter(|_| has_marks(self.table_number(clock.stored_time(), clock)));
         marked_now.map_or(NEVER, |(period, _)| clock.calendar().end_at(period, clock.stored_time()))
     }
 
@@ -112,6 +119,7 @@ impl Signal {
         (self.kind, self.limit) = (rules.kind, rules.limit);
         if !keeps_marks {
             self.clear_pairs(lazy_free);
+            self.approximate = rules.approximate.map(ApproximateMarks::new);
         } else if let (Some(cooldown), SignalKind::Count(Dedup::Cooldown(length))) = (&mut self.cooldown, rules.kind) {
             cooldown.set_length(length.ms(), now);
         }
@@ -137,6 +145,7 @@ impl Signal {
 
     fn clear_pairs(&mut self, lazy_free: &mut LazyFree) {
         std::mem::take(&mut self.tables).into_values().for_each(|table| lazy_free.push(table));
+        self.approximate.iter_mut().for_each(|marks| marks.remove_before(i64::MAX, lazy_free));
         self.cooldown = cooldown_for(self.kind);
     }
 

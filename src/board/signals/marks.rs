@@ -1,5 +1,6 @@
 //! What one actor has done with one signal, for asking about many items.
 
+use super::approximate::ActorMarks;
 use super::cooldown::Cooldown;
 use super::state::State;
 use crate::board::definition::SignalKind;
@@ -9,14 +10,18 @@ use crate::collections::{Id, Pairs};
 pub struct Marks<'a> {
     pub kind: SignalKind,
     pub(super) pairs: Option<Pairs<'a>>,
+    pub(super) approximate: Option<ActorMarks<'a>>,
     pub(super) cooldown: Option<&'a Cooldown>,
     pub(super) time: i64,
 }
 
 impl Marks<'_> {
     /// Whether dedup would refuse a count.
-    pub fn is_duplicate(&self, id: Id) -> bool {
-        let mark = self.pairs.and_then(|pairs| pairs.get(id));
+    pub fn is_duplicate<'n>(&self, id: Option<Id>, name: impl FnOnce() -> &'n [u8]) -> bool {
+        if let Some(marks) = &self.approximate {
+            return marks.has(name());
+        }
+        let mark = self.pairs.and_then(|pairs| pairs.get(id?));
         mark.is_some_and(|mark| self.cooldown.is_none_or(|cooldown| cooldown.blocks(mark, self.time)))
     }
 

@@ -1,6 +1,7 @@
 //! Whether an event counts. A signal remembers, apart from any window, who has done what to which item.
 
 mod actor;
+mod approximate;
 mod blocked;
 mod cooldown;
 mod expiring;
@@ -23,12 +24,13 @@ pub use marks::Marks;
 pub use state::{First, State, key_of_time, time_of_key};
 pub use trail::Trail;
 
+use approximate::ApproximateMarks;
 use cooldown::Cooldown;
 use expiring::{ExpiringRecords, Record};
 use roster::Roster;
 
 use super::clock::{Clock, NEVER};
-use super::definition::{Dedup, Duration, Limit, SignalKind, SignalRules};
+use super::definition::{Dedup, Duration, Limit, MINUTE_MS, SignalKind, SignalRules};
 use super::items::{HeldColumn, Holder, Items};
 use crate::collections::{Column, Id, IdMap, PairTable, RecordTable, Timeline};
 
@@ -44,6 +46,8 @@ pub struct Signal {
     pub limit: Option<Limit>,
     /// Dedup marks, or states and their times, each holding its item. Calendar dedup has a table for each period, and other dedup table 0.
     tables: Timeline<PairTable>,
+    /// In place of `tables`.
+    approximate: Option<Box<ApproximateMarks>>,
     cooldown: Option<Box<Cooldown>>,
     is_sweeping: bool,
     tally: HeldColumn,
@@ -62,6 +66,7 @@ impl Signal {
             kind: rules.kind,
             limit: rules.limit,
             tables: Timeline::default(),
+            approximate: rules.approximate.map(ApproximateMarks::new),
             cooldown: cooldown_for(rules.kind),
             is_sweeping: false,
             tally: HeldColumn::default(),
@@ -121,22 +126,30 @@ impl Signal {
 
     /// As an event at `at` would find them.
     pub fn marks_of(&self, actor: &ActorKey, at: i64, clock: &Clock) -> Marks<'_> {
-        let pairs = self.tables.get(self.table_number(at, clock)).and_then(|table| table.find_owner(actor));
-        Marks { kind: self.kind, pairs, cooldown: self.cooldown.as_deref(), time: at }
+        let number = self.table_number(at, clock);
+        Marks {
+            kind: self.kind,
+            pairs: self.tables.get(number).and_then(|table| table.find_owner(actor)),
+            approximate: self.approximate.as_ref().and_then(|marks| marks.of(actor, number)),
+            cooldown: self.cooldown.as_deref(),
+            time: at,
+        }
     }
 
-    /// Whether dedup would refuse a count at `at`.
-    pub fn is_duplicate(&self, actor: &ActorKey, id: Id, at: i64, clock: &Clock) -> bool {
-        self.marks_of(actor, at, clock).is_duplicate(id)
+    /// Whether an item that the board doesn't know may have marks.
+    pub fn is_approximate(&self) -> bool {
+        self.approximate.is_some()
     }
 
-    /// The first time after the read time at which time alone may end one of the actor's marks.
+    /// The first time after the read time by which the actor's marks may change, though nothing happens to their items.
     pub fn marks_end(&self, actor: &ActorKey, clock: &Clock) -> i64 {
         let now = clock.read_time();
+        // Anyone's event may add a mistaken mark, which no change log names.
+        let mistakes = if self.is_approximate() { (now / MINUTE_MS + 1) * MINUTE_MS } else { NEVER };
         if let SignalKind::Count(Dedup::Period(period)) = self.kind {
-            return clock.calendar().end_at(period, now);
+            return clock.calendar().end_at(period, now).min(mistakes);
         }
-        let Some((cooldown, table)) = self.cooldown.as_ref().zip(self.tables.get(0)) else { return NEVER };
+        let Some((cooldown, table)) = self.cooldown.as_ref().zip(self.tables.get(0)) else { return mistakes };
         let mut marks = table.pairs_of(actor).map(|(_, mark)| mark);
         let running = marks.by_ref().take(MARKS_LOOKED_AT).filter(|mark| cooldown.blocks(*mark, now));
         let first_end = running.map(|mark| Cooldown::second_of(mark) * 1_000 + cooldown.length_ms()).min();
@@ -148,14 +161,18 @@ impl Signal {
         if matches!(self.kind, SignalKind::Count(Dedup::None)) {
             return true;
         }
-        if self.cooldown.is_some() && self.is_duplicate(actor, id, at, clock) {
+        let number = self.table_number(at, clock);
+        if let Some(marks) = &mut self.approximate {
+            return marks.mark(actor, items.name(id), number);
+        }
+        if self.cooldown.is_some() && self.marks_of(actor, at, clock).is_duplicate(Some(id), || items.name(id)) {
             return false;
         }
         let mark = self.cooldown.as_mut().map_or(0, |cooldown| {
             cooldown.sweep_timer.note_expiry(at + cooldown.length_ms() + clock.lateness_ms());
             cooldown.mark_at(at)
         });
-        self.put(self.table_number(at, clock), actor, id, mark, items) || self.cooldown.is_some()
+        self.put(number, actor, id, mark, items) || self.cooldown.is_some()
     }
 
     /// Says whether the pair is new.

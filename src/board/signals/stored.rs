@@ -35,6 +35,7 @@ impl Signal {
         for (key, Record { stamp, .. }) in self.tokens.live(clock) {
             emit(Row { section: section(Topic::Token), key, item: None, numbers: &[stamp] });
         }
+        self.approximate.iter().for_each(|marks| marks.save(signal, emit));
         self.journal.iter().for_each(|journal| journal.save(signal, clock.stored_time(), emit));
     }
 
@@ -69,20 +70,26 @@ impl Signal {
                 ensure(is_stamp(stamp) && row.key.len() == size_of::<TokenDigest>())?;
                 self.tokens.set(row.key, Record { stamp, count: 0 }, clock);
             }
+            (Topic::FilterBlock, None, &[block]) => {
+                ensure(self.may_have_table(row.section.number, clock))?;
+                self.approximate.as_mut()?.restore(row.section.number, block, row.key)?;
+            }
             (Topic::JournalEntry, ..) if matches!(self.kind, SignalKind::Rating { .. }) => return None,
             _ => self.journal.as_mut()?.restore(row, clock.stored_time(), items)?,
         }
         Some(())
     }
 
+    fn may_have_table(&self, number: i64, clock: &Clock) -> bool {
+        match self.kind {
+            SignalKind::Count(Dedup::Period(_)) => number <= self.table_number(clock.stored_time(), clock) + 1,
+            _ => number == STATES || self.holds_times(number),
+        }
+    }
+
     /// Takes a table of pairs that have been through `restore_pair`, and whose items are held.
     pub fn restore_table(&mut self, number: i64, table: PairTable, clock: &Clock) -> Option<()> {
-        let is_by_period = matches!(self.kind, SignalKind::Count(Dedup::Period(_)));
-        ensure(if is_by_period {
-            number <= self.table_number(clock.stored_time(), clock) + 1
-        } else {
-            number == STATES || self.holds_times(number)
-        })?;
+        ensure(self.approximate.is_none() && self.may_have_table(number, clock))?;
         ensure(self.tables.newest().is_none_or(|(newest, _)| newest < number))?;
         self.tables.get_or_insert_with(number, || table);
         self.roster.iter_mut().for_each(|roster| roster.unindexed = Some(PairCursor::default()));

@@ -89,7 +89,8 @@ impl Loader {
             | Topic::Token
             | Topic::Journal
             | Topic::Wipe
-            | Topic::JournalEntry => {
+            | Topic::JournalEntry
+            | Topic::FilterBlock => {
                 ensure(row.section.window < windows.len())?;
                 signals.get_mut(row.section.signal)?.restore(row, clock, items)
             }

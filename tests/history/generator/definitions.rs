@@ -103,7 +103,7 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
     let reshaped = window(rng, definition.windows[window_name].span, definition);
     let (signals, windows) = (&mut definition.signals, &mut definition.windows);
     let signal = signals.get_mut(signal_name).unwrap();
-    match rng.u8(..35) {
+    match rng.u8(..36) {
         0 => definition.version = (definition.version + rng.i64(-1..=1)).max(0),
         1 => definition.timezone = rng.maybe(2, |rng| rng.pick(ZONES)),
         2 => definition.day_starts = rng.pick(DAY_STARTS),
@@ -115,7 +115,11 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
         10 => signal.floor ^= true,
         11 => signal.limit = rng.maybe(2, limit),
         12 => signal.limit = signal.limit.map(|old| Limit { per: old.per, ..limit(rng) }),
-        13 | 14 => signal.kind = kind_like(rng, signal.kind),
+        13 | 14 => {
+            signal.kind = kind_like(rng, signal.kind);
+            signal.approximate = approximate(rng, signal.kind);
+        }
+        35 => signal.approximate = approximate(rng, signal.kind),
         15 | 16 => {
             for signal in signals.values_mut() {
                 if let Kind::Count(Dedup::Cooldown(length)) = &mut signal.kind {
@@ -169,8 +173,10 @@ fn put_signal(rng: &mut Rng, definition: &mut Definition) {
         "rating" => rating,
         _ => count,
     };
+    let kind = kind_like(rng, like);
     let signal = Signal {
-        kind: kind_like(rng, like),
+        kind,
+        approximate: approximate(rng, kind),
         weight: weight(rng),
         floor: !rng.one_in(3),
         limit: rng.maybe(4, limit),
@@ -183,6 +189,11 @@ fn put_signal(rng: &mut Rng, definition: &mut Definition) {
 
 fn journal(rng: &mut Rng) -> Option<i64> {
     (!rng.one_in(4)).then(|| rng.pick(DURATIONS) * rng.pick(&[1, 10, 100]))
+}
+
+fn approximate(rng: &mut Rng, kind: Kind) -> Option<f64> {
+    rng.maybe(3, |rng| rng.pick(&[1e-6, 1e-6, 2e-6]))
+        .filter(|_| matches!(kind, Kind::Count(Dedup::Per(_) | Dedup::Forever)))
 }
 
 fn decimals(rng: &mut Rng, kind: Kind) -> u32 {

@@ -20,6 +20,8 @@ pub struct Board {
     pub items: BTreeMap<Bytes, Item>,
     pub hidden: BTreeSet<Bytes>,
     pub blocked: BTreeSet<Bytes>,
+    /// By signal, item and actor. They are apart from the items, since `DEL`, `FORGET` and `MERGE` leave them.
+    pub approximate_marks: BTreeMap<(Name, Bytes, Bytes), Vec<i64>>,
     /// How many entries have been made.
     pub serial: u64,
     /// By signal and actor: the span that each counted event was charged to.
@@ -58,7 +60,6 @@ pub struct Entry {
 pub struct Trace {
     /// The times of the counted events, for dedup.
     pub marks: Vec<i64>,
-
     /// 1 for a toggle that is on, or a rating in millionths.
     pub state: Option<i64>,
     pub first: Option<First>,
@@ -105,6 +106,7 @@ impl Board {
             items: BTreeMap::new(),
             hidden: BTreeSet::new(),
             blocked: BTreeSet::new(),
+            approximate_marks: BTreeMap::new(),
             serial: 0,
             charges: BTreeMap::new(),
             tokens: BTreeMap::new(),
@@ -141,6 +143,7 @@ impl Board {
             self.earlier_late_bound = i64::MIN;
             self.charges.clear();
             self.tokens.clear();
+            self.approximate_marks.clear();
             for item in self.items.values_mut() {
                 item.entries.retain(|window, _| self.definition.windows[window].span == Span::Total);
                 item.traces.values_mut().for_each(|trace| trace.marks.clear());

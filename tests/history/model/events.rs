@@ -98,7 +98,7 @@ impl Board {
     fn count(&mut self, event: &Event, signal: Signal, time: i64, now: i64) -> Result<&'static str, Refusal> {
         let mut trace = self.item(&event.item).trace(event.signal, &event.actor);
         let is_duplicate = match signal.kind {
-            Kind::Count(dedup) => self.is_marked(&trace, dedup, time),
+            Kind::Count(dedup) => self.is_marked((event.signal, &event.item, &event.actor), dedup, time),
             _ => trace.state == new_state(event),
         };
         if is_duplicate {
@@ -124,9 +124,11 @@ impl Board {
             self.check_sums(&event.item, entry, now)?;
             self.add(&event.item, &event.actor, entry, now);
             self.queue_count(event.signal, &event.item, entry.amount);
-            if dedup != Dedup::None {
+            if dedup != Dedup::None && signal.approximate.is_some() {
+                let whose = (event.signal, event.item.clone(), event.actor.clone());
+                self.approximate_marks.entry(whose).or_default().push(time);
+            } else if dedup != Dedup::None {
                 trace.marks.push(time);
-
                 self.item_mut(&event.item).traces.insert(payer.clone(), trace);
             }
         } else {
@@ -162,8 +164,12 @@ impl Board {
     }
 
     /// Whether dedup refuses an event at `time`.
-    pub fn is_marked(&self, trace: &Trace, dedup: Dedup, time: i64) -> bool {
-        let Some(last) = trace.marks.last() else { return false };
+    pub fn is_marked(&self, (signal, item, actor): (Name, &[u8], &[u8]), dedup: Dedup, time: i64) -> bool {
+        let approximate = self.approximate_marks.get(&(signal, item.to_vec(), actor.to_vec()));
+        reach_if(approximate.is_some(), "approximate mark");
+        reach_if(approximate.is_some() && !self.items.contains_key(item), "approximate mark of a deleted item");
+        let marks = approximate.cloned().unwrap_or_else(|| self.item(item).trace(signal, actor).marks);
+        let Some(last) = marks.last() else { return false };
         let (marked, refused, passed) = match dedup {
             Dedup::None => return false,
             Dedup::Forever => {
@@ -172,11 +178,7 @@ impl Board {
             }
             Dedup::Per(period) => {
                 let period = self.calendar.period(period, time);
-                (
-                    trace.marks.iter().any(|mark| period.contains(mark)),
-                    "marked in the period",
-                    "marked in another period",
-                )
+                (marks.iter().any(|mark| period.contains(mark)), "marked in the period", "marked in another period")
             }
             Dedup::Cooldown(length) => {
                 (time / SECOND - last / SECOND < length / SECOND, "cooldown running", "cooldown over")

@@ -233,7 +233,7 @@ impl<'a> List<'a> {
         }
         if let Some(actor) = &self.options.viewer {
             let mine = |signal| match (kind(signal), item.trace(signal, actor)) {
-                (Kind::Count(dedup), trace) => Some(Expected::flag(board.is_marked(&trace, dedup, now))),
+                (Kind::Count(dedup), _) => Some(Expected::flag(board.is_marked((signal, name, actor), dedup, now))),
                 (kind, trace) => Some(state_reply(kind, trace.state)),
             };
             fields.push(("mine", by_signal(&mine)));

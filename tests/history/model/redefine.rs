@@ -68,6 +68,9 @@ impl Board {
             match (signal.kind, new.signals.get(name).map(|signal| signal.kind)) {
                 (_, Some(_)) if signal.decimals != new.signals[name].decimals => Some(Loss::Signal(name)),
                 (Kind::Count(Dedup::Per(period)), Some(Kind::Count(_))) if moves(period) => Some(Loss::Marks(name)),
+                (Kind::Count(_), Some(Kind::Count(_))) if signal.approximate != new.signals[name].approximate => {
+                    Some(Loss::Marks(name))
+                }
                 (was, Some(is)) if was == is => None,
                 (Kind::Count(Dedup::Cooldown(_)), Some(Kind::Count(Dedup::Cooldown(_)))) => None,
                 (Kind::Count(_), Some(Kind::Count(_))) => Some(Loss::Marks(name)),
@@ -96,6 +99,7 @@ impl Board {
         match loss {
             Loss::Signal(name) => {
                 reach("signal lost");
+                self.approximate_marks.retain(|(signal, ..), _| *signal != name);
                 self.tokens.retain(|token, _| token.signal != name);
                 self.charges.retain(|(signal, _), _| *signal != name);
                 for item in self.items.values_mut() {
@@ -107,6 +111,7 @@ impl Board {
             }
             Loss::Marks(name) => {
                 reach("marks lost");
+                self.approximate_marks.retain(|(signal, ..), _| *signal != name);
                 self.items.values_mut().for_each(|item| item.traces.retain(|(signal, _), _| *signal != name));
             }
             Loss::Window(name) => {

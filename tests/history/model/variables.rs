@@ -65,7 +65,9 @@ impl View<'_> {
                 Member("means", signal) => board.mean(name, signal),
                 Member(_, signal) => match (board.definition.signals[signal].kind, item.trace(signal, viewer.unwrap()))
                 {
-                    (Kind::Count(dedup), trace) => Some(board.is_marked(&trace, dedup, self.now).into()),
+                    (Kind::Count(dedup), _) => {
+                        Some(board.is_marked((signal, name, viewer.unwrap()), dedup, self.now).into())
+                    }
                     (Kind::Toggle { .. }, trace) => Some(trace.state.is_some().into()),
                     (_, trace) => trace.state.map(|rating| rating as f64 / 1e6),
                 },

@@ -80,11 +80,13 @@ impl Board {
                 reach_if(entries.iter().any(is_wiped), "events cleared");
                 entries.retain(|entry| !is_wiped(entry));
             }
-            for ((signal, _), trace) in &mut item.traces {
-                if signals.contains(signal) && Some(self.definition.signals[signal].kind) == dedup {
-                    reach_if(trace.marks.iter().any(|mark| times.contains(mark)), "marks cleared");
-                    trace.marks.retain(|mark| !times.contains(mark));
-                }
+        }
+        let exact =
+            self.items.values_mut().flat_map(|item| &mut item.traces).map(|(key, trace)| (key.0, &mut trace.marks));
+        for (signal, marks) in exact.chain(self.approximate_marks.iter_mut().map(|(key, marks)| (key.0, marks))) {
+            if signals.contains(&signal) && Some(self.definition.signals[signal].kind) == dedup {
+                reach_if(marks.iter().any(|mark| times.contains(mark)), "marks cleared");
+                marks.retain(|mark| !times.contains(mark));
             }
         }
         Ok(Expected::Ok)

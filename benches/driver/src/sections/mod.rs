@@ -43,6 +43,8 @@ pub enum Section {
     Drain,
     /// A board with a journal against one with none
     Journal,
+    /// Approximate marks against exact ones and the Lua script
+    Approximate,
     /// A window with a score against a weighted sum
     Score,
     /// A read after every view

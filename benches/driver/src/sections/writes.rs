@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::Section::{self, Drain, Journal, Lua, Madd, Mixed, Recipe, Score, View, Windows};
+use super::Section::{self, Approximate, Drain, Journal, Lua, Madd, Mixed, Recipe, Score, View, Windows};
 use crate::batch::Expect;
 use crate::boards::{self, KEY, MADD, VIEW, five_windows, with_a_score};
 use crate::figure::{Samples, Target};
@@ -13,7 +13,7 @@ use crate::rig::Rig;
 use crate::stock::{self, FLOOR, LUA, RECIPE, SORTED_SET, ZINCRBY};
 use crate::workload::{self, counted};
 
-pub const SECTIONS: [Section; 9] = [View, Lua, Recipe, Madd, Windows, Drain, Journal, Score, Mixed];
+pub const SECTIONS: [Section; 10] = [View, Lua, Recipe, Madd, Windows, Drain, Journal, Approximate, Score, Mixed];
 pub const TIME_TABLE: &str = "view-time";
 pub const MEMORY_TABLE: &str = "view-memory";
 
@@ -25,6 +25,8 @@ pub const MEMORY_AGAINST_LUA: Target = Target::at_most(0.65).aiming(0.45);
 const FIVE: &str = "HOT.VIEW, five windows";
 const DRAINING: &str = "HOT.VIEW, draining";
 const JOURNALED: &str = "HOT.VIEW, with a journal";
+const APPROXIMATE: &str = "HOT.VIEW, with approximate marks";
+const MISTAKEN_SHARE: f64 = 0.001;
 const SCORED: &str = "HOT.VIEW, with a score";
 const VIEW_AND_TOP: &str = "HOT.VIEW then HOT.TOP 10";
 const SCORED_VIEW_AND_TOP: &str = "HOT.VIEW then HOT.TOP 10, with a score";
@@ -40,11 +42,12 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
     ways.extend(has(Windows).then(|| boards::view(KEY, &five_windows(), views).named(FIVE)));
     ways.extend(has(Drain).then(|| boards::view(KEY, &json!({"drain": true}), views).named(DRAINING)));
     ways.extend(has(Journal).then(|| boards::view(KEY, &json!({"journal": "7d"}), views).named(JOURNALED)));
+    ways.extend(has(Approximate).then(|| with_approximate_marks(views)));
     ways.extend(has(Score).then(|| boards::view(KEY, &with_a_score(), views).named(SCORED)));
     if has(View) {
         ways.extend([stock::floor(views), stock::zincrby(views)]);
     }
-    if has(Lua) || has(Madd) {
+    if has(Lua) || has(Madd) || has(Approximate) {
         ways.push(stock::lua(&mut rig.server.control, views)?);
     }
     ways.extend(has(Recipe).then(|| stock::recipe(views)));
@@ -59,8 +62,10 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
         report.show(&cost.name, &cost.micros, " µs");
     }
     report.table(MEMORY_TABLE, "Memory per counted view");
-    for cost in
-        costs.0.iter().filter(|cost| [VIEW, FIVE, DRAINING, JOURNALED, ZINCRBY, LUA, RECIPE].contains(&&*cost.name))
+    for cost in costs
+        .0
+        .iter()
+        .filter(|cost| [VIEW, FIVE, DRAINING, JOURNALED, APPROXIMATE, ZINCRBY, LUA, RECIPE].contains(&&*cost.name))
     {
         report.show(&cost.name, &cost.memory.per(counted(views)), " B");
     }
@@ -76,6 +81,7 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
         (Windows, "time into five windows over one", FIVE, VIEW, Target::at_most(3.0).aiming(2.0)),
         (Drain, "time on a draining board over a plain one", DRAINING, VIEW, Target::at_most(1.25)),
         (Journal, "time with a journal over none", JOURNALED, VIEW, Target::at_most(1.35).aiming(1.15)),
+        (Approximate, "time with approximate marks over exact ones", APPROXIMATE, VIEW, none),
         (Score, "time into a window with a score over a weighted sum", SCORED, VIEW, Target::at_most(1.3)),
         (
             Mixed,
@@ -99,7 +105,35 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
         let added = Samples(runs.map(|(with, without)| with - without).collect()).per(counted(views));
         report.judge("memory that a journal adds to a counted view", &added, " B", Target::at_most(16.0).aiming(10.0));
     }
+    if has(Approximate) {
+        let ratio = costs.of(APPROXIMATE).memory.over(&costs.of(LUA).memory);
+        report.judge(
+            "memory with approximate marks over the Lua script's",
+            &ratio,
+            "×",
+            Target::at_most(0.25).aiming(0.15),
+        );
+        with_approximate_marks(views).load(&rig.server)?;
+        let found = rig.server.control.call(words!["HOT.INFO", KEY])?.field("counted")?.int()?;
+        let mistaken = Samples(vec![1e6 * (1.0 - found as f64 / counted(views) as f64)]);
+        report.judge(
+            "first views in a million that they mistake for repeats",
+            &mistaken,
+            "",
+            Target::at_most(1e6 * MISTAKEN_SHARE),
+        );
+    }
     Ok(())
+}
+
+/// A first view may count or not, but a repeat never does.
+fn with_approximate_marks(views: &[workload::View]) -> Way<'_> {
+    let way = Way::new(APPROXIMATE, views.len(), |index, batch| {
+        let workload::View { item, actor, counts } = views[index];
+        batch.push(words!["HOT.VIEW", KEY, item, actor], if counts { Expect::Success } else { Expect::Int(0) });
+    });
+    let view = json!({"kind": "count", "dedup": "day", "approximate": MISTAKEN_SHARE});
+    boards::defined(way, KEY, &json!({"signals": {"view": view, "like": {"kind": "toggle"}}}))
 }
 
 /// The worst case for a board that puts off ranking until a read.

@@ -1,0 +1,80 @@
+//! Dedup marks that hold no ids. They go by the item's name, so they outlive the item.
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
+
+use super::ActorKey;
+use crate::board::definition::Number;
+use crate::board::items::LazyFree;
+use crate::board::rows::{Row, Section, Topic};
+use crate::collections::{BloomFilter, Id, Member, Precision, Timeline};
+
+pub struct ApproximateMarks {
+    precision: Precision,
+    /// Numbered as a signal's tables of exact marks are.
+    filters: Timeline<BloomFilter>,
+}
+
+/// One actor's, in one period.
+#[derive(Clone, Copy)]
+pub struct ActorMarks<'a> {
+    filter: &'a BloomFilter,
+    actor: u64,
+    precision: Precision,
+}
+
+impl ActorMarks<'_> {
+    pub fn has(&self, item: &[u8]) -> bool {
+        self.filter.has(&member(self.actor, item, self.precision))
+    }
+}
+
+/// The hashes are fixed, so that every server makes the same mistakes.
+fn member(actor_hash: u64, item: &[u8], precision: Precision) -> Member {
+    Member::new(xxh3_128_with_seed(item, actor_hash), precision)
+}
+
+impl ApproximateMarks {
+    pub fn new(share: Number) -> Box<Self> {
+        Box::new(Self { precision: Precision::new(share.0), filters: Timeline::default() })
+    }
+
+    pub fn of(&self, actor: &ActorKey, period: i64) -> Option<ActorMarks<'_>> {
+        Some(ActorMarks { filter: self.filters.get(period)?, actor: xxh3_64(actor), precision: self.precision })
+    }
+
+    /// Says whether the mark seemed new.
+    pub fn mark(&mut self, actor: &ActorKey, item: &[u8], period: i64) -> bool {
+        let member = member(xxh3_64(actor), item, self.precision);
+        self.filters.get_or_insert_with(period, BloomFilter::default).insert(&member)
+    }
+
+    pub fn oldest(&self) -> Option<i64> {
+        self.filters.oldest()
+    }
+
+    pub fn has_period(&self, period: i64) -> bool {
+        self.filters.get(period).is_some()
+    }
+
+    /// Says whether it had any.
+    pub fn remove(&mut self, period: i64, lazy_free: &mut LazyFree) -> bool {
+        self.filters.remove(period).map(|filter| lazy_free.push(filter.into_blocks())).is_some()
+    }
+
+    pub fn remove_before(&mut self, period: i64, lazy_free: &mut LazyFree) {
+        self.filters.remove_before(period, |filter| lazy_free.push(filter.into_blocks()));
+    }
+
+    pub fn save(&self, signal: usize, emit: &mut impl FnMut(Row<'_>)) {
+        for (number, filter) in self.filters.iter() {
+            let section = Section { signal, number, ..Section::of(Topic::FilterBlock) };
+            for (id, bytes) in filter.blocks() {
+                emit(Row { section, key: bytes.as_flattened(), item: None, numbers: &[id.into()] });
+            }
+        }
+    }
+
+    pub fn restore(&mut self, period: i64, block: i64, bytes: &[u8]) -> Option<()> {
+        self.filters.get_or_insert_with(period, BloomFilter::default).restore(Id::try_from(block).ok()?, bytes)
+    }
+}
