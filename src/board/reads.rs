@@ -41,7 +41,7 @@ impl Board {
     /// The default list's first items, if they need no work. This is the commonest read, and `read_list` would add a tenth to it.
     #[inline(always)]
     pub fn ready_top(&mut self, count: usize, clock_ms: i64) -> Option<(usize, impl Iterator<Item = &[u8]>)> {
-        let window = self.definition.default_window;
+        let window = usize::from(self.definition.default_window);
         let is_fading = matches!(self.definition.windows[window].kind, WindowKind::Decay { .. });
         let period =
             (!is_fading && self.catch_up(window, &mut Budget::new(0))).then(|| *self.parts().periods(window).end())?;

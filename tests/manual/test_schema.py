@@ -46,7 +46,27 @@ FULL = {
 
 SETTINGS = ["version", "day_starts", "week_starts", "clock", "lateness", "journal", "drain"]
 ABSENT = object()
-NUMBERS = [-1e13, -1e9 - 1, -1e9, -1, 0, 1e-7, 1e-6, 0.05, 0.5, 1, 5.0, 6, 7, 100, 101, 400, 401, 1e9 + 0.5, 10**13]
+NUMBERS = [
+    -1e13,
+    -1e9 - 1,
+    -1e9,
+    -1,
+    0,
+    1e-7,
+    1e-6,
+    0.05,
+    0.5,
+    1,
+    5.0,
+    6,
+    7,
+    100,
+    101,
+    400,
+    401,
+    1e9 + 0.5,
+    10**13,
+]
 DURATIONS = ["1h", "60m", "01h", "0h", "1.5h", "-1h", "1H", "1y", "1h30m", "1", " 1h"]
 DURATIONS += ["24 hours", "30min", "PT1H", "P7D", "P1M", "1 month", "PT0S"]
 WORDS = ["", "hour", "month", "none", "forever", "wall", "event", "first", "score", "percentile"]

@@ -141,7 +141,7 @@ impl From<&Definition> for Document {
             journal: definition.journal,
             signals: Some(Named(signals.collect())),
             windows: Some(Named(windows.collect())),
-            default_window: Some(definition.windows[definition.default_window].name.to_string()),
+            default_window: Some(definition.windows[usize::from(definition.default_window)].name.to_string()),
             fields: (fields.len() > 0).then(|| Named(fields.collect())),
         }
     }

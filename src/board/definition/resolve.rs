@@ -45,7 +45,7 @@ pub fn resolve(document: Document) -> Checked<Definition> {
         journal: document.journal,
         signals,
         windows,
-        default_window,
+        default_window: default_window as u8,
         fields: document.fields.map(resolve_fields).transpose()?.unwrap_or_default(),
     };
     for (window, text) in scores.into_iter().enumerate() {

@@ -25,7 +25,7 @@ pub struct Definition {
     pub journal: Option<Duration>,
     pub signals: Box<[SignalRules]>,
     pub windows: Box<[WindowRules]>,
-    pub default_window: usize,
+    pub default_window: u8,
     pub fields: Box<[FieldRules]>,
 }
 
@@ -213,7 +213,7 @@ impl Definition {
 
     /// The default one, if none is named.
     pub fn find_window(&self, name: Option<&[u8]>) -> Refusable<usize> {
-        let Some(name) = name else { return Ok(self.default_window) };
+        let Some(name) = name else { return Ok(self.default_window.into()) };
         self.window_named(name).ok_or_else(|| unknown("window", name, self.windows.iter().map(|window| &*window.name)))
     }
 

@@ -113,6 +113,7 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
             "×",
             Target::at_most(0.25).aiming(0.15),
         );
+        rig.server.flush()?;
         with_approximate_marks(views).load(&rig.server)?;
         let found = rig.server.control.call(words!["HOT.INFO", KEY])?.field("counted")?.int()?;
         let mistaken = Samples(vec![1e6 * (1.0 - found as f64 / counted(views) as f64)]);
