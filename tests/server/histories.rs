@@ -86,7 +86,7 @@ fn replicas_mirror_a_board_and_take_it_over() {
 
         replica.set_clock(run.model.clock);
         replica.run("REPLICAOF NO ONE");
-        run.server = replica;
+        (run.server, run.model.has_been_replica) = (replica, true);
         run.adopt_server();
         run.play();
         run.is_mirrored("a promotion", &[&chained]);
@@ -163,7 +163,9 @@ impl Run {
         for (index, (replica, dialect)) in chain.iter().zip([Dialect::Resp3, Dialect::Resp2]).enumerate() {
             replica.catch_up_with(if index == 0 { &self.server } else { chain[index - 1] });
             assert_eq!(self.digest(replica), self.digest(&self.server), "{}", self.report());
+            let of_the_primary = std::mem::replace(&mut self.model.has_been_replica, true);
             self.survey(&mut self.connect_to(replica, dialect), dialect);
+            self.model.has_been_replica = of_the_primary;
         }
     }
 

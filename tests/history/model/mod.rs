@@ -42,12 +42,26 @@ pub struct Model {
     pub etags: Etags,
     /// Items that a write has named since they were last deleted: the most that a scan may find.
     named: BTreeSet<Bytes>,
+    /// Deleted when all that they had might have expired. If the primary had let go of one, it had nothing to replicate.
+    expired_before_deleted: BTreeSet<Bytes>,
+    /// Whether the server that answers may have yet to let go of those.
+    pub has_been_replica: bool,
 }
 
 impl Model {
     pub fn new(clock: i64, timezone: Name, auto_create: bool) -> Self {
-        let (etags, named) = Default::default();
-        Self { clock, timezone, auto_create, board: None, last_batch: 0, etags, named }
+        let (etags, named, expired_before_deleted) = Default::default();
+        Self {
+            clock,
+            timezone,
+            auto_create,
+            board: None,
+            last_batch: 0,
+            etags,
+            named,
+            expired_before_deleted,
+            has_been_replica: false,
+        }
     }
 
     pub fn now(&self) -> i64 {
@@ -69,11 +83,17 @@ impl Model {
     pub fn delete_key(&mut self) {
         self.board = None;
         self.named.clear();
+        self.expired_before_deleted.clear();
     }
 
     pub fn apply(&mut self, request: &Request, answer: &Answer) -> Expected {
         if request.is_read() {
             return self.read(request, answer, self.now());
+        }
+        if let (Request::Del(items), Some(board)) = (request, &self.board) {
+            let is_held = board.held_test(self.now());
+            let expired = items.iter().filter(|item| self.named.contains(*item) && !is_held(board.item(item)));
+            self.expired_before_deleted.extend(expired.cloned());
         }
         let existed = self.board.is_some();
         let outcome = self.write(request, answer);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::board::{Board, Settings};
+use super::board::{Board, Item, Settings};
 use super::{Model, Outcome, Refusal, require};
 use crate::history::coverage::reach_if;
 use crate::history::request::{Form, Request, Top};
@@ -58,10 +58,11 @@ impl Model {
     fn scan(&self, answer: &Answer, now: i64) -> Expected {
         let found: BTreeSet<Bytes> = answer.items().iter().map(|item| item.bytes().to_vec()).collect();
         let held: BTreeSet<Bytes> = self.board.iter().flat_map(|board| board.held_items(now)).collect();
+        let may_linger = |item: &Bytes| self.has_been_replica && self.expired_before_deleted.contains(item);
         reach_if(held.len() > 3, "scan of several items");
         if let Some(missed) = held.difference(&found).next() {
             Expected::Broken(format!("the scan missed {}", missed.escape_ascii()))
-        } else if let Some(stray) = found.difference(&self.named).next() {
+        } else if let Some(stray) = found.difference(&self.named).find(|item| !may_linger(item)) {
             Expected::Broken(format!("the scan found {}", stray.escape_ascii()))
         } else {
             Expected::Array(vec![Expected::Anything; answer.items().len()])
@@ -117,16 +118,21 @@ impl Board {
         })
     }
 
-    /// The items on which a read can still find something.
-    fn held_items(&self, now: i64) -> Vec<Bytes> {
+    /// Whether a read can still find something on an item.
+    pub(super) fn held_test(&self, now: i64) -> impl Fn(&Item) -> bool {
         let views: Vec<_> =
             self.definition.windows.keys().map(|name| self.view(Some(name), None, now).unwrap()).collect();
-        let held = self.items.iter().filter(|(_, item)| {
+        move |item| {
             item.settings != Settings::default()
                 || item.imported.values().any(|&count| count != 0)
                 || item.traces.values().any(|trace| trace.state.is_some())
                 || views.iter().any(|view| view.signals().any(|signal| view.value(item, signal).abs() >= 0.001))
-        });
+        }
+    }
+
+    fn held_items(&self, now: i64) -> Vec<Bytes> {
+        let is_held = self.held_test(now);
+        let held = self.items.iter().filter(|(_, item)| is_held(item));
         held.map(|(name, _)| name).chain(&self.hidden).cloned().collect()
     }
 }
