@@ -55,9 +55,15 @@ fn it_is_for_counts_and_not_for_the_future() {
         ("HOT.MADD b like 1 kettle zoe BACKFILL", "BACKFILL is for counts"),
         ("HOT.RATE b kettle zoe 3 BACKFILL", "'rating' is a rating"),
         ("HOT.VIEW b kettle zoe BACKFILL IMPORT", "can't be used together"),
-        (&format!("HOT.VIEW b kettle zoe BACKFILL AT {}", NOON + HOUR), "5 minutes"),
     ] {
         let error = both.refuse(line, "ERR");
         assert!(error.contains(cause), "{line}: {error}");
     }
+    // The message names the running clock, so it differs from one call to the next.
+    let future = format!("HOT.VIEW b kettle zoe BACKFILL AT {}", NOON + HOUR);
+    let before = both.server.digest();
+    for mut client in [both.server.connect(), both.server.connect_resp2()] {
+        assert!(client.expect_error(&future, "ERR").contains("5 minutes"));
+    }
+    assert_eq!(both.server.digest(), before);
 }
