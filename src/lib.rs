@@ -10,6 +10,6 @@ pub mod expression;
 mod host;
 pub mod refusal;
 
-pub use collections::Budget;
+pub use collections::{Budget, DefragCursor};
 
 const RELEASE: &str = env!("CARGO_PKG_VERSION");

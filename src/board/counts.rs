@@ -3,6 +3,7 @@
 use super::Board;
 use super::events::{Event, Outcome, When};
 use super::signals::ActorKey;
+use crate::collections::Id;
 use crate::refusal::Refusable;
 
 impl Board {
@@ -16,7 +17,7 @@ impl Board {
         signal.prefetch(&actor, at, &self.clock);
         let known = self.items.find(event.item);
         known.inspect(|id| self.windows.iter().for_each(|window| window.prefetch(event.signal, *id)));
-        let is_limited = signal.limit.is_some();
+        let (is_limited, is_held) = (signal.limit.is_some(), signal.has_exact_marks());
         // Otherwise nothing can refuse the event after dedup, and one lookup both checks and marks.
         if is_limited || !self.surely_has_room(delta) || (known.is_none() && signal.is_approximate()) {
             if signal.marks_of(&actor, at, &self.clock).is_duplicate(known, || event.item) {
@@ -31,24 +32,32 @@ impl Board {
         if !self.signals[event.signal].mark(&actor, id, at, &self.clock, &mut self.items) {
             return Ok(Outcome::Duplicate);
         }
-        self.items.hold(id);
-        self.commit_at(now);
+        self.add_count(event, id, delta, When { at, now }, is_held);
         if is_limited {
             self.signals[event.signal].charge(&actor, at, &self.clock);
         }
-        self.add_to_sums(event, id, delta, Some(at));
-        self.lists.note_item(id);
-        self.items.release(id);
         Ok(Outcome::Counted)
     }
 
-    pub(super) fn backfill(&mut self, event: &Event<'_>, delta: i64, When { at, now }: When) -> Refusable<Outcome> {
-        self.check_room(event, self.items.find(event.item), delta, Some(at), now)?;
-        let id = self.items.acquire(event.item);
-        self.commit_at(now);
-        self.add_to_sums(event, id, delta, Some(at));
+    /// Unless the item `is_held`, a sum that comes to 0 could free it midway.
+    #[inline(always)]
+    fn add_count(&mut self, event: &Event<'_>, id: Id, delta: i64, when: When, is_held: bool) {
+        if !is_held {
+            self.items.hold(id);
+        }
+        self.commit_at(when.now);
+        self.add_to_sums(event, id, delta, Some(when.at));
         self.lists.note_item(id);
-        self.items.release(id);
+        if !is_held {
+            self.items.release(id);
+        }
+    }
+
+    pub(super) fn backfill(&mut self, event: &Event<'_>, delta: i64, when: When) -> Refusable<Outcome> {
+        let known = self.items.find(event.item);
+        self.check_room(event, known, delta, Some(when.at), when.now)?;
+        let id = known.unwrap_or_else(|| self.items.add(event.item));
+        self.add_count(event, id, delta, when, false);
         Ok(Outcome::Counted)
     }
 

@@ -4,10 +4,25 @@ use std::ops::Range;
 
 use super::Board;
 use super::definition::WindowKind;
-use super::lists::{Batch, List, ListId, Need, Scorer, Slice, UNKNOWN, Wanted};
+use super::items::{Entry, Items, for_each_named};
+use super::lists::{Batch, List, ListId, Need, Scorer, Slice, UNKNOWN, Wanted, score_of_key};
 use super::query::Query;
-use crate::collections::{Budget, GROUP};
+use crate::collections::{Budget, GROUP, RankTree};
 use crate::refusal::Refusable;
+
+pub struct Top<'a> {
+    pub len: usize,
+    tree: &'a RankTree<Entry>,
+    items: &'a Items,
+}
+
+impl Top<'_> {
+    /// With each one's name and score.
+    #[inline(always)]
+    pub fn for_each(&self, mut each: impl FnMut(&[u8], f64)) {
+        for_each_named(self.tree, 0..self.len, self.items, |entry, name| each(name, score_of_key(entry.key)));
+    }
+}
 
 impl Board {
     /// Hands `read` the list. `None` if the slice was too short and the reader may wait; asking again goes on from there.
@@ -40,13 +55,13 @@ impl Board {
 
     /// The default list's first items, if they need no work. This is the commonest read, and `read_list` would add a tenth to it.
     #[inline(always)]
-    pub fn ready_top(&mut self, count: usize, clock_ms: i64) -> Option<(usize, impl Iterator<Item = &[u8]>)> {
+    pub fn ready_top(&mut self, count: usize, clock_ms: i64) -> Option<Top<'_>> {
         let window = usize::from(self.definition.default_window);
         let is_fading = matches!(self.definition.windows[window].kind, WindowKind::Decay { .. });
         let period =
             (!is_fading && self.catch_up(window, &mut Budget::new(0))).then(|| *self.parts().periods(window).end())?;
         let tree = self.lists.ready_own(window, (period, self.parts().now_in(window)), count, &self.items, clock_ms)?;
-        Some((count.min(tree.len()), tree.runs(0..count).flatten().map(|entry| self.items.name(entry.id))))
+        Some(Top { len: count.min(tree.len()), tree, items: &self.items })
     }
 
     #[cold]

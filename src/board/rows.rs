@@ -24,7 +24,7 @@ pub enum Topic {
     Journal = 16,
     Wipe = 17,
     JournalEntry = 18,
-    FilterBlock = 19,
+    Fingerprints = 19,
 }
 
 impl Topic {
@@ -48,12 +48,12 @@ impl Topic {
         Self::Journal,
         Self::Wipe,
         Self::JournalEntry,
-        Self::FilterBlock,
+        Self::Fingerprints,
     ];
 
     /// A key lasts for the rows that follow, unless each row would copy it: a small snapshot must not make a huge board.
     pub fn spend(self, key: &mut Vec<u8>) {
-        if matches!(self, Self::Data | Self::FilterBlock) {
+        if matches!(self, Self::Data | Self::Fingerprints) {
             key.clear();
         }
     }

@@ -2,6 +2,7 @@
 
 use std::hint;
 
+use super::footprint::{Footprint, footprint};
 use super::memory::{release_slack, reserve_snugly};
 
 const PAGE: usize = 1024;
@@ -11,6 +12,8 @@ pub struct Buckets<B> {
     len: usize,
 }
 
+footprint!(for [B: Footprint] Buckets<B>: pages);
+
 impl<B> Default for Buckets<B> {
     fn default() -> Self {
         Self { pages: Vec::new(), len: 0 }
@@ -18,7 +21,7 @@ impl<B> Default for Buckets<B> {
 }
 
 /// The bucket that `index` was split from.
-fn parent(index: usize) -> usize {
+pub fn parent(index: usize) -> usize {
     index - (1 << index.ilog2())
 }
 
@@ -34,8 +37,18 @@ impl<B: Default> Buckets<B> {
 
     /// Uses the middle of the hash, which leaves both ends to a bucket that is itself a hash table.
     pub fn index_of(&self, hash: u64) -> usize {
-        let (hash, mask) = ((hash >> 24) as usize, self.len.next_power_of_two() - 1);
+        self.index_by_low_bits((hash >> 24) as usize)
+    }
+
+    pub fn index_by_low_bits(&self, hash: usize) -> usize {
+        let mask = self.len.next_power_of_two() - 1;
         hint::select_unpredictable(hash & mask < self.len, hash & mask, hash & mask >> 1)
+    }
+
+    /// How many bits of a hash choose the bucket.
+    pub fn bits_of(&self, index: usize) -> u32 {
+        let size = self.len.next_power_of_two();
+        size.ilog2() - u32::from(size > 1 && index | (size / 2) >= self.len)
     }
 
     pub fn get(&self, index: usize) -> Option<&B> {
@@ -45,25 +58,25 @@ impl<B: Default> Buckets<B> {
     /// The first bucket is made on demand, so that an empty table owns no memory.
     pub fn get_mut(&mut self, index: usize) -> &mut B {
         if self.len == 0 {
-            self.push();
+            self.push(B::default());
         }
         &mut self.pages[index / PAGE][index % PAGE]
     }
 
-    fn push(&mut self) {
+    pub fn push(&mut self, bucket: B) {
         if self.len.is_multiple_of(PAGE) {
             reserve_snugly(&mut self.pages, 1);
             self.pages.push(Vec::new());
         }
         let page = &mut self.pages[self.len / PAGE];
         reserve_snugly(page, 1);
-        page.push(B::default());
+        page.push(bucket);
         self.len += 1;
     }
 
     /// Adds a bucket, and hands over the one whose entries the caller must now place again.
     pub fn split(&mut self) -> B {
-        self.push();
+        self.push(B::default());
         std::mem::take(self.get_mut(parent(self.len - 1)))
     }
 
@@ -86,9 +99,7 @@ impl<B: Default> Buckets<B> {
     /// The bucket at a cursor, and the next cursor; the first and the last are 0. Cursors count with their bits
     /// reversed, so that no split or merge in between can hide an entry, though one may then come twice.
     pub fn scan(&self, cursor: usize) -> (Option<&B>, usize) {
-        let size = self.len.next_power_of_two();
-        let is_split = (cursor & (size - 1) | (size / 2)) < self.len;
-        let mask = (size - 1) >> usize::from(!is_split);
+        let mask = (1 << self.bits_of(cursor & (self.len.next_power_of_two() - 1))) - 1;
         (self.get(cursor & mask), (cursor | !mask).reverse_bits().wrapping_add(1).reverse_bits())
     }
 

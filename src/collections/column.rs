@@ -1,5 +1,6 @@
 use std::cmp::Ordering;
 
+use super::footprint::footprint;
 use super::{GROUP, Id, IdMap, Ids};
 
 /// Above this many cells, a group is rewritten whole rather than cell by cell.
@@ -8,6 +9,8 @@ const FEW_CELLS: usize = 4;
 /// A whole number for each id. Zeros take no room, and a full group is a plain array.
 #[derive(Default)]
 pub struct Column(IdMap<i64>);
+
+footprint!(Column: 0);
 
 impl Column {
     pub fn cells(&self) -> &IdMap<i64> {

@@ -1,3 +1,4 @@
+use super::footprint::{Footprint, footprint};
 use super::{Budget, GROUP, Id, size_class};
 
 /// A value for every id, in whole groups that are made when first written. Quicker than an `IdMap`, and larger where ids are few.
@@ -5,6 +6,8 @@ pub struct Grid<T> {
     groups: Vec<Option<Box<[T; GROUP]>>>,
     made: usize,
 }
+
+footprint!(for [T: Footprint] Grid<T>: groups);
 
 impl<T> Default for Grid<T> {
     fn default() -> Self {

@@ -3,6 +3,7 @@
 //! It never rehashes, its memory follows its contents, and a walk by id can be paused while the
 //! map changes.
 
+use super::footprint::{Footprint, footprint};
 use super::memory::{prefetch, release_slack, reserve_snugly};
 use super::{GROUP, Id, Ids};
 
@@ -79,6 +80,10 @@ pub struct IdMap<T> {
     blocks: Vec<Block<T>>,
     len: usize,
 }
+
+footprint!(for [T: Footprint] IdMap<T>: blocks);
+footprint!(for [T: Footprint] Block<T>: leaves);
+footprint!(for [T: Footprint] Node<T>: values);
 
 impl<T> Default for IdMap<T> {
     fn default() -> Self {

@@ -1,69 +1,125 @@
 //! Gives byte strings small, dense ids, and keeps a value beside each.
 
 use std::hash::BuildHasher;
+use std::slice;
 
 use foldhash::quality::RandomState;
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 use super::buckets::Buckets;
-use super::memory::prefetch;
+use super::footprint::{Footprint, footprint};
+use super::memory::{are_equal, prefetch};
 use super::{Budget, Id, IdMap};
 
 /// Bounds the time that one split or rehash takes.
 const IDS_PER_SHARD: usize = 400;
+/// A shard that has emptied so far is shrunk.
+const MOST_BYTES_PER_ID: usize = 24;
 /// A long name has an allocation of its own.
 const UNITS_PER_FREED_GROUP: usize = 8;
 
+const INLINE_BYTES: usize = 16;
+/// As a slot's last byte, it means that the name is kept apart. A lower one is the name's length, and a higher one its end.
+const LONG: u8 = INLINE_BYTES as u8;
+
 struct Slot<T> {
-    name: SmallVec<[u8; 16]>,
+    name: [u8; INLINE_BYTES],
     value: T,
 }
 
+#[derive(Default)]
+struct LongNames {
+    by_id: IdMap<Box<[u8]>>,
+    bytes: usize,
+}
+
+/// Apart from the index, which must read names while it changes.
+struct Slots<T> {
+    all: IdMap<Slot<T>>,
+    long: Option<Box<LongNames>>,
+}
+
 pub struct Interner<T> {
-    slots: IdMap<Slot<T>>,
+    slots: Slots<T>,
     shards: Buckets<HashTable<Id>>,
     hasher: RandomState,
     taken_below: Id,
-    name_bytes: usize,
 }
+
+footprint!(for [T: Footprint] Interner<T>: slots, shards);
+footprint!(for [T: Footprint] Slots<T>: all, long);
+footprint!(for [T: Footprint] Slot<T>: value);
+footprint!(LongNames: by_id);
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self {
-            slots: IdMap::default(),
-            shards: Buckets::default(),
-            hasher: RandomState::default(),
-            taken_below: 0,
-            name_bytes: 0,
-        }
+        let slots = Slots { all: IdMap::default(), long: None };
+        Self { slots, shards: Buckets::default(), hasher: RandomState::default(), taken_below: 0 }
     }
 }
 
-#[inline(always)]
-fn slot<T>(slots: &IdMap<Slot<T>>, id: Id) -> &Slot<T> {
-    slots.get(id).expect("the id is interned")
+impl<T> Slots<T> {
+    #[inline(always)]
+    fn name(&self, id: Id) -> &[u8] {
+        self.name_in(id, self.all.get(id).expect("the id is interned"))
+    }
+
+    #[inline(always)]
+    fn name_in<'a>(&'a self, id: Id, slot: &'a Slot<T>) -> &'a [u8] {
+        match slot.name[INLINE_BYTES - 1] {
+            LONG => self.long_name(id),
+            last => &slot.name[..usize::from(last).min(INLINE_BYTES)],
+        }
+    }
+
+    fn long_name(&self, id: Id) -> &[u8] {
+        self.long.as_ref().and_then(|long| long.by_id.get(id)).expect("a long name is kept apart")
+    }
+
+    fn insert(&mut self, id: Id, name: &[u8], value: T) {
+        let mut inline = [name.len().min(INLINE_BYTES) as u8; INLINE_BYTES];
+        if name.len() < INLINE_BYTES || matches!(name.get(INLINE_BYTES - 1..), Some([last]) if *last > LONG) {
+            inline[..name.len()].copy_from_slice(name);
+        } else {
+            let long = self.long.get_or_insert_default();
+            long.by_id.insert_new(id, name.into());
+            long.bytes += name.len();
+        }
+        self.all.insert_new(id, Slot { name: inline, value });
+    }
+
+    fn remove(&mut self, id: Id) -> T {
+        self.long.take_if(|long| {
+            long.bytes -= long.by_id.remove(id).map_or(0, |name| name.len());
+            long.by_id.is_empty()
+        });
+        self.all.remove(id).expect("the id is interned").value
+    }
 }
 
 impl<T> Interner<T> {
     pub fn len(&self) -> usize {
-        self.slots.len()
+        self.slots.all.len()
     }
 
     /// At least what it has allocated, without what its values point to.
     pub fn bytes(&self) -> usize {
-        self.slots.bytes() + self.name_bytes * 5 / 4 + self.len() * 4 * size_of::<Id>()
+        let long = self.slots.long.as_ref().map_or(0, |long| long.by_id.bytes() + long.bytes * 3 / 2);
+        self.slots.all.bytes() + long + self.len() * 4 * size_of::<Id>()
     }
 
     pub fn find(&self, name: &[u8]) -> Option<Id> {
         let hash = self.hasher.hash_one(name);
         let shard = self.shards.get(self.shards.index_of(hash))?;
-        shard.iter_hash(hash).copied().find(|id| self.name(*id) == name)
+        // The ids lie apart from the tags that a search reads first.
+        shard.get_bucket(hash as usize & (shard.num_buckets() - 1)).inspect(|id| prefetch(slice::from_ref(*id)));
+        shard.iter_hash(hash).copied().find(|id| are_equal(self.name(*id), name))
     }
 
     /// Adds a name that `find` does not know, under the lowest free id.
     pub fn add(&mut self, name: &[u8], value: T) -> Id {
-        let id = self.slots.first_vacant(self.taken_below);
+        let id = self.slots.all.first_vacant(self.taken_below);
         self.taken_below = id + 1;
         self.add_unlinked(id, name, value);
         self.link(id);
@@ -95,16 +151,15 @@ impl<T> Interner<T> {
 
     /// Adds a name under a free id. `find` won't know it until `link_all`.
     pub fn add_unlinked(&mut self, id: Id, name: &[u8], value: T) {
-        self.name_bytes += name.len();
-        self.slots.insert_new(id, Slot { name: SmallVec::from_slice(name), value });
+        self.slots.insert(id, name, value);
     }
 
     /// Says whether the names all differ.
     pub fn link_all(&mut self) -> bool {
         self.shards = Buckets::with_len(self.len().div_ceil(IDS_PER_SHARD));
         let mut hashed = vec![Vec::new(); self.shards.len()];
-        for (id, slot) in self.slots.iter() {
-            let hash = self.hasher.hash_one(&slot.name[..]);
+        for (id, name, _) in self.iter_from(0) {
+            let hash = self.hasher.hash_one(name);
             hashed[self.shards.index_of(hash)].push((hash, id));
         }
         for (index, hashed) in hashed.into_iter().enumerate() {
@@ -121,7 +176,7 @@ impl<T> Interner<T> {
     }
 
     fn link(&mut self, id: Id) {
-        let hash_of = |id: &Id| self.hasher.hash_one(&slot(&self.slots, *id).name[..]);
+        let hash_of = |id: &Id| self.hasher.hash_one(self.slots.name(*id));
         let hash = hash_of(&id);
         self.shards.get_mut(self.shards.index_of(hash)).insert_unique(hash, id, hash_of);
     }
@@ -129,36 +184,41 @@ impl<T> Interner<T> {
     /// Frees the name for a new id, while this id keeps its slot.
     pub fn unlink(&mut self, id: Id) {
         let hash = self.hash_of(id);
-        if let Ok(entry) = self.shards.get_mut(self.shards.index_of(hash)).find_entry(hash, |held| *held == id) {
+        let shard = self.shards.get_mut(self.shards.index_of(hash));
+        if let Ok(entry) = shard.find_entry(hash, |held| *held == id) {
             entry.remove();
+        }
+        if shard.allocation_size() > (shard.len() + 4) * MOST_BYTES_PER_ID {
+            shard.shrink_to_fit(|id| self.hasher.hash_one(self.slots.name(*id)));
         }
     }
 
     pub fn remove(&mut self, id: Id) -> T {
         self.unlink(id);
-        let removed = self.slots.remove(id).expect("the id is interned");
-        self.name_bytes -= removed.name.len();
+        let removed = self.slots.remove(id);
         self.taken_below = self.taken_below.min(id);
-        if self.slots.is_empty() {
+        if self.slots.all.is_empty() {
             self.shards = Buckets::default();
         } else if self.len() * 4 < self.shards.len() * IDS_PER_SHARD
             && let Some((last, _)) = self.shards.merge()
         {
             last.into_iter().for_each(|id| self.link(id));
         }
-        removed.value
+        removed
     }
 
     /// Frees part of an interner that will not be used again, and says whether little is left.
     pub fn free(&mut self, budget: &mut Budget) -> bool {
-        while self.slots.pop_group().is_some() && budget.take() {
+        while self.slots.all.pop_group().is_some() && budget.take() {
+            self.slots.long.iter_mut().for_each(|long| _ = long.by_id.pop_group());
             budget.spend(UNITS_PER_FREED_GROUP);
         }
-        self.slots.is_empty()
+        self.slots.all.is_empty()
     }
 
     pub fn prefetch(&self, id: Id) {
-        self.slots.prefetch(id);
+        self.slots.all.prefetch(id);
+        self.slots.long.iter().for_each(|long| long.by_id.prefetch(id));
     }
 
     /// Takes the first id whose hash may match, so that it waits for no name.
@@ -166,50 +226,62 @@ impl<T> Interner<T> {
         let hashes: SmallVec<[_; 32]> = names.map(|name| self.hasher.hash_one(name)).collect();
         let likely = |hash| self.shards.get(self.shards.index_of(hash))?.find(hash, |_| true);
         let ids: SmallVec<[_; 32]> = hashes.into_iter().filter_map(likely).collect();
-        ids.iter().for_each(|id| prefetch(std::slice::from_ref(*id)));
+        ids.iter().for_each(|id| prefetch(slice::from_ref(*id)));
         ids.iter().for_each(|id| self.prefetch(**id));
     }
 
     #[inline(always)]
     pub fn name(&self, id: Id) -> &[u8] {
-        &slot(&self.slots, id).name
+        self.slots.name(id)
     }
 
     pub fn get(&self, id: Id) -> Option<&T> {
-        self.slots.get(id).map(|slot| &slot.value)
+        self.slots.all.get(id).map(|slot| &slot.value)
     }
 
     pub fn value(&self, id: Id) -> &T {
-        &slot(&self.slots, id).value
+        self.get(id).expect("the id is interned")
     }
 
     #[inline(always)]
     pub fn value_mut(&mut self, id: Id) -> &mut T {
-        &mut self.slots.get_mut(id).expect("the id is interned").value
+        &mut self.slots.all.get_mut(id).expect("the id is interned").value
     }
 
     pub fn next_id(&self, from: Id) -> Option<Id> {
-        self.slots.next_id(from)
+        self.slots.all.next_id(from)
     }
 
     /// As `IdMap::blocks`.
     pub fn blocks(&self) -> u32 {
-        self.slots.blocks()
+        self.slots.all.blocks()
     }
 
     /// As `IdMap::groups_in`.
     pub fn groups_in(&self, block: u32) -> u64 {
-        self.slots.groups_in(block)
+        self.slots.all.groups_in(block)
     }
 
     pub fn iter_from(&self, from: Id) -> impl Iterator<Item = (Id, &[u8], &T)> {
-        self.slots.iter_from(from).map(|(id, slot)| (id, &slot.name[..], &slot.value))
+        self.slots.all.iter_from(from).map(|(id, slot)| (id, self.slots.name_in(id, slot), &slot.value))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn keeps_names_of_every_length_and_ending() {
+        let names = Vec::from_iter((0..=18).flat_map(|len| (0..=18).map(move |byte| vec![byte; len])).skip(18));
+        let mut interner = Interner::default();
+        let ids = Vec::from_iter(names.iter().map(|name| interner.add(name, ())));
+        for (name, id) in names.iter().zip(ids) {
+            assert_eq!((interner.find(name), interner.name(id)), (Some(id), &name[..]));
+            interner.remove(id);
+        }
+        assert_eq!(interner.estimate(256), 0);
+    }
 
     #[test]
     fn finds_names_through_growth_and_shrinking() {

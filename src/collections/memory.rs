@@ -1,4 +1,4 @@
-//! Growing, shrinking and fetching memory.
+//! Growing, shrinking, fetching and comparing memory.
 
 use prefetch_index::prefetch_index;
 
@@ -9,7 +9,7 @@ pub const CACHE_LINE: usize = 64;
 pub fn size_class(bytes: usize) -> usize {
     match bytes {
         0..=8 => 8,
-        _ => bytes.next_multiple_of((1 << ((bytes - 1).ilog2() - 2)).max(16)),
+        _ => ((bytes - 1) | ((1 << ((bytes - 1).ilog2() - 2)).max(16) - 1)) + 1,
     }
 }
 
@@ -37,4 +37,11 @@ pub fn release_slack<T>(vec: &mut Vec<T>) {
     if vec.len() * 2 < vec.capacity() {
         vec.shrink_to_fit();
     }
+}
+
+/// `a == b`, with no call for the lengths that most ids have.
+#[inline(always)]
+pub fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    let ends = |id: &[u8]| Some([*id.first_chunk()?, *id.last_chunk()?].map(u64::from_ne_bytes));
+    a.len() == b.len() && if (8..=16).contains(&a.len()) { ends(a) == ends(b) } else { a == b }
 }

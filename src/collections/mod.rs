@@ -1,10 +1,11 @@
 //! What the engine is built from. Nothing here knows of boards, and no single operation
 //! takes time in proportion to a collection's size.
 
-mod bloom_filter;
 mod buckets;
 mod budget;
 mod column;
+mod fingerprints;
+mod footprint;
 mod grid;
 mod id_map;
 mod ids;
@@ -17,9 +18,11 @@ mod sorter;
 mod timeline;
 pub mod varint;
 
-pub use bloom_filter::{BloomFilter, Member, Precision};
 pub use budget::Budget;
 pub use column::Column;
+pub use fingerprints::{Fingerprints, Precision};
+pub(crate) use footprint::footprint;
+pub use footprint::{Defrag, DefragCursor, Footprint};
 pub use grid::Grid;
 pub use id_map::IdMap;
 pub use ids::{GROUP, Id, Ids};

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::footprint::footprint;
 use super::record_table::RecordTableBuilder;
 use super::varint::{self, Encoded};
 use super::{Budget, Id, IdMap, RecordTable};
@@ -12,6 +13,7 @@ use super::{Budget, Id, IdMap, RecordTable};
 const LONGEST_LIST_BYTES: usize = 320;
 /// Starts a value that is not a list but the number of the owner's own table.
 const SPILLED: u8 = 0;
+const BUCKET_BITS: u32 = 31;
 
 #[derive(Default)]
 pub struct PairTable {
@@ -28,6 +30,9 @@ struct Spilled {
     table: RecordTable,
 }
 
+footprint!(PairTable: owners, spilled);
+footprint!(Spilled: owner, table);
+
 /// How far a scan has got: through the owners' lists, then through each spilled table.
 #[derive(Clone, Copy, Default)]
 pub struct PairCursor {
@@ -35,7 +40,21 @@ pub struct PairCursor {
     bucket: usize,
 }
 
+/// For a client to keep. It takes 58 bits, unless 2^27 owners have spilled.
+impl From<PairCursor> for u64 {
+    fn from(PairCursor { slot, bucket }: PairCursor) -> Self {
+        slot.map_or(0, |slot| Self::from(slot) + 1) << BUCKET_BITS | bucket as Self
+    }
+}
+
+impl From<u64> for PairCursor {
+    fn from(number: u64) -> Self {
+        Self { slot: ((number >> BUCKET_BITS) as Id).checked_sub(1), bucket: number as usize % (1 << BUCKET_BITS) }
+    }
+}
+
 /// A pair is its id plus one, doubled, with the low bit set if a non-zero number follows.
+#[inline(always)]
 fn encode(id: Id, number: u64) -> Encoded {
     let head = (u64::from(id) + 1) << 1;
     if number == 0 { varint::encode(&[head]) } else { varint::encode(&[head | 1, number]) }
@@ -70,7 +89,8 @@ fn find(list: &[u8], id: Id) -> Option<(Id, u64, Range<usize>)> {
 /// One owner's.
 #[derive(Clone, Copy)]
 pub enum Pairs<'a> {
-    Listed(&'a [u8]),
+    /// With a bit set for each id that it may have, modulo 64.
+    Listed(&'a [u8], u64),
     Spilled(&'a RecordTable),
 }
 
@@ -78,24 +98,31 @@ impl<'a> Pairs<'a> {
     /// It has no more than this.
     pub fn max_len(self) -> usize {
         match self {
-            Self::Listed(list) => list.len(),
+            Self::Listed(list, _) => list.len(),
             Self::Spilled(table) => table.len(),
         }
     }
 
     pub fn iter(self) -> impl Iterator<Item = (Id, u64)> + use<'a> {
         let (list, table) = match self {
-            Self::Listed(list) => (list, None),
+            Self::Listed(list, _) => (list, None),
             Self::Spilled(table) => (&[][..], Some(table)),
         };
         let spilled = table.into_iter().flat_map(RecordTable::iter).map(|(key, value)| spilled_pair(key, value));
         decode(list).map(|(id, number, _)| (id, number)).chain(spilled)
     }
 
+    /// For looking up many ids, most of which it lacks.
+    pub fn summarized(self) -> Self {
+        let Self::Listed(list, _) = self else { return self };
+        Self::Listed(list, decode(list).fold(0, |summary, (id, ..)| summary | 1 << (id % 64)))
+    }
+
     pub fn get(self, id: Id) -> Option<u64> {
         match self {
             Self::Spilled(table) => table.get(&spilled_key(id)).map(|number| varint::read(number, &mut 0)),
-            Self::Listed(list) => {
+            Self::Listed(_, summary) if summary >> (id % 64) & 1 == 0 => None,
+            Self::Listed(list, _) => {
                 // Most lookups miss, which the first byte of the pair, with or without its flag, nearly always tells.
                 let first = (id.wrapping_add(1) << 1) as u8 & 0x7e | if id < 63 { 0 } else { 0x80 };
                 memchr::memchr2(first, first | 1, list).and_then(|_| find(list, id)).map(|pair| pair.1)
@@ -117,6 +144,7 @@ fn spilled_key(id: Id) -> Encoded {
 }
 
 /// Says whether the pair is new, and which part of its owner's value to replace with what.
+#[inline(always)]
 fn plan(
     owner: &[u8],
     value: &[u8],
@@ -133,6 +161,7 @@ fn plan(
     }
 }
 
+#[cold]
 fn plan_spilled(
     owner: &[u8],
     value: &[u8],
@@ -220,7 +249,7 @@ impl PairTable {
     }
 
     fn pairs_in<'a>(&'a self, value: &'a [u8]) -> Option<Pairs<'a>> {
-        let Some(slot) = spill_slot(value) else { return Some(Pairs::Listed(value)) };
+        let Some(slot) = spill_slot(value) else { return Some(Pairs::Listed(value, u64::MAX)) };
         self.spilled.get(slot).map(|spilled| Pairs::Spilled(&spilled.table))
     }
 

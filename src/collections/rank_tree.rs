@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::Budget;
+use super::footprint::{Defrag, Footprint, footprint};
 use super::memory::{prefetch, release_slack, reserve_snugly};
 
 const MAX_WIDTH: usize = 64;
@@ -203,6 +204,25 @@ impl<T: Ranked> Node<T> {
 pub struct RankTree<T> {
     root: Node<T>,
     len: usize,
+}
+
+footprint!(for [T: Footprint] RankTree<T>: root);
+footprint!(for [T: Footprint] Child<T>: node);
+
+impl<T: Footprint> Footprint for Node<T> {
+    fn estimate(&self, samples: usize) -> usize {
+        match self {
+            Self::Leaf(entries) => entries.estimate(samples),
+            Self::Branch(children) => children.estimate(samples),
+        }
+    }
+
+    fn defrag(&mut self, pass: &mut Defrag<'_>) -> Option<()> {
+        match self {
+            Self::Leaf(entries) => entries.defrag(pass),
+            Self::Branch(children) => children.defrag(pass),
+        }
+    }
 }
 
 impl<T> Default for RankTree<T> {

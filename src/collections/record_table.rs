@@ -3,7 +3,7 @@
 //! Each bucket is one allocation with its records end to end, so a record costs two length bytes
 //! and a share of a pointer, and a lookup touches few cache lines.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::ops::{Deref, Range};
 use std::slice;
 
@@ -12,7 +12,8 @@ use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::buckets::Buckets;
-use super::memory::{CACHE_LINE, prefetch, release_slack, reserve_snugly};
+use super::footprint::footprint;
+use super::memory::{CACHE_LINE, are_equal, prefetch, release_slack, reserve_snugly};
 use super::{Budget, varint};
 
 const BYTES_PER_BUCKET: usize = 176;
@@ -28,6 +29,8 @@ pub struct RecordTable {
     /// A sweep in progress has yet to visit the buckets below this.
     unswept: usize,
 }
+
+footprint!(RecordTable: buckets);
 
 /// Where a record lies in its bucket.
 struct Span {
@@ -58,7 +61,7 @@ impl Span {
         let (mut start, last) = (0, key.last());
         loop {
             let span = Self::at(bucket, start)?;
-            if last.is_none_or(|last| *last == bucket[span.key.end - 1]) && bucket[span.key.clone()] == *key {
+            if last.is_none_or(|last| *last == bucket[span.key.end - 1]) && are_equal(&bucket[span.key.clone()], key) {
                 return Some(span);
             }
             start = span.end;
@@ -76,7 +79,7 @@ fn records(bucket: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
 
 /// A fixed number of lines, since a branch on the bucket's length would wait for it.
 fn prefetch_bucket(bucket: &[u8]) {
-    (0..=BYTES_PER_BUCKET / CACHE_LINE + 1).for_each(|line| prefetch_index(bucket, line * CACHE_LINE));
+    (0..=2 * BYTES_PER_BUCKET / CACHE_LINE).for_each(|line| prefetch_index(bucket, line * CACHE_LINE));
 }
 
 fn append(bucket: &mut Vec<u8>, key: &[u8], value: &[u8], reserve: impl FnOnce(&mut Vec<u8>, usize)) {
@@ -90,7 +93,7 @@ fn replace(bucket: &mut Vec<u8>, range: Range<usize>, bytes: &[u8]) {
     let new_len = old_len - range.len() + bytes.len();
     if new_len > old_len {
         reserve_snugly(bucket, new_len - old_len);
-        bucket.resize(new_len, 0);
+        bucket.extend_from_slice(&bytes[range.len()..]);
     }
     bucket.copy_within(range.end..old_len, new_end);
     bucket[range.start..new_end].copy_from_slice(bytes);
@@ -106,8 +109,11 @@ impl RecordTable {
         self.len == 0
     }
 
+    #[inline(always)]
     fn index_of(&self, key: &[u8]) -> usize {
-        self.buckets.index_of(self.hasher.hash_one(key))
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(key);
+        self.buckets.index_of(hasher.finish())
     }
 
     pub fn get(&self, key: &[u8]) -> Option<&[u8]> {

@@ -1,7 +1,10 @@
+use super::footprint::{Footprint, footprint};
 use super::memory::{release_slack, reserve_snugly};
 
 /// Values by the number of a period or step, oldest first. Most lookups are for the newest.
 pub struct Timeline<T>(Vec<(i64, T)>);
+
+footprint!(for [T: Footprint] Timeline<T>: 0);
 
 impl<T> Default for Timeline<T> {
     fn default() -> Self {

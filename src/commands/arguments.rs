@@ -44,6 +44,7 @@ impl<'a> Arguments<'a> {
             .ok_or_else(|| invalid!("{what} is {count}, which needs {needed} more arguments, not {left}"))
     }
 
+    #[inline(always)]
     pub fn integer(&mut self, what: &str, range: RangeInclusive<i64>) -> Refusable<i64> {
         integer(self.next(what)?, what, range)
     }

@@ -2,9 +2,10 @@
 
 use super::reply::{Compose, Reply};
 use crate::board::definition::SignalKind;
-use crate::board::{Amount, Item, List, Marks, Outcome};
+use crate::board::{Amount, Item, List, Marks, Outcome, Settings};
 
 const CONSTANT_FIELDS: usize = 10;
+pub const SETTINGS: usize = 6;
 
 pub fn name_of(outcome: Outcome) -> &'static str {
     ["counted", "duplicate", "limited", "blocked"][outcome as usize]
@@ -64,4 +65,15 @@ fn describe_in(
     if let Some(previous) = &list.companion {
         reply.field("previous").amount(whole(previous.find(item.name).rank));
     }
+}
+
+/// Adds `SETTINGS` fields to a map.
+pub fn describe_settings(reply: &mut dyn Reply, settings: &Settings<'_>) {
+    reply.field("available").integer(settings.is_available.into());
+    reply.field("hidden").integer(settings.is_hidden.into());
+    for (name, number) in [("from", settings.from), ("until", settings.until), ("version", settings.version)] {
+        reply.field(name).amount(number.map(Amount::Whole));
+    }
+    reply.field("feeds").map(settings.feeds.len());
+    settings.feeds.iter().for_each(|(feed, version)| reply.field(feed).integer(*version));
 }

@@ -11,6 +11,8 @@ use crate::board::definition::{ClockKind, Definition};
 pub struct Effects {
     /// Commands to replicate.
     pub log: Vec<Vec<Vec<u8>>>,
+    /// The time that the last of those gives, if it gives one.
+    pub(super) new_time: Option<i64>,
     /// Whether to replicate the command itself after those.
     pub verbatim: bool,
     /// Whether to tell `WATCH`, caches and keyspace listeners.
@@ -24,6 +26,7 @@ pub struct Effects {
 impl Effects {
     #[cold]
     pub(super) fn sync(&mut self, key: &[u8], message: Sync<'_>) {
+        self.new_time = if let Sync::Now { time, .. } = message { Some(time) } else { None };
         self.log.push(message.into_command(key));
     }
 
@@ -45,6 +48,10 @@ pub enum Sync<'a> {
     Now {
         time: i64,
         changes_replies: bool,
+    },
+    Event {
+        name: &'static str,
+        packed: Vec<u8>,
     },
     Zone(&'a Zone),
     Define {
@@ -69,6 +76,7 @@ impl Sync<'_> {
         let number = |number: i64| number.to_string().into_bytes();
         let (subject, values) = match self {
             Self::Now { time, changes_replies } => (if changes_replies { "TICK" } else { "NOW" }, vec![number(time)]),
+            Self::Event { name, packed } => (name, vec![packed]),
             Self::Zone(zone) => ("ZONE", vec![zone.to_json().into()]),
             Self::Define { definition, zone, now } => {
                 ("DEFINE", vec![definition.to_json().into(), zone.to_json().into(), number(now)])

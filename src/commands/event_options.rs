@@ -59,6 +59,7 @@ impl<'a> EventOptions<'a> {
         }
     }
 
+    #[inline(always)]
     fn action(&self, rules: &SignalRules, direction: Direction) -> Refusable<Action> {
         let name = &rules.name;
         match (rules.kind, direction, self.value) {
@@ -113,6 +114,7 @@ impl<'a> EventOptions<'a> {
     }
 
     /// An event that lacks only its item and actor.
+    #[inline(always)]
     pub fn event(&self, board: &mut Board, signal: usize, direction: Direction, role: Role) -> Refusable<Event<'a>> {
         let action = self.action(&board.definition().signals[signal], direction)?;
         if let Some(at) = self.at.filter(|_| role != Role::Replay) {

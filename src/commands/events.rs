@@ -105,6 +105,7 @@ struct Shorthand {
     kind: &'static str,
 }
 
+#[inline(always)]
 fn record_one<'a>(board: &mut Board, event: Event<'a>, item: &'a [u8], actor: &'a [u8]) -> Refusable<Outcome> {
     let event = Event { item: arguments::name(item, "item")?, actor: arguments::id(actor, "actor")?, ..event };
     if actor.is_empty() {

@@ -8,6 +8,7 @@ use super::plain_form::PlainForm;
 use super::reply::{Builder, Discard, Reply, Value};
 use super::slot::Slot;
 use super::table::find;
+use super::timed_event;
 use crate::refusal::invalid;
 
 /// `args` starts with the command's name. Unless the effects ask to wait, it has replied.
@@ -32,6 +33,9 @@ pub fn execute(
     if let Some(plain) = call.plain.of(args).filter(|_| effects.verbatim) {
         effects.verbatim = false;
         effects.log.push(plain);
+    }
+    if let Some(time) = effects.new_time.filter(|_| effects.verbatim) {
+        timed_event::join(command, args, time, effects);
     }
     match result {
         Ok(()) if is_replay => reply.ok(),

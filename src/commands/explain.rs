@@ -5,10 +5,10 @@ use jiff::Timestamp;
 use super::arguments::Arguments;
 use super::call::Call;
 use super::command::{Access, Command, ITEM, JSON};
-use super::details::describe;
+use super::details::{SETTINGS, describe, describe_settings};
 use super::list_options::{LIST, ListOptions, list_keywords};
 use super::reply::{Compose, Reply};
-use crate::board::{Amount, Item, List, Need, Reason, Settings};
+use crate::board::{Item, List, Need, Reason, Settings};
 use crate::refusal::Refusable;
 
 pub const EXPLAIN: Command = Command {
@@ -40,14 +40,8 @@ fn explain(call: &mut Call<'_>) -> Refusable<()> {
 
 fn describe_causes(reply: &mut dyn Reply, list: &List<'_>, item: Item<'_>) {
     let (settings, terms, reasons) = (list.settings(item), list.terms(item), list.reasons(item));
-    reply.field("settings").map(6);
-    reply.field("available").integer(settings.is_available.into());
-    reply.field("hidden").integer(settings.is_hidden.into());
-    for (name, number) in [("from", settings.from), ("until", settings.until), ("version", settings.version)] {
-        reply.field(name).amount(number.map(Amount::Whole));
-    }
-    reply.field("feeds").map(settings.feeds.len());
-    settings.feeds.iter().for_each(|(feed, version)| reply.field(feed).integer(*version));
+    reply.field("settings").map(SETTINGS);
+    describe_settings(reply, &settings);
 
     reply.field("terms").map(terms.len());
     list.definition().signals.iter().zip(terms).for_each(|(signal, term)| reply.field(&signal.name).double(term));

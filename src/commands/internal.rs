@@ -4,7 +4,7 @@ use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::{Access, Argument, Command};
 use super::slot::Slot;
-use super::{draining, people, setup};
+use super::{draining, people, setup, timed_event};
 use crate::board::Board;
 use crate::board::clock::Zone;
 use crate::board::definition::{Definition, LATEST_MS};
@@ -44,6 +44,9 @@ pub const LOAD: Command = Command {
 fn obey(call: &mut Call<'_>) -> Refusable<()> {
     if !call.is_replay() {
         return Err(invalid!("HOT.SYNC is internal: only a primary or an AOF may send it"));
+    }
+    if let Some(event) = timed_event::find(call.args[2]) {
+        return timed_event::obey(call, event, call.args[3]);
     }
     let (key, context, mut args) = (call.key(), call.context, Arguments::new(call.args));
     let zone = |text| Zone::from_json(text).ok_or_else(|| invalid!("the zone is not valid"));

@@ -15,6 +15,7 @@ mod event_options;
 mod events;
 mod execute;
 mod explain;
+mod export;
 mod groups;
 mod internal;
 mod items;
@@ -28,6 +29,7 @@ mod setup;
 mod slot;
 mod spelling;
 mod table;
+mod timed_event;
 mod wait;
 
 pub use blocking::Stamp;

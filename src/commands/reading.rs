@@ -28,13 +28,19 @@ pub const TOP: Command = Command {
 fn top(call: &mut Call<'_>) -> Refusable<()> {
     let mut args = Arguments::new(call.args);
     let count = args.integer("count", 0..=MAX_ELEMENTS)? as usize;
-    if args.rest().is_empty()
+    let with_scores = matches!(args.rest(), [option] if option.eq_ignore_ascii_case(b"WITHSCORES"));
+    if (with_scores || args.rest().is_empty())
         && count * LARGEST_ENTRY <= call.context.host.max_reply()
-        && let Some((len, names)) =
+        && let Some(top) =
             call.slot.board(call.context)?.and_then(|board| board.ready_top(count, call.context.clock_ms))
     {
-        call.reply.array(len);
-        names.for_each(|name| call.reply.bytes(name));
+        call.reply.array(top.len << usize::from(with_scores));
+        top.for_each(|name, score| {
+            call.reply.bytes(name);
+            if with_scores {
+                call.reply.double(score);
+            }
+        });
         return Ok(());
     }
     let mut options = ListOptions::default();
@@ -128,17 +134,10 @@ pub const SCAN: Command = Command {
     arity: -3,
     arguments: &[&[Argument::integer("cursor"), COUNT]],
     run: |call| {
-        let (mut args, mut count) = (Arguments::new(call.args), DEFAULT_SCAN_COUNT);
-        let cursor = Id::try_from(args.integer("the cursor", 0..=i64::MAX)?).unwrap_or(Id::MAX);
-        while let Some(option) = args.option(&["COUNT"])? {
-            count = args.integer(option, 1..=MAX_ELEMENTS)?;
-        }
-        let (next, items) = call
-            .slot
-            .board(call.context)?
-            .map(|board| &*board)
-            .map(|board| board.scan(cursor, count as usize))
-            .unwrap_or_default();
+        let (cursor, count) = scan_arguments(call.args)?;
+        let board = call.slot.board(call.context)?.map(|board| &*board);
+        let (next, items) =
+            board.map(|board| board.scan(cursor.try_into().unwrap_or(Id::MAX), count)).unwrap_or_default();
         call.context.answer(call.reply, items.len() * LARGEST_ENTRY, false, |reply| {
             reply.array(2);
             reply.bytes(next.to_string().as_bytes());
@@ -146,3 +145,13 @@ pub const SCAN: Command = Command {
         })
     },
 };
+
+/// The cursor and the count.
+pub fn scan_arguments(args: &[&[u8]]) -> Refusable<(u64, usize)> {
+    let (mut args, mut count) = (Arguments::new(args), DEFAULT_SCAN_COUNT);
+    let cursor = args.integer("the cursor", 0..=i64::MAX)?;
+    while let Some(option) = args.option(&["COUNT"])? {
+        count = args.integer(option, 1..=MAX_ELEMENTS)?;
+    }
+    Ok((cursor as u64, count as usize))
+}

@@ -1,8 +1,8 @@
 //! The commands that concern a whole board or window.
 
-use super::arguments::Arguments;
+use super::arguments::{Arguments, exclusive};
 use super::call::Call;
-use super::command::{Access, Argument, Command, JSON, ONE_SIGNAL, PERIOD};
+use super::command::{Access, Argument, Command, JSON, ONE_SIGNAL, PERIOD, Shape};
 use super::effects::Sync;
 use super::people::find_signal;
 use super::reply::Compose;
@@ -22,8 +22,12 @@ pub const DEFINE: Command = Command {
     access: Access::MayGrow,
     is_fast: false,
     arity: -3,
-    arguments: &[&[Argument::text("definition"), FORCE]],
-    run: |call| define(call).map(|()| call.reply.ok()),
+    arguments: &[&[
+        Argument::text("definition"),
+        Argument::new("mode", Shape::OneOf(&[Argument::flag("force", "FORCE"), Argument::flag("dryrun", "DRYRUN")]))
+            .optional(),
+    ]],
+    run: define,
 };
 
 pub const INFO: Command = Command {
@@ -81,13 +85,28 @@ fn only_flag(mut args: Arguments<'_>, flag: &'static str) -> Refusable<bool> {
 }
 
 fn define(call: &mut Call<'_>) -> Refusable<()> {
-    let (key, context, mut args) = (call.key(), call.context, Arguments::new(call.args));
-    let (text, is_forced) = (args.next("definition")?, only_flag(args, "FORCE")?);
+    let (context, mut args) = (call.context, Arguments::new(call.args));
+    let (text, mode) = (args.next("definition")?, args.option(&["FORCE", "DRYRUN"])?);
+    args.option(&["FORCE", "DRYRUN"])?.map_or(Ok(()), |_| Err(exclusive("FORCE", "DRYRUN")))?;
     let board = call.slot.board(context)?;
     let timezone =
         board.as_ref().map_or_else(|| context.host.timezone(), |board| board.definition().timezone.to_string());
     let new = Definition::parse(text, &timezone).map_err(|error| invalid!("invalid definition: {error}"))?;
-    let Some(board) = board else {
+    if mode != Some("DRYRUN") {
+        return adopt(call, new, mode.is_some()).map(|()| call.reply.ok());
+    }
+    let changed = board.filter(|board| new.version >= board.definition().version);
+    changed.iter().try_for_each(|board| board.check_queued_rows(&new))?;
+    let losses = changed.map(|board| board.losses(&new)).unwrap_or_default();
+    call.reply.map(2);
+    call.reply.field("definition").json(new.to_json().as_bytes());
+    call.reply.field("losses").strings(&Vec::from_iter(losses.iter().map(String::as_bytes)));
+    Ok(())
+}
+
+fn adopt(call: &mut Call<'_>, new: Definition, is_forced: bool) -> Refusable<()> {
+    let (key, context) = (call.key(), call.context);
+    let Some(board) = call.slot.board(context)? else {
         context.check_memory()?;
         call.create(new);
         return Ok(());
@@ -127,9 +146,9 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
         ("blocked", Outcome::Blocked),
     ];
     let (context, actors) = (call.context, board.actor_count());
-    let warnings = board.warnings(context.clock_ms);
+    let (warnings, memory_by) = (board.warnings(context.clock_ms), board.memory_by(context.host.key_memory()));
     context.answer(call.reply, usize::MAX, as_json, |reply| {
-        reply.map(10 + outcomes.len());
+        reply.map(11 + outcomes.len());
         reply.field("definition").json(board.definition().to_json().as_bytes());
         reply.field("now").integer(board.clock().read_time());
         reply.field("pending").count(board.drain().map_or(0, Drain::pending));
@@ -142,6 +161,8 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
             reply.field(name).integer(board.outcome_count(outcome) as i64);
         }
         reply.field("blocked_actors").count(board.blocked_count());
+        reply.field("memory_by").map(memory_by.len());
+        memory_by.iter().for_each(|(part, bytes)| reply.field(part).count(*bytes));
         reply.field("warnings").strings(&warnings.iter().map(String::as_bytes).collect::<Vec<_>>());
     })
 }

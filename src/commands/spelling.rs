@@ -15,13 +15,26 @@ pub fn parse<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
     if text.len() > LONGEST_NUMBER { None } else { str::from_utf8(text).ok()?.parse().ok() }
 }
 
+#[inline(always)]
 pub fn integer(text: &[u8], what: &str, range: RangeInclusive<i64>) -> Refusable<i64> {
-    parse(text).filter(|number| range.contains(number)).ok_or_else(|| out_of_range(text, what, range))
+    match whole(text) {
+        Some(number) if range.contains(&number) => Ok(number),
+        _ => Err(out_of_range(text, what, range)),
+    }
+}
+
+/// Most are a few digits, and `parse` would be a tenth of the module's time on a short list.
+#[inline(always)]
+fn whole(text: &[u8]) -> Option<i64> {
+    if (1..19).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
+        return Some(text.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0')));
+    }
+    parse(text)
 }
 
 /// A number with no more decimals than it may have, in its smallest unit. `largest` of those must be exact as a double.
 pub fn units(text: &[u8], decimals: Decimals, largest: i64) -> Option<i64> {
-    if let Some(whole) = parse::<i64>(text) {
+    if let Some(whole) = whole(text) {
         return whole.checked_mul(decimals.one()).filter(|units| (-largest..=largest).contains(units));
     }
     let units = (parse::<f64>(text)? * decimals.one() as f64).round();

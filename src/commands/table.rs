@@ -1,9 +1,9 @@
 //! Every command.
 
 use super::command::Command;
-use super::{activity, blocking, draining, events, explain, groups, internal, items, people, reading, setup};
+use super::{activity, blocking, draining, events, explain, export, groups, internal, items, people, reading, setup};
 
-pub static COMMANDS: [&Command; 35] = [
+pub static COMMANDS: [&Command; 37] = [
     &setup::DEFINE,
     &setup::INFO,
     &setup::TICK,
@@ -37,13 +37,22 @@ pub static COMMANDS: [&Command; 35] = [
     &people::FORGET,
     &draining::DRAIN,
     &draining::ACK,
+    &export::EXPORT,
+    &export::IMPORT,
     &internal::SYNC,
     &internal::LOAD,
 ];
 
-/// Those that an operator can refuse as a category, since they show or change what one person did.
-pub static PERSONAL: [&Command; 6] =
-    [&activity::ITEMS, &activity::ACTORS, &people::RETRACT, &people::BLOCK, &people::UNBLOCK, &people::MERGE];
+/// Those that an operator can refuse as a category, since they show or change what individual people did.
+pub static PERSONAL: [&Command; 7] = [
+    &activity::ITEMS,
+    &activity::ACTORS,
+    &people::RETRACT,
+    &people::BLOCK,
+    &people::UNBLOCK,
+    &people::MERGE,
+    &export::EXPORT,
+];
 
 pub fn find(name: &[u8]) -> Option<&'static Command> {
     COMMANDS.into_iter().find(|command| name.eq_ignore_ascii_case(command.name.to_bytes()))

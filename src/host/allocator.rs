@@ -2,22 +2,51 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::ptr;
+
+use redis_module::raw::RedisModuleDefragCtx;
 
 use crate::collections::size_class;
 
 /// A server built on the C library's allocator may put an 8-byte header before each block.
 const SURE_ALIGNMENT: usize = 8;
 
+struct Thread {
+    growth: Cell<isize>,
+    defrag: Cell<*mut RedisModuleDefragCtx>,
+}
+
 thread_local! {
-    static GROWTH: Cell<isize> = const { Cell::new(0) };
+    /// One, since finding each takes a call.
+    static THREAD: Thread = const { Thread { growth: Cell::new(0), defrag: Cell::new(ptr::null_mut()) } };
+}
+
+/// Returns the context of the defragmentation that this thread is in, or null.
+fn note_growth(bytes: isize) -> *mut RedisModuleDefragCtx {
+    THREAD.with(|thread| {
+        thread.growth.update(|growth| growth + bytes);
+        thread.defrag.get()
+    })
 }
 
 /// Also returns the bytes that `work` allocated and kept, less those that it freed. They are not
 /// added to an outer meter: the server serves other boards in the middle of loading one.
 pub fn metered<T>(work: impl FnOnce() -> T) -> (T, isize) {
-    let outer = GROWTH.replace(0);
+    THREAD.with(|thread| {
+        let outer = thread.growth.replace(0);
+        (work(), thread.growth.replace(outer))
+    })
+}
+
+/// Lets the server move each block that `work` allocates to a fuller page, before it is used.
+///
+/// # Safety
+/// `ctx` is live until this returns, and `work` does not unwind.
+pub unsafe fn defragmenting<T>(ctx: *mut RedisModuleDefragCtx, work: impl FnOnce() -> T) -> T {
+    THREAD.with(|thread| thread.defrag.set(ctx));
     let result = work();
-    (result, GROWTH.replace(outer))
+    THREAD.with(|thread| thread.defrag.set(ptr::null_mut()));
+    result
 }
 
 /// Tests link this crate with no server, and get the system's allocator.
@@ -42,11 +71,16 @@ unsafe impl GlobalAlloc for ServerAllocator {
             // SAFETY: the caller's promises pass through.
             return unsafe { System.alloc(layout) };
         }
-        GROWTH.set(GROWTH.get() + block_size(layout) as isize);
+        let defrag = note_growth(block_size(layout) as isize);
         // SAFETY: the aligned start is 8 to `align` bytes into the block, within the padding, which
-        // leaves a word before it to hold the block's address.
+        // leaves a word before it to hold the block's address. `defrag` is live unless it is null, and
+        // nothing points yet to a block that it moves.
         unsafe {
-            let block: *mut u8 = api!(RedisModule_Alloc(block_size(layout))).cast();
+            let mut block: *mut u8 = api!(RedisModule_Alloc(block_size(layout))).cast();
+            if !defrag.is_null() {
+                let moved = api!(RedisModule_DefragAlloc(defrag, block.cast()));
+                block = if moved.is_null() { block } else { moved.cast() };
+            }
             if padding(layout) == 0 {
                 return block;
             }
@@ -61,7 +95,7 @@ unsafe impl GlobalAlloc for ServerAllocator {
             // SAFETY: the caller's promises pass through.
             return unsafe { System.dealloc(start, layout) };
         }
-        GROWTH.set(GROWTH.get() - block_size(layout) as isize);
+        note_growth(-(block_size(layout) as isize));
         // SAFETY: `alloc` stored the address of a padded block just before its start.
         unsafe {
             let block = if padding(layout) == 0 { start } else { start.cast::<*mut u8>().sub(1).read() };

@@ -11,6 +11,7 @@ use std::{iter, mem, slice};
 use redis_module::raw::{self, RedisModuleIO, RedisModuleString};
 
 use super::allocator::metered;
+use super::defrag::defrag;
 use super::key::BOARD_TYPE;
 use super::panics::contained;
 use super::schedule::Place;
@@ -36,6 +37,7 @@ pub fn register(server: Server) -> c_int {
         free: Some(free),
         free_effort: Some(free_effort),
         unlink: Some(unlink),
+        defrag: Some(defrag),
         copy2: Some(copy),
         // SAFETY: the other fields are an integer and optional functions, for which zero is `None`.
         ..unsafe { mem::zeroed() }

@@ -74,6 +74,13 @@ impl Key {
         Some(unsafe { api!(RedisModule_GetAbsExpire(self.0)) }).filter(|time| *time >= 0)
     }
 
+    /// Tells `WATCH` and clients' caches. `Server::invalidate` would look the key up again. It must be open for writing.
+    pub fn close_as_modified(self, server: Server) {
+        server.set_options(true);
+        drop(self);
+        server.set_options(false);
+    }
+
     /// The key must be missing, and open for writing.
     pub fn fill(&mut self, stored: Box<Stored>) {
         assert!(!self.0.is_null(), "a read creates no key");

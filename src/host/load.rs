@@ -4,12 +4,10 @@ use std::ffi::{CStr, c_int};
 
 use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
-use super::server::{Server, is_valkey};
+use super::server::Server;
 use super::{ERR, OK, config, cron, data_type, info, panics, register, subscriptions, timer};
 
 const NAME: &CStr = c"hot";
-/// Valkey's sign that a module's keys can move by atomic slot migration. Redis may give the bit another meaning.
-const VALKEY_ATOMIC_MIGRATION: c_int = 1 << 5;
 
 /// Nothing may allocate before the server's functions are known.
 #[unsafe(no_mangle)]
@@ -51,7 +49,7 @@ fn load(server: Server, argument_count: c_int) -> Result<(), &'static str> {
         return Err("the module takes no arguments: its settings are configs, such as hot.timezone");
     }
     server.learn_whether_valkey();
-    set_options(server);
+    server.set_options(false);
     timer::set_job(cron::turn);
     check(
         config::register(server),
@@ -61,14 +59,4 @@ fn load(server: Server, argument_count: c_int) -> Result<(), &'static str> {
     check(info::register(server) | subscriptions::register(server), "the server refused a subscription")?;
     // Last, because Valkey crashes if loading fails once a type exists.
     check(data_type::register(server), "another module has the type hot-board")
-}
-
-/// Each call replaces the last, so there is one.
-fn set_options(server: Server) {
-    let options = raw::REDISMODULE_OPTIONS_HANDLE_IO_ERRORS
-        | raw::REDISMODULE_OPTION_NO_IMPLICIT_SIGNAL_MODIFIED
-        | raw::REDISMODULE_OPTIONS_HANDLE_REPL_ASYNC_LOAD;
-    let options = options as c_int | if is_valkey() { VALKEY_ATOMIC_MIGRATION } else { 0 };
-    // SAFETY: the context is live.
-    unsafe { api!(RedisModule_SetModuleOptions(server.raw(), options)) }
 }

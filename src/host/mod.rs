@@ -23,6 +23,7 @@ mod config;
 mod counters;
 mod cron;
 mod data_type;
+mod defrag;
 mod dispatch;
 mod info;
 mod key;

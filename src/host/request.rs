@@ -74,9 +74,8 @@ impl Request<'_> {
             }
             Contents::OtherType => reply.wrong_type(),
         }
-        drop(key);
         if effects.changed {
-            server.invalidate(self.key);
+            key.close_as_modified(server);
             server.notify(self.key, effects.event.unwrap_or(command.name));
         }
     }

@@ -11,6 +11,9 @@ use redis_module::raw::{self, RedisModuleCtx};
 use super::OK;
 use super::text::{OwnedText, Text};
 
+/// Valkey's sign that a module's keys can move by atomic slot migration. Redis may give the bit another meaning.
+const VALKEY_ATOMIC_MIGRATION: u32 = 1 << 5;
+
 static IS_VALKEY: AtomicBool = AtomicBool::new(false);
 
 /// The server, for the length of one call from it.
@@ -97,6 +100,16 @@ impl Server {
 
     pub fn learn_whether_valkey(self) {
         IS_VALKEY.store(self.info(c"server", c"valkey_version").is_some(), Relaxed);
+    }
+
+    /// Each call replaces all the module's options. Closing a key that was open for writing may or may not invalidate it.
+    pub fn set_options(self, closing_invalidates: bool) {
+        let options = raw::REDISMODULE_OPTIONS_HANDLE_IO_ERRORS
+            | raw::REDISMODULE_OPTIONS_HANDLE_REPL_ASYNC_LOAD
+            | if closing_invalidates { 0 } else { raw::REDISMODULE_OPTION_NO_IMPLICIT_SIGNAL_MODIFIED }
+            | if is_valkey() { VALKEY_ATOMIC_MIGRATION } else { 0 };
+        // SAFETY: the context is live.
+        unsafe { api!(RedisModule_SetModuleOptions(self.0, options as c_int)) }
     }
 
     pub fn db(self) -> c_int {

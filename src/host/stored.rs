@@ -11,7 +11,7 @@ use super::schedule::{Place, Ticket, schedule};
 use super::server::Server;
 use super::{cache_memory, timer};
 use crate::board::Slice;
-use crate::collections::Budget;
+use crate::collections::{Budget, DefragCursor};
 use crate::commands::{Effects, Slot};
 use crate::refusal::quoted;
 
@@ -69,6 +69,14 @@ impl Stored {
 
     pub fn memory(&self) -> usize {
         (self.slot_bytes + OVERHEAD).max(0) as usize
+    }
+
+    /// Says whether it is done.
+    pub fn defrag(&mut self, cursor: &mut DefragCursor, should_stop: &mut dyn FnMut() -> bool) -> bool {
+        let Slot::Board(board) = &mut self.slot else { return true };
+        let (is_over, growth) = metered(|| cursor.advance(board, should_stop));
+        self.slot_bytes += growth;
+        is_over
     }
 
     /// Does `work`, replicates what it did, and arranges for what it leaves to do.

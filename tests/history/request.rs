@@ -91,6 +91,18 @@ pub enum Request {
     Scan {
         count: Option<usize>,
     },
+    /// The same.
+    Export {
+        count: Option<usize>,
+    },
+    Import {
+        window: Name,
+        signal: Name,
+        item: Bytes,
+        value: f64,
+        at: Option<i64>,
+    },
+    DryRun(Definition),
     Info {
         json: bool,
     },
@@ -180,7 +192,8 @@ pub struct Set {
 
 impl Request {
     pub fn is_read(&self) -> bool {
-        self.reads_a_list() || matches!(self, Self::History { .. } | Self::Scan { .. } | Self::Info { .. })
+        use Request::*;
+        self.reads_a_list() || matches!(self, History { .. } | Scan { .. } | Export { .. } | Info { .. })
     }
 
     pub fn reads_a_list(&self) -> bool {
@@ -189,12 +202,12 @@ impl Request {
             || matches!(self, Items(..) | Actors { .. })
     }
 
-    /// Sends the request through `call`. The answer to a `Scan` is all the items of its pages.
+    /// Sends the request through `call`. The answer to a `Scan` or an `Export` is all that is on its pages.
     pub fn send(&self, key: &[u8], style: &mut Rng, mut call: impl FnMut(&[Bytes]) -> Answer) -> Answer {
         let mut args = self.args(key, style);
         if let Self::Retract(..) = self {
             return retract_all(|| call(&args));
-        } else if !matches!(self, Self::Scan { .. }) {
+        } else if !matches!(self, Self::Scan { .. } | Self::Export { .. }) {
             return call(&args);
         }
         let mut items = Vec::new();

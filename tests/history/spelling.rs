@@ -76,6 +76,11 @@ impl Request {
                 Line::new("HISTORY").word(item).value("WINDOW", *window).flag("JSON", *json)
             }
             Self::Scan { count } => Line::new("SCAN").number(0).value("COUNT", *count),
+            Self::Export { count } => Line::new("EXPORT").number(0).value("COUNT", *count),
+            Self::Import { window, signal, item, value, at } => {
+                Line::new("IMPORT").word(window).word(signal).word(item).number(value).value("AT", *at)
+            }
+            Self::DryRun(definition) => Line::new("DEFINE").number(definition.to_json(terse)).flag("DRYRUN", true),
             Self::Info { json } => Line::new("INFO").flag("JSON", *json),
             Self::Malformed(name, rest) => Line::new(name).words(rest),
         }

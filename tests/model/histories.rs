@@ -29,7 +29,7 @@ const SMALL_SITUATIONS: &str = "\
     blocked; blocked actor not merged; state moved; cooldowns merged; merged state undone at its time; \
     merged state with no time; time filled in; time of a state lost; events and states retracted; marks cleared; \
     retraction would lift; retracted event not in a window; journaled items; items with a state; several actors; \
-    approximate mark; approximate mark of a deleted item; window said never to list; \
+    value set; export of several rows; dry run with losses; memory by part; approximate mark; approximate mark of a deleted item; window said never to list; \
     absent; hidden; unavailable; early; ended; require; score; filter";
 
 #[test]

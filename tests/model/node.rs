@@ -2,12 +2,14 @@
 
 use std::cell::Cell;
 
-use redis_hot::Budget;
 use redis_hot::board::{Outcome, Slice, snapshot};
 use redis_hot::commands::{self, Context, Cron, Effects, Host, Role, Slot, Value, Wait, WaitFor};
 use redis_hot::refusal::Code;
+use redis_hot::{Budget, DefragCursor};
 
 pub const KEY: &[u8] = b"board";
+/// More than some boards are estimated at, and less than others.
+pub const KEY_MEMORY: usize = 10_000;
 
 /// What a server would tell a command.
 pub struct Settings {
@@ -37,7 +39,7 @@ impl Host for Settings {
     }
 
     fn key_memory(&self) -> usize {
-        0
+        KEY_MEMORY
     }
 
     fn slice(&self) -> usize {
@@ -68,13 +70,14 @@ pub struct Node {
     pub clock_ms: i64,
     pub role: Role,
     pub settings: Settings,
+    defrag_cursor: DefragCursor,
 }
 
 impl Node {
     pub fn primary(clock_ms: i64) -> Self {
         let settings =
             Settings { timezone: "UTC", auto_create: true, slice: 2_000, waited: None, last_batch: Cell::new(0) };
-        Self { slot: Slot::Empty, clock_ms, role: Role::Primary, settings }
+        Self { slot: Slot::Empty, clock_ms, role: Role::Primary, settings, defrag_cursor: DefragCursor::START }
     }
 
     /// With a clock and settings that would show if it used them.
@@ -123,6 +126,14 @@ impl Node {
     pub fn evict_lists(&mut self) {
         if let Slot::Board(board) = &mut self.slot {
             board.evict_lists(board.cached_bytes() / 2, &mut Slice::new(Budget::new(5), 0));
+        }
+    }
+
+    /// Goes on from where it last stopped, whatever has happened since.
+    pub fn defrag(&mut self, steps: usize) {
+        if let Slot::Board(board) = &mut self.slot {
+            let mut steps = 0..steps;
+            self.defrag_cursor.advance(board, &mut || steps.next().is_none());
         }
     }
 

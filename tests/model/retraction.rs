@@ -101,6 +101,8 @@ fn retracting_a_bot_leaves_the_lists_that_there_would_have_been() {
                     // The history would leap to the journal's end.
                     twins.model.board.iter_mut().for_each(|board| board.definition.journal = None);
                 }
+                // It sets a value, and so overwrites what the bot added.
+                Step::Request(Request::Import { .. }) => {}
                 Step::Request(request) => _ = twins.send(&request),
                 Step::Clock(time) => {
                     twins.model.anchor().iter().for_each(|anchor| _ = twins.send(anchor));

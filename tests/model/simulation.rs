@@ -7,7 +7,7 @@ use crate::history::coverage::{reach, reach_if};
 use crate::history::definition::Span;
 use crate::history::request::{Form, List, Top};
 use crate::history::{Answer, Expected, History, Model, Request, Shape, Step, show};
-use crate::node::{KEY, Node, Pair};
+use crate::node::{KEY, KEY_MEMORY, Node, Pair};
 use crate::trial::Trial;
 use crate::verdict::{answer, verify};
 use crate::waiters::Waiters;
@@ -87,6 +87,10 @@ impl Simulation {
             self.transcript.push("# lists are evicted".into());
             self.pair.primary.evict_lists();
         }
+        if self.one_in(10) {
+            self.transcript.push("# the primary defragments".into());
+            self.pair.primary.defrag(self.rng.usize(..200));
+        }
         if !self.trial.clock_slips && (self.trial.shape != Shape::Large || self.one_in(20)) {
             self.waiters.run_again(&mut self.pair.primary, &mut self.model, &mut self.transcript);
         }
@@ -149,6 +153,7 @@ impl Simulation {
             Request::Forget(actor, None) => self.check_that_the_snapshot_lacks(actor),
             Request::Info { json: false } => {
                 self.check_that_the_definition_is_accepted(&answer);
+                check_that_memory_adds_up(&answer);
                 self.check_that_windows_said_never_to_list_are_empty(&answer);
             }
             _ if request.is_read() && self.one_in(3) => self.read_on_the_replica(request),
@@ -243,5 +248,13 @@ impl Simulation {
 
     fn one_in(&mut self, odds: u32) -> bool {
         self.rng.u32(..odds) == 0
+    }
+}
+
+fn check_that_memory_adds_up(info: &Answer) {
+    if let Some(Answer::Map(parts)) = info.field("memory_by") {
+        let bytes = parts.iter().map(|(_, bytes)| if let Answer::Int(bytes) = bytes { *bytes } else { -1 });
+        assert_eq!(bytes.sum::<i64>(), KEY_MEMORY as i64, "{parts:?}");
+        reach("memory by part");
     }
 }

@@ -1,5 +1,7 @@
 //! Memory: how it is reported, and when it comes back.
 
+use std::collections::BTreeMap;
+
 use crate::common::{DAY, NOON, add_many, all_new, every_feature, furnish, server_at_noon};
 use crate::support::{Client, Server, wait_until};
 
@@ -7,6 +9,13 @@ use crate::support::{Client, Server, wait_until};
 fn used(server: &Server) -> i64 {
     wait_until("other connections have closed", || server.info_number("connected_clients") == 1);
     server.info_number("used_memory")
+}
+
+/// Of `memory`, by part.
+fn shares(server: &Server) -> BTreeMap<String, f64> {
+    let info = server.run("HOT.INFO b JSON").json();
+    let share = |bytes: &serde_json::Value| bytes.as_f64().unwrap() / info["memory"].as_f64().unwrap();
+    info["memory_by"].as_object().unwrap().iter().map(|(part, bytes)| (part.clone(), share(bytes))).collect()
 }
 
 #[track_caller]
@@ -18,8 +27,10 @@ fn assert_usage_is_the_growth(fill: impl Fn(&mut Client)) {
         let growth = (used(&server) - before) as f64;
         assert!(growth > 2e6, "{growth} bytes are too few to measure");
         for reported in [server.run("MEMORY USAGE b").int(), server.run("HOT.INFO b").field("memory").int()] {
-            assert!((reported as f64 / growth - 1.0).abs() <= 0.15, "{when}: {reported} bytes reported, {growth} used");
+            assert!((reported as f64 / growth - 1.0).abs() <= 0.1, "{when}: {reported} bytes reported, {growth} used");
         }
+        let shares = shares(&server);
+        assert!((shares.values().sum::<f64>() - 1.0).abs() < 1e-9 && shares["other"] <= 0.1, "{when}: {shares:?}");
     };
     assert_close("as written");
     server.run("DEBUG RELOAD");
@@ -80,6 +91,44 @@ fn usage_of_tags_and_data() {
         client.run_all((0..10_000).map(set));
         client.run("HOT.TOP b 10 TAG all");
     });
+}
+
+#[test]
+fn each_part_of_memory_is_what_removing_it_gives_back() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    let mut definition = serde_json::json!({
+        "journal": "1d",
+        "drain": true,
+        "signals": {"view": {"kind": "count", "dedup": "day"}, "like": {"kind": "toggle"}},
+        "windows": {"ever": {"kind": "total"}, "hour": {"kind": "sliding", "length": "1h", "step": "10m"}},
+        "default_window": "ever",
+    });
+    client.run(&format!("HOT.DEFINE b '{definition}'"));
+    add_many(&mut client, "b", "view", 0..60_000, shop_view);
+    add_many(&mut client, "b", "like", 0..20_000, shop_view);
+    let memory = || server.run("MEMORY USAGE b").int() as f64;
+    let assert_close = |part: &str, said: f64, before: f64| {
+        assert!(said > 100_000.0, "{part} has {said} bytes");
+        wait_until(&format!("about {said} bytes of {part} have come or gone"), || {
+            ((before - memory()).abs() / said - 1.0).abs() <= 0.2
+        });
+    };
+    for (part, parent, key) in [
+        ("journal", "", "journal"),
+        ("drain", "", "drain"),
+        ("window:hour", "/windows", "hour"),
+        ("signal:like", "/signals", "like"),
+    ] {
+        let (said, before) = (shares(&server)[part] * memory(), memory());
+        definition.pointer_mut(parent).unwrap().as_object_mut().unwrap().remove(key);
+        client.run(&format!("HOT.DEFINE b '{definition}' FORCE"));
+        assert_close(part, said, before);
+        server.run("DEBUG RELOAD");
+    }
+    let before = memory();
+    client.run("HOT.CARD b");
+    assert_close("cached_lists", shares(&server)["cached_lists"] * memory(), before);
 }
 
 #[test]

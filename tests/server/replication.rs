@@ -175,3 +175,30 @@ fn the_timer_of_a_writable_replica_deletes_no_board_that_only_seems_expired() {
     primary.run("PERSIST b");
     replica.assert_mirrors(&primary);
 }
+
+#[test]
+fn an_event_on_a_quiet_board_carries_its_time_in_under_twice_the_bytes_of_a_zincrby() {
+    let primary = Server::stopped().frozen_clock(NOON).config("repl-ping-replica-period 3600").started();
+    let (mut client, replica) = (primary.connect(), primary.replica());
+    furnish(&mut client, "b", "wall");
+    let mut times = (NOON + 10..).step_by(10);
+    let mut bytes_of = |command: &str| {
+        primary.set_clock(times.next().unwrap());
+        let before = primary.info_number("master_repl_offset");
+        client.run(command);
+        primary.info_number("master_repl_offset") - before
+    };
+    let view = bytes_of("HOT.VIEW b 12345678 123e4567-e89b-12d3-a456-426614174000");
+    assert!((1..=2 * bytes_of("ZINCRBY z 1 12345678")).contains(&view), "{view} bytes");
+    for event in [
+        "HOT.LIKE b 0123456789abcdef 123E4567-E89B-12D3-A456-426614174000 ID 123e4567-e89b-12d3-a456-426614174000",
+        "HOT.UNLIKE b 0123456789abcdef 123E4567-E89B-12D3-A456-426614174000 DETAILS",
+        "HOT.RATE b lamp zed 4.5",
+        "HOT.UNDO b rating lamp zed",
+        "HOT.ADD b trade lamp '' VALUE 3 BACKFILL",
+        &format!("HOT.VIEW b {} zed", "x".repeat(255)),
+    ] {
+        assert!(bytes_of(event) > 0, "{event}");
+        replica.assert_mirrors(&primary);
+    }
+}

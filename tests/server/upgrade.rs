@@ -48,6 +48,7 @@ fn a_released_primary_feeds_a_replica_that_answers_as_it_does() {
             for _ in 0..300 {
                 match history.next(&model) {
                     Step::Request(Request::Retract(..) | Request::Merge { .. } | Request::Block(_)) => {}
+                    Step::Request(Request::Import { .. } | Request::DryRun(_)) => {}
                     // The model only steers the history here. The primary refuses the options and spellings that it doesn't know.
                     Step::Request(request) if !request.is_read() => {
                         model.apply(&request, &Answer::Nil);
@@ -77,7 +78,7 @@ fn a_released_primary_feeds_a_replica_that_answers_as_it_does() {
             reads.extend((0..200).map(|_| history.read(&model)));
             reads.retain(|read| !matches!(read, Request::Info { .. } | Request::Scan { .. } | Request::Btop { .. }));
             reads.retain(|read| !matches!(read, Request::Groups(_) | Request::Explain { .. }));
-            reads.retain(|read| !matches!(read, Request::Items(..) | Request::Actors { .. }));
+            reads.retain(|read| !matches!(read, Request::Items(..) | Request::Actors { .. } | Request::Export { .. }));
             let reads: Vec<_> = reads.iter().map(|read| read.args(b"b", &mut rng)).collect();
             let (new, old) = (replica.connect().call_all(&reads), client.call_all(&reads));
             let known: Vec<_> =

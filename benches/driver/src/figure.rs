@@ -89,16 +89,19 @@ pub struct Figure {
     /// A time limit ended the measurement, so the figure may flatter, and meets no bound.
     #[serde(default)]
     pub cut_short: bool,
+    /// The same figure for a module that does no work of its own.
+    pub floor: Option<f64>,
     /// A checksum of the library that was measured.
     pub build: String,
 }
 
 impl Figure {
-    /// The median, then the lowest and highest runs where they differ.
+    /// The median, then the lowest and highest runs where they differ, then any floor.
     pub fn value(&self) -> String {
         let [low, median, high] = [0.0, 0.5, 1.0].map(|share| rounded(self.samples.quantile(share)));
         let spread = if low == high { String::new() } else { format!(" ({low}–{high})") };
-        format!("{median}{}{spread}{}", self.unit, if self.cut_short { ", cut short" } else { "" })
+        let floor = self.floor.map(|floor| format!(", floor {}{}", rounded(floor), self.unit)).unwrap_or_default();
+        format!("{median}{}{spread}{floor}{}", self.unit, if self.cut_short { ", cut short" } else { "" })
     }
 
     pub fn meets(&self, bound: Bound) -> bool {

@@ -27,7 +27,7 @@ use clap::Parser;
 use crate::options::Options;
 use crate::report::{Report, progress};
 use crate::results::{Results, describe_machine};
-use crate::rig::{Durability, Rig};
+use crate::rig::Rig;
 use crate::server::Server;
 
 const MISSED_A_MUST: u8 = 3;
@@ -57,7 +57,7 @@ fn main() -> Result<ExitCode> {
     println!("{} (process {process}) on {}", results.server, results.machine);
 
     let mut rig = Rig::new(server, Server::at(*spare_port)?, Report::new(results, build.clone(), file), &options)?;
-    sections::run(&mut rig, &options.sections, Durability { aof: options.aof, replica: options.replica })?;
+    sections::run(&mut rig, &options)?;
     progress("done");
     Ok(if rig.report.conclude() { ExitCode::SUCCESS } else { ExitCode::from(MISSED_A_MUST) })
 }

@@ -44,6 +44,14 @@ pub struct Options {
     #[arg(long)]
     pub replica: bool,
 
+    /// For `real`: a CSV file of time,op,signal,item,actor, in order of time, where op is add or undo
+    #[arg(long, value_name = "FILE", requires = "definition")]
+    pub events: Option<PathBuf>,
+
+    /// For `real`: a board for those events, on the event clock
+    #[arg(long, value_name = "FILE", requires = "events")]
+    pub definition: Option<PathBuf>,
+
     /// As the first option: measure nothing, and put the figures in these files into docs/performance.md
     #[arg(long, value_name = "RESULTS.json", num_args = 1.., exclusive = true)]
     pub publish: Vec<PathBuf>,

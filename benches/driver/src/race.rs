@@ -11,7 +11,7 @@ use crate::report::progress;
 use crate::resp::words;
 use crate::server::Server;
 
-const TURNS: usize = 10;
+pub const TURNS: usize = 10;
 
 type Fill<'a> = Box<dyn Fn(Range<usize>, &mut Batch) + 'a>;
 
@@ -68,6 +68,10 @@ pub struct Costs(pub Vec<Cost>);
 impl Costs {
     pub fn new(ways: &[Way]) -> Self {
         Costs(ways.iter().map(|way| Cost { name: way.name.clone(), ..Cost::default() }).collect())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|cost| cost.name == name)
     }
 
     pub fn of(&self, name: &str) -> &Cost {

@@ -7,8 +7,11 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use crate::boards::MADD;
 use crate::figure::{Figure, Samples, Target};
+use crate::race::Costs;
 use crate::results::Results;
+use crate::stock::FLOOR;
 
 static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 
@@ -49,6 +52,28 @@ impl Report {
     }
 
     pub fn judge(&mut self, label: impl Display, samples: &Samples, unit: &str, target: Target) {
+        self.judge_over_floor(label, samples, None, unit, target);
+    }
+
+    /// The time of one way over another's, with the floor in the place of whichever is the module's.
+    pub fn compare(&mut self, label: impl Display, costs: &Costs, [above, below]: [&str; 2], target: Target) {
+        let floor = match [above, below].map(|way| way.starts_with("HOT.")) {
+            _ if !costs.has(FLOOR) || [above, below].contains(&MADD) => None,
+            [true, false] => Some(costs.time_ratio(FLOOR, below).median()),
+            [false, true] => Some(costs.time_ratio(above, FLOOR).median()),
+            _ => None,
+        };
+        self.judge_over_floor(label, &costs.time_ratio(above, below), floor, "×", target);
+    }
+
+    pub fn judge_over_floor(
+        &mut self,
+        label: impl Display,
+        samples: &Samples,
+        floor: Option<f64>,
+        unit: &str,
+        target: Target,
+    ) {
         let figure = Figure {
             table: self.table.clone(),
             label: label.to_string(),
@@ -56,9 +81,10 @@ impl Report {
             samples: samples.clone(),
             target,
             cut_short: self.cut_short,
+            floor,
             build: self.build.clone(),
         };
-        let mut line = format!("  {:<66} {:<26}", figure.label, figure.value());
+        let mut line = format!("  {:<66} {:<32}", figure.label, figure.value());
         for (name, bound, missed) in [("must", target.must, "MISSED"), ("aim", target.aim, "missed")] {
             let Some(bound) = bound else { continue };
             let verdict = match (&self.file, figure.meets(bound)) {

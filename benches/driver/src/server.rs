@@ -35,7 +35,7 @@ impl Server {
     pub fn at(port: u16) -> Result<Self> {
         let mut server = Server { port, control: Connection::open(port)? };
         // The benchmark flushes everything, and only its own servers have this command.
-        server.control.call(words!["FLOOR.VIEW", "key", "item", "actor"]).context("not a server of scripts/bench")?;
+        server.control.call(words!["FLOOR.SEEN", "key", "item", "actor"]).context("not a server of scripts/bench")?;
         Ok(server)
     }
 

@@ -5,7 +5,6 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::batch::{Batch, Expect};
-use crate::boards::KEY;
 use crate::connection::Connection;
 use crate::figure::Samples;
 use crate::race::Way;
@@ -13,11 +12,12 @@ use crate::resp::words;
 use crate::server::Server;
 use crate::workload::{Item, VIEW_WEIGHT, View, ranking, score};
 
-pub const FLOOR: &str = "empty module command";
+pub const FLOOR: &str = "the floor";
 pub const ZINCRBY: &str = "bare ZINCRBY";
 pub const LUA: &str = "tuned Lua script";
 pub const RECIPE: &str = "client-side recipe";
 
+const FLOOR_KEY: &str = "baseline";
 pub const SORTED_SET: &str = "top:1225";
 const COUNTS: &str = "views:1225";
 const TWO_DAYS: u32 = 172_800;
@@ -29,10 +29,17 @@ redis.call('HINCRBY', KEYS[2], ARGV[1], '1')
 redis.call('ZINCRBY', KEYS[3], '0.3', ARGV[1])
 return 1";
 
+/// A module command that only opens its key and replicates. Like a view, it replicates only what counts.
 pub fn floor(views: &[View]) -> Way<'_> {
-    Way::new(FLOOR, views.len(), |index, batch| {
-        batch.push(words!["FLOOR.VIEW", KEY, views[index].item, views[index].actor], Expect::Int(1));
-    })
+    let mut way = Way::new(FLOOR, views.len(), |index, batch| {
+        let View { item, actor, counts } = views[index];
+        batch.push(
+            words![if counts { "FLOOR.VIEW" } else { "FLOOR.SEEN" }, FLOOR_KEY, item, actor],
+            Expect::counted(counts),
+        );
+    });
+    way.prepare.push(words!["SET", FLOOR_KEY, 1], Expect::Success);
+    way
 }
 
 /// Ranking with no dedup.

@@ -3,7 +3,7 @@
 use super::field_value::{FieldValue, find_fields};
 use crate::board::definition::FieldRules;
 use crate::board::items::LazyFree;
-use crate::collections::{Budget, GROUP, Id, IdMap, Ids, Interner};
+use crate::collections::{Budget, GROUP, Id, IdMap, Ids, Interner, footprint};
 
 const BYTES_PER_UNIT: usize = 32;
 
@@ -28,6 +28,10 @@ pub struct FieldColumn {
     /// Whether it has the `DATA` from before the field was declared.
     pub is_indexed: bool,
 }
+
+footprint!(Fields: 0);
+footprint!(Index: columns);
+footprint!(FieldColumn: numbers, texts);
 
 impl FieldColumn {
     /// Equal for two items if their values are.

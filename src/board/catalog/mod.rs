@@ -16,10 +16,11 @@ pub use tags::{MAX_TAGS, TagIds, Tags};
 pub use versions::{MAX_FEEDS, UNNAMED, Versions};
 pub use visibility::{Visibilities, Visibility};
 
+use super::clock::NEVER;
 use super::definition::{FieldRules, is_valid_name};
 use super::items::{Holder, Items, LazyFree};
 use super::rows::{Row, Section, Topic, ensure};
-use crate::collections::{Budget, Id, IdMap};
+use crate::collections::{Budget, Id, IdMap, footprint};
 
 /// What `HOT.SET` or `HOT.HIDE` names.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -38,6 +39,22 @@ pub struct Update<'a> {
     pub feed: &'a str,
 }
 
+/// An item's, apart from its tags and `DATA`.
+#[derive(PartialEq)]
+pub struct Settings<'a> {
+    pub is_available: bool,
+    pub is_hidden: bool,
+    pub from: Option<i64>,
+    pub until: Option<i64>,
+    pub version: Option<i64>,
+    pub feeds: Vec<(&'a str, i64)>,
+}
+
+impl Settings<'_> {
+    pub const NONE: Self =
+        Self { is_available: true, is_hidden: false, from: None, until: None, version: None, feeds: Vec::new() };
+}
+
 /// Where an item's id is optional, `None` is an item that the board doesn't know.
 #[derive(Default)]
 pub struct Catalog {
@@ -50,6 +67,8 @@ pub struct Catalog {
     /// No item has had more bytes of `DATA`, or of tags.
     pub longest: u32,
 }
+
+footprint!(Catalog: tags, visibility, fields, versions, data);
 
 impl Catalog {
     pub fn new(fields: &[FieldRules]) -> Self {
@@ -73,6 +92,19 @@ impl Catalog {
 
     pub fn data(&self, id: Option<Id>) -> Option<&[u8]> {
         self.data.get(id?).map(AsRef::as_ref)
+    }
+
+    pub fn settings(&self, id: Id) -> Settings<'_> {
+        let (visibility, named) =
+            (self.visibility.of(Some(id)), self.versions.feeds().filter(|(feed, _)| *feed != UNNAMED));
+        Settings {
+            is_available: visibility.is_available,
+            is_hidden: visibility.is_hidden,
+            from: Some(visibility.from).filter(|from| *from != 0),
+            until: Some(visibility.until).filter(|until| *until != NEVER),
+            version: self.versions.get(id, UNNAMED),
+            feeds: named.filter_map(|(feed, versions)| Some((feed, *versions.get(id)?))).collect(),
+        }
     }
 
     /// The group's items that have tags or `DATA`.

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::board::items::{Holder, Items, LONGEST_ID};
 use crate::board::rows::{Row, Section, Topic, ensure};
-use crate::collections::{Id, IdMap, Interner};
+use crate::collections::{Id, IdMap, Interner, footprint};
 
 pub const MAX_TAGS: usize = 32;
 
@@ -21,6 +21,9 @@ struct Index {
     by_item: IdMap<TagIds>,
     members: Interner<IdMap<()>>,
 }
+
+footprint!(Tags: 0);
+footprint!(Index: by_item, members);
 
 impl Tags {
     pub fn of(&self, id: Id) -> &[Id] {

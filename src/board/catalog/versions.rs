@@ -1,7 +1,7 @@
 //! The last `VERSION` that each feed gave each item.
 
 use crate::board::items::{Holder, Items};
-use crate::collections::{Id, IdMap};
+use crate::collections::{Footprint, Id, IdMap, footprint};
 
 pub const MAX_FEEDS: usize = 16;
 pub const UNNAMED: &str = "";
@@ -9,6 +9,10 @@ pub const UNNAMED: &str = "";
 /// The feeds that have a version for any item, by name. Each entry holds its item.
 #[derive(Default)]
 pub struct Versions(Vec<(Box<str>, IdMap<i64>)>);
+
+footprint!(Versions: 0);
+
+impl Footprint for Box<str> {}
 
 impl Versions {
     fn position(&self, feed: &str) -> Result<usize, usize> {

@@ -7,7 +7,7 @@ use crate::board::clock::NEVER;
 use crate::board::definition::LATEST_MS;
 use crate::board::items::{Holder, Items};
 use crate::board::rows::{Row, Section, Topic};
-use crate::collections::{Budget, Id, IdMap, Ids};
+use crate::collections::{Budget, Footprint, Id, IdMap, Ids, footprint};
 
 const TURNS_PER_UNIT: usize = 16;
 
@@ -39,6 +39,10 @@ pub struct Visibilities {
     turns: BTreeSet<(i64, Id)>,
     reported: (i64, Id),
 }
+
+footprint!(Visibilities: by_item, turns);
+
+impl Footprint for Visibility {}
 
 impl Visibilities {
     pub fn of(&self, id: Option<Id>) -> Visibility {

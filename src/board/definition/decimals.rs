@@ -21,7 +21,7 @@ impl Decimals {
 
     /// The number 1, in units.
     pub fn one(self) -> i64 {
-        10i64.pow(self.0.into())
+        [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000][usize::from(self.0)]
     }
 
     pub fn to_double(self, units: i64) -> f64 {

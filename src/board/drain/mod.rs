@@ -11,7 +11,7 @@ use hashbrown::HashMap;
 use super::definition::{Decimals, is_valid_name};
 use super::items::{Garbage, Holder, Items, LONGEST_ID, is_storable};
 use super::rows::{Row, Section, Topic, ensure};
-use crate::collections::{Budget, Id, Interner};
+use crate::collections::{Budget, Footprint, Id, Interner, footprint};
 
 /// A state row's amount is one of these, or a rating in millionths. So it needs no definition to
 /// be read, and a signal that changes its kind still has one row for an item and actor.
@@ -37,6 +37,10 @@ pub struct Drain {
     /// When it was last empty, or had a batch acknowledged. It is not stored.
     served_at: i64,
 }
+
+footprint!(Drain: waiting, batch);
+
+impl Footprint for Waiting {}
 
 impl Drain {
     pub fn new(now: i64) -> Self {

@@ -2,7 +2,7 @@ use std::cmp::Ordering;
 
 use super::lazy_free::{Held, Holder, LazyFree};
 use super::names::Items;
-use crate::collections::{Column, Id};
+use crate::collections::{Column, Id, footprint};
 
 /// The most that an item may sum to in one period, step, total or waiting row.
 pub const LARGEST_SUM: i64 = 1 << 51;
@@ -15,6 +15,8 @@ pub fn is_storable(sum: i64) -> bool {
 /// A column whose every cell holds its item.
 #[derive(Default)]
 pub struct HeldColumn(Column);
+
+footprint!(HeldColumn: 0);
 
 impl std::ops::Deref for HeldColumn {
     type Target = Column;

@@ -1,7 +1,7 @@
 //! Large things that a board is done with, freed a little at a time.
 
 use super::names::Items;
-use crate::collections::{Budget, Grid, Id, IdMap, Interner, PairTable, RankTree, Ranked, RecordTable};
+use crate::collections::{Budget, Fingerprints, Grid, Id, IdMap, Interner, PairTable, RankTree, Ranked, RecordTable};
 
 const RELEASED_PER_UNIT: usize = 32;
 
@@ -86,6 +86,14 @@ impl<T> Holder for Interner<T> {}
 impl<T: Send> Garbage for Interner<T> {
     fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
         Interner::free(self, budget)
+    }
+}
+
+impl Holder for Fingerprints {}
+
+impl Garbage for Fingerprints {
+    fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
+        Fingerprints::free(self, budget)
     }
 }
 

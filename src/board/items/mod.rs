@@ -8,4 +8,4 @@ mod order;
 pub use held_column::{HeldColumn, LARGEST_SUM, is_storable};
 pub use lazy_free::{Garbage, Held, Holder, LazyFree};
 pub use names::{Items, LONGEST_ID};
-pub use order::{Entry, Key, Place, UNLISTED};
+pub use order::{Entry, Key, Place, UNLISTED, for_each_named};

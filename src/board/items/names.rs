@@ -3,7 +3,7 @@
 //! Everything that stores an id holds a reference to it, and the id is freed with the last one.
 //! Deleting an item only marks its id as deleted, since its sums and marks lie scattered all over the board.
 
-use crate::collections::{Id, IdMap, Interner};
+use crate::collections::{Id, IdMap, Interner, footprint};
 
 pub const LONGEST_ID: usize = 512;
 const LONGEST_REFERENCE: usize = 127;
@@ -20,6 +20,8 @@ pub struct Items {
     /// The first name. Most others share whatever prefix it has.
     reference: Box<[u8]>,
 }
+
+footprint!(Items: names, deleted, unpurged, reference);
 
 impl Items {
     pub fn count(&self) -> usize {

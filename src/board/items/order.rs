@@ -1,12 +1,14 @@
 //! An order of names: the highest key first, and equal keys by name.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use super::names::Items;
-use crate::collections::{Id, RankTree, Ranked};
+use crate::collections::{Footprint, Id, RankTree, Ranked};
 
 pub type Key = u64;
 pub const UNLISTED: Key = 0;
+const NAMED_TOGETHER: usize = 20;
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
@@ -15,6 +17,8 @@ pub struct Entry {
     hint: u64,
     pub id: Id,
 }
+
+impl Footprint for Entry {}
 
 impl Ranked for Entry {
     fn weight(&self) -> u128 {
@@ -36,6 +40,23 @@ impl Entry {
     #[cold]
     fn compare_names(self, other: Self, items: &Items) -> Ordering {
         Place::of(other.id, other.key, items).break_tie(&self)
+    }
+}
+
+/// Hands `each` the entries at those positions, with their names. These are looked up several at a time, so that the waits overlap.
+#[inline(always)]
+pub fn for_each_named<'a>(
+    tree: &RankTree<Entry>,
+    positions: Range<usize>,
+    items: &'a Items,
+    mut each: impl FnMut(&Entry, &'a [u8]),
+) {
+    let mut names = [&[][..]; NAMED_TOGETHER];
+    for run in tree.runs(positions) {
+        for entries in run.chunks(NAMED_TOGETHER) {
+            names.iter_mut().zip(entries).for_each(|(name, entry)| *name = items.name(entry.id));
+            entries.iter().zip(&names).for_each(|(entry, name)| each(entry, name));
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::kept::Kept;
 use super::list_id::ListId;
 use crate::board::items::LazyFree;
-use crate::collections::{Budget, Id, Interner};
+use crate::collections::{Budget, Id, Interner, footprint};
 
 /// For a list's entry in the table, with slack.
 const OVERHEAD: usize = 512;
@@ -28,6 +28,9 @@ pub struct Cache {
     next_sweep: i64,
     unswept: Id,
 }
+
+footprint!(Cache: lists);
+footprint!(Cached: kept);
 
 impl Cache {
     pub fn bytes(&self) -> usize {

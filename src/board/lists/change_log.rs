@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 
-use crate::collections::Id;
+use crate::collections::{Id, footprint};
 
 /// Catching up on more than this share of a board's items takes as long as scanning them all.
 const SHARE_OF_ITEMS: usize = 8;
@@ -21,6 +21,8 @@ pub struct ChangeLog {
     /// No list has read further than this.
     furthest_read: Position,
 }
+
+footprint!(ChangeLog: ids);
 
 impl ChangeLog {
     pub fn starting_at(start: Position) -> Self {

@@ -2,8 +2,7 @@
 
 use super::entry::UNLISTED;
 use super::list::{Item, List};
-use crate::board::catalog::UNNAMED;
-use crate::board::clock::NEVER;
+use crate::board::catalog::Settings;
 use crate::board::definition::WindowKind;
 
 /// Why an item is not on a list.
@@ -20,28 +19,9 @@ pub enum Reason {
     Cap,
 }
 
-pub struct Settings<'a> {
-    pub is_available: bool,
-    pub is_hidden: bool,
-    pub from: Option<i64>,
-    pub until: Option<i64>,
-    pub version: Option<i64>,
-    pub feeds: Vec<(&'a str, i64)>,
-}
-
 impl<'a> List<'a> {
     pub fn settings(&self, item: Item<'_>) -> Settings<'a> {
-        let catalog = self.parts().catalog;
-        let (visibility, named) =
-            (catalog.visibility.of(Some(item.id)), catalog.versions.feeds().filter(|(feed, _)| *feed != UNNAMED));
-        Settings {
-            is_available: visibility.is_available,
-            is_hidden: visibility.is_hidden,
-            from: Some(visibility.from).filter(|from| *from != 0),
-            until: Some(visibility.until).filter(|until| *until != NEVER),
-            version: catalog.versions.get(item.id, UNNAMED),
-            feeds: named.filter_map(|(feed, versions)| Some((feed, *versions.get(item.id)?))).collect(),
-        }
+        self.parts().catalog.settings(item.id)
     }
 
     /// By signal. None unless the score is a weighted sum.

@@ -3,7 +3,7 @@
 use super::entry::{Entry, Key, Place, UNLISTED};
 use super::head::Head;
 use crate::board::items::{Garbage, Holder, Items};
-use crate::collections::{Budget, Grid, Id};
+use crate::collections::{Budget, Grid, Id, footprint};
 
 /// Most of a scan's items touch only this, so it is small, and has its user's `T` beside it.
 #[derive(Default)]
@@ -17,6 +17,9 @@ pub struct Group<T> {
 
 /// By id.
 pub struct Groups<T>(pub Grid<Group<T>>);
+
+footprint!(for [T] Groups<T>: 0);
+footprint!(for [T] Group<T>: head);
 
 impl<T> Group<T> {
     /// The entries from one position to before another, which is at most one past those that matter.

@@ -2,7 +2,7 @@
 
 use super::entry::{Entry, Key, Place, UNLISTED};
 use crate::board::items::{Garbage, Holder, Items};
-use crate::collections::{Budget, Id, RankTree};
+use crate::collections::{Budget, Id, RankTree, footprint};
 
 /// An entry, and its share of a tree's nodes and their slack.
 pub const BYTES_PER_ENTRY: usize = 28;
@@ -15,6 +15,8 @@ pub struct Head {
     /// Whether there may be more past the last entry.
     pub is_cut: bool,
 }
+
+footprint!(Head: tree);
 
 impl Head {
     /// No item with a lower key gets in.

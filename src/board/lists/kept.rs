@@ -7,7 +7,7 @@ use super::ranking::Ranking;
 use super::source::Source;
 use super::tier_keys::TierKeys;
 use crate::board::items::{Holder, Items, LazyFree};
-use crate::collections::Id;
+use crate::collections::{Id, footprint};
 
 const MIN_DEPTH: usize = 24;
 const MAX_DEPTH: usize = 4_096;
@@ -50,6 +50,8 @@ pub struct Kept {
     /// As filters were last told of them.
     pub tier_keys: Option<Box<TierKeys>>,
 }
+
+footprint!(Kept: head, whole);
 
 impl Kept {
     pub fn rankings(&self) -> impl Iterator<Item = &Ranking> {

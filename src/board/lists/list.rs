@@ -16,7 +16,7 @@ use super::scorer::Scorer;
 use super::source::Source;
 use super::store::{Lists, Ready};
 use crate::board::definition::{Ranks, TierScale};
-use crate::board::items::Items;
+use crate::board::items::{Items, for_each_named};
 use crate::board::signals::time_of_key;
 use crate::collections::{Id, RankTree};
 
@@ -111,22 +111,16 @@ impl<'a> List<'a> {
     #[inline(always)]
     pub fn for_each(&self, page: Range<usize>, mut each: impl FnMut(Item<'a>)) {
         let Some(tree) = self.tree() else { return };
-        // The names at the top of a window's own list are in the processor's cache, and others seldom are.
-        if page.start > 0 || !self.id.is_own() {
-            self.prefetch_names(page.clone());
-        }
         let (is_shared, mut position) = (self.shares_ranks(), page.start);
         let (mut rank, mut last_key) = (0, UNLISTED);
-        for run in tree.runs(page) {
-            for &Entry { key, id, .. } in run {
-                position += 1;
-                if !is_shared || key != last_key {
-                    rank = if is_shared && rank == 0 { self.shared_rank(key) } else { position };
-                }
-                last_key = key;
-                each(Item { name: self.items.name(id), id, key, rank: Some(rank) });
+        for_each_named(tree, page, self.items, |&Entry { key, id, .. }, name| {
+            position += 1;
+            if !is_shared || key != last_key {
+                rank = if is_shared && rank == 0 { self.shared_rank(key) } else { position };
             }
-        }
+            last_key = key;
+            each(Item { name, id, key, rank: Some(rank) });
+        });
     }
 
     pub(super) fn shares_ranks(&self) -> bool {
@@ -135,10 +129,6 @@ impl<'a> List<'a> {
 
     pub(super) fn shared_rank(&self, key: Key) -> usize {
         1 + self.count_from(key + 1, self.tree(), || self.id.clone())
-    }
-
-    fn prefetch_names(&self, page: Range<usize>) {
-        self.runs(page).flatten().for_each(|entry| self.items.prefetch(entry.id));
     }
 
     /// For a list that is rolled up.

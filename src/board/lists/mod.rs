@@ -32,8 +32,9 @@ mod walk;
 mod watch;
 mod weights;
 
+pub use entry::score_of_key;
 pub use evaluator::{Batch, UNKNOWN};
-pub use explain::{Reason, Settings};
+pub use explain::Reason;
 pub use formula::Formula;
 pub use list::{Item, List};
 pub use list_id::{GroupBy, Grouping, ListId, Refinement, TrailId};
@@ -43,5 +44,5 @@ pub use ranks::Wanted;
 pub use rollup::GroupValue;
 pub use scorer::Scorer;
 pub use store::Lists;
-pub use values::Amount;
+pub use values::{Amount, Values};
 pub use watch::Watch;

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::entry::{Key, UNLISTED};
 use super::head::{BYTES_PER_ENTRY, Head};
 use crate::board::items::{Held, Holder, Items, LazyFree};
-use crate::collections::{Budget, Id, IdMap, Ids, size_class};
+use crate::collections::{Budget, Defrag, Footprint, Id, IdMap, Ids, footprint, size_class};
 
 pub const WHOLE: usize = usize::MAX;
 
@@ -20,6 +20,24 @@ pub struct Order {
     pub head: Head,
     pub depth: usize,
     keys: Keys,
+}
+
+footprint!(Order: head, keys);
+
+impl Footprint for Keys {
+    fn estimate(&self, samples: usize) -> usize {
+        match self {
+            Self::Best(keys) => keys.estimate(samples),
+            Self::Whole(keys) => keys.estimate(samples),
+        }
+    }
+
+    fn defrag(&mut self, pass: &mut Defrag<'_>) -> Option<()> {
+        match self {
+            Self::Best(keys) => keys.defrag(pass),
+            Self::Whole(keys) => keys.defrag(pass),
+        }
+    }
 }
 
 impl Order {

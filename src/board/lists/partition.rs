@@ -13,7 +13,7 @@ use super::parts::Parts;
 use super::scorer::Scorer;
 use crate::board::definition::FieldKind;
 use crate::board::items::{Holder, Items, LazyFree};
-use crate::collections::{Budget, GROUP, Grid, Id, Ids, Interner};
+use crate::collections::{Budget, Footprint, GROUP, Grid, Id, Ids, Interner, footprint};
 
 /// A head that runs short is replaced by one this many times as deep.
 const DEEPENING: usize = 8;
@@ -54,6 +54,10 @@ pub struct Partition<T> {
     /// A head has lost so many items that it no longer knows its group's first. Only a new scan finds them.
     pub is_short: bool,
 }
+
+footprint!(for [T] Partition<T>: numbers, layers, groups);
+
+impl Footprint for Member {}
 
 impl<T: Default + Send + 'static> Partition<T> {
     /// `setbacks` is how often the same has run short.

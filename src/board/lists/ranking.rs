@@ -16,7 +16,7 @@ use super::rollup::Rollup;
 use super::scan::{Scan, Step};
 use super::source::Source;
 use crate::board::items::{Holder, Items, LazyFree};
-use crate::collections::{Budget, GROUP, Id, Ids, RankTree, RankTreeBuilder, Sorter};
+use crate::collections::{Budget, GROUP, Id, Ids, RankTree, RankTreeBuilder, Sorter, footprint};
 
 const COLLECTED_PER_UNIT: usize = 8;
 
@@ -36,6 +36,8 @@ pub struct Ranking {
     position: Position,
     build: Option<Box<Build>>,
 }
+
+footprint!(Ranking: cap, rollup, order);
 
 impl Ranking {
     /// A list with groups must be `WHOLE`. `setbacks` is how often it has run short.

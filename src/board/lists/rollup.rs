@@ -12,7 +12,7 @@ use super::scorer::Scorer;
 use super::source::Source;
 use super::weights::to_6_decimals;
 use crate::board::items::{Garbage, Holder, Items, LazyFree};
-use crate::collections::{Budget, Id, IdMap};
+use crate::collections::{Budget, Id, IdMap, footprint};
 
 const BYTES_PER_FADING_ITEM: usize = 40;
 const BYTES_PER_BINARY_SUM: usize = 352;
@@ -49,6 +49,8 @@ pub struct Rollup {
     /// Those begun since a page last had all its heads.
     fills: u32,
 }
+
+footprint!(Rollup: groups, order, values, changed);
 
 /// In a decay window, the items that are in a group, in the order in which they will fade.
 #[derive(Default)]

@@ -15,7 +15,7 @@ use crate::board::clock::NEVER;
 use crate::board::definition::Tiers;
 use crate::board::items::{Holder, Items, LazyFree};
 use crate::board::windows::Changed;
-use crate::collections::{Budget, Id, RankTree};
+use crate::collections::{Budget, Id, RankTree, footprint};
 
 struct WindowLists {
     log: ChangeLog,
@@ -51,6 +51,10 @@ struct Store {
 /// Boxed, so that a board that nobody has read pays for one pointer.
 #[derive(Default)]
 pub struct Lists(Option<Box<Store>>);
+
+footprint!(Lists: 0);
+footprint!(Store: windows, cache);
+footprint!(WindowLists: log, own);
 
 impl Store {
     #[cold]
@@ -169,6 +173,7 @@ impl Lists {
     }
 
     /// The window's own ranking, if it has its first `count` items as it stands.
+    #[inline(always)]
     pub fn ready_own(
         &mut self,
         window: usize,

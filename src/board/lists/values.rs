@@ -150,7 +150,7 @@ impl<'a> Values<'a> {
     }
 
     pub fn marks_of(&self, signal: usize, actor: &ActorKey) -> Marks<'a> {
-        self.parts.signals[signal].marks_of(actor, self.parts.clock.read_time(), self.parts.clock)
+        self.parts.signals[signal].marks_of(actor, self.parts.clock.read_time(), self.parts.clock).summarized()
     }
 }
 

@@ -6,31 +6,32 @@ use super::ActorKey;
 use crate::board::definition::Number;
 use crate::board::items::LazyFree;
 use crate::board::rows::{Row, Section, Topic};
-use crate::collections::{BloomFilter, Id, Member, Precision, Timeline};
+use crate::collections::{Fingerprints, Precision, Timeline, footprint};
 
 pub struct ApproximateMarks {
     precision: Precision,
     /// Numbered as a signal's tables of exact marks are.
-    filters: Timeline<BloomFilter>,
+    filters: Timeline<Fingerprints>,
 }
+
+footprint!(ApproximateMarks: filters);
 
 /// One actor's, in one period.
 #[derive(Clone, Copy)]
 pub struct ActorMarks<'a> {
-    filter: &'a BloomFilter,
+    filter: &'a Fingerprints,
     actor: u64,
-    precision: Precision,
 }
 
 impl ActorMarks<'_> {
     pub fn has(&self, item: &[u8]) -> bool {
-        self.filter.has(&member(self.actor, item, self.precision))
+        self.filter.has(hash_of(self.actor, item))
     }
 }
 
-/// The hashes are fixed, so that every server makes the same mistakes.
-fn member(actor_hash: u64, item: &[u8], precision: Precision) -> Member {
-    Member::new(xxh3_128_with_seed(item, actor_hash), precision)
+/// It is fixed, so that every server makes the same mistakes.
+fn hash_of(actor_hash: u64, item: &[u8]) -> u64 {
+    xxh3_128_with_seed(item, actor_hash) as u64
 }
 
 impl ApproximateMarks {
@@ -39,13 +40,16 @@ impl ApproximateMarks {
     }
 
     pub fn of(&self, actor: &ActorKey, period: i64) -> Option<ActorMarks<'_>> {
-        Some(ActorMarks { filter: self.filters.get(period)?, actor: xxh3_64(actor), precision: self.precision })
+        Some(ActorMarks { filter: self.filters.get(period)?, actor: xxh3_64(actor) })
     }
 
     /// Says whether the mark seemed new.
     pub fn mark(&mut self, actor: &ActorKey, item: &[u8], period: i64) -> bool {
-        let member = member(xxh3_64(actor), item, self.precision);
-        self.filters.get_or_insert_with(period, BloomFilter::default).insert(&member)
+        self.filter_of(period).insert(hash_of(xxh3_64(actor), item))
+    }
+
+    fn filter_of(&mut self, period: i64) -> &mut Fingerprints {
+        self.filters.get_or_insert_with(period, || Fingerprints::new(self.precision))
     }
 
     pub fn oldest(&self) -> Option<i64> {
@@ -58,23 +62,23 @@ impl ApproximateMarks {
 
     /// Says whether it had any.
     pub fn remove(&mut self, period: i64, lazy_free: &mut LazyFree) -> bool {
-        self.filters.remove(period).map(|filter| lazy_free.push(filter.into_blocks())).is_some()
+        self.filters.remove(period).map(|filter| lazy_free.push(filter)).is_some()
     }
 
     pub fn remove_before(&mut self, period: i64, lazy_free: &mut LazyFree) {
-        self.filters.remove_before(period, |filter| lazy_free.push(filter.into_blocks()));
+        self.filters.remove_before(period, |filter| lazy_free.push(filter));
     }
 
     pub fn save(&self, signal: usize, emit: &mut impl FnMut(Row<'_>)) {
         for (number, filter) in self.filters.iter() {
-            let section = Section { signal, number, ..Section::of(Topic::FilterBlock) };
-            for (id, bytes) in filter.blocks() {
-                emit(Row { section, key: bytes.as_flattened(), item: None, numbers: &[id.into()] });
+            let section = Section { signal, number, ..Section::of(Topic::Fingerprints) };
+            for (index, key) in (0..).zip(filter.buckets()) {
+                emit(Row { section, key: &key, item: None, numbers: &[index] });
             }
         }
     }
 
-    pub fn restore(&mut self, period: i64, block: i64, bytes: &[u8]) -> Option<()> {
-        self.filters.get_or_insert_with(period, BloomFilter::default).restore(Id::try_from(block).ok()?, bytes)
+    pub fn restore(&mut self, period: i64, bucket: i64, bytes: &[u8]) -> Option<()> {
+        self.filter_of(period).restore(bucket.try_into().ok()?, bytes)
     }
 }

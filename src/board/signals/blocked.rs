@@ -2,11 +2,13 @@
 
 use super::ActorKey;
 use crate::board::rows::{Row, Section, Topic, ensure};
-use crate::collections::RecordTable;
+use crate::collections::{RecordTable, footprint};
 
 /// Boxed, so that a board that blocks nobody pays for one pointer.
 #[derive(Default)]
 pub struct Blocked(Option<Box<RecordTable>>);
+
+footprint!(Blocked: 0);
 
 impl Blocked {
     pub fn len(&self) -> usize {
@@ -25,6 +27,13 @@ impl Blocked {
             actors.remove(&key);
         }
         self.0.take_if(|actors| actors.is_empty());
+    }
+
+    /// Hands `each` a few, and returns the next cursor, as for `Buckets::scan`.
+    pub fn scan(&self, cursor: usize, mut each: impl FnMut(&[u8])) -> usize {
+        let Some((records, next)) = self.0.as_ref().map(|actors| actors.scan(cursor)) else { return 0 };
+        records.for_each(|(key, _)| each(&ActorKey::id_of(key)));
+        next
     }
 
     pub fn save(&self, emit: &mut impl FnMut(Row<'_>)) {

@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::board::clock::{Clock, NEVER, SweepTimer};
 use crate::board::items::LazyFree;
-use crate::collections::{Budget, RecordTable, varint};
+use crate::collections::{Budget, Footprint, RecordTable, footprint, varint};
 
 /// It is live as long as `stamp` is not before the board's late bound.
 #[derive(Clone, Copy)]
@@ -23,6 +23,10 @@ impl Record {
 /// Boxed, so that a signal that has none pays for one pointer.
 #[derive(Default)]
 pub struct ExpiringRecords(Option<Box<(RecordTable, SweepTimer)>>);
+
+footprint!(ExpiringRecords: 0);
+
+impl Footprint for SweepTimer {}
 
 impl ExpiringRecords {
     pub fn get(&self, key: &[u8]) -> Option<Record> {

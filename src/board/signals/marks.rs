@@ -16,6 +16,11 @@ pub struct Marks<'a> {
 }
 
 impl Marks<'_> {
+    /// As `Pairs::summarized`.
+    pub fn summarized(self) -> Self {
+        Self { pairs: self.pairs.map(Pairs::summarized), ..self }
+    }
+
     /// Whether dedup would refuse a count.
     pub fn is_duplicate<'n>(&self, id: Option<Id>, name: impl FnOnce() -> &'n [u8]) -> bool {
         if let Some(marks) = &self.approximate {

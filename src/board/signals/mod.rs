@@ -32,7 +32,7 @@ use roster::Roster;
 use super::clock::{Clock, NEVER};
 use super::definition::{Dedup, Duration, Limit, MINUTE_MS, SignalKind, SignalRules};
 use super::items::{HeldColumn, Holder, Items};
-use crate::collections::{Column, Id, IdMap, PairTable, RecordTable, Timeline};
+use crate::collections::{Column, Id, IdMap, PairTable, RecordTable, Timeline, footprint};
 
 pub const MILLIONTHS: f64 = 1e6;
 /// Of an actor with more cooldowns than this, one is taken to end every second.
@@ -59,6 +59,8 @@ pub struct Signal {
     pub journal: Option<Box<Journal>>,
     roster: Option<Box<Roster>>,
 }
+
+footprint!(Signal: tables, approximate, tally, rating_sums, limit_counters, tokens, journal, roster);
 
 impl Signal {
     pub fn new(rules: &SignalRules, journal: Option<Duration>) -> Self {
@@ -134,6 +136,11 @@ impl Signal {
             cooldown: self.cooldown.as_deref(),
             time: at,
         }
+    }
+
+    /// Whether an event that counts leaves a mark that holds its item.
+    pub fn has_exact_marks(&self) -> bool {
+        !matches!(self.kind, SignalKind::Count(Dedup::None)) && !self.is_approximate()
     }
 
     /// Whether an item that the board doesn't know may have marks.

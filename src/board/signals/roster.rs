@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use crate::board::items::{Entry, Garbage, Holder, Items, Key, Place, UNLISTED};
-use crate::collections::{Budget, Id, IdMap, PairCursor, RankTree};
+use crate::board::items::{Entry, Garbage, Holder, Items, Key, Place, UNLISTED, for_each_named};
+use crate::collections::{Budget, Id, IdMap, PairCursor, RankTree, footprint};
 
 pub const UNITS_PER_ENTRY: usize = 4;
 
@@ -19,6 +19,8 @@ pub struct Roster {
     /// It may lack the states from here on.
     pub unindexed: Option<PairCursor>,
 }
+
+footprint!(Roster: actors, by_item, dropped);
 
 impl Roster {
     /// For a signal that may have states already.
@@ -44,9 +46,10 @@ impl Roster {
 
     /// Those of the positions that exist.
     pub fn page(&self, item: Id, positions: Range<usize>) -> Vec<(&[u8], Key)> {
-        let entries = || self.by_item.get(item).into_iter().flat_map(|tree| tree.runs(positions.clone()).flatten());
-        entries().for_each(|entry| self.actors.prefetch(entry.id));
-        entries().map(|entry| (self.actors.name(entry.id), entry.key)).collect()
+        let Some(tree) = self.by_item.get(item) else { return Vec::new() };
+        let mut page = Vec::with_capacity(positions.len().min(tree.len()));
+        for_each_named(tree, positions, &self.actors, |entry, name| page.push((name, entry.key)));
+        page
     }
 
     pub fn remove_item(&mut self, item: Id) {

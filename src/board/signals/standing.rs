@@ -7,7 +7,7 @@ use super::state::{State, key_of_time, time_of_key};
 use super::{ActorKey, MILLIONTHS, STATES, Signal, TIMES};
 use crate::board::definition::SignalKind;
 use crate::board::items::{Items, UNLISTED};
-use crate::collections::{Budget, Id};
+use crate::collections::{Budget, Id, PairCursor, PairTable, Timeline};
 
 impl Signal {
     pub fn state(&self, actor: &ActorKey, id: Id) -> State {
@@ -95,22 +95,26 @@ impl Signal {
     /// Goes on putting older states into the roster, and says whether it is done.
     pub fn index_actors(&mut self, items: &Items, budget: &mut Budget) -> bool {
         let Some(roster) = self.roster.as_deref_mut() else { return true };
-        let (states, times) = (self.tables.get(STATES), self.tables.get(TIMES));
         while let Some(cursor) = roster.unindexed {
-            if states.is_some() && !budget.take() {
+            if self.tables.get(STATES).is_some() && !budget.take() {
                 return false;
             }
-            roster.unindexed = states.and_then(|states| {
-                states.scan(cursor, |actor, id, number| {
-                    if State::decode(self.kind, number).value.is_some() && !items.is_deleted(id) {
-                        let time = times.and_then(|times| times.get(actor, id)).map(|time| time as i64);
-                        roster.shift(id, &ActorKey::id_of(actor), UNLISTED, key_of_time(time));
-                        budget.spend(UNITS_PER_ENTRY);
-                    }
-                })
+            roster.unindexed = scan(&self.tables, self.kind, cursor, items, |actor, id, _, time| {
+                roster.shift(id, actor, UNLISTED, key_of_time(time));
+                budget.spend(UNITS_PER_ENTRY);
             });
         }
         true
+    }
+
+    /// Hands `each` the actor, item, value and time of a few states, as `PairTable::scan` does.
+    pub fn scan_states(
+        &self,
+        cursor: PairCursor,
+        items: &Items,
+        each: impl FnMut(&[u8], Id, i64, Option<i64>),
+    ) -> Option<PairCursor> {
+        scan(&self.tables, self.kind, cursor, items, each)
     }
 
     /// Each with its state and that one's time. The actors must have been indexed.
@@ -136,4 +140,20 @@ impl Signal {
         }
         roster.audit(states);
     }
+}
+
+fn scan(
+    tables: &Timeline<PairTable>,
+    kind: SignalKind,
+    cursor: PairCursor,
+    items: &Items,
+    mut each: impl FnMut(&[u8], Id, i64, Option<i64>),
+) -> Option<PairCursor> {
+    let states = tables.get(STATES).filter(|_| !matches!(kind, SignalKind::Count(_)))?;
+    states.scan(cursor, |actor, id, number| {
+        if let Some(value) = State::decode(kind, number).value.filter(|_| !items.is_deleted(id)) {
+            let time = tables.get(TIMES).and_then(|times| times.get(actor, id)).map(|time| time as i64);
+            each(&ActorKey::id_of(actor), id, value, time);
+        }
+    })
 }

@@ -70,9 +70,9 @@ impl Signal {
                 ensure(is_stamp(stamp) && row.key.len() == size_of::<TokenDigest>())?;
                 self.tokens.set(row.key, Record { stamp, count: 0 }, clock);
             }
-            (Topic::FilterBlock, None, &[block]) => {
+            (Topic::Fingerprints, None, &[bucket]) => {
                 ensure(self.may_have_table(row.section.number, clock))?;
-                self.approximate.as_mut()?.restore(row.section.number, block, row.key)?;
+                self.approximate.as_mut()?.restore(row.section.number, bucket, row.key)?;
             }
             (Topic::JournalEntry, ..) if matches!(self.kind, SignalKind::Rating { .. }) => return None,
             _ => self.journal.as_mut()?.restore(row, clock.stored_time(), items)?,

@@ -90,7 +90,7 @@ impl Loader {
             | Topic::Journal
             | Topic::Wipe
             | Topic::JournalEntry
-            | Topic::FilterBlock => {
+            | Topic::Fingerprints => {
                 ensure(row.section.window < windows.len())?;
                 signals.get_mut(row.section.signal)?.restore(row, clock, items)
             }

@@ -7,13 +7,15 @@ use crate::board::clock::Clock;
 use crate::board::definition::{Period, WindowKind};
 use crate::board::items::{HeldColumn, Holder, Items, LazyFree};
 use crate::board::rows::ensure;
-use crate::collections::{Column, Id, Timeline};
+use crate::collections::{Column, Id, Timeline, footprint};
 
 pub struct Calendar {
     period: Period,
     keep: u16,
     lanes: Box<[Timeline<HeldColumn>]>,
 }
+
+footprint!(Calendar: lanes);
 
 impl Calendar {
     pub fn new(period: Period, keep: u16) -> Self {

@@ -7,7 +7,7 @@ use super::jobs::{Cell, Changed, Expire, Increment, Read, Record, Reshape, Store
 use crate::board::clock::{Clock, NEVER, SweepTimer};
 use crate::board::items::{Held, Holder, Items, LazyFree};
 use crate::board::rows::ensure;
-use crate::collections::{Budget, Id, IdMap, Ids};
+use crate::collections::{Budget, Footprint, Id, IdMap, Ids, footprint};
 
 /// Values below 2^−56 can't add up to a millionth, even at the largest weights.
 const FADED_EXPONENT: i64 = -56;
@@ -47,6 +47,10 @@ pub struct Decay {
     sweep_timer: SweepTimer,
     unswept: Option<Id>,
 }
+
+footprint!(Decay: lanes);
+
+impl Footprint for Scaled {}
 
 impl Decay {
     pub fn new(half_life_ms: i64) -> Self {

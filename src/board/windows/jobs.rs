@@ -1,15 +1,26 @@
 //! What a kind of window must do, job by job. The defaults suit one that time leaves alone.
 
+use std::any::Any;
 use std::ops::RangeInclusive;
 
 use crate::board::clock::{Clock, NEVER};
 use crate::board::definition::{Decimals, WindowKind};
 use crate::board::items::{Holder, Items, LazyFree};
-use crate::collections::{Budget, Column, Id, Ids};
+use crate::collections::{Budget, Column, Defrag, Footprint, Id, Ids};
 
 /// It can be downcast, since a decay window has no whole sums and is read in its own way.
-pub trait Window: Record + Read + Expire + Reshape + Store + Holder + std::any::Any + Send {}
-impl<T: Record + Read + Expire + Reshape + Store + Holder + std::any::Any + Send> Window for T {}
+pub trait Window: Record + Read + Expire + Reshape + Store + Holder + Footprint + Any + Send {}
+impl<T: Record + Read + Expire + Reshape + Store + Holder + Footprint + Any + Send> Window for T {}
+
+impl Footprint for Box<dyn Window> {
+    fn estimate(&self, samples: usize) -> usize {
+        size_of_val(&**self) + (**self).estimate(samples)
+    }
+
+    fn defrag(&mut self, pass: &mut Defrag<'_>) -> Option<()> {
+        (**self).defrag(pass)
+    }
+}
 
 /// What a counted event adds, and at what time.
 #[derive(Clone, Copy)]

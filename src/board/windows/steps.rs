@@ -9,7 +9,7 @@ use super::jobs::{Cell, Changed, Expire, History, Increment, Read, Record, Resha
 use crate::board::clock::{Clock, NEVER};
 use crate::board::items::{HeldColumn, Holder, Items, LazyFree};
 use crate::board::rows::ensure;
-use crate::collections::{Budget, Column, Id, Ids, Timeline};
+use crate::collections::{Budget, Column, Id, Ids, Timeline, footprint};
 
 /// A running sum of more cells is dropped whole once all its steps have ended, though lists must then scan again.
 const MANY_CELLS: usize = 4_096;
@@ -80,6 +80,10 @@ pub struct Steps<const SPANS: usize> {
     spans: [i64; SPANS],
     lanes: Box<[Lane<SPANS>]>,
 }
+
+footprint!(for [const SPANS: usize] Steps<SPANS>: lanes);
+footprint!(for [const SPANS: usize] Lane<SPANS>: steps, running);
+footprint!(Running: sums);
 
 impl<const SPANS: usize> Steps<SPANS> {
     pub fn new(step_ms: i64, spans_ms: [i64; SPANS]) -> Self {

@@ -4,12 +4,14 @@ use super::jobs::{Cell, Expire, Increment, Read, Record, Reshape, Store, rearran
 use crate::board::clock::Clock;
 use crate::board::items::{HeldColumn, Holder, Items, LazyFree};
 use crate::board::rows::ensure;
-use crate::collections::{Column, Id};
+use crate::collections::{Column, Id, footprint};
 
 #[derive(Default)]
 pub struct Total {
     lanes: Box<[HeldColumn]>,
 }
+
+footprint!(Total: lanes);
 
 impl Record for Total {
     fn add(&mut self, increment: Increment, _: &Clock, items: &mut Items) {

@@ -71,8 +71,9 @@ impl Json {
         }
     }
 
+    /// A whole value, as it is.
     #[inline(always)]
-    fn put(&mut self, json: &[u8]) {
+    pub fn put(&mut self, json: &[u8]) {
         self.text.extend_from_slice(json);
         self.end_element();
     }

@@ -6,7 +6,7 @@ mod size;
 mod value;
 
 pub use etag::Etag;
-use json::Json;
+pub use json::Json;
 pub use size::Size;
 pub use value::{Builder, Value};
 
@@ -25,7 +25,7 @@ pub trait Reply {
     /// Its keys, by `name`, and values follow in turn.
     fn map(&mut self, len: usize);
 
-    /// A map's key, of letters, digits, `_` and `-`.
+    /// A map's key, which JSON need not escape.
     fn name(&mut self, name: &str) {
         self.bytes(name.as_bytes());
     }

@@ -105,7 +105,7 @@ impl History {
             model.board.as_ref().map_or((&usual.0, &usual.1), |it| (&it.definition, &it.calendar));
         let scene = Scene { model, definition, calendar, now: model.now() };
         let small = self.shape == Shape::Small;
-        let request = match self.rng.u32(..1040) {
+        let request = match self.rng.u32(..1064) {
             0..40 if model.board.is_none() => self.redefinition(&scene),
             0..300 if self.shape == Shape::Large => return self.plan_bulk(&scene, 1200),
             0..50 if self.shape == Shape::Bots => self.sweep(&scene),
@@ -132,6 +132,14 @@ impl History {
             930..965 => self.redefinition(&scene),
             965..980 => self.tick(&scene),
             980..995 => malformed::request(&mut self.rng),
+            1040..1052 => self.import(&scene),
+            1052..1060 if self.shape != Shape::Large => {
+                Request::Export { count: self.rng.maybe(2, |rng| rng.pick(&[1, 100])) }
+            }
+            1060..1064 if small => match self.redefinition(&scene) {
+                Request::Define { definition, .. } => Request::DryRun(definition),
+                other => other,
+            },
             995 if small => return self.planned.push_back(Step::DeleteKey),
             _ => return,
         };

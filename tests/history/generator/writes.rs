@@ -105,6 +105,16 @@ impl History {
         Request::Madd { signal, pairs, at, import, backfill, outcomes }
     }
 
+    pub(super) fn import(&mut self, scene: &Scene) -> Request {
+        Request::Import {
+            window: self.window(scene.definition).unwrap_or(scene.definition.default_window),
+            signal: self.signal(scene.definition),
+            item: self.ids.item(&mut self.rng),
+            value: self.rng.pick(&[0.0, 1.0, 7.0, 300.0, -2.0, 0.5]),
+            at: self.rng.bool().then(|| self.long_ago(scene)),
+        }
+    }
+
     fn is_backfill(&mut self, scene: &Scene, signal: Name) -> bool {
         let is_count = scene.definition.signals.get(signal).is_some_and(|signal| matches!(signal.kind, Kind::Count(_)));
         self.rng.one_in(if is_count { 8 } else { 100 })

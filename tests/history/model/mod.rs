@@ -10,6 +10,7 @@ mod drain;
 mod etags;
 mod events;
 mod explain;
+mod export;
 mod groups;
 mod items;
 mod lists;
@@ -24,7 +25,7 @@ use std::collections::BTreeSet;
 pub use board::Board;
 use etags::Etags;
 
-use super::coverage::reach;
+use super::coverage::{reach, reach_if};
 use super::definition::{Definition, Name};
 use super::request::{Event, Request, Set};
 use super::{Answer, Bytes, Expected, MINUTE};
@@ -123,6 +124,11 @@ impl Model {
             return Err(if self.board.is_none() && !self.auto_create { "NOBOARD" } else { "ERR" });
         }
         require(!matches!(request, Request::Merge { from, to } if from == to))?;
+        if let Request::Import { at, .. } = request {
+            check_event_time(*at, clock)?;
+        } else if let Request::DryRun(definition) = request {
+            return self.dry_run(definition);
+        }
         let board = match (&mut self.board, request) {
             (Some(board), _) => board,
             (None, Request::Show(_) | Request::Forget(..) | Request::Unblock(_) | Request::Merge { .. }) => {
@@ -173,9 +179,27 @@ impl Model {
                 let batch = board.drain(count.unwrap_or(1000), clock, &mut self.last_batch, &answer.decoded())?;
                 Ok(batch.in_json_if(*json))
             }
+            Request::Import { window, signal, item, value, at } => board.set_value(window, signal, item, *value, *at),
             Request::Ack(batch) => board.ack(*batch),
             _ => unreachable!("not a write"),
         }
+    }
+
+    /// It names losses exactly if the definition needs `FORCE`.
+    fn dry_run(&self, definition: &Definition) -> Outcome {
+        let attempt = |force| {
+            let board = self.board.as_ref().map(|board| Board { now: board.now_at(self.clock), ..board.clone() });
+            board.map_or(Ok(Expected::Ok), |mut board| board.redefine(definition, force, self.clock))
+        };
+        attempt(true)?;
+        reach_if(attempt(false).is_err(), "dry run with losses");
+        let lengths = if attempt(false).is_ok() { 0..1 } else { 1..40 };
+        let losses = lengths.map(|length| Expected::Array(vec![Expected::Anything; length]));
+        let version = Expected::MapWith(vec![("version", Expected::Int(definition.version))]);
+        Ok(Expected::Map(vec![
+            ("definition", version.in_json_if(true)),
+            ("losses", Expected::Either(losses.collect())),
+        ]))
     }
 
     fn is_invalid_on_a_default_board(&self, request: &Request) -> bool {
@@ -188,7 +212,7 @@ impl Model {
         match request {
             Request::Event(event) => self.named.extend([event.item.clone()]),
             Request::Madd { pairs, .. } => self.named.extend(pairs.iter().map(|(item, _)| item.clone())),
-            Request::Set(set) => self.named.extend([set.item.clone()]),
+            Request::Set(Set { item, .. }) | Request::Import { item, .. } => self.named.extend([item.clone()]),
             Request::Hide(items) => self.named.extend(items.iter().cloned()),
             Request::Del(items) => {
                 let hidden = |item| self.board.as_ref().is_some_and(|board| board.hidden.contains(item));

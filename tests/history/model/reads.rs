@@ -23,6 +23,8 @@ impl Model {
             (Request::Top(top), _) => self.top(top, &listed_items(top, answer), now).map(|page| page.reply),
             (Request::Btop { etag, top }, _) => self.btop(etag, top, answer, now),
             (Request::Scan { .. }, _) => Ok(self.scan(answer, now)),
+            (Request::Export { .. }, Some(board)) => Ok(board.export(answer, now)),
+            (Request::Export { .. }, None) => Ok(Expected::Array(Vec::new())),
             (_, Some(board)) => board.read(request, now),
             (Request::Get { json, .. }, None) => Ok(Expected::Nil.in_json_if(*json)),
             (Request::Mget { items, json, .. }, None) => {

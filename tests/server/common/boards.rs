@@ -13,7 +13,7 @@ pub const MIDNIGHT: i64 = NOON + 12 * HOUR;
 pub const WINDOWS: [&str; 5] = ["today", "hour", "trending", "rising", "ever"];
 
 /// Each read command, as it succeeds on a furnished board at the key `b`.
-pub const READS: [&str; 12] = [
+pub const READS: [&str; 13] = [
     "HOT.TOP b 5",
     "HOT.BTOP b 0 0 5",
     "HOT.GET b kettle",
@@ -23,13 +23,14 @@ pub const READS: [&str; 12] = [
     "HOT.EXPLAIN b kettle",
     "HOT.HISTORY b kettle",
     "HOT.SCAN b 0",
+    "HOT.EXPORT b 0",
     "HOT.ITEMS b like ann 5 DETAILS",
     "HOT.ACTORS b like kettle 5",
     "HOT.INFO b",
 ];
 
 /// Each write command but `HOT.ACK`, as it changes a furnished board at the key `b`.
-pub const WRITES: [&str; 20] = [
+pub const WRITES: [&str; 21] = [
     "HOT.VIEW b kettle zoe",
     "HOT.LIKE b kettle zoe",
     "HOT.UNLIKE b kettle ann",
@@ -37,6 +38,7 @@ pub const WRITES: [&str; 20] = [
     "HOT.ADD b trade kettle zoe",
     "HOT.UNDO b rating kettle ann",
     "HOT.MADD b view 2 mug zoe pan zoe",
+    "HOT.IMPORT b today like mug -2",
     "HOT.SET b mug AVAILABLE 0",
     "HOT.HIDE b kettle",
     "HOT.SHOW b spam",

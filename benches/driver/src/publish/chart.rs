@@ -15,7 +15,7 @@ const ROWS: [(&str, &str, Option<&str>); 6] = [
     (ZINCRBY, "ranking only", Some(ZINCRBY)),
     (VIEW, "dedup and ranking", Some(VIEW)),
     (MADD, "dedup and ranking", Some(VIEW)),
-    (FLOOR, "nothing", None),
+    (FLOOR, "opens a key, and replicates", None),
 ];
 const WIDTH: usize = 860;
 const LABELS_END: usize = 205;

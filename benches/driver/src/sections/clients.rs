@@ -10,10 +10,11 @@ use serde_json::json;
 use crate::batch::Batch;
 use crate::boards::{self, KEY};
 use crate::connection::{Connection, PATIENCE};
-use crate::figure::Samples;
-use crate::race::Way;
+use crate::figure::{Samples, Target};
+use crate::race::{TURNS, Way};
 use crate::report::progress;
 use crate::rig::Rig;
+use crate::server::Server;
 use crate::stock;
 use crate::workload::View;
 
@@ -26,36 +27,48 @@ const CLIENTS: usize = 50;
 struct Seen {
     rate: Samples,
     cpu_micros: Samples,
-    percentiles: [Samples; 3],
+    percentiles: [Samples; 2],
 }
 
 pub fn run(rig: &mut Rig) -> Result<()> {
     let workload = rig.standard();
     let views = &workload.views[..workload.views.len() / 20];
-    let ways = [boards::view(KEY, &json!({}), views), stock::recipe(views), stock::floor(views)];
-    let mut seen: [Seen; 3] = Default::default();
+    let ways = [boards::view(KEY, &json!({}), views), stock::recipe(views), stock::zincrby(views), stock::floor(views)];
+    let mut seen: [Seen; 4] = Default::default();
     for run in 1..=rig.runs {
         progress(format_args!("run {run} of {}", rig.runs));
-        for (way, seen) in ways.iter().zip(&mut seen) {
-            rig.server.flush()?;
-            rig.server.control.run(&way.prepare)?;
-            let mut clients = share_out(rig.server.port, way, views)?;
-            let (cpu, started) = (rig.server.cpu_seconds()?, Instant::now());
-            let millis = drive(&mut clients)?;
-            seen.rate.push(views.len() as f64 / started.elapsed().as_secs_f64());
-            seen.cpu_micros.push((rig.server.cpu_seconds()? - cpu) * 1e6 / views.len() as f64);
-            for (samples, share) in seen.percentiles.iter_mut().zip([0.5, 0.99, 0.999]) {
+        rig.server.flush()?;
+        let mut totals = [(); 4].map(|()| (0.0, 0.0, Samples::default()));
+        for (database, way) in ways.iter().enumerate() {
+            rig.server.connect(database)?.run(&way.prepare)?;
+        }
+        for turn in 0..TURNS {
+            let part = views.len() * turn / TURNS..views.len() * (turn + 1) / TURNS;
+            for (database, (way, (cpu, seconds, millis))) in ways.iter().zip(&mut totals).enumerate() {
+                let mut clients = share_out(&rig.server, database, way, views, part.clone())?;
+                let started = Instant::now();
+                *cpu += rig.server.cpu_of(|_| drive(&mut clients, millis))?;
+                *seconds += started.elapsed().as_secs_f64();
+            }
+        }
+        for (database, (seen, (cpu, seconds, millis))) in seen.iter_mut().zip(totals).enumerate() {
+            seen.rate.push(views.len() as f64 / seconds);
+            seen.cpu_micros.push(cpu * 1e6 / views.len() as f64);
+            for (samples, share) in seen.percentiles.iter_mut().zip([0.5, 0.99]) {
                 samples.push(millis.quantile(share));
             }
-            rig.server.control.run(&way.verify)?;
+            rig.server.connect(database)?.run(&ways[database].verify)?;
         }
     }
 
     rig.report.table(TABLE, "50 connections, no pipeline");
     rig.report.show("HOT.VIEW's rate over the recipe's", &seen[0].rate.over(&seen[1].rate), "×");
-    for (Way { name, .. }, seen) in ways.iter().zip(&seen) {
+    let [ratio, floor] = [0, 3].map(|way| seen[way].cpu_micros.over(&seen[2].cpu_micros));
+    let (label, target) = ("HOT.VIEW's time over a bare ZINCRBY's", Target::at_most(1.05).aiming(0.95));
+    rig.report.judge_over_floor(label, &ratio, Some(floor.median()), "×", target);
+    for (Way { name, .. }, seen) in ways.iter().zip(&seen).take(2) {
         rig.report.show(format_args!("{name}: views a second"), &seen.rate, "");
-        for (samples, percentile) in seen.percentiles.iter().zip(["p50", "p99", "p99.9"]) {
+        for (samples, percentile) in seen.percentiles.iter().zip(["p50", "p99"]) {
             rig.report.show(format_args!("{name}: {percentile}"), samples, " ms");
         }
         rig.report.show(format_args!("{name}: {CPU}"), &seen.cpu_micros, " µs");
@@ -94,24 +107,24 @@ impl Client {
 }
 
 /// An actor keeps to one connection, so that its views stay in order and each reply is known.
-fn share_out(port: u16, way: &Way, views: &[View]) -> Result<Vec<Client>> {
+fn share_out(server: &Server, database: usize, way: &Way, views: &[View], part: Range<usize>) -> Result<Vec<Client>> {
     let client = |number| {
         let (mut commands, mut own) = (Batch::default(), Vec::new());
-        for index in (0..views.len()).filter(|&index| views[index].actor.0 % CLIENTS == number) {
+        for index in part.clone().filter(|&index| views[index].actor.0 % CLIENTS == number) {
             let first = commands.len();
             (way.fill)(index..index + 1, &mut commands);
             own.push(first..commands.len());
         }
         own.reverse();
-        Ok(Client { connection: Connection::open(port)?, commands, views: own, view_started: Instant::now() })
+        Ok(Client { connection: server.connect(database)?, commands, views: own, view_started: Instant::now() })
     };
     (0..CLIENTS).map(client).collect()
 }
 
-/// Gives the milliseconds that each view took, all its commands together.
-fn drive(clients: &mut [Client]) -> Result<Samples> {
+/// Adds the milliseconds that each view took, all its commands together.
+fn drive(clients: &mut [Client], millis: &mut Samples) -> Result<()> {
     let (mut poll, mut ready) = (Poll::new()?, Events::with_capacity(CLIENTS));
-    let (mut millis, mut busy) = (Samples::default(), 0);
+    let mut busy = 0;
     for (number, client) in clients.iter_mut().enumerate() {
         client.connection.watch(&poll, number)?;
         client.view_started = Instant::now();
@@ -122,9 +135,9 @@ fn drive(clients: &mut [Client]) -> Result<Samples> {
         ensure!(!ready.is_empty(), "the server stopped answering");
         for event in &ready {
             let client = &mut clients[event.token().0];
-            client.receive(&mut millis)?;
+            client.receive(millis)?;
             busy -= usize::from(!client.send_next()?);
         }
     }
-    Ok(millis)
+    Ok(())
 }

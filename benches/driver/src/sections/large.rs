@@ -5,7 +5,7 @@ use std::rc::Rc;
 use anyhow::Result;
 use serde_json::json;
 
-use super::writes::{AGAINST_ZINCRBY, FASTER_THAN_LUA, MADD_FASTER_THAN_LUA, MEMORY_AGAINST_LUA};
+use super::writes::{AGAINST_ZINCRBY, FASTER_THAN_LUA, MADD_FASTER_ELSEWHERE, MEMORY_AGAINST_LUA};
 use crate::boards::{self, MADD, VIEW};
 use crate::figure::{Samples, Target};
 use crate::race::{self, Costs, Way, flush_database};
@@ -68,6 +68,7 @@ fn when_full(rig: &mut Rig, workload: &Workload, board_bytes: f64) -> Result<()>
         let ways = [
             Way { database: 1, ..stock::lua(&mut server.control, views)? },
             Way { database: 2, ..stock::zincrby(views) },
+            Way { database: 2, ..stock::floor(views) },
             Way { database: 3, ..boards::defined(boards::one_by_one(KEY, views), KEY, &json!({})) },
             Way { database: 4, ..boards::defined(boards::by_hundreds(KEY, views), KEY, &json!({})) },
         ];
@@ -80,9 +81,9 @@ fn when_full(rig: &mut Rig, workload: &Workload, board_bytes: f64) -> Result<()>
     for (label, above, below, target) in [
         ("when full: HOT.VIEW's time over a bare ZINCRBY's", VIEW, ZINCRBY, AGAINST_ZINCRBY),
         ("when full: HOT.VIEW's speed over the Lua script's", LUA, VIEW, FASTER_THAN_LUA),
-        ("when full: HOT.MADD's speed over the Lua script's", LUA, MADD, MADD_FASTER_THAN_LUA),
+        ("when full: HOT.MADD's speed over the Lua script's", LUA, MADD, MADD_FASTER_ELSEWHERE),
     ] {
-        rig.report.judge(label, &costs.time_ratio(above, below), "×", target);
+        rig.report.compare(label, &costs, [above, below], target);
     }
     Ok(())
 }

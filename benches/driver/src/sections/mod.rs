@@ -12,6 +12,7 @@ mod life;
 mod lists;
 pub mod month;
 mod reads;
+mod real;
 mod replay;
 mod shapes;
 mod shop;
@@ -24,12 +25,13 @@ pub mod writes;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
+use crate::options::Options;
 use crate::report::progress;
 use crate::rig::{Durability, Rig};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Section {
-    /// HOT.VIEW against an empty command and a bare ZINCRBY
+    /// HOT.VIEW against a bare ZINCRBY, and the floor
     View,
     /// HOT.VIEW's time and memory against the Lua script
     Lua,
@@ -53,6 +55,8 @@ pub enum Section {
     Top,
     /// HOT.ITEMS and HOT.ACTORS against ZREVRANGE, and what a heavy actor or item holds the server for
     Activity,
+    /// The log that --events names, against ZINCRBY
+    Real,
     /// Views with an AOF and with a replica, and the bytes replicated
     Durable,
     /// Rate and latency from 50 connections with no pipeline
@@ -103,7 +107,8 @@ impl Section {
     }
 }
 
-pub fn run(rig: &mut Rig, chosen: &[Section], durability: Durability) -> Result<()> {
+pub fn run(rig: &mut Rig, options: &Options) -> Result<()> {
+    let (chosen, durability) = (&options.sections, Durability { aof: options.aof, replica: options.replica });
     let wanted = Section::value_variants().iter().filter(|section| chosen.is_empty() || chosen.contains(section));
     let sections: Vec<Section> = wanted.copied().collect();
     // Neighbours that share their baselines or their board run as one.
@@ -118,6 +123,13 @@ pub fn run(rig: &mut Rig, chosen: &[Section], durability: Durability) -> Result<
         let outcome = match group[0] {
             Section::Top => reads::on_standard(rig),
             Section::Activity => activity::run(rig),
+            Section::Real => match options.events.as_ref().zip(options.definition.as_ref()) {
+                Some((events, definition)) => real::run(rig, events, definition),
+                None => {
+                    progress("skipped: it needs --events and --definition");
+                    Ok(())
+                }
+            },
             Section::Durable => durable::run(rig),
             Section::Clients => clients::run(rig),
             Section::Waiters => waiters::run(rig),

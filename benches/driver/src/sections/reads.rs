@@ -11,12 +11,12 @@ use crate::race::{self, Way};
 use crate::report::progress;
 use crate::resp::words;
 use crate::rig::Rig;
-use crate::stock::{self, SORTED_SET};
+use crate::stock::{self, FLOOR, SORTED_SET};
 use crate::workload::{Item, VIEW_WEIGHT, ranking, scored};
 
 type List = [(Item, usize)];
 
-const AGAINST_ZREVRANGE: Target = Target::at_most(1.3).aiming(0.8);
+const AGAINST_ZREVRANGE: Target = Target::at_most(1.15).aiming(1.0);
 const AGAINST_PLAIN: Target = Target::at_most(2.0).aiming(1.2);
 const PLAIN: &str = "HOT.TOP 10";
 const SCORED: &str = "formulas";
@@ -72,11 +72,11 @@ fn against_sorted_set(rig: &mut Rig, key: &str, list: &List) -> Result<()> {
             repeated(&name, times, &format!("HOT.TOP {key} {count}{option}"), length, exactly),
             // A sorted set breaks ties the other way.
             repeated("ZREVRANGE", times, &range, length, Expect::Length(length)),
+            repeated(FLOOR, times, &format!("FLOOR.TOP {key} {count}{option}"), length, Expect::Length(length)),
         ];
         let costs = race::reads(&mut rig.server, &ways, rig.runs)?;
         rig.report.show(&name, &costs.of(&name).micros, " µs");
-        let ratio = costs.time_ratio(&name, "ZREVRANGE");
-        rig.report.judge(format_args!("{name} over ZREVRANGE"), &ratio, "×", AGAINST_ZREVRANGE);
+        rig.report.compare(format_args!("{name} over ZREVRANGE"), &costs, [&name, "ZREVRANGE"], AGAINST_ZREVRANGE);
     }
     Ok(())
 }

@@ -10,17 +10,19 @@ use crate::figure::{Samples, Target};
 use crate::race::{self, Way};
 use crate::resp::words;
 use crate::rig::Rig;
-use crate::stock::{self, FLOOR, LUA, RECIPE, SORTED_SET, ZINCRBY};
+use crate::stock::{self, LUA, RECIPE, SORTED_SET, ZINCRBY};
 use crate::workload::{self, counted};
 
 pub const SECTIONS: [Section; 10] = [View, Lua, Recipe, Madd, Windows, Drain, Journal, Approximate, Score, Mixed];
 pub const TIME_TABLE: &str = "view-time";
 pub const MEMORY_TABLE: &str = "view-memory";
 
-pub const AGAINST_ZINCRBY: Target = Target::at_most(1.15).aiming(0.75);
+pub const AGAINST_ZINCRBY: Target = Target::at_most(0.95).aiming(0.75);
 pub const FASTER_THAN_LUA: Target = Target::at_least(3.5).aiming(6.0);
-pub const MADD_FASTER_THAN_LUA: Target = Target::at_least(6.0).aiming(12.0);
-pub const MEMORY_AGAINST_LUA: Target = Target::at_most(0.65).aiming(0.45);
+/// With an AOF or a replica, or on the large board.
+pub const MADD_FASTER_ELSEWHERE: Target = Target::at_least(6.0).aiming(12.0);
+const MADD_FASTER_THAN_LUA: Target = Target::at_least(12.0).aiming(20.0);
+pub const MEMORY_AGAINST_LUA: Target = Target::at_most(0.46).aiming(0.35);
 
 const FIVE: &str = "HOT.VIEW, five windows";
 const DRAINING: &str = "HOT.VIEW, draining";
@@ -74,7 +76,6 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
     let none = Target::default();
     for (section, label, above, below, target) in [
         (View, "HOT.VIEW's time over a bare ZINCRBY's", VIEW, ZINCRBY, AGAINST_ZINCRBY),
-        (View, "HOT.VIEW's time over an empty module command's", VIEW, FLOOR, none),
         (Lua, "HOT.VIEW's speed over the Lua script's", LUA, VIEW, FASTER_THAN_LUA),
         (Recipe, "HOT.VIEW's speed over the recipe's", RECIPE, VIEW, none),
         (Madd, "HOT.MADD's speed over the Lua script's", LUA, MADD, MADD_FASTER_THAN_LUA),
@@ -90,11 +91,14 @@ pub fn run(rig: &mut Rig, sections: &[Section]) -> Result<()> {
             VIEW_AND_TOP,
             Target::at_most(1.3),
         ),
-        (Mixed, "time of a view and a top 10 over a sorted set's", VIEW_AND_TOP, ZINCRBY_AND_RANGE, none),
     ] {
         if has(section) {
-            report.judge(label, &costs.time_ratio(above, below), "×", target);
+            report.compare(label, &costs, [above, below], target);
         }
+    }
+    if has(Mixed) {
+        let ratio = costs.time_ratio(VIEW_AND_TOP, ZINCRBY_AND_RANGE);
+        report.show("time of a view and a top 10 over a sorted set's", &ratio, "×");
     }
     if has(Lua) {
         let ratio = costs.of(VIEW).memory.over(&costs.of(LUA).memory);

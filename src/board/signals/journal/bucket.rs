@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::board::items::{Garbage, Holder, Items};
 use crate::collections::varint::{self, unzigzag, zigzag};
-use crate::collections::{Budget, Id, RecordTable};
+use crate::collections::{Budget, Defrag, Footprint, Id, RecordTable};
 
 const LONGEST_LIST_BYTES: usize = 2_048;
 /// Stands in for a list. No entry is so short.
@@ -150,6 +150,18 @@ pub struct Bucket {
     len: usize,
     /// Where in the trees a sweep goes on.
     unswept: Option<(Box<[u8]>, Entry)>,
+}
+
+/// Its trees are not moved.
+impl Footprint for Bucket {
+    fn estimate(&self, samples: usize) -> usize {
+        let sampled: usize = self.trees.values().take(samples).map(|tree| tree.estimate(1)).sum();
+        self.lists.estimate(samples) + sampled * self.trees.len() / self.trees.len().clamp(1, samples)
+    }
+
+    fn defrag(&mut self, pass: &mut Defrag<'_>) -> Option<()> {
+        self.lists.defrag(pass)
+    }
 }
 
 impl Bucket {

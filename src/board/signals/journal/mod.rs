@@ -16,7 +16,7 @@ use crate::board::clock::NEVER;
 use crate::board::definition::LATEST_MS;
 use crate::board::items::{Holder, Items, LazyFree};
 use crate::board::rows::{Row, Section, Topic, ensure};
-use crate::collections::{Budget, Id, RecordTable};
+use crate::collections::{Budget, Id, RecordTable, footprint};
 
 /// Each bucket repeats its actors, and outlasts its first entry by its width.
 const BUCKETS: i64 = 8;
@@ -39,6 +39,8 @@ pub struct Journal {
     latest: i64,
     wipes: Vec<Wipe>,
 }
+
+footprint!(Journal: buckets);
 
 impl Journal {
     pub fn new(length_ms: i64) -> Self {

@@ -25,7 +25,7 @@ pub fn noise(watcher: &mut Watcher, workload: &Workload, idle: Duration) -> Resu
         Ok(())
     })?;
     let floor = stock::floor(&workload.views[..workload.views.len() / 4]);
-    watcher.watch("noise: a stream of empty commands", Target::default(), |connection| {
+    watcher.watch("noise: a stream of the floor's commands", Target::default(), |connection| {
         connection.pipeline(0..floor.events, SHALLOW, &floor.fill)
     })
 }

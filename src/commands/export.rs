@@ -1,0 +1,167 @@
+//! Taking a board's contents out as rows of JSON, and putting a value back.
+
+use std::fmt::Write;
+
+use super::arguments::Arguments;
+use super::call::Call;
+use super::command::{Access, Argument, Command, ITEM, SIGNAL, Shape};
+use super::details::{SETTINGS, describe_settings};
+use super::reading::{SCAN, scan_arguments};
+use super::reply::{Compose, Json, Reply};
+use super::spelling;
+use super::wait::WaitFor;
+use crate::board::definition::SignalKind;
+use crate::board::{Amount, Exported, ExportedItem, Figure, LARGEST_SUM, MILLIONTHS};
+use crate::collections::Budget;
+use crate::refusal::{Refusable, invalid, quoted};
+
+/// A call ends after so much work, whatever its `COUNT`.
+const UNITS_PER_CALL: usize = 8_000;
+const BYTES_PER_UNIT: usize = 64;
+
+pub const EXPORT: Command = Command {
+    name: c"hot.export",
+    summary: "Iterates over a board's items, toggles, ratings and blocks, as rows of JSON.",
+    complexity: "O(COUNT P) a call, for P kept periods",
+    run: export,
+    ..SCAN
+};
+
+pub const IMPORT: Command = Command {
+    name: c"hot.import",
+    summary: "Sets an item's value in a total window, or in one period of a calendar window.",
+    complexity: "O(1)",
+    access: Access::Grow,
+    is_fast: true,
+    arity: -6,
+    arguments: &[&[
+        Argument::text("window"),
+        SIGNAL,
+        ITEM,
+        Argument::new("value", Shape::Double),
+        Argument::text("time").after("AT").optional(),
+    ]],
+    run: import,
+};
+
+fn export(call: &mut Call<'_>) -> Refusable<()> {
+    let ((mut cursor, count), context) = (scan_arguments(call.args)?, call.context);
+    let answer = |reply: &mut dyn Reply, next: u64, rows: &[Vec<u8>]| {
+        context.answer(reply, usize::MAX, false, |reply| {
+            reply.array(2);
+            reply.bytes(next.to_string().as_bytes());
+            reply.strings(&Vec::from_iter(rows.iter().map(Vec::as_slice)));
+        })
+    };
+    let Some(board) = call.slot.board(context)? else { return answer(call.reply, 0, &[]) };
+    context.in_slices(board, call.effects, |board, slice| {
+        if !board.prepare_export(&mut slice.budget) {
+            if context.host.may_wait(WaitFor::Work) {
+                return Ok(None);
+            }
+            board.prepare_export(&mut Budget::unlimited());
+        }
+        let (mut rows, mut budget) = (Vec::new(), Budget::new(UNITS_PER_CALL));
+        while rows.len() < count && budget.take() {
+            let before = rows.len();
+            cursor = board.export(cursor, &mut budget, |row| rows.push(spell(&row)));
+            budget.spend(rows[before..].iter().map(|row| 1 + row.len() / BYTES_PER_UNIT).sum());
+            if cursor == 0 {
+                break;
+            }
+        }
+        answer(call.reply, cursor, &rows).map(Some)
+    })
+}
+
+fn spell(row: &Exported<'_>) -> Vec<u8> {
+    let mut json = Json::new();
+    match *row {
+        Exported::Item(ref item) => spell_item(&mut json, item),
+        Exported::State { signal, item, actor, value, at } => {
+            begin(&mut json, "state", &[("item", item), ("actor", actor)], 3);
+            json.field("signal").bytes(signal.name.as_bytes());
+            let is_rating = matches!(signal.kind, SignalKind::Rating { .. });
+            json.field("state").double(if is_rating { value as f64 / MILLIONTHS } else { 1.0 });
+            json.field("at").amount(at.map(Amount::Whole));
+        }
+        Exported::Block(actor) => begin(&mut json, "block", &[("actor", actor)], 0),
+    }
+    json.text.to_vec()
+}
+
+fn is_binary(id: &[u8]) -> bool {
+    str::from_utf8(id).is_err()
+}
+
+fn hex(id: &[u8]) -> String {
+    id.iter().fold(String::new(), |mut hex, byte| write!(hex, "{byte:02x}").map(|()| hex).unwrap_or_default())
+}
+
+/// JSON has no room for other bytes than UTF-8, so such an id comes in hexadecimal too.
+fn begin(json: &mut Json, kind: &str, ids: &[(&str, &[u8])], more_fields: usize) {
+    json.map(1 + ids.len() + ids.iter().filter(|(_, id)| is_binary(id)).count() + more_fields);
+    json.field("type").bytes(kind.as_bytes());
+    for (name, id) in ids {
+        json.field(name).bytes(id);
+        if is_binary(id) {
+            json.field(&format!("{name}_hex")).bytes(hex(id).as_bytes());
+        }
+    }
+}
+
+fn spell_item(json: &mut Json, ExportedItem { name, tags, data, settings, imported, windows }: &ExportedItem<'_>) {
+    let has_binary_tags = tags.iter().any(|tag| is_binary(tag));
+    begin(json, "item", &[("item", name)], 4 + SETTINGS + usize::from(has_binary_tags));
+    json.field("tags").strings(tags);
+    if has_binary_tags {
+        json.field("tags_hex").array(tags.len());
+        tags.iter().for_each(|tag| json.bytes(hex(tag).as_bytes()));
+    }
+    json.field("data").put(data.unwrap_or(b"null"));
+    describe_settings(json, settings);
+    spell_figures(json.field("imported"), imported);
+    json.field("values").map(windows.len());
+    for (window, periods) in windows {
+        json.field(window).array(periods.len());
+        for (start, figures) in periods {
+            json.map(2);
+            json.field("start").amount(start.map(Amount::Whole));
+            spell_figures(json.field("values"), figures);
+        }
+    }
+}
+
+fn spell_figures(json: &mut Json, figures: &[(&str, Figure)]) {
+    json.map(figures.len());
+    for &(signal, figure) in figures {
+        match figure {
+            Figure::Exact(units, decimals) => json.field(signal).put(decimals.spell(units).as_bytes()),
+            Figure::Real(real) => json.field(signal).double(real),
+        }
+    }
+}
+
+fn import(call: &mut Call<'_>) -> Refusable<()> {
+    let (mut args, mut at) = (Arguments::new(call.args), None);
+    let (window, signal, item) = (args.next("window")?, args.next("signal")?, args.item()?);
+    let (position, text) = (args.position(), args.next("value")?);
+    while let Some(option) = args.option(&["AT"])? {
+        at = Some(args.moment(option, call.context, &mut call.plain)?);
+    }
+    let (is_changed, plain) = call.write(|board| {
+        let (window, signal) = (board.definition().find_window(Some(window))?, board.definition().find_signal(signal)?);
+        let decimals = board.definition().signals[signal].decimals;
+        let value = spelling::units(text, decimals, LARGEST_SUM).ok_or_else(|| {
+            let (largest, digits) = (decimals.spell(LARGEST_SUM), decimals.digits());
+            invalid!(
+                "the value must be from -{largest} to {largest}, with at most {digits} decimals, not {}",
+                quoted(text)
+            )
+        })?;
+        Ok((board.set_value(window, signal, item, value, at)?, decimals.spell(value)))
+    })?;
+    call.plain.replace(position, text, &plain);
+    call.reply.integer(is_changed.into());
+    Ok(())
+}
