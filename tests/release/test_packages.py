@@ -11,7 +11,7 @@ import pytest
 
 from redis_servers import MODULE, ROOT
 
-VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
+VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
 
 
 def run(*command, **settings):

@@ -1,0 +1,135 @@
+//! What the program needs to know of a board. The module alone judges definitions, and spells them out.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use jiff::{Span, SpanRelativeTo, Unit};
+use redis::{Cmd, FromRedisValue, cmd};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::server::{Server, refusal};
+use crate::text::quoted;
+
+/// The module takes a smaller time for seconds sent by mistake.
+pub const EARLIEST_TIME: i64 = 100_000_000_000;
+
+#[derive(Args)]
+pub struct Key {
+    /// The board's key
+    key: OsString,
+}
+
+impl Key {
+    pub fn bytes(&self) -> &[u8] {
+        self.key.as_encoded_bytes()
+    }
+
+    pub fn quoted(&self) -> String {
+        quoted(self.bytes())
+    }
+
+    pub fn command(&self, name: &str) -> Cmd {
+        let mut command = cmd(name);
+        command.arg(self.bytes());
+        command
+    }
+
+    pub fn find(&self, server: &mut Server) -> Result<Option<Board>> {
+        Board::find(server, self.bytes())
+    }
+
+    pub fn board(&self, server: &mut Server) -> Result<Board> {
+        self.find(server)?.with_context(|| format!("there is no board {}", self.quoted()))
+    }
+
+    /// The definition with its defaults filled in, and what adopting it would discard.
+    pub fn try_definition(&self, server: &mut Server, definition: &[u8]) -> Result<(Value, Vec<String>)> {
+        let reply: BTreeMap<String, redis::Value> =
+            server.call(self.command("HOT.DEFINE").arg(definition).arg("DRYRUN"))?;
+        let definition = serde_json::from_str(&String::from_redis_value(&reply["definition"])?)?;
+        Ok((definition, Vec::from_redis_value(&reply["losses"])?))
+    }
+}
+
+/// The reply to `HOT.INFO`.
+#[derive(Deserialize)]
+pub struct Board {
+    pub definition: Value,
+    pub now: i64,
+    pub ahead: i64,
+    pub limited: u64,
+    #[serde(default)]
+    pub blocked: u64,
+    #[serde(default)]
+    pub warnings: Vec<String>,
+}
+
+impl Board {
+    pub fn find(server: &mut Server, key: &[u8]) -> Result<Option<Self>> {
+        match server.attempt(cmd("HOT.INFO").arg(key).arg("JSON"))? {
+            Ok(reply) => Ok(Some(serde_json::from_str(&String::from_owned_redis_value(reply)?)?)),
+            Err(error) if error.code() == Some("NOBOARD") => Ok(None),
+            Err(error) => Err(refusal(error)),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Rules {
+    pub signals: BTreeMap<String, Signal>,
+    pub windows: BTreeMap<String, Window>,
+    pub default_window: String,
+    pub timezone: String,
+    pub day_starts: String,
+    pub lateness: String,
+    clock: String,
+}
+
+impl Rules {
+    pub fn of(definition: &Value) -> Result<Self> {
+        Ok(Self::deserialize(definition)?)
+    }
+
+    pub fn is_on_event_clock(&self) -> bool {
+        self.clock == "event"
+    }
+
+    pub fn lateness_ms(&self) -> Result<i64> {
+        Ok(self.lateness.parse::<Span>()?.total((Unit::Millisecond, SpanRelativeTo::days_are_24_hours()))? as i64)
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Signal {
+    #[serde(flatten)]
+    pub kind: Kind,
+    pub limit: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Kind {
+    Count {
+        dedup: String,
+        #[serde(default)]
+        decimals: u32,
+    },
+    Toggle,
+    Rating {
+        min: f64,
+        max: f64,
+    },
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Window {
+    Calendar,
+    Sliding,
+    Total,
+    #[serde(other)]
+    Other,
+}

@@ -1,0 +1,118 @@
+//! A page of a list, as a table or as CSV.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use comfy_table::{CellAlignment, Table, presets};
+use redis::{FromRedisValue, Value};
+
+use crate::board::{Key, Rules, Window};
+use crate::server::{Server, refusal};
+use crate::{cell, text};
+
+const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+const LONGEST_SPARKLINE: usize = 31;
+
+pub struct Page<'a> {
+    rules: &'a Rules,
+    /// Of the figures, which follow the rank and the item.
+    headings: Vec<&'a str>,
+    rows: Vec<Row>,
+}
+
+struct Row {
+    rank: String,
+    item: Vec<u8>,
+    figures: Vec<String>,
+}
+
+type Fields = BTreeMap<String, Value>;
+
+impl<'a> Page<'a> {
+    pub fn new(details: Value, rules: &'a Rules, with_moves: bool) -> Result<Self> {
+        let details = Vec::<Value>::from_owned_redis_value(details)?;
+        let details = details.into_iter().map(Fields::from_owned_redis_value).collect::<Result<Vec<_>, _>>()?;
+        let has_tiers = details.iter().any(|item| item.get("tier").is_some_and(|tier| *tier != Value::Nil));
+        let own = Vec::from_iter(
+            [Some("score"), with_moves.then_some("previous"), has_tiers.then_some("tier")].into_iter().flatten(),
+        );
+        let row = |item: &Fields| {
+            let field = |name| item.get(name).with_context(|| format!("the reply has no {name}"));
+            let values = Fields::from_redis_value(field("values")?)?;
+            let figures =
+                own.iter().map(|name| item.get(*name)).chain(rules.signals.keys().map(|name| values.get(name)));
+            let figures = figures.map(figure).collect::<Result<_>>()?;
+            Ok(Row { rank: figure(item.get("rank"))?, item: Vec::from_redis_value(field("item")?)?, figures })
+        };
+        let rows = details.iter().map(row).collect::<Result<_>>()?;
+        Ok(Self { rules, headings: own.into_iter().chain(rules.signals.keys().map(String::as_str)).collect(), rows })
+    }
+
+    pub fn csv(&self) -> Result<Vec<u8>> {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer.write_record(["rank", "item"].iter().chain(&self.headings).map(cell::encode))?;
+        for Row { rank, item, figures } in &self.rows {
+            writer.write_record([rank, &cell::encode(item)].into_iter().chain(figures))?;
+        }
+        Ok(writer.into_inner()?)
+    }
+
+    pub fn table(&self, server: &mut Server, key: &Key, window: &str) -> Result<String> {
+        if self.rows.is_empty() {
+            return Ok("The list is empty.".into());
+        }
+        let mut sparklines = Vec::new();
+        if matches!(self.rules.windows.get(window), Some(Window::Calendar | Window::Sliding)) {
+            let mut pipeline = server.pipeline(|(), reply| {
+                let points = Vec::<Value>::from_owned_redis_value(reply.map_err(refusal)?)?;
+                let scores = points.iter().map(|point| Ok(<(i64, f64)>::from_redis_value(point)?.1));
+                sparklines.push(sparkline(&scores.collect::<Result<Vec<_>>>()?));
+                Ok(())
+            });
+            for row in &self.rows {
+                pipeline.push((), key.command("HOT.HISTORY").arg(&row.item).arg("WINDOW").arg(window))?;
+            }
+            pipeline.finish()?;
+        }
+        let mut table = Table::new();
+        let history = (!sparklines.is_empty()).then_some(&"history");
+        table.load_style(presets::NOTHING).set_header(["rank", "item"].iter().chain(&self.headings).chain(history));
+        for (at, Row { rank, item, figures }) in self.rows.iter().enumerate() {
+            table.add_row([rank, &text::shown(item)].into_iter().chain(figures).chain(sparklines.get(at)));
+        }
+        for (_, column) in table.column_iter_mut().take(2 + self.headings.len()).enumerate().filter(|(at, _)| *at != 1)
+        {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+        Ok(table.trim_fmt())
+    }
+}
+
+/// In the fewest digits, which Redis 7.0 doesn't give.
+fn figure(value: Option<&Value>) -> Result<String> {
+    Ok(Option::<f64>::from_redis_value(value.unwrap_or(&Value::Nil))?
+        .map_or(String::new(), |figure| figure.to_string()))
+}
+
+/// Each item has its own scale. Where there are too many points, a bar is the mean of several.
+fn sparkline(scores: &[f64]) -> String {
+    let groups = scores.rchunks(scores.len().div_ceil(LONGEST_SPARKLINE).max(1)).rev();
+    let heights = Vec::from_iter(groups.map(|group| group.iter().sum::<f64>() / group.len() as f64));
+    let highest = heights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+    heights.iter().map(|height| BARS[(height / highest * (BARS.len() - 1) as f64).ceil() as usize]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sparkline_tells_a_little_from_nothing_and_stays_short() {
+        assert_eq!(sparkline(&[-3.0, 0.0, 0.01, 50.0, 100.0]), "▁▁▂▅█");
+        assert_eq!(sparkline(&[0.0; 2]), "▁▁");
+        assert_eq!(
+            sparkline(&[[0.0; 31], [1.0; 31], [1.0; 31]].concat()),
+            ["▁".repeat(10), "▆".into(), "█".repeat(20)].concat()
+        );
+    }
+}
