@@ -1,4 +1,4 @@
-"""Fixtures for real servers. REDIS_SERVER names the binary and HOT_MODULE the library."""
+"""Fixtures for real servers. REDIS_SERVER names the binary, and HOT_MODULE the library."""
 
 import signal
 from collections.abc import Callable, Iterator

@@ -15,6 +15,7 @@ from redis.retry import Retry
 ROOT = Path(__file__).resolve().parent.parent
 SERVER = os.environ.get("REDIS_SERVER", "redis-server")
 MODULE = Path(os.environ.get("HOT_MODULE", ROOT / "target/release/libredis_hot.so")).resolve()
+PROGRAM = Path(os.environ.get("HOT_PROGRAM", ROOT / "target/release/redis-hot")).resolve()
 HOST = "127.0.0.1"
 SLOTS = 16384
 

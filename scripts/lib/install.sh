@@ -13,10 +13,6 @@ have() { command -v "$1" >/dev/null; }
 # Prints the Debian packages that one need lacks on this machine.
 missing_packages() {
     case $1 in
-    compiler)
-        [[ -z ${HOT_MODULE:-} ]] || return 0
-        missing_packages toolchain
-        ;;
     toolchain)
         have cc && [[ -e /usr/include/stdio.h ]] || echo gcc libc6-dev
         [[ -n ${LIBCLANG_PATH:-} ]] || compgen -G '/usr/lib/llvm-*/lib/libclang.so' >/dev/null ||
@@ -37,6 +33,8 @@ missing_packages() {
         ;;
     phpcs) have phpcs || echo php-codesniffer ;;
     postgresql) have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || echo postgresql ;;
+    promtool) have promtool || echo prometheus ;;
+    luacheck) have luacheck || echo lua-check ;;
     objdump) have objdump || echo binutils ;;
     dpkg-deb) have dpkg-deb || echo dpkg ;;
     *) have "$1" || echo "$1" ;;
@@ -56,7 +54,7 @@ need() {
     local package
     for package in "${packages[@]}"; do
         case $package in
-        redis-server | postgresql) say "$package also starts a system service, which these scripts never use." ;;
+        redis-server | postgresql | prometheus*) say "$package also starts a system service, which these scripts never use." ;;
         esac
     done
     if ((EUID != 0)); then
@@ -72,18 +70,23 @@ need() {
 
 need_cargo() { have cargo || die "cargo is not on PATH. Install Rust from https://rustup.rs"; }
 
-# Builds the release library and exports its path as HOT_MODULE, unless that names one already.
-build_module() {
-    if [[ -z ${HOT_MODULE:-} ]]; then
+# build VARIABLE FILE CARGO_OPTION: builds a release file and exports its path, unless the variable names one already.
+build() {
+    local path=${!1:-}
+    if [[ -z $path ]]; then
         need_cargo
-        say "Building the module (a few minutes the first time)"
-        cargo build --release --locked --lib
-        HOT_MODULE=${CARGO_TARGET_DIR:-target}/release/libredis_hot.so
+        need toolchain
+        say "Building $2 (a few minutes the first time)"
+        cargo build --release --locked "$3"
+        path=${CARGO_TARGET_DIR:-target}/release/$2
     fi
-    [[ -f $HOT_MODULE ]] || die "no module at $HOT_MODULE"
-    HOT_MODULE=$(realpath "$HOT_MODULE")
-    export HOT_MODULE
+    [[ -f $path ]] || die "$1 names no file: $path"
+    export "$1=$(realpath "$path")"
 }
+
+build_module() { build HOT_MODULE libredis_hot.so --lib; }
+
+build_program() { build HOT_PROGRAM redis-hot --bins; }
 
 # use_venv REQUIREMENTS: installs them into .venv when they have changed, and puts .venv on PATH.
 use_venv() {

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from manual_pages import Fence
-from redis_servers import Server
+from redis_servers import PROGRAM, Server
 
 # jq's colours, and the time that redis-cli prints after a slow reply.
 DECORATION = re.compile(r"\x1b\[[0-9;]*m|^\([0-9.]+s\)\n", re.MULTILINE)
@@ -51,13 +51,14 @@ def matches(printed: list[str], output: str) -> bool:
 def run(step: Step, server: Server, directory: Path) -> tuple[int, str]:
     """The exit status and output. redis-cli formats replies as printed only on a terminal."""
     aim = f'redis-cli() {{ command redis-cli -h {server.host} -p {server.port} "$@"; }}'
+    aim += f'\nredis-hot() {{ "{PROGRAM}" --url {server.url} "$@"; }}'
     command, typed = ("redis-cli", step.command) if step.prompt == ">" else (step.command, "")
     screen, terminal = pty.openpty()
     tty.setraw(terminal)
     with subprocess.Popen(
         ["bash", "-c", f"{aim}\n{command}"],
         cwd=directory,
-        env=os.environ | {"LC_ALL": "C.UTF-8"},
+        env=os.environ | {"LC_ALL": "C.UTF-8", "TERM": "dumb"},
         stdin=subprocess.PIPE,
         stdout=terminal,
         stderr=terminal,

@@ -8,29 +8,32 @@ import subprocess
 
 import pytest
 
-from redis_servers import HOST, MODULE, ROOT
+from redis_servers import HOST, MODULE, PROGRAM, ROOT
+
+BUILT = {"HOT_MODULE": str(MODULE), "HOT_PROGRAM": str(PROGRAM)}
 
 
 def demo(tmp_path, *arguments, typed="", **environment):
     return subprocess.run(
         [ROOT / "scripts/demo", *arguments],
-        env=os.environ | {"HOT_MODULE": str(MODULE), "TMPDIR": str(tmp_path)} | environment,
+        cwd=tmp_path,
+        env=os.environ | BUILT | {"TMPDIR": str(tmp_path)} | environment,
         input=typed,
         capture_output=True,
         text=True,
     )
 
 
-def test_it_prints_the_top_five_and_cleans_up(tmp_path):
+def test_it_prints_the_top_ten_and_cleans_up(tmp_path):
     done = demo(tmp_path)
     assert done.returncode == 0, done.stderr
     assert "> HOT.TOP products 5 WITHSCORES\n" in done.stdout
 
-    table = re.findall(r"^ +(\d) +(\w+) +(\d+) +(\d+) +([\d.]+)$", done.stdout, re.MULTILINE)
-    assert [rank for rank, *_ in table] == list("12345")
-    scores = [float(score) for *_, score in table]
+    table = re.findall(r"^ +(\d+) +\w+ +([\d.]+) +(\d+) +(\d+)$", done.stdout, re.MULTILINE)
+    ranks, scores, likes, views = ([*map(float, column)] for column in zip(*table, strict=True))
+    assert ranks == list(range(1, 11))
     assert scores == sorted(scores, reverse=True)
-    assert scores == pytest.approx([0.3 * int(row[2]) + 0.7 * int(row[3]) for row in table])
+    assert scores == pytest.approx([0.3 * v + 0.7 * k for v, k in zip(views, likes, strict=True)])
 
     assert list(tmp_path.iterdir()) == []
     port = re.search(r"server is on 127\.0\.0\.1:(\d+)", done.stderr)[1]
@@ -44,9 +47,22 @@ def test_cli_hands_over_the_same_board(tmp_path):
     assert done.stdout.endswith("\n20\n")
 
 
+def test_it_replays_the_users_own_log_on_its_own_server(tmp_path, server):
+    (tmp_path / "my log.csv").write_text("time;sku\n2024-03-14;mug\n2024-03-15;mug\n")
+    done = demo(tmp_path, "my log.csv", "--item", "sku", "--as", "sale", REDIS_URL=server.url)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.split()[-4:] == ["1", "mug", "2", "2"]
+    assert server.call("DBSIZE") == 0
+    assert demo(tmp_path, "my log.csv").returncode == 1
+
+
 @pytest.mark.parametrize(
     ("arguments", "error"),
-    [(["--wbe"], "unexpected arguments: --wbe"), (["--web", "70000"], "not a port: 70000")],
+    [
+        (["--wbe"], "unexpected arguments: --wbe"),
+        (["--web", "70000"], "not a port: 70000"),
+        (["missing.csv"], "can't read missing.csv"),
+    ],
 )
 def test_bad_arguments_are_named(tmp_path, arguments, error):
     done = demo(tmp_path, *arguments)

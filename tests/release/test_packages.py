@@ -1,5 +1,6 @@
 """scripts/package: its files, unpacked outside the checkout and loaded into a server."""
 
+import gzip
 import json
 import os
 import re
@@ -9,7 +10,7 @@ from unittest import mock
 
 import pytest
 
-from redis_servers import MODULE, ROOT
+from redis_servers import MODULE, PROGRAM, ROOT
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
 
@@ -21,7 +22,7 @@ def run(*command, **settings):
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
     directory = tmp_path_factory.mktemp("package")
-    environment = os.environ | {"HOT_MODULE": str(MODULE)}
+    environment = os.environ | {"HOT_MODULE": str(MODULE), "HOT_PROGRAM": str(PROGRAM)}
     run(ROOT / "scripts/package", "new dist", cwd=directory, env=environment)
     return directory / "new dist"
 
@@ -38,7 +39,7 @@ def tarball(dist):
     return path
 
 
-def assert_serves_a_list(start_server, library):
+def assert_serves_a_list(start_server, library, program):
     with mock.patch("redis_servers.MODULE", library):
         server = start_server()
     modules = json.loads(run("redis-cli", "-u", server.url, "--json", "MODULE", "LIST"))
@@ -47,12 +48,30 @@ def assert_serves_a_list(start_server, library):
     assert (loaded["path"], loaded["ver"]) == (str(library), major * 10000 + minor * 100 + patch)
     assert server.call("HOT.VIEW", "products", "kettle", "user:1") == 1
     assert server.call("HOT.TOP", "products", 5) == ["kettle"]
+    assert " kettle " in run(program, "--url", server.url, "top", "products")
+
+
+def assert_holds_the_programs_help(share):
+    assert b"skip\\-unknown" in gzip.decompress(
+        (share / "man/man1/redis-hot-replay.1.gz").read_bytes()
+    )
+    typed = "COMP_WORDS=(redis-hot rep); COMP_CWORD=1"
+    complete = "$(complete -p redis-hot | awk '{print $(NF-1)}') redis-hot rep redis-hot"
+    script = f'source "$0"; {typed}; {complete}; echo "${{COMPREPLY[@]}}"'
+    assert run("bash", "-c", script, share / "bash-completion/completions/redis-hot") == "replay\n"
 
 
 def assert_holds_the_manual(directory):
-    for name in ("README.md", "redis.conf.example", "docs/commands.md", "LICENSE-MIT"):
+    for name in (
+        "README.md",
+        "redis.conf.example",
+        "docs/commands.md",
+        "monitoring/rules.yml",
+        "LICENSE-MIT",
+    ):
         assert (directory / name).read_bytes() == (ROOT / name).read_bytes()
-    assert "== redis-module v" in (directory / "THIRD-PARTY-LICENSES").read_text()
+    for crate in ("redis-module", "clap"):
+        assert f"== {crate} v" in (directory / "THIRD-PARTY-LICENSES").read_text()
     assert list(directory.rglob("node_modules")) == []
 
 
@@ -66,17 +85,31 @@ def test_the_tarball_works(tarball, tmp_path, start_server):
     [directory] = tmp_path.iterdir()
     run("sha256sum", "--check", "SHA256SUMS", cwd=directory)
     assert_holds_the_manual(directory)
-    assert_serves_a_list(start_server, directory / "libredis_hot.so")
+    assert_serves_a_list(start_server, directory / "libredis_hot.so", directory / "redis-hot")
+    assert_holds_the_programs_help(directory / "share")
 
 
 def test_the_deb_works(deb, tmp_path, start_server):
     run("dpkg-deb", "--extract", deb, tmp_path)
     assert_holds_the_manual(tmp_path / "usr/share/doc/redis-hot")
-    assert_serves_a_list(start_server, tmp_path / "usr/lib/redis/modules/libredis_hot.so")
+    library = tmp_path / "usr/lib/redis/modules/libredis_hot.so"
+    assert_serves_a_list(start_server, library, tmp_path / "usr/bin/redis-hot")
+    assert_holds_the_programs_help(tmp_path / "usr/share")
 
 
-def test_both_name_the_newest_glibc_that_the_library_calls(tarball, deb):
-    versions = re.findall(r"@GLIBC_([\d.]+)", run("nm", "--dynamic", MODULE))
+def test_both_name_the_newest_glibc_that_they_call(tarball, deb):
+    versions = re.findall(r"@GLIBC_([\d.]+)", run("nm", "--dynamic", MODULE, PROGRAM))
     glibc = max(versions, key=lambda version: tuple(map(int, version.split("."))))
     assert tarball.name.endswith(f"-glibc{glibc}.tar.gz")
     assert f"libc6 (>= {glibc})" in run("dpkg-deb", "--field", deb, "Depends")
+
+
+def test_the_program_adds_no_crate_or_feature_to_the_module():
+    def crates(*packages):
+        tree = ["cargo", "tree", "--locked", "--edges", "normal,no-proc-macro", "--no-dedupe"]
+        trees = run(*tree, "--prefix", "none", "--format", "{p} {f}", *packages, cwd=ROOT)
+        return set(trees.split("\n\n")[0].splitlines())
+
+    alone = crates("--package", "redis-hot")
+    assert crates("--workspace") == alone
+    assert not {"clap", "csv", "redis"} & {line.split()[0] for line in alone}

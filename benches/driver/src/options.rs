@@ -64,5 +64,9 @@ pub struct Options {
     #[arg(long, hide = true)]
     pub results: Option<PathBuf>,
     #[arg(long, hide = true)]
+    pub program: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    pub scratch: Option<PathBuf>,
+    #[arg(long, hide = true)]
     pub build: Option<String>,
 }

@@ -14,6 +14,8 @@ const WORDED_DATES: [&str; 9] =
     ["%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%a, %d %b %Y"];
 const TIMES_OF_DAY: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
+type Reading = (Date, Option<Time>, Option<Offset>);
+
 /// How to read what could mean two times.
 #[derive(Args, Default)]
 pub struct Hints {
@@ -118,7 +120,7 @@ impl Times {
         })
     }
 
-    fn loosely(&mut self, text: &str) -> Result<Option<(Date, Option<Time>, Option<Offset>)>> {
+    fn loosely(&mut self, text: &str) -> Result<Option<Reading>> {
         let Some((date, rest)) = self.date(text)? else { return Ok(None) };
         let rest = rest.trim_start_matches([' ', 'T', ',', ':']);
         if rest.is_empty() {

@@ -11,6 +11,7 @@ mod large;
 mod life;
 mod lists;
 pub mod month;
+mod program;
 mod reads;
 mod real;
 mod replay;
@@ -89,6 +90,8 @@ pub enum Section {
     Flood,
     /// Peak memory while an AOF is replayed
     Replay,
+    /// redis-hot replay of 10 million events, against redis-cli --pipe
+    Program,
     /// HOT.DEL of 9,000 items from 400 kept periods
     Delete,
     /// Lopsided traffic, long ids and the widest definition
@@ -145,6 +148,12 @@ pub fn run(rig: &mut Rig, options: &Options) -> Result<()> {
             Section::Shop => shop::run(rig),
             Section::Flood => flood::run(rig),
             Section::Replay => replay::run(rig),
+            Section::Program => {
+                let paths = options.program.as_ref().zip(options.scratch.as_ref());
+                paths
+                    .context("run this through scripts/bench")
+                    .and_then(|(program, scratch)| program::run(rig, program, scratch))
+            }
             Section::Delete => delete::run(rig),
             Section::Shapes => shapes::run(rig),
             Section::Boards => small_boards::run(rig),

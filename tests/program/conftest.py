@@ -1,0 +1,8 @@
+import pytest
+
+from program import Program
+
+
+@pytest.fixture
+def hot(server):
+    return Program(server.url)
