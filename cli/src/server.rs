@@ -73,10 +73,6 @@ impl Server {
         self.info.addr.to_string()
     }
 
-    pub fn reopen(&self) -> Result<Self> {
-        Self::open(Client::open(self.info.clone())?)
-    }
-
     /// The node of the same cluster at `host:port`. With no host, it is on this one's.
     pub fn node(&self, address: &str) -> Result<Self> {
         let (new_host, new_port) = address.rsplit_once(':').context("a node's address has no port")?;
@@ -116,7 +112,7 @@ impl Server {
 
     /// For a key that a call has already found. `on_reply` gets each command's tag and reply, in order.
     pub fn pipeline<T, F: FnMut(T, RedisResult<Value>) -> Result<()>>(&mut self, on_reply: F) -> Pipeline<'_, T, F> {
-        Pipeline { server: self, on_reply, bytes: Vec::new(), queued: Vec::new(), in_flight: Vec::new() }
+        Pipeline { server: self, on_reply, bytes: Vec::new(), queued: Vec::new(), in_flight: Vec::new(), unanswered: 0 }
     }
 }
 
@@ -139,6 +135,7 @@ pub struct Pipeline<'a, T, F> {
     bytes: Vec<u8>,
     queued: Vec<T>,
     in_flight: Vec<T>,
+    unanswered: usize,
 }
 
 impl<T, F: FnMut(T, RedisResult<Value>) -> Result<()>> Pipeline<'_, T, F> {
@@ -157,13 +154,24 @@ impl<T, F: FnMut(T, RedisResult<Value>) -> Result<()>> Pipeline<'_, T, F> {
 
     fn turn(&mut self) -> Result<()> {
         let server = &mut *self.server;
+        // It stays 0 if the connection fails, so that nothing waits on it again.
+        let mut unanswered = mem::take(&mut self.unanswered) + self.queued.len();
         server.connection.send_packed_command(&self.bytes).map_err(|error| server.lost(&error))?;
         self.bytes.clear();
         for tag in self.in_flight.drain(..) {
             let reply = server.connection.recv_response().map_err(|error| server.lost(&error))?;
-            (self.on_reply)(tag, reply.extract_error())?;
+            unanswered -= 1;
+            (self.on_reply)(tag, reply.extract_error()).inspect_err(|_| self.unanswered = unanswered)?;
         }
+        self.unanswered = unanswered;
         mem::swap(&mut self.queued, &mut self.in_flight);
         Ok(())
+    }
+}
+
+impl<T, F> Drop for Pipeline<'_, T, F> {
+    /// After an error, lets the server finish what it was sent, so that the connection can be used to clean up.
+    fn drop(&mut self) {
+        _ = (0..self.unanswered).try_for_each(|_| self.server.connection.recv_response().map(drop));
     }
 }

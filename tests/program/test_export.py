@@ -72,7 +72,7 @@ def reads():
     for window, periods in {"day": 6, "month": 2}.items():
         for ago in range(periods):
             yield ["HOT.TOP", 99, "DETAILS", "ALL", "WINDOW", window, "AGO", ago]
-    yield ["HOT.TOP", 99, "DETAILS", "WINDOW", "ever", "FILTER", "price > 1"]
+    yield ["HOT.TOP", 99, "DETAILS", "WINDOW", "ever", "FILTER", ".price > 1"]
     for one in IDS:
         yield ["HOT.EXPLAIN", one, "WINDOW", "ever", "FOR", "nobody"]
         yield ["HOT.ACTORS", "up", one, 99]

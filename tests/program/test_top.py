@@ -47,7 +47,7 @@ def test_the_table_has_figures_and_sparklines(hot):
         ("--ago 1", None),
         ("--date 2024-03-14", None),
         ("--span 3", None),
-        ("--by -price --all", None),
+        ("--by -.price --all", None),
         ("--tag u --tag g", None),
         ("--for ann", None),
         ("--offset 1", None),
@@ -55,8 +55,8 @@ def test_the_table_has_figures_and_sparklines(hot):
         ("--around nothing", None),
         ("--moves", None),
         ("--cap seller=2", "CAP seller 2"),
-        ("--filter price<$most --param most=2", "FILTER price<$most PARAM most 2"),
-        ("--filter seller!=$who --param who=ann", 'FILTER seller!=$who PARAM who "ann"'),
+        ("--filter .price<$most --param most=2", "FILTER .price<$most PARAM most 2"),
+        ("--filter .seller!=$who --param who=ann", 'FILTER .seller!=$who PARAM who "ann"'),
     ],
 )
 def test_each_list_option_reaches_the_server(server, hot, flags, options):

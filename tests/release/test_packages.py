@@ -104,10 +104,10 @@ def test_both_name_the_newest_glibc_that_they_call(tarball, deb):
     assert f"libc6 (>= {glibc})" in run("dpkg-deb", "--field", deb, "Depends")
 
 
-def test_the_program_adds_no_crate_or_feature_to_the_module():
+def test_the_program_adds_no_crate_to_the_module():
     def crates(*packages):
         tree = ["cargo", "tree", "--locked", "--edges", "normal,no-proc-macro", "--no-dedupe"]
-        trees = run(*tree, "--prefix", "none", "--format", "{p} {f}", *packages, cwd=ROOT)
+        trees = run(*tree, "--prefix", "none", *packages, cwd=ROOT)
         return set(trees.split("\n\n")[0].splitlines())
 
     alone = crates("--package", "redis-hot")

@@ -46,8 +46,7 @@ pub fn run(server: &mut Server, Options { key, directory }: &Options, out: &mut 
             counted(items, "item"),
             counted(states, "state")
         )?),
-        // On a new connection, since replies may be on their way to this one.
-        Err(error) => Err(match server.reopen().and_then(|mut server| server.call::<()>(&key.command("UNLINK"))) {
+        Err(error) => Err(match server.call::<()>(&key.command("UNLINK")) {
             Ok(()) => error.context("nothing was imported"),
             Err(_) => error.context(format!("the import stopped; delete {} before you try again", key.quoted())),
         }),
