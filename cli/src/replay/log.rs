@@ -18,8 +18,10 @@ use crate::input::time::Times;
 use crate::input::{self, number};
 use crate::text::{self, quoted};
 
-const SORT_MEMORY: usize = 96 << 20;
-const MOST_SORTED_RUNS: usize = 250;
+/// A run that fits the processor's cache sorts several times faster.
+const BYTES_PER_RUN: usize = 10 << 20;
+/// Each is an open file.
+const MOST_SORTED_RUNS: usize = 500;
 const LONGEST_ID: usize = 512;
 /// As far as the module lets an event be ahead.
 const CLOCK_SKEW: i64 = 300_000;
@@ -114,7 +116,7 @@ fn hash(time: i64, record: &[u8], signal: &str) -> u64 {
 impl Log {
     pub fn read(path: &Path, columns: &Columns, times: &mut Times, signals: &mut Signals) -> Result<Self> {
         let mut builder = Sorter::builder(UniqueKeys);
-        builder.dump_threshold(SORT_MEMORY).allow_realloc(false).max_nb_chunks(MOST_SORTED_RUNS);
+        builder.dump_threshold(BYTES_PER_RUN).allow_realloc(false).max_nb_chunks(MOST_SORTED_RUNS);
         let mut record = Vec::new();
         let mut log = Self { sorter: builder.build(), events: 0, first: (i64::MAX, 0), last: 0, digest: 0 };
         let latest = Timestamp::now().as_millisecond() + CLOCK_SKEW;
