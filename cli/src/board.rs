@@ -60,6 +60,7 @@ pub struct Board {
     pub definition: Value,
     pub now: i64,
     pub ahead: i64,
+    pub items: u64,
     pub limited: u64,
     #[serde(default)]
     pub blocked: u64,

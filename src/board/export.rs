@@ -19,7 +19,7 @@ const FIRST_SIGNAL: u64 = 2;
 const LOOKUPS_PER_UNIT: usize = 8;
 
 pub enum Exported<'a> {
-    Item(ExportedItem<'a>),
+    Item(&'a ExportedItem<'a>),
     State { signal: &'a SignalRules, item: &'a [u8], actor: &'a [u8], value: i64, at: Option<i64> },
     Block(&'a [u8]),
 }
@@ -58,10 +58,9 @@ impl Board {
         let next = match part {
             ITEMS => {
                 Id::try_from(position).ok().and_then(|from| self.items.iter_from(from).next()).map(|(id, name)| {
-                    name.and_then(|name| self.export_item(id, name, budget))
-                        .map(Exported::Item)
-                        .into_iter()
-                        .for_each(each);
+                    if let Some(item) = name.and_then(|name| self.export_item(id, name, budget)) {
+                        each(Exported::Item(&item));
+                    }
                     u64::from(id) + 1
                 })
             }
@@ -156,7 +155,10 @@ impl Board {
         };
         let sums = self.items.find(item).zip(self.windows[window].sums(number, signal));
         let delta = value - imported - sums.map_or(0, |(id, sums)| sums.get(id));
-        if delta == 0 || !self.windows[window].periods(now, &self.clock).contains(&number) {
+        let kept = self.windows[window].periods(now, &self.clock);
+        if number > *kept.end() {
+            return Err(invalid!("that period has not begun; on the event clock, HOT.TICK moves the board's time"));
+        } else if delta == 0 || number < *kept.start() {
             return Ok(false);
         } else if (value - imported).abs() > LARGEST_SUM {
             return Err(invalid!("that value is more than 2^51 from the imported count of item {}", quoted(item)));

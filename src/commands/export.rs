@@ -77,7 +77,7 @@ fn export(call: &mut Call<'_>) -> Refusable<()> {
 fn spell(row: &Exported<'_>) -> Vec<u8> {
     let mut json = Json::new();
     match *row {
-        Exported::Item(ref item) => spell_item(&mut json, item),
+        Exported::Item(item) => spell_item(&mut json, item),
         Exported::State { signal, item, actor, value, at } => {
             begin(&mut json, "state", &[("item", item), ("actor", actor)], 3);
             json.field("signal").bytes(signal.name.as_bytes());

@@ -23,7 +23,8 @@ def board(clock, **changes):
     }
     windows = {
         "day": {"kind": "calendar", "period": "day", "keep": 5},
-        "month": {"kind": "calendar", "period": "month"},
+        "month": {"kind": "calendar", "period": "month"}
+        | ({"score": "view * .price"} if changes else {}),
         "ever": {"kind": "total"},
         "hour": {"kind": "sliding", "length": "1h", "step": "1m"},
         "fading": {"kind": "decay", "half_life": "1h"},
@@ -62,6 +63,8 @@ def fill(server, clock, seed):
             ]
         )
         server.call(f"HOT.{name}", "shop", *arguments)
+    server.call("HOT.ADD", "shop", "view", "spent", "", "VALUE", 2, "IMPORT")
+    server.call("HOT.ADD", "shop", "view", "spent", "", "VALUE", -2, "BACKFILL")
     server.call("HOT.BLOCK", "shop", *IDS[2:])
     # Rules that some of what is stored no longer meets.
     vote = {"group": "vote"}
@@ -73,6 +76,7 @@ def reads():
         for ago in range(periods):
             yield ["HOT.TOP", 99, "DETAILS", "ALL", "WINDOW", window, "AGO", ago]
     yield ["HOT.TOP", 99, "DETAILS", "WINDOW", "ever", "FILTER", ".price > 1"]
+    yield ["HOT.TOP", 99, "DETAILS", "WINDOW", "ever", "ALL"]
     for one in IDS:
         yield ["HOT.EXPLAIN", one, "WINDOW", "ever", "FOR", "nobody"]
         yield ["HOT.ACTORS", "up", one, 99]
@@ -84,8 +88,8 @@ def reads():
 @pytest.mark.parametrize(("clock", "seed"), [("event", 1), ("event", 2), ("wall", 3)])
 def test_an_import_gives_the_same_board(server, hot, tmp_path, clock, seed):
     fill(server, clock, seed)
-    assert hot.run("export", "shop", tmp_path / "out").startswith("Wrote 13 items, ")
-    assert hot.run("import", "copy", tmp_path / "out").startswith("Made 'copy', with 13 items")
+    assert hot.run("export", "shop", tmp_path / "out").startswith("Wrote 14 items, ")
+    assert hot.run("import", "copy", tmp_path / "out").startswith("Made 'copy', with 14 items")
     assert info(server, "copy")["definition"] == info(server, "shop")["definition"]
     assert info(server, "copy")["pending"] == 0
     client = server.client()

@@ -127,6 +127,18 @@ def test_a_live_board_takes_an_old_log_only_as_a_backfill_and_only_once(server, 
     assert values(server, "shop", "WINDOW", "day", "DATE", date)["mug"]["view"] == 2
     hot.run("replay", "shop", "--backfill", "--force", given=saved_again)
     assert values(server, "shop")["mug"]["view"] == 4
+    server.call("DEL", "shop")
+    define(server, "shop", **BOARD)
+    hot.run("replay", "shop", "--backfill", given=saved_again)
+    assert values(server, "shop")["mug"]["view"] == 2
+
+
+def test_a_signal_that_was_skipped_can_be_added_and_the_log_sent_again(server, hot):
+    log = as_csv([[NOON, "like", "mug", "ann"], [NOON + 1, "sale", "mug", ""]])
+    for names in (["sale"], ["sale", "like"]):
+        define(server, "shop", clock="event", signals={name: SIGNALS[name] for name in names})
+        hot.run("replay", "shop", "--skip-unknown", given=log)
+    assert values(server, "shop") == {"mug": {"like": 1, "sale": 1}}
 
 
 def test_an_interrupted_backfill_goes_on_while_its_tokens_last(server, hot, tmp_path):

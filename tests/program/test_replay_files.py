@@ -1,6 +1,7 @@
 """A log as people save it gives the board of a clean one. A bad one changes nothing."""
 
 import gzip
+import itertools
 import json
 import random
 from datetime import UTC, datetime
@@ -66,6 +67,9 @@ FILES = {
     "utf-16": as_csv(EVENTS, separator="\t", end="\r\n").encode("utf-16"),
     "spaces": as_csv(EVENTS, separator=" , "),
     "quotes": '"' + as_csv(EVENTS, separator='","', end='"\n"')[:-1],
+    "spaced quotes": '"' + as_csv(EVENTS, separator='" , "', end='" \n "')[:-2],
+    "nulls": as_csv(changed(4, lambda value: value or "NULL")),
+    "short rows": as_csv([cell for cell in row if cell] for row in EVENTS),
     "notes": as_csv([[*row, '"a, ""b""\r\nc"'] for row in EVENTS], ",".join([*HEADER, "note"])),
     "empty rows": as_csv(EVENTS, end="\n\n,,,,\n  \n"),
     "title": 'sep=,\n"Events, by time\nExported today,,,\n\n' + CLEAN,
@@ -131,6 +135,10 @@ NEXT_YEAR = datetime.now(UTC).year + 2
         (f"{NOON},rating,mug,ann,6", "which takes 1 to 5"),
         (f"{NOON},rating,mug,ann,", "there is no value"),
         (f'{NOON},view,"mug,ann\r\n{NOON},view,mug,bob', "opens a quote that never closes"),
+        (f'{NOON},view,"mug,ann\r\n{NOON},view,"jug",bob', "after its closing quote"),
+        (f'{NOON},view,"12\\" mug",ann', "after its closing quote"),
+        (f"{NOON},view,mug,\\N", "there is no actor"),
+        ("Total,,,,5", "a row of totals"),
         ("x" * 2_000_000, "longer than 1 MiB"),
     ],
     ids=lambda text: text[-30:],
@@ -138,7 +146,7 @@ NEXT_YEAR = datetime.now(UTC).year + 2
 def test_a_bad_line_is_named_and_nothing_is_sent(server, hot, tmp_path, line, cause):
     define(server, "shop", **BOARD)
     before, file = server.call("DEBUG", "DIGEST"), tmp_path / "log.csv"
-    file.write_text(GOOD + line)
+    file.write_text(GOOD + line + "\n")
     error = hot.refuses("replay", "shop", file)
     assert error.startswith(f"redis-hot: {file}: line 4")
     assert cause in error
@@ -153,7 +161,13 @@ def test_a_bad_line_is_named_and_nothing_is_sent(server, hot, tmp_path, line, ca
         ("Report\nwhen;signal;sku\n", "line 2: no column is named 'time' or 'item', only 'when'"),
         ("time,signal,item,Item\n", "two columns are named 'item'"),
         ('[{"time": 1}]', "it is a JSON array"),
-        ('{"time": 1710417600, "item": "mug"}', "line 1: no column is named 'signal'"),
+        ('{"time": 1710417600, "item": "mug"}', "no column is named 'signal'"),
+        (as_csv(EVENTS).rstrip()[:-9], "line 401 lacks some cells and its line break"),
+        (as_csv([NOON, "like", "mug", actor] for actor in ["ann", ""]), "line 3: there is no actor"),
+        (
+            as_csv([[NOON, "sale", "mug", "", one] for one in ["1.234", "19,90"]], separator=";"),
+            "line 3: the value '1.234' is ambiguous",
+        ),
         (FILES["json lines"] + '{"time": ', "line 801: not one JSON object"),
         (f"time,signal,item\n{NOON},view!,mug", "line 2: 'view!' can't name a signal"),
         (
@@ -163,7 +177,7 @@ def test_a_bad_line_is_named_and_nothing_is_sent(server, hot, tmp_path, line, ca
         (f"time,signal,item,op\n{NOON},view,mug,buy", "neither add nor undo"),
         (FILES["gzip"][:-20], "-: "),
     ],
-    ids=range(11),
+    ids=itertools.count(),
 )
 def test_a_bad_file_makes_no_board(server, hot, text, cause):
     assert cause in hot.refuses("replay", "shop", given=text)
@@ -187,3 +201,11 @@ def test_flags_name_the_columns_and_settle_what_is_ambiguous(server, hot):
     [item, score] = server.client().execute_command("HOT.TOP", "shop", 5, "WITHSCORES")
     assert (item, float(score)) == (b"\xff\xfe1", 19.99)
     assert "--as is for a log" in hot.refuses("replay", "shop", "--as", "sale", given=CLEAN)
+
+
+def test_any_object_may_be_the_first_to_have_a_named_column(server, hot):
+    rows = [{"time": NOON, "item": "mug"}, {"time": NOON, "item": "mug", "paid": 5}]
+    log, replay = "\n".join(map(json.dumps, rows)), ["replay", "shop", "--as", "sale", "--value"]
+    assert "no column is named 'piad'" in hot.refuses(*replay, "piad", given=log)
+    hot.run(*replay, "paid", given=log)
+    assert values(server, "shop") == {"mug": {"sale": 6}}

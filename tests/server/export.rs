@@ -48,10 +48,12 @@ fn an_import_sets_one_value_in_one_period() {
     for (list, score) in [("AGO 1", "19.9"), ("AGO 0", "2.0"), ("WINDOW ever", "7.0"), ("WINDOW hour", "2.0")] {
         both.expect(&format!("HOT.TOP b 5 WITHSCORES {list}"), &format!("['mug', {score}]"));
     }
+    both.run(&format!("HOT.TICK b {} FORCE", NOON - DAY));
     for (arguments, cause) in [
         ("hour sale mug 1", "needs a calendar or total window"),
         ("ever like mug 1", "comes from its states"),
         ("day sale mug 1.001", "at most 2 decimals"),
+        (&format!("day sale mug 1 AT {NOON}"), "has not begun"),
     ] {
         let error = both.refuse(&format!("HOT.IMPORT b {arguments}"), "ERR");
         assert!(error.contains(cause), "{error}");
@@ -63,7 +65,7 @@ fn a_dry_run_names_the_losses_and_changes_nothing() {
     let mut both = Protocols::defined(BOARD);
     let before = both.server.run("DEBUG DIGEST");
     let reply = both.run(&format!("{} DRYRUN", Protocols::define(&BOARD.replace("\"1m\"", "\"5m\""))));
-    assert!(reply.pick("losses").contains("window 'hour'"), "{reply}");
+    assert!(reply.field("losses").texts()[0].contains("window 'hour'"), "{reply}");
     assert!(reply.pick("definition").contains(r#""step":"5m""#), "{reply}");
     both.expect_fields("HOT.DEFINE new {} DRYRUN", "losses", "[]");
     assert_eq!(both.server.run("DEBUG DIGEST"), before);

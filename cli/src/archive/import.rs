@@ -56,6 +56,9 @@ pub fn run(server: &mut Server, Options { key, directory }: &Options, out: &mut 
 /// A board keeps what it took under earlier definitions: `DATA` that fits no field, ratings out of range, both of a group.
 fn lenient(mut definition: Value) -> Value {
     definition["fields"] = json!({});
+    for window in definition["windows"].as_object_mut().into_iter().flat_map(|windows| windows.values_mut()) {
+        window.as_object_mut().and_then(|window| window.remove("score"));
+    }
     let signals = definition["signals"].as_object_mut().into_iter().flat_map(|signals| signals.values_mut());
     for signal in signals.filter_map(Value::as_object_mut) {
         signal.remove("group");
@@ -104,9 +107,12 @@ fn load(server: &mut Server, key: &Key, directory: &Path, rules: &Rules, now: i6
             Ok(commands)
         })?;
     send(server, directory, &IMPORTS, |[item, signal, value]| {
-        let mut add = key.command("HOT.ADD");
-        add.arg(decode(signal)).arg(decode(item)).arg(&["", "VALUE", &plain(value)?, "IMPORT"]);
-        Ok(vec![add])
+        let (item, signal, mut add) = (decode(item), decode(signal), key.command("HOT.ADD"));
+        add.arg(&signal).arg(&item).arg(&["", "VALUE", &plain(value)?, "IMPORT"]);
+        // A total that has no row among the values is 0.
+        let totals = rules.windows.iter().filter(|(_, window)| **window == Window::Total);
+        let zeros = totals.map(|(name, _)| key.command("HOT.IMPORT").arg(name).arg(&signal).arg(&item).arg(0).clone());
+        Ok([add].into_iter().chain(zeros).collect())
     })?;
     let states = send(server, directory, &STATES, |[item, actor, signal, state, at]| {
         let (signal, mut add) = (decode(signal), key.command("HOT.ADD"));

@@ -9,13 +9,21 @@ pub const LONGEST_ROW: usize = 1 << 20;
 pub struct Lines {
     source: BufReader<Box<dyn Read>>,
     follows_cr: bool,
+    /// Only the last line can lack its end.
+    pub is_ended: bool,
     pub number: u64,
     pub text: Vec<u8>,
 }
 
 impl Lines {
     pub fn new(source: Box<dyn Read>) -> Self {
-        Self { source: BufReader::with_capacity(1 << 16, source), follows_cr: false, number: 0, text: Vec::new() }
+        Self {
+            source: BufReader::with_capacity(1 << 16, source),
+            follows_cr: false,
+            is_ended: true,
+            number: 0,
+            text: Vec::new(),
+        }
     }
 
     /// Says whether there was another line.
@@ -33,7 +41,8 @@ impl Lines {
             self.source.consume(end.map_or(length, |end| end + 1));
             ensure!(self.text.len() <= LONGEST_ROW, "line {} is longer than 1 MiB", self.number);
             if end.is_some() || length == 0 {
-                return Ok(end.is_some() || !self.text.is_empty());
+                self.is_ended = end.is_some();
+                return Ok(self.is_ended || !self.text.is_empty());
             }
         }
     }

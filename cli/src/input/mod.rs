@@ -2,6 +2,7 @@
 
 mod lines;
 pub mod number;
+mod record;
 pub mod rows;
 pub mod time;
 

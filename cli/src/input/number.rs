@@ -1,9 +1,32 @@
 //! Numbers, exactly, with either decimal mark.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rust_decimal::Decimal;
 
 use crate::text::quoted;
+
+/// Beside `19,90`, a `1.234` may have thousands.
+#[derive(Default)]
+pub struct Marks {
+    decimal_comma: Option<String>,
+    doubtful_point: Option<String>,
+}
+
+impl Marks {
+    pub fn check(&mut self, cell: &[u8]) -> Result<()> {
+        let Some(at) = cell.iter().rposition(|byte| b".,".contains(byte)) else { return Ok(()) };
+        let whole = cell[..at].strip_prefix(b"-").unwrap_or(&cell[..at]);
+        match (cell[at], whole, cell.len() - at - 1) {
+            (b',', _, digits) if digits != 3 => _ = self.decimal_comma.get_or_insert_with(|| quoted(cell)),
+            (b'.', [b'1'..=b'9', ..], 3) if whole.len() <= 3 => {
+                _ = self.doubtful_point.get_or_insert_with(|| quoted(cell))
+            }
+            _ => {}
+        }
+        let Some((comma, point)) = self.decimal_comma.as_ref().zip(self.doubtful_point.as_ref()) else { return Ok(()) };
+        bail!("the value {point} is ambiguous in a file that also has {comma}: its point may mark thousands")
+    }
+}
 
 pub fn parse(cell: &[u8]) -> Result<Decimal> {
     let text = String::from_utf8_lossy(cell).trim().to_ascii_lowercase();

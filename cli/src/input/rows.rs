@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Read;
-use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use csv_core::{ReadFieldResult, ReaderBuilder};
 use serde_json::value::RawValue;
 
-use super::lines::{LONGEST_ROW, Lines};
+use super::lines::Lines;
+use super::record::Record;
 use crate::text::quoted;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const MOST_LINES_ABOVE_HEADER: u64 = 100;
+const MOST_NAMES_SHOWN: usize = 20;
 
 pub struct Column<'a> {
     pub name: &'a str,
@@ -53,9 +53,13 @@ pub fn read<const N: usize>(
         ensure!(
             row.cells().skip(header.len()).all(<[u8]>::is_empty),
             "line {line} has {} cells, and the header {}; put quotes around a cell that holds a {:?}",
-            row.ranges.len(),
+            row.cells().len(),
             header.len(),
             char::from(row.separator)
+        );
+        ensure!(
+            lines.is_ended || row.cells().len() >= header.len(),
+            "line {line} lacks some cells and its line break, so the file seems cut short; if it is whole, end the line"
         );
         each(places.map(|place| place.map_or(&[][..], |place| row.cell(place))), line)?;
     }
@@ -65,7 +69,7 @@ pub fn read<const N: usize>(
 type Places<const N: usize> = [Option<usize>; N];
 
 /// Passes over titles. `None` if the lines turn out to be JSON.
-fn find_header<const N: usize>(lines: &mut Lines, columns: &[Column<'_>; N]) -> Result<Option<(Row, Places<N>)>> {
+fn find_header<const N: usize>(lines: &mut Lines, columns: &[Column<'_>; N]) -> Result<Option<(Record, Places<N>)>> {
     let mut nearest = ((0, 0), anyhow!("it is empty"));
     while lines.number < MOST_LINES_ABOVE_HEADER && lines.advance()? {
         match lines.text.trim_ascii() {
@@ -75,7 +79,7 @@ fn find_header<const N: usize>(lines: &mut Lines, columns: &[Column<'_>; N]) -> 
             _ => {}
         }
         for separator in SEPARATORS {
-            let mut row = Row::new(separator);
+            let mut row = Record::new(separator);
             row.split(&lines.text);
             let names = Vec::from_iter(row.cells());
             let places = place(&names, columns).context(Line(lines.number))?;
@@ -90,14 +94,17 @@ fn find_header<const N: usize>(lines: &mut Lines, columns: &[Column<'_>; N]) -> 
     Err(nearest.1)
 }
 
-fn place<const N: usize>(names: &[&[u8]], columns: &[Column<'_>; N]) -> Result<Places<N>> {
+fn is_named(cell: &[u8], name: &str) -> bool {
+    match name.is_ascii() {
+        true => cell.eq_ignore_ascii_case(name.as_bytes()),
+        false => String::from_utf8_lossy(cell).to_lowercase() == name.to_lowercase(),
+    }
+}
+
+fn place<const N: usize>(names: &[impl AsRef<[u8]>], columns: &[Column<'_>; N]) -> Result<Places<N>> {
     let mut places = [None; N];
     for (place, Column { name, .. }) in places.iter_mut().zip(columns).filter(|(_, column)| !column.name.is_empty()) {
-        let is_alike = |other: &[u8]| match name.is_ascii() {
-            true => other.eq_ignore_ascii_case(name.as_bytes()),
-            false => String::from_utf8_lossy(other).to_lowercase() == name.to_lowercase(),
-        };
-        let mut found = (0..names.len()).filter(|&at| is_alike(names[at]));
+        let mut found = (0..names.len()).filter(|&at| is_named(names[at].as_ref(), name));
         *place = found.next();
         ensure!(found.next().is_none(), "two columns are named {}", quoted(name));
     }
@@ -107,7 +114,10 @@ fn place<const N: usize>(names: &[&[u8]], columns: &[Column<'_>; N]) -> Result<P
 fn check_required(names: &[&[u8]], places: &[Option<usize>], columns: &[Column<'_>]) -> Result<()> {
     let missing = columns.iter().zip(places).filter(|(column, place)| column.is_required && place.is_none());
     let missing = Vec::from_iter(missing.map(|(column, _)| column.name.to_string()));
-    ensure!(missing.is_empty(), MissingColumns { missing, found: names.iter().take(20).map(quoted).collect() });
+    ensure!(
+        missing.is_empty(),
+        MissingColumns { missing, found: names.iter().take(MOST_NAMES_SHOWN).map(quoted).collect() }
+    );
     Ok(())
 }
 
@@ -129,105 +139,42 @@ fn read_json<const N: usize>(
     columns: &[Column<'_>; N],
     mut each: impl FnMut([&[u8]; N], u64) -> Result<()>,
 ) -> Result<()> {
-    let mut is_first = true;
-    while is_first || lines.advance()? {
+    // Objects often leave out what is empty, so a column is missing only if no line has had it.
+    let mut missing =
+        Vec::from_iter(columns.iter().filter(|column| column.is_required).map(|column| column.name.into()));
+    let (mut found, mut has_line) = (Vec::new(), true);
+    while has_line {
         if !lines.text.trim_ascii().is_empty() {
-            let cells = json_cells(&lines.text, columns, is_first).context(Line(lines.number))?;
-            each(cells.each_ref().map(String::as_bytes), lines.number)?;
+            let (names, cells) = json_cells(&lines.text, columns).context(Line(lines.number))?;
+            if !missing.is_empty() {
+                missing.retain(|name: &String| !names.iter().any(|other| is_named(other.as_bytes(), name)));
+                found = names.iter().take(MOST_NAMES_SHOWN).map(quoted).collect();
+            }
+            if let Err(error) = each(cells.each_ref().map(String::as_bytes), lines.number) {
+                return Err(if missing.is_empty() { error } else { error.context(MissingColumns { missing, found }) });
+            }
         }
-        is_first = false;
+        has_line = lines.advance()?;
     }
+    ensure!(missing.is_empty(), MissingColumns { missing, found });
     Ok(())
 }
 
-/// Only the first line is held to `is_required`, since objects often leave out what is empty.
-fn json_cells<const N: usize>(line: &[u8], columns: &[Column<'_>; N], is_first: bool) -> Result<[String; N]> {
+/// Also gives the object's keys.
+fn json_cells<const N: usize>(line: &[u8], columns: &[Column<'_>; N]) -> Result<(Vec<String>, [String; N])> {
     let object: BTreeMap<String, &RawValue> =
         serde_json::from_slice(line).map_err(|error| anyhow!("not one JSON object, at column {}", error.column()))?;
-    let (names, values): (Vec<_>, Vec<_>) = object.iter().map(|(name, value)| (name.as_bytes(), value.get())).unzip();
+    let (names, values): (Vec<_>, Vec<_>) = object.into_iter().map(|(name, value)| (name, value.get())).unzip();
     let (places, mut cells) = (place(&names, columns)?, [const { String::new() }; N]);
-    if is_first {
-        check_required(&names, &places, columns)?;
-    }
     for (cell, place) in cells.iter_mut().zip(places) {
         let Some(place) = place else { continue };
         *cell = match values[place].as_bytes() {
             b"null" => continue,
             [b'"', ..] => serde_json::from_str(values[place])?,
-            [b'[' | b'{', ..] => bail!("{} should be a string or a number", quoted(names[place])),
+            [b'[' | b'{', ..] => bail!("{} should be a string or a number", quoted(&names[place])),
             // As it is spelled, so that a long number loses no digits.
             _ => values[place].into(),
         };
     }
-    Ok(cells)
-}
-
-/// One CSV record, without its quotes.
-struct Row {
-    separator: u8,
-    parser: csv_core::Reader,
-    bytes: Vec<u8>,
-    ranges: Vec<Range<usize>>,
-}
-
-impl Row {
-    fn new(separator: u8) -> Self {
-        Self {
-            separator,
-            parser: ReaderBuilder::new().delimiter(separator).build(),
-            bytes: Vec::new(),
-            ranges: Vec::new(),
-        }
-    }
-
-    fn cell(&self, place: usize) -> &[u8] {
-        self.ranges.get(place).map_or(&[], |range| self.bytes[range.clone()].trim_ascii())
-    }
-
-    fn cells(&self) -> impl Iterator<Item = &[u8]> {
-        (0..self.ranges.len()).map(|place| self.cell(place))
-    }
-
-    /// Takes the current line, and those after it while a quote is open.
-    fn read(&mut self, lines: &mut Lines) -> Result<()> {
-        let (first, mut is_whole) = (lines.number, self.split(&lines.text));
-        while !is_whole {
-            ensure!(self.bytes.len() < LONGEST_ROW && lines.advance()?, "line {first} opens a quote that never closes");
-            is_whole = self.unquote(&lines.text);
-        }
-        Ok(())
-    }
-
-    /// Starts a record, and says whether the line ends it.
-    fn split(&mut self, line: &[u8]) -> bool {
-        self.bytes.clear();
-        self.ranges.clear();
-        if memchr::memchr(b'"', line).is_some() {
-            return self.unquote(line);
-        }
-        self.bytes.extend_from_slice(line);
-        let mut start = 0;
-        for end in memchr::memchr_iter(self.separator, line).chain([line.len()]) {
-            self.ranges.push(start..end);
-            start = end + 1;
-        }
-        true
-    }
-
-    fn unquote(&mut self, line: &[u8]) -> bool {
-        let (mut length, mut is_whole) = (self.bytes.len(), false);
-        self.bytes.resize(length + line.len() + 1, 0);
-        for mut rest in [line, b"\n"] {
-            while !rest.is_empty() {
-                let (result, taken, written) = self.parser.read_field(rest, &mut self.bytes[length..]);
-                (rest, length) = (&rest[taken..], length + written);
-                if let ReadFieldResult::Field { record_end } = result {
-                    self.ranges.push(self.ranges.last().map_or(0, |last| last.end)..length);
-                    is_whole = record_end;
-                }
-            }
-        }
-        self.bytes.truncate(length);
-        is_whole
-    }
+    Ok((names, cells))
 }

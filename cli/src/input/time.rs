@@ -87,7 +87,12 @@ impl Times {
     /// In milliseconds.
     pub fn parse(&mut self, cell: &[u8]) -> Result<i64> {
         let text = str::from_utf8(cell).unwrap_or_default().trim();
-        if let Some(time) = since_1970(text) {
+        let text = text.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')).unwrap_or(text);
+        // As milliseconds, 202403141530 would be in 1976, and 20240314153000 in 2611.
+        let is_compact = matches!(text.len(), 12 | 14) && text.starts_with("20") && text.parse::<u64>().is_ok();
+        if is_compact && let Ok(local) = format!("{}T{}", &text[..8], &text[8..]).parse() {
+            return Ok(self.in_zone(local, text)?.as_millisecond());
+        } else if let Some(time) = since_1970(text) {
             return Ok(time);
         }
         let (date, time, offset) = match Pieces::parse(text) {
@@ -165,7 +170,7 @@ fn prefix<'a>(format: &str, text: &'a str) -> Option<(BrokenDownTime, &'a str)> 
     BrokenDownTime::parse_prefix(format, text).ok().and_then(|(fields, length)| Some((fields, text.get(length..)?)))
 }
 
-/// From 1973 on, seconds and milliseconds can't be taken for each other, or for a date such as 20240304.
+/// From 1973 on, seconds, milliseconds and finer units can't be taken for each other, or for a date such as 20240304.
 fn since_1970(text: &str) -> Option<i64> {
     let (whole, fraction) = text.parse().map(|whole: i64| (whole, "")).ok().or_else(|| {
         let (whole, fraction) = text.split_once(['.', ','])?;
@@ -173,6 +178,8 @@ fn since_1970(text: &str) -> Option<i64> {
     })?;
     let digits = fraction.bytes().chain(*b"000").take(3);
     match whole {
+        1_000_000_000_000_000_000.. => Some(whole / 1_000_000),
+        1_000_000_000_000_000.. => Some(whole / 1_000),
         EARLIEST_TIME.. => Some(whole),
         _ if whole < EARLIEST_TIME / 1_000 => None,
         _ => Some(digits.fold(whole, |time, digit| time * 10 + i64::from(digit - b'0'))),
@@ -207,6 +214,10 @@ mod tests {
         for text in [
             "1710426600000",
             "1710426600000.9",
+            "1710426600000123",
+            "1710426600000123456",
+            "202403141530",
+            "20240314153000",
             "1710426600",
             "1710426600,0",
             "2024-03-14T14:30:00Z",
@@ -219,7 +230,7 @@ mod tests {
             "14/03/2024 15:30",
             "3/14/2024 3:30 PM",
             "March 14, 2024 3:30:00 pm",
-            "14/Mar/2024:14:30:00 +0000",
+            "[14/Mar/2024:14:30:00 +0000]",
             "Thu, 14 Mar 2024 14:30:00 GMT",
         ] {
             assert_eq!(read(text, &Hints::default()), "2024-03-14T14:30:00Z", "{text}");

@@ -117,13 +117,16 @@ impl Log {
     pub fn read(path: &Path, columns: &Columns, times: &mut Times, signals: &mut Signals) -> Result<Self> {
         let mut builder = Sorter::builder(UniqueKeys);
         builder.dump_threshold(BYTES_PER_RUN).allow_realloc(false).max_nb_chunks(MOST_SORTED_RUNS);
-        let mut record = Vec::new();
+        let (mut record, mut marks) = (Vec::new(), number::Marks::default());
         let mut log = Self { sorter: builder.build(), events: 0, first: (i64::MAX, 0), last: 0, digest: 0 };
         let latest = Timestamp::now().as_millisecond() + CLOCK_SKEW;
         let size = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
         let source = input::open(path, &text::progress("Checking", size))?;
 
         let read = rows::read(source, &columns.wanted(), |[time_cell, signal, item, actor, value, op], line| {
+            // As databases write them.
+            let [actor, value, op] =
+                [actor, value, op].map(|cell| if matches!(cell, b"NULL" | br"\N") { &[] } else { cell });
             let name = columns.only_signal.as_ref().map_or(signal, |only| only.as_bytes());
             ensure!(signal.is_empty() || signal.eq_ignore_ascii_case(name), "--as is for a log with no signal column");
             let Some((signal, is_named_undo)) = signals.find(name)? else { return Ok(()) };
@@ -135,6 +138,7 @@ impl Log {
                 ensure!(id.len() <= LONGEST_ID, "the {what} {} is longer than {LONGEST_ID} bytes", quoted(id));
             }
             let is_undo = is_undo(op)? || is_named_undo;
+            marks.check(value)?;
             let value = (!value.is_empty()).then(|| number::parse(value)).transpose()?;
             signals.seen[signal].note(line, is_undo, value, !actor.is_empty());
 

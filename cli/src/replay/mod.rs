@@ -22,6 +22,8 @@ use crate::server::Server;
 use crate::text::{self, counted};
 use crate::top;
 
+const BACKFILL_ADVICE: &str = "use --backfill, unless a replay has sent any of these events: they would count twice";
+
 #[derive(Args)]
 pub struct Options {
     #[command(flatten)]
@@ -61,7 +63,7 @@ pub fn run(server: &mut Server, options: &Options, out: &mut impl Write) -> Resu
     let board = key.board(server)?;
     let rules = Rules::of(&board.definition)?;
     let (mode, receipt) = match options.backfill {
-        true => match Receipt::open(server, key, log.digest, board.now, &rules, options.force)? {
+        true => match Receipt::open(server, key, log.digest, &board, &rules, options.force)? {
             Some(receipt) => (Mode::Backfill { seed: receipt.seed }, Some(receipt)),
             None => return Ok(writeln!(out, "This log has been backfilled already; --force would count it again.")?),
         },
@@ -113,14 +115,14 @@ fn earliest_in_time(log: &Log, board: &Board, rules: &Rules) -> Result<i64> {
     if first < earliest && !rules.is_on_event_clock() {
         bail!(
             "line {line}: {} is more than the board's lateness of {lateness} ago, and the board is on the wall clock; \
-             add past counts to it with --backfill, or replay into a new key",
+             replay into a new key, or {BACKFILL_ADVICE}",
             text::time(first)
         );
     }
     ensure!(
         log.last >= earliest,
         "every event is late: the board's clock is at {now}, and its lateness is {lateness}; \
-         replay older logs first, or add past counts with --backfill"
+         replay older logs first, or {BACKFILL_ADVICE}"
     );
     Ok(earliest)
 }

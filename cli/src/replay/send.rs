@@ -39,14 +39,16 @@ pub fn send(server: &mut Server, key: &Key, log: Log, signals: &[(&str, &Signal)
         } += 1;
         Ok(())
     });
-    // An event's token stands for it and all before it. So it is the same in a log that has since grown, and in no other.
-    let (mut token, earliest, is_backfill) = match mode {
+    // A token stands for an event and all of its signal before it: the same in a log that has since grown, and in no other.
+    let (seed, earliest, is_backfill) = match mode {
         Mode::Replay { earliest } => (0, earliest, false),
         Mode::Backfill { seed } => (seed, 0, true),
     };
+    let mut tokens = vec![seed; signals.len()];
     let (progress, mut done, mut command) = (text::progress("Sending", Some(log.events)), 0, Cmd::new());
     log.for_each(&Vec::from_iter(signals.iter().map(|(name, _)| *name)), |event| {
-        (token, done) = (xxh3_64_with_seed(&event.hash.to_le_bytes(), token), done + 1);
+        let token = xxh3_64_with_seed(&event.hash.to_le_bytes(), tokens[event.signal]);
+        (tokens[event.signal], done) = (token, done + 1);
         if done % EVENTS_PER_REDRAW == 0 {
             progress.set_position(done);
         }

@@ -35,6 +35,7 @@ pub struct Signals {
 pub struct Seen {
     pub name: String,
     undo: Option<u64>,
+    has_actors: bool,
     no_actor: Option<u64>,
     no_value: Option<u64>,
     /// The least, the greatest, and the one with most decimals.
@@ -88,7 +89,7 @@ impl Signals {
     fn resolve(&self, spelling: &str) -> Result<Option<(String, bool)>> {
         let lower = spelling.to_ascii_lowercase();
         let undone = lower.strip_prefix("un").unwrap_or_default();
-        ensure!(!spelling.is_empty(), "the signal is empty");
+        ensure!(!spelling.is_empty(), "the signal is empty; if this is no event but, say, a row of totals, remove it");
         let Some(on_board) = &self.on_board else {
             let is_name =
                 lower.len() <= 32 && lower.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
@@ -157,6 +158,7 @@ impl Signals {
 impl Seen {
     pub fn note(&mut self, line: u64, is_undo: bool, value: Option<Decimal>, has_actor: bool) {
         self.undo = self.undo.or(is_undo.then_some(line));
+        self.has_actors |= has_actor;
         self.no_actor = self.no_actor.or((!has_actor).then_some(line));
         self.no_value = self.no_value.or((value.is_none() && !is_undo).then_some(line));
         let Some(value) = value.filter(|_| !is_undo) else { return };
@@ -174,7 +176,9 @@ impl Seen {
         let (name, mut faults) = (&self.name, Vec::new());
         let mut blame = |line: Option<u64>, fault: String| faults.extend(line.map(|line| (line, fault)));
         if !matches!(kind, Kind::Count { dedup, .. } if is_backfill || (dedup == "none" && limit.is_none())) {
-            blame(self.no_actor, format!("there is no actor, which '{name}' needs; --actor names the column"));
+            let remedy =
+                if self.has_actors { "give guests an id, or leave them out" } else { "--actor names the column" };
+            blame(self.no_actor, format!("there is no actor, which '{name}' needs to tell repeats; {remedy}"));
         }
         match kind {
             Kind::Count { .. } => {
@@ -205,9 +209,9 @@ impl Seen {
             self.extremes.map_or([Decimal::ONE; 3], |extremes| extremes.map(|(value, _)| value));
         let mut signal = if self.name == "rating" && self.extremes.is_some() {
             json!({"kind": "rating", "min": double(least.floor()).min(1.0), "max": double(greatest.ceil()).max(5.0)})
-        } else if self.undo.is_some() || (USUAL_TOGGLES.contains(&&*self.name) && self.no_actor.is_none()) {
+        } else if self.undo.is_some() || (USUAL_TOGGLES.contains(&&*self.name) && self.has_actors) {
             json!({"kind": "toggle"})
-        } else if (least, greatest, self.no_actor) == (Decimal::ONE, Decimal::ONE, None) {
+        } else if (least, greatest) == (Decimal::ONE, Decimal::ONE) && self.has_actors {
             json!({"kind": "count", "dedup": "day"})
         } else {
             json!({"kind": "count", "dedup": "none", "decimals": finest.scale().min(MOST_DECIMALS)})

@@ -7,7 +7,7 @@ use super::state::{State, key_of_time, time_of_key};
 use super::{ActorKey, MILLIONTHS, STATES, Signal, TIMES};
 use crate::board::definition::SignalKind;
 use crate::board::items::{Items, UNLISTED};
-use crate::collections::{Budget, Id, PairCursor, PairTable, Timeline};
+use crate::collections::{Budget, Footprint, Id, PairCursor, PairTable, Timeline};
 
 impl Signal {
     pub fn state(&self, actor: &ActorKey, id: Id) -> State {
@@ -24,6 +24,12 @@ impl Signal {
 
     pub fn keeps_times(&self) -> bool {
         !matches!(self.kind, SignalKind::Count(_)) && (self.journal.is_some() || self.roster.is_some())
+    }
+
+    /// With the times of states, if they are kept for the journal alone.
+    pub fn estimate_for_journal(&self, samples: usize) -> usize {
+        let times = self.tables.get(TIMES).filter(|_| self.keeps_times() && self.roster.is_none());
+        self.journal.estimate(samples) + times.map_or(0, |times| times.estimate(samples / self.tables.len()))
     }
 
     /// When the actor's state was set, if that is known.

@@ -21,7 +21,9 @@ impl Board {
             _ => return Err("ERR"),
         };
         require((1..=512).contains(&item.len()) && (value * rules.one()).fract() == 0.0)?;
-        let Some(times) = self.cell(span, time, self.now) else { return Ok(Expected::Int(0)) };
+        let Some(times) = self.cell(span, time, self.now) else {
+            return require(time < self.now).map(|()| Expected::Int(0));
+        };
         let amount = (value * rules.one()) as i64 - imported - self.item(item).sum(window, signal, &times);
         if amount != 0 {
             reach("value set");
