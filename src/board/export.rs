@@ -38,7 +38,7 @@ type Period<'a> = (Option<i64>, Figures<'a>);
 
 pub struct ExportedItem<'a> {
     pub name: &'a [u8],
-    pub tags: SmallVec<[&'a [u8]; 8]>,
+    pub tags: Vec<&'a [u8]>,
     pub data: Option<&'a [u8]>,
     pub settings: Settings<'a>,
     pub imported: Figures<'a>,
@@ -93,7 +93,7 @@ impl Board {
         let windows = windows.map(|(window, rules)| (&*rules.name, self.export_periods(window, id, budget)));
         let item = ExportedItem {
             name,
-            tags: self.catalog.tags.sorted_names(id),
+            tags: self.catalog.tags.sorted_names(id).into_vec(),
             data: self.catalog.data(Some(id)),
             settings: self.catalog.settings(id),
             imported: self.figures(|signal, rules| {

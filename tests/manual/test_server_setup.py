@@ -104,4 +104,4 @@ def test_an_aof_cannot_be_piped_into_a_server(start_server, server):
         ["redis-cli", "-u", server.url, "--pipe"], input=aof.read_bytes(), capture_output=True
     )
     assert b"HOT.SYNC is internal" in done.stdout + done.stderr
-    assert '"version":0' in server.call("HOT.INFO", "products", "JSON")
+    assert server.call("EXISTS", "products") == 0

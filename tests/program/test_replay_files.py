@@ -163,7 +163,10 @@ def test_a_bad_line_is_named_and_nothing_is_sent(server, hot, tmp_path, line, ca
         ('[{"time": 1}]', "it is a JSON array"),
         ('{"time": 1710417600, "item": "mug"}', "no column is named 'signal'"),
         (as_csv(EVENTS).rstrip()[:-9], "line 401 lacks some cells and its line break"),
-        (as_csv([NOON, "like", "mug", actor] for actor in ["ann", ""]), "line 3: there is no actor"),
+        (
+            as_csv([NOON, "like", "mug", actor] for actor in ["ann", ""]),
+            "line 3: there is no actor",
+        ),
         (
             as_csv([[NOON, "sale", "mug", "", one] for one in ["1.234", "19,90"]], separator=";"),
             "line 3: the value '1.234' is ambiguous",

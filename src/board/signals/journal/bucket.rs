@@ -45,8 +45,10 @@ impl PartialOrd for Entry {
 }
 
 impl Entry {
+    const FIRST: Self = Self { id: 0, at: i64::MIN, delta: i64::MIN, era: 0 };
+
     fn all_of(ids: RangeInclusive<Id>) -> RangeInclusive<Self> {
-        let first = Self { id: *ids.start(), at: i64::MIN, delta: i64::MIN, era: 0 };
+        let first = Self { id: *ids.start(), ..Self::FIRST };
         first..=Self { id: *ids.end(), at: i64::MAX, delta: i64::MAX, era: u32::MAX }
     }
 }
@@ -226,8 +228,9 @@ impl Bucket {
                 list.clear();
             }
             (Some(ids), None) => self.packing.retain(&mut list, |entry| {
-                taken.extend(ids.binary_search(&entry.id).ok().map(|_| *entry));
-                ids.binary_search(&entry.id).is_err()
+                let is_taken = ids.binary_search(&entry.id).is_ok();
+                taken.extend(is_taken.then_some(*entry));
+                !is_taken
             }),
             (Some(ids), Some(tree)) => {
                 let found = ids.iter().flat_map(|id| tree.range(Entry::all_of(*id..=*id)));
@@ -248,7 +251,7 @@ impl Bucket {
 
     pub fn start_sweep(&mut self) {
         self.lists.start_sweep();
-        self.unswept = Some((Box::default(), *Entry::all_of(0..=0).start()));
+        self.unswept = Some((Box::default(), Entry::FIRST));
     }
 
     /// Goes on with the sweep, letting go of the entries of the items for which `is_gone` holds. Says whether it is over.
@@ -263,7 +266,7 @@ impl Bucket {
         };
         while let Some((actor, from)) = self.unswept.take_if(|_| budget.take()) {
             let Some((found, tree)) = self.trees.range_mut(actor.clone()..).next() else { break };
-            let from = if *found == actor { from } else { *Entry::all_of(0..=0).start() };
+            let from = if *found == actor { from } else { Entry::FIRST };
             let some: SmallVec<[_; SWEPT_TOGETHER + 1]> =
                 tree.range(from..).take(SWEPT_TOGETHER + 1).map(|(entry, times)| (*entry, *times)).collect();
             for (entry, times) in some.iter().take(SWEPT_TOGETHER) {
@@ -274,7 +277,7 @@ impl Bucket {
             }
             self.unswept = Some(match some.get(SWEPT_TOGETHER) {
                 Some((next, _)) => (found.clone(), *next),
-                None => ([found, &[0][..]].concat().into(), *Entry::all_of(0..=0).start()),
+                None => ([found, &[0][..]].concat().into(), Entry::FIRST),
             });
             if let Some(actor) = tree.is_empty().then(|| found.clone()) {
                 self.lists.remove(&actor);
