@@ -74,38 +74,12 @@ fn load(server: &mut Server, key: &Key, directory: &Path, rules: &Rules, now: i6
         server.call::<i64>(key.command("HOT.TICK").arg(now))?;
     }
     let mut times = Times::new(time::zone(&rules.timezone)?, Time::midnight(), &Hints::default());
-    // An event clock that never moved is at a time that no command takes, and that is its default.
-    let mut time = |option, cell: &[u8]| -> Result<_> {
-        let time = (!cell.is_empty()).then(|| times.parse(cell)).transpose()?;
-        Ok(time.filter(|time| *time >= EARLIEST_TIME).map(|time| (option, time)))
-    };
     let kind = |signal: &[u8]| {
         let found = str::from_utf8(signal).ok().and_then(|name| rules.signals.get(name));
         found.map(|signal| &signal.kind).with_context(|| format!("the definition has no signal {}", quoted(signal)))
     };
 
-    let items =
-        send(server, directory, &ITEMS, |[item, tags, data, available, hidden, from, until, version, feeds]| {
-            let (item, tags, mut set) = (decode(item), decode_list(tags), key.command("HOT.SET"));
-            set.arg(&item)
-                .arg("TAGS")
-                .arg(tags.len())
-                .arg(&tags)
-                .arg("AVAILABLE")
-                .arg(available.is_empty() || flag(available)?);
-            set.arg((!data.is_empty()).then(|| ("DATA", decode(data))))
-                .arg(time("FROM", from)?)
-                .arg(time("UNTIL", until)?);
-            set.arg((!version.is_empty()).then_some(("VERSION", version)));
-            let mut commands = vec![set];
-            for feed in decode_list(feeds) {
-                let (name, version) =
-                    str::from_utf8(&feed)?.split_once('=').context("a feed should be like stock=7")?;
-                commands.push(key.command("HOT.SET").arg(&item).arg(&["VERSION", version, "FEED", name]).clone());
-            }
-            commands.extend((!hidden.is_empty() && flag(hidden)?).then(|| key.command("HOT.HIDE").arg(&item).clone()));
-            Ok(commands)
-        })?;
+    let items = send(server, directory, &ITEMS, |row| set_item(key, row, &mut times))?;
     send(server, directory, &IMPORTS, |[item, signal, value]| {
         let (item, signal, mut add) = (decode(item), decode(signal), key.command("HOT.ADD"));
         add.arg(&signal).arg(&item).arg(&["", "VALUE", &plain(value)?, "IMPORT"]);
@@ -116,7 +90,7 @@ fn load(server: &mut Server, key: &Key, directory: &Path, rules: &Rules, now: i6
     })?;
     let states = send(server, directory, &STATES, |[item, actor, signal, state, at]| {
         let (signal, mut add) = (decode(signal), key.command("HOT.ADD"));
-        add.arg(&signal).arg(decode(item)).arg(decode(actor)).arg("IMPORT").arg(time("AT", at)?);
+        add.arg(&signal).arg(decode(item)).arg(decode(actor)).arg("IMPORT").arg(dated("AT", at, &mut times)?);
         Ok(match kind(&signal)? {
             Kind::Rating { .. } => vec![add.arg("VALUE").arg(plain(state)?).clone()],
             Kind::Toggle => Vec::from_iter(flag(state)?.then_some(add)),
@@ -131,11 +105,34 @@ fn load(server: &mut Server, key: &Key, directory: &Path, rules: &Rules, now: i6
         if !matches!((span, kind(&signal)?), (Window::Calendar, _) | (Window::Total, Kind::Count { .. })) {
             return Ok(Vec::new());
         }
-        set.arg(window).arg(signal).arg(decode(item)).arg(plain(value)?).arg(time("AT", start)?);
+        set.arg(window).arg(signal).arg(decode(item)).arg(plain(value)?).arg(dated("AT", start, &mut times)?);
         Ok(vec![set])
     })?;
     send(server, directory, &BLOCKS, |[actor]| Ok(vec![key.command("HOT.BLOCK").arg(decode(actor)).clone()]))?;
     Ok([items, states])
+}
+
+fn set_item(key: &Key, row: [&[u8]; 9], times: &mut Times) -> Result<Vec<Cmd>> {
+    let [item, tags, data, available, hidden, from, until, version, feeds] = row;
+    let (item, tags, mut set) = (decode(item), decode_list(tags), key.command("HOT.SET"));
+    set.arg(&item).arg("TAGS").arg(tags.len()).arg(&tags);
+    set.arg((!data.is_empty()).then(|| ("DATA", decode(data))));
+    set.arg("AVAILABLE").arg(available.is_empty() || flag(available)?);
+    set.arg(dated("FROM", from, times)?).arg(dated("UNTIL", until, times)?);
+    set.arg((!version.is_empty()).then_some(("VERSION", version)));
+    let mut commands = vec![set];
+    for feed in decode_list(feeds) {
+        let (name, version) = str::from_utf8(&feed)?.split_once('=').context("a feed should be like stock=7")?;
+        commands.push(key.command("HOT.SET").arg(&item).arg(&["VERSION", version, "FEED", name]).clone());
+    }
+    commands.extend((!hidden.is_empty() && flag(hidden)?).then(|| key.command("HOT.HIDE").arg(&item).clone()));
+    Ok(commands)
+}
+
+/// An event clock that never moved is at a time that no command takes. Leaving the option out means the same.
+fn dated(option: &'static str, cell: &[u8], times: &mut Times) -> Result<Option<(&'static str, i64)>> {
+    let time = (!cell.is_empty()).then(|| times.parse(cell)).transpose()?;
+    Ok(time.filter(|time| *time >= EARLIEST_TIME).map(|time| (option, time)))
 }
 
 /// Returns the number of rows.
