@@ -163,8 +163,8 @@ fn commands_are_in_the_categories_that_the_server_allows() {
     assert_eq!(&members("fast") ^ &members("slow"), all);
     assert_eq!(members("blocking"), BTreeSet::from(["hot.btop".to_owned()]));
 
-    let personal =
-        BTreeSet::from(["items", "actors", "retract", "block", "unblock", "merge"].map(|name| format!("hot.{name}")));
+    let personal = ["items", "actors", "export", "retract", "block", "unblock", "merge"];
+    let personal = BTreeSet::from(personal.map(|name| format!("hot.{name}")));
     let allows_lists_alone = |category| {
         assert_eq!(members(category), personal);
         let mut site = user(&server, &format!("~* +@all -@{category}"));
