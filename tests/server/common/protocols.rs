@@ -49,7 +49,7 @@ impl Protocols {
     #[track_caller]
     pub fn try_run(&mut self, line: &str) -> Reply {
         let reply = self.resp3.try_run(line);
-        assert_eq!(self.resp2.try_run(line), in_resp2(&reply), "{line}, in RESP2");
+        assert_eq!(at_rest(self.resp2.try_run(line)), at_rest(in_resp2(&reply)), "{line}, in RESP2");
         reply
     }
 
@@ -78,6 +78,18 @@ impl Protocols {
         assert_eq!(self.resp3.run("DEBUG DIGEST"), before, "{line} changed something");
         text
     }
+}
+
+/// Without the values in `HOT.INFO` that the running clock and the timer change between two calls.
+fn at_rest(mut reply: Reply) -> Reply {
+    if let Reply::Array(fields) = &mut reply {
+        for [name, value] in fields.as_chunks_mut().0 {
+            if ["ahead", "memory", "memory_by"].iter().any(|moving| *name == Reply::Bulk(moving.as_bytes().into())) {
+                *value = Reply::Int(0);
+            }
+        }
+    }
+    reply
 }
 
 fn in_resp2(reply: &Reply) -> Reply {
