@@ -1,0 +1,68 @@
+"""A typed client for the redis-hot module, on redis-py."""
+
+from ._boards import AsyncBoard, AsyncSplitBoard, Board, SplitBoard
+from ._errors import (
+    HotError,
+    LateError,
+    LimitedError,
+    NoBoardError,
+    OomError,
+    UnsupportedError,
+    WrongTypeError,
+)
+from ._options import ListOptions, Settings
+from ._pipeline import AsyncPipeline, Pending, Pipeline, QueuedBoard
+from ._results import (
+    ActorState,
+    Batch,
+    CountChange,
+    Details,
+    DryRun,
+    Explanation,
+    Group,
+    Info,
+    ItemSettings,
+    Outcome,
+    Point,
+    Reason,
+    Retracted,
+    Scored,
+    StateChange,
+    Update,
+)
+
+__all__ = [
+    "ActorState",
+    "AsyncBoard",
+    "AsyncPipeline",
+    "AsyncSplitBoard",
+    "Batch",
+    "Board",
+    "CountChange",
+    "Details",
+    "DryRun",
+    "Explanation",
+    "Group",
+    "HotError",
+    "Info",
+    "ItemSettings",
+    "LateError",
+    "LimitedError",
+    "ListOptions",
+    "NoBoardError",
+    "OomError",
+    "Outcome",
+    "Pending",
+    "Pipeline",
+    "Point",
+    "QueuedBoard",
+    "Reason",
+    "Retracted",
+    "Scored",
+    "Settings",
+    "SplitBoard",
+    "StateChange",
+    "UnsupportedError",
+    "Update",
+    "WrongTypeError",
+]

@@ -1,0 +1,74 @@
+"""Runs calls and plans on an asyncio redis-py client."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from typing import Any, TypeVar
+
+from redis.asyncio import Redis, RedisCluster
+from redis.asyncio.connection import AbstractConnection
+from redis.exceptions import RedisClusterException, RedisError, ResponseError
+
+from ._blocking import AS_BYTES, own_settings
+from ._errors import translate
+from ._plans import Call, Give, Pause, Plan, Send, SendAlone, Stream, as_stream
+
+T = TypeVar("T")
+
+
+class Awaiting:
+    _client: Redis | RedisCluster
+
+    async def _call(self, call: Call[T]) -> T:
+        arguments = call.arguments
+        try:
+            reply = arguments and await self._client.execute_command(*arguments, **AS_BYTES)
+        except ResponseError as error:
+            raise translate(error) from None
+        return call.decode(reply)
+
+    async def _finish(self, plan: Plan[T]) -> T:
+        [result] = [result async for result in self._iterate(as_stream(plan))]
+        return result
+
+    async def _iterate(self, stream: Stream[T]) -> AsyncGenerator[T, None]:
+        own: AbstractConnection | None = None
+        answer: Any = None
+        try:
+            while True:
+                try:
+                    step, answer = stream.send(answer), None
+                except StopIteration:
+                    return
+                match step:
+                    case Give(values):
+                        for value in values:
+                            yield value
+                    case Pause(seconds):
+                        await asyncio.sleep(seconds)
+                    case Send(calls):
+                        pipeline = self._client.pipeline(transaction=False)
+                        for call in calls:
+                            pipeline.execute_command(*call.arguments, **AS_BYTES)
+                        answer = await pipeline.execute(raise_on_error=False)
+                    case SendAlone(key, call, patience):
+                        try:
+                            own = own or await self._connect(key, patience)
+                            await own.send_command(*call.arguments)
+                            answer = await own.read_response(disable_decoding=True)
+                        except (RedisError, RedisClusterException) as error:
+                            if own:
+                                await own.disconnect(nowait=True)
+                            own, answer = None, error
+        finally:
+            if own:
+                await own.disconnect(nowait=True)
+
+    async def _connect(self, key: str | bytes, patience: float) -> AbstractConnection:
+        source: Any
+        if isinstance(self._client, RedisCluster):
+            await self._client.nodes_manager.initialize()
+            source = self._client.nodes_manager.get_node_from_slot(self._client.keyslot(key))
+        else:
+            source = self._client.connection_pool
+        kind: type[AbstractConnection] = source.connection_class
+        return kind(**own_settings(source.connection_kwargs, patience))

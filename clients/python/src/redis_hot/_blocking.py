@@ -1,0 +1,81 @@
+"""Runs calls and plans on a blocking redis-py client."""
+
+import time
+from collections.abc import Callable, Generator
+from typing import Any, TypeVar
+
+from redis import Redis, RedisCluster
+from redis.client import NEVER_DECODE
+from redis.connection import ConnectionInterface
+from redis.exceptions import RedisClusterException, RedisError, ResponseError
+
+from ._errors import translate
+from ._plans import Call, Give, Pause, Plan, Send, SendAlone, Stream, as_stream
+
+T = TypeVar("T")
+
+# Ids are bytes, even on a client with decode_responses.
+AS_BYTES: dict[str, Any] = {NEVER_DECODE: True}
+
+
+def own_settings(shared: dict[str, Any], patience: float) -> dict[str, Any]:
+    """For a connection that a stream has to itself, and that reports every failure."""
+    timeouts = {"socket_timeout": patience, "socket_connect_timeout": patience}
+    return shared | timeouts | {"retry": None, "retry_on_error": [], "health_check_interval": 0}
+
+
+class Blocking:
+    _client: Redis | RedisCluster
+
+    def _call(self, call: Call[T]) -> T:
+        execute: Callable[..., Any] = self._client.execute_command
+        try:
+            reply = call.arguments and execute(*call.arguments, **AS_BYTES)
+        except ResponseError as error:
+            raise translate(error) from None
+        return call.decode(reply)
+
+    def _finish(self, plan: Plan[T]) -> T:
+        [result] = self._iterate(as_stream(plan))
+        return result
+
+    def _iterate(self, stream: Stream[T]) -> Generator[T, None, None]:
+        own: ConnectionInterface | None = None
+        answer: Any = None
+        try:
+            while True:
+                try:
+                    step, answer = stream.send(answer), None
+                except StopIteration:
+                    return
+                match step:
+                    case Give(values):
+                        yield from values
+                    case Pause(seconds):
+                        time.sleep(seconds)
+                    case Send(calls):
+                        pipeline = self._client.pipeline(transaction=False)
+                        for call in calls:
+                            pipeline.execute_command(*call.arguments, **AS_BYTES)
+                        answer = pipeline.execute(raise_on_error=False)
+                    case SendAlone(key, call, patience):
+                        try:
+                            own = own or self._connect(key, patience)
+                            own.send_command(*call.arguments)
+                            answer = own.read_response(disable_decoding=True)
+                        except (RedisError, RedisClusterException) as error:
+                            if own:
+                                own.disconnect()
+                            own, answer = None, error
+        finally:
+            if own:
+                own.disconnect()
+
+    def _connect(self, key: str | bytes, patience: float) -> ConnectionInterface:
+        client = self._client
+        if isinstance(client, RedisCluster):
+            client.nodes_manager.initialize()
+            client = client.get_redis_connection(client.get_node_from_key(key))
+        pool = client.connection_pool
+        kind: type[ConnectionInterface] = pool.connection_class
+        return kind(**own_settings(pool.connection_kwargs, patience))

@@ -1,0 +1,134 @@
+"""The keyword arguments that commands share, and their words on the wire."""
+
+import datetime
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, LiteralString, TypedDict
+
+from ._results import Scored
+from ._values import Argument, Id, Time, each_to_bytes, to_bytes, to_json, to_milliseconds
+
+
+class BatchOptions(TypedDict, total=False):
+    at: Time | None
+    imported: bool
+    backfill: bool
+
+
+class EventOptions(BatchOptions, total=False):
+    id: Id | None
+    """The retry token. A new one is made if there is none; "" sends none."""
+
+
+class FilterOptions(TypedDict, total=False):
+    window: str | None
+    filter: LiteralString | None
+    params: Mapping[str, object] | None
+    """The `$name`s of `filter` and `by`. Whatever a visitor chose belongs here."""
+
+
+class ListOptions(FilterOptions, total=False):
+    ago: int | None
+    date: datetime.date | None
+    span: int | None
+    by: LiteralString | None
+    all: bool
+    tags: Sequence[Id] | None
+    cap: tuple[str, int] | None
+    viewer: Id | None
+    """FOR: the actor whose `mine` it is."""
+
+
+class PageOptions(ListOptions, total=False):
+    offset: int | None
+    after: Scored | None
+
+
+class TopOptions(PageOptions, total=False):
+    around: Id | None
+
+
+class Settings(TypedDict, total=False):
+    """What is left out stays as it is. None clears `data`, `visible_from` and `visible_until`."""
+
+    tags: Sequence[Id] | None
+    data: object
+    patch: Mapping[str, object] | None
+    available: bool | None
+    visible_from: Time | None
+    visible_until: Time | None
+    version: int | None
+    feed: str | None
+
+
+_Spelling = Callable[[Any], Iterable[Argument]]
+
+
+def _word(word: bytes, convert: Callable[[Any], Argument] = to_bytes) -> _Spelling:
+    return lambda value: () if value is None else (word, convert(value))
+
+
+def _flag(word: bytes) -> _Spelling:
+    return lambda is_on: (word,) if is_on else ()
+
+
+def _unless_none(spell: _Spelling) -> _Spelling:
+    return lambda value: () if value is None else spell(value)
+
+
+def _bound(word: bytes) -> _Spelling:
+    return lambda time: (word, b"-" if time is None else to_milliseconds(time))
+
+
+def _params(params: Mapping[str, object]) -> list[Argument]:
+    return [word for name, value in params.items() for word in (b"PARAM", name, to_json(value))]
+
+
+OPTIONS: Mapping[str, _Spelling] = {
+    "after": _unless_none(lambda last: (b"AFTER", last.score, to_bytes(last.item))),
+    "ago": _word(b"AGO"),
+    "all": _flag(b"ALL"),
+    "around": _word(b"AROUND"),
+    "at": _word(b"AT", to_milliseconds),
+    "backfill": _flag(b"BACKFILL"),
+    "by": _word(b"BY"),
+    "cap": _unless_none(lambda cap: (b"CAP", *cap)),
+    "count": _word(b"COUNT"),
+    "date": _word(b"DATE", str),
+    "filter": _word(b"FILTER"),
+    "force": _flag(b"FORCE"),
+    "id": _word(b"ID"),
+    "imported": _flag(b"IMPORT"),
+    "marks": _flag(b"MARKS"),
+    "moves": _flag(b"MOVES"),
+    "offset": _word(b"OFFSET"),
+    "params": _unless_none(_params),
+    "signal": _word(b"SIGNAL"),
+    "span": _word(b"SPAN"),
+    "tags": _unless_none(lambda tags: [w for tag in each_to_bytes(tags) for w in (b"TAG", tag)]),
+    "top": _word(b"TOP"),
+    "value": _word(b"VALUE", str),
+    "viewer": _word(b"FOR"),
+    "window": _word(b"WINDOW"),
+}
+
+SETTINGS: Mapping[str, _Spelling] = {
+    "available": _word(b"AVAILABLE", int),
+    "data": lambda data: (b"DATA", to_json(data)),
+    "feed": _word(b"FEED"),
+    "patch": _word(b"PATCH", to_json),
+    "tags": _unless_none(lambda tags: (b"TAGS", len(tags), *each_to_bytes(tags))),
+    "version": _word(b"VERSION"),
+    "visible_from": _bound(b"FROM"),
+    "visible_until": _bound(b"UNTIL"),
+}
+
+
+def spell(
+    options: Mapping[str, object], known: Mapping[str, _Spelling] = OPTIONS
+) -> list[Argument]:
+    words: list[Argument] = []
+    for name, value in options.items():
+        if name not in known:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        words += known[name](value)
+    return words

@@ -1,0 +1,134 @@
+"""What the commands give back. The command reference explains each field."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+Outcome = Literal["counted", "duplicate", "limited", "blocked"]
+Reason = Literal[
+    "absent", "hidden", "unavailable", "early", "ended", "require", "score", "filter", "cap"
+]
+
+
+class Scored(NamedTuple):
+    item: str
+    score: float
+
+
+@dataclass(slots=True)
+class Details:
+    item: str
+    score: float
+    rank: int | None
+    tier: int | None
+    values: dict[str, float]
+    standing: dict[str, int]
+    visible: bool
+    tags: list[str]
+    data: Any
+    mine: dict[str, float | None] | None
+    """With a `viewer`, and after an event."""
+    means: dict[str, float | None]
+    previous: int | None
+    """With `moves`."""
+    outcome: Outcome | None
+    """After an event."""
+    at: datetime | None
+    """From `items_with_details`."""
+
+
+@dataclass(slots=True)
+class ItemSettings:
+    available: bool
+    hidden: bool
+    visible_from: datetime | None
+    visible_until: datetime | None
+    version: int | None
+    feeds: dict[str, int]
+
+
+@dataclass(slots=True)
+class Explanation:
+    details: Details
+    settings: ItemSettings
+    terms: dict[str, float]
+    reasons: list[Reason]
+    advice: str
+
+
+@dataclass(slots=True)
+class Group(Generic[T]):
+    group: T
+    score: float
+    items: int
+    top: list[str]
+
+
+@dataclass(slots=True)
+class Update(Generic[T]):
+    etag: str
+    items: list[T]
+
+
+class Point(NamedTuple):
+    start: datetime
+    score: float
+
+
+class ActorState(NamedTuple):
+    actor: str
+    state: float
+    at: datetime | None
+
+
+class Retracted(NamedTuple):
+    events: int
+    states: int
+
+
+class CountChange(NamedTuple):
+    signal: str
+    item: str
+    delta: int | Decimal
+
+
+class StateChange(NamedTuple):
+    signal: str
+    item: str
+    actor: str
+    state: float | None
+
+
+@dataclass(slots=True)
+class Batch:
+    id: int
+    counts: list[CountChange]
+    states: list[StateChange]
+
+
+@dataclass(slots=True)
+class DryRun:
+    definition: dict[str, Any]
+    losses: list[str]
+
+
+@dataclass(slots=True)
+class Info:
+    definition: dict[str, Any]
+    now: datetime
+    pending: int
+    blocked_actors: int
+    version: str
+    items: int
+    actors: int
+    memory: int
+    memory_by: dict[str, int]
+    ahead: timedelta
+    counted: int
+    duplicates: int
+    limited: int
+    blocked: int
+    warnings: list[str]

@@ -1,0 +1,1 @@
+"""One logical board over several keys."""

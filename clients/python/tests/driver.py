@@ -1,0 +1,151 @@
+"""Makes the calls that the shared tests ask for. tests/clients/drivers.py has the protocol."""
+
+import asyncio
+import dataclasses
+import datetime
+import inspect
+import json
+import sys
+from decimal import Decimal
+
+import redis
+import redis.asyncio
+
+import redis_hot
+
+ID_NAMES = {"item", "items", "actor", "actors", "tags", "viewer", "around", "events", "after"}
+ID_NAMES |= {"source", "target", "result", "top", "group"}
+MILLISECOND = datetime.timedelta(milliseconds=1)
+EPOCH = datetime.datetime.fromtimestamp(0, datetime.UTC)
+TIMES = ("at", "time", "visible_from", "visible_until")
+CONVERSIONS = {
+    "after": lambda last: redis_hot.Scored(**last),
+    "cap": tuple,
+    "date": datetime.date.fromisoformat,
+    "value": lambda value: Decimal(value) if isinstance(value, str) else value,
+    **dict.fromkeys(TIMES, lambda time: EPOCH + time * MILLISECOND),
+    **dict.fromkeys(("interval", "poll", "timeout"), lambda milliseconds: milliseconds / 1000),
+}
+
+
+def plain(value):
+    if isinstance(value, redis_hot.CountChange):
+        return value._asdict() | {"delta": str(value.delta)}
+    if dataclasses.is_dataclass(value):
+        return {it.name: plain(getattr(value, it.name)) for it in dataclasses.fields(value)}
+    if isinstance(value, tuple):
+        return {name: plain(field) for name, field in value._asdict().items()}
+    if isinstance(value, list):
+        return list(map(plain, value))
+    if isinstance(value, datetime.datetime):
+        value -= EPOCH
+    if isinstance(value, datetime.timedelta):
+        return value // MILLISECOND
+    return failure(value) if isinstance(value, Exception) else value
+
+
+def failure(error):
+    if isinstance(error, redis_hot.HotError):
+        return {"error": error.code}
+    if isinstance(error, redis_hot.UnsupportedError):
+        return {"error": "UNSUPPORTED"}
+    return {"failure": repr(error)}
+
+
+def with_ids(convert, value, is_id=False):
+    if isinstance(value, dict):
+        return {name: with_ids(convert, it, name in ID_NAMES) for name, it in value.items()}
+    if isinstance(value, list):
+        return [with_ids(convert, element, is_id) for element in value]
+    return convert(value) if is_id and isinstance(value, str) else value
+
+
+def arguments_of(request):
+    if request.get("binary"):
+        request = with_ids(lambda text: text.encode("latin-1"), request)
+    return {
+        name: CONVERSIONS[name](value) if name in CONVERSIONS and value is not None else value
+        for name, value in request.items()
+        if name not in {"board", "call", "shards", "binary"}
+    }
+
+
+def success(request, result):
+    reply = {"result": plain(result)}
+    if request.get("binary"):
+        return with_ids(lambda it: it.encode("utf-8", "surrogateescape").decode("latin-1"), reply)
+    return reply
+
+
+def outcome(request, pending):
+    try:
+        return success(request, pending.result())
+    except redis_hot.HotError as error:
+        return failure(error)
+
+
+async def settled(value):
+    return await value if inspect.isawaitable(value) else value
+
+
+class Driver:
+    def __init__(self, library, port, protocol, topology, timeout):
+        self.is_async = "asyncio" in library
+        module = redis.asyncio if self.is_async else redis
+        self.client = (module.RedisCluster if topology == "cluster" else module.Redis)(
+            host="127.0.0.1",
+            port=int(port),
+            protocol=int(protocol),
+            socket_timeout=int(timeout) / 1000,
+            decode_responses="decoded" in library,
+        )
+
+    def board(self, request):
+        if "shards" in request:
+            kind = redis_hot.AsyncSplitBoard if self.is_async else redis_hot.SplitBoard
+            return kind(self.client, request["board"], request["shards"])
+        kind = redis_hot.AsyncBoard if self.is_async else redis_hot.Board
+        return kind(self.client, request["board"])
+
+    async def pipeline(self, requests):
+        kind = redis_hot.AsyncPipeline if self.is_async else redis_hot.Pipeline
+        pipeline = kind(self.client.pipeline(transaction=False))
+        pending = [
+            getattr(pipeline.board(it["board"]), it["call"])(**arguments_of(it)) for it in requests
+        ]
+        await settled(pipeline.execute())
+        return {"result": list(map(outcome, requests, pending))}
+
+    async def answer(self, request):
+        name = request["call"]
+        if name == "pipeline":
+            return await self.pipeline(request["calls"])
+        if name == "next":
+            value = await anext(self.stream, None) if self.is_async else next(self.stream, None)
+            return success(self.opening, value)
+        if name == "close":
+            return {"result": await self.stream.aclose() if self.is_async else self.stream.close()}
+        method = getattr(self.board(request), name, None)
+        if method is None:
+            return {"error": "UNSUPPORTED"}
+        result = await settled(method(**arguments_of(request)))
+        if name.startswith(("watch", "batches")):
+            self.stream, self.opening, result = result, request, None
+        elif inspect.isasyncgen(result):
+            result = [value async for value in result]
+        elif inspect.isgenerator(result):
+            result = list(result)
+        return success(request, result)
+
+
+async def main():
+    driver = Driver(*sys.argv[1:])
+    for line in sys.stdin:
+        try:
+            reply = await driver.answer(json.loads(line))
+        except Exception as error:
+            reply = failure(error)
+        print(json.dumps(reply), flush=True)
+
+
+asyncio.run(main())
