@@ -49,7 +49,7 @@ def failure(error):
         return {"error": error.code}
     if isinstance(error, redis_hot.UnsupportedError):
         return {"error": "UNSUPPORTED"}
-    return {"failure": repr(error)}
+    return {"failure": f"{type(error).__name__}: {error}"}
 
 
 def with_ids(convert, value, is_id=False):

@@ -44,7 +44,7 @@ class _Line:
     def send(self, call: Call[T]) -> Generator[SendAlone | Pause, Any, T]:
         reply = yield SendAlone(self._key, call, self._patience)
         if isinstance(reply, Exception) and _will_pass(reply):
-            _log.warning("%s on %r will be tried again: %r", call.arguments[0], self._key, reply)
+            _log.warning("%s on %r will be tried again: %s", call.arguments[0], self._key, reply)
             yield Pause(self._pause)
             self._pause = min(2 * self._pause, _LONGEST_PAUSE)
             raise _InterruptedError
