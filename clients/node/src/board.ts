@@ -1,0 +1,391 @@
+import {
+  argument,
+  clearArguments,
+  eventArguments,
+  flag,
+  listArguments,
+  option,
+  several,
+  timingArguments,
+  updateArguments,
+} from "./arguments.js";
+import { caller, type Call } from "./call.js";
+import * as decode from "./decode.js";
+import { ack, batches, drain } from "./drain.js";
+import type { HotError } from "./errors.js";
+import { IdForm } from "./ids.js";
+import { paginate, scan } from "./iterators.js";
+import type * as O from "./options.js";
+import type { Id, Time } from "./options.js";
+import * as pages from "./pages.js";
+import type * as R from "./results.js";
+import type { ReturnedId } from "./results.js";
+import { transportFor, type Client, type Transport } from "./transport/index.js";
+import { watch } from "./watch.js";
+
+/** One board, reached through a client that stays yours to connect and close. */
+export class Board<Binary extends boolean = false> {
+  readonly #transport: Transport;
+  readonly #binary: boolean;
+  readonly #form: IdForm<ReturnedId<Binary>>;
+  readonly #call: Call;
+
+  constructor(
+    client: Client,
+    readonly key: string,
+    options: O.BoardOptions<Binary> = {},
+  ) {
+    this.#transport = transportFor(client, key);
+    this.#binary = options.binary ?? false;
+    this.#form = new IdForm(this.#binary);
+    this.#call = caller(this.#transport.send, this.#transport.key, this.#binary);
+  }
+
+  /** Creates the board or updates its definition. It is safe to call at every start-up. */
+  async define(definition: object, { force }: O.ForceOptions = {}): Promise<void> {
+    const args = [JSON.stringify(definition), ...flag("FORCE", force)];
+    return this.#call("HOT.DEFINE", args, decode.nothing);
+  }
+
+  /** Checks a definition, and changes nothing. */
+  async dryRun(definition: object): Promise<R.DryRun> {
+    return this.#call("HOT.DEFINE", [JSON.stringify(definition), "DRYRUN"], decode.dryRun);
+  }
+
+  async info(): Promise<R.Info> {
+    return this.#call("HOT.INFO", [], decode.info);
+  }
+
+  /** Advances a board on the event clock, and returns its time. */
+  async tick(time?: Time, { force }: O.ForceOptions = {}): Promise<Date> {
+    const args = [...(time === undefined ? [] : [argument(time)]), ...flag("FORCE", force)];
+    return this.#call("HOT.TICK", args, decode.time);
+  }
+
+  /** Wipes a window's values, or one period of a calendar window. */
+  async clear(window: string, options: O.ClearOptions = {}): Promise<void> {
+    return this.#call("HOT.CLEAR", [window, ...clearArguments(options)], decode.nothing);
+  }
+
+  /** `add` on the signal `view`. */
+  async view(item: Id, actor: Id, options: O.EventOptions = {}): Promise<boolean> {
+    return this.#call("HOT.VIEW", [item, actor, ...eventArguments(options)], decode.boolean);
+  }
+
+  /** `add` on the signal `like`. */
+  async like(item: Id, actor: Id, options: O.EventOptions = {}): Promise<boolean> {
+    return this.#call("HOT.LIKE", [item, actor, ...eventArguments(options)], decode.boolean);
+  }
+
+  /** `undo` on the signal `like`. */
+  async unlike(item: Id, actor: Id, options: O.EventOptions = {}): Promise<boolean> {
+    return this.#call("HOT.UNLIKE", [item, actor, ...eventArguments(options)], decode.boolean);
+  }
+
+  /** `add` on the signal `rating`. */
+  async rate(
+    item: Id,
+    actor: Id,
+    value: number | string,
+    options: O.EventOptions = {},
+  ): Promise<boolean> {
+    const args = [item, actor, String(value), ...eventArguments(options)];
+    return this.#call("HOT.RATE", args, decode.boolean);
+  }
+
+  /** Records an event, and says whether it counted. */
+  async add(signal: string, item: Id, actor: Id, options: O.AddOptions = {}): Promise<boolean> {
+    return this.#call("HOT.ADD", [signal, item, actor, ...eventArguments(options)], decode.boolean);
+  }
+
+  /** `add`, which returns the item as it stands afterwards. */
+  async addWithDetails(
+    signal: string,
+    item: Id,
+    actor: Id,
+    options: O.AddOptions & O.WindowOptions = {},
+  ): Promise<R.Details<ReturnedId<Binary>>> {
+    const args = [signal, item, actor, "DETAILS", ...eventArguments(options)];
+    return this.#call("HOT.ADD", args, decode.details<ReturnedId<Binary>>);
+  }
+
+  /** Switches a toggle off or withdraws a rating, and says whether there was one. */
+  async undo(signal: string, item: Id, actor: Id, options: O.EventOptions = {}): Promise<boolean> {
+    const args = [signal, item, actor, ...eventArguments(options)];
+    return this.#call("HOT.UNDO", args, decode.boolean);
+  }
+
+  /** `undo`, which returns the item as it stands afterwards. */
+  async undoWithDetails(
+    signal: string,
+    item: Id,
+    actor: Id,
+    options: O.EventOptions & O.WindowOptions = {},
+  ): Promise<R.Details<ReturnedId<Binary>>> {
+    const args = [signal, item, actor, "DETAILS", ...eventArguments(options)];
+    return this.#call("HOT.UNDO", args, decode.details<ReturnedId<Binary>>);
+  }
+
+  /** Records many events, with an outcome or an error for each. They carry no ids, so a resend may count twice. */
+  async madd(
+    signal: string,
+    events: readonly O.Event[],
+    options: O.TimingOptions = {},
+  ): Promise<(R.Outcome | HotError)[]> {
+    if (!events.length) return [];
+    const args = [signal, String(events.length), ...events.flat(), ...timingArguments(options)];
+    return this.#call("HOT.MADD", [...args, "OUTCOMES"], decode.array(decode.outcome));
+  }
+
+  /** A page of a list, best first. */
+  async top(count: number, options: O.PageOptions = {}): Promise<ReturnedId<Binary>[]> {
+    return this.#call("HOT.TOP", ...pages.ofIds<ReturnedId<Binary>>(count, options));
+  }
+
+  async topWithScores(
+    count: number,
+    options: O.PageOptions = {},
+  ): Promise<R.Scored<ReturnedId<Binary>>[]> {
+    return this.#call("HOT.TOP", ...pages.ofScores<ReturnedId<Binary>>(count, options));
+  }
+
+  async topWithDetails(
+    count: number,
+    options: O.PageOptions & O.MovesOptions = {},
+  ): Promise<R.Details<ReturnedId<Binary>>[]> {
+    return this.#call("HOT.TOP", ...pages.ofDetails<ReturnedId<Binary>>(count, options));
+  }
+
+  /** A whole list, fetched a page at a time. */
+  topIterator(
+    options: O.ListOptions & O.IteratorOptions = {},
+  ): AsyncGenerator<R.Scored<ReturnedId<Binary>>, void> {
+    return this.#paginate(pages.ofScores<Buffer>, this.#form.scored, options);
+  }
+
+  topIteratorWithDetails(
+    options: O.ListOptions & O.MovesOptions & O.IteratorOptions = {},
+  ): AsyncGenerator<R.Details<ReturnedId<Binary>>, void> {
+    return this.#paginate(pages.ofDetails<Buffer>, this.#form.details, options);
+  }
+
+  /** A page, and then the page again whenever it changes. It has a connection of its own. */
+  watch(
+    count: number,
+    options: O.WatchOptions = {},
+  ): AsyncGenerator<R.Update<ReturnedId<Binary>>, void> {
+    return watch(this.#transport, this.#binary, pages.ofIds(count, options), options);
+  }
+
+  watchWithScores(
+    count: number,
+    options: O.WatchOptions = {},
+  ): AsyncGenerator<R.Update<R.Scored<ReturnedId<Binary>>>, void> {
+    return watch(this.#transport, this.#binary, pages.ofScores(count, options), options);
+  }
+
+  watchWithDetails(
+    count: number,
+    options: O.WatchOptions & O.MovesOptions = {},
+  ): AsyncGenerator<R.Update<R.Details<ReturnedId<Binary>>>, void> {
+    return watch(this.#transport, this.#binary, pages.ofDetails(count, options), options);
+  }
+
+  /** One item, on the list or not. Null only if there is no board. */
+  async get(
+    item: Id,
+    options: O.ListOptions & O.MovesOptions = {},
+  ): Promise<R.Details<ReturnedId<Binary>> | null> {
+    const details = decode.optional(decode.details<ReturnedId<Binary>>);
+    return this.#call("HOT.GET", [item, ...listArguments(options)], details);
+  }
+
+  async mget(
+    items: readonly Id[],
+    options: O.ListOptions & O.MovesOptions = {},
+  ): Promise<(R.Details<ReturnedId<Binary>> | null)[]> {
+    if (!items.length) return [];
+    const args = [String(items.length), ...several(items), ...listArguments(options)];
+    const details = decode.optional(decode.details<ReturnedId<Binary>>);
+    return this.#call("HOT.MGET", args, decode.array(details));
+  }
+
+  /** How many items are on a list. */
+  async card(options: O.ListOptions = {}): Promise<number> {
+    return this.#call("HOT.CARD", listArguments(options), decode.number);
+  }
+
+  /** Rolls a list up by a text field, or by `tags`. */
+  async groups(
+    field: string,
+    count: number,
+    options: O.GroupOptions = {},
+  ): Promise<R.Group<ReturnedId<Binary>, ReturnedId<Binary>>[]> {
+    const value = this.#binary ? decode.bytes : decode.text;
+    return this.#groups(field, count, options, value as decode.Decoder<ReturnedId<Binary>>);
+  }
+
+  /** Rolls a list up by a number, time or boolean field. */
+  async numberGroups(
+    field: string,
+    count: number,
+    options: O.GroupOptions = {},
+  ): Promise<R.Group<number, ReturnedId<Binary>>[]> {
+    return this.#groups(field, count, options, decode.number);
+  }
+
+  /** Says why an item stands where it does. */
+  async explain(item: Id, options: O.ListOptions = {}): Promise<R.Explanation<ReturnedId<Binary>>> {
+    const args = [item, ...listArguments(options)];
+    return this.#call("HOT.EXPLAIN", args, decode.explanation<ReturnedId<Binary>>);
+  }
+
+  /** An item's score in each period or step, oldest first. */
+  async history(item: Id, { window }: O.WindowOptions = {}): Promise<R.Point[]> {
+    const args = [item, ...option("WINDOW", window)];
+    return this.#call("HOT.HISTORY", args, decode.array(decode.point));
+  }
+
+  /** Every item that the board knows, at least once and in no order. */
+  scan(options: O.IteratorOptions = {}): AsyncGenerator<ReturnedId<Binary>, void> {
+    return scan(this.#call, "HOT.SCAN", decode.ids<ReturnedId<Binary>>, options);
+  }
+
+  /** The rows of `HOT.EXPORT`, as the server spells them. */
+  export(options: O.IteratorOptions = {}): AsyncGenerator<R.JsonObject, void> {
+    return scan(this.#call, "HOT.EXPORT", decode.array(decode.object), options);
+  }
+
+  /** Updates an item's settings. False if `version` stopped it. */
+  async set(item: Id, update: O.ItemUpdate): Promise<boolean> {
+    return this.#call("HOT.SET", [item, ...updateArguments(update)], decode.boolean);
+  }
+
+  /** Takes items off all lists, and returns how many were newly hidden. */
+  async hide(items: readonly Id[]): Promise<number> {
+    return items.length && this.#call("HOT.HIDE", several(items), decode.number);
+  }
+
+  /** Reverses `hide`, and returns how many had been hidden. */
+  async show(items: readonly Id[]): Promise<number> {
+    return items.length && this.#call("HOT.SHOW", several(items), decode.number);
+  }
+
+  async delete(items: readonly Id[]): Promise<void> {
+    if (items.length) await this.#call("HOT.DEL", several(items), decode.nothing);
+  }
+
+  /** The items on which an actor has this signal, newest first. */
+  async items(
+    signal: string,
+    actor: Id,
+    count: number,
+    options: O.FilterOptions & O.OffsetOptions = {},
+  ): Promise<ReturnedId<Binary>[]> {
+    const [args, ids] = pages.ofIds<ReturnedId<Binary>>(count, options);
+    return this.#call("HOT.ITEMS", [signal, actor, ...args], ids);
+  }
+
+  async itemsWithDetails(
+    signal: string,
+    actor: Id,
+    count: number,
+    options: O.FilterOptions & O.OffsetOptions = {},
+  ): Promise<R.Details<ReturnedId<Binary>>[]> {
+    const [args, details] = pages.ofDetails<ReturnedId<Binary>>(count, options);
+    return this.#call("HOT.ITEMS", [signal, actor, ...args], details);
+  }
+
+  /** Who has this toggle or rating on an item, newest first. */
+  async actors(
+    signal: string,
+    item: Id,
+    count: number,
+    { offset }: O.OffsetOptions = {},
+  ): Promise<R.ActorState<ReturnedId<Binary>>[]> {
+    const args = [signal, item, String(count), ...option("OFFSET", offset)];
+    return this.#call("HOT.ACTORS", args, decode.array(decode.actorState<ReturnedId<Binary>>));
+  }
+
+  /** Gives one actor what another has, and returns how many toggles and ratings moved. */
+  async merge(source: Id, target: Id): Promise<number> {
+    return this.#call("HOT.MERGE", [source, target], decode.number);
+  }
+
+  /** Keeps actors' events from counting, and returns how many were newly blocked. */
+  async block(actors: readonly Id[]): Promise<number> {
+    return actors.length && this.#call("HOT.BLOCK", several(actors), decode.number);
+  }
+
+  /** Reverses `block`, and returns how many had been blocked. */
+  async unblock(actors: readonly Id[]): Promise<number> {
+    return actors.length && this.#call("HOT.UNBLOCK", several(actors), decode.number);
+  }
+
+  /** Erases an actor, and returns how many toggles and ratings were undone. */
+  async forget(actor: Id, { signal }: O.SignalOptions = {}): Promise<number> {
+    return this.#call("HOT.FORGET", [actor, ...option("SIGNAL", signal)], decode.number);
+  }
+
+  /** Takes back all that an actor did, in as many commands as that needs. */
+  async retract(actor: Id, { signal }: O.SignalOptions = {}): Promise<R.Retraction> {
+    const total = { events: 0, states: 0 };
+    let step;
+    do {
+      step = await this.#call("HOT.RETRACT", [actor, ...option("SIGNAL", signal)], decode.fields);
+      total.events += decode.number(step.events);
+      total.states += decode.number(step.states);
+    } while (decode.boolean(step.more));
+    return total;
+  }
+
+  /** The open batch, or else a new one. Null if nothing is queued. */
+  async drain({ count }: O.DrainOptions = {}): Promise<R.Batch<ReturnedId<Binary>> | null> {
+    return drain(this.#call, count);
+  }
+
+  /** Closes the open batch. False if it has another id. */
+  async ack(batch: number): Promise<boolean> {
+    return ack(this.#call, batch);
+  }
+
+  /**
+   * The drain loop, on a connection of its own. A batch is acknowledged when you ask for the next,
+   * so one may come twice: record its id with its rows.
+   */
+  batches(options: O.BatchesOptions = {}): AsyncGenerator<R.Batch<ReturnedId<Binary>>, void> {
+    return batches(this.#transport, this.#binary, options);
+  }
+
+  /** Sets an item's value in one window, and says whether that changed it. */
+  async importValue(
+    window: string,
+    signal: string,
+    item: Id,
+    value: number | string,
+    { at }: Pick<O.TimingOptions, "at"> = {},
+  ): Promise<boolean> {
+    const args = [window, signal, item, String(value), ...option("AT", at)];
+    return this.#call("HOT.IMPORT", args, decode.boolean);
+  }
+
+  #groups<Value>(
+    field: string,
+    count: number,
+    options: O.GroupOptions,
+    value: decode.Decoder<Value>,
+  ) {
+    const args = [field, String(count), ...option("TOP", options.top), ...listArguments(options)];
+    const group = decode.group<Value, ReturnedId<Binary>>(value);
+    return this.#call("HOT.GROUPS", args, decode.array(group));
+  }
+
+  #paginate<Read extends R.Scored<Buffer>, Entry>(
+    page: (count: number, options: O.PageOptions) => pages.Page<Read>,
+    present: (entry: Read) => Entry,
+    options: O.ListOptions & O.IteratorOptions,
+  ) {
+    const call = caller(this.#transport.send, this.#transport.key, true);
+    return paginate((...read) => call("HOT.TOP", ...page(...read)), present, options);
+  }
+}

@@ -1,0 +1,32 @@
+const CODES = ["ERR", "WRONGTYPE", "NOBOARD", "LATE", "OOM", "LIMITED"] as const;
+
+export type ErrorCode = (typeof CODES)[number];
+
+/** The server refused a command, which has changed nothing. */
+export class HotError extends Error {
+  override readonly name = "HotError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** A split board can't give the answer that a single board would. */
+export class UnsupportedError extends Error {
+  override readonly name = "UnsupportedError";
+}
+
+/** The code that starts a server's error. What a library or a socket throws has none. */
+export function replyCode(error: unknown): string | undefined {
+  return error instanceof Error ? /^[A-Z]+(?= |$)/.exec(error.message)?.[0] : undefined;
+}
+
+/** Rethrows a library's error, as a `HotError` if it has one of the module's codes. */
+export function rethrow(error: Error): never {
+  const code = CODES.find((known) => known === replyCode(error));
+  throw code ? new HotError(code, error.message, { cause: error }) : error;
+}

@@ -1,0 +1,36 @@
+type Scalar = string | number | boolean | Date | null;
+
+/** The value of a `$name`. A `Date` goes as milliseconds. */
+export type Param = Scalar | readonly Scalar[];
+
+/** An expression whose values travel apart from its text. */
+export interface Expression {
+  strings: readonly string[];
+  values: readonly Param[];
+}
+
+/** Tags a `filter` or `by`, so that each value in it is sent as a parameter, never as code. */
+export function expr(strings: TemplateStringsArray, ...values: Param[]): Expression {
+  return { strings, values };
+}
+
+export function expressionArguments(keyword: string, expression: string | Expression): string[] {
+  if (typeof expression === "string") return [keyword, expression];
+  const name = (index: number) => `_${keyword}_${index}`;
+  return [
+    keyword,
+    expression.strings.reduce((text, next, index) => `${text} $${name(index - 1)} ${next}`),
+    ...expression.values.flatMap((value, index) => paramArguments(name(index), value)),
+  ];
+}
+
+export function paramArguments(name: string, value: Param): string[] {
+  return ["PARAM", name, spell(value)];
+}
+
+/** JSON, except that NaN and Infinity stay for the server to refuse, rather than become null. */
+function spell(value: Param): string {
+  if (Array.isArray(value)) return `[${value.map(spell).join()}]`;
+  if (value instanceof Date) return String(value.getTime());
+  return typeof value === "number" ? String(value) : JSON.stringify(value);
+}

@@ -1,0 +1,154 @@
+import type { Expression, Param } from "./expression.js";
+
+/** An item, an actor or a tag, on its way in. */
+export type Id = string | Buffer;
+
+/** A `Date`, or milliseconds since 1970. */
+export type Time = Date | number;
+
+export type Event = readonly [item: Id, actor: Id];
+
+export interface BoardOptions<Binary extends boolean> {
+  /** Returns items, actors and tags as Buffers. As strings, bytes that aren't UTF-8 are lost. */
+  binary?: Binary;
+}
+
+export interface PeriodOptions {
+  /** So many periods back, in a calendar window. */
+  ago?: number;
+  /** The period in which this local day, `yyyy-mm-dd`, begins. */
+  date?: string;
+}
+
+export interface FilterOptions {
+  window?: string;
+  filter?: string | Expression;
+  /** The value of each `$name` in the expressions. */
+  params?: Record<string, Param>;
+}
+
+export interface ListOptions extends PeriodOptions, FilterOptions {
+  /** Adds up so many periods. */
+  span?: number;
+  /** Scores by this expression. */
+  by?: string | Expression;
+  /** Also lists the items whose score is 0 or less. */
+  all?: boolean;
+  /** Only the items that have all of these. */
+  tags?: readonly Id[];
+  /** At most so many items with each value of the field. */
+  cap?: readonly [field: string, count: number];
+  /** The actor whom `mine` describes. */
+  viewer?: Id;
+}
+
+export interface OffsetOptions {
+  offset?: number;
+}
+
+export interface PageOptions extends ListOptions, OffsetOptions {
+  /** Continues from the last entry of the previous page. */
+  after?: { item: Id; score: number };
+  /** Centres the page on this item. */
+  around?: Id;
+}
+
+/** A split board can't centre a page on an item. */
+export type SplitPageOptions = Omit<PageOptions, "around">;
+
+export interface MovesOptions {
+  /** Fills in `previous`. */
+  moves?: boolean;
+}
+
+export interface GroupOptions extends ListOptions, OffsetOptions {
+  /** How many of each group's best items to name. */
+  top?: number;
+}
+
+export interface IteratorOptions {
+  /** How many to fetch at a time: 100 by default. */
+  pageSize?: number;
+}
+
+export interface StreamOptions {
+  /** Closes the stream's connection, and makes the stream throw the signal's reason. */
+  signal?: AbortSignal;
+}
+
+export interface WatchOptions extends PageOptions, StreamOptions {
+  /** The etag of the page that you already have. */
+  etag?: string;
+  /** Ends the stream after so many milliseconds with no change. */
+  timeout?: number;
+  /** The milliseconds that each `HOT.BTOP` waits: 10,000 by default. Twice that means it is lost. */
+  poll?: number;
+}
+
+export interface DrainOptions {
+  /** The most rows in a batch: 1,000 by default. */
+  count?: number;
+}
+
+export interface BatchesOptions extends DrainOptions, StreamOptions {
+  /** The pause after a batch that was not full, in milliseconds: 1,000 by default. */
+  interval?: number;
+  /** Hands a batch out only once so many replicas have it. */
+  replicas?: number;
+  /** Ends the stream when nothing is queued. */
+  untilEmpty?: boolean;
+}
+
+export interface TimingOptions {
+  /** When it happened, if not now. */
+  at?: Time;
+  /** Loads existing data into `total` windows. */
+  imported?: boolean;
+  /** Records a count at any past time, with no dedup or limit. */
+  backfill?: boolean;
+}
+
+export interface EventOptions extends TimingOptions {
+  /** The event applies once for each id. A random one is sent by default, and none for `""`. */
+  id?: Id;
+}
+
+export interface AddOptions extends EventOptions {
+  /** A count's amount, or a rating. Give money as a string. */
+  value?: number | string;
+}
+
+export interface WindowOptions {
+  window?: string;
+}
+
+export interface SignalOptions {
+  /** Only this signal. */
+  signal?: string;
+}
+
+export interface ForceOptions {
+  /** Goes ahead even if that discards data. */
+  force?: boolean;
+}
+
+export interface ClearOptions extends PeriodOptions, SignalOptions {
+  /** Drops the period's marks too, so that its visitors count again. */
+  marks?: boolean;
+}
+
+/** What is left out stays as it is. `null` clears. */
+export interface ItemUpdate {
+  tags?: readonly Id[];
+  /** Any JSON value. */
+  data?: unknown;
+  /** A JSON merge patch of `data`. */
+  patch?: unknown;
+  available?: boolean;
+  visibleFrom?: Time | null;
+  visibleUntil?: Time | null;
+  /** Applies the update only if this exceeds the last version given for the item. */
+  version?: number | bigint;
+  /** Whose `version` it is. */
+  feed?: string;
+}

@@ -1,0 +1,282 @@
+import { several } from "../arguments.js";
+import { Board } from "../board.js";
+import type { HotError } from "../errors.js";
+import { IdForm } from "../ids.js";
+import { paginate } from "../iterators.js";
+import type * as O from "../options.js";
+import type { Id, Time } from "../options.js";
+import type * as R from "../results.js";
+import type { ReturnedId } from "../results.js";
+import type { Client } from "../transport/index.js";
+import { mergedGroups } from "./groups.js";
+import { checkedWindow, checkPage } from "./limits.js";
+import { MergedList } from "./list.js";
+import { deal, scatter, settle, shardOf, sum, type Shard } from "./shards.js";
+
+/**
+ * One board over the keys `name:0` to `name:N-1`, where N is fixed for the life of the data. Each
+ * method gives what that of a single `Board` would, or else throws an `UnsupportedError`.
+ */
+export class SplitBoard<Binary extends boolean = false> {
+  readonly shards: readonly Board<Binary>[];
+  readonly #shards: readonly Shard[];
+  readonly #form: IdForm<ReturnedId<Binary>>;
+
+  constructor(client: Client, name: string, shards: number, options: O.BoardOptions<Binary> = {}) {
+    if (!Number.isInteger(shards) || shards < 1) {
+      throw new RangeError("shards must be a whole number, and at least 1");
+    }
+    const keys = Array.from({ length: shards }, (_, index) => `${name}:${index}`);
+    this.shards = keys.map((key) => new Board(client, key, options));
+    this.#shards = keys.map((key) => new Board(client, key, { binary: true }));
+    this.#form = new IdForm(options.binary ?? false);
+  }
+
+  /** The board that has this item. */
+  shard(item: Id): Board<Binary> {
+    return shardOf(item, this.shards);
+  }
+
+  /** Creates or updates every shard. Lists can't be read until this has been done. */
+  async define(definition: object, options?: O.ForceOptions): Promise<void> {
+    await this.#onAll((shard) => shard.define(definition, options));
+  }
+
+  async tick(time?: Time, options?: O.ForceOptions): Promise<Date> {
+    const times = await this.#onAll((shard) => shard.tick(time, options));
+    return new Date(Math.max(...times.map(Number)));
+  }
+
+  async clear(window: string, options?: O.ClearOptions): Promise<void> {
+    await settle(this.#shards);
+    await this.#onAll((shard) => shard.clear(window, options));
+  }
+
+  async view(item: Id, actor: Id, options?: O.EventOptions): Promise<boolean> {
+    return this.shard(item).view(item, actor, options);
+  }
+
+  async like(item: Id, actor: Id, options?: O.EventOptions): Promise<boolean> {
+    return this.shard(item).like(item, actor, options);
+  }
+
+  async unlike(item: Id, actor: Id, options?: O.EventOptions): Promise<boolean> {
+    return this.shard(item).unlike(item, actor, options);
+  }
+
+  async rate(
+    item: Id,
+    actor: Id,
+    value: number | string,
+    options?: O.EventOptions,
+  ): Promise<boolean> {
+    return this.shard(item).rate(item, actor, value, options);
+  }
+
+  async add(signal: string, item: Id, actor: Id, options?: O.AddOptions): Promise<boolean> {
+    return this.shard(item).add(signal, item, actor, options);
+  }
+
+  async undo(signal: string, item: Id, actor: Id, options?: O.EventOptions): Promise<boolean> {
+    return this.shard(item).undo(signal, item, actor, options);
+  }
+
+  async madd(
+    signal: string,
+    events: readonly O.Event[],
+    options?: O.TimingOptions,
+  ): Promise<(R.Outcome | HotError)[]> {
+    return scatter(
+      this.#shards,
+      events,
+      ([item]) => item,
+      (shard, own) => shard.madd(signal, own, options),
+    );
+  }
+
+  async top(count: number, options: O.SplitPageOptions = {}): Promise<ReturnedId<Binary>[]> {
+    return (await this.topWithScores(count, options)).map(({ item }) => item);
+  }
+
+  async topWithScores(
+    count: number,
+    options: O.SplitPageOptions = {},
+  ): Promise<R.Scored<ReturnedId<Binary>>[]> {
+    return (await this.#scores(count, options)).map(this.#form.scored);
+  }
+
+  async topWithDetails(
+    count: number,
+    options: O.SplitPageOptions = {},
+  ): Promise<R.Details<ReturnedId<Binary>>[]> {
+    return (await this.#details(count, options)).map(this.#form.details);
+  }
+
+  topIterator(
+    options: O.ListOptions & O.IteratorOptions = {},
+  ): AsyncGenerator<R.Scored<ReturnedId<Binary>>, void> {
+    return paginate(this.#scores.bind(this), this.#form.scored, options);
+  }
+
+  topIteratorWithDetails(
+    options: O.ListOptions & O.IteratorOptions = {},
+  ): AsyncGenerator<R.Details<ReturnedId<Binary>>, void> {
+    return paginate(this.#details.bind(this), this.#form.details, options);
+  }
+
+  async get(item: Id, options: O.ListOptions = {}): Promise<R.Details<ReturnedId<Binary>> | null> {
+    const [details = null] = await this.mget([item], options);
+    return details;
+  }
+
+  async mget(
+    items: readonly Id[],
+    options: O.ListOptions = {},
+  ): Promise<(R.Details<ReturnedId<Binary>> | null)[]> {
+    const rows = await (await this.#list(options)).lookUp(several(items));
+    return rows.map((row) => row && this.#form.details(row));
+  }
+
+  async card(options: O.ListOptions = {}): Promise<number> {
+    return (await this.#list(options)).length();
+  }
+
+  async groups(
+    field: string,
+    count: number,
+    { offset = 0, top = 0, ...options }: O.GroupOptions = {},
+  ): Promise<R.Group<ReturnedId<Binary>, ReturnedId<Binary>>[]> {
+    const groups = await mergedGroups(
+      await this.#list(options),
+      (shard, ...rest) => shard.groups(field, ...rest),
+      field,
+      { count, offset, top },
+    );
+    const { id } = this.#form;
+    return groups.map((group) => ({ ...group, group: id(group.group), top: group.top.map(id) }));
+  }
+
+  async numberGroups(
+    field: string,
+    count: number,
+    { offset = 0, top = 0, ...options }: O.GroupOptions = {},
+  ): Promise<R.Group<number, ReturnedId<Binary>>[]> {
+    const groups = await mergedGroups(
+      await this.#list(options),
+      (shard, ...rest) => shard.numberGroups(field, ...rest),
+      field,
+      { count, offset, top },
+    );
+    return groups.map((group) => ({ ...group, top: group.top.map(this.#form.id) }));
+  }
+
+  async history(item: Id, options?: O.WindowOptions): Promise<R.Point[]> {
+    return this.shard(item).history(item, options);
+  }
+
+  async *scan(options?: O.IteratorOptions): AsyncGenerator<ReturnedId<Binary>, void> {
+    for (const shard of this.shards) yield* shard.scan(options);
+  }
+
+  async set(item: Id, update: O.ItemUpdate): Promise<boolean> {
+    return this.shard(item).set(item, update);
+  }
+
+  async hide(items: readonly Id[]): Promise<number> {
+    return sum(await this.#onOwn(items, (shard, own) => shard.hide(own)));
+  }
+
+  async show(items: readonly Id[]): Promise<number> {
+    return sum(await this.#onOwn(items, (shard, own) => shard.show(own)));
+  }
+
+  async delete(items: readonly Id[]): Promise<void> {
+    await this.#onOwn(items, (shard, own) => shard.delete(own));
+  }
+
+  async items(
+    signal: string,
+    actor: Id,
+    count: number,
+    { offset = 0, ...options }: O.FilterOptions & O.OffsetOptions = {},
+  ): Promise<ReturnedId<Binary>[]> {
+    checkPage(count, offset);
+    checkedWindow(await settle(this.#shards), options);
+    const shares = await this.#onAll((shard) =>
+      shard.itemsWithDetails(signal, actor, offset + count, options),
+    );
+    const rows = shares.flat().sort(newestFirst);
+    return rows.slice(offset, offset + count).map(({ item }) => this.#form.id(item));
+  }
+
+  async actors(
+    signal: string,
+    item: Id,
+    count: number,
+    options?: O.OffsetOptions,
+  ): Promise<R.ActorState<ReturnedId<Binary>>[]> {
+    return this.shard(item).actors(signal, item, count, options);
+  }
+
+  async merge(source: Id, target: Id): Promise<number> {
+    return sum(await this.#onAll((shard) => shard.merge(source, target)));
+  }
+
+  async block(actors: readonly Id[]): Promise<number> {
+    return Math.max(...(await this.#onAll((shard) => shard.block(actors))));
+  }
+
+  async unblock(actors: readonly Id[]): Promise<number> {
+    return Math.max(...(await this.#onAll((shard) => shard.unblock(actors))));
+  }
+
+  async forget(actor: Id, options?: O.SignalOptions): Promise<number> {
+    await settle(this.#shards);
+    return sum(await this.#onAll((shard) => shard.forget(actor, options)));
+  }
+
+  async retract(actor: Id, options?: O.SignalOptions): Promise<R.Retraction> {
+    const parts = await this.#onAll((shard) => shard.retract(actor, options));
+    return {
+      events: sum(parts.map(({ events }) => events)),
+      states: sum(parts.map(({ states }) => states)),
+    };
+  }
+
+  async importValue(
+    window: string,
+    signal: string,
+    item: Id,
+    value: number | string,
+    options?: Pick<O.TimingOptions, "at">,
+  ): Promise<boolean> {
+    return this.shard(item).importValue(window, signal, item, value, options);
+  }
+
+  #onAll<T>(ask: (shard: Shard) => Promise<T>): Promise<T[]> {
+    return Promise.all(this.#shards.map(ask));
+  }
+
+  #onOwn<T>(items: readonly Id[], ask: (shard: Shard, own: Id[]) => Promise<T>): Promise<T[]> {
+    return Promise.all(
+      deal(this.#shards, several(items), (item) => item).map((share) => ask(...share)),
+    );
+  }
+
+  async #list(options: O.ListOptions): Promise<MergedList> {
+    return new MergedList(this.#shards, await settle(this.#shards), options);
+  }
+
+  async #scores(count: number, { offset, after, ...options }: O.SplitPageOptions) {
+    return (await this.#list(options)).scores(count, { offset, after });
+  }
+
+  async #details(count: number, { offset, after, ...options }: O.SplitPageOptions) {
+    return (await this.#list(options)).details(count, { offset, after });
+  }
+}
+
+/** Those with no time come last. */
+function newestFirst(a: R.Details<Buffer>, b: R.Details<Buffer>): number {
+  return (b.at?.getTime() ?? -1) - (a.at?.getTime() ?? -1) || a.item.compare(b.item);
+}

@@ -1,0 +1,89 @@
+import { promisify } from "node:util";
+import { slotOf } from "./slot.js";
+import { open, prefixed } from "./transport.js";
+import type { Argument, Connectable, Send, Transport } from "./transport.js";
+
+// These name only what is used, so that the declarations need no particular ioredis, or any.
+
+interface Caller {
+  options: { keyPrefix?: Argument | undefined };
+  call: (name: string, args: Argument[]) => Promise<unknown>;
+  callBuffer: (name: string, args: Argument[]) => Promise<unknown>;
+}
+
+export interface IORedis extends Caller, Connectable {
+  options: Caller["options"] & { host?: string | undefined; port?: number | undefined };
+  duplicate(overrides: object): IORedis;
+  disconnect(): void;
+}
+
+export interface IORedisCluster extends Caller, Connectable {
+  status: string;
+  slots: string[][];
+  nodes(): IORedis[];
+  refreshSlotsCache(callback: (error?: Error | null) => void): void;
+  sendCommand(command: { getKeys(): Argument[] }): unknown;
+}
+
+export function overIORedis(client: IORedis | IORedisCluster, name: string): Transport {
+  const key = prefixed(client.options.keyPrefix, name);
+  if (!("nodes" in client)) {
+    return { key, send: sender(client), connect: (signal) => connectLike(client, signal) };
+  }
+  return {
+    key,
+    send: sender(routed(client, key)),
+    connect: async (signal) => connectLike(await findPrimary(client, key), signal),
+  };
+}
+
+function sender(caller: Caller): Send {
+  return ([name, ...args], binary) =>
+    binary ? caller.callBuffer(name, args) : caller.call(name, args);
+}
+
+/**
+ * A stand-in for the cluster that tells each command its key. ioredis knows the keys of built-in
+ * commands only, and would send these to a random node. An automatic pipeline makes its commands
+ * out of reach, so they bypass it.
+ */
+function routed(cluster: IORedisCluster, key: Argument) {
+  const getKeys = () => [key];
+  return {
+    options: { ...cluster.options, enableAutoPipelining: false },
+    call: cluster.call,
+    callBuffer: cluster.callBuffer,
+    sendCommand: (command: object) => cluster.sendCommand(Object.assign(command, { getKeys })),
+  };
+}
+
+async function findPrimary(cluster: IORedisCluster, key: Argument): Promise<IORedis> {
+  // Under lazyConnect it has no nodes to ask yet.
+  if (cluster.status === "wait") await cluster.connect();
+  await promisify(cluster.refreshSlotsCache.bind(cluster))();
+  const address = cluster.slots[slotOf(key)]?.[0];
+  const primary = cluster
+    .nodes()
+    .find(({ options }) => [options.host, options.port].join(":") === address);
+  if (!primary) throw new Error("No node serves the board's slot");
+  return primary;
+}
+
+async function connectLike(client: IORedis, signal: AbortSignal): Promise<Send> {
+  signal.throwIfAborted();
+  const own = client.duplicate({
+    lazyConnect: true,
+    retryStrategy: null,
+    reconnectOnError: null,
+    commandTimeout: undefined,
+    socketTimeout: undefined,
+    disconnectTimeout: 0,
+    // A handoff would swap the connection between a DRAIN and its ACK.
+    maintNotifications: "disabled",
+  });
+  signal.addEventListener("abort", () => {
+    own.disconnect();
+  });
+  await open(own);
+  return sender(own);
+}

@@ -1,0 +1,131 @@
+import { slotOf } from "./slot.js";
+import { open, prefixed } from "./transport.js";
+import type { Argument, Connectable, Send, Transport } from "./transport.js";
+
+// These name only what is used, so that the declarations need no particular node-redis, or any.
+
+interface Settings {
+  socket?: object | undefined;
+}
+
+interface Base extends Connectable {
+  /** The `keyPrefix` of version 6, which a pool has under no other name. */
+  readonly _keyPrefix?: Argument | undefined;
+  readonly isOpen: boolean;
+  destroy(): void;
+}
+
+export interface NodeRedis extends Base {
+  readonly options: Settings | undefined;
+  sendCommand(args: Argument[], options: object): Promise<unknown>;
+  duplicate(overrides: object): NodeRedis;
+}
+
+export interface NodeRedisPool extends Base {
+  sendCommand(args: Argument[], options: object): Promise<unknown>;
+  execute(task: (client: NodeRedis) => NodeRedis): Promise<NodeRedis>;
+}
+
+interface ClusterNode {
+  client?: NodeRedis | undefined;
+}
+
+export interface NodeRedisCluster extends Base {
+  readonly _options: { rootNodes: Settings[]; defaults?: Settings | undefined };
+  readonly masters: ClusterNode[];
+  readonly slots: { master: ClusterNode }[];
+  sendCommand(
+    key: Argument,
+    readonly: boolean,
+    args: Argument[],
+    options: object,
+  ): Promise<unknown>;
+  nodeClient(node: ClusterNode): NodeRedis | Promise<NodeRedis>;
+  duplicate(overrides: object): NodeRedisCluster;
+}
+
+// RESP's type bytes, by which a type mapping goes.
+const BLOB_STRING = 0x24;
+const MAP = 0x25;
+const DOUBLE = 0x2c;
+
+// Version 5 parses doubles inexactly, which would break paging by score. Flat maps are quickest.
+const TEXT = { typeMapping: { [DOUBLE]: String, [MAP]: Array } };
+const BINARY = { typeMapping: { ...TEXT.typeMapping, [BLOB_STRING]: Buffer } };
+
+export function overNodeRedis(
+  client: NodeRedis | NodeRedisPool | NodeRedisCluster,
+  name: string,
+): Transport {
+  const key = prefixed(client._keyPrefix, name);
+  if ("masters" in client) {
+    return {
+      key,
+      send: (command, binary) => client.sendCommand(key, false, command, binary ? BINARY : TEXT),
+      connect: (signal) => connectToPrimary(client, key, signal),
+    };
+  }
+  return {
+    key,
+    send: (command, binary) => client.sendCommand(command, binary ? BINARY : TEXT),
+    connect: async (signal) =>
+      connectLike("execute" in client ? await client.execute((member) => member) : client, signal),
+  };
+}
+
+async function connectLike(client: NodeRedis, signal: AbortSignal): Promise<Send> {
+  const own = client.duplicate(forStream(client.options, signal));
+  await openUntil(own, signal);
+  return patientSender(own);
+}
+
+/** A cluster can't be told to refresh its slot map, so a copy of it fetches a new one. */
+async function connectToPrimary(
+  cluster: NodeRedisCluster,
+  key: Argument,
+  signal: AbortSignal,
+): Promise<Send> {
+  const { rootNodes, defaults } = cluster._options;
+  // The root nodes may be the ones that failed.
+  const known = cluster.masters.flatMap(({ client }) =>
+    client ? [{ socket: client.options?.socket }] : [],
+  );
+  const own = cluster.duplicate({
+    rootNodes: [...rootNodes, ...known],
+    defaults: { ...defaults, ...forStream(defaults, signal) },
+    minimizeConnections: true,
+    clientSideCache: undefined,
+  });
+  await openUntil(own, signal);
+  const shard = own.slots[slotOf(key)];
+  if (!shard) throw new Error("No node serves the board's slot");
+  return patientSender(await own.nodeClient(shard.master));
+}
+
+function forStream(settings: Settings | undefined, signal: AbortSignal) {
+  return {
+    // The signal reaches a socket that is still connecting, which `destroy` does not.
+    socket: { ...settings?.socket, reconnectStrategy: false, socketTimeout: undefined, signal },
+    clientSideCache: undefined,
+    pingInterval: undefined,
+    // A handoff would swap the connection between a DRAIN and its ACK.
+    maintNotifications: "disabled",
+  };
+}
+
+function openUntil(client: Base, signal: AbortSignal): Promise<unknown> {
+  signal.throwIfAborted();
+  signal.addEventListener("abort", () => {
+    if (client.isOpen) client.destroy();
+  });
+  return open(client);
+}
+
+function patientSender(client: NodeRedis): Send {
+  return (command, binary) =>
+    client.sendCommand(command, {
+      ...(binary ? BINARY : TEXT),
+      timeout: undefined,
+      abortSignal: undefined,
+    });
+}

@@ -1,0 +1,117 @@
+import assert from "node:assert/strict";
+import { after, before, describe, it, type TestContext } from "node:test";
+import { Cluster, Redis } from "ioredis";
+import { createClient, createClientPool, RESP_TYPES } from "redis";
+import { Board } from "../src/index.js";
+import { slotOf } from "../src/transport/slot.js";
+import { HOST, libraries, type Library, type Settings } from "./libraries.js";
+import { startCluster, startServer, type Server } from "./servers.js";
+
+let single: Server;
+let cluster: [Server, Server];
+let all: Server[];
+
+before(async () => {
+  [single, cluster] = await Promise.all([startServer(), startCluster()]);
+  all = [single, ...cluster];
+});
+after(() => Promise.all(all.map((server) => server.stop())));
+
+async function connect(t: TestContext, library: Library, settings: Omit<Settings, "port">) {
+  const { port } = settings.cluster ? cluster[0] : single;
+  const { client, close } = await libraries[library]({ port, ...settings });
+  t.after(close);
+  await reset();
+  return client;
+}
+
+async function reset() {
+  await Promise.all(all.flatMap(({ admin }) => [admin.flushall(), admin.config("RESETSTAT")]));
+}
+
+async function keys() {
+  return (await Promise.all(all.map(({ admin }) => admin.keys("*")))).flat().sort();
+}
+
+async function assertNoRedirects() {
+  for (const { admin } of cluster) assert.doesNotMatch(await admin.info("errorstats"), /MOVED/);
+}
+
+/** A write, a read and a stream, which between them take every path to the server. */
+async function exercise(board: Board) {
+  assert.equal(await board.like("kettle", "ann"), true);
+  const details = await board.get("kettle", { viewer: "ann" });
+  assert.deepEqual([details?.score, details?.mine], [0.7, { like: 1, view: 0 }]);
+  const updates = board.watch(1);
+  const { value } = await updates.next();
+  await updates.return();
+  assert.deepEqual(value?.items, ["kettle"]);
+}
+
+const NAMES = ["a", "b", "c", "d", "e", "f", "g", "h"];
+
+describe("keyPrefix", () => {
+  for (const library of ["node-redis", "ioredis", "ioredis-5"] as const) {
+    for (const cluster of [false, true]) {
+      it(`applies once on ${library}${cluster ? " in a cluster" : ""}`, async (t) => {
+        const client = await connect(t, library, { cluster, keyPrefix: "app:" });
+        for (const name of NAMES) await exercise(new Board(client, name));
+        assert.deepEqual(
+          await keys(),
+          NAMES.map((name) => `app:${name}`),
+        );
+        await assertNoRedirects();
+      });
+    }
+  }
+});
+
+describe("enableAutoPipelining", () => {
+  for (const library of ["ioredis", "ioredis-5"] as const) {
+    for (const cluster of [false, true]) {
+      it(`works on ${library}${cluster ? " in a cluster" : ""}`, async (t) => {
+        const client = await connect(t, library, { cluster, enableAutoPipelining: true });
+        await Promise.all(NAMES.map((name) => exercise(new Board(client, name))));
+        await assertNoRedirects();
+      });
+    }
+  }
+});
+
+describe("other clients", () => {
+  it("takes a node-redis pool, with a Buffer for its prefix", async (t) => {
+    const socket = { host: HOST, port: single.port };
+    const pool = createClientPool({ socket, keyPrefix: Buffer.from("app:") });
+    await Promise.all([pool.connect(), reset()]);
+    t.after(() => pool.close());
+    await exercise(new Board(pool, "shop"));
+    assert.deepEqual(await keys(), ["app:shop"]);
+  });
+
+  it("is unaffected by a node-redis type mapping", async (t) => {
+    const client = await createClient({ socket: { host: HOST, port: single.port } }).connect();
+    t.after(() => client.close());
+    const mapping = { [RESP_TYPES.BLOB_STRING]: Buffer, [RESP_TYPES.MAP]: Map };
+    await exercise(new Board(client.withTypeMapping(mapping), "mapped"));
+  });
+
+  it("reads ioredis's RESP3 mapping, and its numbers as strings", async (t) => {
+    const client = new Redis(single.port, HOST, { replyMapping: "resp3", stringNumbers: true });
+    t.after(() => client.quit());
+    await exercise(new Board(client, "objects"));
+  });
+
+  it("starts a stream on a lazy ioredis cluster", async (t) => {
+    const client = new Cluster([{ host: HOST, port: cluster[0].port }], { lazyConnect: true });
+    t.after(() => client.quit());
+    const updates = new Board(client, "lazy").watch(1);
+    assert.deepEqual((await updates.next()).value?.items, []);
+    await updates.return();
+  });
+});
+
+it("finds the slot that the server does", async () => {
+  for (const key of ["shop", "{a}:b", "a{}{b}", "a{b}{c}", "{{a}}", "a}{", "é".repeat(99), ""]) {
+    assert.equal(slotOf(key), await cluster[0].admin.cluster("KEYSLOT", key), key);
+  }
+});

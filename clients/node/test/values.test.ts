@@ -1,0 +1,103 @@
+import assert from "node:assert/strict";
+import { after, before, describe, it } from "node:test";
+import { Board, expr, HotError, SplitBoard, UnsupportedError } from "../src/index.js";
+import { libraries, type Connected } from "./libraries.js";
+import { startServer, type Server } from "./servers.js";
+
+const QUOTED = 'x" or true or "';
+const LAUNCH = new Date("2020-06-01T00:00:00Z");
+
+let server: Server;
+let connected: Connected;
+let board: Board;
+
+before(async () => {
+  server = await startServer();
+  connected = await libraries["node-redis"]({ port: server.port });
+  board = new Board(connected.client, "shop");
+  await board.define({ fields: { price: "number", seller: "text", added: "time" } });
+  await board.set("kettle", { data: { price: 39, seller: QUOTED, added: LAUNCH } });
+  await board.set("mug", { data: { price: 8, seller: "ann", added: "2019-01-01" } });
+  await Promise.all([board.view("kettle", "bob"), board.view("mug", "bob")]);
+});
+after(async () => {
+  connected.close();
+  await server.stop();
+});
+
+describe("expr", () => {
+  it("never lets a value become code", async () => {
+    assert.deepEqual(await board.top(5, { filter: expr`.seller == ${QUOTED}` }), ["kettle"]);
+  });
+
+  it("sends arrays and dates", async () => {
+    assert.deepEqual(await board.top(5, { filter: expr`.price in ${[8, 9]}` }), ["mug"]);
+    assert.deepEqual(await board.top(5, { filter: expr`.added in ${[LAUNCH]}` }), ["kettle"]);
+    assert.deepEqual(await board.top(5, { filter: expr`.added < ${LAUNCH}` }), ["mug"]);
+  });
+
+  it("keeps the values of filter, by and params apart", async () => {
+    const page = await board.topWithScores(5, {
+      filter: expr`.price > ${1} and .price < ${10}`,
+      by: expr`.price * ${2} + $bonus`,
+      params: { bonus: 100 },
+    });
+    assert.deepEqual(page, [{ item: "mug", score: 116 }]);
+  });
+
+  it("refuses a value that JSON would turn into null", async () => {
+    await assert.rejects(board.top(5, { filter: expr`.price < ${NaN}` }), { code: "ERR" });
+  });
+
+  it("is checked by a split board as a string is", async () => {
+    const split = new SplitBoard(connected.client, "split", 2);
+    const tiers = { by: "percentile", bounds: [50] };
+    await split.define({ windows: { ever: { kind: "total", tiers } } });
+    await assert.rejects(split.top(5, { filter: expr`tier == ${1}` }), UnsupportedError);
+    assert.deepEqual(await split.top(5, { filter: expr`item == ${"tier"}` }), []);
+  });
+});
+
+it("gives ids the type that the binary option implies", async () => {
+  const bytes: Buffer[] = await new Board(connected.client, "shop", { binary: true }).top(1);
+  const text: string[] = await board.top(1);
+  assert.deepEqual([bytes, text], [[Buffer.from("kettle")], ["kettle"]]);
+});
+
+it("pages past ids that a string can't hold", async () => {
+  const odd = new Board(connected.client, "odd");
+  await odd.madd(
+    "view",
+    [0x80, 0xfe, 0xff].map((byte) => [Buffer.of(byte), "ann"]),
+  );
+  let count = 0;
+  for await (const { item } of odd.topIterator({ pageSize: 1 })) {
+    assert.equal(item, "\ufffd");
+    assert.ok(++count <= 3);
+  }
+  assert.equal(count, 3);
+});
+
+it("keeps a signal that is named like a property of every object", async () => {
+  const odd = new Board(connected.client, "names");
+  await odd.define({ signals: { ["__proto__"]: { kind: "toggle" } } });
+  const { values } = await odd.addWithDetails("__proto__", "kettle", "ann");
+  assert.deepEqual(Object.entries(values), [["__proto__", 1]]);
+});
+
+it("keeps the library's error as the cause", async () => {
+  await assert.rejects(
+    new Board(connected.client, "missing").info(),
+    (error) =>
+      error instanceof HotError && error.code === "NOBOARD" && error.cause instanceof Error,
+  );
+});
+
+it("refuses one id where a list belongs", async () => {
+  const one = "kettle" as unknown as string[];
+  for (const target of [board, new SplitBoard(connected.client, "shop", 2)]) {
+    await assert.rejects(target.delete(one), TypeError);
+    await assert.rejects(target.block(one), TypeError);
+    await assert.rejects(target.set("mug", { tags: one }), TypeError);
+  }
+});
