@@ -1,0 +1,7 @@
+package io.redishot;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** An actor's toggle (1) or rating on an item. */
+public record ActorState(String actor, double state, @Nullable Instant at) {}

@@ -1,0 +1,77 @@
+package io.redishot;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.redishot.Options.Option;
+import io.redishot.Options.Word;
+import io.redishot.transport.Command;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Collects what follows the key in a command. */
+final class Arguments {
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  /** Marks an option's value as being in the ids' charset, where all else is in UTF-8. */
+  record Id(String text) {
+    Id {
+      Objects.requireNonNull(text);
+    }
+  }
+
+  private final Ids ids;
+  private final List<byte[]> words = new ArrayList<>();
+
+  Arguments(Ids ids) {
+    this.ids = ids;
+  }
+
+  Arguments add(Object value) {
+    words.add(value.toString().getBytes(UTF_8));
+    return this;
+  }
+
+  Arguments id(String id) {
+    words.add(ids.encode(id));
+    return this;
+  }
+
+  Arguments ids(Collection<String> several) {
+    several.forEach(this::id);
+    return this;
+  }
+
+  Arguments options(Option... options) {
+    for (Option option : options) {
+      Word word = (Word) option;
+      if (word.isForServer()) {
+        add(word.name());
+        for (Object value : word.values()) {
+          if (value instanceof Id id) {
+            id(id.text());
+          } else {
+            add(value);
+          }
+        }
+      }
+    }
+    return this;
+  }
+
+  Arguments eventOptions(Option... options) {
+    // An import takes no token, and needs none: it sets a total rather than adding to it.
+    if (!Word.has(options, "ID") && !Word.has(options, "IMPORT")) {
+      add("ID").add(HexFormat.of().toHexDigits(RANDOM.nextLong()));
+    }
+    return options(options);
+  }
+
+  Command toCommand(String name, @Nullable String key) {
+    return new Command(name, key, words);
+  }
+}

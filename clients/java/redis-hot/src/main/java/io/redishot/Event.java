@@ -1,0 +1,4 @@
+package io.redishot;
+
+/** One of the events of a {@code madd}. */
+public record Event(String item, String actor) {}

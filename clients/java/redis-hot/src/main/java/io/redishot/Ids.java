@@ -1,0 +1,55 @@
+package io.redishot;
+
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
+import java.util.Arrays;
+
+/** Ids to and from bytes. A byte that the charset can't read is kept as a lone low surrogate. */
+record Ids(Charset charset) {
+  private static final char REPLACEMENT = 0xFFFD;
+
+  byte[] encode(String id) {
+    byte[] bytes = id.getBytes(charset);
+    for (byte each : bytes) {
+      if (each == '?') {
+        return encodeExactly(id);
+      }
+    }
+    return bytes;
+  }
+
+  String decode(byte[] bytes) {
+    String id = new String(bytes, charset);
+    return id.indexOf(REPLACEMENT) < 0 ? id : decodeExactly(bytes);
+  }
+
+  /** The server's order, which is not that of UTF-16. */
+  int compare(String first, String second) {
+    return Arrays.compareUnsigned(encode(first), encode(second));
+  }
+
+  private byte[] encodeExactly(String id) {
+    var encoder = charset.newEncoder();
+    var in = CharBuffer.wrap(id);
+    var out = ByteBuffer.allocate((int) Math.ceil(encoder.maxBytesPerChar() * id.length()));
+    while (encoder.encode(in, out, true).isError()) {
+      int kept = in.get() - Character.MIN_LOW_SURROGATE;
+      if (kept < 0 || kept > 0xFF) {
+        throw new IllegalArgumentException("The id " + id + " can't be written in " + charset);
+      }
+      out.put((byte) kept);
+    }
+    return Arrays.copyOf(out.array(), out.position());
+  }
+
+  private String decodeExactly(byte[] bytes) {
+    var decoder = charset.newDecoder();
+    var in = ByteBuffer.wrap(bytes);
+    var out = CharBuffer.allocate((int) Math.ceil(decoder.maxCharsPerByte() * bytes.length));
+    while (decoder.decode(in, out, true).isError()) {
+      out.put((char) (Character.MIN_LOW_SURROGATE + Byte.toUnsignedInt(in.get())));
+    }
+    return out.flip().toString();
+  }
+}

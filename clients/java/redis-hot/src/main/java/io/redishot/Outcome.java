@@ -1,0 +1,9 @@
+package io.redishot;
+
+/** What became of an event. */
+public enum Outcome {
+  COUNTED,
+  DUPLICATE,
+  LIMITED,
+  BLOCKED
+}

@@ -1,0 +1,62 @@
+package io.redishot.jedis;
+
+import io.redishot.transport.Command;
+import io.redishot.transport.Link;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisDataException;
+import redis.clients.jedis.util.Pool;
+
+/** A Jedis connection that belongs to no pool. */
+final class JedisLink implements Link {
+  private final Connection connection;
+  private final Function<Command, CommandArguments> encoder;
+
+  JedisLink(Connection connection, Function<Command, CommandArguments> encoder, Duration patience) {
+    this.connection = connection;
+    this.encoder = encoder;
+    connection.setSoTimeout((int) Math.min(patience.toMillis(), Integer.MAX_VALUE));
+  }
+
+  /** Connects as the pool does, but outside it, so that subscriptions can't exhaust it. */
+  static <T> T outside(Pool<T> pool) throws IOException {
+    try {
+      return pool.getFactory().makeObject().getObject();
+    } catch (JedisDataException errorReply) {
+      throw errorReply;
+    } catch (Exception failure) {
+      throw new IOException(failure);
+    }
+  }
+
+  @Override
+  public @Nullable Object send(Command command) throws IOException {
+    try {
+      synchronized (this) {
+        // sendCommand would open a closed connection again.
+        if (!connection.isConnected()) {
+          throw new IOException("The connection is closed");
+        }
+        connection.sendCommand(encoder.apply(command));
+      }
+      return connection.getOne();
+    } catch (JedisConnectionException failure) {
+      throw new IOException(failure);
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    try {
+      connection.forceDisconnect();
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+}

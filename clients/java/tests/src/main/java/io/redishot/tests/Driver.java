@@ -1,0 +1,147 @@
+package io.redishot.tests;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.redishot.EventResult;
+import io.redishot.HotException;
+import io.redishot.Json;
+import io.redishot.Pending;
+import io.redishot.RedisHot;
+import io.redishot.Subscription;
+import io.redishot.transport.Transport;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.lang.reflect.RecordComponent;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Makes the calls that the shared tests ask for. tests/clients/drivers.py has the protocol. */
+final class Driver {
+  private final Transport transport;
+  private Subscription<?> subscription;
+  private Iterator<?> values;
+
+  private Driver(Transport transport) {
+    this.transport = transport;
+  }
+
+  public static void main(String[] arguments) throws IOException {
+    var libraries =
+        new Libraries(
+            Integer.parseInt(arguments[1]),
+            Integer.parseInt(arguments[2]),
+            arguments[3].equals("cluster"),
+            Duration.ofMillis(Long.parseLong(arguments[4])));
+    var driver = new Driver(libraries.transport(arguments[0]));
+    var in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    var out = new PrintStream(System.out, true, UTF_8);
+    for (String line = in.readLine(); line != null; line = in.readLine()) {
+      var request = new Request((ObjectNode) new Json(line).tree());
+      out.println(Json.of(answer(() -> driver.run(request))));
+    }
+    System.exit(0);
+  }
+
+  private Object run(Request request) throws ReflectiveOperationException {
+    JsonNode fields = request.fields();
+    var hot = new RedisHot(transport, fields.has("binary") ? ISO_8859_1 : UTF_8);
+    switch (request.call()) {
+      case "pipeline":
+        return pipeline(hot, fields.get("calls"));
+      case "next":
+        return values.hasNext() ? values.next() : null;
+      case "close":
+        subscription.close();
+        return null;
+      default:
+        Object result =
+            request.invokeOn(
+                fields.has("shards")
+                    ? hot.splitBoard(request.board(), fields.get("shards").asInt())
+                    : hot.board(request.board()));
+        if (result instanceof Subscription<?> opened) {
+          subscription = opened;
+          values = opened.iterator();
+          return null;
+        }
+        return result;
+    }
+  }
+
+  private static Object pipeline(RedisHot hot, JsonNode calls) throws ReflectiveOperationException {
+    var pipeline = hot.pipeline();
+    List<Pending<?>> results = new ArrayList<>();
+    for (JsonNode call : calls) {
+      var request = new Request((ObjectNode) call);
+      results.add((Pending<?>) request.invokeOn(pipeline.board(request.board())));
+    }
+    pipeline.execute();
+    return results.stream().map(pending -> answer(pending::get));
+  }
+
+  private static Map<String, ?> answer(Callable<?> call) {
+    try {
+      return Collections.singletonMap("result", plain(call.call()));
+    } catch (HotException refusal) {
+      return Map.of("error", refusal.code());
+    } catch (UnsupportedOperationException refusal) {
+      return Map.of("error", "UNSUPPORTED");
+    } catch (Exception failure) {
+      return Map.of(
+          "failure",
+          Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
+              .toList()
+              .toString());
+    }
+  }
+
+  private static Object plain(Object value) {
+    if (value instanceof Optional<?> optional) {
+      return plain(optional.orElse(null));
+    } else if (value instanceof List<?> list) {
+      return plain(list.stream());
+    } else if (value instanceof Stream<?> stream) {
+      return stream.map(Driver::plain).toList();
+    } else if (value instanceof Enum<?> constant) {
+      return constant.name().toLowerCase(Locale.ROOT);
+    } else if (value instanceof Duration duration) {
+      return duration.toMillis();
+    } else if (value instanceof BigDecimal delta) {
+      return delta.toPlainString();
+    } else if (value instanceof EventResult result) {
+      return result.error() == null
+          ? plain(result.outcome())
+          : Map.of("error", result.error().code());
+    }
+    return value instanceof Record record && !(value instanceof Json) ? fields(record) : value;
+  }
+
+  private static Map<String, Object> fields(Record record) {
+    Map<String, Object> fields = new HashMap<>();
+    for (RecordComponent field : record.getClass().getRecordComponents()) {
+      try {
+        String name = field.getName().replaceAll("[A-Z]", "_$0").toLowerCase(Locale.ROOT);
+        fields.put(name, plain(field.getAccessor().invoke(record)));
+      } catch (ReflectiveOperationException failure) {
+        throw new IllegalStateException(failure);
+      }
+    }
+    return fields;
+  }
+}
