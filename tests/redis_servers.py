@@ -148,3 +148,20 @@ class Cluster:
         """A new cluster client: RESP2 and bytes, unless `settings` say otherwise."""
         defaults: dict[str, Any] = {"protocol": 2, "socket_timeout": 60}
         return redis.RedisCluster(HOST, self.nodes[0].port, **(defaults | settings))
+
+    def move_slot(self, key: str, meanwhile: Callable[[], object] = lambda: None) -> None:
+        """Reshard the key's slot to the next node, calling `meanwhile` at each stage."""
+        slot = self.nodes[0].call("CLUSTER", "KEYSLOT", key)
+        [source] = (node for node in self.nodes if node.call("CLUSTER", "COUNTKEYSINSLOT", slot))
+        target = self.nodes[(self.nodes.index(source) + 1) % len(self.nodes)]
+        source_id, target_id = source.call("CLUSTER", "MYID"), target.call("CLUSTER", "MYID")
+
+        target.call("CLUSTER", "SETSLOT", slot, "IMPORTING", source_id)
+        source.call("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
+        meanwhile()
+        assert source.call("MIGRATE", target.host, target.port, key, 0, 30_000) == "OK"
+        meanwhile()
+        for node in [target, *(node for node in self.nodes if node is not target)]:
+            node.call("CLUSTER", "SETSLOT", slot, "NODE", target_id)
+        meanwhile()
+        assert target.call("CLUSTER", "COUNTKEYSINSLOT", slot) == 1

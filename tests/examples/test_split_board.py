@@ -73,28 +73,6 @@ class Pair:
         assert sum(shards) == single
 
 
-def move_slot(cluster, key, meanwhile):
-    """Reshard the key's slot to the next node, calling `meanwhile` at each stage."""
-    slot = cluster.nodes[0].call("CLUSTER", "KEYSLOT", key)
-    [index] = [
-        index
-        for index, node in enumerate(cluster.nodes)
-        if node.call("CLUSTER", "COUNTKEYSINSLOT", slot)
-    ]
-    source, target = cluster.nodes[index], cluster.nodes[(index + 1) % len(cluster.nodes)]
-    source_id, target_id = source.call("CLUSTER", "MYID"), target.call("CLUSTER", "MYID")
-
-    target.call("CLUSTER", "SETSLOT", slot, "IMPORTING", source_id)
-    source.call("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
-    meanwhile()
-    assert source.call("MIGRATE", target.host, target.port, key, 0, 30_000) == "OK"
-    meanwhile()
-    for node in [target, *(node for node in cluster.nodes if node is not target)]:
-        node.call("CLUSTER", "SETSLOT", slot, "NODE", target_id)
-    meanwhile()
-    assert target.call("CLUSTER", "COUNTKEYSINSLOT", slot) == 1
-
-
 def test_merged_lists_equal_a_single_boards_through_a_resharding(cluster):
     pair = Pair(cluster)
     assert len({pair.client.get_node_from_key(key).name for key in pair.split.keys}) == 3
@@ -111,7 +89,7 @@ def test_merged_lists_equal_a_single_boards_through_a_resharding(cluster):
 
     write_and_compare()
     for key in pair.split.keys[:4]:
-        move_slot(cluster, key, write_and_compare)
+        cluster.move_slot(key, write_and_compare)
     errors = {name for node in cluster.nodes for name in node.call("INFO", "errorstats")}
     assert {"errorstat_ASK", "errorstat_MOVED"} <= errors
 

@@ -140,7 +140,8 @@ class Driver:
 
 async def main():
     driver = Driver(*sys.argv[1:])
-    for line in sys.stdin:
+    await settled(driver.client)
+    while line := await asyncio.to_thread(sys.stdin.readline):
         try:
             reply = await driver.answer(json.loads(line))
         except Exception as error:

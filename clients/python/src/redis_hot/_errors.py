@@ -49,7 +49,7 @@ class UnsupportedError(ValueError):
 
 _BY_CODE: dict[str, type[HotError]] = {kind.code: kind for kind in HotError.__subclasses__()}
 # redis-py takes ERR off a message, and leaves these on.
-_SERVER_CODES = {"BUSY", "MISCONF", "NOREPLICAS", "UNBLOCKED"}
+_SERVER_CODES = {"ASK", "BUSY", "MISCONF", "MOVED", "NOREPLICAS", "UNBLOCKED"}
 
 
 def first_word(error: Exception | str) -> str:

@@ -1,0 +1,33 @@
+import contextlib
+
+import pytest
+
+from drivers import LIBRARIES, RESP2_ONLY, Driver
+from relay import Relay
+
+
+@pytest.fixture(params=LIBRARIES)
+def library(request):
+    return request.param
+
+
+@pytest.fixture
+def start_driver(library):
+    """Starts drivers of `library`, by default in the newest protocol that it speaks."""
+    started = []
+
+    def start(port, **settings):
+        # In RESP3, redis-py 5 follows no redirection, for any command.
+        protocol = 2 if library in RESP2_ONLY or library.startswith("redis-py-5") else 3
+        started.append(Driver(library, port, **({"protocol": protocol} | settings)))
+        return started[-1]
+
+    yield start
+    for driver in started:
+        driver.stop()
+
+
+@pytest.fixture
+def relay(server):
+    with contextlib.closing(Relay(server)) as opened:
+        yield opened

@@ -1,0 +1,90 @@
+"""Each client behind one interface, so that a test is written once for all three.
+
+A driver is a program that makes a client's calls. Its arguments are LIBRARY, PORT, the protocol
+(2 or 3), `single` or `cluster`, and the library's command timeout in milliseconds. It answers
+each line of JSON on its standard input with another:
+
+    {"board": "shop", "call": "top", "count": 5, "window": "ever"}  ->  {"result": ["kettle"]}
+
+- Names are the Python client's. Times and durations are milliseconds, and a `delta` is a string.
+- With "shards" the board is a split one. With "binary", each character of an id is one byte.
+- A refusal is {"error": CODE}, or UNSUPPORTED from a split board. Any other is {"failure": text}.
+- {"call": "pipeline", "calls": [...]} gives an answer for each call.
+- An iterator gives all its values. `watch...` and `batches` open a stream for `next` and `close`.
+"""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+
+from redis_servers import ROOT
+
+PYTHON = ["redis-py", "redis-py-asyncio", "redis-py-decoded", "redis-py-5", "redis-py-5-asyncio"]
+NODE = ["node-redis", "ioredis", "node-redis-5", "ioredis-5"]
+JAVA = ["lettuce", "jedis", "spring-lettuce", "spring-jedis"]
+LIBRARIES = PYTHON + NODE + JAVA
+RESP2_ONLY = {"ioredis-5"}
+
+
+def program(library, name):
+    """The command and environment of a client's `driver` or `bench`."""
+    if library in NODE:
+        return ["node", f"clients/node/build/test/{name}.js", library], os.environ
+    if library in JAVA:
+        return ["java", f"@clients/java/target/{name}.args", library], os.environ
+    path = ["clients/python/src"]
+    if library.startswith("redis-py-5"):
+        path.append(".venv/redis-py-5")
+        assert (ROOT / path[-1]).exists(), "run `scripts/test clients`, which installs redis-py 5"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(path)}
+    return [sys.executable, f"clients/python/tests/{name}.py", library], environment
+
+
+class Driver:
+    def __init__(self, library, port, protocol=2, topology="single", timeout=60_000):
+        command, environment = program(library, "driver")
+        self._process = subprocess.Popen(
+            [*command, str(port), str(protocol), topology, str(timeout)],
+            cwd=ROOT,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        self._lines = queue.Queue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self):
+        for line in self._process.stdout:
+            self._lines.put(line)
+        self._lines.put('{"failure": "the driver has exited"}')
+
+    def send(self, call, /, **arguments):
+        print(json.dumps({"call": call, **arguments}), file=self._process.stdin, flush=True)
+
+    def receive(self):
+        return json.loads(self._lines.get(timeout=90))
+
+    def has_answered(self):
+        return not self._lines.empty()
+
+    def ask(self, call, /, **arguments):
+        self.send(call, **arguments)
+        return self.receive()
+
+    def result(self):
+        answer = self.receive()
+        assert "result" in answer, answer
+        return answer["result"]
+
+    def __call__(self, call, /, **arguments):
+        """The result of a call that must succeed."""
+        self.send(call, **arguments)
+        return self.result()
+
+    def stop(self):
+        self._process.kill()
+        self._process.wait()

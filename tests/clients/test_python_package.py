@@ -1,0 +1,133 @@
+"""The Python client as a package, and what only it has."""
+
+import asyncio
+import os
+import re
+import subprocess
+import sys
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import pytest
+import redis.asyncio
+
+from redis_hot import AsyncBoard, AsyncPipeline, Board, LateError, NoBoardError, Pipeline
+from redis_servers import ROOT, wait_until
+
+PACKAGE = ROOT / "clients/python"
+TYPES = """
+from collections.abc import AsyncGenerator
+from typing import assert_type
+
+import redis.asyncio
+
+from redis_hot import AsyncBoard, AsyncSplitBoard, Details, Pending, Update
+
+assert_type(shop.top_with_details(5), list[Details])
+assert_type(pipeline.board("shop").card(), Pending[int])
+shop.top(5, widow="ever")  # type: ignore[call-arg]
+shop.top(5, ago="1")  # type: ignore[arg-type]
+
+
+async def use(client: redis.asyncio.RedisCluster) -> None:
+    assert_type(await AsyncSplitBoard(client, "shop", 8).top(5), list[str])
+    assert_type(AsyncBoard(client, "shop").watch(5), AsyncGenerator[Update[str], None])
+"""
+
+
+def run(*command, **settings):
+    done = subprocess.run(command, capture_output=True, text=True, **settings)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_wheel_runs_the_readmes_example_and_has_its_types(server, tmp_path):
+    readme = (PACKAGE / "README.md").read_text()
+    [(example, output)] = re.findall(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.S)
+    # The wheel is built from the source archive.
+    run(sys.executable, "-m", "build", "--outdir", tmp_path, PACKAGE)
+    python = tmp_path / "venv/bin/python"
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    run(sys.executable, "-m", "pip", "--python", python, "install", *tmp_path.glob("*.whl"))
+
+    (tmp_path / "example.py").write_text(example + TYPES)
+    environment = os.environ | {"REDIS_URL": server.url}
+    assert run(python, "-c", example, cwd=tmp_path, env=environment) == output
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", python]
+    run(*mypy, "example.py", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("protocol", [2, 3])
+def test_a_transaction_with_other_commands_on_a_decoding_client(server, protocol):
+    client = server.client(decode_responses=True, protocol=protocol)
+    queued = client.pipeline()
+    with Pipeline(queued) as pipeline:
+        queued.set("other", "é")
+        missing = pipeline.board("shop").info()
+        liked = pipeline.board("shop").add_with_details("like", "é", 7)
+        with pytest.raises(RuntimeError, match="not been executed"):
+            liked.result()
+    assert (liked.result().item, liked.result().values) == ("é", {"like": 1, "view": 0})
+    assert client.get("other") == "é"
+    with pytest.raises(NoBoardError):
+        missing.result()
+
+
+def test_a_pipeline_that_is_left_by_an_error_sends_nothing(server):
+    def fail():
+        with Pipeline(server.client().pipeline()) as pipeline:
+            pipeline.board("shop").view("mug", "ann")
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        fail()
+    assert server.call("DBSIZE") == 0
+
+
+def test_pythons_own_values(server):
+    shop, noon = Board(server.client(), "shop"), datetime(2025, 6, 2, 12, tzinfo=UTC)
+    shop.define({"fields": {"listed": "time", "price": "number"}})
+    shop.set(7, data={"listed": noon, "price": Decimal("19.99")})
+    params = {"since": noon, "price": Decimal("19.99"), "among": {"7", "8"}}
+    test = ".listed == $since and .price == $price and item in $among"
+    assert shop.top(5, all=True, filter=test, params=params) == ["7"]
+    with pytest.raises(LateError):
+        shop.view(7, "ann", at=noon)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda shop: shop.view("mug", None), "NoneType"),
+        (lambda shop: shop.view("mug", 1.5), "float"),
+        (lambda shop: shop.view("mug", "ann", at=datetime(2025, 6, 2)), "time zone"),
+        (lambda shop: shop.hide("mug"), "several ids"),
+        (lambda shop: shop.set("mug", tags="sale"), "several ids"),
+        (lambda shop: shop.set("mug", avaliable=False), "'avaliable'"),
+        (lambda shop: shop.set("mug", data={"price": float("nan")}), "JSON"),
+    ],
+)
+def test_a_mistake_is_named_and_sends_nothing(server, call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call(Board(server.client(), "shop"))
+    assert server.call("DBSIZE") == 0
+
+
+def test_asyncio_works_beside_a_watch_and_cancels_it(server):
+    def waiters():
+        return server.call("INFO", "clients")["blocked_clients"]
+
+    async def main():
+        client = redis.asyncio.Redis.from_url(server.url, max_connections=1)
+        updates = AsyncBoard(client, "quiet").watch(5)
+        await anext(updates)
+        waiting = asyncio.ensure_future(anext(updates))
+        await asyncio.to_thread(wait_until, waiters, "the watch to wait")
+        async with AsyncPipeline(client.pipeline()) as pipeline:
+            counted = pipeline.board("shop").view("mug", "ann")
+        assert counted.result() is True
+        waiting.cancel()
+        await asyncio.to_thread(wait_until, lambda: not waiters(), "its connection to close")
+        await client.aclose()
+
+    asyncio.run(main())
