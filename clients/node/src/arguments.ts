@@ -3,6 +3,7 @@ import { expressionArguments, paramArguments } from "./expression.js";
 import type {
   AddOptions,
   ClearOptions,
+  Definition,
   Id,
   ItemUpdate,
   MovesOptions,
@@ -30,9 +31,14 @@ export function flag(keyword: string, isSet: boolean | undefined): Argument[] {
 
 /** In plain JavaScript a lone id would pass for a list, of its characters. */
 export function several(ids: readonly Id[]): readonly Id[] {
-  if (typeof ids === "string" || Buffer.isBuffer(ids))
+  if (typeof ids === "string" || Buffer.isBuffer(ids)) {
     throw new TypeError("Expected an array of ids, not one id");
+  }
   return ids;
+}
+
+export function definitionArgument(definition: Definition): string {
+  return typeof definition === "string" ? definition : JSON.stringify(definition);
 }
 
 function periodArguments({ ago, date }: PeriodOptions): Argument[] {

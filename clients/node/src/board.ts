@@ -1,6 +1,7 @@
 import {
   argument,
   clearArguments,
+  definitionArgument,
   eventArguments,
   flag,
   listArguments,
@@ -11,6 +12,7 @@ import {
 } from "./arguments.js";
 import { caller, type Call } from "./call.js";
 import * as decode from "./decode.js";
+import { AS_BYTES, AS_TEXT, type DetailsForm } from "./details.js";
 import { ack, batches, drain } from "./drain.js";
 import type { HotError } from "./errors.js";
 import { IdForm } from "./ids.js";
@@ -28,6 +30,7 @@ export class Board<Binary extends boolean = false> {
   readonly #transport: Transport;
   readonly #binary: boolean;
   readonly #form: IdForm<ReturnedId<Binary>>;
+  readonly #details: DetailsForm<ReturnedId<Binary>>;
   readonly #call: Call;
 
   constructor(
@@ -38,18 +41,19 @@ export class Board<Binary extends boolean = false> {
     this.#transport = transportFor(client, key);
     this.#binary = options.binary ?? false;
     this.#form = new IdForm(this.#binary);
+    this.#details = (this.#binary ? AS_BYTES : AS_TEXT) as DetailsForm<ReturnedId<Binary>>;
     this.#call = caller(this.#transport.send, this.#transport.key, this.#binary);
   }
 
   /** Creates the board or updates its definition. It is safe to call at every start-up. */
-  async define(definition: object, { force }: O.ForceOptions = {}): Promise<void> {
-    const args = [JSON.stringify(definition), ...flag("FORCE", force)];
+  async define(definition: O.Definition, { force }: O.ForceOptions = {}): Promise<void> {
+    const args = [definitionArgument(definition), ...flag("FORCE", force)];
     return this.#call("HOT.DEFINE", args, decode.nothing);
   }
 
   /** Checks a definition, and changes nothing. */
-  async dryRun(definition: object): Promise<R.DryRun> {
-    return this.#call("HOT.DEFINE", [JSON.stringify(definition), "DRYRUN"], decode.dryRun);
+  async dryRun(definition: O.Definition): Promise<R.DryRun> {
+    return this.#call("HOT.DEFINE", [definitionArgument(definition), "DRYRUN"], decode.dryRun);
   }
 
   async info(): Promise<R.Info> {
@@ -105,8 +109,8 @@ export class Board<Binary extends boolean = false> {
     actor: Id,
     options: O.AddOptions & O.WindowOptions = {},
   ): Promise<R.Details<ReturnedId<Binary>>> {
-    const args = [signal, item, actor, "DETAILS", ...eventArguments(options)];
-    return this.#call("HOT.ADD", args, decode.details<ReturnedId<Binary>>);
+    const args = [signal, item, actor, this.#details.keyword, ...eventArguments(options)];
+    return this.#call("HOT.ADD", args, this.#details.one);
   }
 
   /** Switches a toggle off or withdraws a rating, and says whether there was one. */
@@ -122,11 +126,11 @@ export class Board<Binary extends boolean = false> {
     actor: Id,
     options: O.EventOptions & O.WindowOptions = {},
   ): Promise<R.Details<ReturnedId<Binary>>> {
-    const args = [signal, item, actor, "DETAILS", ...eventArguments(options)];
-    return this.#call("HOT.UNDO", args, decode.details<ReturnedId<Binary>>);
+    const args = [signal, item, actor, this.#details.keyword, ...eventArguments(options)];
+    return this.#call("HOT.UNDO", args, this.#details.one);
   }
 
-  /** Records many events, with an outcome or an error for each. They carry no ids, so a resend may count twice. */
+  /** Records events, with an outcome or an error for each. With no ids, a resend may count twice. */
   async madd(
     signal: string,
     events: readonly O.Event[],
@@ -139,21 +143,21 @@ export class Board<Binary extends boolean = false> {
 
   /** A page of a list, best first. */
   async top(count: number, options: O.PageOptions = {}): Promise<ReturnedId<Binary>[]> {
-    return this.#call("HOT.TOP", ...pages.ofIds<ReturnedId<Binary>>(count, options));
+    return this.#call("HOT.TOP", ...pages.ofIds(this.#details, count, options));
   }
 
   async topWithScores(
     count: number,
     options: O.PageOptions = {},
   ): Promise<R.Scored<ReturnedId<Binary>>[]> {
-    return this.#call("HOT.TOP", ...pages.ofScores<ReturnedId<Binary>>(count, options));
+    return this.#call("HOT.TOP", ...pages.ofScores(this.#details, count, options));
   }
 
   async topWithDetails(
     count: number,
     options: O.PageOptions & O.MovesOptions = {},
   ): Promise<R.Details<ReturnedId<Binary>>[]> {
-    return this.#call("HOT.TOP", ...pages.ofDetails<ReturnedId<Binary>>(count, options));
+    return this.#call("HOT.TOP", ...pages.ofDetails(this.#details, count, options));
   }
 
   /** A whole list, fetched a page at a time. */
@@ -174,21 +178,36 @@ export class Board<Binary extends boolean = false> {
     count: number,
     options: O.WatchOptions = {},
   ): AsyncGenerator<R.Update<ReturnedId<Binary>>, void> {
-    return watch(this.#transport, this.#binary, pages.ofIds(count, options), options);
+    return watch(
+      this.#transport,
+      this.#binary,
+      pages.ofIds(this.#details, count, options),
+      options,
+    );
   }
 
   watchWithScores(
     count: number,
     options: O.WatchOptions = {},
   ): AsyncGenerator<R.Update<R.Scored<ReturnedId<Binary>>>, void> {
-    return watch(this.#transport, this.#binary, pages.ofScores(count, options), options);
+    return watch(
+      this.#transport,
+      this.#binary,
+      pages.ofScores(this.#details, count, options),
+      options,
+    );
   }
 
   watchWithDetails(
     count: number,
     options: O.WatchOptions & O.MovesOptions = {},
   ): AsyncGenerator<R.Update<R.Details<ReturnedId<Binary>>>, void> {
-    return watch(this.#transport, this.#binary, pages.ofDetails(count, options), options);
+    return watch(
+      this.#transport,
+      this.#binary,
+      pages.ofDetails(this.#details, count, options),
+      options,
+    );
   }
 
   /** One item, on the list or not. Null only if there is no board. */
@@ -196,8 +215,8 @@ export class Board<Binary extends boolean = false> {
     item: Id,
     options: O.ListOptions & O.MovesOptions = {},
   ): Promise<R.Details<ReturnedId<Binary>> | null> {
-    const details = decode.optional(decode.details<ReturnedId<Binary>>);
-    return this.#call("HOT.GET", [item, ...listArguments(options)], details);
+    const args = [item, ...this.#details.flags, ...listArguments(options)];
+    return this.#call("HOT.GET", args, this.#details.optional);
   }
 
   async mget(
@@ -206,8 +225,7 @@ export class Board<Binary extends boolean = false> {
   ): Promise<(R.Details<ReturnedId<Binary>> | null)[]> {
     if (!items.length) return [];
     const args = [String(items.length), ...several(items), ...listArguments(options)];
-    const details = decode.optional(decode.details<ReturnedId<Binary>>);
-    return this.#call("HOT.MGET", args, decode.array(details));
+    return this.#call("HOT.MGET", [...args, ...this.#details.flags], this.#details.optionals);
   }
 
   /** How many items are on a list. */
@@ -282,7 +300,7 @@ export class Board<Binary extends boolean = false> {
     count: number,
     options: O.FilterOptions & O.OffsetOptions = {},
   ): Promise<ReturnedId<Binary>[]> {
-    const [args, ids] = pages.ofIds<ReturnedId<Binary>>(count, options);
+    const [args, ids] = pages.ofIds(this.#details, count, options);
     return this.#call("HOT.ITEMS", [signal, actor, ...args], ids);
   }
 
@@ -292,7 +310,7 @@ export class Board<Binary extends boolean = false> {
     count: number,
     options: O.FilterOptions & O.OffsetOptions = {},
   ): Promise<R.Details<ReturnedId<Binary>>[]> {
-    const [args, details] = pages.ofDetails<ReturnedId<Binary>>(count, options);
+    const [args, details] = pages.ofDetails(this.#details, count, options);
     return this.#call("HOT.ITEMS", [signal, actor, ...args], details);
   }
 
@@ -381,11 +399,11 @@ export class Board<Binary extends boolean = false> {
   }
 
   #paginate<Read extends R.Scored<Buffer>, Entry>(
-    page: (count: number, options: O.PageOptions) => pages.Page<Read>,
+    page: (form: DetailsForm<Buffer>, count: number, options: O.PageOptions) => pages.Page<Read>,
     present: (entry: Read) => Entry,
     options: O.ListOptions & O.IteratorOptions,
   ) {
     const call = caller(this.#transport.send, this.#transport.key, true);
-    return paginate((...read) => call("HOT.TOP", ...page(...read)), present, options);
+    return paginate((...read) => call("HOT.TOP", ...page(AS_BYTES, ...read)), present, options);
   }
 }

@@ -60,7 +60,7 @@ function map<T>(decode: Decoder<T>): Decoder<Record<string, T>> {
 
 export const fields = map((value) => value);
 const optionalNumber = optional(number);
-const optionalTime = optional(time);
+export const optionalTime = optional(time);
 const optionalJson = optional(json);
 const numbers = map(number);
 const optionalNumbers = map(optionalNumber);

@@ -21,6 +21,13 @@ const PASSING = new Set([
   "BUSY",
 ]);
 
+function mayPass(error: unknown): boolean {
+  // This is how node-redis refuses an argument.
+  if (error instanceof TypeError) return false;
+  const code = replyCode(error);
+  return !code || PASSING.has(code) || String(error).includes("ERR max number of clients");
+}
+
 export const LOST = Symbol("lost");
 
 /** A stream's own connection to a key's primary. Only after it reports `LOST` is it another one. */
@@ -47,8 +54,7 @@ export class Link {
       this.#pause = FIRST_PAUSE;
       return result;
     } catch (error) {
-      const code = replyCode(error);
-      if (code && !PASSING.has(code)) throw error;
+      if (!mayPass(error)) throw error;
       this.#drop();
       debug("%s lost its connection: %s", this.#transport.key, error);
       await sleep(this.#pause, undefined, { signal: this.#signal });

@@ -6,6 +6,9 @@ export type Id = string | Buffer;
 /** A `Date`, or milliseconds since 1970. */
 export type Time = Date | number;
 
+/** As an object, or as JSON. */
+export type Definition = object | string;
+
 export type Event = readonly [item: Id, actor: Id];
 
 export interface BoardOptions<Binary extends boolean> {
@@ -81,7 +84,10 @@ export interface WatchOptions extends PageOptions, StreamOptions {
   etag?: string;
   /** Ends the stream after so many milliseconds with no change. */
   timeout?: number;
-  /** The milliseconds that each `HOT.BTOP` waits: 10,000 by default. Twice that means it is lost. */
+  /**
+   * The milliseconds that each `HOT.BTOP` waits: 10,000 by default. A connection that is silent for
+   * twice that, and at least a second, is replaced.
+   */
   poll?: number;
 }
 

@@ -6,8 +6,8 @@ import { libraries, type Library } from "./libraries.js";
 type Call = () => Promise<unknown>;
 
 const CALLS_A_ROUND = 20;
-const WARM_UP_MS = 400;
-const MEASURE_MS = 1000;
+const WARM_UP_MS = 1000;
+const MEASURE_MS = 2000;
 
 const random = (below: number) => Math.floor(Math.random() * below);
 const item = () => `item:${random(1000)}`;

@@ -78,7 +78,12 @@ async function nodeRedis(client: Client & { destroy(): void }): Promise<Connecte
 
 async function ioredis(client: Client & { disconnect(): void }): Promise<Connected> {
   await connect(client);
-  return { client, close: client.disconnect.bind(client) };
+  return {
+    client,
+    close: () => {
+      client.disconnect();
+    },
+  };
 }
 
 function connect(client: Client) {

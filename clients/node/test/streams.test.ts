@@ -81,6 +81,24 @@ for (const cluster of [false, true]) {
           assert.deepEqual(await board.drain(), value);
         });
 
+        it("waits for a server that has no room for it", async () => {
+          const setRoom = (room: number) =>
+            Promise.all(servers.map(({ admin }) => admin.config("SET", "maxclients", room)));
+          const refusals = async () => {
+            const stats = await Promise.all(servers.map(({ admin }) => admin.info("stats")));
+            return /rejected_connections:(?![01]\b)/.test(stats.join());
+          };
+          await Promise.all(servers.map(({ admin }) => admin.config("RESETSTAT")));
+          await setRoom(1);
+          const updates = board.watch(1);
+          const [{ value }] = await Promise.all([
+            updates.next(),
+            until(refusals).finally(() => setRoom(100)),
+          ]);
+          await updates.return();
+          assert.deepEqual(value?.items, []);
+        });
+
         it("ends the drain loop's pause on an abort", async () => {
           const controller = new AbortController();
           const waiting = board.batches({ interval: FOR_EVER, signal: controller.signal }).next();

@@ -79,10 +79,32 @@ it("pages past ids that a string can't hold", async () => {
 });
 
 it("keeps a signal that is named like a property of every object", async () => {
-  const odd = new Board(connected.client, "names");
-  await odd.define({ signals: { ["__proto__"]: { kind: "toggle" } } });
-  const { values } = await odd.addWithDetails("__proto__", "kettle", "ann");
-  assert.deepEqual(Object.entries(values), [["__proto__", 1]]);
+  for (const binary of [false, true]) {
+    const odd = new Board(connected.client, "names", { binary });
+    await odd.define('{"signals": {"__proto__": {"kind": "toggle"}}}');
+    const { values } = await odd.addWithDetails("__proto__", "kettle", "ann");
+    assert.deepEqual(Object.entries(values), [["__proto__", 1]]);
+  }
+});
+
+it("reads the same details from JSON as from a map", async () => {
+  const text = new Board(connected.client, "forms");
+  const bytes = new Board(connected.client, "forms", { binary: true });
+  const item = 'a "\\\n\0é😀';
+  assert.deepEqual([await bytes.get(item), await bytes.mget([item])], [null, [null]]);
+  await text.define({ signals: { rating: { kind: "rating", weight: 0.1, actors: true } } });
+  await text.set(item, { tags: [item], data: ["null", { large: 1e300 }] });
+  await text.rate(item, "ann", 4.7);
+  const [row] = await text.itemsWithDetails("rating", "ann", 1);
+  assert.ok(row?.at);
+  assert.deepEqual(await bytes.itemsWithDetails("rating", "ann", 1), [
+    { ...row, item: Buffer.from(item), tags: [Buffer.from(item)] },
+  ]);
+});
+
+it("ends a stream whose arguments can't be sent", async () => {
+  await assert.rejects(board.watch(1, { tags: [7 as unknown as string] }).next(), TypeError);
+  assert.throws(() => board.watch(1, { poll: Infinity }), RangeError);
 });
 
 it("keeps the library's error as the cause", async () => {

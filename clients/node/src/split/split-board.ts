@@ -38,7 +38,7 @@ export class SplitBoard<Binary extends boolean = false> {
   }
 
   /** Creates or updates every shard. Lists can't be read until this has been done. */
-  async define(definition: object, options?: O.ForceOptions): Promise<void> {
+  async define(definition: O.Definition, options?: O.ForceOptions): Promise<void> {
     await this.#onAll((shard) => shard.define(definition, options));
   }
 

@@ -18,11 +18,13 @@ interface Base extends Connectable {
 export interface NodeRedis extends Base {
   readonly options: Settings | undefined;
   sendCommand(args: Argument[], options: object): Promise<unknown>;
+  withTypeMapping(mapping: object): Pick<NodeRedis, "sendCommand">;
   duplicate(overrides: object): NodeRedis;
 }
 
 export interface NodeRedisPool extends Base {
   sendCommand(args: Argument[], options: object): Promise<unknown>;
+  withTypeMapping(mapping: object): Pick<NodeRedis, "sendCommand">;
   execute(task: (client: NodeRedis) => NodeRedis): Promise<NodeRedis>;
 }
 
@@ -65,9 +67,11 @@ export function overNodeRedis(
       connect: (signal) => connectToPrimary(client, key, signal),
     };
   }
+  // Version 6 merges each command's options into the client's, which is slow if that adds a field.
+  const mapped = client.withTypeMapping(TEXT.typeMapping);
   return {
     key,
-    send: (command, binary) => client.sendCommand(command, binary ? BINARY : TEXT),
+    send: (command, binary) => mapped.sendCommand(command, binary ? BINARY : TEXT),
     connect: async (signal) =>
       connectLike("execute" in client ? await client.execute((member) => member) : client, signal),
   };

@@ -1,0 +1,66 @@
+// Details come as JSON, which is twice as quick to send and parse, unless ids must keep their bytes.
+
+import * as decode from "./decode.js";
+import type { Details } from "./results.js";
+
+/** How to ask for details, and how to read each reply that has them. */
+export interface DetailsForm<Id> {
+  /** For the commands that give details only when asked. */
+  keyword: string;
+  /** For those that always give them. */
+  flags: string[];
+  one: decode.Decoder<Details<Id>>;
+  page: decode.Decoder<Details<Id>[]>;
+  /** These two give null where there is no board. */
+  optional: decode.Decoder<Details<Id> | null>;
+  optionals: decode.Decoder<(Details<Id> | null)[]>;
+}
+
+type Occasional = "mine" | "previous" | "outcome";
+
+type JsonRow = Omit<Details, Occasional | "visible" | "at"> &
+  Partial<Pick<Details, Occasional>> & { visible: number; at?: number | null };
+
+export const AS_BYTES = form<Buffer>("DETAILS", [], decode.details, (reply) => reply);
+
+export const AS_TEXT = form("JSON", ["JSON"], fromJson, decode.json);
+
+function form<Id>(
+  keyword: string,
+  flags: string[],
+  row: decode.Decoder<Details<Id>>,
+  parse: decode.Decoder<unknown>,
+): DetailsForm<Id> {
+  const parsed =
+    <T>(read: decode.Decoder<T>) =>
+    (reply: unknown) =>
+      read(parse(reply));
+  return {
+    keyword,
+    flags,
+    one: parsed(row),
+    page: parsed(decode.array(row)),
+    optional: parsed(decode.optional(row)),
+    optionals: parsed(decode.array(decode.optional(row))),
+  };
+}
+
+function fromJson(parsed: unknown): Details {
+  const row = parsed as JsonRow;
+  return {
+    item: row.item,
+    score: row.score,
+    rank: row.rank,
+    tier: row.tier,
+    values: row.values,
+    standing: row.standing,
+    visible: decode.boolean(row.visible),
+    tags: row.tags,
+    data: row.data,
+    mine: row.mine ?? null,
+    means: row.means,
+    previous: row.previous ?? null,
+    outcome: row.outcome ?? null,
+    at: decode.optionalTime(row.at),
+  };
+}
