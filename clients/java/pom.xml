@@ -5,7 +5,7 @@
 
   <groupId>io.redishot</groupId>
   <artifactId>redis-hot-parent</artifactId>
-  <version>1.0.0</version>
+  <version>2.0.0</version>
   <packaging>pom</packaging>
 
   <name>redis-hot parent</name>
@@ -111,6 +111,20 @@
               <version>1.28.0</version>
             </googleJavaFormat>
           </java>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>check</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-pmd-plugin</artifactId>
+        <version>3.28.0</version>
+        <configuration>
+          <printFailingErrors>true</printFailingErrors>
         </configuration>
         <executions>
           <execution>

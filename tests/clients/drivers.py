@@ -25,7 +25,9 @@ from redis_servers import ROOT
 PYTHON = ["redis-py", "redis-py-asyncio", "redis-py-decoded", "redis-py-5", "redis-py-5-asyncio"]
 NODE = ["node-redis", "ioredis", "node-redis-5", "ioredis-5"]
 JAVA = ["lettuce", "jedis", "spring-lettuce", "spring-jedis"]
-LIBRARIES = PYTHON + NODE + JAVA
+# Lettuce 6.8, and Jedis 7.5 with its JedisPool and JedisCluster.
+OLDER_JAVA = {"lettuce-6": "lettuce", "jedis-7": "jedis-classic"}
+LIBRARIES = [*PYTHON, *NODE, *JAVA, *OLDER_JAVA]
 RESP2_ONLY = {"ioredis-5"}
 
 
@@ -35,6 +37,8 @@ def program(library, name):
         return ["node", f"clients/node/build/test/{name}.js", library], os.environ
     if library in JAVA:
         return ["java", f"@clients/java/target/{name}.args", library], os.environ
+    if library in OLDER_JAVA:
+        return ["java", f"@clients/java/target/older-{name}.args", OLDER_JAVA[library]], os.environ
     path = ["clients/python/src"]
     if library.startswith("redis-py-5"):
         path.append(".venv/redis-py-5")

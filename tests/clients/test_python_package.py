@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import subprocess
 import sys
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -11,6 +10,7 @@ from decimal import Decimal
 import pytest
 import redis.asyncio
 
+from build_tools import run
 from redis_hot import AsyncBoard, AsyncPipeline, Board, LateError, NoBoardError, Pipeline
 from redis_servers import ROOT, wait_until
 
@@ -33,12 +33,6 @@ async def use(client: redis.asyncio.RedisCluster) -> None:
     assert_type(await AsyncSplitBoard(client, "shop", 8).top(5), list[str])
     assert_type(AsyncBoard(client, "shop").watch(5), AsyncGenerator[Update[str], None])
 """
-
-
-def run(*command, **settings):
-    done = subprocess.run(command, capture_output=True, text=True, **settings)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def test_the_wheel_runs_the_readmes_example_and_has_its_types(server, tmp_path):

@@ -97,7 +97,7 @@ record MergedGroups<T>(MergedList list, Reader<T> reader, Class<T> type, Compara
   private static <T> Group<T> addedUp(List<Group<T>> parts) {
     BigDecimal score =
         parts.stream()
-            .map(part -> new BigDecimal(part.score()))
+            .map(part -> new BigDecimal(part.score())) // NOPMD: the exact value, to round once
             .reduce(BigDecimal.ZERO, BigDecimal::add);
     return new Group<>(
         parts.get(0).group(),

@@ -1,16 +1,6 @@
 package io.redishot;
 
-import static io.redishot.Reply.constant;
-import static io.redishot.Reply.flag;
-import static io.redishot.Reply.integer;
-import static io.redishot.Reply.json;
-import static io.redishot.Reply.list;
-import static io.redishot.Reply.map;
-import static io.redishot.Reply.orNull;
-import static io.redishot.Reply.real;
-import static io.redishot.Reply.text;
-import static io.redishot.Reply.time;
-import static io.redishot.Reply.tuples;
+import static io.redishot.Reply.*;
 
 import io.redishot.Reply.Fields;
 import java.math.BigDecimal;

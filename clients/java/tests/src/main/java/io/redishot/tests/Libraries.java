@@ -11,6 +11,7 @@ import io.redishot.jedis.JedisTransport;
 import io.redishot.lettuce.LettuceTransport;
 import io.redishot.spring.SpringTransport;
 import io.redishot.transport.Transport;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -30,7 +31,7 @@ import redis.clients.jedis.UnifiedJedis;
 
 /** Sets each library up as its user would. */
 record Libraries(int port, int protocol, boolean isCluster, Duration timeout) {
-  static final String HOST = "127.0.0.1";
+  static final String HOST = InetAddress.getLoopbackAddress().getHostAddress();
 
   Libraries(int port) {
     this(port, 3, false, Duration.ofMinutes(1));
