@@ -1,6 +1,6 @@
 # Built on an older Debian than the server's image, so that the library's glibc is there.
 FROM rust:1-bookworm AS build
-RUN apt-get update && apt-get install -y --no-install-recommends libclang-dev
+RUN apt-get update && apt-get install -y --no-install-recommends "libclang-dev=1:14.*"
 WORKDIR /redis-hot
 COPY . .
 RUN cargo build --release --locked --lib

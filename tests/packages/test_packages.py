@@ -1,29 +1,23 @@
-"""scripts/package: its files, unpacked outside the checkout and loaded into a server."""
+"""scripts/package, given a native build: its files, unpacked elsewhere and loaded into a server."""
 
 import gzip
 import json
 import os
 import re
 import subprocess
-import tomllib
 from unittest import mock
 
 import pytest
 
+from packaging_tools import SCRIPT, VERSION, run, with_nothing_built
 from redis_servers import MODULE, PROGRAM, ROOT
-
-VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
-
-
-def run(*command, **settings):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **settings).stdout
 
 
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
     directory = tmp_path_factory.mktemp("package")
     environment = os.environ | {"HOT_MODULE": str(MODULE), "HOT_PROGRAM": str(PROGRAM)}
-    run(ROOT / "scripts/package", "new dist", cwd=directory, env=environment)
+    run(SCRIPT, "new dist", cwd=directory, env=environment)
     return directory / "new dist"
 
 
@@ -72,7 +66,15 @@ def assert_holds_the_manual(directory):
         assert (directory / name).read_bytes() == (ROOT / name).read_bytes()
     for crate in ("redis-module", "clap"):
         assert f"== {crate} v" in (directory / "THIRD-PARTY-LICENSES").read_text()
-    assert list(directory.rglob("node_modules")) == []
+    for output in ("node_modules", "target", "build", "__pycache__"):
+        assert list(directory.rglob(output)) == []
+    links = [
+        page.parent / link
+        for page in directory.rglob("*.md")
+        for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
 
 
 def test_the_checksums_cover_both_files(dist, tarball, deb):
@@ -102,6 +104,24 @@ def test_both_name_the_newest_glibc_that_they_call(tarball, deb):
     glibc = max(versions, key=lambda version: tuple(map(int, version.split("."))))
     assert tarball.name.endswith(f"-glibc{glibc}.tar.gz")
     assert f"libc6 (>= {glibc})" in run("dpkg-deb", "--field", deb, "Depends")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--platform"], "Usage:"),
+        (["--platform", "riscv64-musl"], "Usage:"),
+        (["--all"], "Usage:"),
+        (["one", "two"], "Usage:"),
+        (["--native", "--platform", "x86_64-musl"], "--platform can't be used with --native"),
+    ],
+)
+def test_bad_arguments_are_refused(arguments, complaint, tmp_path):
+    done = subprocess.run(
+        [SCRIPT, *arguments], cwd=tmp_path, env=with_nothing_built(), capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert complaint in done.stderr
 
 
 def test_the_program_adds_no_crate_to_the_module():

@@ -1,0 +1,81 @@
+"""A real server for each platform, on that platform's own C library. aarch64 is emulated."""
+
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging_tools import conda_forge, debian, run, write_script
+from redis_servers import ROOT
+
+CLOCK_SOURCE = ROOT / "tests/support/clock.c"
+
+
+@dataclass
+class Machine:
+    target: str  # as Zig names it
+    loader: Path
+    libraries: list[Path]
+    server: Path
+
+    def launcher(self, program, directory):
+        """A script that runs the program there. A preloaded test clock gives way to its own."""
+        clock = directory / "clock.so"
+        run(*compiler(self.target), "-shared", "-fPIC", "-o", clock, CLOCK_SOURCE)
+        with_variable = "qemu-aarch64 -E" if self.target.startswith("aarch64") else "env"
+        command = [self.loader, "--library-path", ":".join(map(str, self.libraries)), program]
+        return write_script(
+            directory / program.name,
+            f"clock=${{LD_PRELOAD:+{shlex.quote(str(clock))}}}\n"
+            "unset LD_PRELOAD\n"
+            f'exec {with_variable} "LD_PRELOAD=$clock" {shlex.join(map(str, command))} "$@"',
+        )
+
+
+def compiler(target):
+    zig = [sys.executable, "-m", "ziglang", "cc"]
+    return [*zig, "-target", target, "-dynamic", "-fno-sanitize=all"]
+
+
+def oldest_glibc(directory):
+    """conda-forge's Redis, on the glibc of CentOS 7."""
+    prefix = conda_forge(directory / "root", "redis-server=7.2", "sysroot_linux-64=2.17")
+    glibc = prefix / "x86_64-conda-linux-gnu/sysroot/lib64"
+    return Machine(
+        "x86_64-linux-gnu.2.17", glibc / "ld-2.17.so", [glibc], prefix / "bin/redis-server"
+    )
+
+
+def debian_on_arm(directory):
+    options = ("--variant=extract", "--architectures=arm64", "--include=redis-server")
+    root = debian(directory / "root", *options)
+    libraries = [root / "lib/aarch64-linux-gnu", root / "usr/lib/aarch64-linux-gnu"]
+    loader = libraries[0] / "ld-linux-aarch64.so.1"
+    return Machine("aarch64-linux-gnu", loader, libraries, root / "usr/bin/redis-server")
+
+
+def musl(directory, processor, architecture):
+    """Debian's musl, and Debian's source of Redis compiled for it."""
+    root = debian(
+        directory / "root",
+        *("--variant=extract", f"--architectures={architecture}", "--include=musl"),
+        '--setup-hook=sed -i "p; s/^deb /deb-src /" "$1/etc/apt/sources.list"',
+        '--extract-hook=cd "$1" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG'
+        " apt-get source -qq --download-only redis",
+    )
+    [archive] = root.glob("redis_*.orig.tar.*")
+    run("tar", "-xf", archive, "--strip-components=1", cwd=directory)
+    target = f"{processor}-linux-musl"
+    settings = (f"CC={shlex.join(compiler(target))}", "MALLOC=libc", "USE_SYSTEMD=no")
+    quickly = ("-j2", "OPTIMIZATION=-O0", "LUA_DEBUG=yes")
+    run("make", "--silent", *settings, *quickly, "redis-server", cwd=directory / "src")
+    libraries = root / f"usr/lib/{target}"
+    return Machine(target, libraries / "libc.so", [libraries], directory / "src/redis-server")
+
+
+MACHINES = {
+    "x86_64-glibc2.17": oldest_glibc,
+    "aarch64-glibc2.17": debian_on_arm,
+    "x86_64-musl": lambda directory: musl(directory, "x86_64", "amd64"),
+    "aarch64-musl": lambda directory: musl(directory, "aarch64", "arm64"),
+}
