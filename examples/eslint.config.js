@@ -3,6 +3,5 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["clients/node/**"], languageOptions: { globals: globals.nodeBuiltin } },
   { files: ["web/**"], languageOptions: { globals: globals.browser } },
 ];

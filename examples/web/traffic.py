@@ -1,70 +1,61 @@
-"""An imaginary shop: its products, and visitors whose tastes keep shifting."""
+"""Simulated visitors, whose tastes keep shifting. They set the shop up whenever it is missing."""
 
 import argparse
-import json
-import math
 import os
 import random
+import sys
 import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import redis
-from redis.client import Pipeline
+
+from catalogue import PRODUCTS
+from redis_hot import Board, Pipeline, QueuedBoard
 
 BOARD = "products"
 VISITS_A_SECOND = 40
-CATALOGUE = {
-    "kitchen": "🫖 Teapot, 🍳 Skillet, 🔪 Cleaver, ☕ Espresso cup, 🥣 Ramen bowl, 🧂 Salt mill",
-    "tech": "🎧 Headphones, 📷 Film camera, 🎮 Gamepad, ⌚ Smartwatch, 📻 Radio, 🔭 Telescope",
-    "outdoors": "⛺ Tent, 🎒 Backpack, 🥾 Hiking boots, 🛶 Canoe, 🧭 Compass, 🛹 Skateboard",
-    "home": "🌵 Cactus, 🧺 Basket, ⏰ Alarm clock, 🧸 Teddy bear, 🪑 Oak chair, 🧩 Jigsaw",
-}
+HISTORY_SECONDS = 600
 
 
-class Product:
-    def __init__(self, category: str, label: str) -> None:
-        self.category = category
-        self.icon, self.name = label.split(" ", 1)
-        self.item = self.name.lower().replace(" ", "-")
-        # Seeded by name, so that every run agrees on a product's character.
-        character = random.Random(self.name)
-        self.fame = character.uniform(1, 5)
-        self.like_rate = character.uniform(0.03, 0.45)
-        self.cycle_seconds = character.uniform(150, 420)
-        self.price = character.randrange(19, 200, 10)
-
-    def pull(self, when: float) -> float:
-        """Its share of the visits: steady fame, and a short craze once a cycle."""
-        return self.fame + 9 * math.sin(math.pi * when / self.cycle_seconds) ** 24
+def queue_visits(queue: QueuedBoard, count: int, at: datetime | None = None) -> None:
+    when = (at or datetime.now(UTC)).timestamp()
+    products = random.choices(PRODUCTS, [product.pull(when) for product in PRODUCTS], k=count)
+    visits = [(product, f"user:{random.randrange(500_000)}") for product in products]
+    likes = [(product, who) for product, who in visits if random.random() < product.like_rate]
+    for signal, events in [("view", visits), ("like", likes)]:
+        queue.madd(signal, [(product.item, who) for product, who in events], at=at)
 
 
-PRODUCTS = [
-    Product(category, label)
-    for category, labels in CATALOGUE.items()
-    for label in labels.split(", ")
-]
+def set_up_if_missing(client: redis.Redis) -> None:
+    board = Board(client, BOARD)
+    sample = board.get(PRODUCTS[0].item)
+    if sample and sample.data == PRODUCTS[0].data:
+        return
+    board.define(Path(__file__).with_name("board.json").read_text())
+    now = board.tick()
+    # A transaction, so that the shop is never left half stocked.
+    with Pipeline(client.pipeline(transaction=True)) as pipeline:
+        queue = pipeline.board(BOARD)
+        for product in PRODUCTS:
+            queue.set(product.item, tags=[product.category], data=product.data)
+            # A yesterday, for today's ranks to have moved from.
+            views = round(1000 * product.fame * random.uniform(0.7, 1.3))
+            queue.add("view", product.item, "", views, at=now - timedelta(days=1), backfill=True)
+        for seconds_ago in range(HISTORY_SECONDS, 0, -1):
+            queue_visits(queue, VISITS_A_SECOND, now - timedelta(seconds=seconds_ago))
 
 
-def send_visits(pipeline: Pipeline, when: float, visits: int) -> None:
-    at = ("AT", int(when * 1000))
-    for product in random.choices(PRODUCTS, [p.pull(when) for p in PRODUCTS], k=visits):
-        visitor = f"user:{random.randrange(500_000)}"
-        pipeline.execute_command("HOT.VIEW", BOARD, product.item, visitor, *at)
-        if random.random() < product.like_rate:
-            pipeline.execute_command("HOT.LIKE", BOARD, product.item, visitor, *at)
-    pipeline.execute()
-
-
-def set_up(pipeline: Pipeline) -> None:
-    definition = Path(__file__).with_name("board.json").read_text()
-    pipeline.execute_command("HOT.DEFINE", BOARD, definition)
-    for product in PRODUCTS:
-        data = json.dumps({"name": product.name, "icon": product.icon, "price": product.price})
-        settings = ("TAGS", 1, product.category, "DATA", data)
-        pipeline.execute_command("HOT.SET", BOARD, product.item, *settings)
-    now = time.time()
-    for seconds_ago in range(600, 0, -1):
-        send_visits(pipeline, now - seconds_ago, VISITS_A_SECOND)
+def visit_for_ever(client: redis.Redis) -> None:
+    while True:
+        try:
+            set_up_if_missing(client)
+            with Pipeline(client.pipeline(transaction=False)) as pipeline:
+                queue_visits(pipeline.board(BOARD), VISITS_A_SECOND // 4)
+            time.sleep(0.25)
+        except redis.RedisError as error:
+            print(f"The visitors will try again: {error}", file=sys.stderr)
+            time.sleep(2)
 
 
 def main() -> None:
@@ -73,13 +64,11 @@ def main() -> None:
         "--set-up", action="store_true", help="create the board with some history, and exit"
     )
     arguments = parser.parse_args()
-    pipeline = redis.Redis.from_url(os.environ["REDIS_URL"]).pipeline(transaction=False)
+    client = redis.Redis.from_url(os.environ["REDIS_URL"], socket_timeout=30)
     if arguments.set_up:
-        set_up(pipeline)
-        return
-    while True:
-        send_visits(pipeline, time.time(), VISITS_A_SECOND // 4)
-        time.sleep(0.25)
+        set_up_if_missing(client)
+    else:
+        visit_for_ever(client)
 
 
 if __name__ == "__main__":

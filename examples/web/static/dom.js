@@ -6,15 +6,21 @@ export const find = (selector, within = document) =>
   /** @type {HTMLElement} */ (within.querySelector(selector));
 
 /**
- * Strings become text nodes, so that no name is ever read as HTML.
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
- * @param {(Node | string)[]} children
+ * @param {string} selector
+ * @param {ParentNode} within
  */
-export function create(tag, properties, ...children) {
-  const element = document.createElement(tag);
-  Object.assign(element, properties);
-  element.append(...children);
-  return element;
+export const findInput = (selector, within = document) =>
+  /** @type {HTMLInputElement} */ (find(selector, within));
+
+/**
+ * Sets text by selector, and never HTML. Unchanged text is left alone, so that it can be selected
+ * and is not announced again.
+ * @param {ParentNode} within
+ * @param {Record<string, string>} texts
+ */
+export function write(within, texts) {
+  for (const [selector, text] of Object.entries(texts)) {
+    const element = find(selector, within);
+    if (element.textContent !== text) element.textContent = text;
+  }
 }

@@ -1,100 +1,143 @@
-// Draws the lists.
+// Draws the lists and the shelves.
 
-import { find } from "./dom.js";
+import { find, write } from "./dom.js";
+import { countText, productOf, scoreText } from "./products.js";
+import { arrange } from "./rows.js";
+
+/** @import { Click, Details, Shop, WindowName } from "./shop.js" */
 
 /**
- * An item's details, as the module gives them, and its sparkline.
- * @typedef {object} Row
- * @property {string} item
- * @property {number} rank
- * @property {number} score
- * @property {{view: number, like: number}} values
- * @property {{view: number, like: number}} mine
- * @property {{name?: string, icon?: string, price?: number} | null} data
- * @property {number[]} history
+ * @param {Shop} shop
+ * @param {Click[]} pending
  */
+export function drawLists(shop, pending) {
+  drawRanking(shop, "trending", "Nobody has come by lately.");
+  drawRanking(shop, "rising", "Nothing is busier than usual.");
+  drawRanking(shop, "today", "No views or likes yet today.");
+  drawBrands(shop);
+  drawShelf(shop, "#likes", shop.likes.command, shop.likes.reply);
+  const soldOut = shop.products.reply.filter((row) => !row.visible).map((row) => row.item);
+  drawShelf(shop, "#sold-out", shop.products.command, soldOut);
+  drawBot(shop);
+  for (const button of document.querySelectorAll("button")) drawButton(button, shop, pending);
+}
 
-const template = /** @type {HTMLTemplateElement} */ (find("#row"));
-const calm = matchMedia("(prefers-reduced-motion: reduce)");
-const compact = new Intl.NumberFormat("en", { notation: "compact" });
-const scores = new Intl.NumberFormat("en", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
+/**
+ * @param {Shop} shop
+ * @param {string} otherwise
+ */
+function whyEmpty({ weights, choices }, otherwise) {
+  if (weights.view === 0 && weights.like === 0) {
+    return "Both weights are 0, so nothing scores. Raise one to fill this list.";
+  }
+  return choices.category || choices.price ? "Nothing here matches your filters." : otherwise;
+}
 
-/** @param {Row} row */
-export const nameOf = (row) => row.data?.name ?? row.item;
+/**
+ * @param {Shop} shop
+ * @param {WindowName} window
+ * @param {string} whenQuiet
+ */
+function drawRanking(shop, window, whenQuiet) {
+  const card = find(`#${window}`);
+  const listed = new Map(shop[window].reply.map((details) => [details.item, details]));
+  write(card, { code: shop[window].command, ".empty": whyEmpty(shop, whenQuiet) });
 
-/** @param {Row} row */
-export const iconOf = (row) => row.data?.icon ?? "📦";
+  for (const [item, row] of arrange(find("ol", card), [...listed.keys()])) {
+    const { name, icon, offer, soldOut } = productOf(shop, item);
+    const details = listed.get(item);
+    write(row, {
+      ".rank": String(details?.rank ?? "–"),
+      ".icon": icon,
+      ".name": name,
+      ".offer": details ? offer : soldOut ? "Sold out" : "Off this list",
+      ".score": details ? scoreText(details.score) : "–",
+      ".views": details ? countText(details.values.view) : "–",
+      ".likes": details ? countText(details.values.like) : "–",
+    });
+    if (window === "today") drawMove(find(".move", row), details);
+  }
+}
 
-/** @param {number} count */
-const countText = (count) => (count < 10_000 ? count.toFixed() : compact.format(count));
+/**
+ * @param {HTMLElement} move
+ * @param {Details | undefined} details
+ */
+function drawMove(move, details) {
+  const places = details?.rank && details.previous ? details.previous - details.rank : 0;
+  move.hidden = !details;
+  move.dataset.direction = places > 0 ? "up" : places < 0 ? "down" : "";
+  move.title = details?.previous ? `Number ${details.previous} yesterday` : "Unlisted yesterday";
+  if (places) move.textContent = places > 0 ? `▲${places}` : `▼${-places}`;
+  else move.textContent = details?.previous ? "=" : "new";
+}
 
-/** @param {ParentNode} within */
-const linesIn = (within) => /** @type {HTMLElement[]} */ ([...within.querySelectorAll("main li")]);
+/** @param {Shop} shop */
+function drawBrands(shop) {
+  const card = find("#brands");
+  const brands = shop.brands.reply;
+  write(card, { code: shop.brands.command, ".empty": whyEmpty(shop, "No brand is trending.") });
 
-/** @param {{window: string, rows: Row[], command: string}} change */
-export function drawList({ window, rows, command }) {
-  const section = find(`[data-window="${window}"]`);
-  const list = find("ol", section);
-  const focused = document.activeElement;
-  const oldTops = new Map(linesIn(list).map((line) => [line, line.offsetTop]));
-  const lines = rows.map(
-    (row) => [...oldTops.keys()].find((line) => line.dataset.item === row.item) ?? newLine(row),
-  );
+  for (const [name, row] of arrange(find("ol", card), brands.map(({ group }) => group))) {
+    const brand = brands.find(({ group }) => group === name);
+    write(row, {
+      ".name": name,
+      ".best": brand?.top.map((item) => productOf(shop, item).icon).join(" ") ?? "",
+      ".score": brand ? scoreText(brand.score) : "–",
+    });
+    find(".bar", row).style.width = `${brand ? (100 * brand.score) / brands[0].score : 0}%`;
+  }
+}
 
-  for (const line of oldTops.keys()) if (!lines.includes(line)) line.remove();
-  lines.forEach((line, index) => {
-    // A line that stays put is left in the page, so that a click on it isn't lost.
-    if (list.children[index] !== line) list.insertBefore(line, list.children[index] ?? null);
-    fillLine(line, rows[index]);
+/**
+ * @param {Shop} shop
+ * @param {string} selector
+ * @param {string} command
+ * @param {string[]} items
+ */
+function drawShelf(shop, selector, command, items) {
+  const card = find(selector);
+  write(card, { code: command });
+  for (const [item, row] of arrange(find("ol", card), items)) {
+    const { name, icon } = productOf(shop, item);
+    write(row, { ".icon": icon, ".name": name });
+  }
+}
+
+/** @param {Shop} shop */
+function drawBot(shop) {
+  const card = find("#bot");
+  const names = shop.bot.reply.map((item) => productOf(shop, item).name).join(", ");
+  card.classList.toggle("loose", names !== "");
+  write(card, {
+    code: shop.bot.command,
+    ".state": names ? `It has faked views of ${names}.` : "The lists hold no fake views.",
   });
-  if (focused instanceof HTMLElement && list.contains(focused)) focused.focus({ preventScroll: true });
-  if (!calm.matches) for (const line of lines) slide(line, oldTops.get(line));
-  find("code", section).textContent = command;
-}
-
-/** @param {Row} row */
-function newLine(row) {
-  const line = /** @type {HTMLElement} */ (find("li", template.content).cloneNode(true));
-  line.dataset.item = row.item;
-  return line;
 }
 
 /**
- * @param {HTMLElement} line
- * @param {Row} row
+ * Names a row's button after its product. A like shows as soon as it is clicked.
+ * @param {HTMLButtonElement} button
+ * @param {Shop} shop
+ * @param {Click[]} pending
  */
-function fillLine(line, row) {
-  const texts = {
-    ".rank": String(row.rank),
-    ".icon": iconOf(row),
-    ".name": nameOf(row),
-    ".price": row.data?.price ? `$${row.data.price}` : "",
-    ".score": scores.format(row.score),
-    ".view span": countText(row.values.view),
-    ".like span": countText(row.values.like),
-  };
-  for (const [selector, text] of Object.entries(texts)) find(selector, line).textContent = text;
-
-  // A decay list is sent only when its order changes, so it borrows these from the other lists.
-  const peak = Math.max(...row.history, 1);
-  const step = 100 / (row.history.length - 1);
-  const points = row.history.map((score, i) => `${i * step},${29 - (27 * score) / peak}`).join(" ");
-  for (const twin of linesIn(document).filter(({ dataset }) => dataset.item === row.item)) {
-    find(".view", twin).ariaPressed = String(row.mine.view === 1);
-    find(".like", twin).ariaPressed = String(row.mine.like === 1);
-    find("polyline", twin).setAttribute("points", points);
-    find("polygon", twin).setAttribute("points", `0,30 ${points} 100,30`);
+function drawButton(button, shop, pending) {
+  const item = button.closest("li")?.dataset.key;
+  if (item === undefined) return;
+  const { name, viewed, liked } = productOf(shop, item);
+  button.ariaLabel = button.title = String(button.dataset.label).split("%").join(name);
+  // The label takes the place of the count, for a screen reader.
+  button.ariaDescription = button.querySelector(".score, .views, .likes")?.textContent ?? "";
+  if (button.name === "view") button.classList.toggle("seen", viewed);
+  if (button.name === "like") {
+    const last = pending.filter((click) => isAboutLiking(click, item)).at(-1);
+    button.ariaPressed = String(last ? last.action === "like" : liked);
   }
 }
 
 /**
- * @param {HTMLElement} line
- * @param {number | undefined} oldTop
+ * @param {Click} click
+ * @param {string} item
  */
-function slide(line, oldTop) {
-  const timing = { duration: 350, easing: "ease-out" };
-  if (oldTop === undefined) line.animate({ opacity: [0, 1] }, timing);
-  else if (oldTop !== line.offsetTop) {
-    line.animate({ translate: [`0 ${oldTop - line.offsetTop}px`, "0 0"] }, timing);
-  }
-}
+const isAboutLiking = (click, item) =>
+  (click.action === "like" || click.action === "unlike") && click.item === item;

@@ -1,0 +1,71 @@
+"""All that a tab shows. Each list is one command."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, PositiveInt
+
+from redis_hot import AsyncPipeline, ListOptions, Pending
+from store import BOT, VISITOR, board, client, recording
+
+ROWS = 5
+BRANDS = 3
+EVERYTHING = 100  # More than the shop has.
+
+
+class Why(BaseModel):
+    item: str
+    window: Literal["trending", "rising", "today"]
+
+
+class Choices(BaseModel):
+    """What one tab has asked to see."""
+
+    category: str | None = None
+    price: PositiveInt | None = None
+    cap: PositiveInt | None = None
+    why: Why | None = None
+
+    def options(self, window: str) -> ListOptions:
+        options = ListOptions(window=window)
+        if self.category:
+            options["tags"] = [self.category]
+        if self.price:
+            options["filter"] = ".price < $most"
+            options["params"] = {"most": self.price}
+        if self.cap:
+            options["cap"] = ("seller", self.cap)
+        return options
+
+
+async def read_shop(choices: Choices) -> dict[str, Any]:
+    """Each part's `reply`, and the `command` that gave it."""
+    items = sorted({item async for item in board.scan()})
+
+    pipeline = AsyncPipeline(client.pipeline(transaction=False))
+    queue = pipeline.board(board.key)
+    parts: dict[str, Pending[Any]] = {
+        "info": queue.info(),
+        "trending": queue.top_with_details(ROWS, **choices.options("trending")),
+        "rising": queue.top_with_details(ROWS, **choices.options("rising")),
+        "today": queue.top_with_details(ROWS, moves=True, **choices.options("today")),
+        "brands": queue.groups("brand", BRANDS, top=3, **choices.options("trending")),
+        "likes": queue.items("like", VISITOR, EVERYTHING),
+        "bot": queue.items("view", BOT, EVERYTHING),
+    }
+    if why := choices.why:
+        parts["why"] = queue.explain(why.item, **choices.options(why.window))
+        parts["history"] = queue.history(why.item, window="5m")
+    # Last, because with no items it sends no command.
+    parts["products"] = queue.mget(items, viewer=VISITOR)
+    with recording() as sent:
+        await pipeline.execute()
+
+    commands = dict(zip(parts, sent, strict=False))
+    signals = parts.pop("info").result().definition["signals"]
+    return {
+        "choices": choices.model_dump(),
+        "weights": {name: signal["weight"] for name, signal in signals.items()},
+    } | {
+        name: {"reply": part.result(), "command": commands.get(name, "")}
+        for name, part in parts.items()
+    }

@@ -1,0 +1,77 @@
+// The dialog that says why a product stands where it does.
+
+import { find, write } from "./dom.js";
+import { countText, productOf, scoreText } from "./products.js";
+
+/** @import { Choices, Shop, Signal } from "./shop.js" */
+
+/** @type {Record<string, string>} */
+const REASONS = {
+  absent: "the shop doesn't have it",
+  hidden: "it is hidden",
+  unavailable: "it is sold out",
+  early: "it is not on sale yet",
+  ended: "its sale has ended",
+  require: "it has too few visitors",
+  score: "its score is not above 0",
+  filter: "your filters leave it out",
+  cap: "its seller's places are taken",
+};
+
+const dialog = /** @type {HTMLDialogElement} */ (find("#why"));
+
+/** @type {Choices["why"]} */
+let question = null;
+
+export const openQuestion = () => (dialog.open ? question : null);
+
+/** @param {NonNullable<Choices["why"]>} asked */
+export function askWhy(asked) {
+  question = asked;
+  dialog.dataset.window = asked.window;
+  dialog.ariaBusy = "true";
+  write(dialog, { h2: "Asking Redis…" });
+  dialog.showModal();
+}
+
+/** @param {Shop} shop */
+export function drawWhy(shop) {
+  const { why, history, weights, choices } = shop;
+  const asked = openQuestion();
+  if (!asked || !why || !history) return;
+  if (choices.why?.item !== asked.item || choices.why.window !== asked.window) return;
+
+  const { details, terms, reasons } = why.reply;
+  const { name, icon, brand, offer } = productOf(shop, asked.item);
+  const list = find(`#${asked.window} h2`).textContent;
+  const causes = reasons.map((reason) => REASONS[reason] ?? reason).join(", and ");
+  /** @param {Signal} signal A rising list has no terms, as its score is not their sum. */
+  const points = (signal) => terms[signal] ?? weights[signal] * Math.max(details.values[signal], 0);
+  /** @param {Signal} signal */
+  const sum = (signal) =>
+    `${countText(details.values[signal])} × ${weights[signal]} = ${scoreText(points(signal))}`;
+
+  dialog.ariaBusy = "false";
+  write(dialog, {
+    ".icon": icon,
+    h2: details.rank
+      ? `${name} is number ${details.rank} under ${list}`
+      : `${name} is not under ${list}: ${causes}`,
+    ".offer": [brand, offer].filter(Boolean).join(", "),
+    ".views": sum("view"),
+    ".likes": sum("like"),
+    ".score": scoreText(details.score),
+    code: `${why.command}\n${history.command}`,
+  });
+  // The last step is still filling, and would draw as a fall.
+  drawSparkline(history.reply.slice(0, -1).map(([, score]) => score));
+}
+
+/** @param {number[]} scores */
+function drawSparkline(scores) {
+  const peak = Math.max(...scores, 1);
+  const step = 100 / (scores.length - 1);
+  const points = scores.map((score, i) => `${i * step},${29 - (27 * score) / peak}`).join(" ");
+  find("polyline", dialog).setAttribute("points", points);
+  find("polygon", dialog).setAttribute("points", `0,30 ${points} 100,30`);
+}
