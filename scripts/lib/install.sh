@@ -27,6 +27,10 @@ missing_packages() {
         have node || echo nodejs
         have npm || echo npm
         ;;
+    java)
+        have javac || echo default-jdk-headless
+        have mvn || echo maven
+        ;;
     php)
         have php || echo php-cli
         php --ri redis &>/dev/null || echo php-redis
@@ -36,6 +40,11 @@ missing_packages() {
     promtool) have promtool || echo prometheus ;;
     luacheck) have luacheck || echo lua-check ;;
     objdump) have objdump || echo binutils ;;
+    cross-binutils)
+        have x86_64-linux-gnu-strip || echo binutils-x86-64-linux-gnu
+        have aarch64-linux-gnu-strip || echo binutils-aarch64-linux-gnu
+        ;;
+    qemu) have qemu-aarch64 || echo qemu-user ;;
     dpkg-deb) have dpkg-deb || echo dpkg ;;
     *) have "$1" || echo "$1" ;;
     esac
