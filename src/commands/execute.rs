@@ -34,7 +34,7 @@ pub fn execute(
         effects.verbatim = false;
         effects.log.push(plain);
     }
-    if let Some(time) = effects.new_time.filter(|_| effects.verbatim) {
+    if let Some(time) = effects.new_time.filter(|_| effects.verbatim && !context.host.may_feed_last_release()) {
         timed_event::join(command, args, time, effects);
     }
     match result {

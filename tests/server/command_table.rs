@@ -102,7 +102,9 @@ fn command_docs_describe_every_command() {
         let reply = server.run(&format!("COMMAND DOCS {name}"));
         let docs = reply.entries()[0].1;
         assert!(["summary", "complexity"].iter().all(|field| !docs.field(field).text().is_empty()), "{docs}");
-        assert_eq!(docs.pick("since module"), "'1.0.0' 'hot'");
+        let mut new = "groups explain items actors retract block unblock merge export import".split(' ');
+        let since = if new.any(|new| name.eq_ignore_ascii_case(&format!("hot.{new}"))) { "2.0.0" } else { "1.0.0" };
+        assert_eq!(docs.pick("since module"), format!("'{since}' 'hot'"));
         assert_eq!(docs.field("arguments").items()[0].pick("name type key_spec_index"), "'key' 'key' 0");
     }
     let top = server.run("COMMAND DOCS hot.top").to_string();
