@@ -1,6 +1,7 @@
 //! Rewrites the generated parts of docs/performance.md: what stands between `<!-- bench: NAME -->` and `<!-- end -->`.
 
 mod chart;
+mod rows;
 mod sizing;
 mod tables;
 
@@ -42,9 +43,8 @@ pub fn run(files: &[PathBuf]) -> Result<()> {
 
 fn block(name: &str, servers: &[Results]) -> Result<String> {
     match name {
-        "machine" => Ok(tables::machines(servers)),
-        "misses" => Ok(tables::misses(servers)),
+        "summary" => Ok(servers.iter().map(tables::summary).collect()),
         "sizing" => sizing::table(&servers[0]),
-        table => tables::figures(table, servers),
+        _ => tables::figures(rows::of_block(name).with_context(|| format!("{PAGE}: no block is named {name}"))?, servers),
     }
 }
