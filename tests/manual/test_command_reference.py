@@ -1,4 +1,4 @@
-"""docs/commands.md says what the server's COMMAND DOCS says."""
+"""The manual says of each command what the server's COMMAND DOCS says."""
 
 import re
 
@@ -7,9 +7,14 @@ import pytest
 from manual_pages import DOCS
 
 PAGE = (DOCS / "commands.md").read_text()
-SECTIONS = dict(re.findall(r"^### (HOT\.\w+)\n(.*?)(?=^##|\Z)", PAGE, re.MULTILINE | re.DOTALL))
+SYNTAX = dict(re.findall(r"^`(HOT\.\w+) (key.*)`\\?$", PAGE, re.MULTILINE))
+SECTIONS = {
+    name: section
+    for section in re.split(r"^##+ ", PAGE, flags=re.MULTILINE)
+    for name in re.findall(r"^`(HOT\.\w+) key", section, re.MULTILINE)
+}
 LIST_OPTIONS = re.findall(r"```text\n(.*)\n", PAGE.split("### Choosing a list")[1])[0]
-INTERNAL = re.findall(r"^\| `(HOT\.\w+)` \|", PAGE.split("## Internal commands")[1], re.MULTILINE)
+INTERNAL = re.findall(r"`(HOT\.\w+)`", PAGE.split("## Internal commands")[1])
 
 
 @pytest.fixture
@@ -39,17 +44,14 @@ def test_the_page_has_every_command_and_no_other(command_docs):
 
 
 def test_syntax_is_the_servers(command_docs):
-    printed = {name: re.search(r"```text\n(.*)\n", text)[1] for name, text in SECTIONS.items()}
-    served = {
-        name: " ".join([name, *map(syntax, command_docs[name]["arguments"])]) for name in SECTIONS
-    }
-    assert printed == {
-        name: text.replace(LIST_OPTIONS, "[list options]") for name, text in served.items()
-    }
+    served = {name: " ".join(map(syntax, command_docs[name]["arguments"])) for name in SECTIONS}
+    shortened = {name: text.replace(LIST_OPTIONS, "[list options]") for name, text in served.items()}
+    assert shortened == SYNTAX
 
 
 def test_complexity_is_the_servers(command_docs):
-    printed = {name: re.search(r"Complexity:\*\* (.*)", text)[1] for name, text in SECTIONS.items()}
+    rows = re.findall(r"^\| (`.*`) \| (O\(.*) \|$", (DOCS / "performance.md").read_text(), re.MULTILINE)
+    printed = {f"HOT.{name}": cost for names, cost in rows for name in re.findall(r"\w+", names)}
     assert printed == {name: command_docs[name]["complexity"] for name in SECTIONS}
 
 
@@ -59,4 +61,5 @@ def test_each_command_has_its_reply_errors_example_and_index_entry(name):
     assert "**Reply:**" in section
     assert "**Errors:**" in section
     assert re.search(rf"^[>$] .*{re.escape(name)} ", section, re.MULTILINE)
-    assert f"(#{name.lower().replace('.', '')})" in PAGE.split("\n## ")[0]
+    anchor = section.split("\n")[0].lower().replace(".", "").replace(" ", "-")
+    assert re.search(rf"\b{name[4:]}\b[A-Z, ]*\]\(#{anchor}\)", PAGE.split("\n## ")[0])
