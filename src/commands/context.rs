@@ -74,7 +74,7 @@ pub trait Host {
     fn count_event(&self, outcome: Result<Outcome, Code>);
 
     /// Whether a replica may be of the last release, as the old primary is after the failover of an upgrade.
-    fn may_feed_last_release(&self) -> bool {
+    fn has_old_replicas(&self) -> bool {
         false
     }
 }

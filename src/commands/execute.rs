@@ -34,7 +34,7 @@ pub fn execute(
         effects.verbatim = false;
         effects.log.push(plain);
     }
-    if let Some(time) = effects.new_time.filter(|_| effects.verbatim && !context.host.may_feed_last_release()) {
+    if let Some(time) = effects.new_time.filter(|_| effects.verbatim && !context.host.has_old_replicas()) {
         timed_event::join(command, args, time, effects);
     }
     match result {

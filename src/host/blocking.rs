@@ -1,5 +1,6 @@
 //! Puts a client aside until its list has changed or is up to date, and answers it then.
 
+use std::cell::LazyCell;
 use std::ffi::{c_int, c_void};
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
@@ -27,7 +28,7 @@ const TIME_TO_REDIRECT: Duration = Duration::from_millis(1_500);
 
 /// Blocks on the key, so that a cluster redirects the client if its slot moves.
 #[cold]
-pub fn block(request: &Request<'_>, wait: Wait) {
+pub fn block(request: &Request<'_>, wait: Wait, reply: &mut Resp) {
     let (server, id) = (request.server, waiting_room().new_id());
     // SAFETY: the context and the key are live, and the server takes its own reference to the key.
     // The private data is a number, never read through.
@@ -43,7 +44,9 @@ pub fn block(request: &Request<'_>, wait: Wait) {
             ptr::without_provenance_mut(id),
         ))
     };
-    let client = BlockedClient(NonNull::new(client).expect("a client that may wait can be blocked"));
+    let Some(client) = NonNull::new(client).map(BlockedClient) else {
+        return reply.error(&invalid!("this server can't block a subscribed connection; wait on another"));
+    };
     let args = request.args.iter().map(|arg| Box::from(*arg)).collect();
     let question = waiting_room().enter(id, Question { db: server.db(), args }, client);
     if wait.cause == WaitFor::Work {
@@ -64,6 +67,7 @@ fn as_request<T>(server: Server, question: &Question, may_wait: bool, run: impl 
 /// Says whether it has left a reader's list unfinished.
 pub fn examine_until(server: Server, deadline: Instant) -> bool {
     let (mut calls_left, mut has_work) = (MAX_CALLS_A_TURN, false);
+    let is_cluster_down = LazyCell::new(|| server.is_cluster_down());
     waiting_room().start_round_if_due();
     while calls_left > 0 && Instant::now() < deadline {
         let Some((question, last)) = waiting_room().next_group() else { return false };
@@ -74,6 +78,11 @@ pub fn examine_until(server: Server, deadline: Instant) -> bool {
                 Verdict::Waiting(finding) => {
                     has_work |= finding.is_unfinished();
                     waiting_room().record(&question, finding);
+                }
+                // An unblocked client counts as blocked for the rest of this turn, so the server's cron
+                // could add a second reply, `CLUSTERDOWN`. Left alone, it gets only that one.
+                Verdict::Ready { has_board } if !can_signal(has_board) && *is_cluster_down => {
+                    waiting_room().record(&question, Finding::Unknown);
                 }
                 Verdict::Ready { has_board } => calls_left -= call(request, &question, has_board, calls_left),
             }
@@ -128,14 +137,18 @@ fn examine(request: &Request<'_>, last: Finding) -> Verdict {
     }
 }
 
+/// The server ignores the signal for a missing key. On Redis 7.0 see `resume`.
+fn can_signal(has_board: bool) -> bool {
+    has_board && !is_redis_7_0()
+}
+
 /// Returns how many it called.
 fn call(request: &Request<'_>, question: &Arc<Question>, has_board: bool, max_calls: usize) -> usize {
     let clients = waiting_room().call(question, max_calls);
     // SAFETY: the context and the key are live. So are the clients: the server calls `on_leaving`
     // only between turns of its event loop, and ignores one that it has already released.
     unsafe {
-        // The server ignores the signal for a missing key. On Redis 7.0 see `resume`.
-        if has_board && !is_redis_7_0() {
+        if can_signal(has_board) {
             api!(RedisModule_SignalKeyAsReady(request.server.raw(), request.key.raw()));
         } else {
             for client in &clients {

@@ -5,7 +5,6 @@
 
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::{self, NonNull};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{iter, mem, slice};
 
@@ -19,20 +18,13 @@ use super::schedule::Place;
 use super::server::Server;
 use super::stored::Stored;
 use super::text::Text;
-use super::{ERR, OK};
+use super::{ERR, OK, config};
 use crate::board::snapshot::{self, Unreadable, VERSION};
 use crate::commands::Slot;
 
 const NAME: &CStr = c"hot-board";
 /// The server frees in the background above an effort of 64.
 const BYTES_PER_EFFORT: usize = 512;
-
-static LOADED_OLDER_FORMAT: AtomicBool = AtomicBool::new(false);
-
-/// Since the server started. It is the one sign of an upgrade under way, as a module can't ask its replicas what they run.
-pub fn has_loaded_older_format() -> bool {
-    LOADED_OLDER_FORMAT.load(Relaxed)
-}
 
 pub fn register(server: Server) -> c_int {
     let mut methods = raw::RedisModuleTypeMethods {
@@ -90,7 +82,9 @@ unsafe extern "C" fn load(io: *mut RedisModuleIO, version: c_int) -> *mut c_void
     });
     let loaded = contained(|| match metered(|| read(version as u64, chunks)) {
         (Ok(slot), bytes) => {
-            LOADED_OLDER_FORMAT.fetch_or((version as u64) < VERSION, Relaxed);
+            if (version as u64) < VERSION {
+                config::expect_old_replicas();
+            }
             // SAFETY: `io` is live for this call. It names no key while a file is only being checked.
             let place = unsafe {
                 let name = api!(RedisModule_GetKeyNameFromIO(io));

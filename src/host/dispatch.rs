@@ -54,7 +54,7 @@ fn serve(server: Server, command: &'static Command, argv: &[Text<'_>]) {
             (Request { server, command, args, key: argv[1], attempt: Attempt::First }, Effects::default());
         request.run(&mut reply, &mut effects);
         match effects.wait {
-            Some(wait) => blocking::block(&request, wait),
+            Some(wait) => blocking::block(&request, wait, &mut reply),
             None if command.access == Access::Wait => waiting_room().note_answer(),
             None => {}
         }

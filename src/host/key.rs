@@ -27,8 +27,8 @@ pub enum Contents<'a> {
     OtherType,
 }
 
-/// Null for a missing key that was opened to read. Only one is open at a time, and none while
-/// the server may call back into the module, so the reference that it lends is unique.
+/// Null for a missing key that was opened to read. The reference that it lends is unique, since only
+/// one key is open at a time, and no reference is alive while the server may call back into the module.
 pub struct Key(*mut RedisModuleKey);
 
 impl Key {

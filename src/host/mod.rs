@@ -10,7 +10,7 @@ macro_rules! api {
 
 macro_rules! server_has {
     ($name:ident) => {
-        // SAFETY: the function pointers are written once, while the module loads, before any other use.
+        // SAFETY: the function pointers are written only while the module loads, and always to the same values.
         unsafe { redis_module::raw::$name }.is_some()
     };
 }

@@ -53,10 +53,12 @@ pub fn may_wait(server: Server, command: &Command, cause: WaitFor) -> bool {
     // A write during the wait would end the tracking of the key, and Redis 7.0 has no way to renew it.
     let would_lose_tracking = || command.access == Access::Read && is_redis_7_0() && server.client_is_tracking();
     let might_hang = is_valkey() && HANGING_VERSIONS.contains(&version());
+    // Valkey may refuse to block a subscriber.
+    let might_be_refused = || is_valkey() && server.client_is_subscribed();
     flags.allow_blocking()
         && match cause {
             WaitFor::Change => true,
-            WaitFor::Round => !is_loading,
-            WaitFor::Work => !is_loading && !might_hang && !would_lose_tracking(),
+            WaitFor::Round => !is_loading && !might_be_refused(),
+            WaitFor::Work => !is_loading && !might_hang && !would_lose_tracking() && !might_be_refused(),
         }
 }

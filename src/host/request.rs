@@ -12,7 +12,7 @@ use super::server::{Server, command_clock_ms};
 use super::stored::{self, CRON_DELAY, Stored};
 use super::text::Text;
 use super::waiting_room::waiting_room;
-use super::{config, data_type, origin, timer};
+use super::{config, origin, timer};
 use crate::board::Outcome;
 use crate::commands::{Access, Command, Context, Discard, Effects, Host, Reply, Role, Slot, Wait, WaitFor, execute};
 use crate::refusal::{Code, invalid};
@@ -172,8 +172,8 @@ impl Host for RequestHost<'_> {
         LAST_BATCH.fetch_max(id, Relaxed);
     }
 
-    fn may_feed_last_release(&self) -> bool {
-        data_type::has_loaded_older_format()
+    fn has_old_replicas(&self) -> bool {
+        config::old_replicas()
     }
 
     fn count_event(&self, outcome: Result<Outcome, Code>) {

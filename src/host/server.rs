@@ -65,14 +65,23 @@ impl Server {
 
     /// Whether the client keeps a cache that the server invalidates.
     pub fn client_is_tracking(self) -> bool {
+        self.client_has(raw::REDISMODULE_CLIENTINFO_FLAG_TRACKING)
+    }
+
+    pub fn client_is_subscribed(self) -> bool {
+        self.client_has(raw::REDISMODULE_CLIENTINFO_FLAG_PUBSUB)
+    }
+
+    fn client_has(self, flag: u32) -> bool {
         let mut info = raw::RedisModuleClientInfo { version: 1, flags: 0, id: 0, addr: [0; 46], port: 0, db: 0 };
         // SAFETY: `info` has the layout of the version that it names.
         let status = unsafe { api!(RedisModule_GetClientInfoById((&raw mut info).cast(), self.client_id())) };
-        status == OK && info.flags & u64::from(raw::REDISMODULE_CLIENTINFO_FLAG_TRACKING) != 0
+        status == OK && info.flags & u64::from(flag) != 0
     }
 
     /// Runs a command of the server's, and hands `read` the text of its reply or its error. `None` if
-    /// a cluster would not let it run. `flags` are those of `RedisModule_Call`, and end in `v`.
+    /// a cluster would not let it run, or it has been renamed.
+    /// `flags` are those of `RedisModule_Call`, and end in `v`.
     fn call<T>(self, command: &CStr, flags: &CStr, args: &[&[u8]], read: impl FnOnce(&[u8]) -> T) -> Option<T> {
         let args: Vec<_> = args.iter().map(|arg| OwnedText::new(arg)).collect();
         // SAFETY: `v` names an array of strings and its length, and `OwnedText` is a string's pointer.
@@ -132,11 +141,18 @@ impl Server {
     /// Reads the key as a client would, but for the count of hits, and says whether a cluster would have let it.
     pub fn read_as_client(self, key: Text<'_>) -> bool {
         self.call(c"MEMORY", c"v", &[b"USAGE", key.bytes()], |_| ()).is_some()
+            // Hardened servers disable `MEMORY`. This one does count as a hit.
+            || self.call(c"TYPE", c"v", &[key.bytes()], |_| ()).is_some()
     }
 
     /// False while the key's slot, or the key, belongs to another node of a cluster.
     pub fn owns(self, key: Text<'_>) -> bool {
         !self.flags().has_any(raw::REDISMODULE_CTX_FLAGS_CLUSTER) || self.read_as_client(key)
+    }
+
+    pub fn is_cluster_down(self) -> bool {
+        self.flags().has_any(raw::REDISMODULE_CTX_FLAGS_CLUSTER)
+            && self.call(c"CLUSTER", c"v", &[b"INFO"], |info| info.starts_with(b"cluster_state:fail")) == Some(true)
     }
 
     /// A field of `INFO`.

@@ -169,3 +169,12 @@ fn a_replica_serves_reads_and_waiters_after_readonly() {
         waiter.expect(list);
     }
 }
+
+#[test]
+fn time_moves_on_a_node_without_the_memory_command() {
+    let cluster = Cluster::of(|| Server::stopped().config(r#"rename-command MEMORY """#));
+    let (node, mut client) = (&cluster.nodes[0], cluster.nodes[0].connect());
+    client.run(r#"HOT.DEFINE b '{"windows": {"w": {"kind": "sliding", "length": "2s", "step": "1s"}}}'"#);
+    client.run("HOT.VIEW b kettle ann");
+    wait_until("the timer stores the board's time", || node.info_number("hot_ticks") > 0);
+}

@@ -39,6 +39,7 @@ fn rows_hold_items_states_and_blocks_with_binary_ids_in_hexadecimal() {
 #[test]
 fn an_import_sets_one_value_in_one_period() {
     let mut both = Protocols::defined(BOARD);
+    both.refuse("HOT.IMPORT missing day sale mug 1", "NOBOARD");
     both.run("HOT.ADD b sale mug '' VALUE 2");
     for reply in ["1", "0"] {
         both.expect(&format!("HOT.IMPORT b day sale mug 19.9 AT {}", NOON - DAY), reply);

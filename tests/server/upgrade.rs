@@ -141,6 +141,7 @@ fn a_rolling_upgrade_under_load_loses_nothing_and_can_fail_back() {
     let (old, new, mut spare) = (released().started(), Server::start(), released().started());
     let traffic = Traffic::start(&[&old, &new], "b");
     [&new, &spare].iter().for_each(|replica| replica.follow(&old));
+    new.connect().expect("CONFIG GET hot.old-replicas", "{hot.old-replicas: 'yes'}");
     for (primary, replica) in [(&old, &new), (&new, &old), (&old, &new)] {
         fail_over(primary, replica, &traffic);
         [primary, &spare].iter().for_each(|follower| follower.follow(replica));
@@ -157,6 +158,17 @@ fn a_rolling_upgrade_under_load_loses_nothing_and_can_fail_back() {
         let list = "HOT.TOP b 100 WITHSCORES";
         assert_eq!(replica.run(list), new.run(list));
     }
+}
+
+#[test]
+#[ignore = "needs HOT_RELEASED_MODULE, which `scripts/test upgrade` builds"]
+fn with_the_setting_the_last_release_follows_a_primary_that_never_loaded_its_boards() {
+    let (old, new) = (released().started(), Server::stopped().config("hot.old-replicas yes").started());
+    old.follow(&new);
+    let traffic = Traffic::start(&[&new], "b");
+    traffic.flow();
+    traffic.assert_exact_on(&new);
+    old.assert_mirrors(&new);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Where blocking a client can crash a server, or leave the client hanging.
 
 use crate::common::{NOON, Waiter, add_many, all_new, server_at_noon};
-use crate::support::{Server, wait_until};
+use crate::support::{Cluster, Reply, Server, wait_until};
 
 /// Re-weighting gives the next read of the board `b` long work to do.
 fn weigh(weight: u32) -> String {
@@ -94,4 +94,32 @@ fn a_wait_counts_as_one_keyspace_hit() {
     server.run("HOT.VIEW b mug ann");
     waiter.expect("['kettle', 'mug']");
     assert_eq!(server.info_number("keyspace_hits"), hits);
+}
+
+#[test]
+fn a_subscriber_gets_its_lists_and_waits_or_is_told_why_not() {
+    let server = server_at_noon();
+    big_board(&server);
+    let mut client = server.connect();
+    client.send("SUBSCRIBE news");
+    client.next_push();
+    client.expect("HOT.CARD b", "200000");
+    let etag = client.run("HOT.BTOP b 0 0 1").items()[0].text().to_owned();
+    let reply = client.try_run(&format!("HOT.BTOP b {etag} 10 1"));
+    assert!(reply == Reply::Nil || reply.to_string().contains("subscribed connection"), "{reply}");
+}
+
+#[test]
+fn a_long_read_gets_one_reply_while_its_cluster_is_down() {
+    let cluster = Cluster::of(|| Server::stopped().config("cluster-allow-reads-when-down yes\nhz 500"));
+    let (node, mut client) = (&cluster.nodes[0], cluster.nodes[0].connect());
+    client.run(&weigh(1));
+    add_many(&mut client, "b", "view", 0..20_000, all_new);
+    client.run("CLUSTER DELSLOTS 1");
+    wait_until("the cluster is down", || node.run("CLUSTER INFO").text().contains("cluster_state:fail"));
+    for n in 0..300 {
+        let reply = client.try_run(&format!("HOT.TOP b 1 BY view+{n}"));
+        assert!(reply.to_string().contains("CLUSTERDOWN") || reply.items().len() == 1, "{reply}");
+        client.expect("PING", "PONG");
+    }
 }

@@ -45,6 +45,8 @@ fn block(name: &str, servers: &[Results]) -> Result<String> {
     match name {
         "summary" => Ok(servers.iter().map(tables::summary).collect()),
         "sizing" => sizing::table(&servers[0]),
-        _ => tables::figures(rows::of_block(name).with_context(|| format!("{PAGE}: no block is named {name}"))?, servers),
+        _ => {
+            tables::figures(rows::of_block(name).with_context(|| format!("{PAGE}: no block is named {name}"))?, servers)
+        }
     }
 }

@@ -30,7 +30,11 @@ const EVENTS: &[Row] = &[
     ("view-ratios", "time with approximate marks over exact ones", "with `approximate` marks"),
     ("view-ratios", "time into a window with a score over a weighted sum", "with a `score`"),
     ("replication", "the same over a bare ZINCRBY's", "bytes that a quiet board replicates, over `ZINCRBY`'s"),
-    ("program", "the replay's speed over that, for a log in order of time", "`redis-hot replay`'s speed over `redis-cli --pipe`'s"),
+    (
+        "program",
+        "the replay's speed over that, for a log in order of time",
+        "`redis-hot replay`'s speed over `redis-cli --pipe`'s",
+    ),
     ("program", "the program's peak memory", "its memory, for ten million events"),
 ];
 
@@ -49,7 +53,11 @@ const READS: &[Row] = &[
     ("personal", "HOT.TOP", "a personal page"),
     ("personal", "HOT.TOP's speed over the Lua script's", "its speed over a Lua script's"),
     ("lists", "HOT.VIEW afterwards, over before", "a view after 10,000 lists were read, over before"),
-    ("watched", "a view in a pipeline, over one with no waiter", "a view while `HOT.BTOP` watches 1,000 items, over before"),
+    (
+        "watched",
+        "a view in a pipeline, over one with no waiter",
+        "a view while `HOT.BTOP` watches 1,000 items, over before",
+    ),
     ("waiters", "top 10: until all have a change, longest", "longest time until 1,000 waiters have a change"),
 ];
 
@@ -75,14 +83,22 @@ const HOLDS: &[Row] = &[
     ("shop-stalls", "BY with 40 powers", "a first `BY` with 40 powers"),
     ("stalls", "HOT.DEL of an item with a million marks", "`HOT.DEL` of an item with a million marks"),
     ("delete", "longest wait of a second connection", "`HOT.DEL` of 9,000 items from 400 periods"),
-    ("activity-stalls", "each HOT.RETRACT of those 200,000 events", "each `HOT.RETRACT` of an actor with 200,000 events"),
+    (
+        "activity-stalls",
+        "each HOT.RETRACT of those 200,000 events",
+        "each `HOT.RETRACT` of an actor with 200,000 events",
+    ),
 ];
 
 const MEMORY: &[Row] = &[
     ("view-memory", "HOT.VIEW", "a counted view"),
     ("view-ratios", "memory over the Lua script's", "over the Lua script's"),
     ("view-ratios", "memory with approximate marks over the Lua script's", "the same, with `approximate` at 0.001"),
-    ("view-ratios", "first views in a million that they mistake for repeats", "first views in a million that it mistakes for repeats"),
+    (
+        "view-ratios",
+        "first views in a million that they mistake for repeats",
+        "first views in a million that it mistakes for repeats",
+    ),
     ("view-memory", "HOT.VIEW, five windows", "a view into a window of each kind"),
     ("view-memory", "HOT.VIEW, with a journal", "a view with a `journal`"),
     ("shapes-memory", "every actor is new", "a view, if every actor is new"),
