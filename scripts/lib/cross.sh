@@ -39,7 +39,7 @@ cross_build() (
     done
     say "Building for $* (a few minutes each, the first time)"
     # From a directory above Zig's own, it gives its headers relative paths, which bindgen can't follow.
-    cd "$cross_directory"
+    cd "$cross_directory" || exit
     # Zig's linker would take the function names along with the debug information.
     export CARGO_PROFILE_RELEASE_STRIP=none
     ((${#glibc[@]} == 0)) || "${cargo[@]}" "${glibc[@]}"

@@ -45,12 +45,16 @@ def test_the_page_has_every_command_and_no_other(command_docs):
 
 def test_syntax_is_the_servers(command_docs):
     served = {name: " ".join(map(syntax, command_docs[name]["arguments"])) for name in SECTIONS}
-    shortened = {name: text.replace(LIST_OPTIONS, "[list options]") for name, text in served.items()}
+    shortened = {
+        name: text.replace(LIST_OPTIONS, "[list options]") for name, text in served.items()
+    }
     assert shortened == SYNTAX
 
 
 def test_complexity_is_the_servers(command_docs):
-    rows = re.findall(r"^\| (`.*`) \| (O\(.*) \|$", (DOCS / "performance.md").read_text(), re.MULTILINE)
+    rows = re.findall(
+        r"^\| (`.*`) \| (O\(.*) \|$", (DOCS / "performance.md").read_text(), re.MULTILINE
+    )
     printed = {f"HOT.{name}": cost for names, cost in rows for name in re.findall(r"\w+", names)}
     assert printed == {name: command_docs[name]["complexity"] for name in SECTIONS}
 
