@@ -15,6 +15,7 @@ from redis_servers import HOST, ROOT, free_port, wait_until
 
 PACKAGE = ROOT / "clients/java"
 MAVEN = ("mvn", "--batch-mode", "--quiet")
+CLASSPATH = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"
 LIBRARIES = {
     "Lettuce": ("io.lettuce", "lettuce-core", "6.8.1.RELEASE"),
     "Jedis": ("redis.clients", "jedis", "7.5.0"),
@@ -56,7 +57,7 @@ def test_the_package_runs_the_readmes_example_beside_one_library(name, server, t
     [output] = re.findall(r"```text\n(.*?)```", readme, re.S)
 
     (tmp_path / "pom.xml").write_text(POM.format(dependency, *LIBRARIES[name]))
-    run(*MAVEN, "dependency:3.11.0:build-classpath", "-Dmdep.outputFile=jars", cwd=tmp_path)
+    run(*MAVEN, CLASSPATH, "-Dmdep.outputFile=jars", cwd=tmp_path)
     jars = (tmp_path / "jars").read_text()
     assert [one for one in LIBRARIES if LIBRARIES[one][1] in jars] == [name]
     [ours] = (Path(jar) for jar in jars.split(":") if "redishot" in jar)

@@ -1,9 +1,6 @@
 package io.redishot.spring;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.lettuce.core.AbstractRedisAsyncCommands;
-import io.lettuce.core.api.StatefulConnection;
 import io.redishot.jedis.JedisTransport;
 import io.redishot.lettuce.LettuceTransport;
 import io.redishot.transport.Command;
@@ -121,11 +118,8 @@ public final class SpringTransport implements Transport {
 
   private static final class OnLettuce {
     static Transport of(LettuceConnectionFactory factory, Object commands) {
-      @SuppressWarnings("unchecked")
-      StatefulConnection<byte[], byte[]> connection =
-          ((AbstractRedisAsyncCommands<byte[], byte[]>) commands).getConnection();
-      return LettuceTransport.of(
-          factory.getRequiredNativeClient(), connection, key -> key.getBytes(UTF_8));
+      var connection = ((AbstractRedisAsyncCommands<?, ?>) commands).getConnection();
+      return LettuceTransport.of(factory.getRequiredNativeClient(), connection);
     }
   }
 

@@ -2,7 +2,7 @@ package io.redishot.lettuce;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.ProtocolKeyword;
@@ -10,18 +10,21 @@ import io.netty.buffer.ByteBuf;
 import org.jspecify.annotations.Nullable;
 
 /** A command that Lettuce has no method for. */
-final class LettuceCommand<K, V> extends Command<K, V, @Nullable Object> {
-  private final RedisCodec<K, V> codec;
-
-  LettuceCommand(String name, CommandArgs<K, V> arguments, RedisCodec<K, V> codec) {
-    super(new Keyword(name), new ReplyOutput<>(codec), arguments);
-    this.codec = codec;
+final class LettuceCommand extends Command<String, String, @Nullable Object> {
+  LettuceCommand(io.redishot.transport.Command command) {
+    super(new Keyword(command.name()), new ReplyOutput(), new CommandArgs<>(StringCodec.UTF8));
+    if (command.key() != null) {
+      args.addKey(command.key());
+    }
+    for (byte[] argument : command.arguments()) {
+      args.add(argument);
+    }
   }
 
   @Override
   public void encode(ByteBuf buffer) {
     // A command is resent if its reply was cut off, and that part must not stay.
-    output = new ReplyOutput<>(codec);
+    output = new ReplyOutput();
     super.encode(buffer);
   }
 

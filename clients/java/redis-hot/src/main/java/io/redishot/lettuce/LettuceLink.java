@@ -7,23 +7,20 @@ import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.protocol.AsyncCommand;
-import io.lettuce.core.protocol.RedisCommand;
 import io.redishot.transport.Command;
 import io.redishot.transport.Link;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Overrides, for one connection, the reconnecting and timeouts that are set on the whole client.
  */
-final class LettuceLink<K, V> implements Link {
-  private final StatefulConnection<K, V> connection;
-  private final StatefulConnection<K, V> owner;
-  private final Function<Command, RedisCommand<K, V, @Nullable Object>> encoder;
+final class LettuceLink implements Link {
+  private final StatefulConnection<String, String> connection;
+  private final StatefulConnection<String, String> owner;
   private final Duration patience;
   private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -31,13 +28,11 @@ final class LettuceLink<K, V> implements Link {
    * The owner is the cluster connection that a node's belongs to, or else the connection itself.
    */
   LettuceLink(
-      StatefulConnection<K, V> connection,
-      StatefulConnection<K, V> owner,
-      Function<Command, RedisCommand<K, V, @Nullable Object>> encoder,
+      StatefulConnection<String, String> connection,
+      StatefulConnection<String, String> owner,
       Duration patience) {
     this.connection = connection;
     this.owner = owner;
-    this.encoder = encoder;
     this.patience = patience;
     connection.addListener(
         new RedisConnectionStateListener() {
@@ -51,7 +46,7 @@ final class LettuceLink<K, V> implements Link {
   @Override
   public @Nullable Object send(Command command) throws IOException {
     var sent =
-        new AsyncCommand<K, V, @Nullable Object>(encoder.apply(command)) {
+        new AsyncCommand<String, String, @Nullable Object>(new LettuceCommand(command)) {
           @Override
           public boolean completeExceptionally(Throwable failure) {
             return !(failure instanceof RedisCommandTimeoutException)

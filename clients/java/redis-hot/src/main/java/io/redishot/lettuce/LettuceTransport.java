@@ -1,20 +1,17 @@
 package io.redishot.lettuce;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.LettuceFutures;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.api.StatefulConnection;
-import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.SlotHash;
-import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
-import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.protocol.AsyncCommand;
-import io.lettuce.core.protocol.CommandArgs;
-import io.lettuce.core.protocol.RedisCommand;
 import io.redishot.transport.Command;
 import io.redishot.transport.Link;
 import io.redishot.transport.Transport;
@@ -23,49 +20,39 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends commands on a Lettuce connection, whose codec encodes the boards' keys. Subscriptions open
+ * Sends commands on a Lettuce connection. Keys are UTF-8, whatever its codec. Subscriptions open
  * their own connections from the client, so a {@code RedisClient} must have been given its URI.
  */
-public final class LettuceTransport<K, V> implements Transport {
+public final class LettuceTransport implements Transport {
   private final AbstractRedisClient client;
-  private final StatefulConnection<K, V> connection;
-  private final RedisCodec<K, V> codec;
-  private final Function<String, K> toKey;
+  private final StatefulConnection<String, String> connection;
 
   private LettuceTransport(
-      AbstractRedisClient client, StatefulConnection<K, V> connection, Function<String, K> toKey) {
+      AbstractRedisClient client, StatefulConnection<String, String> connection) {
     this.client = client;
     this.connection = connection;
-    this.codec = connection.getCodec();
-    this.toKey = toKey;
   }
 
   /** Uses a connection of a {@code RedisClient} or a {@code RedisClusterClient}. */
-  public static Transport of(AbstractRedisClient client, StatefulConnection<String, ?> connection) {
-    return of(client, connection, Function.identity());
-  }
-
-  /** Uses a connection whose keys are not strings. */
-  public static <K> Transport of(
-      AbstractRedisClient client, StatefulConnection<K, ?> connection, Function<String, K> toKey) {
-    return new LettuceTransport<>(client, connection, toKey);
+  @SuppressWarnings("unchecked") // Each command carries its own codec.
+  public static Transport of(AbstractRedisClient client, StatefulConnection<?, ?> connection) {
+    return new LettuceTransport(client, (StatefulConnection<String, String>) connection);
   }
 
   @Override
   public @Nullable Object send(Command command) {
-    var sent = new AsyncCommand<>(encode(command));
+    var sent = new AsyncCommand<>(new LettuceCommand(command));
     connection.dispatch(sent);
     return await(sent, connection.getTimeout().toNanos());
   }
 
   @Override
   public List<Supplier<@Nullable Object>> sendAll(List<Command> commands) {
-    var sent = commands.stream().map(command -> new AsyncCommand<>(encode(command))).toList();
+    var sent = commands.stream().map(LettuceCommand::new).map(AsyncCommand::new).toList();
     // Dispatched one by one, they could overtake each other while a cluster node is connecting.
     connection.dispatch(sent);
     long timeout = connection.getTimeout().toNanos();
@@ -91,23 +78,22 @@ public final class LettuceTransport<K, V> implements Transport {
       if (client instanceof RedisClusterClient cluster) {
         return connectToPrimary(cluster, key, patience);
       }
-      StatefulRedisConnection<K, V> server = ((RedisClient) client).connect(codec);
-      return new LettuceLink<>(server, server, this::encode, patience);
+      var server = ((RedisClient) client).connect();
+      return new LettuceLink(server, server, patience);
     } catch (RedisException failure) {
       throw new IOException(failure);
     }
   }
 
-  private Link connectToPrimary(RedisClusterClient cluster, String key, Duration patience) {
-    int slot = SlotHash.getSlot(codec.encodeKey(toKey.apply(key)));
+  private static Link connectToPrimary(RedisClusterClient cluster, String key, Duration patience) {
+    int slot = SlotHash.getSlot(key.getBytes(UTF_8));
     RedisClusterNode primary = cluster.getPartitions().getMasterBySlot(slot);
     if (primary == null) {
       throw new RedisConnectionException("No node serves slot " + slot);
     }
-    StatefulRedisClusterConnection<K, V> nodes = cluster.connect(codec);
+    var nodes = cluster.connect();
     try {
-      return new LettuceLink<>(
-          nodes.getConnection(primary.getNodeId()), nodes, this::encode, patience);
+      return new LettuceLink(nodes.getConnection(primary.getNodeId()), nodes, patience);
     } catch (RuntimeException failure) {
       nodes.closeAsync();
       throw failure;
@@ -123,17 +109,6 @@ public final class LettuceTransport<K, V> implements Transport {
         throw new IOException(failure);
       }
     }
-  }
-
-  private RedisCommand<K, V, @Nullable Object> encode(Command command) {
-    CommandArgs<K, V> arguments = new CommandArgs<>(codec);
-    if (command.key() != null) {
-      arguments.addKey(toKey.apply(command.key()));
-    }
-    for (byte[] argument : command.arguments()) {
-      arguments.add(argument);
-    }
-    return new LettuceCommand<>(command.name(), arguments, codec);
   }
 
   /** Waits without end if the timeout is 0. */

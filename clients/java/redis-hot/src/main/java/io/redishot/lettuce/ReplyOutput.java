@@ -1,6 +1,6 @@
 package io.redishot.lettuce;
 
-import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.output.CommandOutput;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -10,11 +10,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Collects a reply of any shape, with strings as bytes and maps as flat lists. */
-final class ReplyOutput<K, V> extends CommandOutput<K, V, @Nullable Object> {
+final class ReplyOutput extends CommandOutput<String, String, @Nullable Object> {
   private final Deque<List<@Nullable Object>> unfinished = new ArrayDeque<>(4);
 
-  ReplyOutput(RedisCodec<K, V> codec) {
-    super(codec, null);
+  ReplyOutput() {
+    super(StringCodec.UTF8, null);
   }
 
   @Override

@@ -49,7 +49,7 @@ class StarterTest {
          "fields": {"priceInCents": "number"},
          "signals": {"page_view": {"kind": "count", "dedup": "day", "weight": 0.25},
                      "like": {"kind": "toggle", "weight": 2}},
-         "windows": {"all_time": {"kind": "total", "tiers": {"bounds": [1, 2.5]}},
+         "windows": {"all_time": {"kind": "total", "tiers": {"by": "score", "bounds": [2.5, 1]}},
                      "fixed": {"kind": "total", "score": "1"},
                      "today": {"kind": "calendar", "period": "day", "weights": {"like": 3}}}}
         """;
@@ -68,7 +68,7 @@ class StarterTest {
                     page_view: {kind: count, dedup: day, weight: 0.25}
                     like: {kind: toggle, weight: "${like-weight}"}
                   windows:
-                    all_time: {kind: total, tiers: {bounds: [1, 2.5]}}
+                    all_time: {kind: total, tiers: {by: score, bounds: [2.5, 1]}}
                     fixed: {kind: total, score: "1"}
                     today: {kind: calendar, period: day, weights: {like: 3}}
             """
