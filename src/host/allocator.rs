@@ -3,13 +3,24 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr;
+use std::sync::LazyLock;
 
 use redis_module::raw::RedisModuleDefragCtx;
 
 use crate::collections::size_class;
 
-/// A server built on the C library's allocator may put an 8-byte header before each block.
 const SURE_ALIGNMENT: usize = 8;
+
+/// The bytes to skip in each block, to get back to `malloc`'s alignment of 16: a server on musl's allocator puts
+/// an 8-byte header first. Rust asks for only 8 for a panic's exception, on which LLVM's unwinder then crashes.
+static SKIPPED: LazyLock<usize> = LazyLock::new(|| {
+    // SAFETY: the block is the server's, and is never used.
+    unsafe {
+        let block = api!(RedisModule_Alloc(64));
+        api!(RedisModule_Free(block));
+        block.addr() % 16
+    }
+});
 
 struct Thread {
     growth: Cell<isize>,
@@ -76,11 +87,12 @@ unsafe impl GlobalAlloc for ServerAllocator {
         // leaves a word before it to hold the block's address. `defrag` is live unless it is null, and
         // nothing points yet to a block that it moves.
         unsafe {
-            let mut block: *mut u8 = api!(RedisModule_Alloc(block_size(layout))).cast();
+            let mut block: *mut u8 = api!(RedisModule_Alloc(*SKIPPED + block_size(layout))).cast();
             if !defrag.is_null() {
                 let moved = api!(RedisModule_DefragAlloc(defrag, block.cast()));
                 block = if moved.is_null() { block } else { moved.cast() };
             }
+            block = block.add(*SKIPPED);
             if padding(layout) == 0 {
                 return block;
             }
@@ -96,10 +108,10 @@ unsafe impl GlobalAlloc for ServerAllocator {
             return unsafe { System.dealloc(start, layout) };
         }
         note_growth(-(block_size(layout) as isize));
-        // SAFETY: `alloc` stored the address of a padded block just before its start.
+        // SAFETY: `alloc` stored the address of a padded block just before its start, and skipped as much as this.
         unsafe {
             let block = if padding(layout) == 0 { start } else { start.cast::<*mut u8>().sub(1).read() };
-            api!(RedisModule_Free(block.cast()));
+            api!(RedisModule_Free(block.sub(*SKIPPED).cast()));
         }
     }
 

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging_tools import conda_forge, debian, run, write_script
+from packaging_tools import conda_forge, debian, needed_libraries, run, write_script
 from redis_servers import ROOT
 
 CLOCK_SOURCE = ROOT / "tests/support/clock.c"
@@ -24,6 +24,8 @@ class Machine:
         run(*compiler(self.target), "-shared", "-fPIC", "-o", clock, CLOCK_SOURCE)
         with_variable = "qemu-aarch64 -E" if self.target.startswith("aarch64") else "env"
         command = [self.loader, "--library-path", ":".join(map(str, self.libraries)), program]
+        if not needed_libraries(program):
+            command = [program]
         return write_script(
             directory / program.name,
             f"clock=${{LD_PRELOAD:+{shlex.quote(str(clock))}}}\n"
@@ -67,10 +69,10 @@ def musl(directory, processor, architecture):
     run("tar", "-xf", archive, "--strip-components=1", cwd=directory)
     target = f"{processor}-linux-musl"
     settings = (f"CC={shlex.join(compiler(target))}", "MALLOC=libc", "USE_SYSTEMD=no")
-    quickly = ("-j2", "OPTIMIZATION=-O0", "LUA_DEBUG=yes")
+    quickly = ("-j2", "OPTIMIZATION=-O0", "LUA_DEBUG=yes", "CFLAGS=-w")
     run("make", "--silent", *settings, *quickly, "redis-server", cwd=directory / "src")
-    libraries = root / f"usr/lib/{target}"
-    return Machine(target, libraries / "libc.so", [libraries], directory / "src/redis-server")
+    loader = root / f"lib/ld-musl-{processor}.so.1"
+    return Machine(target, loader, [root / "lib" / target], directory / "src/redis-server")
 
 
 MACHINES = {

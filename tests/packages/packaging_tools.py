@@ -1,6 +1,7 @@
 """Runs scripts/package, and the tools that fetch other systems."""
 
 import os
+import re
 import subprocess
 import tomllib
 
@@ -13,12 +14,18 @@ SCRIPT = ROOT / "scripts/package"
 
 
 def run(*command, **settings):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **settings).stdout
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, **settings)
+    assert done.returncode == 0, done.stdout
+    return done.stdout
 
 
 def with_nothing_built():
     """The environment, less the variables that name a library and a program."""
     return {k: v for k, v in os.environ.items() if k not in ("HOT_MODULE", "HOT_PROGRAM")}
+
+
+def needed_libraries(file):
+    return set(re.findall(r"NEEDED +(\S+)", run("objdump", "-p", file)))
 
 
 def debian(directory, *options):

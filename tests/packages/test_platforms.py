@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 
 from machines import CLOCK_SOURCE, MACHINES
-from packaging_tools import SCRIPT, VERSION, run, with_nothing_built
+from packaging_tools import SCRIPT, VERSION, needed_libraries, run, with_nothing_built
 from redis_servers import HOST, PROGRAM, ROOT, free_port
 
 pytestmark = [
@@ -138,9 +138,9 @@ def test_a_deb_holds_what_its_tarball_does(dist, name, architecture, tmp_path):
 
 @pytest.mark.parametrize("file", ["libredis_hot.so", "redis-hot"])
 def test_it_needs_only_the_c_library_that_it_names(system, unpacked, file):
-    needed = set(re.findall(r"NEEDED +(\S+)", run("objdump", "-p", unpacked / file)))
+    needed = needed_libraries(unpacked / file)
     if system.endswith("musl"):
-        assert needed == {"libc.so"}
+        assert needed == {"libredis_hot.so": {"libc.so"}, "redis-hot": set()}[file]
         return
     assert {name.split(".")[0] for name in needed} <= {
         *("libc", "libm", "libdl", "libpthread", "ld-linux-x86-64", "ld-linux-aarch64")
