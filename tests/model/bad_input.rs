@@ -98,8 +98,23 @@ fn altered_snapshots_with_fitting_checksums_are_refused_or_usable() {
 }
 
 #[test]
+fn a_snapshot_whose_waiting_rows_are_in_another_unit_is_refused() {
+    let mut node = Node::primary(probes::CLOCK_MS);
+    let definition = r#"{"drain":true,"signals":{"view":{"kind":"count","dedup":"none","decimals":2}}}"#;
+    node.run(&["HOT.DEFINE", "board", definition]);
+    node.run(&["HOT.VIEW", "board", "mug", "ann"]);
+    let mut payload = probes::unseal(&node.save());
+    assert!(probes::snapshot(&payload));
+    let key = br#""decimals":"#;
+    let digit = memchr::memmem::find(&payload, key).unwrap() + key.len();
+    payload[digit] = b'1';
+    assert!(!probes::snapshot(&payload));
+}
+
+#[test]
 fn snapshots_cut_short_or_extended_are_refused() {
-    for (seed, chunks) in snapshots(5) {
+    // Each is loaded once for every byte in it, which is too slow for a long run's thousands.
+    for (seed, chunks) in snapshots(5).take(50) {
         let payload = probes::unseal(&chunks);
         for length in 0..payload.len() {
             assert!(!probes::snapshot(&payload[..length]), "seed {seed}: accepted the first {length} bytes");

@@ -138,7 +138,7 @@ impl Loader {
     fn finish(mut self) -> Option<Board> {
         self.end_section()?;
         let mut board = self.board?;
-        ensure(board.items.finish_restoring())?;
+        ensure(board.items.finish_restoring() && board.check_queued_rows(&board.definition).is_ok())?;
         board.unlink_expired();
         board.expire(&mut Budget::unlimited());
         // A replica that this server goes on to serve may hold less of the zone than the snapshot did.
