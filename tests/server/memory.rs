@@ -128,6 +128,8 @@ fn each_part_of_memory_is_what_removing_it_gives_back() {
     }
     let before = memory();
     client.run("HOT.CARD b");
+    // Where a reader can't be made to wait, it is answered by a scan, and the list is built afterwards.
+    wait_until("the list is built", || shares(&server)["other"] < 0.02);
     assert_close("cached_lists", shares(&server)["cached_lists"] * memory(), before);
 }
 
