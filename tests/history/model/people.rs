@@ -61,14 +61,16 @@ impl Board {
     }
 
     pub fn retract(&mut self, actor: &[u8], signal: Option<Name>) -> Outcome {
-        require(self.definition.journal.is_some())?;
-        self.drop_expired_journal();
+        // What has expired stays: if nothing is retracted, a replica keeps its earlier time and still lists it.
+        let horizon = self.now - self.definition.journal.ok_or("ERR")?;
         let (mut events, mut states) = (0, 0);
         for signal in self.signals(signal)? {
             let is_count = matches!(self.definition.signals[signal].kind, Kind::Count(_));
             for name in Vec::from_iter(self.items.keys().cloned()) {
-                let taken =
-                    self.item_mut(&name).journal.extract_if(.., |(who, entry)| who == actor && entry.signal == signal);
+                let taken = self
+                    .item_mut(&name)
+                    .journal
+                    .extract_if(.., |(who, entry)| who == actor && entry.signal == signal && entry.time > horizon);
                 let mut taken: Vec<_> = taken.map(|(_, entry)| entry).collect();
                 taken.sort_by_key(|entry| (entry.amount > 0, entry.time, entry.amount, entry.serial));
                 let would_lift = taken.iter().map(|entry| entry.amount).sum::<i64>() < 0;
