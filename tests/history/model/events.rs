@@ -232,7 +232,7 @@ impl Board {
     fn add(&mut self, item: &[u8], actor: &[u8], entry: Entry, now: i64) {
         self.serial += 1;
         let entry = Entry { serial: self.serial, ..entry };
-        if !actor.is_empty() && self.is_journaled(&entry, now) {
+        if !actor.is_empty() && self.journal_at(now)(&entry) {
             self.item_mut(item).journal.push((actor.to_vec(), entry));
         }
         let entries = &mut self.items.entry(item.to_vec()).or_default().entries;

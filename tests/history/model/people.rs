@@ -15,14 +15,16 @@ impl Board {
         self.definition.journal.is_some() || self.definition.signals[signal].actors
     }
 
-    pub fn is_journaled(&self, entry: &Entry, now: i64) -> bool {
-        self.definition.journal.is_some_and(|length| entry.time > now - length)
+    /// The test of whether the journal holds an entry at `now`.
+    pub fn journal_at(&self, now: i64) -> impl Fn(&Entry) -> bool + use<> {
+        let length = self.definition.journal;
+        move |entry| length.is_some_and(|length| entry.time > now - length)
     }
 
     /// So that a longer journal, or an earlier time, revives nothing.
     pub fn drop_expired_journal(&mut self) {
-        let horizon = self.definition.journal.map_or(i64::MAX, |length| self.now - length);
-        self.items.values_mut().for_each(|item| item.journal.retain(|(_, entry)| entry.time > horizon));
+        let is_journaled = self.journal_at(self.now);
+        self.items.values_mut().for_each(|item| item.journal.retain(|(_, entry)| is_journaled(entry)));
     }
 
     /// One, or all.
@@ -61,8 +63,9 @@ impl Board {
     }
 
     pub fn retract(&mut self, actor: &[u8], signal: Option<Name>) -> Outcome {
+        require(self.definition.journal.is_some())?;
         // What has expired stays: if nothing is retracted, a replica keeps its earlier time and still lists it.
-        let horizon = self.now - self.definition.journal.ok_or("ERR")?;
+        let is_journaled = self.journal_at(self.now);
         let (mut events, mut states) = (0, 0);
         for signal in self.signals(signal)? {
             let is_count = matches!(self.definition.signals[signal].kind, Kind::Count(_));
@@ -70,7 +73,7 @@ impl Board {
                 let taken = self
                     .item_mut(&name)
                     .journal
-                    .extract_if(.., |(who, entry)| who == actor && entry.signal == signal && entry.time > horizon);
+                    .extract_if(.., |(who, entry)| who == actor && entry.signal == signal && is_journaled(entry));
                 let mut taken: Vec<_> = taken.map(|(_, entry)| entry).collect();
                 taken.sort_by_key(|entry| (entry.amount > 0, entry.time, entry.amount, entry.serial));
                 let would_lift = taken.iter().map(|entry| entry.amount).sum::<i64>() < 0;
@@ -158,7 +161,7 @@ impl Board {
         let times = self.items.iter().filter_map(|(name, item)| {
             let (trace, own) = (item.trace(signal, actor), item.journal.iter().filter(|(who, _)| who == actor));
             let gains =
-                own.filter(|(_, entry)| entry.signal == signal && entry.amount > 0 && self.is_journaled(entry, now));
+                own.filter(|(_, entry)| entry.signal == signal && entry.amount > 0 && self.journal_at(now)(entry));
             let time = if is_count {
                 Some(gains.map(|(_, entry)| entry.time).max()?)
             } else {
