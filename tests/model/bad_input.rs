@@ -113,10 +113,11 @@ fn a_snapshot_whose_waiting_rows_are_in_another_unit_is_refused() {
 
 #[test]
 fn snapshots_cut_short_or_extended_are_refused() {
-    // Each is loaded once for every byte in it, which is too slow for a long run's thousands.
-    for (seed, chunks) in snapshots(5).take(50) {
+    for (index, (seed, chunks)) in snapshots(5).enumerate() {
         let payload = probes::unseal(&chunks);
-        for length in 0..payload.len() {
+        // A cut at every byte is too slow for a long run's thousands.
+        let stride = if index < 50 { 1 } else { 100 };
+        for length in (index % stride..payload.len()).step_by(stride) {
             assert!(!probes::snapshot(&payload[..length]), "seed {seed}: accepted the first {length} bytes");
         }
         assert!(!probes::snapshot(&[&payload[..], &[0]].concat()), "seed {seed}: accepted a byte too many");
