@@ -18,13 +18,24 @@ struct Twins {
     clean: Node,
     rng: Rng,
     transcript: Vec<String>,
+    /// Since the bot was last retracted.
+    was_rewound: bool,
 }
 
 impl Twins {
+    /// Hides the journal from the history, which would leap to its end.
+    fn next_step(&mut self, history: &mut History) -> Step {
+        let journal = self.model.board.as_mut().and_then(|board| board.definition.journal.take());
+        let step = history.next(&self.model);
+        self.model.board.iter_mut().for_each(|board| board.definition.journal = journal);
+        step
+    }
+
     /// Returns what each answered.
     fn send(&mut self, request: &Request) -> [Answer; 2] {
         let args = request.args(KEY, &mut self.rng);
         self.transcript.push(show(&args));
+        self.was_rewound |= matches!(request, Request::Tick { force: true, .. });
         let answers = [&mut self.plagued, &mut self.clean].map(|node| answer(node.run(&args).0));
         if !request.is_read() {
             self.model.apply(request, &answers[1]);
@@ -47,7 +58,8 @@ impl Twins {
         let mut event = Event { signal, item, actor: BOT.into(), ..Event::default() };
         match rules.kind {
             Kind::Count(_) => (event.value, event.backfill) = (Some(rng.u8(1..40).into()), rng.u8(..4) == 0),
-            Kind::Toggle { .. } => event.undo = rng.u8(..3) == 0,
+            // A like whose first time lies ahead misses the timed windows. Undone later it sums to -1, which stays.
+            Kind::Toggle { first } => event.undo = rng.u8(..3) == 0 || (first && self.was_rewound),
             Kind::Rating { max, .. } => event.value = Some(max),
         }
         event.at =
@@ -55,27 +67,28 @@ impl Twins {
         self.send_as_the_bot(&Request::Event(event));
     }
 
-    /// Says how many lists differ.
-    fn compare(&mut self, history: &mut History) -> usize {
+    /// Describes each list that differs.
+    fn compare(&mut self, history: &mut History) -> Vec<String> {
         let mut lists = history.survey(&self.model);
         lists.retain(|read| matches!(read, Request::Top(_)));
-        lists.into_iter().filter(|read| !self.agree_on(read)).count()
+        lists.iter().filter_map(|read| self.difference_in(read)).collect()
     }
 
-    fn agree_on(&mut self, read: &Request) -> bool {
+    fn difference_in(&mut self, read: &Request) -> Option<String> {
         let Request::Top(top @ Top { list: List { window: Some(window), .. }, .. }) = read else { unreachable!() };
         if !matches!(self.model.board.as_ref().unwrap().definition.windows[window].span, Span::Decay { .. }) {
             let list = List { all: true, ..top.list.clone() };
             let [plagued, clean] = self.send(&Request::Top(Top { form: Form::Details, list, ..top.clone() }));
-            return plagued == clean;
+            return (plagued != clean).then(|| format!("{window}: {plagued:?}\nis not {clean:?}"));
         }
         let [plagued, clean] = self.send(read).map(|list| {
             let score = |score: &Answer| if let Answer::Double(score) = score { *score } else { panic!("{score:?}") };
             BTreeMap::from_iter(list.items().chunks(2).map(|row| (row[0].bytes().to_vec(), score(&row[1]))))
         });
-        plagued.keys().chain(clean.keys()).all(|item| {
+        plagued.keys().chain(clean.keys()).find_map(|item| {
             let [one, other] = [&plagued, &clean].map(|list| list.get(item).copied().unwrap_or(0.001));
-            (one - other).abs() <= 1e-4 + 1e-9 * other
+            let is_close = (one - other).abs() <= 1e-4 + 1e-9 * other;
+            (!is_close).then(|| format!("{window}: {} has {one}, not {other}", item.escape_ascii()))
         })
     }
 }
@@ -91,15 +104,14 @@ fn retracting_a_bot_leaves_the_lists_that_there_would_have_been() {
             (node.settings.timezone, node.settings.auto_create) = (model.timezone, false);
             node
         });
-        let mut twins = Twins { model, plagued, clean, rng: Rng::with_seed(seed), transcript: Vec::new() };
+        let rng = Rng::with_seed(seed);
+        let mut twins = Twins { model, plagued, clean, rng, transcript: Vec::new(), was_rewound: false };
         for step in 1..=600 {
-            match history.next(&twins.model) {
+            match twins.next_step(&mut history) {
                 // Everything stays within the journal's reach. The bot's queued rows could get a definition refused.
                 Step::Request(Request::Define { definition, force }) => {
                     let definition = Definition { journal: Some(36_500 * DAY), drain: false, ..definition };
                     twins.send(&Request::Define { definition, force });
-                    // The history would leap to the journal's end.
-                    twins.model.board.iter_mut().for_each(|board| board.definition.journal = None);
                 }
                 // It sets a value, and so overwrites what the bot added.
                 Step::Request(Request::Import { .. }) => {}
@@ -117,9 +129,11 @@ fn retracting_a_bot_leaves_the_lists_that_there_would_have_been() {
                 twins.plagued.reload();
             }
             if step % 100 == 0 {
-                lists_restored += twins.compare(&mut history);
+                lists_restored += twins.compare(&mut history).len();
                 twins.send_as_the_bot(&Request::Retract(BOT.into(), None));
-                assert!(twins.compare(&mut history) == 0, "seed {seed}:\n{}", twins.transcript.join("\n"));
+                twins.was_rewound = false;
+                let left = twins.compare(&mut history);
+                assert!(left.is_empty(), "seed {seed}:\n{}\n=> {}", twins.transcript.join("\n"), left.join("\n"));
             }
         }
     }
