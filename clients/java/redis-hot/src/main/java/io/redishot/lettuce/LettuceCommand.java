@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** A command that Lettuce has no method for. */
 final class LettuceCommand extends Command<String, String, @Nullable Object> {
   LettuceCommand(io.redishot.transport.Command command) {
+    // With no output yet, Lettuce would not wait for the reply.
     super(new Keyword(command.name()), new ReplyOutput(), new CommandArgs<>(StringCodec.UTF8));
     if (command.key() != null) {
       args.addKey(command.key());
