@@ -1,10 +1,10 @@
 """The examples for languages that have no client, each run as its first line says."""
 
 import os
-import subprocess
 
 import pytest
 
+from build_tools import run
 from redis_servers import ROOT
 
 CLIENTS = ROOT / "examples/clients"
@@ -21,17 +21,13 @@ batch: counted duplicate ERR
 """
 
 
-def run(command, url):
-    done = subprocess.run(
-        command, cwd=ROOT, env=os.environ | {"REDIS_URL": url}, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+def run_example(name, url):
+    return run(*EXAMPLES[name], cwd=ROOT, env=os.environ | {"REDIS_URL": url})
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example(server, name):
-    assert run(EXAMPLES[name], server.url) == OUTPUT
+    assert run_example(name, server.url) == OUTPUT
     assert server.call("HOT.TOP", "products", 5, "WINDOW", "24h") == ["kettle", "teapot"]
 
 
@@ -39,4 +35,4 @@ def test_example(server, name):
 def test_example_does_not_swallow_other_errors(server, name):
     server.call("SET", "products", "not a board")
     with pytest.raises(AssertionError, match="WRONGTYPE"):
-        run(EXAMPLES[name], server.url)
+        run_example(name, server.url)

@@ -5,7 +5,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging_tools import conda_forge, debian, needed_libraries, run, write_script
+from build_tools import run
+from packaging_tools import conda_forge, debian, needed_libraries, write_script
 from redis_servers import ROOT
 
 CLOCK_SOURCE = ROOT / "tests/support/clock.c"

@@ -7,16 +7,11 @@ import tomllib
 
 import pytest
 
+from build_tools import run
 from redis_servers import ROOT
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
 SCRIPT = ROOT / "scripts/package"
-
-
-def run(*command, **settings):
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, **settings)
-    assert done.returncode == 0, done.stdout
-    return done.stdout
 
 
 def with_nothing_built():

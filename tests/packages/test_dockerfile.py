@@ -9,7 +9,8 @@ import redis
 from redis.backoff import ConstantBackoff
 from redis.retry import Retry
 
-from packaging_tools import conda_forge, debian, run
+from build_tools import run
+from packaging_tools import conda_forge, debian
 from redis_servers import HOST, ROOT, free_port
 
 MODULES = "/usr/local/lib/redis/modules"

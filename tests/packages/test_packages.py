@@ -9,7 +9,8 @@ from unittest import mock
 
 import pytest
 
-from packaging_tools import SCRIPT, VERSION, run, with_nothing_built
+from build_tools import run
+from packaging_tools import SCRIPT, VERSION, with_nothing_built
 from redis_servers import MODULE, PROGRAM, ROOT
 
 

@@ -11,8 +11,9 @@ from unittest import mock
 
 import pytest
 
+from build_tools import run
 from machines import CLOCK_SOURCE, MACHINES
-from packaging_tools import SCRIPT, VERSION, needed_libraries, run, with_nothing_built
+from packaging_tools import SCRIPT, VERSION, needed_libraries, with_nothing_built
 from redis_servers import HOST, PROGRAM, ROOT, free_port
 
 pytestmark = [
