@@ -57,6 +57,24 @@ fn events_that_add_up_to_less_than_nothing_stay() {
 }
 
 #[test]
+fn an_unlike_stays_if_its_like_missed_the_window_after_a_clock_repair() {
+    let mut both = Protocols::start();
+    let definition = every_feature("event");
+    both.run(&format!("HOT.DEFINE b '{definition}'"));
+    both.run(&format!("HOT.LIKE b pan bot AT {NOON}"));
+    both.run("HOT.UNLIKE b pan bot");
+    both.run(&format!("HOT.TICK b {} FORCE", NOON - HOUR));
+    both.expect("HOT.LIKE b pan bot", "1");
+    both.expect_fields("HOT.GET b pan", "values.like", "0");
+    both.tick(NOON);
+    both.expect("HOT.UNLIKE b pan bot", "1");
+    both.expect_fields("HOT.GET b pan", "values.like", "-1");
+    both.expect("HOT.RETRACT b bot", "{events: 0, states: 0, more: 0}");
+    both.expect_fields("HOT.GET b pan", "values.like", "-1");
+    both.expect_fields("HOT.GET b pan WINDOW ever", "values.like", "0");
+}
+
+#[test]
 fn it_needs_a_journal_and_makes_no_board() {
     let mut both = Protocols::start();
     both.expect("HOT.RETRACT b bot", "{events: 0, states: 0, more: 0}");
