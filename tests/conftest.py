@@ -8,6 +8,7 @@ import pytest
 
 from postgres_server import Postgres
 from redis_servers import MODULE, Cluster, Server
+from server_clock import ServerClock
 
 # A job in the background ignores Ctrl-C, and so would the programs that tests stop with it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -32,6 +33,11 @@ def start_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[
 @pytest.fixture
 def server(start_server: Callable[..., Server]) -> Server:
     return start_server()
+
+
+@pytest.fixture
+def clock(tmp_path_factory: pytest.TempPathFactory) -> ServerClock:
+    return ServerClock(tmp_path_factory.mktemp("clock"))
 
 
 @pytest.fixture

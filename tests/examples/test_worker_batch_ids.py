@@ -1,41 +1,18 @@
 """Batch ids that fall or repeat. A batch is skipped only if it has been applied."""
 
 import signal
-import struct
-import subprocess
-import time
 
 import pytest
 
-from redis_servers import ROOT, wait_until
+from redis_servers import wait_until
 from workers import define, run_worker, table_contents, wait_until_drained, waiting_for
 
 HOUR_MS = 3_600_000
 
 
 @pytest.fixture
-def set_clock(tmp_path):
-    """Sets the clock of `server` some hours ahead of the real one."""
-    shift = tmp_path / "clock-shift"
-    shift.touch()
-
-    def set_ahead(hours):
-        # In place, because the server has the file mapped.
-        with shift.open("r+b") as file:
-            file.write(struct.pack("qq", hours * HOUR_MS, False))
-        time.sleep(0.002)  # Valkey reads the clock once a millisecond at most.
-
-    set_ahead(0)
-    return set_ahead
-
-
-@pytest.fixture
-def server(start_server, set_clock, tmp_path):
-    library = tmp_path / "clock.so"
-    source = ROOT / "tests/support/clock.c"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
-    preload = {"LD_PRELOAD": str(library), "CLOCK_SHIFT_FILE": str(tmp_path / "clock-shift")}
-    started = start_server(environment=preload)
+def server(start_server, clock):
+    started = start_server(environment=clock.environment)
     define(started.client(), "shop")
     return started
 
@@ -54,12 +31,12 @@ def drain(start_worker):
 
 
 @pytest.fixture
-def jumped(server, set_clock, drain):
+def jumped(server, clock, drain):
     """Three views were drained while the clock was ahead, so each new id is the last plus one."""
-    set_clock(5)
+    clock.set_ahead(5 * HOUR_MS)
     view(server, 3)
     drain(server)
-    set_clock(0)
+    clock.set_ahead(0)
 
 
 def view(server, times):
@@ -137,7 +114,7 @@ def test_a_late_acknowledgement_does_not_close_a_namesake(server, postgres, star
 
 
 def test_a_worker_that_wakes_after_its_batch_is_forgotten_does_not_repeat_it(
-    server, replica, set_clock, postgres, start_worker, drain
+    server, replica, clock, postgres, start_worker, drain
 ):
     view(server, 1)
     # With the replica stopped, the worker waits between its drain and its transaction.
@@ -154,7 +131,7 @@ def test_a_worker_that_wakes_after_its_batch_is_forgotten_does_not_repeat_it(
 
     wait_until(freeze_while_it_waits, "the worker to wait for the replica")
     drain(server)
-    set_clock(25)
+    clock.set_ahead(25 * HOUR_MS)
     view(server, 10)
     drain(server)
     assert postgres.query("SELECT count(*) FROM hot_applied") == [(1,)]

@@ -7,9 +7,7 @@ from pathlib import Path
 
 from build_tools import run
 from packaging_tools import conda_forge, debian, needed_libraries, write_script
-from redis_servers import ROOT
-
-CLOCK_SOURCE = ROOT / "tests/support/clock.c"
+from server_clock import build_clock_library
 
 
 @dataclass
@@ -21,8 +19,7 @@ class Machine:
 
     def launcher(self, program, directory):
         """A script that runs the program there. A preloaded test clock gives way to its own."""
-        clock = directory / "clock.so"
-        run(*compiler(self.target), "-shared", "-fPIC", "-o", clock, CLOCK_SOURCE)
+        clock = build_clock_library(directory, *compiler(self.target))
         with_variable = "qemu-aarch64 -E" if self.target.startswith("aarch64") else "env"
         command = [self.loader, "--library-path", ":".join(map(str, self.libraries)), program]
         if not needed_libraries(program):

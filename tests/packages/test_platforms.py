@@ -6,13 +6,12 @@ import platform
 import random
 import re
 import shutil
-import struct
 from unittest import mock
 
 import pytest
 
 from build_tools import run
-from machines import CLOCK_SOURCE, MACHINES
+from machines import MACHINES
 from packaging_tools import SCRIPT, VERSION, needed_libraries, with_nothing_built
 from redis_servers import HOST, PROGRAM, ROOT, free_port
 
@@ -173,15 +172,16 @@ def test_the_fixtures_answer_and_a_panic_is_caught(its_server, unpacked):
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda fixture: fixture.name)
-def test_a_fixture_has_the_digest_that_it_has_here(fixture, start_server, start_there, tmp_path):
-    run("cc", "-shared", "-fPIC", "-o", tmp_path / "clock.so", CLOCK_SOURCE)
-    saved_at = int(re.search(r"CLOCK (\d+)", (fixture / "answers.txt").read_text())[1])
-    (tmp_path / "shift").write_bytes(struct.pack("qq", saved_at, True))
-    frozen = {"LD_PRELOAD": f"{tmp_path}/clock.so", "CLOCK_SHIFT_FILE": f"{tmp_path}/shift"}
+def test_a_fixture_has_the_digest_that_it_has_here(
+    fixture, start_server, start_there, clock, tmp_path
+):
+    clock.stop_at(int(re.search(r"CLOCK (\d+)", (fixture / "answers.txt").read_text())[1]))
     shutil.copy(fixture / "dump.rdb", tmp_path)
     options = ("--dir", tmp_path, "--jemalloc-bg-thread", "no")
 
-    here, there = (start(*options, environment=frozen) for start in (start_server, start_there))
+    here, there = (
+        start(*options, environment=clock.environment) for start in (start_server, start_there)
+    )
     assert there.call("TYPE", "shop") == "hot-board"
     assert digest(there) == digest(here)
 

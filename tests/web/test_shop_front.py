@@ -1,11 +1,8 @@
 """What the page shows, and what its buttons do."""
 
 import json
-import os
 import re
 import shlex
-import struct
-import subprocess
 
 import pytest
 from playwright.sync_api import expect
@@ -27,7 +24,6 @@ from live_page import (
     stock,
     view,
 )
-from redis_servers import ROOT
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"> $& ' or true"
 
@@ -171,28 +167,18 @@ def test_the_bot_tops_the_lists_in_every_tab_until_it_is_retracted(page, app, op
 
 
 def test_midnight_empties_today_and_ranks_move_from_yesterday(
-    start_server, start_app, open_tab, tmp_path
+    start_server, start_app, open_tab, clock
 ):
-    library, clock = tmp_path / "clock.so", tmp_path / "clock"
-    source = ROOT / "tests/support/clock.c"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
     midnight = NOON + DAY // 2
-    with clock.open("wb", buffering=0) as shift:
-
-        def stop_clock_at(milliseconds):
-            os.pwrite(shift.fileno(), struct.pack("qq", milliseconds, 1), 0)
-
-        stop_clock_at(midnight - 1000)
-        server = start_server(
-            environment={"LD_PRELOAD": str(library), "CLOCK_SHIFT_FILE": str(clock)}
-        )
-        define(server)
-        stock(server)
-        page = open_tab(start_app(server).address)
-        press(page, "View Mug")
-        expect_receipt(page, "You viewed Mug.")
-        expect(page.locator("#today .move")).to_have_text(["new"] * 3)
-        stop_clock_at(midnight)
+    clock.stop_at(midnight - 1000)
+    server = start_server(environment=clock.environment)
+    define(server)
+    stock(server)
+    page = open_tab(start_app(server).address)
+    press(page, "View Mug")
+    expect_receipt(page, "You viewed Mug.")
+    expect(page.locator("#today .move")).to_have_text(["new"] * 3)
+    clock.stop_at(midnight)
 
     expect(page.get_by_text("No views or likes yet today.")).to_be_visible()
     expect(page.locator(".seen")).to_have_count(0)
