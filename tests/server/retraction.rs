@@ -58,10 +58,11 @@ fn events_that_add_up_to_less_than_nothing_stay() {
 
 #[test]
 fn an_unlike_stays_if_its_like_missed_the_window_after_a_clock_repair() {
-    let mut both = Protocols::start();
-    let definition = every_feature("event");
-    both.run(&format!("HOT.DEFINE b '{definition}'"));
-    both.run(&format!("HOT.LIKE b pan bot AT {NOON}"));
+    let mut both = Protocols::defined(
+        r#""journal": "7d", "signals": {"like": {"kind": "toggle", "timing": "first"}}, "default_window": "today",
+           "windows": {"today": {"kind": "calendar", "period": "day"}, "ever": {"kind": "total"}}"#,
+    );
+    both.run("HOT.LIKE b pan bot");
     both.run("HOT.UNLIKE b pan bot");
     both.run(&format!("HOT.TICK b {} FORCE", NOON - HOUR));
     both.expect("HOT.LIKE b pan bot", "1");
