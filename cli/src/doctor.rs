@@ -78,10 +78,6 @@ impl Facts {
                 "A mistyped or lost key silently becomes a default board. If you define yours, set hot.auto-create no.",
             ),
             (
-                self.text("hot.old-replicas") == "yes",
-                "Events are replicated in a longer form. Once no server runs 1.0.0, set hot.old-replicas no.",
-            ),
-            (
                 self.text("lazyfree-lazy-user-del") == "no",
                 "DEL of a big board holds the server. Set lazyfree-lazy-user-del yes.",
             ),

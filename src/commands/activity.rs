@@ -17,6 +17,7 @@ const COUNT: Argument = Argument::integer("count");
 
 pub const ITEMS: Command = Command {
     name: c"hot.items",
+    since: "2.0.0",
     summary: "Returns the items on which an actor has a toggle, a rating or a journaled count, newest first.",
     complexity: "O(M) for an actor with M items, and O(log M + count) once cached",
     access: Access::Read,
@@ -37,6 +38,7 @@ pub const ITEMS: Command = Command {
 
 pub const ACTORS: Command = Command {
     name: c"hot.actors",
+    since: "2.0.0",
     summary: "Returns who has a toggle or rating on an item, newest first.",
     complexity: "O(log M + count) for an item with M actors",
     access: Access::Read,

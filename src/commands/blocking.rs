@@ -16,6 +16,7 @@ const DRIFT_MS: i64 = 250;
 
 pub const BTOP: Command = Command {
     name: c"hot.btop",
+    since: "1.0.0",
     summary: "Returns the top of a list as soon as it differs from the one that the client has.",
     complexity: "O(log N + count)",
     access: Access::Wait,

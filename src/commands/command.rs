@@ -21,6 +21,8 @@ pub enum Access {
 pub struct Command {
     /// In lower case.
     pub name: &'static CStr,
+    /// The release that added it.
+    pub since: &'static str,
     pub summary: &'static str,
     pub complexity: &'static str,
     pub access: Access,

@@ -72,11 +72,6 @@ pub trait Host {
     fn note_batch(&self, id: i64);
 
     fn count_event(&self, outcome: Result<Outcome, Code>);
-
-    /// Whether a replica may be of the last release, as the old primary is after the failover of an upgrade.
-    fn has_old_replicas(&self) -> bool {
-        false
-    }
 }
 
 #[derive(Clone, Copy)]

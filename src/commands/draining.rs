@@ -14,6 +14,7 @@ const DEFAULT_ROWS: usize = 1_000;
 
 pub const DRAIN: Command = Command {
     name: c"hot.drain",
+    since: "1.0.0",
     summary: "Returns a batch of changes for a database, the same one until it is acknowledged.",
     complexity: "O(COUNT)",
     access: Access::Write,
@@ -25,6 +26,7 @@ pub const DRAIN: Command = Command {
 
 pub const ACK: Command = Command {
     name: c"hot.ack",
+    since: "1.0.0",
     summary: "Closes the open batch.",
     complexity: "O(1)",
     access: Access::Write,

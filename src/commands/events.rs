@@ -27,6 +27,7 @@ const KEYWORDS: [&str; 8] = ["AT", "ID", "IMPORT", "BACKFILL", "DETAILS", "JSON"
 
 pub const VIEW: Command = Command {
     name: c"hot.view",
+    since: "1.0.0",
     summary: "Counts a view of an item, unless it is a duplicate.",
     complexity: "O(W)",
     access: Access::Grow,
@@ -38,6 +39,7 @@ pub const VIEW: Command = Command {
 
 pub const LIKE: Command = Command {
     name: c"hot.like",
+    since: "1.0.0",
     summary: "Turns an actor's like of an item on.",
     arguments: &[&[ITEM, ACTOR], STATE_OPTIONS],
     run: |call| record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Add),
@@ -46,6 +48,7 @@ pub const LIKE: Command = Command {
 
 pub const UNLIKE: Command = Command {
     name: c"hot.unlike",
+    since: "1.0.0",
     summary: "Turns an actor's like of an item off.",
     access: Access::MayGrow,
     run: |call| record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Undo),
@@ -54,6 +57,7 @@ pub const UNLIKE: Command = Command {
 
 pub const RATE: Command = Command {
     name: c"hot.rate",
+    since: "1.0.0",
     summary: "Sets an actor's rating of an item.",
     arity: -5,
     arguments: &[&[ITEM, ACTOR, Argument::new("value", Shape::Double)], STATE_OPTIONS],
@@ -63,6 +67,7 @@ pub const RATE: Command = Command {
 
 pub const ADD: Command = Command {
     name: c"hot.add",
+    since: "1.0.0",
     summary: "Records an event of any signal.",
     arity: -5,
     arguments: &[&[SIGNAL, ITEM, ACTOR, Argument::new("n", Shape::Double).after("VALUE").optional()], OPTIONS],
@@ -72,6 +77,7 @@ pub const ADD: Command = Command {
 
 pub const UNDO: Command = Command {
     name: c"hot.undo",
+    since: "1.0.0",
     summary: "Turns a toggle off, or withdraws a rating.",
     access: Access::MayGrow,
     arity: -5,
@@ -82,6 +88,7 @@ pub const UNDO: Command = Command {
 
 pub const MADD: Command = Command {
     name: c"hot.madd",
+    since: "1.0.0",
     summary: "Records many events of one signal.",
     complexity: "O(M W) for M events",
     access: Access::Grow,

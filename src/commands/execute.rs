@@ -34,7 +34,9 @@ pub fn execute(
         effects.verbatim = false;
         effects.log.push(plain);
     }
-    if let Some(time) = effects.new_time.filter(|_| effects.verbatim && !context.host.has_old_replicas()) {
+    if let Some(time) = effects.new_time
+        && effects.verbatim
+    {
         timed_event::join(command, args, time, effects);
     }
     match result {

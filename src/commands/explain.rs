@@ -13,6 +13,7 @@ use crate::refusal::Refusable;
 
 pub const EXPLAIN: Command = Command {
     name: c"hot.explain",
+    since: "2.0.0",
     summary: "Returns an item's details, what makes its score, and why it is not on a list.",
     complexity: "O(log N)",
     access: Access::Read,

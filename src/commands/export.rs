@@ -21,6 +21,7 @@ const BYTES_PER_UNIT: usize = 64;
 
 pub const EXPORT: Command = Command {
     name: c"hot.export",
+    since: "2.0.0",
     summary: "Iterates over a board's items, toggles, ratings and blocks, as rows of JSON.",
     complexity: "O(COUNT P) a call, for P kept periods",
     run: export,
@@ -29,6 +30,7 @@ pub const EXPORT: Command = Command {
 
 pub const IMPORT: Command = Command {
     name: c"hot.import",
+    since: "2.0.0",
     summary: "Sets an item's value in a total window, or in one period of a calendar window.",
     complexity: "O(1)",
     access: Access::Grow,

@@ -13,6 +13,7 @@ const ENTRIES_PER_PART: usize = 4;
 
 pub const GROUPS: Command = Command {
     name: c"hot.groups",
+    since: "2.0.0",
     summary: "Returns the highest-ranked groups of a list's items, by a field or by tag.",
     complexity: "O(log N + count k)",
     access: Access::Read,

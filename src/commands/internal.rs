@@ -12,6 +12,7 @@ use crate::refusal::{Refusable, invalid};
 
 pub const SYNC: Command = Command {
     name: c"hot.sync",
+    since: "1.0.0",
     summary: "Internal: carries a primary's decisions to its replicas and its AOF.",
     complexity: "O(1)",
     access: Access::Write,
@@ -23,6 +24,7 @@ pub const SYNC: Command = Command {
 
 pub const LOAD: Command = Command {
     name: c"hot.load",
+    since: "1.0.0",
     summary: "Internal: takes the next chunk of a board's snapshot.",
     complexity: "O(1), and for the last chunk O(N log N)",
     access: Access::Grow,

@@ -15,6 +15,7 @@ const SET_KEYWORDS: &[&str] = &["TAGS", "DATA", "PATCH", "AVAILABLE", "FROM", "U
 
 pub const SET: Command = Command {
     name: c"hot.set",
+    since: "1.0.0",
     summary: "Sets an item's tags, data and availability.",
     complexity: "O(W + log N)",
     access: Access::MayGrow,
@@ -45,6 +46,7 @@ pub const SET: Command = Command {
 
 pub const HIDE: Command = Command {
     name: c"hot.hide",
+    since: "1.0.0",
     summary: "Takes items off every list.",
     complexity: "O(M W) for M items",
     access: Access::MayGrow,
@@ -62,6 +64,7 @@ pub const HIDE: Command = Command {
 
 pub const SHOW: Command = Command {
     name: c"hot.show",
+    since: "1.0.0",
     summary: "Lets hidden items back onto the lists.",
     access: Access::Write,
     run: |call| {
@@ -76,6 +79,7 @@ pub const SHOW: Command = Command {
 
 pub const DEL: Command = Command {
     name: c"hot.del",
+    since: "1.0.0",
     summary: "Deletes all that a board holds on some items.",
     access: Access::Write,
     run: |call| {

@@ -40,5 +40,5 @@ pub use effects::Effects;
 pub use execute::{execute, run};
 pub use reply::{Discard, Reply, Value, format_double};
 pub use slot::{Loading, Slot};
-pub use table::{COMMANDS, PERSONAL, find, first_release};
+pub use table::{COMMANDS, PERSONAL, find};
 pub use wait::{Wait, WaitFor};

@@ -10,6 +10,7 @@ use crate::refusal::{Refusable, invalid};
 
 pub const FORGET: Command = Command {
     name: c"hot.forget",
+    since: "1.0.0",
     summary: "Undoes an actor's toggles and ratings, and erases the actor.",
     complexity: "O(M W) for an actor with M marks, states and journaled events",
     access: Access::Write,
@@ -26,6 +27,7 @@ pub const FORGET: Command = Command {
 
 pub const RETRACT: Command = Command {
     name: c"hot.retract",
+    since: "2.0.0",
     summary: "Takes an actor's journaled events out of every window, and removes their toggles and ratings.",
     complexity: "O(M W) for M events, on up to 1,000 items",
     run: retract,
@@ -34,6 +36,7 @@ pub const RETRACT: Command = Command {
 
 pub const MERGE: Command = Command {
     name: c"hot.merge",
+    since: "2.0.0",
     summary: "Gives one actor's marks, toggles, ratings and journal to another.",
     access: Access::Grow,
     arity: 4,
@@ -52,6 +55,7 @@ pub const MERGE: Command = Command {
 
 pub const BLOCK: Command = Command {
     name: c"hot.block",
+    since: "2.0.0",
     summary: "Keeps actors' events from counting.",
     complexity: "O(M) for M actors",
     access: Access::MayGrow,
@@ -69,6 +73,7 @@ pub const BLOCK: Command = Command {
 
 pub const UNBLOCK: Command = Command {
     name: c"hot.unblock",
+    since: "2.0.0",
     summary: "Lets blocked actors' events count again.",
     access: Access::Write,
     run: |call| {

@@ -16,6 +16,7 @@ const GET_KEYWORDS: &[&str] = list_keywords!("JSON", "MOVES");
 
 pub const TOP: Command = Command {
     name: c"hot.top",
+    since: "1.0.0",
     summary: "Returns the highest-ranked items of a list.",
     complexity: "O(log N + count)",
     access: Access::Read,
@@ -50,6 +51,7 @@ fn top(call: &mut Call<'_>) -> Refusable<()> {
 
 pub const GET: Command = Command {
     name: c"hot.get",
+    since: "1.0.0",
     summary: "Returns an item's score, rank and other details.",
     complexity: "O(log N)",
     access: Access::Read,
@@ -67,6 +69,7 @@ pub const GET: Command = Command {
 
 pub const MGET: Command = Command {
     name: c"hot.mget",
+    since: "1.0.0",
     summary: "Returns the details of several items.",
     complexity: "O(M log N) for M items",
     access: Access::Read,
@@ -87,6 +90,7 @@ pub const MGET: Command = Command {
 
 pub const CARD: Command = Command {
     name: c"hot.card",
+    since: "1.0.0",
     summary: "Returns the number of items on a list.",
     complexity: "O(1)",
     access: Access::Read,
@@ -102,6 +106,7 @@ pub const CARD: Command = Command {
 
 pub const HISTORY: Command = Command {
     name: c"hot.history",
+    since: "1.0.0",
     summary: "Returns an item's score in each period or step of a window.",
     complexity: "O(P) for P periods or steps",
     access: Access::Read,
@@ -127,6 +132,7 @@ pub const HISTORY: Command = Command {
 
 pub const SCAN: Command = Command {
     name: c"hot.scan",
+    since: "1.0.0",
     summary: "Iterates over every item that a board holds.",
     complexity: "O(COUNT) a call",
     access: Access::Read,

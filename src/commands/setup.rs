@@ -17,6 +17,7 @@ const FORCE: Argument = Argument::flag("force", "FORCE").optional();
 
 pub const DEFINE: Command = Command {
     name: c"hot.define",
+    since: "1.0.0",
     summary: "Creates a board, or brings it to a new definition.",
     complexity: "O(1)",
     access: Access::MayGrow,
@@ -32,6 +33,7 @@ pub const DEFINE: Command = Command {
 
 pub const INFO: Command = Command {
     name: c"hot.info",
+    since: "1.0.0",
     summary: "Returns a board's definition, time, counters and warnings.",
     complexity: "O(1)",
     access: Access::Read,
@@ -43,6 +45,7 @@ pub const INFO: Command = Command {
 
 pub const TICK: Command = Command {
     name: c"hot.tick",
+    since: "1.0.0",
     summary: "Moves a board's event clock, and returns its time.",
     complexity: "O(W)",
     access: Access::Write,
@@ -54,6 +57,7 @@ pub const TICK: Command = Command {
 
 pub const CLEAR: Command = Command {
     name: c"hot.clear",
+    since: "1.0.0",
     summary: "Empties a window, or one period of it.",
     complexity: "O(1)",
     access: Access::Write,

@@ -1,7 +1,5 @@
 //! Every command.
 
-use std::ffi::CStr;
-
 use super::command::Command;
 use super::{activity, blocking, draining, events, explain, export, groups, internal, items, people, reading, setup};
 
@@ -55,23 +53,6 @@ pub static PERSONAL: [&Command; 7] = [
     &people::MERGE,
     &export::EXPORT,
 ];
-
-static NEW_IN_2: [&Command; 10] = [
-    &groups::GROUPS,
-    &explain::EXPLAIN,
-    &activity::ITEMS,
-    &activity::ACTORS,
-    &people::RETRACT,
-    &people::BLOCK,
-    &people::UNBLOCK,
-    &people::MERGE,
-    &export::EXPORT,
-    &export::IMPORT,
-];
-
-pub fn first_release(command: &Command) -> &'static CStr {
-    if NEW_IN_2.iter().any(|new| new.name == command.name) { c"2.0.0" } else { c"1.0.0" }
-}
 
 pub fn find(name: &[u8]) -> Option<&'static Command> {
     COMMANDS.into_iter().find(|command| name.eq_ignore_ascii_case(command.name.to_bytes()))

@@ -1,7 +1,6 @@
 //! An event and the time that it moved its board to, as one short command for replicas and the AOF.
 //!
 //! On a quiet board every event moves the time. Sent apart, the two would take a transaction and twice the bytes.
-//! Format 1 has no such command.
 
 use super::call::Call;
 use super::command::Command;

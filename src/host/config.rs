@@ -17,7 +17,6 @@ use crate::board::definition::timezone::known_name;
 /// The name, and a copy for the server to borrow.
 static TIMEZONE: Mutex<Option<(String, OwnedText)>> = Mutex::new(None);
 static AUTO_CREATE: AtomicI64 = AtomicI64::new(0);
-static OLD_REPLICAS: AtomicI64 = AtomicI64::new(0);
 static MAX_REPLY: AtomicI64 = AtomicI64::new(0);
 static CACHE_MEMORY: AtomicI64 = AtomicI64::new(0);
 static DEBUG_PANIC: AtomicI64 = AtomicI64::new(0);
@@ -28,16 +27,6 @@ pub fn timezone() -> String {
 
 pub fn auto_create() -> bool {
     AUTO_CREATE.load(Relaxed) != 0
-}
-
-/// Whether a replica may run the last release. A module can't ask its replicas.
-pub fn old_replicas() -> bool {
-    OLD_REPLICAS.load(Relaxed) != 0
-}
-
-/// For an operator who has begun an upgrade without the setting.
-pub fn expect_old_replicas() {
-    OLD_REPLICAS.store(1, Relaxed);
 }
 
 pub fn max_reply() -> usize {
@@ -85,7 +74,6 @@ pub fn register(server: Server) -> c_int {
         let (zone, utc) = (c"timezone".as_ptr(), c"UTC".as_ptr());
         api!(RedisModule_RegisterStringConfig(ctx, zone, utc, 0, Some(get_zone), Some(set_zone), None, ptr::null_mut()))
             | switch(c"auto-create", true, 0, &AUTO_CREATE)
-            | switch(c"old-replicas", false, 0, &OLD_REPLICAS)
             | switch(c"debug-panic", false, raw::REDISMODULE_CONFIG_HIDDEN, &DEBUG_PANIC)
             | bytes(c"max-reply", 64 << 20, &MAX_REPLY)
             | bytes(c"cache-memory", 64 << 20, &CACHE_MEMORY)

@@ -18,7 +18,7 @@ use super::schedule::Place;
 use super::server::Server;
 use super::stored::Stored;
 use super::text::Text;
-use super::{ERR, OK, config};
+use super::{ERR, OK};
 use crate::board::snapshot::{self, Unreadable, VERSION};
 use crate::commands::Slot;
 
@@ -82,9 +82,6 @@ unsafe extern "C" fn load(io: *mut RedisModuleIO, version: c_int) -> *mut c_void
     });
     let loaded = contained(|| match metered(|| read(version as u64, chunks)) {
         (Ok(slot), bytes) => {
-            if (version as u64) < VERSION {
-                config::expect_old_replicas();
-            }
             // SAFETY: `io` is live for this call. It names no key while a file is only being checked.
             let place = unsafe {
                 let name = api!(RedisModule_GetKeyNameFromIO(io));

@@ -8,7 +8,7 @@ use redis_module::raw::{self, RedisModuleCommandArg, RedisModuleCommandKeySpec};
 use super::dispatch::ENTRY_POINTS;
 use super::server::Server;
 use super::{ERR, OK};
-use crate::commands::{Access, Argument, COMMANDS, Command, PERSONAL, Shape, first_release};
+use crate::commands::{Access, Argument, COMMANDS, Command, PERSONAL, Shape};
 
 pub fn commands(server: Server) -> c_int {
     // SAFETY: the context is that of the module's loading.
@@ -87,7 +87,7 @@ impl Kept {
             version: &INFO_VERSION,
             summary: self.text(command.summary),
             complexity: self.text(command.complexity),
-            since: first_release(command).as_ptr(),
+            since: self.text(command.since),
             history: ptr::null_mut(),
             tips: ptr::null(),
             arity: command.arity,

@@ -172,10 +172,6 @@ impl Host for RequestHost<'_> {
         LAST_BATCH.fetch_max(id, Relaxed);
     }
 
-    fn has_old_replicas(&self) -> bool {
-        config::old_replicas()
-    }
-
     fn count_event(&self, outcome: Result<Outcome, Code>) {
         match outcome {
             Ok(outcome) => EVENTS[outcome as usize].add(1),

@@ -1,9 +1,8 @@
 """A board split over a real cluster answers as a single board does."""
 
 import random
+import zlib
 from itertools import pairwise
-
-from split_board import SplitBoard
 
 DEFINITION = {
     "clock": "event",
@@ -39,6 +38,11 @@ LISTS = [
     {"window": "shared", "filter": "tier > 0"},
     {"window": "rising"},
 ]
+
+
+def shard_key(name, shards, item):
+    """The key that the manual gives an item."""
+    return f"{name}:{zlib.crc32(item) % shards}"
 
 
 class Pair:
@@ -139,11 +143,10 @@ def test_a_split_board_equals_a_single_one_through_a_resharding(start_driver, cl
 def test_lists_and_groups_longer_than_a_shards_page(start_driver, server):
     both = Pair(start_driver(server.port))
     both("define", definition=DEFINITION)
-    keys = SplitBoard(server.client(), "split", SHARDS)
     with server.client().pipeline(transaction=False) as pipeline:
         for number in range(6000):
             data = f'{{"price": {number % 5900}, "seller": "{min(number // 40, 20)}"}}'
-            for key in ("single", keys.key(str(number))):
+            for key in ("single", shard_key("split", SHARDS, b"%d" % number)):
                 pipeline.execute_command("HOT.SET", key, number, "DATA", data)
         pipeline.execute()
     assert len(both("top", count=5, offset=5990, by=".price", all=True)) == 5
@@ -180,10 +183,10 @@ def test_an_items_shard_never_changes(start_driver, server):
     driver("view", board="a", shards=7, item="123456789", actor="ann")
     assert server.call("KEYS", "*") == [f"a:{0xCBF43926 % 7}"]
 
-    copied, ids = SplitBoard(server.client(), "b", 7), [b"\xff", b"\xfe\0", *map(str.encode, ITEMS)]
+    ids = [b"\xff", b"\xfe\0", *map(str.encode, ITEMS)]
     events = [[item.decode("latin-1"), "ann"] for item in ids]
     split = {"board": "b", "shards": 7, "binary": True}
     driver("define", definition={"windows": {"ever": {"kind": "total"}}}, **split)
     driver("madd", signal="view", events=events, **split)
-    assert all(server.call("HOT.VIEW", copied.key(item), item, "ann") == 0 for item in ids)
+    assert all(server.call("HOT.VIEW", shard_key("b", 7, item), item, "ann") == 0 for item in ids)
     assert driver("top", count=999, **split) == [item.decode("latin-1") for item in sorted(ids)]

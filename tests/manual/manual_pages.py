@@ -1,4 +1,4 @@
-"""The README and the pages under docs/, parsed."""
+"""The README, the changelog and the pages under docs/, parsed."""
 
 import re
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from redis_servers import ROOT
 
 README = ROOT / "README.md"
 DOCS = ROOT / "docs"
-PAGES = [README, *sorted(DOCS.rglob("*.md"))]
+PAGES = [README, ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 
 
 @dataclass

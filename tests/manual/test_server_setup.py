@@ -87,6 +87,13 @@ def test_the_manual_quotes_why_a_server_does_not_start(
         start_server(config=config, load_module=load_module)
 
 
+def test_the_changelog_names_a_removed_setting_that_stops_the_start(start_server, config):
+    assert "Remove `hot.old-replicas`" in (ROOT / "CHANGELOG.md").read_text()
+    config.write_text("hot.old-replicas no")
+    with pytest.raises(RuntimeError, match="Module Configuration"):
+        start_server(config=config)
+
+
 def test_an_acl_rule_must_go_with_the_module(start_server, config):
     config.write_text("user site on >secret ~products +hot.view\n")
     server = start_server(config=config)

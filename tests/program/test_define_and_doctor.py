@@ -38,11 +38,10 @@ def test_define_loses_data_only_when_forced(server, hot):
 
 def test_doctor_has_no_more_to_say_once_its_advice_is_taken(server, hot):
     define(server, "shop")
-    server.call("CONFIG", "SET", "lazyfree-lazy-user-del", "no", "hot.old-replicas", "yes")
+    server.call("CONFIG", "SET", "lazyfree-lazy-user-del", "no")
     advised = {
         "appendonly": "yes",
         "hot.auto-create": "no",
-        "hot.old-replicas": "no",
         "lazyfree-lazy-user-del": "yes",
     }
     for setting, value in advised.items():

@@ -18,7 +18,7 @@ pub enum Reply {
 }
 
 impl Reply {
-    pub(super) fn read(input: &mut impl BufRead) -> io::Result<Self> {
+    pub fn read(input: &mut impl BufRead) -> io::Result<Self> {
         let mut line = Vec::new();
         input.read_until(b'\n', &mut line)?;
         let [kind, rest @ .., b'\r', b'\n'] = line.as_slice() else {

@@ -115,7 +115,7 @@ fn explain(error: &serde_json::Error, text: &[u8]) -> String {
     format!("{error}{cause}")
 }
 
-/// For what format 1 lacks, so that a board that doesn't use it has the definition and the digest that it had.
+/// Leaves out an option that the board does not use, so that a new option changes no stored definition or digest.
 fn unless_default<T: Default + PartialEq>(value: T) -> Option<T> {
     (value != T::default()).then_some(value)
 }

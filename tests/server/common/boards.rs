@@ -138,17 +138,3 @@ pub fn add_many(client: &mut Client, key: &str, signal: &str, numbers: Range<u32
 pub fn all_new(number: u32) -> [String; 2] {
     [format!("item-{number:07}"), format!("actor-{number}")]
 }
-
-/// The reply as the first release gave it, without the fields that details have gained.
-pub fn as_first_released(reply: &Reply) -> Reply {
-    match reply {
-        Reply::Array(items) => Reply::Array(items.iter().map(as_first_released).collect()),
-        Reply::Map(entries) => Reply::Map(entries.iter().filter(|(key, _)| key.bytes() != b"means").cloned().collect()),
-        Reply::Bulk(json) if json.starts_with(b"{") || json.starts_with(b"[") => {
-            let mut parts = reply.text().split(r#","means":{"#);
-            let first = parts.next().unwrap().to_owned();
-            Reply::Bulk(parts.fold(first, |kept, part| kept + part.split_once('}').unwrap().1).into())
-        }
-        other => other.clone(),
-    }
-}

@@ -95,9 +95,7 @@ fn replicas_mirror_a_board_and_take_it_over() {
 
 /// The last history is a large one, whose snapshot takes several chunks.
 fn for_each_history(config: &str, test: impl Fn(&mut Run)) {
-    let seeds = seeds(3);
-    let large = (seeds.end - 1, Shape::Large);
-    for (seed, shape) in seeds.map(|seed| (seed, Shape::Small)).chain([large]) {
+    for (seed, shape) in seeds(0..3).map(|seed| (seed, Shape::Small)).chain([(2, Shape::Large)]) {
         let (history, model) = History::new(seed, shape);
         let server = Server::stopped().config(config).frozen_clock(model.clock).started();
         let transcript = vec![format!("# seed {seed}, {shape:?}")];

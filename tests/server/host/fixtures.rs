@@ -9,8 +9,7 @@ use std::{fs, thread};
 
 use redis_hot::board::snapshot::VERSION;
 
-use crate::common::as_first_released;
-use crate::support::Server;
+use crate::support::{Reply, Server};
 
 const ARROW: &str = " => ";
 
@@ -26,6 +25,20 @@ fn clock_of(line: &str) -> Option<i64> {
 fn server_for(script: &str) -> Server {
     let time = script.lines().find_map(clock_of).expect("a CLOCK line");
     Server::stopped().frozen_clock(time).config("hot.timezone Asia/Tehran\nhot.auto-create no")
+}
+
+/// The reply as the first release gave it, without the fields that details have gained.
+fn as_first_released(reply: &Reply) -> Reply {
+    match reply {
+        Reply::Array(items) => Reply::Array(items.iter().map(as_first_released).collect()),
+        Reply::Map(entries) => Reply::Map(entries.iter().filter(|(key, _)| key.bytes() != b"means").cloned().collect()),
+        Reply::Bulk(json) if json.starts_with(b"{") || json.starts_with(b"[") => {
+            let mut parts = reply.text().split(r#","means":{"#);
+            let first = parts.next().unwrap().to_owned();
+            Reply::Bulk(parts.fold(first, |kept, part| kept + part.split_once('}').unwrap().1).into())
+        }
+        other => other.clone(),
+    }
 }
 
 /// The script, with the replies that this server gives.
@@ -72,6 +85,28 @@ fn an_aof_replays() {
     assert_answers(|server, fixture| {
         copy_files(&fixture.join("appendonlydir"), &server.dir().join("appendonlydir"));
         server.config("appendonly yes").started()
+    });
+}
+
+/// An upgrade makes this release the replica of an earlier one, which sends it the commands that it writes to an AOF.
+#[test]
+fn a_replica_follows_the_stream_of_each_release_and_takes_over() {
+    assert_answers(|server, fixture| {
+        let (primary, replica) = (Server::without_module().started(), server.started());
+        replica.follow(&primary);
+        let mut client = primary.connect();
+        for file in ["appendonly.aof.2.base.aof", "appendonly.aof.2.incr.aof"] {
+            let log = fs::read(fixture.join("appendonlydir").join(file)).unwrap();
+            let mut rest = &log[..];
+            while !rest.is_empty() {
+                let command = Reply::read(&mut rest).unwrap();
+                let words = [&b"DEBUG"[..], b"REPLICATE"].into_iter().chain(command.items().iter().map(Reply::bytes));
+                client.call(&Vec::from_iter(words)).accepted("DEBUG REPLICATE");
+            }
+        }
+        replica.catch_up_with(&primary);
+        replica.run("REPLICAOF NO ONE");
+        replica
     });
 }
 

@@ -12,11 +12,10 @@ fn timezone_of(server: &Server, key: &str) -> serde_json::Value {
 #[test]
 fn each_has_a_default() {
     let configs = Server::start().run("CONFIG GET hot.*");
-    assert_eq!(configs.entries().len(), 5);
+    assert_eq!(configs.entries().len(), 4);
     assert_eq!(
-        ["hot.timezone", "hot.auto-create", "hot.old-replicas", "hot.max-reply", "hot.cache-memory"]
-            .map(|name| configs.field(name).text()),
-        ["UTC", "yes", "no", "67108864", "67108864"]
+        ["hot.timezone", "hot.auto-create", "hot.max-reply", "hot.cache-memory"].map(|name| configs.field(name).text()),
+        ["UTC", "yes", "67108864", "67108864"]
     );
 }
 

@@ -1,0 +1,27 @@
+//! The topics in which servers and their versions differ. `.ci/run` runs these on every supported server.
+//!
+//! A test belongs here if it depends on how the server blocks, replicates, stores, measures or guards a board.
+
+mod activity;
+mod catching_up;
+mod cluster;
+mod command_table;
+mod configs;
+mod damaged;
+mod defrag;
+mod failover;
+mod fixtures;
+mod histories;
+mod keyspace;
+mod list_cache;
+mod list_options;
+mod loading;
+mod maxmemory;
+mod memory;
+mod notifications;
+mod panics;
+mod persistence;
+mod replication;
+mod transactions;
+mod waiting;
+mod waiting_hazards;
