@@ -12,6 +12,7 @@ pub mod expression;
 mod generator;
 mod model;
 pub mod request;
+mod seeds;
 mod spelling;
 
 pub use answer::Answer;
@@ -19,6 +20,7 @@ pub use expected::{Dialect, Expected};
 pub use generator::{History, Shape, Step, Vocabulary, random_definition};
 pub use model::Model;
 pub use request::Request;
+pub use seeds::seeds;
 
 pub type Bytes = Vec<u8>;
 
@@ -36,14 +38,4 @@ pub fn show(args: &[impl AsRef<[u8]>]) -> String {
         other => format!("\"{}\"", other.escape_ascii()),
     });
     words.collect::<Vec<_>>().join(" ")
-}
-
-/// The seeds to try: `0..usual`, unless `HOT_SEEDS` gives one (`17`) or a range (`0..5000`).
-pub fn seeds(usual: u64) -> std::ops::Range<u64> {
-    let Ok(text) = std::env::var("HOT_SEEDS") else { return 0..usual };
-    let number = |text: &str| text.parse::<u64>().expect("HOT_SEEDS like 17 or 0..5000");
-    match text.split_once("..") {
-        Some((start, end)) => number(start)..number(end),
-        None => number(&text)..number(&text) + 1,
-    }
 }

@@ -24,14 +24,14 @@ impl Tally {
     fn assert_mixed(&self) {
         let Self { tried, accepted } = *self;
         println!("{accepted} of {tried} accepted");
-        assert!(tried < 1000 || (tried / 50..tried * 9 / 10).contains(&accepted), "{accepted} of {tried} accepted");
+        assert!(tried >= 1000 && (tried / 50..tried * 9 / 10).contains(&accepted), "{accepted} of {tried} accepted");
     }
 }
 
 #[test]
 fn damaged_commands_are_refused_or_replicated() {
     let mut tally = Tally::default();
-    for seed in seeds(100) {
+    for seed in seeds(0..100) {
         let mut rng = Rng::with_seed(seed);
         let (mut history, mut model) = History::new(seed, Shape::Small);
         let mut pair = Pair::new(model.clock);
@@ -63,7 +63,7 @@ fn damaged_commands_are_refused_or_replicated() {
 #[test]
 fn damaged_definitions_are_refused_or_usable() {
     let mut tally = Tally::default();
-    for seed in seeds(100) {
+    for seed in seeds(0..100) {
         let mut rng = Rng::with_seed(seed);
         for _ in 0..30 {
             let mut json = random_definition(&mut rng).to_json(rng.bool());
@@ -113,11 +113,9 @@ fn a_snapshot_whose_waiting_rows_are_in_another_unit_is_refused() {
 
 #[test]
 fn snapshots_cut_short_or_extended_are_refused() {
-    for (index, (seed, chunks)) in snapshots(5).enumerate() {
+    for (seed, chunks) in snapshots(5) {
         let payload = probes::unseal(&chunks);
-        // A cut at every byte is too slow for a long run's thousands.
-        let stride = if index < 50 { 1 } else { 100 };
-        for length in (index % stride..payload.len()).step_by(stride) {
+        for length in 0..payload.len() {
             assert!(!probes::snapshot(&payload[..length]), "seed {seed}: accepted the first {length} bytes");
         }
         assert!(!probes::snapshot(&[&payload[..], &[0]].concat()), "seed {seed}: accepted a byte too many");
@@ -148,6 +146,6 @@ fn checksums_catch_a_flipped_bit_and_a_missing_or_misplaced_chunk() {
 }
 
 fn snapshots(usual: u64) -> impl Iterator<Item = (u64, Vec<Vec<u8>>)> {
-    let saved = seeds(usual).map(|seed| (seed, Trial::small(seed, 200).run().pair.primary.save()));
+    let saved = seeds(0..usual).map(|seed| (seed, Trial::small(seed, 200).run().pair.primary.save()));
     saved.filter(|(_, chunks)| !chunks.is_empty())
 }

@@ -78,9 +78,10 @@ impl Table {
 
 #[test]
 fn blocks_of_rows_get_what_a_naive_evaluator_gives_each() {
-    let (vocabulary, mut refused, mut scratch) =
-        (Vocabulary { numbers: NUMBERS.into(), texts: TEXTS.into() }, 0, Vec::new());
-    for seed in seeds(20_000) {
+    let vocabulary = Vocabulary { numbers: NUMBERS.into(), texts: TEXTS.into() };
+    let (mut tried, mut refused, mut scratch) = (0, 0, Vec::new());
+    for seed in seeds(0..20_000) {
+        tried += 1;
         let mut rng = Rng::with_seed(seed);
         let (table, depth) = (Table::random(&mut rng), rng.u8(..6));
         let formula = if rng.bool() { vocabulary.score(&mut rng, depth) } else { vocabulary.filter(&mut rng, depth) };
@@ -100,18 +101,20 @@ fn blocks_of_rows_get_what_a_naive_evaluator_gives_each() {
             );
         }
     }
-    assert!(seeds(20_000).count() < 20_000 || (100..2_000).contains(&refused), "{refused} refused");
+    assert!((tried / 200..tried / 10).contains(&refused), "{refused} of {tried} refused");
 }
 
 #[test]
 fn damaged_expressions_are_refused_or_give_a_list() {
     let numbers = vec![Variable::Member("values", "view"), Variable::Field("price"), Variable::Member("mine", "like")];
     let vocabulary = Vocabulary { numbers, texts: vec![Variable::Word("item"), Variable::Field("seller")] };
-    let accepted = seeds(2_000).filter(|seed| {
-        let mut rng = Rng::with_seed(*seed);
+    let (mut tried, mut accepted) = (0, 0);
+    for seed in seeds(0..2_000) {
+        let mut rng = Rng::with_seed(seed);
         let (mut text, _) = vocabulary.filter(&mut rng, 2).spell("p");
         (0..rng.u8(..3)).for_each(|_| mutation::bytes(&mut rng, &mut text));
-        probes::expression(&text)
-    });
-    assert!((100..1_800).contains(&accepted.count()) || seeds(2_000).count() != 2_000);
+        tried += 1;
+        accepted += usize::from(probes::expression(&text));
+    }
+    assert!((tried / 20..tried * 9 / 10).contains(&accepted), "{accepted} of {tried} accepted");
 }

@@ -34,81 +34,65 @@ const SMALL_SITUATIONS: &str = "\
 
 #[test]
 fn small_boards_match_the_model() {
-    let seeds = seeds(300);
-    for seed in seeds.clone() {
+    for seed in seeds(0..300) {
         Trial::small(seed, 600).run();
     }
-    if seeds.count() >= 300 {
-        assert_reached(&SMALL_SITUATIONS.split("; ").collect::<Vec<_>>(), 10);
-    }
+    assert_reached(&SMALL_SITUATIONS.split("; ").collect::<Vec<_>>(), 10);
 }
 
 #[test]
 fn boards_longer_than_a_cached_head_match_the_model() {
-    for seed in share_of_seeds(9) {
+    for seed in one_seed_in(10) {
         Trial { shape: Shape::Medium, ..Trial::small(seed, 1_500) }.run();
     }
-    if share_of_seeds(9).count() >= 30 {
-        assert_reached(
-            &["list of over 100", "page by AFTER", "reader answered after slices of work", "waiter woken"],
-            10,
-        );
-    }
+    assert_reached(&["list of over 100", "page by AFTER", "reader answered after slices of work", "waiter woken"], 10);
 }
 
 #[test]
 fn capped_and_grouped_lists_match_the_model() {
-    for seed in share_of_seeds(7) {
+    for seed in one_seed_in(8) {
         Trial { shape: Shape::Shop, ..Trial::small(seed, 2_000) }.run();
     }
-    if share_of_seeds(7).count() >= 30 {
-        assert_reached(
-            &["cap", "list capped", "several groups", "groups of a capped list", "groups in a decay window"],
-            30,
-        );
-    }
+    assert_reached(
+        &["cap", "list capped", "several groups", "groups of a capped list", "groups in a decay window"],
+        30,
+    );
 }
 
 #[test]
 fn large_boards_match_the_model() {
-    for seed in share_of_seeds(75) {
+    for seed in one_seed_in(76) {
         Trial { shape: Shape::Large, ..Trial::small(seed, 12_000) }.run();
     }
-    if share_of_seeds(75).count() >= 4 {
-        assert_reached(&["list of over 1,000", "snapshot of several chunks", "page by OFFSET", "reload"], 1);
-    }
+    assert_reached(&["list of over 1,000", "snapshot of several chunks", "page by OFFSET", "reload"], 1);
 }
 
 #[test]
 fn heavy_actors_match_the_model() {
-    for seed in share_of_seeds(75) {
+    for seed in one_seed_in(76) {
         Trial { shape: Shape::Bots, ..Trial::small(seed, 300) }.run();
     }
-    if share_of_seeds(75).count() >= 4 {
-        assert_reached(&["more items than one go sorts", "RETRACT in several calls", "state moved"], 3);
-    }
+    assert_reached(&["more items than one go sorts", "RETRACT in several calls", "state moved"], 3);
 }
 
 #[test]
 fn sums_stop_at_their_limit() {
-    for seed in share_of_seeds(75) {
+    for seed in one_seed_in(76) {
         Trial { shape: Shape::Overflowing, ..Trial::small(seed, 8000) }.run();
     }
-    if share_of_seeds(75).count() >= 4 {
-        assert_reached(&["sum too great", "toggle on a full row", "FORGET past the limit"], 1);
-    }
+    assert_reached(&["sum too great", "toggle on a full row", "FORGET past the limit"], 1);
 }
 
 #[test]
 fn replicas_keep_up_when_the_clock_slips_back() {
-    for seed in share_of_seeds(5) {
+    for seed in one_seed_in(6) {
         Trial { clock_slips: true, ..Trial::small(seed, 600) }.run();
     }
 }
 
-/// One seed in `odds`, for slower trials. A single seed is always tried.
-fn share_of_seeds(odds: usize) -> impl Iterator<Item = u64> {
-    seeds(300).step_by(odds + 1)
+/// Slower trials take a share of the usual seeds.
+fn one_seed_in(stride: usize) -> impl Iterator<Item = u64> {
+    seeds((0..300).step_by(stride))
 }
 
 #[track_caller]

@@ -1,6 +1,6 @@
 //! The engine with no server around it, against the naive model and against bad input.
 //!
-//! `HOT_SEEDS=0..5000 cargo test --test model` tries more seeds, and `HOT_SEEDS=17` just one.
+//! `scripts/soak model` tries more seeds, and `HOT_SEED=17 cargo test --test model` starts with that one.
 
 #[expect(dead_code, reason = "some of it serves only tests/server")]
 #[path = "../history/mod.rs"]

@@ -96,7 +96,7 @@ impl Twins {
 #[test]
 fn retracting_a_bot_leaves_the_lists_that_there_would_have_been() {
     let mut lists_restored = 0;
-    for seed in seeds(150) {
+    for seed in seeds(0..150) {
         let (mut history, mut model) = History::new(seed, Shape::Small);
         model.auto_create = false;
         let [plagued, clean] = [(); 2].map(|()| {
@@ -137,5 +137,5 @@ fn retracting_a_bot_leaves_the_lists_that_there_would_have_been() {
             }
         }
     }
-    assert!(seeds(150).count() < 150 || lists_restored > 1_000, "the bot changed only {lists_restored} lists");
+    assert!(lists_restored > 1_000, "the bot changed only {lists_restored} lists");
 }

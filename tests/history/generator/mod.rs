@@ -100,9 +100,14 @@ impl History {
     }
 
     fn plan_more(&mut self, model: &Model) {
-        let usual = (Definition::default(), Calendar::new(model.timezone, &Definition::default()));
-        let (definition, calendar) =
-            model.board.as_ref().map_or((&usual.0, &usual.1), |it| (&it.definition, &it.calendar));
+        let usual;
+        let (definition, calendar) = match &model.board {
+            Some(board) => (&board.definition, &board.calendar),
+            None => {
+                usual = (Definition::default(), Calendar::new(model.timezone, &Definition::default()));
+                (&usual.0, &usual.1)
+            }
+        };
         let scene = Scene { model, definition, calendar, now: model.now() };
         let small = self.shape == Shape::Small;
         let request = match self.rng.u32(..1064) {
