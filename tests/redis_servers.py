@@ -1,10 +1,12 @@
 """Real servers with the module loaded, on free loopback ports."""
 
+import contextlib
 import os
+import random
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,18 +16,38 @@ from redis.retry import Retry
 
 ROOT = Path(__file__).resolve().parent.parent
 SERVER = os.environ.get("REDIS_SERVER", "redis-server")
+# For tests that need this version, whichever server the others run on. scripts/test installs it.
+REDIS_8 = ROOT / "target/servers/redis-8.8/bin/redis-server"
 MODULE = Path(os.environ.get("HOT_MODULE", ROOT / "target/release/libredis_hot.so")).resolve()
-PROGRAM = Path(os.environ.get("HOT_PROGRAM", ROOT / "target/release/redis-hot")).resolve()
+PROGRAM = Path(os.environ.get("HOT_PROGRAM", ROOT / "target/debug/redis-hot")).resolve()
 HOST = "127.0.0.1"
 SLOTS = 16384
 
 T = TypeVar("T")
 
 
+def _claimed_ports() -> Iterator[int]:
+    """Ports that no other test process will use, by the rule of tests/support/ports.rs."""
+    claims = []
+    for first in random.sample(range(10_000, 30_000, 100), 200):
+        claims.append(socket.socket(type=socket.SOCK_DGRAM))
+        try:
+            claims[-1].bind((HOST, first))
+        except OSError:
+            claims.pop().close()
+        else:
+            yield from range(first, first + 100)
+
+
+_PORTS = _claimed_ports()
+
+
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        return int(probe.getsockname()[1])
+    for port in _PORTS:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind((HOST, port))
+            return port
+    raise RuntimeError("every port for tests is taken")
 
 
 def wait_until(condition: Callable[[], T | None], what: str, seconds: float = 60) -> T:
@@ -41,7 +63,8 @@ def wait_until(condition: Callable[[], T | None], what: str, seconds: float = 60
 class Server:
     """One server process. `options` are command-line arguments: "--appendonly", "yes".
 
-    The module is loaded from the command line, unless `load_module` is false.
+    The module is loaded from the command line, unless `load_module` is false. `program` is a
+    command to run in place of REDIS_SERVER.
     """
 
     host = HOST
@@ -53,7 +76,9 @@ class Server:
         config: Path | None = None,
         load_module: bool = True,
         environment: dict[str, str] | None = None,
+        program: Sequence[str | Path] = (),
     ) -> None:
+        self.program = program or [SERVER]
         self.directory = directory
         self.options = options
         self.config = config
@@ -70,7 +95,7 @@ class Server:
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 [
-                    SERVER,
+                    *self.program,
                     *([self.config] if self.config else []),
                     *("--bind", HOST, "--port", str(self.port), "--dir", self.directory),
                     *("--save", "", "--repl-diskless-sync-delay", "0"),

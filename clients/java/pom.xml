@@ -139,6 +139,12 @@
 
   <profiles>
     <profile>
+      <id>with-example</id>
+      <modules>
+        <module>../../examples/spring-shop</module>
+      </modules>
+    </profile>
+    <profile>
       <id>release</id>
       <build>
         <plugins>

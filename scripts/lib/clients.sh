@@ -10,13 +10,20 @@ use_node_packages() {
     cp "$1/package-lock.json" "$installed"
 }
 
-build_clients() {
-    use_venv requirements-dev.txt
-    # The oldest that the client supports, beside the newest.
-    [[ -d .venv/redis-py-5 ]] || pip install --quiet --disable-pip-version-check --target .venv/redis-py-5 redis==5.2.1
+build_node_client() {
     use_node_packages clients/node
     say "Building the Node client"
     npm run --silent --prefix clients/node build
-    say "Building and linting the Java client"
-    mvn --batch-mode --quiet --file clients/java verify
+}
+
+build_java_client() {
+    say "Building and linting the Java client and the Spring shop"
+    # The quick compiler alone suits a JVM that runs for under a minute.
+    MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${MAVEN_OPTS:-}" \
+        mvn --batch-mode --quiet --file clients/java --activate-profiles with-example verify
+}
+
+# Installs the oldest redis-py that the client supports, beside the newest.
+use_oldest_redis_py() {
+    [[ -d .venv/redis-py-5 ]] || pip install --quiet --disable-pip-version-check --target .venv/redis-py-5 redis==5.2.1
 }

@@ -7,15 +7,10 @@ cross_directory=$(realpath -m "${CARGO_TARGET_DIR:-target}/package")
 # Puts a Rust with both processors' standard libraries, and Zig, on PATH.
 use_cross_tools() {
     local rust=$cross_directory/rust-$cross_rust
-    have micromamba || die "micromamba is not on PATH: https://mamba.readthedocs.io explains how to install it." \
-        "scripts/package --native does without."
     need toolchain python cross-binutils
     use_venv scripts/lib/cross-requirements.txt
-    if [[ ! -x $rust/bin/cargo ]]; then
-        say "Installing Rust $cross_rust from conda-forge into $rust"
-        micromamba create --yes --quiet --prefix "$rust" --override-channels --channel conda-forge \
-            "rust=$cross_rust" rust-src rust-std-{x86_64,aarch64}-unknown-linux-gnu
-    fi
+    [[ -x $rust/bin/cargo ]] ||
+        conda_forge "$rust" "rust=$cross_rust" rust-src rust-std-{x86_64,aarch64}-unknown-linux-gnu
     PATH=$rust/bin:$PATH
 }
 

@@ -79,23 +79,31 @@ need() {
 
 need_cargo() { have cargo || die "cargo is not on PATH. Install Rust from https://rustup.rs"; }
 
-# build VARIABLE FILE CARGO_OPTION: builds a release file and exports its path, unless the variable names one already.
+# conda_forge DIRECTORY PACKAGE...
+conda_forge() {
+    have micromamba || die "micromamba is not on PATH: https://mamba.readthedocs.io explains how to install it"
+    say "Installing ${*:2} from conda-forge into $1"
+    micromamba create --yes --quiet --prefix "$(realpath -m "$1")" --override-channels --channel conda-forge "${@:2}"
+}
+
+# build VARIABLE FILE CARGO_OPTION PROFILE: builds a file and exports its path, unless the variable names one already.
 build() {
     local path=${!1:-}
     if [[ -z $path ]]; then
         need_cargo
         need toolchain
-        say "Building $2 (a few minutes the first time)"
-        cargo build --release --locked "$3"
-        path=${CARGO_TARGET_DIR:-target}/release/$2
+        say "Building $2 (a minute or two the first time)"
+        cargo build --locked --profile "$4" "$3"
+        path=${CARGO_TARGET_DIR:-target}/${4/dev/debug}/$2
     fi
     [[ -f $path ]] || die "$1 names no file: $path"
     export "$1=$(realpath "$path")"
 }
 
-build_module() { build HOT_MODULE libredis_hot.so --lib; }
+# Each takes Cargo's profile: `release`, or `dev`, which is quicker to build and slower to run.
+build_module() { build HOT_MODULE libredis_hot.so --lib "$1"; }
 
-build_program() { build HOT_PROGRAM redis-hot --bins; }
+build_program() { build HOT_PROGRAM redis-hot --bins "$1"; }
 
 # use_venv REQUIREMENTS: installs them into .venv when they have changed, and puts .venv on PATH.
 use_venv() {

@@ -11,8 +11,8 @@ start_server() {
     SERVER_DIR=$(mktemp -d)
     local log=$SERVER_DIR/server.log
     for _ in {1..20}; do
-        # Below the kernel's range for outgoing connections.
-        SERVER_PORT=$((20000 + RANDOM % 12000))
+        # Above the ports of the tests, and below the kernel's range for outgoing connections.
+        SERVER_PORT=$((30000 + RANDOM % 2000))
         : >"$log"
         # In a session of its own, so that Ctrl-C stops the server's clients first.
         setsid "$server" --bind 127.0.0.1 --port "$SERVER_PORT" --dir "$SERVER_DIR" --save '' \

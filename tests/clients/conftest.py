@@ -2,8 +2,14 @@ import contextlib
 
 import pytest
 
-from drivers import LIBRARIES, RESP2_ONLY, Driver
+from drivers import LIBRARIES, MAIN, RESP2_ONLY, Driver
 from relay import Relay
+
+
+def pytest_itemcollected(item):
+    library = item.callspec.params.get("library") if hasattr(item, "callspec") else None
+    if library and library not in MAIN:
+        item.add_marker(pytest.mark.release)
 
 
 @pytest.fixture(params=LIBRARIES)

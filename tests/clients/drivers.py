@@ -28,6 +28,8 @@ JAVA = ["lettuce", "jedis", "spring-lettuce", "spring-jedis"]
 # Lettuce 6.8, and Jedis 7.5 with its JedisPool and JedisCluster.
 OLDER_JAVA = {"lettuce-6": "lettuce", "jedis-7": "jedis-classic"}
 LIBRARIES = [*PYTHON, *NODE, *JAVA, *OLDER_JAVA]
+# Every change is checked on one library for each client, and a release on all of them.
+MAIN = {"redis-py", "ioredis", "lettuce"}
 RESP2_ONLY = {"ioredis-5"}
 
 
@@ -42,7 +44,7 @@ def program(library, name):
     path = ["clients/python/src"]
     if library.startswith("redis-py-5"):
         path.append(".venv/redis-py-5")
-        assert (ROOT / path[-1]).exists(), "run `scripts/test clients`, which installs redis-py 5"
+        assert (ROOT / path[-1]).exists(), "run `scripts/test libraries`, which installs redis-py 5"
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(path)}
     return [sys.executable, f"clients/python/tests/{name}.py", library], environment
 

@@ -16,6 +16,8 @@ from redis_servers import HOST, ROOT, free_port, wait_until
 PACKAGE = ROOT / "clients/java"
 MAVEN = ("mvn", "--batch-mode", "--quiet")
 CLASSPATH = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"
+# Two processes must not install the packages at once.
+ONE_PROCESS = pytest.mark.xdist_group("maven")
 LIBRARIES = {
     "Lettuce": ("io.lettuce", "lettuce-core", "6.8.1.RELEASE"),
     "Jedis": ("redis.clients", "jedis", "7.5.0"),
@@ -47,6 +49,8 @@ def installed():
     run(*MAVEN, "--activate-profiles=release", "--projects=!tests", "install", cwd=PACKAGE)
 
 
+@pytest.mark.release
+@ONE_PROCESS
 @pytest.mark.usefixtures("installed")
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_the_package_runs_the_readmes_example_beside_one_library(name, server, tmp_path):
@@ -102,6 +106,8 @@ def shop(installed, server, tmp_path):
             application.kill()
 
 
+@pytest.mark.release
+@ONE_PROCESS
 def test_the_shop_shows_todays_top_five_with_the_viewers_flags(shop, server):
     assert "Europe/Lisbon" in str(server.call("HOT.INFO", "products"))
     for number in range(6):

@@ -44,6 +44,7 @@ def archive(tmp_path_factory):
     return packed
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(("peer", "other"), [("redis", "ioredis"), ("ioredis", "redis")])
 def test_the_package_runs_the_readmes_example_and_has_its_types(
     archive, server, tmp_path, peer, other

@@ -35,6 +35,7 @@ async def use(client: redis.asyncio.RedisCluster) -> None:
 """
 
 
+@pytest.mark.release
 def test_the_wheel_runs_the_readmes_example_and_has_its_types(server, tmp_path):
     readme = (PACKAGE / "README.md").read_text()
     [(example, output)] = re.findall(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.S)

@@ -6,7 +6,7 @@ from decimal import Decimal
 import psycopg
 import pytest
 
-from redis_servers import ROOT, wait_until
+from redis_servers import REDIS_8, ROOT, wait_until
 from workers import (
     AWKWARD_IDS,
     define,
@@ -115,10 +115,8 @@ def test_nothing_is_applied_until_a_replica_has_it(
 
 @pytest.fixture
 def aof_server(start_server):
-    server = start_server("--appendonly", "yes")
-    if server.client().info()["redis_version"].startswith("7.0."):
-        pytest.skip("WAITAOF needs Redis 7.2")
-    return server
+    """Debian 12's own server has no WAITAOF."""
+    return start_server("--appendonly", "yes", program=[REDIS_8])
 
 
 def test_a_crash_of_redis_repeats_nothing_with_wait_aof(aof_server, postgres, start_worker):

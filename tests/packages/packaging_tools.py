@@ -26,7 +26,7 @@ def needed_libraries(file):
 def debian(directory, *options):
     """Makes a Debian 12 root."""
     if os.geteuid() != 0 or subprocess.run(["unshare", "--mount", "true"]).returncode:
-        pytest.skip("making a Debian root needs root and mount namespaces")
+        pytest.fail("making a Debian root needs root and mount namespaces")
     run("mmdebstrap", "--quiet", *options, "bookworm", directory)
     return directory
 

@@ -1,8 +1,7 @@
-"""Each platform's package, in a real server for that platform."""
+"""Each platform's package, in a real server for that platform. It runs on x86-64 only."""
 
 import json
 import os
-import platform
 import random
 import re
 import shutil
@@ -15,11 +14,8 @@ from machines import MACHINES
 from packaging_tools import SCRIPT, VERSION, needed_libraries, with_nothing_built
 from redis_servers import HOST, PROGRAM, ROOT, free_port
 
-pytestmark = [
-    pytest.mark.skipif(platform.machine() != "x86_64", reason="the servers are set up for x86-64"),
-    # The first test waits for all the builds.
-    pytest.mark.timeout(3600),
-]
+# The first test waits for all the builds.
+pytestmark = pytest.mark.timeout(1800)
 
 DEBS = {"x86_64-glibc2.17": "amd64", "aarch64-glibc2.17": "arm64"}
 FIXTURES = sorted((ROOT / "tests/fixtures").iterdir())
@@ -85,8 +81,8 @@ def its_program(machine, unpacked, tmp_path_factory):
 def start_there(start_server, its_server, unpacked):
     def start(*options, **settings):
         library = unpacked / "libredis_hot.so"
-        with mock.patch.multiple("redis_servers", SERVER=its_server, MODULE=library):
-            return start_server(*options, **settings)
+        with mock.patch("redis_servers.MODULE", library):
+            return start_server(*options, program=[its_server], **settings)
 
     return start
 
@@ -167,8 +163,8 @@ def test_the_fixtures_answer_and_a_panic_is_caught(its_server, unpacked):
     there = {"REDIS_SERVER": str(its_server), "HOT_MODULE": str(unpacked / "libredis_hot.so")}
     tests = ("cargo", "test", "--locked", "--test", "server", "--", "fixtures::", "panics::")
     report = run(*tests, cwd=ROOT, env=os.environ | there)
-    assert re.search(r"^test fixtures::.* ok$", report, re.MULTILINE)
-    assert re.search(r"^test panics::.* ok$", report, re.MULTILINE)
+    assert re.search(r"^test host::fixtures::.* ok$", report, re.MULTILINE)
+    assert re.search(r"^test host::panics::.* ok$", report, re.MULTILINE)
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda fixture: fixture.name)

@@ -1,4 +1,4 @@
-use super::server::free_port;
+use super::ports::free_port;
 use super::{Server, wait_until};
 
 const SLOT_RANGES: [&str; 3] = ["0 5460", "5461 10922", "10923 16383"];

@@ -6,6 +6,7 @@
 mod client;
 mod clock;
 mod cluster;
+mod ports;
 mod reply;
 mod seal;
 mod server;

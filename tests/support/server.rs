@@ -1,14 +1,12 @@
 use std::fs::{self, File};
-use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU16, Ordering};
 use std::{env, thread};
 
 use tempfile::TempDir;
 
 use super::clock::Clock;
+use super::ports::free_port;
 use super::{Client, Reply, wait_until};
 
 const BASE_CONFIG: &str = r#"
@@ -30,18 +28,6 @@ const ALARMS: [&str; 3] = ["BUG REPORT", "panicked", "== CRITICAL =="];
 pub fn module_path() -> PathBuf {
     let path = env::var("HOT_MODULE").unwrap_or("target/release/libredis_hot.so".into());
     fs::canonicalize(&path).unwrap_or_else(|error| panic!("no module at {path}: {error}"))
-}
-
-/// A port below the ephemeral range, so that no outgoing connection takes it while its server
-/// restarts, and not one that another test has had, which a replica may still be calling.
-pub(super) fn free_port() -> u16 {
-    static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| fastrand::u16(10_000..30_000).into());
-    loop {
-        let port = NEXT.fetch_add(1, Ordering::Relaxed);
-        if TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok() {
-            return port;
-        }
-    }
 }
 
 pub struct Server {

@@ -1,9 +1,11 @@
 // Real servers on free loopback ports. REDIS_SERVER names the binary, and HOT_MODULE the library.
 
 import { spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
-import { createServer, type AddressInfo } from "node:net";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -26,12 +28,21 @@ export async function until(condition: () => Promise<boolean>): Promise<void> {
   while (!(await condition())) await sleep(20, undefined, { signal });
 }
 
+/** A port that no other test process will use, by the rule of tests/support/ports.rs. */
 async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, HOST);
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
+  for (;;) {
+    const first = 100 * randomInt(100, 300);
+    const claim = createSocket("udp4").bind(first, HOST).unref();
+    try {
+      await once(claim, "listening");
+      const probe = createServer().listen(first, HOST);
+      await once(probe, "listening");
+      await once(probe.close(), "close");
+      return first;
+    } catch {
+      claim.close();
+    }
+  }
 }
 
 export async function startServer(...options: string[]): Promise<Server> {
