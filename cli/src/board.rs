@@ -60,11 +60,10 @@ pub struct Board {
     pub definition: Value,
     pub now: i64,
     pub ahead: i64,
+    pub defined: Option<u8>,
     pub items: u64,
     pub limited: u64,
-    #[serde(default)]
     pub blocked: u64,
-    #[serde(default)]
     pub warnings: Vec<String>,
 }
 

@@ -54,6 +54,14 @@ impl Facts {
                     && self.number("used_memory") > 0.9 * self.number("maxmemory"),
                 "Over 90% of maxmemory is in use, and at 100% events get OOM. Raise it, or see memory_by in HOT.INFO.",
             ),
+            (
+                self.number("hot_clock_step_ms") > 0.0,
+                "The system clock has stepped forward. If it is wrong, set it back before hot.clock-settle has passed.",
+            ),
+            (
+                self.number("hot.debug-time-offset") != 0.0,
+                "Boards do not have the system's time. Outside a test, set hot.debug-time-offset 0.",
+            ),
             (self.text("master_link_status") == "down", "This replica has lost its primary, so its lists stand still."),
             (
                 self.number("hot_panics") > 0.0,
@@ -174,10 +182,18 @@ fn board_keys(server: &mut Server) -> Result<BTreeSet<Vec<u8>>> {
 }
 
 fn board_problems(server: &mut Server, key: &[u8], facts: &Facts) -> Result<Vec<String>> {
-    let (ahead, mut problems) = match Board::find(server, key) {
-        Ok(board) => board.map(|board| (board.ahead, board.warnings)).unwrap_or_default(),
+    let Board { ahead, defined, warnings: mut problems, .. } = match Board::find(server, key) {
+        Ok(Some(board)) => board,
+        Ok(None) => return Ok(Vec::new()),
         Err(error) => return Ok(vec![format!("{error:#}")]),
     };
+    if defined == Some(0) {
+        problems.push(
+            "A write created it with the default definition, as happens when a defined board is lost. \
+             Send HOT.DEFINE with its definition, which is {} for a default board."
+                .into(),
+        );
+    }
     if ahead > 1_000 {
         let seconds = ahead / 1_000;
         problems

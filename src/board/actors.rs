@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Board;
 use super::signals::{ActorKey, State};
+use super::states::Landing;
 use crate::collections::Id;
 
 impl Board {
@@ -44,8 +45,9 @@ impl Board {
         self.commit();
         let (states, now) = (self.sorted_states(&key, signals.clone()), self.clock.stored_time());
         self.commit_each(states.len());
+        let landing = if self.has_former_rules() { Landing::At(now) } else { Landing::WhereAdded };
         let undone =
-            states.into_iter().filter(|(signal, id, _)| self.remove_state(*signal, actor, *id, Some(now))).count();
+            states.into_iter().filter(|(signal, id, _)| self.remove_state(*signal, actor, *id, landing)).count();
         signals.for_each(|signal| self.remove_actor(signal, &key, None));
         undone
     }
@@ -67,7 +69,9 @@ impl Board {
         for ((signal, id, state), &moves) in states.into_iter().zip(&moving) {
             let time = self.signals[signal].time_of(&guest, id);
             if !moves {
-                self.remove_state(signal, from, id, time);
+                let formerly = time.map_or(Landing::Nowhere, |time| Landing::At(time.at));
+                let landing = if self.has_former_rules() { formerly } else { Landing::WhereAdded };
+                self.remove_state(signal, from, id, landing);
                 continue;
             }
             let (item, replaced) = (self.items.name(id).to_vec(), self.signals[signal].state(&member, id));

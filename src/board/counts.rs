@@ -8,7 +8,7 @@ use crate::refusal::Refusable;
 
 impl Board {
     /// The count that imports have given the item.
-    pub fn imported(&self, signal: usize, item: &[u8]) -> i64 {
+    pub(super) fn imported(&self, signal: usize, item: &[u8]) -> i64 {
         self.items.find(item).map_or(0, |id| self.signals[signal].tally().get(id))
     }
 

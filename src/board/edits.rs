@@ -4,19 +4,17 @@ use super::Board;
 use super::catalog::{MAX_FEEDS, Update, merge};
 use super::definition::WindowKind;
 use super::query::PeriodChoice;
-use super::signals::ALL_TIME;
-use super::windows::Changed;
+use super::windows::{ALL_TIME, Changed};
 use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
 
 impl Board {
     /// Says whether it changed anything. `None` if the item has seen that version already.
     pub fn update(&mut self, item: &[u8], update: &Update<'_>) -> Option<bool> {
-        let known = self.items.find(item);
-        if self.catalog.is_outdated(known, update) {
+        if self.is_outdated(item, update) {
             return None;
         }
-        let changes = self.catalog.would_change(known, update);
+        let changes = self.catalog.would_change(self.items.find(item), update);
         if changes {
             self.edit(item, |board, id| board.catalog.update(id, update, &mut board.items));
         }
@@ -24,7 +22,9 @@ impl Board {
     }
 
     pub fn is_outdated(&self, item: &[u8], update: &Update<'_>) -> bool {
-        self.catalog.is_outdated(self.items.find(item), update)
+        update.version.is_some()
+            && (self.catalog.is_outdated(self.items.find(item), update)
+                || self.deleted_versions.refuse(item, update, &self.clock))
     }
 
     /// What the item's `DATA` would be after a merge patch.
@@ -51,15 +51,21 @@ impl Board {
         self.update(item, &Update { is_hidden: Some(is_hidden), ..Update::default() }) == Some(true)
     }
 
-    pub fn delete(&mut self, item: &[u8]) {
-        let known @ Some(_) = self.items.find(item) else { return };
+    /// Says whether the board had it.
+    pub fn delete(&mut self, item: &[u8]) -> bool {
+        let known @ Some(_) = self.items.find(item) else { return false };
         let was_hidden = self.catalog.visibility.of(known).is_hidden;
         self.edit(item, |board, id| {
+            if !board.has_former_rules() {
+                let versions = board.catalog.versions.feeds().filter_map(|(feed, all)| Some((feed, *all.get(id)?)));
+                versions.for_each(|(feed, version)| board.deleted_versions.add(item, feed, version, &board.clock));
+            }
             board.catalog.remove_item(id, &mut board.items);
             board.signals.iter_mut().for_each(|signal| signal.remove_item(id, &mut board.items));
             board.items.delete(id);
         });
         self.set_hidden(item, was_hidden);
+        true
     }
 
     /// Holds the item while `edit` runs, then has the lists look at it again.
@@ -89,20 +95,21 @@ impl Board {
         let number =
             self.choose_period(window, period, &self.windows[window].periods(self.clock.write_time(), &self.clock))?;
         self.commit();
-        let (wiped, calendar, now) = (self.signal_range(signal), self.clock.calendar(), self.clock.stored_time());
+        let (wiped, calendar) = (self.signal_range(signal), self.clock.calendar());
         let times = calendar_period
             .map_or(ALL_TIME, |period| calendar.start(period, number)..calendar.start(period, number + 1));
         let flags: Vec<_> = (0..self.signals.len()).map(|signal| wiped.contains(&signal)).collect();
         self.windows[window].clear(number, &flags, &mut self.lazy_free);
         self.lists.note_in(window, Changed::All);
         for signal in &mut self.signals[wiped] {
-            signal.journal.iter_mut().for_each(|journal| journal.wipe(window, times.clone(), now));
+            signal.wipes.wipe(window, times.clone());
             if calendar_period
                 .is_some_and(|period| with_marks && signal.clear_marks(period, number, &mut self.lazy_free))
             {
                 (0..self.windows.len()).for_each(|window| self.lists.note_in(window, Changed::All));
             }
         }
+        self.finish_reshaping();
         Ok(())
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Board;
 use super::definition::ClockKind;
-use super::signals::{ActorKey, Deed, token_digest};
-use crate::refusal::{Code, Refusable, Refusal};
+use super::signals::{ActorKey, Deed, FirstAttempt, token_digest};
+use crate::refusal::{Code, Refusable, Refusal, invalid, quoted};
 
 /// It must suit the signal's kind.
 #[derive(Clone, Copy)]
@@ -32,7 +32,18 @@ pub struct Event<'a> {
     pub action: Action,
     pub at: Option<i64>,
     pub token: Option<&'a [u8]>,
+    /// Whether the token is only for a library's resend, which dedup may make needless.
+    pub is_retry: bool,
+    /// Its place in a `HOT.MADD`, from 1, or else 0.
+    pub position: u16,
     pub mode: Mode,
+}
+
+impl<'a> Event<'a> {
+    /// A live event with no options.
+    pub fn plain(signal: usize, item: &'a [u8], actor: &'a [u8], action: Action) -> Self {
+        Self { signal, item, actor, action, at: None, token: None, is_retry: false, position: 0, mode: Mode::Live }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,19 +88,28 @@ impl Board {
     }
 
     fn apply_once(&mut self, event: &Event<'_>, token: &[u8], when: When) -> Refusable<Outcome> {
-        let deed = match (event.action, event.mode) {
-            (Action::Undo, _) => Deed::Undo,
-            (Action::Count(value), Mode::Backfill) => Deed::Backfill(value),
-            _ => Deed::Add,
+        let signal = &self.signals[event.signal];
+        let is_needless =
+            event.is_retry && event.mode == Mode::Live && signal.dedup_catches_resend(event.at, when.now, &self.clock);
+        if is_needless && !signal.has_tokens() {
+            return self.apply(event, when);
+        }
+        let (deed, value) = match (event.action, event.mode) {
+            (Action::Undo, _) => (Deed::Undo, 0),
+            (Action::Count(value), Mode::Backfill) => (Deed::Backfill(value), value),
+            (Action::Count(value) | Action::Set(value), _) => (Deed::Add, value),
         };
-        let token = token_digest(token, event.item, event.actor, deed);
-        if self.signals[event.signal].has_token(&token, self.clock.late_bound_at(when.now)) {
-            return Ok(Outcome::Duplicate);
+        let digest = token_digest(token, event.position, event.item, event.actor, deed);
+        if let Some(first) = signal.first_attempt(&digest, self.clock.late_bound_at(when.now)) {
+            let differs = first.value.is_some_and(|first| first != value) && !self.has_former_rules();
+            return if differs { Err(another_value(token)) } else { Ok(Outcome::Duplicate) };
         }
         let outcome = self.apply(event, when)?;
-        self.commit_at(when.now);
-        let stamp = when.now.max(event.at.unwrap_or(0));
-        self.signals[event.signal].add_token(&token, stamp, &self.clock);
+        if !is_needless {
+            self.commit_at(when.now);
+            let attempt = FirstAttempt { stamp: when.now.max(event.at.unwrap_or(0)), value: Some(value) };
+            self.signals[event.signal].add_token(&digest, attempt, &self.clock);
+        }
         Ok(outcome)
     }
 
@@ -126,10 +146,19 @@ impl Board {
         if self.definition.clock == ClockKind::Event {
             cause += &format!(
                 "; on the event clock, now ({}) is the latest time seen, so one event dated in the future may have \
-                 moved it. HOT.TICK key time FORCE sets it back, and empties the timed windows",
+                 moved it. HOT.TICK key time FORCE sets it back",
                 self.clock.stored_time()
             );
         }
         Refusal::new(Code::Late, cause)
     }
+}
+
+#[cold]
+fn another_value(token: &[u8]) -> Refusal {
+    invalid!(
+        "the token {} has come before for this signal, item and actor, with another value; a different event needs \
+         a token of its own",
+        quoted(token)
+    )
 }

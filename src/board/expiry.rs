@@ -1,7 +1,6 @@
 //! What time leaves for a board to do, and when it next will. No reply depends on how far that has got.
 
 use super::Board;
-use super::clock::NEVER;
 use super::definition::MINUTE_MS;
 use super::lists::{ListId, Need, Slice};
 use super::signals::Signal;
@@ -59,6 +58,7 @@ impl Board {
             && self.lazy_free.free(&mut self.items, budget)
             && self.purge_deleted(budget)
             && self.sweep_signals(budget)
+            && self.deleted_versions.records.sweep(&self.clock, 0, budget)
             && self.windows.iter_mut().enumerate().all(|(at, window)| {
                 window.sweep(&self.clock, &mut self.items, budget, &mut |changed| self.lists.note_in(at, changed))
             })
@@ -69,10 +69,9 @@ impl Board {
     fn purge_deleted(&mut self, budget: &mut Budget) -> bool {
         while budget.take() {
             let purge = |id, items: &mut _| {
-                budget.spend(
-                    self.windows.iter_mut().map(|window| window.remove_item(id, items)).sum::<usize>()
-                        / COLUMNS_PER_UNIT,
-                );
+                let windows = self.windows.iter_mut().map(|window| window.remove_item(id, items)).sum::<usize>();
+                let wipes = self.signals.iter_mut().map(|signal| signal.wipes.remove_item(id, items)).sum::<usize>();
+                budget.spend((windows + wipes) / COLUMNS_PER_UNIT);
             };
             if !self.items.purge_one(purge) {
                 return true;
@@ -130,7 +129,9 @@ impl Board {
     /// The stored time at which more memory can be given back.
     pub fn next_sweep(&self) -> i64 {
         let signals = self.signals.iter().map(|signal| signal.next_sweep(&self.clock));
-        signals.chain(self.windows.iter().map(|window| window.next_sweep())).fold(NEVER, i64::min)
+        signals
+            .chain(self.windows.iter().map(|window| window.next_sweep()))
+            .fold(self.deleted_versions.records.next_sweep(), i64::min)
     }
 
     /// Whether it has replies that move without notice: decay scores, cooldown flags and journaled items.

@@ -7,7 +7,7 @@ use super::catalog::Settings;
 use super::definition::{Decimals, SignalKind, SignalRules, WindowKind};
 use super::items::LARGEST_SUM;
 use super::lists::{ListId, Values};
-use super::windows::Increment;
+use super::windows::{ALL_TIME, Increment};
 use crate::collections::{Budget, Id};
 use crate::refusal::{Refusable, invalid, quoted};
 
@@ -52,7 +52,7 @@ impl Board {
         (0..self.windows.len()).all(|window| self.catch_up(window, budget))
     }
 
-    /// Hands `each` a few rows or none, and returns the next cursor, 0 at the end.
+    /// Hands `each` a few rows or none, and returns the next position, 0 at the end.
     pub fn export(&self, cursor: u64, budget: &mut Budget, mut each: impl FnMut(Exported<'_>)) -> u64 {
         let (part, position) = (cursor % (1 << PART_BITS), cursor >> PART_BITS);
         let next = match part {
@@ -140,11 +140,12 @@ impl Board {
     ) -> Refusable<bool> {
         let (rules, now) = (&self.definition.signals[signal], self.clock.write_time());
         let (at, is_toggle) = (at.unwrap_or(now), matches!(rules.kind, SignalKind::Toggle(_)));
-        let (number, imported) = match (self.definition.windows[window].kind, rules.kind) {
+        let (number, times, imported) = match (self.definition.windows[window].kind, rules.kind) {
             (WindowKind::Calendar { period, .. }, SignalKind::Count(_) | SignalKind::Toggle(_)) => {
-                (self.clock.calendar().number_at(period, at), 0)
+                let (calendar, number) = (self.clock.calendar(), self.clock.calendar().number_at(period, at));
+                (number, calendar.start(period, number)..calendar.start(period, number + 1), 0)
             }
-            (WindowKind::Total, SignalKind::Count(_)) => (0, self.imported(signal, item)),
+            (WindowKind::Total, SignalKind::Count(_)) => (0, ALL_TIME, self.imported(signal, item)),
             (WindowKind::Calendar { .. } | WindowKind::Total, kind) => {
                 let (name, kind) = (&rules.name, kind.name());
                 return Err(invalid!(
@@ -158,21 +159,26 @@ impl Board {
         let kept = self.windows[window].periods(now, &self.clock);
         if number > *kept.end() {
             return Err(invalid!("that period has not begun; on the event clock, HOT.TICK moves the board's time"));
-        } else if delta == 0 || number < *kept.start() {
+        } else if number < *kept.start() {
             return Ok(false);
         } else if (value - imported).abs() > LARGEST_SUM {
             return Err(invalid!("that value is more than 2^51 from the imported count of item {}", quoted(item)));
         }
         let (decimals, id) = (rules.decimals, self.items.acquire(item));
-        self.commit();
-        self.volume = self.volume.saturating_add(delta.abs());
-        self.windows[window].add(
-            Increment { signal, is_toggle, id, delta, decimals, at },
-            &self.clock,
-            &mut self.items,
-        );
-        self.lists.note_item(id);
+        // Even a value that is equal now stands by itself, and no longer for the events that added up to it.
+        let is_wiped =
+            !self.has_former_rules() && self.signals[signal].wipes.wipe_value(window, times, id, &mut self.items);
+        if is_wiped || delta != 0 {
+            self.commit();
+            self.unlink_expired();
+        }
+        if delta != 0 {
+            self.volume = self.volume.saturating_add(delta.abs());
+            let increment = Increment { signal, is_toggle, id, delta, decimals, at };
+            self.windows[window].add(increment, &self.clock, &mut self.items);
+            self.lists.note_item(id);
+        }
         self.items.release(id);
-        Ok(true)
+        Ok(delta != 0)
     }
 }

@@ -5,6 +5,7 @@ use super::events::Outcome;
 use super::items::Holder;
 use super::signals::Signal;
 use crate::collections::{Id, RecordTable};
+use crate::refusal::Refusable;
 
 const TABLES_SAMPLED: usize = 8;
 const SAMPLE: usize = 256;
@@ -34,10 +35,10 @@ impl Board {
     }
 
     /// Returns the next cursor, 0 at the end. An item's id stays the same while the board holds it.
-    pub fn scan(&self, cursor: Id, count: usize) -> (Id, Vec<&[u8]>) {
-        let mut items = self.items.iter_from(cursor);
+    pub fn scan(&mut self, cursor: u64, count: usize) -> Refusable<(u64, Vec<&[u8]>)> {
+        let mut items = self.items.iter_from(self.cursors.scan.position_of(cursor)? as Id);
         let names = items.by_ref().take(count).filter_map(|(_, name)| name).collect();
-        (items.next().map_or(0, |(id, _)| id), names)
+        Ok((self.cursors.scan.cursor_for(items.next().map_or(0, |(id, _)| id.into())), names))
     }
 
     /// Panics unless all that is kept by hand agrees with a recount: references, running sums and rankings. For tests.

@@ -5,13 +5,16 @@ use crate::collections::{Footprint, footprint};
 
 const SAMPLES: usize = 256;
 
-footprint!(Board: items, catalog, signals, blocked, windows, lists, drain);
+footprint!(Board: items, catalog, deleted_versions, signals, blocked, windows, lists, drain);
 
 impl Board {
     /// Shares out `total` bytes, which the allocator has counted, by an estimate of each part. What is left is `other`.
     pub fn memory_by(&self, total: usize) -> Vec<(String, usize)> {
-        let journals: Vec<_> = self.signals.iter().map(|signal| signal.estimate_for_journal(SAMPLES)).collect();
-        let mut parts = vec![("items".into(), self.items.estimate(SAMPLES) + self.catalog.estimate(SAMPLES))];
+        let journals: Vec<_> = self.signals.iter().map(|signal| signal.journal.estimate(SAMPLES)).collect();
+        let mut parts = vec![(
+            "items".into(),
+            self.items.estimate(SAMPLES) + self.catalog.estimate(SAMPLES) + self.deleted_versions.estimate(SAMPLES),
+        )];
         for ((rules, signal), journal) in self.definition.signals.iter().zip(&self.signals).zip(&journals) {
             parts.push((format!("signal:{}", rules.name), signal.estimate(SAMPLES).saturating_sub(*journal)));
         }

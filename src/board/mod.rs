@@ -12,6 +12,7 @@ pub mod definition;
 pub mod drain;
 mod items;
 mod lists;
+mod records;
 mod rows;
 mod signals;
 pub mod snapshot;
@@ -20,21 +21,27 @@ mod windows;
 mod actors;
 mod batches;
 mod counts;
+mod cursors;
 mod edits;
 mod events;
 mod expiry;
 mod export;
+mod former_rules;
 mod info;
 mod memory;
+mod order;
 mod query;
 mod reads;
 mod redefine;
 mod retract;
+mod rewind;
+mod shard;
 mod states;
 mod sums;
 mod warnings;
 
 pub use catalog::{MAX_TAGS, Settings, Update, check_fields, vet_data};
+pub use cursors::{Cursors, stale_cursor};
 pub use events::{Action, Event, Mode, Outcome};
 pub use export::{Exported, ExportedItem, Figure};
 pub use items::{LARGEST_SUM, LONGEST_ID};
@@ -43,9 +50,11 @@ pub use query::{Extras, PeriodChoice, Query};
 pub use retract::Retracted;
 pub use signals::{ActorKey, MILLIONTHS, Marks};
 
-use catalog::Catalog;
+use smallvec::SmallVec;
+
+use catalog::{Catalog, DeletedVersions};
 use clock::{Clock, Zone};
-use definition::Definition;
+use definition::{Definition, SignalKind};
 use drain::Drain;
 use items::{Items, LazyFree};
 use lists::{Lists, Parts};
@@ -57,12 +66,20 @@ pub struct Board {
     clock: Clock,
     items: Items,
     catalog: Catalog,
+    deleted_versions: DeletedVersions,
     signals: Box<[Signal]>,
     blocked: Blocked,
     windows: Box<[Box<dyn Window>]>,
     lists: Lists,
     drain: Option<Box<Drain>>,
     last_batch: i64,
+    /// False while it has only the default definition that a write gave it.
+    is_defined: bool,
+    /// Whether no write has come from a primary of format 3 yet. See `former_rules.rs`.
+    is_from_former_release: bool,
+    /// Whether the command in hand comes from a log.
+    is_replaying: bool,
+    pub cursors: Cursors,
     lazy_free: LazyFree,
     /// No sum on the board is larger than this, so while it is small none needs checking.
     volume: i64,
@@ -81,6 +98,7 @@ impl Board {
             clock: Clock::new(&definition, zone, time),
             items: Items::default(),
             catalog: Catalog::new(&definition.fields),
+            deleted_versions: DeletedVersions::default(),
             signals: definition.signals.iter().map(|rules| Signal::new(rules, definition.journal)).collect(),
             blocked: Blocked::default(),
             windows: definition
@@ -91,6 +109,10 @@ impl Board {
             lists: Lists::default(),
             drain: definition.drain.then(|| Box::new(Drain::new(time))),
             last_batch: 0,
+            is_defined: true,
+            is_from_former_release: false,
+            is_replaying: false,
+            cursors: Cursors::default(),
             lazy_free: LazyFree::default(),
             volume: 0,
             revision: 0,
@@ -103,6 +125,15 @@ impl Board {
 
     pub fn definition(&self) -> &Definition {
         &self.definition
+    }
+
+    pub fn is_defined(&self) -> bool {
+        self.is_defined
+    }
+
+    /// For a new board that a write has created.
+    pub fn mark_as_undefined(&mut self) {
+        self.is_defined = false;
     }
 
     pub fn clock(&self) -> &Clock {
@@ -127,11 +158,13 @@ impl Board {
 
     /// What a primary does before each command.
     pub fn lead(&mut self, clock_ms: i64) {
+        self.is_replaying = false;
         self.clock.lead(&self.definition, clock_ms);
     }
 
     /// What a replica or a replay does before each command.
-    pub fn follow(&mut self) {
+    pub fn follow(&mut self, is_replaying: bool) {
+        self.is_replaying = is_replaying;
         self.clock.follow();
         // A former primary's clock no longer counts, unless its readers have seen that change a list.
         if self.clock.read_time() > self.clock.stored_time() && self.clock.read_time() < self.next_change() {
@@ -171,5 +204,20 @@ impl Board {
     fn unlink_expired(&mut self) {
         self.signals.iter_mut().for_each(|signal| signal.unlink_expired(&self.clock, &mut self.lazy_free));
         self.windows.iter_mut().for_each(|window| window.unlink_expired(&self.clock, &mut self.lazy_free));
+        if !self.signals.iter().all(|signal| signal.wipes.is_empty()) {
+            self.unlink_expired_wipes();
+        }
+    }
+
+    /// A wipe is of no use once its window has let go of those times, or no journal entry can have them.
+    #[cold]
+    fn unlink_expired_wipes(&mut self) {
+        let now = self.clock.stored_time();
+        let starts: SmallVec<[_; 16]> = self.windows.iter().map(|it| it.held_times(now, &self.clock).start).collect();
+        for signal in &mut self.signals {
+            let journal = signal.journal.as_ref().filter(|_| matches!(signal.kind, SignalKind::Count(_)));
+            let first_journaled = journal.map_or(0, |journal| journal.horizon(now) + 1);
+            signal.wipes.unlink_expired(|window| starts[window].max(first_journaled), &mut self.lazy_free);
+        }
     }
 }

@@ -34,6 +34,7 @@ pub struct Query<'a> {
 pub struct Extras<'a> {
     /// The signal by which to list the viewer's items, newest first.
     pub trail: Option<&'a [u8]>,
+    pub with_invisible: bool,
     pub span: Option<i64>,
     pub by: Option<Syntax<'a>>,
     pub all: bool,
@@ -133,7 +134,7 @@ impl Board {
             if let SignalKind::Count(_) = self.signals[signal].kind {
                 self.check_journal("HOT.ITEMS of a count")?;
             }
-            Ok(TrailId { signal, actor: ActorKey::new(actor) })
+            Ok(TrailId { signal, actor: ActorKey::new(actor), with_invisible: extras.with_invisible })
         };
         Ok(Refinement {
             trail: extras.trail.zip(query.viewer).map(trail).transpose()?,

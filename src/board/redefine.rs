@@ -1,9 +1,10 @@
-//! Changing a board's rules, or turning its time back.
+//! Changing a board's definition.
 
-use super::clock::{Clock, Zone};
+use super::clock::Zone;
 use super::definition::{Change, Definition, SignalKind, WindowKind, WindowRules};
 use super::drain::Drain;
-use super::signals::{ALL_TIME, Signal};
+use super::signals::Signal;
+use super::windows::ALL_TIME;
 use super::{Board, windows};
 use crate::refusal::{Refusable, invalid};
 
@@ -17,8 +18,13 @@ impl Board {
         losses
     }
 
-    /// Not even `FORCE` may mix two units in the rows of one signal.
-    pub fn check_queued_rows(&self, new: &Definition) -> Refusable<()> {
+    /// Refuses what not even `FORCE` allows.
+    pub fn check_redefinition(&self, new: &Definition) -> Refusable<()> {
+        self.check_queued_rows(new).and_then(|()| self.check_new_shard(new.shard))
+    }
+
+    /// The rows of one signal may not mix two units.
+    pub(super) fn check_queued_rows(&self, new: &Definition) -> Refusable<()> {
         let Some(drain) = self.drain.as_ref().filter(|_| new.drain) else { return Ok(()) };
         for signal in new.signals.iter().filter(|signal| !matches!(signal.kind, SignalKind::Rating { .. })) {
             if let Some(queued) = drain.decimals_of(&signal.name).filter(|queued| *queued != signal.decimals) {
@@ -77,56 +83,41 @@ impl Board {
             lazy_free.push(*drain);
         }
 
+        if !change.signal_sources.iter().copied().eq((0..self.definition.signals.len()).map(Some)) {
+            self.cursors.end_exports();
+        }
+        self.deleted_versions.records.bring_forward(now);
         self.clock.redefine(&new, zone, time);
         self.drop_lists();
-        self.definition = new;
+        (self.definition, self.is_defined) = (new, true);
         self.revision += 1;
+        self.finish_reshaping();
+    }
+
+    /// Ends a write that has changed which times the windows hold.
+    pub(super) fn finish_reshaping(&mut self) {
+        if self.has_former_rules() {
+            self.reshape_as_formerly();
+        }
         self.unlink_expired();
     }
 
-    /// Tells the journals what each window of `new` will lack: everything if it is new, and otherwise the periods that it has let go.
+    /// Notes what each window of `new` will lack: everything if it is new, and otherwise the periods that it has let go.
     fn note_wipes(&mut self, new: &Definition, sources: &[Option<usize>]) {
         let (clock, now) = (&self.clock, self.clock.stored_time());
         let lacks = |(rules, source): (&WindowRules, &Option<usize>)| {
             let Some(source) = *source else { return ALL_TIME };
             match (self.definition.windows[source].kind, rules.kind) {
-                (WindowKind::Calendar { period, keep: old }, WindowKind::Calendar { keep, .. }) if keep > old => {
-                    0..clock.calendar().start(period, *self.windows[source].periods(now, clock).start())
+                (WindowKind::Calendar { keep: old, .. }, WindowKind::Calendar { keep, .. }) if keep > old => {
+                    0..self.windows[source].held_times(now, clock).start
                 }
                 _ => 0..0,
             }
         };
         let lacking: Vec<_> = new.windows.iter().zip(sources).map(lacks).collect();
-        for journal in self.signals.iter_mut().filter_map(|signal| signal.journal.as_mut()) {
-            journal.rearrange(sources);
-            lacking.iter().enumerate().for_each(|(window, times)| journal.wipe(window, times.clone(), now));
+        for Signal { wipes, .. } in &mut self.signals {
+            wipes.rearrange(sources, &mut self.lazy_free);
+            lacking.iter().enumerate().for_each(|(window, times)| wipes.wipe(window, times.clone()));
         }
-    }
-
-    /// Sets the board's time, and empties all that depends on time. A primary gives the zone for it;
-    /// a replica has been sent that already.
-    pub fn rewind(&mut self, time: i64, zone: Option<Zone>) {
-        // A replica has been moved on to `time` already, if that is later.
-        let (is_news, now) = (zone.is_some(), self.clock.stored_time().max(time));
-        for journal in self.signals.iter_mut().filter_map(|signal| signal.journal.as_mut()) {
-            journal.seal(now);
-            let timed = self.definition.windows.iter().enumerate().filter(|(_, rules)| rules.kind != WindowKind::Total);
-            timed.for_each(|(window, _)| journal.wipe(window, ALL_TIME, now));
-        }
-        self.clock = Clock::new(&self.definition, zone.unwrap_or_else(|| self.clock.zone().clone()), time);
-        if is_news {
-            self.clock.mark_zone_as_news();
-        }
-        self.signals.iter_mut().for_each(|signal| signal.rewind(&mut self.lazy_free));
-        self.catalog.visibility.report_from(time);
-        for (window, rules) in self.windows.iter_mut().zip(&self.definition.windows) {
-            if rules.kind != WindowKind::Total {
-                std::mem::replace(window, windows::new(rules.kind, self.signals.len()))
-                    .rearrange(&[], &mut self.lazy_free);
-            }
-        }
-        self.drop_lists();
-        self.revision += 1;
-        self.unlink_expired();
     }
 }

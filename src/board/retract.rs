@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::Board;
-use super::definition::{SignalKind, WindowKind};
-use super::events::{Action, Event, Mode};
+use super::definition::SignalKind;
+use super::events::{Action, Event};
 use super::signals::{ActorKey, JournalEntry};
+use super::states::Landing;
 use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
 
@@ -68,9 +69,9 @@ impl Board {
             for &(id, item) in &known {
                 let own = &entries
                     [entries.partition_point(|entry| entry.id < id)..entries.partition_point(|entry| entry.id <= id)];
-                let event = Event { signal, item, actor, action, at: None, token: None, mode: Mode::Live };
+                let event = Event::plain(signal, item, actor, action);
                 retracted.events += self.take_back(&event, id, own);
-                retracted.states += usize::from(!is_count && self.remove_state(signal, actor, id, None));
+                retracted.states += usize::from(!is_count && self.remove_state(signal, actor, id, Landing::Nowhere));
             }
             entries.into_iter().for_each(|entry| _ = self.items.release(entry.id));
         }
@@ -92,17 +93,10 @@ impl Board {
             if self.check_room(event, Some(id), -entry.delta, Some(entry.at), now).is_err() {
                 continue;
             }
-            let increment = self.increment(event, id, -entry.delta, entry.at);
-            let journal = self.signals[event.signal].journal.as_ref().expect("the entries came from it");
-            for (at, (window, rules)) in self.windows.iter_mut().zip(&self.definition.windows).enumerate() {
-                if !journal.is_wiped(entry, at) && (entry.at <= now || rules.kind == WindowKind::Total) {
-                    window.add(increment, &self.clock, &mut self.items);
-                }
-            }
-            if !increment.is_toggle {
+            self.take_from_windows(event, *entry, true);
+            if matches!(event.action, Action::Count(_)) {
                 self.queue_count(event, -entry.delta);
             }
-            self.volume = self.volume.saturating_add(entry.delta.abs());
             taken += 1;
         }
         taken

@@ -25,10 +25,16 @@ pub enum Topic {
     Wipe = 17,
     JournalEntry = 18,
     Fingerprints = 19,
+    Origin = 20,
+    LatestEvent = 21,
+    Era = 22,
+    ValueWipe = 23,
+    DeletedVersion = 24,
+    FirstStep = 25,
 }
 
 impl Topic {
-    pub const ALL: [Self; 20] = [
+    pub const ALL: [Self; 26] = [
         Self::Definition,
         Self::Zone,
         Self::Time,
@@ -49,6 +55,12 @@ impl Topic {
         Self::Wipe,
         Self::JournalEntry,
         Self::Fingerprints,
+        Self::Origin,
+        Self::LatestEvent,
+        Self::Era,
+        Self::ValueWipe,
+        Self::DeletedVersion,
+        Self::FirstStep,
     ];
 
     /// A key lasts for the rows that follow, unless each row would copy it: a small snapshot must not make a huge board.

@@ -6,16 +6,32 @@ use super::Board;
 use super::definition::{SignalKind, Timing};
 use super::drain::{NO_RATING, RowKind, Subject, TOGGLE_OFF, TOGGLE_ON};
 use super::events::{Action, Event, Mode, Outcome, When};
-use super::signals::{ActorKey, First, State};
+use super::signals::{ActorKey, Added, First, JournalEntry, State, StateTime};
 use crate::collections::Id;
 use crate::refusal::{Code, Refusable, Refusal, quoted};
+
+/// Where the change of a toggle goes in timed windows.
+#[derive(Clone, Copy)]
+pub(super) enum Landing {
+    Nowhere,
+    /// Into every window, at this time.
+    At(i64),
+    /// For an undo: out of the windows that still hold the switch-on, at the time to which that was added.
+    WhereAdded,
+}
+
+impl Landing {
+    fn time(self) -> Option<i64> {
+        if let Self::At(at) = self { Some(at) } else { None }
+    }
+}
 
 /// A change that nothing can refuse any more.
 struct Planned<'a> {
     event: Event<'a>,
     old: State,
     new: State,
-    window_at: Option<i64>,
+    landing: Landing,
 }
 
 impl Board {
@@ -25,42 +41,52 @@ impl Board {
         let known = self.items.find(event.item);
         let state_in = |signal: usize| known.map(|id| self.signals[signal].state(&actor, id)).unwrap_or_default();
         let old = state_in(event.signal);
-        let time = if event.mode == Mode::Import { event.at.map(|_| when.at) } else { Some(when.at) };
-        if old.value == value {
-            if let Some((id, _)) = known.zip(value.and(time)).filter(|_| event.mode == Mode::Import) {
-                self.fill_in_time(event.signal, &actor, id, old, time);
-            }
+        let is_import = event.mode == Mode::Import;
+        if !is_import && known.is_some_and(|id| self.is_out_of_date(event, &actor, id, when)) {
             return Ok(Outcome::Duplicate);
         }
-        let is_charged = value.is_some() && event.mode != Mode::Import;
+        let mut changes = SmallVec::<[_; 2]>::new();
+        let is_charged = old.value != value && value.is_some() && !is_import;
         if is_charged && signal.is_over_limit(&actor, when.at) {
             return Err(self.over_limit(event));
         }
-        let mut changes = SmallVec::<[_; 2]>::new();
-        for signal in self.definition.rivals_of(event.signal).filter(|_| value.is_some()) {
-            if let old @ State { value: Some(_), .. } = state_in(signal) {
-                changes.push(self.plan(Event { signal, action: Action::Undo, ..*event }, known, old, None, when)?);
+        if old.value != value {
+            for signal in self.definition.rivals_of(event.signal).filter(|_| value.is_some()) {
+                if let old @ State { value: Some(_), .. } = state_in(signal) {
+                    changes.push(self.plan(
+                        Event { signal, action: Action::Undo, ..*event },
+                        known,
+                        old,
+                        None,
+                        when,
+                    )?);
+                }
             }
+            changes.push(self.plan(*event, known, old, value, when)?);
         }
-        changes.push(self.plan(*event, known, old, value, when)?);
 
-        let id = self.items.acquire(event.item);
-        for Planned { event, old, new, window_at } in changes {
+        let (id, time) = (self.items.acquire(event.item), (!is_import || event.at.is_some()).then_some(when.at));
+        for change in changes {
             self.commit_at(when.now);
-            self.signals[event.signal].set_state(&actor, id, old, new, time, &mut self.items);
-            self.spread_state(&event, id, new.value, window_at);
+            self.make_change(change, &actor, id, time);
         }
         if is_charged {
             self.signals[event.signal].charge(&actor, when.at, &self.clock);
         }
+        if !is_import {
+            self.note_as_latest(event, &actor, id, when);
+        } else if let Some(at) = time.filter(|_| old.value == value && value.is_some()) {
+            self.fill_in_time(event.signal, &actor, id, old, at);
+        }
         self.items.release(id);
-        Ok(Outcome::Counted)
+        Ok(if old.value == value { Outcome::Duplicate } else { Outcome::Counted })
     }
 
-    fn fill_in_time(&mut self, signal: usize, actor: &ActorKey, id: Id, state: State, time: Option<i64>) {
-        if self.signals[signal].keeps_times() && self.signals[signal].time_of(actor, id).is_none() {
+    fn fill_in_time(&mut self, signal: usize, actor: &ActorKey, id: Id, state: State, at: i64) {
+        if self.keeps_times(signal) && self.signals[signal].time_of(actor, id).is_none() {
             self.commit();
-            self.signals[signal].set_state(actor, id, state, state, time, &mut self.items);
+            let time = StateTime { at, added: Added::Never };
+            self.signals[signal].set_state(actor, id, state, state, Some(time), &mut self.items);
             self.lists.note_item(id);
         }
     }
@@ -84,47 +110,97 @@ impl Board {
         When { at, now }: When,
     ) -> Refusable<Planned<'a>> {
         let (kind, is_import) = (self.signals[event.signal].kind, event.mode == Mode::Import);
-        let first = if is_import { First::Imported } else { First::At(at) };
-        let new = State { value, first: old.first.or((kind == SignalKind::Toggle(Timing::First)).then_some(first)) };
-        let window_at = window_time(new, at, now).filter(|_| !is_import);
+        // A first time is ahead of now only after a clock repair, which has shown it to be wrong.
+        let is_ahead = matches!(old.first, Some(First::At(first)) if first > now);
+        let is_dated_anew = is_ahead && value.is_some() && !is_import && !self.has_former_rules();
+        let first = (kind == SignalKind::Toggle(Timing::First)).then_some(if is_import {
+            First::Imported
+        } else {
+            First::At(at)
+        });
+        let new = State { value, first: old.first.filter(|_| !is_dated_anew).or(first) };
+        let landing = match new.added_at(at) {
+            _ if is_import || !matches!(kind, SignalKind::Toggle(_)) => Landing::Nowhere,
+            Some(at) if at <= now => Landing::At(at),
+            Some(_) if !self.has_former_rules() => Landing::WhereAdded,
+            _ => Landing::Nowhere,
+        };
         if matches!(kind, SignalKind::Toggle(_)) {
-            self.check_room(&event, id, toggle_delta(value), window_at, now)?;
+            self.check_room(&event, id, toggle_delta(value), landing.time(), now)?;
         }
-        Ok(Planned { event, old, new, window_at })
+        Ok(Planned { event, old, new, landing })
     }
 
-    /// Removes a state with its first time, as an undo at `at` would, or with none in total windows only. Says whether it stood.
-    pub(super) fn remove_state(&mut self, signal: usize, actor: &[u8], id: Id, at: Option<i64>) -> bool {
+    /// Removes a state with its first time, and says whether it stood. This is never refused.
+    pub(super) fn remove_state(&mut self, signal: usize, actor: &[u8], id: Id, landing: Landing) -> bool {
         let (key, now) = (ActorKey::new(actor), self.clock.stored_time());
-        let state = self.signals[signal].state(&key, id);
-        if state == State::default() {
+        let old = self.signals[signal].state(&key, id);
+        if old == State::default() {
             return false;
         }
         let item = self.items.name(id).to_vec();
-        let event = Event { signal, item: &item, actor, action: Action::Undo, at, token: None, mode: Mode::Live };
-        // This is never refused, so a sum that is at its limit goes without the undo.
-        let has_room = |at: &i64| *at <= now && self.check_room(&event, Some(id), -1, Some(*at), now).is_ok();
-        let window_at = at.and_then(|at| window_time(state, at, now)).filter(has_room);
+        let event = Event::plain(signal, &item, actor, Action::Undo);
+        let landing = match landing {
+            Landing::At(at) => {
+                let at = old.added_at(at).filter(|at| self.has_room_for_undo(&event, id, *at) && *at <= now);
+                at.map_or(Landing::Nowhere, Landing::At)
+            }
+            other => other,
+        };
         self.items.hold(id);
-        self.signals[signal].set_state(&key, id, state, State::default(), None, &mut self.items);
-        if state.value.is_some() {
-            self.spread_state(&event, id, None, window_at);
+        if old.value.is_some() {
+            self.make_change(Planned { event, old, new: State::default(), landing }, &key, id, None);
+        } else {
+            self.signals[signal].set_state(&key, id, old, State::default(), None, &mut self.items);
         }
         self.items.release(id);
-        state.value.is_some()
+        old.value.is_some()
     }
 
-    /// Tells the windows and the drain queue of a toggle or rating that has changed.
-    fn spread_state(&mut self, event: &Event<'_>, id: Id, value: Option<i64>, window_at: Option<i64>) {
+    /// An undo that can't be refused goes without the timed windows if a sum is at its limit.
+    fn has_room_for_undo(&self, event: &Event<'_>, id: Id, at: i64) -> bool {
+        self.check_room(event, Some(id), -1, Some(at), self.clock.stored_time()).is_ok()
+    }
+
+    /// Stores a state that has changed, and tells the windows and the drain queue. The caller must hold the item.
+    fn make_change(&mut self, change: Planned<'_>, actor: &ActorKey, id: Id, time: Option<i64>) {
+        let Planned { event, old, new, landing } = change;
         let is_toggle = matches!(self.signals[event.signal].kind, SignalKind::Toggle(_));
+        if event.mode != Mode::Import {
+            if is_toggle {
+                if let Landing::WhereAdded = landing {
+                    self.take_back_switch_on(&event, actor, id, old);
+                }
+                self.add_to_sums(&event, id, toggle_delta(new.value), landing.time());
+            }
+            self.queue_state(event.signal, event.item, event.actor, new.value);
+        }
+        let at = new.value.and(time).filter(|_| self.keeps_times(event.signal));
+        if old.value.is_some() {
+            self.keep_time_of_state(event.signal, actor, id, at);
+        }
+        let signal = &mut self.signals[event.signal];
+        let time = at.map(|at| match landing {
+            Landing::At(landing) => StateTime { at, added: Added::InEra(signal.wipes.admit(landing)) },
+            _ => StateTime { at, added: if is_toggle { Added::Never } else { Added::InEra(0) } },
+        });
+        signal.set_state(actor, id, old, new, time, &mut self.items);
         self.lists.note_item(id);
-        if event.mode == Mode::Import {
-            return;
+    }
+
+    fn take_back_switch_on(&mut self, event: &Event<'_>, actor: &ActorKey, id: Id, state: State) {
+        let Some(StateTime { at, added }) = self.signals[event.signal].time_of(actor, id) else { return };
+        let era = match added {
+            Added::InEra(era) => era,
+            Added::Perhaps => 0,
+            Added::Never => return,
+        };
+        let Some(at) = state.added_at(at).filter(|at| self.has_room_for_undo(event, id, *at)) else { return };
+        self.take_from_windows(event, JournalEntry { id, at, delta: 1, era }, added != Added::Perhaps);
+        if let Some(journal) = &mut self.signals[event.signal].journal {
+            // With the switch-on's own era, so that a retraction finds the two in the same windows.
+            journal.record(actor, JournalEntry { id, at, delta: -1, era }, self.clock.stored_time(), &mut self.items);
         }
-        if is_toggle {
-            self.add_to_sums(event, id, toggle_delta(value), window_at);
-        }
-        self.queue_state(event.signal, event.item, event.actor, value);
     }
 
     pub(super) fn queue_state(&mut self, signal: usize, item: &[u8], actor: &[u8], value: Option<i64>) {
@@ -140,13 +216,4 @@ impl Board {
 
 fn toggle_delta(value: Option<i64>) -> i64 {
     if value.is_some() { 1 } else { -1 }
-}
-
-/// When a toggle's change goes in timed windows, if it does. A first time can be ahead of now after a rewind.
-fn window_time(state: State, at: i64, now: i64) -> Option<i64> {
-    match state.first {
-        None => Some(at),
-        Some(First::At(first)) => (first <= now).then_some(first),
-        Some(First::Imported) => None,
-    }
 }

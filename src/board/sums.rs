@@ -1,11 +1,11 @@
-//! Adding what has counted to the windows, the journal and the drain queue, within the limit on sums.
+//! Adding what has counted to the windows, the journal and the drain queue, and taking it back, within the limit on sums.
 
 use super::Board;
 use super::definition::{SignalRules, WindowKind};
 use super::drain::{RowKind, Subject};
 use super::events::{Action, Event, Mode};
 use super::items::LARGEST_SUM;
-use super::signals::ActorKey;
+use super::signals::{ActorKey, JournalEntry, Signal};
 use super::windows::Increment;
 use crate::collections::Id;
 use crate::refusal::{Refusable, invalid, quoted};
@@ -21,11 +21,29 @@ impl Board {
         if let Some(at) = at {
             let increment = self.increment(event, id, delta, at);
             self.windows.iter_mut().for_each(|window| window.add(increment, &self.clock, &mut self.items));
-            if let Some(journal) = self.signals[event.signal].journal.as_mut().filter(|_| !event.actor.is_empty()) {
-                journal.record(&ActorKey::new(event.actor), id, at, delta, self.clock.stored_time(), &mut self.items);
+            if let Signal { journal: Some(journal), wipes, .. } = &mut self.signals[event.signal]
+                && !event.actor.is_empty()
+            {
+                let entry = JournalEntry { id, at, delta, era: wipes.admit(at) };
+                journal.record(&ActorKey::new(event.actor), entry, self.clock.stored_time(), &mut self.items);
             }
         }
         self.queue_count(event, delta);
+    }
+
+    /// Takes what an event added out of the windows that still hold it.
+    /// Unless it `was_surely_added`, it is taken only from sums that are above 0.
+    pub(super) fn take_from_windows(&mut self, event: &Event<'_>, added: JournalEntry, was_surely_added: bool) {
+        let JournalEntry { id, at, delta, era } = added;
+        let (increment, now) = (self.increment(event, id, -delta, at), self.clock.stored_time());
+        self.volume = self.volume.saturating_add(delta.abs());
+        for (position, window) in self.windows.iter_mut().enumerate() {
+            if !self.signals[event.signal].wipes.is_wiped(position, id, at, era)
+                && (was_surely_added || window.sum_under(increment, now, &self.clock) > 0)
+            {
+                window.add(increment, &self.clock, &mut self.items);
+            }
+        }
     }
 
     pub(super) fn queue_count(&mut self, event: &Event<'_>, delta: i64) {

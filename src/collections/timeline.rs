@@ -59,6 +59,12 @@ impl<T> Timeline<T> {
         }
     }
 
+    pub fn remove_after(&mut self, number: i64, mut discard: impl FnMut(T)) {
+        let (Ok(first_removed) | Err(first_removed)) = self.position(number + 1);
+        self.0.drain(first_removed..).for_each(|(_, value)| discard(value));
+        release_slack(&mut self.0);
+    }
+
     pub fn oldest(&self) -> Option<i64> {
         self.0.first().map(|(number, _)| *number)
     }

@@ -2,7 +2,7 @@
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, SIGNAL, Shape, WINDOW};
+use super::command::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, Risk, SIGNAL, Shape, WINDOW};
 use super::details::describe;
 use super::list_options::{FILTER, ListOptions, OFFSET, PARAM};
 use super::list_read::{LARGEST_ENTRY, LONGEST_ESCAPE};
@@ -21,6 +21,7 @@ pub const ITEMS: Command = Command {
     summary: "Returns the items on which an actor has a toggle, a rating or a journaled count, newest first.",
     complexity: "O(M) for an actor with M items, and O(log M + count) once cached",
     access: Access::Read,
+    risk: Risk::Personal,
     is_fast: false,
     arity: -5,
     arguments: &[&[
@@ -31,6 +32,7 @@ pub const ITEMS: Command = Command {
         WINDOW,
         FILTER,
         PARAM,
+        Argument::flag("invisible", "INVISIBLE").optional(),
         Argument::new("reply", Shape::OneOf(&[DETAILS, JSON])).optional(),
     ]],
     run: items,
@@ -42,6 +44,7 @@ pub const ACTORS: Command = Command {
     summary: "Returns who has a toggle or rating on an item, newest first.",
     complexity: "O(log M + count) for an item with M actors",
     access: Access::Read,
+    risk: Risk::Personal,
     is_fast: false,
     arity: -5,
     arguments: &[&[SIGNAL, ITEM, COUNT, OFFSET.optional(), JSON.optional()]],
@@ -53,7 +56,7 @@ fn items(call: &mut Call<'_>) -> Refusable<()> {
     options.extras.get_or_insert_default().trail = Some(args.next("signal")?);
     let actor = arguments::name(args.next("actor")?, "actor")?;
     options.count = args.integer("count", 0..=MAX_ELEMENTS)? as usize;
-    options.parse(args, &["JSON", "DETAILS", "OFFSET", "WINDOW", "FILTER", "PARAM"])?;
+    options.parse(args, &["JSON", "DETAILS", "OFFSET", "WINDOW", "FILTER", "PARAM", "INVISIBLE"])?;
     options.viewer = Some((actor, ActorKey::new(actor)));
     options.with_details |= options.as_json;
     options.answer(call, options.page_need(), options.count, |reply, list| {

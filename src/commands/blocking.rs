@@ -2,7 +2,7 @@
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{Access, Argument, Command};
+use super::command::{Access, Argument, Command, Risk};
 use super::context::Role;
 use super::list_options::{LIST, ListOptions, PAGE};
 use super::reply::Etag;
@@ -20,6 +20,7 @@ pub const BTOP: Command = Command {
     summary: "Returns the top of a list as soon as it differs from the one that the client has.",
     complexity: "O(log N + count)",
     access: Access::Wait,
+    risk: Risk::None,
     is_fast: false,
     arity: -5,
     arguments: &[&[Argument::text("etag"), Argument::integer("timeout")], PAGE, LIST],

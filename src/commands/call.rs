@@ -9,7 +9,7 @@ use super::slot::Slot;
 use crate::board::Board;
 use crate::board::clock::Zone;
 use crate::board::definition::{ClockKind, Definition};
-use crate::refusal::{Refusable, invalid};
+use crate::refusal::{Code, Refusable, Refusal, invalid, quoted};
 
 pub struct Call<'a> {
     pub args: &'a [&'a [u8]],
@@ -49,7 +49,7 @@ impl<'a> Call<'a> {
             (self.effects.changed, self.effects.verbatim) = (true, true);
             board.expire_for_writes();
             if !is_replay {
-                self.effects.sync_time(key, board, before);
+                self.effects.sync_before_write(key, board, before);
             }
         }
         Ok(result)
@@ -74,19 +74,30 @@ impl<'a> Call<'a> {
         result
     }
 
+    /// For `NOMKBOARD`: refuses a missing key, and a board that a write has created.
+    pub fn require_defined_board(&mut self) -> Refusable<()> {
+        let key = self.key();
+        if self.slot.existing_board(key, self.context)?.is_defined() { Ok(()) } else { Err(not_defined(key)) }
+    }
+
     #[cold]
     fn create_default(&mut self) {
-        self.create(Definition::parse(b"{}", &self.context.host.timezone()).expect("the default definition is valid"));
+        let definition = Definition::parse(b"{}", &self.context.host.timezone(), None);
+        self.create(definition.expect("the default definition is valid"), false);
     }
 
     /// Replicas are sent all that this server's clock, configs and time-zone data decide.
     #[cold]
-    pub fn create(&mut self, definition: Definition) {
+    pub fn create(&mut self, definition: Definition, is_defined: bool) {
         let now = if definition.clock == ClockKind::Wall { self.context.clock_ms } else { 0 };
         let zone = Zone::fetch(&definition, now);
-        self.effects.sync(self.key(), Sync::Define { definition: &definition, zone: &zone, now });
+        self.effects.sync(self.key(), Sync::Define { definition: &definition, zone: &zone, now, is_defined });
         self.effects.changed = true;
-        *self.slot = Slot::Board(Box::new(Board::new(definition, zone, now)));
+        let mut board = Board::new(definition, zone, now);
+        if !is_defined {
+            board.mark_as_undefined();
+        }
+        *self.slot = Slot::Board(Box::new(board));
     }
 
     pub fn undo_creation(&mut self) {
@@ -94,4 +105,10 @@ impl<'a> Call<'a> {
         (self.effects.changed, self.effects.verbatim) = (false, false);
         self.effects.log.clear();
     }
+}
+
+#[cold]
+fn not_defined(key: &[u8]) -> Refusal {
+    let cause = format_args!("a write created the board {}, and nobody has defined it; send HOT.DEFINE", quoted(key));
+    Refusal::new(Code::NoBoard, cause)
 }

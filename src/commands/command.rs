@@ -18,6 +18,16 @@ pub enum Access {
     Write,
 }
 
+/// Why an operator may want to refuse a command to most users.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Risk {
+    None,
+    /// It shows or changes what individual people did.
+    Personal,
+    /// The module sends it to replicas and the AOF, and it bypasses the checks on input.
+    Internal,
+}
+
 pub struct Command {
     /// In lower case.
     pub name: &'static CStr,
@@ -26,6 +36,7 @@ pub struct Command {
     pub summary: &'static str,
     pub complexity: &'static str,
     pub access: Access,
+    pub risk: Risk,
     /// Whether it takes constant or logarithmic time.
     pub is_fast: bool,
     /// As Redis counts: with the name, and negative for "at least".
@@ -102,6 +113,7 @@ pub const ACTOR: Argument = Argument::text("actor");
 pub const SIGNAL: Argument = Argument::text("signal");
 pub const ONE_SIGNAL: Argument = Argument::text("name").after("SIGNAL").optional();
 pub const JSON: Argument = Argument::flag("json", "JSON");
+pub const NOMKBOARD: Argument = Argument::flag("nomkboard", "NOMKBOARD").optional();
 pub const DETAILS: Argument = Argument::flag("details", "DETAILS");
 pub const WINDOW: Argument = Argument::text("name").after("WINDOW").optional();
 pub const COUNT: Argument = Argument::integer("n").after("COUNT").optional();

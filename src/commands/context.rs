@@ -28,7 +28,7 @@ impl Role {
     pub(super) fn set_time(self, board: &mut Board, clock_ms: i64) {
         match self {
             Self::Primary | Self::Paused => board.lead(clock_ms),
-            Self::Replica | Self::Replay => board.follow(),
+            Self::Replica | Self::Replay => board.follow(self == Self::Replay),
         }
     }
 
@@ -43,6 +43,7 @@ pub trait Host {
     /// This and `auto_create` matter only for a missing key.
     fn timezone(&self) -> String;
 
+    /// Whether a write may create a board under this key.
     fn auto_create(&self) -> bool;
 
     /// In bytes.

@@ -2,9 +2,9 @@
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{Access, Argument, COUNT, Command, JSON};
+use super::command::{Access, Argument, COUNT, Command, JSON, Risk};
 use super::effects::Sync;
-use super::reply::{Compose, Reply};
+use super::reply::{Compose, Reply, hex, is_binary};
 use crate::board::MILLIONTHS;
 use crate::board::definition::LATEST_MS;
 use crate::board::drain::{Drain, NO_RATING, RowKind, TOGGLE_OFF, TOGGLE_ON};
@@ -18,6 +18,7 @@ pub const DRAIN: Command = Command {
     summary: "Returns a batch of changes for a database, the same one until it is acknowledged.",
     complexity: "O(COUNT)",
     access: Access::Write,
+    risk: Risk::Personal,
     is_fast: false,
     arity: -2,
     arguments: &[&[COUNT, JSON.optional()]],
@@ -30,6 +31,7 @@ pub const ACK: Command = Command {
     summary: "Closes the open batch.",
     complexity: "O(1)",
     access: Access::Write,
+    risk: Risk::None,
     is_fast: true,
     arity: 3,
     arguments: &[&[Argument::integer("batch")]],
@@ -62,12 +64,13 @@ fn drain(call: &mut Call<'_>) -> Refusable<()> {
         context.host.note_batch(id);
         call.effects.sync(key, Sync::Batch { id, rows: drain.batch().count() });
     }
-    call.reply
-        .maybe_as_json(as_json, |reply| if drain.has_batch() { describe_batch(reply, id, drain) } else { reply.nil() });
+    call.reply.maybe_as_json(as_json, |reply| {
+        if drain.has_batch() { describe_batch(reply, id, drain, as_json) } else { reply.nil() }
+    });
     Ok(())
 }
 
-fn describe_batch(reply: &mut dyn Reply, id: i64, drain: &Drain) {
+fn describe_batch(reply: &mut dyn Reply, id: i64, drain: &Drain, as_json: bool) {
     reply.map(3);
     reply.field("batch").integer(id);
     for (name, are_counts) in [("counts", true), ("states", false)] {
@@ -75,7 +78,9 @@ fn describe_batch(reply: &mut dyn Reply, id: i64, drain: &Drain) {
         reply.field(name).array(rows.clone().count());
         for (subject, amount) in rows {
             let names = &[subject.signal, subject.item, subject.actor][..if are_counts { 2 } else { 3 }];
-            reply.array(names.len() + 1);
+            // JSON has room for UTF-8 only, so a row with other bytes has its ids again in hexadecimal.
+            let in_hex = if as_json && names.iter().any(|name| is_binary(name)) { &names[1..] } else { &[] };
+            reply.array(names.len() + 1 + in_hex.len());
             names.iter().for_each(|name| reply.bytes(name));
             match (subject.kind, amount) {
                 (RowKind::Count(decimals), delta) if decimals.is_whole() => reply.integer(delta),
@@ -84,6 +89,7 @@ fn describe_batch(reply: &mut dyn Reply, id: i64, drain: &Drain) {
                 (RowKind::State, NO_RATING) => reply.nil(),
                 (RowKind::State, rating) => reply.double(rating as f64 / MILLIONTHS),
             }
+            in_hex.iter().for_each(|id| reply.bytes(hex(id).as_bytes()));
         }
     }
 }

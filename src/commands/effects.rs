@@ -6,6 +6,7 @@ use super::wait::Wait;
 use crate::board::Board;
 use crate::board::clock::Zone;
 use crate::board::definition::{ClockKind, Definition};
+use crate::board::snapshot::VERSION;
 
 #[derive(Debug, Default)]
 pub struct Effects {
@@ -19,6 +20,8 @@ pub struct Effects {
     pub changed: bool,
     /// What keyspace listeners are told, if not the command's name.
     pub event: Option<&'static CStr>,
+    /// Whether the board has given way to one that is about to be loaded.
+    pub is_replaced: bool,
     /// Set if it has not replied.
     pub wait: Option<Wait>,
 }
@@ -31,7 +34,10 @@ impl Effects {
     }
 
     /// Tells replicas what they need to repeat a write that found the stored time at `before`.
-    pub(super) fn sync_time(&mut self, key: &[u8], board: &mut Board, before: i64) {
+    pub(super) fn sync_before_write(&mut self, key: &[u8], board: &mut Board, before: i64) {
+        if board.adopt_current_rules() {
+            self.sync(key, Sync::Format);
+        }
         if let Some(zone) = board.take_zone_news() {
             self.sync(key, Sync::Zone(zone));
         }
@@ -58,7 +64,10 @@ pub enum Sync<'a> {
         definition: &'a Definition,
         zone: &'a Zone,
         now: i64,
+        is_defined: bool,
     },
+    /// The writes that follow go by the rules of this release.
+    Format,
     Batch {
         id: i64,
         rows: usize,
@@ -78,9 +87,11 @@ impl Sync<'_> {
             Self::Now { time, changes_replies } => (if changes_replies { "TICK" } else { "NOW" }, vec![number(time)]),
             Self::Event { name, packed } => (name, vec![packed]),
             Self::Zone(zone) => ("ZONE", vec![zone.to_json().into()]),
-            Self::Define { definition, zone, now } => {
-                ("DEFINE", vec![definition.to_json().into(), zone.to_json().into(), number(now)])
+            Self::Define { definition, zone, now, is_defined } => {
+                let (definition, zone) = (definition.to_json().into(), zone.to_json().into());
+                ("DEFINE", vec![definition, zone, number(now), number(is_defined.into())])
             }
+            Self::Format => ("FORMAT", vec![number(VERSION as i64)]),
             Self::Batch { id, rows } => ("BATCH", vec![number(id), number(rows as i64)]),
             Self::Retract { actor, signal, items } => {
                 ("RETRACT", [actor.into(), signal.into()].into_iter().chain(items).collect())

@@ -17,12 +17,14 @@ pub enum Direction {
     Undo,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct EventOptions<'a> {
     /// With its position in the command.
     pub value: Option<(usize, &'a [u8])>,
     at: Option<i64>,
-    token: Option<&'a [u8]>,
+    pub token: Option<&'a [u8]>,
+    /// `ID` or `RETRY`, if either was given.
+    token_option: Option<&'static str>,
     mode: Mode,
     pub with_details: bool,
     pub as_json: bool,
@@ -32,14 +34,21 @@ pub struct EventOptions<'a> {
 
 impl<'a> EventOptions<'a> {
     pub fn parse(&mut self, args: &mut Arguments<'a>, keywords: &[&'static str], call: &mut Call<'_>) -> Refusable<()> {
+        let mut needs_defined_board = false;
         while let Some(option) = args.option(keywords)? {
             match option {
                 "AT" => self.at = Some(args.moment(option, call.context, &mut call.plain)?),
-                "ID" => match arguments::id(args.next(option)?, "ID token")? {
-                    // In a log, it is a token like any other.
-                    b"" if !call.is_replay() => call.plain.leave_out(args.position() - 2..args.position()),
-                    token => self.token = Some(token),
-                },
+                "ID" | "RETRY" => {
+                    if let Some(other) = self.token_option.replace(option) {
+                        return Err(exclusive(other, option));
+                    }
+                    match arguments::id(args.next(option)?, "token")? {
+                        // In a log, it is a token like any other.
+                        b"" if !call.is_replay() => call.plain.leave_out(args.position() - 2..args.position()),
+                        token => self.token = Some(token),
+                    }
+                }
+                "NOMKBOARD" => needs_defined_board = true,
                 "OUTCOMES" => {
                     self.with_outcomes = true;
                     call.plain.leave_out(args.position() - 1..args.position());
@@ -54,17 +63,27 @@ impl<'a> EventOptions<'a> {
             }
         }
         match self {
-            Self { mode: Mode::Import, token: Some(_), .. } => Err(exclusive("IMPORT", "ID")),
+            Self { mode: Mode::Import, token: Some(_), token_option: Some(option), .. } => {
+                Err(exclusive("IMPORT", option))
+            }
+            _ if needs_defined_board => call.require_defined_board(),
             _ => Ok(()),
         }
     }
 
     #[inline(always)]
-    fn action(&self, rules: &SignalRules, direction: Direction) -> Refusable<Action> {
+    fn action(&self, rules: &SignalRules, direction: Direction, role: Role) -> Refusable<Action> {
         let name = &rules.name;
         match (rules.kind, direction, self.value) {
             (SignalKind::Count(_), ..) if self.mode == Mode::Import && self.at.is_some() => {
                 Err(invalid!("IMPORT and AT can't be used together on a count, whose import has no date; use BACKFILL"))
+            }
+            // The logs of formats 1 and 2 may hold such imports, which set a total of 1.
+            (SignalKind::Count(_), Direction::Add, None) if self.mode == Mode::Import && role != Role::Replay => {
+                Err(invalid!(
+                    "an import sets the total of '{name}' for an item, so it needs HOT.ADD with a VALUE; \
+                     to load single events, send them with BACKFILL"
+                ))
             }
             (SignalKind::Count(_), Direction::Add, None) => Ok(Action::Count(rules.decimals.one())),
             (SignalKind::Count(_), Direction::Add, Some((_, text))) => {
@@ -92,35 +111,15 @@ impl<'a> EventOptions<'a> {
         }
     }
 
-    /// Whoever imports a table of single hits would otherwise end with totals of 1. A log is past refusing.
-    pub fn check_import(&self, board: &Board, event: &Event<'_>, item: &[u8], role: Role) -> Refusable<()> {
-        if self.mode != Mode::Import
-            || self.value.is_some()
-            || role == Role::Replay
-            || !matches!(event.action, Action::Count(_))
-        {
-            return Ok(());
-        }
-        let decimals = board.definition().signals[event.signal].decimals;
-        match board.imported(event.signal, item) {
-            total if total == 0 || total == decimals.one() => Ok(()),
-            total => Err(invalid!(
-                "an import sets a count's total, so with no VALUE it would replace the {} of item {} by 1; \
-                 import the sum of the item's events with HOT.ADD and VALUE, or send each with BACKFILL",
-                decimals.spell(total),
-                quoted(item)
-            )),
-        }
-    }
-
     /// An event that lacks only its item and actor.
     #[inline(always)]
     pub fn event(&self, board: &mut Board, signal: usize, direction: Direction, role: Role) -> Refusable<Event<'a>> {
-        let action = self.action(&board.definition().signals[signal], direction)?;
+        let action = self.action(&board.definition().signals[signal], direction, role)?;
         if let Some(at) = self.at.filter(|_| role != Role::Replay) {
             board.look_ahead(at);
         }
-        Ok(Event { signal, item: &[], actor: &[], action, at: self.at, token: self.token, mode: self.mode })
+        let (Self { at, token, mode, .. }, is_retry) = (*self, self.token_option == Some("RETRY"));
+        Ok(Event { at, token, is_retry, mode, ..Event::plain(signal, &[], &[], action) })
     }
 }
 

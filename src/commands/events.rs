@@ -2,7 +2,7 @@
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, SIGNAL, Shape, WINDOW};
+use super::command::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, NOMKBOARD, Risk, SIGNAL, Shape, WINDOW};
 use super::details::{describe, name_of};
 use super::event_options::{Direction, EventOptions};
 use super::reply::Compose;
@@ -15,15 +15,20 @@ use crate::refusal::{Refusable, Refusal, invalid};
 const FETCHED_TOGETHER: usize = 25;
 
 const AT: Argument = Argument::text("time").after("AT").optional();
-const TOKEN: Argument = Argument::text("token").after("ID").optional();
+const TOKEN: Argument = Argument::new(
+    "token",
+    Shape::OneOf(&[Argument::text("token").after("ID"), Argument::text("token").after("RETRY")]),
+)
+.optional();
 const IMPORT: Argument = Argument::flag("import", "IMPORT");
-const MODE: Argument =
-    Argument::new("mode", Shape::OneOf(&[IMPORT, Argument::flag("backfill", "BACKFILL")])).optional();
+const BACKFILL: Argument = Argument::flag("backfill", "BACKFILL");
+const MODE: Argument = Argument::new("mode", Shape::OneOf(&[IMPORT, BACKFILL])).optional();
 const FORM: Argument = Argument::new("reply", Shape::OneOf(&[DETAILS, JSON])).optional();
-const OPTIONS: &[Argument] = &[AT, TOKEN, MODE, FORM, WINDOW];
-const STATE_OPTIONS: &[Argument] = &[AT, TOKEN, IMPORT.optional(), FORM, WINDOW];
+const OPTIONS: &[Argument] = &[AT, TOKEN, MODE, NOMKBOARD, FORM, WINDOW];
+const STATE_OPTIONS: &[Argument] = &[AT, TOKEN, IMPORT.optional(), NOMKBOARD, FORM, WINDOW];
 /// `VALUE` comes last, as only `ADD` takes it.
-const KEYWORDS: [&str; 8] = ["AT", "ID", "IMPORT", "BACKFILL", "DETAILS", "JSON", "WINDOW", "VALUE"];
+const KEYWORDS: [&str; 10] =
+    ["RETRY", "NOMKBOARD", "AT", "ID", "IMPORT", "BACKFILL", "DETAILS", "JSON", "WINDOW", "VALUE"];
 
 pub const VIEW: Command = Command {
     name: c"hot.view",
@@ -31,9 +36,10 @@ pub const VIEW: Command = Command {
     summary: "Counts a view of an item, unless it is a duplicate.",
     complexity: "O(W)",
     access: Access::Grow,
+    risk: Risk::None,
     is_fast: true,
     arity: -4,
-    arguments: &[&[ITEM, ACTOR], OPTIONS],
+    arguments: &[&[ITEM, ACTOR, AT, TOKEN, BACKFILL.optional(), NOMKBOARD, FORM, WINDOW]],
     run: |call| record(call, Some(Shorthand { signal: "view", kind: "count" }), Direction::Add),
 };
 
@@ -92,6 +98,7 @@ pub const MADD: Command = Command {
     summary: "Records many events of one signal.",
     complexity: "O(M W) for M events",
     access: Access::Grow,
+    risk: Risk::None,
     is_fast: false,
     arity: -6,
     arguments: &[&[
@@ -99,7 +106,9 @@ pub const MADD: Command = Command {
         Argument::integer("numevents"),
         Argument::new("event", Shape::Block(&[ITEM, ACTOR])).repeated(),
         AT,
+        TOKEN,
         MODE,
+        NOMKBOARD,
         Argument::flag("outcomes", "OUTCOMES").optional(),
     ]],
     run: record_many,
@@ -122,6 +131,7 @@ fn record_one<'a>(board: &mut Board, event: Event<'a>, item: &'a [u8], actor: &'
             return Err(invalid!("the actor is empty, and the signal '{}' needs one", rules.name));
         }
     }
+    board.check_shard(item)?;
     board.record(&event)
 }
 
@@ -149,7 +159,6 @@ fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Directio
         }
         board.definition().find_window(options.window)?;
         let event = options.event(board, signal, direction, context.role)?;
-        options.check_import(board, &event, item, context.role)?;
         Ok((event.action, board.definition().signals[signal].decimals, record_one(board, event, item, actor)?))
     })?;
     if let (Action::Count(value), Some((position, text))) = (action, options.value) {
@@ -193,7 +202,7 @@ fn record_many(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, context, mut options) = (Arguments::new(call.args), call.context, EventOptions::default());
     let (signal, pairs) = (args.next("signal")?, args.counted("numevents", 1..=MAX_ELEMENTS, 2)?.as_chunks().0);
     let first_pair = args.position() - 2 * pairs.len();
-    options.parse(&mut args, &["AT", "IMPORT", "BACKFILL", "OUTCOMES"], call)?;
+    options.parse(&mut args, &["RETRY", "NOMKBOARD", "AT", "ID", "IMPORT", "BACKFILL", "OUTCOMES"], call)?;
 
     let is_new = matches!(call.slot, Slot::Empty);
     let results: Vec<_> = call.write_or_create(|board| {
@@ -202,10 +211,9 @@ fn record_many(call: &mut Call<'_>) -> Refusable<()> {
         let mut results = Vec::with_capacity(pairs.len());
         for pairs in pairs.chunks(FETCHED_TOGETHER) {
             board.prefetch(&event, pairs);
-            results.extend(pairs.iter().map(|[item, actor]| {
-                options.check_import(board, &event, item, context.role)?;
-                record_one(board, event, item, actor)
-            }));
+            for [item, actor] in pairs {
+                results.push(record_one(board, Event { position: results.len() as u16 + 1, ..event }, item, actor));
+            }
         }
         Ok(results)
     })?;
@@ -216,8 +224,10 @@ fn record_many(call: &mut Call<'_>) -> Refusable<()> {
     call.reply.array(results.len());
     for (position, result) in (first_pair..).step_by(2).zip(&results) {
         context.host.count_event(result.as_ref().copied().map_err(Refusal::code));
-        // A replica would not refuse every one.
-        if result.is_err() {
+        // A replica would not refuse every one. An event's token goes by its position, so then it keeps its place.
+        if result.is_err() && options.token.is_some() {
+            call.plain.replace(position, call.args[position], "");
+        } else if result.is_err() {
             call.plain.leave_out(position..position + 2);
             accepted -= 1;
         }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::arguments::Arguments;
 use super::call::Call;
-use super::command::{Access, Command, ITEM, JSON};
+use super::command::{Access, Command, ITEM, JSON, Risk};
 use super::details::{SETTINGS, describe, describe_settings};
 use super::list_options::{LIST, ListOptions, list_keywords};
 use super::reply::{Compose, Reply};
@@ -17,6 +17,7 @@ pub const EXPLAIN: Command = Command {
     summary: "Returns an item's details, what makes its score, and why it is not on a list.",
     complexity: "O(log N)",
     access: Access::Read,
+    risk: Risk::None,
     is_fast: false,
     arity: -3,
     arguments: &[&[ITEM, JSON.optional()], LIST],

@@ -1,13 +1,11 @@
 //! Taking a board's contents out as rows of JSON, and putting a value back.
 
-use std::fmt::Write;
-
 use super::arguments::Arguments;
 use super::call::Call;
-use super::command::{Access, Argument, Command, ITEM, SIGNAL, Shape};
+use super::command::{Access, Argument, Command, ITEM, Risk, SIGNAL, Shape};
 use super::details::{SETTINGS, describe_settings};
-use super::reading::{SCAN, scan_arguments};
-use super::reply::{Compose, Json, Reply};
+use super::reading::{SCAN, end_of_missing_board, scan_arguments};
+use super::reply::{Compose, Json, Reply, hex, is_binary};
 use super::spelling;
 use super::wait::WaitFor;
 use crate::board::definition::SignalKind;
@@ -24,6 +22,7 @@ pub const EXPORT: Command = Command {
     since: "2.0.0",
     summary: "Iterates over a board's items, toggles, ratings and blocks, as rows of JSON.",
     complexity: "O(COUNT P) a call, for P kept periods",
+    risk: Risk::Personal,
     run: export,
     ..SCAN
 };
@@ -34,6 +33,7 @@ pub const IMPORT: Command = Command {
     summary: "Sets an item's value in a total window, or in one period of a calendar window.",
     complexity: "O(1)",
     access: Access::Grow,
+    risk: Risk::None,
     is_fast: true,
     arity: -6,
     arguments: &[&[
@@ -47,7 +47,7 @@ pub const IMPORT: Command = Command {
 };
 
 fn export(call: &mut Call<'_>) -> Refusable<()> {
-    let ((mut cursor, count), context) = (scan_arguments(call.args)?, call.context);
+    let ((cursor, count), context) = (scan_arguments(call.args)?, call.context);
     let answer = |reply: &mut dyn Reply, next: u64, rows: &[Vec<u8>]| {
         context.answer(reply, usize::MAX, false, |reply| {
             reply.array(2);
@@ -55,7 +55,8 @@ fn export(call: &mut Call<'_>) -> Refusable<()> {
             reply.strings(&Vec::from_iter(rows.iter().map(Vec::as_slice)));
         })
     };
-    let Some(board) = call.slot.board(context)? else { return answer(call.reply, 0, &[]) };
+    let Some(board) = call.slot.board(context)? else { return answer(call.reply, end_of_missing_board(cursor)?, &[]) };
+    let mut position = board.cursors.export.position_of(cursor)?;
     context.in_slices(board, call.effects, |board, slice| {
         if !board.prepare_export(&mut slice.budget) {
             if context.host.may_wait(WaitFor::Work) {
@@ -66,13 +67,13 @@ fn export(call: &mut Call<'_>) -> Refusable<()> {
         let (mut rows, mut budget) = (Vec::new(), Budget::new(UNITS_PER_CALL));
         while rows.len() < count && budget.take() {
             let before = rows.len();
-            cursor = board.export(cursor, &mut budget, |row| rows.push(spell(&row)));
+            position = board.export(position, &mut budget, |row| rows.push(spell(&row)));
             budget.spend(rows[before..].iter().map(|row| 1 + row.len() / BYTES_PER_UNIT).sum());
-            if cursor == 0 {
+            if position == 0 {
                 break;
             }
         }
-        answer(call.reply, cursor, &rows).map(Some)
+        answer(call.reply, board.cursors.export.cursor_for(position), &rows).map(Some)
     })
 }
 
@@ -90,14 +91,6 @@ fn spell(row: &Exported<'_>) -> Vec<u8> {
         Exported::Block(actor) => begin(&mut json, "block", &[("actor", actor)], 0),
     }
     json.text.to_vec()
-}
-
-fn is_binary(id: &[u8]) -> bool {
-    str::from_utf8(id).is_err()
-}
-
-fn hex(id: &[u8]) -> String {
-    id.iter().fold(String::new(), |mut hex, byte| write!(hex, "{byte:02x}").map(|()| hex).unwrap_or_default())
 }
 
 /// JSON has no room for other bytes than UTF-8, so such an id comes in hexadecimal too.
@@ -153,6 +146,7 @@ fn import(call: &mut Call<'_>) -> Refusable<()> {
     }
     let (is_changed, plain) = call.write(|board| {
         let (window, signal) = (board.definition().find_window(Some(window))?, board.definition().find_signal(signal)?);
+        board.check_shard(item)?;
         let decimals = board.definition().signals[signal].decimals;
         let value = spelling::units(text, decimals, LARGEST_SUM).ok_or_else(|| {
             let (largest, digits) = (decimals.spell(LARGEST_SUM), decimals.digits());

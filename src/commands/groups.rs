@@ -2,7 +2,7 @@
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{Access, Argument, Command, JSON};
+use super::command::{Access, Argument, Command, JSON, Risk};
 use super::list_options::{LIST, ListOptions, OFFSET, PageStart, list_keywords};
 use super::reply::{Compose, Reply};
 use crate::board::{GroupValue, List, Need, Start};
@@ -17,6 +17,7 @@ pub const GROUPS: Command = Command {
     summary: "Returns the highest-ranked groups of a list's items, by a field or by tag.",
     complexity: "O(log N + count k)",
     access: Access::Read,
+    risk: Risk::None,
     is_fast: false,
     arity: -4,
     arguments: &[

@@ -2,12 +2,13 @@
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{Access, Argument, Command};
+use super::command::{Access, Argument, Command, Risk};
 use super::slot::Slot;
 use super::{draining, people, setup, timed_event};
 use crate::board::Board;
 use crate::board::clock::Zone;
 use crate::board::definition::{Definition, LATEST_MS};
+use crate::board::snapshot::check_version;
 use crate::refusal::{Refusable, invalid};
 
 pub const SYNC: Command = Command {
@@ -16,9 +17,10 @@ pub const SYNC: Command = Command {
     summary: "Internal: carries a primary's decisions to its replicas and its AOF.",
     complexity: "O(1)",
     access: Access::Write,
+    risk: Risk::Internal,
     is_fast: true,
-    arity: -4,
-    arguments: &[&[Argument::text("subject"), Argument::text("value").repeated()]],
+    arity: -3,
+    arguments: &[&[Argument::text("subject"), Argument::text("value").optional().repeated()]],
     run: obey,
 };
 
@@ -28,6 +30,7 @@ pub const LOAD: Command = Command {
     summary: "Internal: takes the next chunk of a board's snapshot.",
     complexity: "O(1), and for the last chunk O(N log N)",
     access: Access::Grow,
+    risk: Risk::Internal,
     is_fast: false,
     arity: 3,
     arguments: &[&[Argument::text("chunk")]],
@@ -47,24 +50,42 @@ fn obey(call: &mut Call<'_>) -> Refusable<()> {
     if !call.is_replay() {
         return Err(invalid!("HOT.SYNC is internal: only a primary or an AOF may send it"));
     }
-    if let Some(event) = timed_event::find(call.args[2]) {
-        return timed_event::obey(call, event, call.args[3]);
+    if let Some((event, packed)) = timed_event::find(call.args[2]).zip(call.args.get(3)) {
+        return timed_event::obey(call, event, packed);
     }
     let (key, context, mut args) = (call.key(), call.context, Arguments::new(call.args));
     let zone = |text| Zone::from_json(text).ok_or_else(|| invalid!("the zone is not valid"));
-    match args.option(&["NOW", "TICK", "ZONE", "DEFINE", "RETRACT", "BATCH"])?.unwrap_or_default() {
+    match args.option(&["NOW", "TICK", "ZONE", "FORMAT", "DEFINE", "REPLACE", "RETRACT", "BATCH"])?.unwrap_or_default()
+    {
         subject @ ("NOW" | "TICK") => {
             call.slot.existing_board(key, context)?.commit_at(args.integer(subject, 0..=LATEST_MS)?);
             (call.effects.changed, call.effects.event) = (subject == "TICK", Some(setup::TICK.name));
         }
         "ZONE" => call.slot.existing_board(key, context)?.set_zone(zone(args.next("ZONE")?)?),
+        "FORMAT" => {
+            check_version(args.integer("FORMAT", 0..=i64::MAX)? as u64).map_err(|error| invalid!("{error}"))?;
+            call.slot.existing_board(key, context)?.adopt_current_rules();
+        }
+        "REPLACE" => {
+            *call.slot = Slot::Loading(Box::default());
+            (call.effects.changed, call.effects.is_replaced, call.effects.event) = (true, true, Some(LOAD.name));
+        }
         "DEFINE" => {
             let definition = Definition::parse_resolved(args.next("DEFINE")?)
                 .map_err(|error| invalid!("invalid definition: {error}"))?;
             let (zone, now) = (zone(args.next("DEFINE")?)?, args.integer("DEFINE", 0..=LATEST_MS)?);
-            match call.slot.board(context)? {
-                Some(board) => board.redefine(definition, zone, now),
-                None => *call.slot = Slot::Board(Box::new(Board::new(definition, zone, now))),
+            // Formats 1 and 2 do not say whether the board was defined.
+            let is_defined = (!args.rest().is_empty()).then(|| args.integer("DEFINE", 0..=1)).transpose()?;
+            if let Some(board) = call.slot.board(context)? {
+                board.redefine(definition, zone, now);
+            } else {
+                let mut board = Board::new(definition, zone, now);
+                match is_defined {
+                    None => board.mark_as_from_former_release(),
+                    Some(0) => board.mark_as_undefined(),
+                    Some(_) => {}
+                }
+                *call.slot = Slot::Board(Box::new(board));
             }
             (call.effects.changed, call.effects.event) = (true, Some(setup::DEFINE.name));
         }

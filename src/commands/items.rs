@@ -2,16 +2,17 @@
 
 use super::arguments::{self, Arguments, exclusive};
 use super::call::Call;
-use super::command::{Access, Argument, Command, ITEM, Shape};
+use super::command::{Access, Argument, Command, ITEM, NOMKBOARD, Risk, Shape};
 use super::plain_form::PlainForm;
 use super::reply::Compose;
 use super::spelling;
 use crate::board::clock::NEVER;
 use crate::board::definition::is_valid_name;
-use crate::board::{MAX_TAGS, Update, check_fields, vet_data};
+use crate::board::{Board, MAX_TAGS, Update, check_fields, vet_data};
 use crate::refusal::{Refusable, invalid, quoted};
 
-const SET_KEYWORDS: &[&str] = &["TAGS", "DATA", "PATCH", "AVAILABLE", "FROM", "UNTIL", "VERSION", "FEED"];
+/// `NOMKBOARD` comes last, as it sets nothing.
+const SET_KEYWORDS: &[&str] = &["TAGS", "DATA", "PATCH", "AVAILABLE", "FROM", "UNTIL", "VERSION", "FEED", "NOMKBOARD"];
 
 pub const SET: Command = Command {
     name: c"hot.set",
@@ -19,6 +20,7 @@ pub const SET: Command = Command {
     summary: "Sets an item's tags, data and availability.",
     complexity: "O(W + log N)",
     access: Access::MayGrow,
+    risk: Risk::None,
     is_fast: true,
     arity: -3,
     arguments: &[&[
@@ -40,6 +42,7 @@ pub const SET: Command = Command {
         )
         .after("VERSION")
         .optional(),
+        NOMKBOARD,
     ]],
     run: set,
 };
@@ -50,13 +53,14 @@ pub const HIDE: Command = Command {
     summary: "Takes items off every list.",
     complexity: "O(M W) for M items",
     access: Access::MayGrow,
+    risk: Risk::None,
     is_fast: false,
     arity: -3,
     arguments: &[&[ITEM.repeated()]],
     run: |call| {
         let items = call.all_ids("item")?;
         let hidden =
-            call.write_or_create(|board| Ok(items.iter().filter(|item| board.set_hidden(item, true)).count()))?;
+            call.write_or_create(|board| change_each(board, items, |board, item| board.set_hidden(item, true)))?;
         call.reply.count(hidden);
         Ok(())
     },
@@ -70,7 +74,7 @@ pub const SHOW: Command = Command {
     run: |call| {
         let items = call.all_ids("item")?;
         let shown =
-            call.write_if_there(|board| Ok(items.iter().filter(|item| board.set_hidden(item, false)).count()))?;
+            call.write_if_there(|board| change_each(board, items, |board, item| board.set_hidden(item, false)))?;
         call.reply.count(shown);
         Ok(())
     },
@@ -84,15 +88,18 @@ pub const DEL: Command = Command {
     access: Access::Write,
     run: |call| {
         let items = call.all_ids("item")?;
-        call.write_if_there(|board| {
-            items.iter().for_each(|item| board.delete(item));
-            Ok(())
-        })?;
+        call.write_if_there(|board| change_each(board, items, Board::delete))?;
         call.reply.ok();
         Ok(())
     },
     ..HIDE
 };
+
+/// Changes all the items or none, and counts those for which `change` says that it did something.
+fn change_each(board: &mut Board, items: &[&[u8]], change: impl Fn(&mut Board, &[u8]) -> bool) -> Refusable<usize> {
+    items.iter().try_for_each(|item| board.check_shard(item))?;
+    Ok(items.iter().filter(|item| change(board, item)).count())
+}
 
 fn time_or_dash(args: &mut Arguments<'_>, what: &str, plain: &mut PlainForm) -> Refusable<Option<i64>> {
     match args.rest() {
@@ -108,13 +115,14 @@ fn feed_name(name: &[u8]) -> Refusable<&str> {
 
 fn set(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, mut update) = (Arguments::new(call.args), Update::default());
-    let (item, mut patch) = (args.item()?, None);
+    let (item, mut patch, mut needs_defined_board) = (args.item()?, None, false);
     while let Some(option) = args.option(SET_KEYWORDS)? {
         match option {
             "TAGS" => update.tags = Some(arguments::names(args.counted("numtags", 0..=MAX_TAGS as i64, 1)?, "tag")?),
             "DATA" => update.data = Some(vet_data(args.next(option)?, option)?),
             "PATCH" => patch = Some(vet_data(args.next(option)?, option)?.unwrap_or(b"null")),
             "FEED" => update.feed = feed_name(args.next(option)?)?,
+            "NOMKBOARD" => needs_defined_board = true,
             "AVAILABLE" => {
                 let as_number = |text: &[u8], what: &str| spelling::switch(text, what).map(i64::from);
                 update.is_available = Some(args.plain_number(option, &mut call.plain, as_number)? == 1);
@@ -129,10 +137,16 @@ fn set(call: &mut Call<'_>) -> Refusable<()> {
     } else if update.version.is_none() && !update.feed.is_empty() {
         return Err(invalid!("FEED names whose VERSION it is, and needs one"));
     } else if update == Update::default() && patch.is_none() {
-        return Err(invalid!("nothing to set; give one or more of {}", SET_KEYWORDS.join(", ")));
+        return Err(invalid!(
+            "nothing to set; give one or more of {}",
+            SET_KEYWORDS[..SET_KEYWORDS.len() - 1].join(", ")
+        ));
+    } else if needs_defined_board {
+        call.require_defined_board()?;
     }
     let (context, is_replay) = (call.context, call.is_replay());
     let is_applied = call.write_or_create(|board| {
+        board.check_shard(item)?;
         if let Some(json) = update.data.flatten().or(patch).filter(|_| !is_replay) {
             check_fields(&board.definition().fields, json)?;
         }

@@ -138,6 +138,7 @@ fn parse_extra<'a>(option: &str, args: &mut Arguments<'a>, extras: &mut Extras<'
             .add(args.next("PARAM's name")?, args.next("PARAM's JSON")?)
             .map_err(|problem| invalid!("{problem}"))?,
         "CAP" => extras.cap = Some((args.next("CAP's field")?, count(args, "CAP's number")? as usize)),
+        "INVISIBLE" => extras.with_invisible = true,
         "MOVES" => extras.moves = true,
         _ => {
             let top = args.integer(option, 0..=MAX_ELEMENTS)? as usize;

@@ -33,12 +33,12 @@ mod timed_event;
 mod wait;
 
 pub use blocking::Stamp;
-pub use command::{Access, Argument, Command, Shape};
+pub use command::{Access, Argument, Command, Risk, Shape};
 pub use context::{Context, Host, Role};
 pub use cron::{CLOCK_SLACK_MS, Cron};
 pub use effects::Effects;
 pub use execute::{execute, run};
 pub use reply::{Discard, Reply, Value, format_double};
 pub use slot::{Loading, Slot};
-pub use table::{COMMANDS, PERSONAL, find};
+pub use table::{COMMANDS, find};
 pub use wait::{Wait, WaitFor};

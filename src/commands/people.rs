@@ -2,7 +2,7 @@
 
 use super::arguments::{self, Arguments};
 use super::call::Call;
-use super::command::{ACTOR, Access, Argument, Command, ONE_SIGNAL};
+use super::command::{ACTOR, Access, Argument, Command, ONE_SIGNAL, Risk};
 use super::effects::Sync;
 use super::reply::Compose;
 use crate::board::Board;
@@ -14,6 +14,7 @@ pub const FORGET: Command = Command {
     summary: "Undoes an actor's toggles and ratings, and erases the actor.",
     complexity: "O(M W) for an actor with M marks, states and journaled events",
     access: Access::Write,
+    risk: Risk::None,
     is_fast: false,
     arity: -3,
     arguments: &[&[ACTOR, ONE_SIGNAL]],
@@ -30,6 +31,7 @@ pub const RETRACT: Command = Command {
     since: "2.0.0",
     summary: "Takes an actor's journaled events out of every window, and removes their toggles and ratings.",
     complexity: "O(M W) for M events, on up to 1,000 items",
+    risk: Risk::Personal,
     run: retract,
     ..FORGET
 };
@@ -39,6 +41,7 @@ pub const MERGE: Command = Command {
     since: "2.0.0",
     summary: "Gives one actor's marks, toggles, ratings and journal to another.",
     access: Access::Grow,
+    risk: Risk::Personal,
     arity: 4,
     arguments: &[&[Argument::text("from"), Argument::text("to")]],
     run: |call| {
@@ -59,6 +62,7 @@ pub const BLOCK: Command = Command {
     summary: "Keeps actors' events from counting.",
     complexity: "O(M) for M actors",
     access: Access::MayGrow,
+    risk: Risk::Personal,
     is_fast: false,
     arity: -3,
     arguments: &[&[ACTOR.repeated()]],

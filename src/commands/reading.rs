@@ -2,12 +2,11 @@
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{Access, Argument, COUNT, Command, ITEM, JSON, WINDOW};
+use super::command::{Access, Argument, COUNT, Command, ITEM, JSON, Risk, WINDOW};
 use super::list_options::{LIST, ListOptions, MOVES, PAGE, list_keywords};
 use super::list_read::LARGEST_ENTRY;
 use super::reply::Compose;
-use crate::board::{List, Need};
-use crate::collections::Id;
+use crate::board::{List, Need, stale_cursor};
 use crate::refusal::Refusable;
 
 const DEFAULT_SCAN_COUNT: i64 = 10;
@@ -20,6 +19,7 @@ pub const TOP: Command = Command {
     summary: "Returns the highest-ranked items of a list.",
     complexity: "O(log N + count)",
     access: Access::Read,
+    risk: Risk::None,
     is_fast: false,
     arity: -3,
     arguments: &[PAGE, LIST],
@@ -55,6 +55,7 @@ pub const GET: Command = Command {
     summary: "Returns an item's score, rank and other details.",
     complexity: "O(log N)",
     access: Access::Read,
+    risk: Risk::None,
     is_fast: true,
     arity: -3,
     arguments: &[&[ITEM], &[JSON.optional(), MOVES], LIST],
@@ -73,6 +74,7 @@ pub const MGET: Command = Command {
     summary: "Returns the details of several items.",
     complexity: "O(M log N) for M items",
     access: Access::Read,
+    risk: Risk::None,
     is_fast: false,
     arity: -4,
     arguments: &[&[Argument::integer("numitems"), ITEM.repeated()], &[JSON.optional(), MOVES], LIST],
@@ -94,6 +96,7 @@ pub const CARD: Command = Command {
     summary: "Returns the number of items on a list.",
     complexity: "O(1)",
     access: Access::Read,
+    risk: Risk::None,
     is_fast: true,
     arity: -2,
     arguments: &[LIST],
@@ -110,6 +113,7 @@ pub const HISTORY: Command = Command {
     summary: "Returns an item's score in each period or step of a window.",
     complexity: "O(P) for P periods or steps",
     access: Access::Read,
+    risk: Risk::None,
     is_fast: false,
     arity: -3,
     arguments: &[&[ITEM, WINDOW, JSON.optional()]],
@@ -136,14 +140,16 @@ pub const SCAN: Command = Command {
     summary: "Iterates over every item that a board holds.",
     complexity: "O(COUNT) a call",
     access: Access::Read,
+    risk: Risk::None,
     is_fast: false,
     arity: -3,
     arguments: &[&[Argument::integer("cursor"), COUNT]],
     run: |call| {
         let (cursor, count) = scan_arguments(call.args)?;
-        let board = call.slot.board(call.context)?.map(|board| &*board);
-        let (next, items) =
-            board.map(|board| board.scan(cursor.try_into().unwrap_or(Id::MAX), count)).unwrap_or_default();
+        let (next, items) = match call.slot.board(call.context)? {
+            Some(board) => board.scan(cursor, count)?,
+            None => (end_of_missing_board(cursor)?, Vec::new()),
+        };
         call.context.answer(call.reply, items.len() * LARGEST_ENTRY, false, |reply| {
             reply.array(2);
             reply.bytes(next.to_string().as_bytes());
@@ -160,4 +166,9 @@ pub fn scan_arguments(args: &[&[u8]]) -> Refusable<(u64, usize)> {
         count = args.integer(option, 1..=MAX_ELEMENTS)?;
     }
     Ok((cursor as u64, count as usize))
+}
+
+/// A missing key has no rows. If a walk had begun, it is not complete.
+pub fn end_of_missing_board(cursor: u64) -> Refusable<u64> {
+    if cursor == 0 { Ok(0) } else { Err(stale_cursor()) }
 }

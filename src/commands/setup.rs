@@ -2,17 +2,17 @@
 
 use super::arguments::{Arguments, exclusive};
 use super::call::Call;
-use super::command::{Access, Argument, Command, JSON, ONE_SIGNAL, PERIOD, Shape};
+use super::command::{Access, Argument, Command, JSON, ONE_SIGNAL, PERIOD, Risk, Shape};
 use super::effects::Sync;
 use super::people::find_signal;
 use super::reply::Compose;
 use crate::RELEASE;
 use crate::board::Outcome;
-use crate::board::clock::Zone;
 use crate::board::definition::{ClockKind, Definition};
 use crate::board::drain::Drain;
 use crate::refusal::{Refusable, invalid};
 
+const DEFINE_MODES: &[&str] = &["FORCE", "NX", "DRYRUN"];
 const FORCE: Argument = Argument::flag("force", "FORCE").optional();
 
 pub const DEFINE: Command = Command {
@@ -21,12 +21,20 @@ pub const DEFINE: Command = Command {
     summary: "Creates a board, or brings it to a new definition.",
     complexity: "O(1)",
     access: Access::MayGrow,
+    risk: Risk::None,
     is_fast: false,
     arity: -3,
     arguments: &[&[
         Argument::text("definition"),
-        Argument::new("mode", Shape::OneOf(&[Argument::flag("force", "FORCE"), Argument::flag("dryrun", "DRYRUN")]))
-            .optional(),
+        Argument::new(
+            "mode",
+            Shape::OneOf(&[
+                Argument::flag("force", "FORCE"),
+                Argument::flag("nx", "NX"),
+                Argument::flag("dryrun", "DRYRUN"),
+            ]),
+        )
+        .optional(),
     ]],
     run: define,
 };
@@ -37,6 +45,7 @@ pub const INFO: Command = Command {
     summary: "Returns a board's definition, time, counters and warnings.",
     complexity: "O(1)",
     access: Access::Read,
+    risk: Risk::None,
     is_fast: false,
     arity: -2,
     arguments: &[&[JSON.optional()]],
@@ -49,6 +58,7 @@ pub const TICK: Command = Command {
     summary: "Moves a board's event clock, and returns its time.",
     complexity: "O(W)",
     access: Access::Write,
+    risk: Risk::None,
     is_fast: true,
     arity: -2,
     arguments: &[&[Argument::text("time").optional(), FORCE]],
@@ -61,6 +71,7 @@ pub const CLEAR: Command = Command {
     summary: "Empties a window, or one period of it.",
     complexity: "O(1)",
     access: Access::Write,
+    risk: Risk::None,
     is_fast: true,
     arity: -3,
     arguments: &[&[Argument::text("window"), PERIOD, ONE_SIGNAL, Argument::flag("marks", "MARKS").optional()]],
@@ -90,17 +101,25 @@ fn only_flag(mut args: Arguments<'_>, flag: &'static str) -> Refusable<bool> {
 
 fn define(call: &mut Call<'_>) -> Refusable<()> {
     let (context, mut args) = (call.context, Arguments::new(call.args));
-    let (text, mode) = (args.next("definition")?, args.option(&["FORCE", "DRYRUN"])?);
-    args.option(&["FORCE", "DRYRUN"])?.map_or(Ok(()), |_| Err(exclusive("FORCE", "DRYRUN")))?;
+    let (text, mode) = (args.next("definition")?, args.option(DEFINE_MODES)?);
+    if let Some((one, other)) = mode.zip(args.option(DEFINE_MODES)?) {
+        return Err(exclusive(one, other));
+    }
     let board = call.slot.board(context)?;
-    let timezone =
-        board.as_ref().map_or_else(|| context.host.timezone(), |board| board.definition().timezone.to_string());
-    let new = Definition::parse(text, &timezone).map_err(|error| invalid!("invalid definition: {error}"))?;
+    let (timezone, shard) = match &board {
+        Some(board) => (board.definition().timezone.to_string(), board.definition().shard),
+        None => (context.host.timezone(), None),
+    };
+    let new = Definition::parse(text, &timezone, shard).map_err(|error| invalid!("invalid definition: {error}"))?;
     if mode != Some("DRYRUN") {
-        return adopt(call, new, mode.is_some()).map(|()| call.reply.ok());
+        if mode != Some("NX") || board.is_none_or(|board| !board.is_defined()) {
+            adopt(call, new, mode.is_some())?;
+        }
+        call.reply.ok();
+        return Ok(());
     }
     let changed = board.filter(|board| new.version >= board.definition().version);
-    changed.iter().try_for_each(|board| board.check_queued_rows(&new))?;
+    changed.iter().try_for_each(|board| board.check_redefinition(&new))?;
     let losses = changed.map(|board| board.losses(&new)).unwrap_or_default();
     call.reply.map(2);
     call.reply.field("definition").json(new.to_json().as_bytes());
@@ -112,16 +131,16 @@ fn adopt(call: &mut Call<'_>, new: Definition, is_forced: bool) -> Refusable<()>
     let (key, context) = (call.key(), call.context);
     let Some(board) = call.slot.board(context)? else {
         context.check_memory()?;
-        call.create(new);
+        call.create(new, true);
         return Ok(());
     };
     if new.version < board.definition().version {
         board.note_ignored_definition(context.clock_ms);
         return Ok(());
-    } else if new == *board.definition() {
+    } else if new == *board.definition() && board.is_defined() {
         return Ok(());
     }
-    board.check_queued_rows(&new)?;
+    board.check_redefinition(&new)?;
     let losses = board.losses(&new);
     if !losses.is_empty() && !is_forced {
         return Err(invalid!("without FORCE this definition is refused, as it would discard {}", losses.join("; ")));
@@ -131,10 +150,10 @@ fn adopt(call: &mut Call<'_>, new: Definition, is_forced: bool) -> Refusable<()>
     }
     let before = board.clock().stored_time();
     board.commit();
-    call.effects.sync_time(key, board, before);
+    call.effects.sync_before_write(key, board, before);
     let now = board.clock().stored_time().max(if new.clock == ClockKind::Wall { context.clock_ms } else { 0 });
     let zone = board.zone_for(&new, now);
-    call.effects.sync(key, Sync::Define { definition: &new, zone: &zone, now });
+    call.effects.sync(key, Sync::Define { definition: &new, zone: &zone, now, is_defined: true });
     call.effects.changed = true;
     board.redefine(new, zone, now);
     Ok(())
@@ -152,7 +171,7 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
     let (context, actors) = (call.context, board.actor_count());
     let (warnings, memory_by) = (board.warnings(context.clock_ms), board.memory_by(context.host.key_memory()));
     context.answer(call.reply, usize::MAX, as_json, |reply| {
-        reply.map(11 + outcomes.len());
+        reply.map(12 + outcomes.len());
         reply.field("definition").json(board.definition().to_json().as_bytes());
         reply.field("now").integer(board.clock().read_time());
         reply.field("pending").count(board.drain().map_or(0, Drain::pending));
@@ -168,6 +187,7 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
         reply.field("memory_by").map(memory_by.len());
         memory_by.iter().for_each(|(part, bytes)| reply.field(part).count(*bytes));
         reply.field("warnings").strings(&warnings.iter().map(String::as_bytes).collect::<Vec<_>>());
+        reply.field("defined").integer(board.is_defined().into());
     })
 }
 
@@ -176,18 +196,15 @@ fn tick(call: &mut Call<'_>) -> Refusable<()> {
     let time = if args.rest().is_empty() { 0 } else { args.moment("the time", call.context, &mut call.plain)? };
     let is_forced = only_flag(args, "FORCE")?;
     if is_forced && !is_replay {
-        // What has expired by now must stay so, on replicas too.
         call.write(|board| {
-            board.commit();
+            board.prepare_rewind(time);
             Ok(())
         })?;
     }
     let now = call.write(|board| {
-        let definition = board.definition();
         if is_forced {
-            let zone = (!is_replay).then(|| Zone::fetch(definition, time));
-            board.rewind(time, zone);
-        } else if definition.clock == ClockKind::Event && time > board.clock().stored_time() {
+            board.rewind(time);
+        } else if board.definition().clock == ClockKind::Event && time > board.clock().stored_time() {
             if !is_replay {
                 board.look_ahead(time);
             }

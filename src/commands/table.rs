@@ -43,17 +43,6 @@ pub static COMMANDS: [&Command; 37] = [
     &internal::LOAD,
 ];
 
-/// Those that an operator can refuse as a category, since they show or change what individual people did.
-pub static PERSONAL: [&Command; 7] = [
-    &activity::ITEMS,
-    &activity::ACTORS,
-    &people::RETRACT,
-    &people::BLOCK,
-    &people::UNBLOCK,
-    &people::MERGE,
-    &export::EXPORT,
-];
-
 pub fn find(name: &[u8]) -> Option<&'static Command> {
     COMMANDS.into_iter().find(|command| name.eq_ignore_ascii_case(command.name.to_bytes()))
 }

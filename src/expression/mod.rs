@@ -12,6 +12,6 @@ mod tokens;
 
 pub use check::{Kind, Scope};
 pub use mistake::Mistake;
-pub use params::Params;
+pub use params::{Params, is_rounded_integer};
 pub use program::{BLOCK, Block, Inputs, NULL, Program, holds};
 pub use syntax::{Name, Syntax};

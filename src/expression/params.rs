@@ -6,12 +6,17 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::tokens::is_in_word;
 use crate::refusal::quoted;
 
+const MAX_PARAMS: usize = 256;
+const MAX_BYTES: usize = 8 << 20;
+/// From here on, a double skips integers.
+const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
 const MAX_ELEMENTS: usize = 10_000;
 /// Longer than any text in an expression or an item.
 const LONGEST_COMPARED: usize = 4 * 1024;
@@ -73,9 +78,35 @@ pub enum Value {
     Many(Arc<List>),
 }
 
+impl Value {
+    fn has_large_number(&self) -> bool {
+        let is_large = |number: f64| number.abs() >= FIRST_INEXACT;
+        match self {
+            Self::One(constant) => matches!(constant, Constant::Number(number) if is_large(*number)),
+            Self::Many(list) => list.numbers.iter().any(|bits| is_large(f64::from_bits(*bits))),
+        }
+    }
+}
+
+/// Whether the JSON is an integer, written in digits, that no double equals.
+pub fn is_rounded_integer(json: &str) -> bool {
+    json.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
+        && json.parse::<f64>().is_ok_and(|number| number.abs() >= FIRST_INEXACT && format!("{number:.0}") != json)
+}
+
+/// In a number, or in an array.
+fn first_rounded_integer(json: &[u8]) -> Option<&str> {
+    let elements: Vec<&RawValue> =
+        serde_json::from_slice(json).or_else(|_| serde_json::from_slice(json).map(|one| vec![one])).ok()?;
+    elements.into_iter().map(RawValue::get).find(|element| is_rounded_integer(element))
+}
+
 /// By name, each with its JSON.
 #[derive(Default)]
-pub struct Params<'a>(BTreeMap<&'a [u8], (&'a [u8], Value)>);
+pub struct Params<'a> {
+    by_name: BTreeMap<&'a [u8], (&'a [u8], Value)>,
+    bytes: usize,
+}
 
 impl<'a> Params<'a> {
     pub fn add(&mut self, name: &'a [u8], json: &'a [u8]) -> Result<(), String> {
@@ -83,15 +114,27 @@ impl<'a> Params<'a> {
         if name.is_empty() || !name.iter().copied().all(is_in_word) {
             return Err(refuse(&"is no name: use letters, digits and _, with no $"));
         }
-        let value = serde_json::from_slice(json).map_err(|error| {
+        self.bytes += name.len() + json.len();
+        if self.by_name.len() == MAX_PARAMS || self.bytes > MAX_BYTES {
+            return Err(refuse(&format_args!(
+                "passes the limit: a command takes {MAX_PARAMS} parameters, of 8 MiB in all"
+            )));
+        }
+        let value: Value = serde_json::from_slice(json).map_err(|error| {
             refuse(&format_args!("must be JSON, in which text has double quotes, not {}: {error}", quoted(json)))
         })?;
-        self.0.insert(name, (json, value)).map_or(Ok(()), |_| Err(refuse(&"is given twice")))
+        if let Some(digits) = value.has_large_number().then(|| first_rounded_integer(json)).flatten() {
+            return Err(refuse(&format_args!(
+                "has {}, an integer that a number would round; for an id, use a \"text\" field and put the value in quotes",
+                quoted(digits.as_bytes())
+            )));
+        }
+        self.by_name.insert(name, (json, value)).map_or(Ok(()), |_| Err(refuse(&"is given twice")))
     }
 
     pub(super) fn get(&self, name: &[u8]) -> Result<&(&'a [u8], Value), String> {
-        self.0.get(name).ok_or_else(|| {
-            let given: Vec<_> = self.0.keys().take(32).map(|name| quoted(name)).collect();
+        self.by_name.get(name).ok_or_else(|| {
+            let given: Vec<_> = self.by_name.keys().take(32).map(|name| quoted(name)).collect();
             let given = if given.is_empty() { "none".into() } else { given.join(", ") };
             format!("unknown parameter {}; add PARAM with its name and JSON. Given: {given}", quoted(name))
         })

@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 
 use redis_module::raw::{RedisModuleCtx, RedisModuleString};
 
+use super::clock::clock_ms;
 use super::counters::SLICED_READS;
 use super::key::{Contents, Key};
 use super::panics::contained;
 use super::request::{Attempt, Request};
 use super::resp::Resp;
-use super::server::{Server, clock_ms, is_redis_7_0};
+use super::server::{Server, is_redis_7_0};
 use super::stored::Stored;
 use super::text::OwnedText;
 use super::waiting_room::{BlockedClient, Finding, Question, waiting_room};
@@ -209,7 +210,7 @@ fn resume(server: Server, may_wait: bool) -> bool {
         }
     };
     let has_replied = contained(|| as_request(server, &question, may_wait, answer)).unwrap_or_else(|| {
-        reply.finish_after_panic();
+        reply.finish_after_panic(false);
         true
     });
     if has_replied {

@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use redis_module::raw;
 
+use super::clock::clock_ms;
 use super::counters::TICKS;
 use super::key::{Contents, Key};
 use super::panics::contained;
 use super::rebuild::rebuild;
 use super::schedule::{Place, Ticket, schedule};
-use super::server::{Server, clock_ms};
+use super::server::Server;
 use super::stored::Stored;
 use super::text::OwnedText;
 use crate::board::clock::NEVER;
@@ -74,13 +75,13 @@ fn run(server: Server, ticket: Ticket, place: &Place, clock_ms: i64) -> Option<i
     }
 
     let mut key = open();
-    let (expiry_ms, stored) = (key.expiry_ms(), board_at(&mut key, ticket)?);
+    let stored = board_at(&mut key, ticket)?;
     let (mut effects, mut next_cron) = (Effects::default(), NEVER);
     if stored.is_damaged {
         if cron.role != Role::Primary || clock_ms < stored.next_rebuild {
             return None;
         }
-        rebuild(server, place, expiry_ms, stored);
+        rebuild(server, place, stored);
         (effects.changed, next_cron) = (true, clock_ms);
     } else {
         stored.next_cron = clock_ms;

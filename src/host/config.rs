@@ -1,6 +1,7 @@
 //! The settings that start with `hot.`.
 
 use std::ffi::{CStr, c_char, c_int, c_longlong, c_void};
+use std::ops::RangeInclusive;
 use std::ptr;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicI64;
@@ -12,21 +13,58 @@ use super::panics::contained;
 use super::server::Server;
 use super::text::{OwnedText, Text};
 use super::{ERR, OK, lock};
+use crate::board::definition::Duration;
 use crate::board::definition::timezone::known_name;
 
-/// The name, and a copy for the server to borrow.
-static TIMEZONE: Mutex<Option<(String, OwnedText)>> = Mutex::new(None);
+/// About 30 years back, and 3,000 ahead.
+const TIME_OFFSETS_MS: RangeInclusive<i64> = -1_000_000_000_000..=100_000_000_000_000;
+
+/// A setting whose value is text.
+struct TextSetting {
+    /// The text, and a copy for the server to borrow.
+    value: Mutex<Option<(String, OwnedText)>>,
+    /// Takes a new value and returns its plain spelling, unless it is not valid.
+    accept: fn(&str) -> Option<String>,
+    complaint: &'static str,
+}
+
+static TIMEZONE: TextSetting = TextSetting {
+    value: Mutex::new(None),
+    accept: known_name,
+    complaint: "unknown time zone; use an IANA name such as Europe/Paris, or an offset such as +09:00",
+};
+static CLOCK_SETTLE: TextSetting = TextSetting {
+    value: Mutex::new(None),
+    accept: accept_clock_settle,
+    complaint: "it must be a duration such as 30s or 10m, or 0",
+};
+static CLOCK_SETTLE_MS: AtomicI64 = AtomicI64::new(0);
+static DEBUG_TIME_OFFSET_MS: AtomicI64 = AtomicI64::new(0);
 static AUTO_CREATE: AtomicI64 = AtomicI64::new(0);
 static MAX_REPLY: AtomicI64 = AtomicI64::new(0);
 static CACHE_MEMORY: AtomicI64 = AtomicI64::new(0);
 static DEBUG_PANIC: AtomicI64 = AtomicI64::new(0);
 
 pub fn timezone() -> String {
-    lock(&TIMEZONE).as_ref().map_or("UTC", |(name, _)| name).into()
+    lock(&TIMEZONE.value).as_ref().map_or("UTC", |(name, _)| name).into()
 }
 
 pub fn auto_create() -> bool {
     AUTO_CREATE.load(Relaxed) != 0
+}
+
+fn accept_clock_settle(text: &str) -> Option<String> {
+    let duration = if text == "0" { None } else { Some(Duration::try_from(text.to_owned()).ok()?) };
+    CLOCK_SETTLE_MS.store(duration.map_or(0, Duration::ms), Relaxed);
+    Some(duration.map_or(text.into(), String::from))
+}
+
+pub fn clock_settle_ms() -> i64 {
+    CLOCK_SETTLE_MS.load(Relaxed)
+}
+
+pub fn debug_time_offset_ms() -> i64 {
+    DEBUG_TIME_OFFSET_MS.load(Relaxed)
 }
 
 pub fn max_reply() -> usize {
@@ -50,29 +88,25 @@ pub fn register(server: Server) -> c_int {
     let ctx = server.raw();
     let data = |value: &'static AtomicI64| ptr::from_ref(value).cast_mut().cast();
     // SAFETY: the context is that of the module's loading. The names are static, and so is the
-    // `AtomicI64` that each getter and setter is given as its data.
+    // `AtomicI64` or `TextSetting` that each getter and setter is given as its data.
     unsafe {
         let switch = |name: &CStr, default: bool, flags, value| {
             let (get, set) = (Some(get_switch as _), Some(set_switch as _));
             api!(RedisModule_RegisterBoolConfig(ctx, name.as_ptr(), default.into(), flags, get, set, None, data(value)))
         };
-        let bytes = |name: &CStr, default, value| {
-            let (flags, get, set) = (raw::REDISMODULE_CONFIG_MEMORY, Some(get_number as _), Some(set_number as _));
-            api!(RedisModule_RegisterNumericConfig(
-                ctx,
-                name.as_ptr(),
-                default,
-                flags,
-                0,
-                i64::MAX,
-                get,
-                set,
-                None,
-                data(value)
-            ))
+        let number = |name: &CStr, default, flags, range: RangeInclusive<i64>, value| {
+            let (name, (min, max)) = (name.as_ptr(), range.into_inner());
+            let (get, set) = (Some(get_number as _), Some(set_number as _));
+            api!(RedisModule_RegisterNumericConfig(ctx, name, default, flags, min, max, get, set, None, data(value)))
         };
-        let (zone, utc) = (c"timezone".as_ptr(), c"UTC".as_ptr());
-        api!(RedisModule_RegisterStringConfig(ctx, zone, utc, 0, Some(get_zone), Some(set_zone), None, ptr::null_mut()))
+        let bytes = |name, default, value| number(name, default, raw::REDISMODULE_CONFIG_MEMORY, 0..=i64::MAX, value);
+        let text = |name: &CStr, default: &CStr, setting: &'static TextSetting| {
+            let (get, set, data) = (Some(get_text as _), Some(set_text as _), ptr::from_ref(setting).cast_mut().cast());
+            api!(RedisModule_RegisterStringConfig(ctx, name.as_ptr(), default.as_ptr(), 0, get, set, None, data))
+        };
+        text(c"timezone", c"UTC", &TIMEZONE)
+            | text(c"clock-settle", c"10m", &CLOCK_SETTLE)
+            | number(c"debug-time-offset", 0, 0, TIME_OFFSETS_MS, &DEBUG_TIME_OFFSET_MS)
             | switch(c"auto-create", true, 0, &AUTO_CREATE)
             | switch(c"debug-panic", false, raw::REDISMODULE_CONFIG_HIDDEN, &DEBUG_PANIC)
             | bytes(c"max-reply", 64 << 20, &MAX_REPLY)
@@ -81,29 +115,29 @@ pub fn register(server: Server) -> c_int {
     }
 }
 
-extern "C" fn get_zone(_name: *const c_char, _data: *mut c_void) -> *mut RedisModuleString {
-    lock(&TIMEZONE).as_ref().map_or(ptr::null_mut(), |(_, text)| text.text().raw())
+unsafe extern "C" fn get_text(_name: *const c_char, data: *mut c_void) -> *mut RedisModuleString {
+    // SAFETY: `register` gave a static `TextSetting` as the data.
+    let setting = unsafe { &*data.cast::<TextSetting>() };
+    lock(&setting.value).as_ref().map_or(ptr::null_mut(), |(_, text)| text.text().raw())
 }
 
 type ErrorPlace = *mut *mut RedisModuleString;
 
-unsafe extern "C" fn set_zone(
+unsafe extern "C" fn set_text(
     _: *const c_char,
     value: *mut RedisModuleString,
-    _: *mut c_void,
+    data: *mut c_void,
     error: ErrorPlace,
 ) -> c_int {
-    // SAFETY: the value is live for this call.
-    let value = unsafe { Text::new(value) };
-    let Some(name) = contained(|| known_name(str::from_utf8(value.bytes()).ok()?)).flatten() else {
-        let message =
-            OwnedText::new(b"unknown time zone; use an IANA name such as Europe/Paris, or an offset such as +09:00");
+    // SAFETY: the value is live for this call, and `register` gave a static `TextSetting` as the data.
+    let (value, setting) = unsafe { (Text::new(value), &*data.cast::<TextSetting>()) };
+    let Some(plain) = contained(|| (setting.accept)(str::from_utf8(value.bytes()).ok()?)).flatten() else {
         // SAFETY: `error` is the server's place for a string, which it frees.
-        unsafe { error.write(message.into_raw()) };
+        unsafe { error.write(OwnedText::new(setting.complaint.as_bytes()).into_raw()) };
         return ERR;
     };
-    let text = OwnedText::new(name.as_bytes());
-    *lock(&TIMEZONE) = Some((name, text));
+    let text = OwnedText::new(plain.as_bytes());
+    *lock(&setting.value) = Some((plain, text));
     OK
 }
 

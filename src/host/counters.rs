@@ -10,6 +10,8 @@ pub static BOARDS: Counter = Counter::new(c"boards");
 pub static BOARDS_AHEAD: Counter = Counter::new(c"boards_ahead");
 pub static BOARDS_DAMAGED: Counter = Counter::new(c"boards_damaged");
 pub static CACHE_MEMORY: Counter = Counter::new(c"cache_memory");
+/// A step of the system clock that boards do not follow yet.
+pub static CLOCK_STEP_MS: Counter = Counter::new(c"clock_step_ms");
 pub static WAITING_CLIENTS: Counter = Counter::new(c"waiting_clients");
 /// By `Outcome`.
 pub static EVENTS: [Counter; 4] = [
@@ -35,6 +37,10 @@ impl Counter {
         self.1.load(Relaxed)
     }
 
+    pub fn set(&self, value: i64) {
+        self.1.store(value, Relaxed);
+    }
+
     /// For counters that change only under the server's lock, which spares a locked instruction.
     pub fn add(&self, amount: i64) {
         self.1.store(self.1.load(Relaxed) + amount, Relaxed);
@@ -46,6 +52,6 @@ impl Counter {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Counter> {
-    let levels = [&BOARDS, &BOARDS_AHEAD, &BOARDS_DAMAGED, &CACHE_MEMORY, &WAITING_CLIENTS];
+    let levels = [&BOARDS, &BOARDS_AHEAD, &BOARDS_DAMAGED, &CACHE_MEMORY, &CLOCK_STEP_MS, &WAITING_CLIENTS];
     levels.into_iter().chain(&EVENTS).chain([&LATE_EVENTS, &SLICED_READS, &ERRORS, &TICKS, &PANICS, &REBUILDS])
 }

@@ -4,8 +4,9 @@ use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use super::clock::clock_ms;
 use super::schedule::schedule;
-use super::server::{Server, clock_ms};
+use super::server::Server;
 use super::waiting_room::waiting_room;
 use super::{blocking, board_cron, cache_memory, reader_share, search, timer};
 use crate::commands::CLOCK_SLACK_MS;

@@ -18,7 +18,7 @@ use super::schedule::Place;
 use super::server::Server;
 use super::stored::Stored;
 use super::text::Text;
-use super::{ERR, OK};
+use super::{ERR, OK, evictions};
 use crate::board::snapshot::{self, Unreadable, VERSION};
 use crate::commands::Slot;
 
@@ -106,7 +106,7 @@ fn read(version: u64, chunks: impl Iterator<Item = Chunk>) -> Result<Slot, Unrea
     if chunks.next_if(|chunk| chunk.as_ref().is_empty()).is_none() {
         return Ok(Slot::Board(Box::new(snapshot::load(chunks)?)));
     }
-    let mut slot = Slot::Empty;
+    let mut slot = Slot::Loading(Box::default());
     for chunk in chunks {
         match (&slot, chunk.as_ref()) {
             (Slot::Loading(_), []) => return Ok(slot),
@@ -183,9 +183,13 @@ unsafe extern "C" fn free_effort(_key: *mut RedisModuleString, value: *const c_v
     unsafe { stored(value) }.memory() / BYTES_PER_EFFORT + 1
 }
 
-unsafe extern "C" fn unlink(_key: *mut RedisModuleString, value: *const c_void) {
-    // SAFETY: the value is this call's.
-    contained(|| unsafe { stored(value) }.note_leaving());
+unsafe extern "C" fn unlink(key: *mut RedisModuleString, value: *const c_void) {
+    // SAFETY: the key and the value are this call's.
+    let (key, stored) = unsafe { (Text::new(key), stored(value)) };
+    contained(|| {
+        stored.note_leaving();
+        evictions::note_leaving(key.bytes(), matches!(&stored.slot, Slot::Board(board) if board.is_defined()));
+    });
 }
 
 unsafe extern "C" fn free(value: *mut c_void) {

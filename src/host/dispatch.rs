@@ -11,7 +11,7 @@ use super::resp::Resp;
 use super::server::Server;
 use super::text::Text;
 use super::waiting_room::waiting_room;
-use super::{OK, blocking};
+use super::{OK, access, blocking};
 use crate::commands::{Access, COMMANDS, Command, Effects};
 
 /// So many need no allocation.
@@ -41,6 +41,9 @@ unsafe extern "C" fn enter<const INDEX: usize>(
 fn serve(server: Server, command: &'static Command, argv: &[Text<'_>]) {
     let mut reply = Resp::new(server);
     let served = contained(|| {
+        if !access::allows(server, command, argv[1]) {
+            return reply.no_permission();
+        }
         let (mut few, many): ([&[u8]; FEW_ARGUMENTS], Vec<_>);
         let args = if argv.len() <= FEW_ARGUMENTS {
             few = [&[]; FEW_ARGUMENTS];
@@ -60,6 +63,6 @@ fn serve(server: Server, command: &'static Command, argv: &[Text<'_>]) {
         }
     });
     if served.is_none() {
-        reply.finish_after_panic();
+        reply.finish_after_panic(command.writes());
     }
 }

@@ -67,13 +67,6 @@ impl Key {
         }
     }
 
-    /// When the board expires, if the key holds one that does.
-    pub fn expiry_ms(&mut self) -> Option<i64> {
-        let Contents::Ours(_) = self.contents() else { return None };
-        // SAFETY: the key is open and has a value, without which Redis 8 would crash.
-        Some(unsafe { api!(RedisModule_GetAbsExpire(self.0)) }).filter(|time| *time >= 0)
-    }
-
     /// Tells `WATCH` and clients' caches. `Server::invalidate` would look the key up again. It must be open for writing.
     pub fn close_as_modified(self, server: Server) {
         server.set_options(true);

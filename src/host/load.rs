@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_int};
 use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
 use super::server::Server;
-use super::{ERR, OK, config, cron, data_type, info, panics, register, subscriptions, timer};
+use super::{ERR, OK, clock, config, cron, data_type, evictions, info, panics, register, subscriptions, timer};
 
 const NAME: &CStr = c"hot";
 
@@ -53,10 +53,15 @@ fn load(server: Server, argument_count: c_int) -> Result<(), &'static str> {
     timer::set_job(cron::turn);
     check(
         config::register(server),
-        "hot.timezone must be a time zone, hot.auto-create yes or no, and the others sizes",
+        "hot.timezone must be a time zone, hot.auto-create yes or no, hot.clock-settle a duration, and the others numbers",
     )?;
+    // A step of the clock is measured from here on, even if loading the data takes long.
+    clock::clock_ms();
     check(register::commands(server), "a HOT command could not be registered: another module may have its name")?;
-    check(info::register(server) | subscriptions::register(server), "the server refused a subscription")?;
+    check(
+        info::register(server) | subscriptions::register(server) | evictions::subscribe(server),
+        "the server refused a subscription",
+    )?;
     // Last, because Valkey crashes if loading fails once a type exists.
     check(data_type::register(server), "another module has the type hot-board")
 }

@@ -15,16 +15,19 @@ macro_rules! server_has {
     };
 }
 
+mod access;
 mod allocator;
 mod blocking;
 mod board_cron;
 mod cache_memory;
+mod clock;
 mod config;
 mod counters;
 mod cron;
 mod data_type;
 mod defrag;
 mod dispatch;
+mod evictions;
 mod info;
 mod key;
 mod load;

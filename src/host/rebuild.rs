@@ -4,10 +4,11 @@
 use std::time::Instant;
 
 use super::allocator::metered;
+use super::clock::clock_ms;
 use super::counters::REBUILDS;
 use super::panics::contained;
 use super::schedule::Place;
-use super::server::{Server, clock_ms};
+use super::server::Server;
 use super::stored::Stored;
 use crate::commands::Slot;
 use crate::refusal::quoted;
@@ -16,16 +17,16 @@ use crate::refusal::quoted;
 const REST_PER_REBUILD: i64 = 10;
 const RETRY_MS: i64 = 60_000;
 
-pub fn rebuild(server: Server, place: &Place, expiry_ms: Option<i64>, stored: &mut Stored) {
+pub fn rebuild(server: Server, place: &Place, stored: &mut Stored) {
     let (start, key) = (Instant::now(), &*place.key);
     let Some((chunks, slot, bytes)) = contained(|| copy(&stored.slot)).flatten() else {
         server.warn(&format!("the board {} can't be rebuilt; delete it, or RESTORE a replica's", quoted(key)));
         stored.next_rebuild = clock_ms() + RETRY_MS;
         return;
     };
-    server.replicate(&[b"UNLINK".into(), key.into()]);
+    // The module's own command, which keeps the key's expiry. An operator may have renamed the server's commands.
+    server.replicate(&[b"HOT.SYNC".into(), key.into(), b"REPLACE".into()]);
     chunks.into_iter().for_each(|chunk| server.replicate(&[b"HOT.LOAD".into(), key.into(), chunk]));
-    expiry_ms.inspect(|time| server.replicate(&[b"PEXPIREAT".into(), key.into(), time.to_string().into()]));
     *stored = *Stored::new(slot, bytes, place.clone());
     stored.next_rebuild = clock_ms() + REST_PER_REBUILD * start.elapsed().as_millis() as i64;
     REBUILDS.add(1);

@@ -8,7 +8,7 @@ use redis_module::raw::{self, RedisModuleCommandArg, RedisModuleCommandKeySpec};
 use super::dispatch::ENTRY_POINTS;
 use super::server::Server;
 use super::{ERR, OK};
-use crate::commands::{Access, Argument, COMMANDS, Command, PERSONAL, Shape};
+use crate::commands::{Access, Argument, COMMANDS, Command, Risk, Shape};
 
 pub fn commands(server: Server) -> c_int {
     // SAFETY: the context is that of the module's loading.
@@ -45,9 +45,12 @@ fn traits(command: &Command, has_own_categories: bool) -> (String, String) {
         Access::Grow => ("write deny-oom", "write"),
         Access::MayGrow | Access::Write => ("write", "write"),
     };
-    let is_personal = PERSONAL.iter().any(|personal| personal.name == command.name);
-    let more =
-        [(is_personal, " dangerous"), (has_own_categories, " hot"), (has_own_categories && is_personal, " hot-people")];
+    let is_personal = command.risk == Risk::Personal;
+    let more = [
+        (command.risk != Risk::None, " dangerous"),
+        (has_own_categories, " hot"),
+        (has_own_categories && is_personal, " hot-people"),
+    ];
     let categories = more.iter().filter(|(applies, _)| *applies).fold(categories.to_owned(), |all, (_, one)| all + one);
     if command.is_fast {
         (format!("{flags} fast"), format!("{categories} fast"))

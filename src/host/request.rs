@@ -3,16 +3,17 @@
 use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::clock::command_clock_ms;
 use super::counters::{EVENTS, LATE_EVENTS};
 use super::key::{Contents, Key, Mode};
 use super::reader_share::{self, READER_SLICE};
 use super::resp::Resp;
 use super::schedule::Place;
-use super::server::{Server, command_clock_ms};
+use super::server::Server;
 use super::stored::{self, CRON_DELAY, Stored};
 use super::text::Text;
 use super::waiting_room::waiting_room;
-use super::{config, origin, timer};
+use super::{config, evictions, origin, timer};
 use crate::board::Outcome;
 use crate::commands::{Access, Command, Context, Discard, Effects, Host, Reply, Role, Slot, Wait, WaitFor, execute};
 use crate::refusal::{Code, invalid};
@@ -67,6 +68,9 @@ impl Request<'_> {
                     }
                     execute(command, args, slot, &context, reply, effects)
                 });
+                if effects.is_replaced {
+                    stored.start_anew(Place { db: server.db(), key: args[1].into() });
+                }
             }
             Contents::Missing => {
                 let context = Context { clock_ms, role, host: &RequestHost { request: self, is_full, key_memory: 0 } };
@@ -108,6 +112,7 @@ impl Request<'_> {
         let bytes =
             stored::replicated(server, effects, |effects| execute(command, args, &mut slot, context, reply, effects));
         if !matches!(slot, Slot::Empty) {
+            evictions::forget(server.db(), args[1]);
             key.fill(Stored::new(slot, bytes, Place { db: server.db(), key: args[1].into() }));
             timer::wake_within(server, CRON_DELAY);
         }
@@ -126,7 +131,7 @@ impl Host for RequestHost<'_> {
     }
 
     fn auto_create(&self) -> bool {
-        config::auto_create()
+        config::auto_create() && !evictions::has(self.request.server.db(), self.request.args[1])
     }
 
     fn max_reply(&self) -> usize {

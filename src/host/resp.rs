@@ -43,10 +43,20 @@ impl Resp {
         self.fail(c"WRONGTYPE Operation against a key holding the wrong kind of value");
     }
 
+    pub fn no_permission(&mut self) {
+        self.fail(c"NOPERM this user has no permissions to run this kind of command, which its ACL rule takes away by category");
+    }
+
     /// Completes whatever was begun, so that the connection stays in step.
-    pub fn finish_after_panic(&mut self) {
+    pub fn finish_after_panic(&mut self, may_have_written: bool) {
+        // `ERR` promises that nothing has changed.
+        let message = if may_have_written {
+            c"INTERNAL a bug in redis-hot stopped this write, which may have been applied; the server's log has the details"
+        } else {
+            c"ERR internal error in redis-hot; the server's log has the details"
+        };
         while self.owed > 0 {
-            self.fail(c"ERR internal error in redis-hot; the server's log has the details");
+            self.fail(message);
         }
     }
 }

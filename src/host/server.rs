@@ -107,6 +107,11 @@ impl Server {
             && self.call(c"SETRANGE", c"MEv", &[key, b"0", b""], |error| error.starts_with(b"OOM")) == Some(true)
     }
 
+    /// Whether the client has a user who may `PING`. The server refuses a call as the user of a client that has none.
+    pub fn client_has_user(self) -> bool {
+        self.call(c"PING", c"Cv", &[], |_| ()).is_some()
+    }
+
     pub fn learn_whether_valkey(self) {
         IS_VALKEY.store(self.info(c"server", c"valkey_version").is_some(), Relaxed);
     }
@@ -223,19 +228,4 @@ pub fn version() -> c_int {
 
 pub fn is_redis_7_0() -> bool {
     version() < 0x07_02_00
-}
-
-pub fn clock_ms() -> i64 {
-    // SAFETY: it only reads the clock.
-    unsafe { api!(RedisModule_Milliseconds()) }
-}
-
-/// The clock as the server read it for this command, where it offers that.
-pub fn command_clock_ms() -> i64 {
-    if server_has!(RedisModule_CachedMicroseconds) {
-        // SAFETY: it reads the server's state, whose lock is held.
-        unsafe { api!(RedisModule_CachedMicroseconds()) / 1_000 }
-    } else {
-        clock_ms()
-    }
 }

@@ -54,6 +54,13 @@ impl Stored {
         })
     }
 
+    /// For a board that is being replaced in its key. Nothing that was known of the old one holds for the new one.
+    #[cold]
+    pub fn start_anew(&mut self, place: Place) {
+        let (slot, bytes) = metered(|| Slot::Loading(Box::default()));
+        *self = *Self::new(slot, bytes, place);
+    }
+
     /// It is about to be freed, renamed or moved: the server doesn't say which.
     pub fn note_leaving(&self) {
         self.has_left.set(true);

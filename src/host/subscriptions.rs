@@ -8,7 +8,7 @@ use super::panics::contained;
 use super::schedule::schedule;
 use super::server::Server;
 use super::waiting_room::waiting_room;
-use super::{OK, board_cron, cron, origin};
+use super::{OK, board_cron, cron, evictions, origin};
 
 pub fn register(server: Server) -> c_int {
     let events = [
@@ -33,6 +33,7 @@ unsafe extern "C" fn on_event(ctx: *mut RedisModuleCtx, event: RedisModuleEvent,
             // SAFETY: that is what this event's data is.
             let swap = unsafe { &*data.cast::<raw::RedisModuleSwapDbInfo>() };
             schedule().swap_dbs(swap.dbnum_first, swap.dbnum_second);
+            evictions::swap_dbs(swap.dbnum_first, swap.dbnum_second);
         }
         raw::REDISMODULE_EVENT_REPL_ASYNC_LOAD => {
             if stage == raw::REDISMODULE_SUBEVENT_REPL_ASYNC_LOAD_COMPLETED {

@@ -24,6 +24,13 @@ pub struct Definition {
     pub windows: BTreeMap<Name, Window>,
     pub default_window: Name,
     pub fields: BTreeMap<Name, FieldType>,
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shard {
+    pub index: u32,
+    pub of: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,6 +91,7 @@ pub struct Prior {
 pub struct Limit {
     pub events: u32,
     pub per: i64,
+    pub is_for_each_shard: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -132,6 +140,7 @@ impl Default for Definition {
             windows: BTreeMap::from([("today", Window::plain(Span::Calendar { period: Period::Day, keep: 7 }))]),
             default_window: "today",
             fields: BTreeMap::new(),
+            shard: None,
         }
     }
 }
@@ -158,6 +167,7 @@ impl Definition {
             .default("windows", windows, self.windows == usual.windows)
             .default("default_window", self.default_window, self.windows.len() == 1)
             .default("fields", fields, self.fields.is_empty())
+            .optional("shard", self.shard.map(|shard| json!({"index": shard.index, "of": shard.of})))
             .end()
     }
 }
@@ -201,8 +211,15 @@ impl Signal {
             .optional("actors", self.actors.then_some(true))
             .default("weight", self.weight, self.weight == 1.0)
             .default("floor", self.floor, self.floor)
-            .optional("limit", self.limit.map(|it| json!({"events": it.events, "per": duration(it.per, terse)})))
+            .optional("limit", self.limit.map(|limit| limit.to_json(terse)))
             .end()
+    }
+}
+
+impl Limit {
+    fn to_json(self, terse: bool) -> Json {
+        let object = Object::new(terse).field("events", self.events).field("per", duration(self.per, terse));
+        object.default("scope", if self.is_for_each_shard { "shard" } else { "board" }, !self.is_for_each_shard).end()
     }
 }
 

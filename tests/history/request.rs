@@ -14,6 +14,8 @@ pub enum Request {
         definition: Definition,
         force: bool,
     },
+    /// `HOT.DEFINE ... NX`.
+    DefineIfLost(Definition),
     Tick {
         time: Option<i64>,
         force: bool,
@@ -26,11 +28,9 @@ pub enum Request {
     },
     Event(Event),
     Madd {
-        signal: Name,
+        /// Its signal, and the options that all its events share.
+        common: Event,
         pairs: Vec<(Bytes, Bytes)>,
-        at: Option<i64>,
-        import: bool,
-        backfill: bool,
         outcomes: bool,
     },
     Set(Set),
@@ -121,6 +121,11 @@ pub struct Event {
     pub value: Option<f64>,
     pub at: Option<i64>,
     pub token: Option<Bytes>,
+    /// Whether the token is sent as `RETRY`.
+    pub retry: bool,
+    /// Its place in a `MADD`.
+    pub position: Option<usize>,
+    pub nomkboard: bool,
     pub import: bool,
     pub backfill: bool,
     pub form: Form,
@@ -174,6 +179,8 @@ pub struct Top {
     pub around: Option<Bytes>,
     pub list: List,
     pub form: Form,
+    /// In `ITEMS` only.
+    pub invisible: bool,
 }
 
 /// An inner `None` clears a time.
@@ -188,12 +195,31 @@ pub struct Set {
     pub until: Option<Option<i64>>,
     pub version: Option<i64>,
     pub feed: Option<Name>,
+    pub nomkboard: bool,
 }
 
 impl Request {
     pub fn is_read(&self) -> bool {
         use Request::*;
         self.reads_a_list() || matches!(self, History { .. } | Scan { .. } | Export { .. } | Info { .. })
+    }
+
+    pub fn has_nomkboard(&self) -> bool {
+        match self {
+            Self::Event(event) | Self::Madd { common: event, .. } => event.nomkboard,
+            Self::Set(set) => set.nomkboard,
+            _ => false,
+        }
+    }
+
+    /// The items that a write names.
+    pub fn items(&self) -> Vec<&Bytes> {
+        match self {
+            Self::Event(Event { item, .. }) | Self::Set(Set { item, .. }) | Self::Import { item, .. } => vec![item],
+            Self::Madd { pairs, .. } => pairs.iter().map(|(item, _)| item).collect(),
+            Self::Hide(items) | Self::Show(items) | Self::Del(items) => items.iter().collect(),
+            _ => Vec::new(),
+        }
     }
 
     pub fn reads_a_list(&self) -> bool {

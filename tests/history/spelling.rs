@@ -32,15 +32,16 @@ impl Request {
             Self::Define { definition, force } => {
                 Line::new("DEFINE").number(definition.to_json(terse)).flag("FORCE", *force)
             }
+            Self::DefineIfLost(definition) => Line::new("DEFINE").number(definition.to_json(terse)).flag("NX", true),
             Self::Tick { time, force } => time.iter().fold(Line::new("TICK"), Line::number).flag("FORCE", *force),
             Self::Clear { window, pick, signal, marks } => {
                 Line::new("CLEAR").word(window).pick(*pick).value("SIGNAL", *signal).flag("MARKS", *marks)
             }
             Self::Event(event) => event.line(),
-            Self::Madd { signal, pairs, at, import, backfill, outcomes } => {
-                let line = Line::new("MADD").word(signal).number(pairs.len());
+            Self::Madd { common, pairs, outcomes } => {
+                let line = Line::new("MADD").word(common.signal).number(pairs.len());
                 let line = pairs.iter().fold(line, |line, (item, actor)| line.word(item).word(actor));
-                line.value("AT", *at).flag("IMPORT", *import).flag("BACKFILL", *backfill).flag("OUTCOMES", *outcomes)
+                common.with_options(line).flag("OUTCOMES", *outcomes)
             }
             Self::Set(set) => set.line(),
             Self::Hide(items) => Line::new("HIDE").words(items),
@@ -114,8 +115,13 @@ impl Event {
                 line.word(&self.item).word(&self.actor).value("VALUE", self.value)
             }
         };
-        let line = line.value("AT", self.at).id("ID", self.token.as_ref()).flag("IMPORT", self.import);
-        line.flag("BACKFILL", self.backfill).form(self.form).value("WINDOW", self.window)
+        self.with_options(line).form(self.form).value("WINDOW", self.window)
+    }
+
+    /// Those that `MADD` takes too.
+    fn with_options(&self, line: Line) -> Line {
+        let line = line.value("AT", self.at).id(if self.retry { "RETRY" } else { "ID" }, self.token.as_ref());
+        line.flag("IMPORT", self.import).flag("BACKFILL", self.backfill).flag("NOMKBOARD", self.nomkboard)
     }
 }
 
@@ -132,6 +138,7 @@ impl Set {
             .value("UNTIL", self.until.map(time))
             .value("VERSION", self.version)
             .value("FEED", self.feed)
+            .flag("NOMKBOARD", self.nomkboard)
     }
 }
 
@@ -208,6 +215,7 @@ impl Line {
             .value("OFFSET", top.offset)
             .list(&top.list)
             .form(top.form)
+            .flag("INVISIBLE", top.invisible)
             .id("AROUND", top.around.as_ref())
     }
 }

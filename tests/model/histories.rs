@@ -10,7 +10,7 @@ const SMALL_SITUATIONS: &str = "\
     board created by a write; calendar list; change of the clocks; charged to a later span; clock redefined; \
     cooldown over; cooldown running; count imported; count limited; decay list; duplicate with no effects; \
     ended cooldown not revived; error within MADD; events cleared; first time was an import; \
-    forgotten actor not saved; history of several points; import of 1 over a total; \
+    forgotten actor not saved; history of several points; import of a count with no VALUE; \
     invisible item left out; item below a requirement; \
     keep lowered; keep raised; late event counted; list narrowed by tags; list of a past period; \
     lower tier by percentile; lower tier by score; malformed command; marked for ever; marked in another period; \
@@ -26,10 +26,16 @@ const SMALL_SITUATIONS: &str = "\
     list by a window's score; window that lists all; shared rank; list of a year; week moved; decimals; \
     too many decimals; decimals refused for queued rows; backfill from before the lateness; backfill repeated; \
     toggle switches another off; import switches a toggle off; \
-    blocked; blocked actor not merged; state moved; cooldowns merged; merged state undone at its time; \
-    merged state with no time; time filled in; time of a state lost; events and states retracted; marks cleared; \
+    blocked; blocked actor not merged; state moved; cooldowns merged; merged state undone; \
+    time filled in; events and states retracted; marks cleared; \
     retraction would lift; retracted event not in a window; journaled items; items with a state; several actors; \
     value set; export of several rows; dry run with losses; memory by part; approximate mark; approximate mark of a deleted item; window said never to list; \
+    event older than the state; event older than an undo; toggle taken from its time; toggle not in a window; \
+    imported toggle removed; token with another value; token of a MADD repeated; RETRY kept; RETRY not kept; \
+    VERSION below a deleted item's; baseline seen in part; hidden item among mine; hidden item left out of mine; \
+    journal shortened; drained ids in hexadecimal; events kept by a repair; marks kept by a repair; \
+    NOMKBOARD on a missing key; NOMKBOARD on a default board; default board replaced; item of another shard; \
+    limit refused on a shard; shard refused for stored items; \
     absent; hidden; unavailable; early; ended; require; score; filter";
 
 #[test]
@@ -50,7 +56,7 @@ fn boards_longer_than_a_cached_head_match_the_model() {
 
 #[test]
 fn capped_and_grouped_lists_match_the_model() {
-    for seed in one_seed_in(8) {
+    for seed in one_seed_in(6) {
         Trial { shape: Shape::Shop, ..Trial::small(seed, 2_000) }.run();
     }
     assert_reached(

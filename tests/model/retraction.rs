@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use crate::history::definition::{Definition, Kind, Span};
+use crate::history::definition::{Dedup, Definition, Kind, Signal, Span};
 use crate::history::request::{Event, Form, List, Top};
 use crate::history::{Answer, DAY, History, Model, Request, Shape, Step, seeds, show};
 use crate::node::{KEY, Node};
 use crate::verdict::answer;
 
 const BOT: &[u8] = b"bot";
+const FILLER: &str = "filler";
 
 struct Twins {
     model: Model,
@@ -18,8 +19,6 @@ struct Twins {
     clean: Node,
     rng: Rng,
     transcript: Vec<String>,
-    /// Since the bot was last retracted.
-    was_rewound: bool,
 }
 
 impl Twins {
@@ -35,12 +34,34 @@ impl Twins {
     fn send(&mut self, request: &Request) -> [Answer; 2] {
         let args = request.args(KEY, &mut self.rng);
         self.transcript.push(show(&args));
-        self.was_rewound |= matches!(request, Request::Tick { force: true, .. });
         let answers = [&mut self.plagued, &mut self.clean].map(|node| answer(node.run(&args).0));
         if !request.is_read() {
             self.model.apply(request, &answers[1]);
         }
         answers
+    }
+
+    fn define(&mut self, definition: Definition, force: bool) {
+        let mut definition = Definition { journal: Some(36_500 * DAY), drain: false, shard: None, ..definition };
+        definition.signals.insert(FILLER, Signal::plain(Kind::Count(Dedup::None)));
+        self.send(&Request::Define { definition, force });
+    }
+
+    /// A rising window counts its baseline from anyone's first event, even the bot's. So both boards get an event at
+    /// the start of each baseline, and then its opposite.
+    fn fill_baselines(&mut self) {
+        let now = self.model.now();
+        for window in
+            self.model.board.iter().flat_map(|board| board.definition.windows.values().cloned()).collect::<Vec<_>>()
+        {
+            let Span::Rising { length, baseline, step } = window.span else { continue };
+            let at = Some(now / step * step + step - length - baseline);
+            for value in [Some(1.0), Some(-1.0)] {
+                let event =
+                    Event { signal: FILLER, item: FILLER.into(), value, at, backfill: true, ..Event::default() };
+                self.send(&Request::Event(event));
+            }
+        }
     }
 
     fn send_as_the_bot(&mut self, request: &Request) -> Answer {
@@ -58,8 +79,7 @@ impl Twins {
         let mut event = Event { signal, item, actor: BOT.into(), ..Event::default() };
         match rules.kind {
             Kind::Count(_) => (event.value, event.backfill) = (Some(rng.u8(1..40).into()), rng.u8(..4) == 0),
-            // A like whose first time lies ahead misses the timed windows. Undone later it sums to -1, which stays.
-            Kind::Toggle { first } => event.undo = rng.u8(..3) == 0 || (first && self.was_rewound),
+            Kind::Toggle { .. } => event.undo = rng.u8(..3) == 0,
             Kind::Rating { max, .. } => event.value = Some(max),
         }
         event.at =
@@ -69,6 +89,7 @@ impl Twins {
 
     /// Describes each list that differs.
     fn compare(&mut self, history: &mut History) -> Vec<String> {
+        self.fill_baselines();
         let mut lists = history.survey(&self.model);
         lists.retain(|read| matches!(read, Request::Top(_)));
         lists.iter().filter_map(|read| self.difference_in(read)).collect()
@@ -105,16 +126,13 @@ fn retracting_a_bot_leaves_the_lists_that_there_would_have_been() {
             node
         });
         let rng = Rng::with_seed(seed);
-        let mut twins = Twins { model, plagued, clean, rng, transcript: Vec::new(), was_rewound: false };
+        let mut twins = Twins { model, plagued, clean, rng, transcript: Vec::new() };
         for step in 1..=600 {
             match twins.next_step(&mut history) {
                 // Everything stays within the journal's reach. The bot's queued rows could get a definition refused.
-                Step::Request(Request::Define { definition, force }) => {
-                    let definition = Definition { journal: Some(36_500 * DAY), drain: false, ..definition };
-                    twins.send(&Request::Define { definition, force });
-                }
-                // It sets a value, and so overwrites what the bot added.
-                Step::Request(Request::Import { .. }) => {}
+                // Its items could get a shard refused too.
+                Step::Request(Request::Define { definition, force }) => twins.define(definition, force),
+                Step::Request(Request::DefineIfLost(definition)) => twins.define(definition, false),
                 Step::Request(request) => _ = twins.send(&request),
                 Step::Clock(time) => {
                     twins.model.anchor().iter().for_each(|anchor| _ = twins.send(anchor));
@@ -131,7 +149,6 @@ fn retracting_a_bot_leaves_the_lists_that_there_would_have_been() {
             if step % 100 == 0 {
                 lists_restored += twins.compare(&mut history).len();
                 twins.send_as_the_bot(&Request::Retract(BOT.into(), None));
-                twins.was_rewound = false;
                 let left = twins.compare(&mut history);
                 assert!(left.is_empty(), "seed {seed}:\n{}\n=> {}", twins.transcript.join("\n"), left.join("\n"));
             }

@@ -134,8 +134,11 @@ impl Simulation {
             *self.transcript.last_mut().unwrap() += &format!("  -> {:.100}", format!("{answer:?}"));
         }
 
-        let comparable =
-            self.pair.audit && matches!(request, Request::Event(_) | Request::Madd { .. } | Request::Define { .. });
+        let comparable = self.pair.audit
+            && matches!(
+                request,
+                Request::Event(_) | Request::Madd { .. } | Request::Define { .. } | Request::DefineIfLost(_)
+            );
         let before = comparable.then(|| self.model.board.clone());
         let expected = self.model.apply(request, &answer);
         if self.trial.clock_slips {
@@ -211,7 +214,8 @@ impl Simulation {
     }
 
     fn check_that_the_definition_is_accepted(&mut self, info: &Answer) {
-        if let Some(definition) = info.field("definition") {
+        // On a board that a write created, the same definition is a change.
+        if let Some(definition) = info.field("definition").filter(|_| info.field("defined") == Some(&Answer::Int(1))) {
             let (reply, effects) = self.pair.run(&[b"HOT.DEFINE", KEY, definition.bytes()]);
             assert_eq!((answer(reply), effects.log.len()), (Answer::Ok, 0), "sending back {definition:?}");
         }

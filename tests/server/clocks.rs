@@ -78,6 +78,29 @@ fn a_clock_that_jumped_ahead_holds_now_there_until_it_is_forced_back() {
 }
 
 #[test]
+fn repairing_a_small_jump_loses_only_what_began_after_the_true_time() {
+    let mut both = Protocols::defined(
+        r#""default_window": "day", "signals": {"view": {"kind": "count", "dedup": "day"},
+            "install": {"kind": "count", "dedup": "forever"}, "peek": {"kind": "count", "dedup": "1h"}},
+           "windows": {"day": {"kind": "calendar", "period": "day", "keep": 7},
+                       "hour": {"kind": "sliding", "length": "1h", "step": "1m"}}"#,
+    );
+    both.run("HOT.VIEW b yesterday ann");
+    both.tick(NOON + DAY);
+    let marked = ["HOT.VIEW b kettle ann", "HOT.ADD b install kettle ann", "HOT.ADD b peek kettle ann"];
+    marked.iter().for_each(|line| both.expect(line, "1"));
+    both.tick(NOON + DAY + 2 * MINUTE);
+    both.expect("HOT.ADD b peek mug ann", "1");
+
+    both.expect(&format!("HOT.TICK b {} FORCE", NOON + DAY), &(NOON + DAY).to_string());
+    both.expect("HOT.TOP b 5 AGO 1", "['yesterday']");
+    both.expect("HOT.TOP b 5", "['kettle', 'mug']");
+    both.expect("HOT.TOP b 5 WINDOW hour", "['kettle']");
+    marked.iter().for_each(|line| both.expect(line, "0"));
+    both.expect("HOT.ADD b peek mug ann", "1");
+}
+
+#[test]
 fn a_backfill_goes_live_when_redefined_to_the_wall_clock() {
     let mut both = Protocols::start();
     both.run(r#"HOT.DEFINE b '{"clock": "event"}'"#);

@@ -44,7 +44,7 @@ fn sums_are_exact_and_drain_as_decimal_strings() {
     both.expect("HOT.TOP b 5 FILTER sale==121.06", "['kettle']");
     both.expect_fields("HOT.GET b kettle WINDOW trend", "score values", "20.99 {sale: 20.99, view: 0.0}");
     drain(&mut both, "[['sale', 'kettle', '20.99'], ['sale', 'mug', '-0.50'], ['view', 'mug', 1]]");
-    assert!(both.refuse("HOT.ADD b sale kettle '' IMPORT", "ERR").contains("the 100.07 of"));
+    assert!(both.refuse("HOT.ADD b sale kettle '' IMPORT", "ERR").contains("with a VALUE"));
 }
 
 #[test]

@@ -130,3 +130,15 @@ fn a_mistake_is_refused_with_its_place() {
         assert!(error.contains(place), "{definition} -> {error}");
     }
 }
+
+#[test]
+fn an_older_definition_cannot_drop_or_shorten_the_journal() {
+    let mut both = Protocols::defined(r#""version": 1, "journal": "7d""#);
+    both.run("HOT.VIEW b kettle bot");
+    for older in [r#""version": 1"#, r#""version": 1, "journal": "1d""#].map(Protocols::define) {
+        assert!(both.refuse(&older, "ERR").contains("journal"));
+        assert!(both.run(&format!("{older} DRYRUN")).field("losses").texts()[0].contains("journal"));
+    }
+    both.expect(&Protocols::define(r#""version": 1, "journal": "8d""#), "OK");
+    both.expect("HOT.RETRACT b bot", "{events: 1, states: 0, more: 0}");
+}

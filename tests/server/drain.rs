@@ -157,3 +157,15 @@ fn the_queue_drains_at_maxmemory() {
         primary
     });
 }
+
+#[test]
+fn json_rows_carry_ids_that_are_not_text_in_hexadecimal() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    client.run(r#"HOT.DEFINE b '{"drain": true}'"#);
+    client.call(&[&b"HOT.LIKE"[..], b"b", b"mug", b"\xfe"]);
+    client.call(&[&b"HOT.VIEW"[..], b"b", b"\xff", b"ann"]);
+    let batch = client.run("HOT.DRAIN b JSON").json();
+    assert_eq!(batch["counts"], json!([["like", "mug", 1], ["view", "\u{fffd}", 1, "ff"]]));
+    assert_eq!(batch["states"], json!([["like", "mug", "\u{fffd}", 1, "6d7567", "fe"]]));
+}

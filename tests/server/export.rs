@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{DAY, NOON, Protocols};
+use crate::common::{DAY, NOON, Protocols, add_many, all_new, server_at_noon};
+use crate::support::Client;
 
 const BOARD: &str = r#""default_window": "day", "journal": "1d",
     "signals": {"sale": {"kind": "count", "dedup": "none", "decimals": 2}, "like": {"kind": "toggle"}},
@@ -71,4 +72,24 @@ fn a_dry_run_names_the_losses_and_changes_nothing() {
     both.expect_fields("HOT.DEFINE new {} DRYRUN", "losses", "[]");
     assert_eq!(both.server.run("DEBUG DIGEST"), before);
     both.refuse("HOT.DEFINE b {} FORCE DRYRUN", "ERR");
+}
+
+#[test]
+fn a_cursor_from_before_a_reload_or_a_new_board_is_refused() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    let fill = |client: &mut Client| add_many(client, "b", "like", 0..1_000, all_new);
+    fill(&mut client);
+    for walk in ["HOT.EXPORT", "HOT.SCAN"] {
+        for upset in ["DEBUG RELOAD", "DEL b"] {
+            let first = client.run(&format!("{walk} b 0 COUNT 300"));
+            let next = format!("{walk} b {} COUNT 300", first.items()[0].text());
+            assert!(!client.run(&next).items()[1].items().is_empty());
+            client.run(upset);
+            assert!(client.expect_error(&next, "ERR").contains("start again from 0"), "{walk} after {upset}");
+            fill(&mut client);
+            client.run(&format!("{walk} b 0 COUNT 300"));
+            client.expect_error(&next, "ERR");
+        }
+    }
 }

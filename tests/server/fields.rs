@@ -135,3 +135,23 @@ fn feeds_do_not_stop_each_other_and_a_board_takes_sixteen() {
     both.run("HOT.DEL b a");
     both.expect("HOT.SET b a VERSION 1 FEED more", "1");
 }
+
+#[test]
+fn an_integer_that_a_double_would_round_is_not_a_number() {
+    let mut both = Protocols::defined(r#""fields": {"seller": "number"}"#);
+    both.run("HOT.VIEW b kettle ann");
+    for id in ["1234567890123456789", "-9007199254740993"] {
+        for option in ["DATA", "PATCH"] {
+            let error = both.refuse(&format!(r#"HOT.SET b kettle {option} '{{"seller": {id}}}'"#), "ERR");
+            assert!(error.contains("seller") && error.contains("text"), "{error}");
+        }
+    }
+    for id in ["1234567890123456789", "[1, 9007199254740993]"] {
+        let error = both.refuse(&format!("HOT.TOP b 5 FILTER '.seller == $id' PARAM id '{id}'"), "ERR");
+        assert!(error.contains("text"), "{error}");
+    }
+    for exact in ["9007199254740992", "1152921504606846976", "1e30", "9007199254740993.5"] {
+        both.expect(&format!(r#"HOT.SET b kettle DATA '{{"seller": {exact}, "other": 9007199254740993}}'"#), "1");
+        both.expect(&format!("HOT.TOP b 5 FILTER '.seller == $id' PARAM id {exact}"), "['kettle']");
+    }
+}

@@ -1,6 +1,6 @@
-//! What keeps an event from counting too often: rate limits, retry tokens and imports.
+//! What keeps an event from counting too often: rate limits and imports.
 
-use crate::common::{HOUR, MINUTE, NOON, Protocols};
+use crate::common::{MINUTE, NOON, Protocols};
 
 #[test]
 fn a_count_over_its_limit_replies_0_and_leaves_no_mark() {
@@ -28,29 +28,6 @@ fn a_toggle_over_its_limit_is_refused_but_an_undo_never_is() {
 }
 
 #[test]
-fn a_token_stops_a_retry_until_lateness_has_passed() {
-    let mut both = Protocols::defined(r#""signals": {"trade": {"kind": "count", "dedup": "none"}}"#);
-    let trade = "HOT.ADD b trade kettle ann ID order-1";
-    both.expect(trade, "1");
-    both.expect("HOT.ADD b trade mug ann ID order-1", "1");
-    both.expect("HOT.ADD b trade kettle bob ID order-1", "1");
-    both.run("HOT.DEL b kettle");
-    both.run("HOT.FORGET b ann");
-    both.tick(NOON + HOUR);
-    both.expect(trade, "0");
-    both.tick(NOON + HOUR + 1);
-    both.expect(trade, "1");
-}
-
-#[test]
-fn a_retried_like_does_not_override_a_later_unlike() {
-    let mut both = Protocols::furnished();
-    both.expect("HOT.LIKE b pan ann ID click", "1");
-    both.expect("HOT.UNLIKE b pan ann ID click", "1");
-    both.expect_fields("HOT.LIKE b pan ann ID click DETAILS", "outcome mine.like", "'duplicate' 0");
-}
-
-#[test]
 fn an_import_is_safe_to_repeat_and_reaches_total_windows_only() {
     let mut both = Protocols::furnished();
     let pending = both.server.run("HOT.INFO b").field("pending").int();
@@ -68,23 +45,11 @@ fn an_import_is_safe_to_repeat_and_reaches_total_windows_only() {
 }
 
 #[test]
-fn an_import_with_no_value_does_not_replace_a_total() {
+fn the_import_of_a_count_needs_a_value() {
     let mut both = Protocols::furnished();
-    assert!(both.refuse("HOT.VIEW b heirloom ann IMPORT", "ERR").contains("VALUE"));
-    let replica = both.server.replica();
-    let replies = both.run("HOT.MADD b view 3 cup ann heirloom ann cup bob IMPORT");
-    assert!(replies.to_string().starts_with("[1, (error) ERR") && replies.items()[2].int() == 0, "{replies}");
-    both.expect_fields("HOT.GET b heirloom WINDOW ever", "values.view", "40");
-    both.expect("HOT.ADD b view heirloom '' VALUE 1 IMPORT", "1");
-    both.expect("HOT.ADD b view heirloom '' VALUE 40 IMPORT", "1");
-    replica.assert_mirrors(&both.server);
-}
-
-#[test]
-fn an_empty_token_is_no_token() {
-    let mut both = Protocols::defined(r#""signals": {"trade": {"kind": "count", "dedup": "none"}}"#);
-    both.expect("HOT.ADD b trade kettle ann ID ''", "1");
-    both.expect("HOT.ADD b trade kettle ann ID ''", "1");
+    for line in ["VIEW b heirloom ann", "ADD b view cup ann", "MADD b view 3 cup ann cup bob cup cy"] {
+        assert!(both.refuse(&format!("HOT.{line} IMPORT"), "ERR").contains("BACKFILL"));
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `HOT.SET`, `HIDE`, `SHOW`, `DEL` and `FORGET`.
 
-use crate::common::{MINUTE, NOON, Protocols, WINDOWS, add_many, all_new, every_feature, furnish};
+use crate::common::{HOUR, MINUTE, NOON, Protocols, WINDOWS, add_many, all_new, every_feature, furnish};
 use crate::support::{Reply, Server};
 
 #[test]
@@ -66,8 +66,25 @@ fn del_removes_all_but_the_hiding() {
         );
     }
     both.expect("HOT.VIEW b kettle ann", "1");
-    both.expect("HOT.SET b kettle AVAILABLE 1 VERSION 1", "1");
     both.expect_fields("HOT.VIEW b spam cy DETAILS", "outcome values.view visible", "'counted' 1 0");
+}
+
+#[test]
+fn a_delayed_update_does_not_bring_a_deleted_item_back() {
+    let mut both = Protocols::defined(r#""lateness": "1h""#);
+    for item in ["kettle", "mug", "pan"] {
+        both.run(&format!("HOT.SET b {item} TAGS 1 steel VERSION 8"));
+        both.run(&format!("HOT.SET b {item} DATA 1 VERSION 20 FEED stock"));
+    }
+    both.run("HOT.DEL b kettle mug pan");
+    both.server.run("DEBUG RELOAD");
+    both.tick(NOON + HOUR);
+    both.expect("HOT.SET b kettle TAGS 1 steel VERSION 7", "0");
+    both.expect("HOT.SET b kettle DATA 1 VERSION 19 FEED stock", "0");
+    both.expect("HOT.EXPORT b 0", "['0', []]");
+    both.expect("HOT.SET b mug TAGS 1 steel VERSION 8", "1");
+    both.tick(NOON + HOUR + 1);
+    both.expect("HOT.SET b pan TAGS 1 steel VERSION 7", "1");
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn events_that_add_up_to_less_than_nothing_stay() {
 }
 
 #[test]
-fn an_unlike_stays_if_its_like_missed_the_window_after_a_clock_repair() {
+fn a_like_is_taken_from_where_it_went_after_a_clock_repair() {
     let mut both = Protocols::defined(
         r#""journal": "7d", "signals": {"like": {"kind": "toggle", "timing": "first"}}, "default_window": "today",
            "windows": {"today": {"kind": "calendar", "period": "day"}, "ever": {"kind": "total"}}"#,
@@ -66,13 +66,28 @@ fn an_unlike_stays_if_its_like_missed_the_window_after_a_clock_repair() {
     both.run("HOT.UNLIKE b pan bot");
     both.run(&format!("HOT.TICK b {} FORCE", NOON - HOUR));
     both.expect("HOT.LIKE b pan bot", "1");
-    both.expect_fields("HOT.GET b pan", "values.like", "0");
+    both.expect_fields("HOT.GET b pan", "values.like", "1");
     both.tick(NOON);
     both.expect("HOT.UNLIKE b pan bot", "1");
-    both.expect_fields("HOT.GET b pan", "values.like", "-1");
-    both.expect("HOT.RETRACT b bot", "{events: 0, states: 0, more: 0}");
-    both.expect_fields("HOT.GET b pan", "values.like", "-1");
-    both.expect_fields("HOT.GET b pan WINDOW ever", "values.like", "0");
+    for _ in ["before", "after"] {
+        both.expect_fields("HOT.GET b pan", "values.like", "0");
+        both.expect_fields("HOT.GET b pan WINDOW ever", "values.like", "0");
+        both.run("HOT.RETRACT b bot");
+    }
+}
+
+#[test]
+fn nothing_is_taken_from_a_value_that_an_import_has_replaced() {
+    let mut both = Protocols::furnished();
+    both.run("HOT.ADD b trade pan bot VALUE 100");
+    both.run("HOT.ADD b trade mug bot VALUE 7");
+    both.expect("HOT.IMPORT b today trade pan 5", "1");
+    both.run("HOT.ADD b trade pan bot VALUE 2 BACKFILL");
+    both.server.run("DEBUG RELOAD");
+    both.expect("HOT.RETRACT b bot", "{events: 3, states: 0, more: 0}");
+    for (list, trades) in [("pan", "5"), ("pan WINDOW ever", "0"), ("pan WINDOW hour", "0"), ("mug", "0")] {
+        both.expect_fields(&format!("HOT.GET b {list}"), "values.trade", trades);
+    }
 }
 
 #[test]

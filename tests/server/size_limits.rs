@@ -152,3 +152,17 @@ fn replies() {
     }
     assert_eq!(client.run("HOT.VIEW b a v DETAILS").pick("outcome"), "'counted'");
 }
+
+#[test]
+fn parameters() {
+    let mut both = Protocols::furnished();
+    assert_limit(&mut both, 256, |count| format!("HOT.TOP b 5 {}", several(count, " ", |n| format!("PARAM p{n} 1"))));
+    let mebibyte = format!("\"{}\"", "x".repeat((1 << 20) - 4));
+    let command = |count| {
+        let params = (0..count).flat_map(|n| ["PARAM".into(), format!("p{n}"), mebibyte.clone()]);
+        Vec::from_iter(["HOT.TOP", "b", "5"].map(String::from).into_iter().chain(params))
+    };
+    let mut client = both.server.connect();
+    assert!(!client.call(&command(8)).is_error());
+    assert!(client.call(&command(9)).to_string().contains("8 MiB"));
+}

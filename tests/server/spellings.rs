@@ -43,7 +43,7 @@ fn the_aof_gets_the_plain_form() {
         ("HOT.ADD b n a u VALUE 5.0 ID '' AT 2030-01-15T11:00:00Z", "HOT.ADD b n a u VALUE 5 AT 1894705200000"),
         ("HOT.ADD b n a u ID '' VALUE 1e3", "HOT.ADD b n a u VALUE 1000"),
         ("HOT.ADD b n a u VALUE 9 IMPORT ID ''", "HOT.ADD b n a u VALUE 9 IMPORT"),
-        ("HOT.MADD b n 3 c u a u d u OUTCOMES IMPORT", "HOT.MADD b n 2 c u d u IMPORT"),
+        ("HOT.MADD b n 3 c u '' u d u OUTCOMES", "HOT.MADD b n 2 c u d u"),
         (
             "HOT.SET b c AVAILABLE False UNTIL 1894708800000.5 FROM -",
             "HOT.SET b c AVAILABLE 0 UNTIL 1894708800000 FROM -",
@@ -51,7 +51,7 @@ fn the_aof_gets_the_plain_form() {
         ("HOT.TICK b '2030-01-15 12:00Z'", "HOT.TICK b 1894708800000"),
     ];
     client.run_all(sent_and_logged.map(|(sent, _)| sent));
-    client.expect("HOT.TOP b 5 WITHSCORES", "['a', 1005.0]");
+    client.expect("HOT.TOP b 5 WITHSCORES", "['a', 1005.0, 'd', 1.0]");
 
     let log = fs::read_to_string(server.dir().join("appendonlydir/appendonly.aof.1.incr.aof")).unwrap();
     let words = |command: &str| command.lines().skip(2).step_by(2).collect::<Vec<_>>().join(" ");

@@ -129,3 +129,18 @@ fn a_year_ends_at_local_midnight_on_a_board_idle_since_winter() {
     replica.connect().expect("HOT.TOP b 5 DATE 2030-12-31", "['kettle']");
     replica.connect().expect("HOT.HISTORY b kettle", &format!("[[{}, 0.3], [{NEW_YEAR}, 0.0]]", NEW_YEAR - 365 * DAY));
 }
+
+#[test]
+fn steady_traffic_is_not_rising_in_a_new_or_cleared_window() {
+    let mut both = board(r#"{"kind": "rising", "length": "1d", "baseline": "7d", "step": "1h"}"#);
+    let mut client = both.server.connect();
+    for start in [NOON, NOON + 9 * DAY] {
+        for day in 0..9 {
+            let hours = (0..24).map(|hour| start + day * DAY + hour * HOUR);
+            client.run_all(hours.map(|time| format!("HOT.ADD b hit steady '' VALUE 40 AT {time}")));
+            let expected = if day == 0 { "960.0 1" } else { "0.0 nil" };
+            assert_eq!(client.run("HOT.GET b steady").pick("score rank"), expected, "on day {day}");
+        }
+        both.run("HOT.CLEAR b w");
+    }
+}

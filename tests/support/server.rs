@@ -94,7 +94,8 @@ impl Server {
     fn own_clock(mut self, now_ms: i64, frozen: bool) -> Self {
         self.clock = Some(Clock::new(self.dir(), now_ms, frozen));
         // That thread sleeps until a time of day, so it would spin on a clock that is behind.
-        self.config("jemalloc-bg-thread no")
+        // A test that sets the clock means time to pass, so boards follow at once.
+        self.config("jemalloc-bg-thread no\nhot.clock-settle 0")
     }
 
     #[track_caller]

@@ -9,6 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::data::{Members, string};
 use crate::board::definition::{EARLIEST_MS, FieldKind, FieldRules, LATEST_MS};
+use crate::expression::is_rounded_integer;
 use crate::refusal::{Refusable, invalid, quoted};
 
 const LONGEST_TEXT: usize = 512;
@@ -59,7 +60,16 @@ fn time_ms(text: &str) -> Option<i64> {
 /// Refuses `DATA` or a patch in which a field holds what doesn't fit.
 pub fn check_fields(fields: &[FieldRules], json: &[u8]) -> Refusable<()> {
     let found = if fields.is_empty() { SmallVec::new() } else { find_fields(fields, json) };
-    let mut given = fields.iter().zip(found).filter_map(|(field, json)| Some((field, json?)));
+    let mut given = fields.iter().zip(&found).filter_map(|(field, json)| Some((field, (*json)?)));
+    let is_rounded = |(field, json): &(&FieldRules, &str)| field.kind == FieldKind::Number && is_rounded_integer(json);
+    if let Some((field, json)) = given.clone().find(is_rounded) {
+        return Err(invalid!(
+            "the field '{}' holds {}, an integer that a number field would round; for an id, declare the field as \
+             \"text\" and put the value in quotes",
+            field.name,
+            quoted(json.as_bytes())
+        ));
+    }
     let Some((field, json)) = given.find(|(field, json)| FieldValue::read(field.kind, json).is_none()) else {
         return Ok(());
     };

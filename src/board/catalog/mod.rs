@@ -1,6 +1,7 @@
 //! What the application has said about items: their tags, their data, and when each may be shown.
 
 mod data;
+mod deleted_versions;
 mod field_value;
 mod fields;
 mod patch;
@@ -9,6 +10,7 @@ mod versions;
 mod visibility;
 
 pub use data::vet_data;
+pub use deleted_versions::DeletedVersions;
 pub use field_value::check_fields;
 pub use fields::Fields;
 pub use patch::merge;

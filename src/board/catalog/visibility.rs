@@ -26,6 +26,11 @@ impl Visibility {
         !self.is_hidden & self.is_available & (self.from <= time) & (time < self.until)
     }
 
+    /// Whether it may be mentioned at all. An item that is sold out or has ended may.
+    pub fn is_public_at(self, time: i64) -> bool {
+        !self.is_hidden & (self.from <= time)
+    }
+
     fn turning_times(self) -> impl Iterator<Item = i64> {
         [self.from, self.until].into_iter().filter(|time| ![0, NEVER].contains(time))
     }
@@ -51,12 +56,22 @@ impl Visibilities {
 
     /// Those of `ids` that show at `time`.
     pub fn keep_visible(&self, ids: Ids, time: i64) -> Ids {
+        self.keep(ids, |item| item.shows_at(time))
+    }
+
+    /// Those of `ids` that are neither hidden nor before their `FROM`.
+    pub fn keep_public(&self, ids: Ids, time: i64) -> Ids {
+        self.keep(ids, |item| item.is_public_at(time))
+    }
+
+    #[inline(always)]
+    fn keep(&self, ids: Ids, passes: impl Fn(Visibility) -> bool) -> Ids {
         let (held, settings) = self.by_item.group(ids.group);
-        let is_invisible = |(slot, item): (usize, &Visibility)| u64::from(!item.shows_at(time)) << slot;
+        let fails = |(slot, item): (usize, &Visibility)| u64::from(!passes(*item)) << slot;
         match (held.mask & ids.mask, ids.mask.is_power_of_two()) {
             (0, _) => ids,
-            (_, true) => ids.and(if self.of(ids.iter().next()).shows_at(time) { u64::MAX } else { 0 }),
-            (_, false) => ids.and(!held.slots().zip(settings).map(is_invisible).sum::<u64>()),
+            (_, true) => ids.and(if passes(self.of(ids.iter().next())) { u64::MAX } else { 0 }),
+            (_, false) => ids.and(!held.slots().zip(settings).map(fails).sum::<u64>()),
         }
     }
 

@@ -122,6 +122,13 @@ impl Clock {
         }
     }
 
+    /// Makes the zone reach from the earlier of `time` and the read time to the later. Only a primary may call this.
+    pub fn cover_both(&mut self, definition: &Definition, time: i64) {
+        let (since, until) = (time.min(self.stored_time), time.max(self.read_time));
+        self.set_zone(Zone::fetch_between(definition, since, until, Some((self.zone(), self.read_time))));
+        self.zone_is_news = true;
+    }
+
     /// The zone that serves `definition` from the stored time to `time`, and agrees with the one in use.
     pub fn zone_for(&self, definition: &Definition, time: i64) -> Zone {
         Zone::fetch_between(definition, self.stored_time, time, Some((self.zone(), self.read_time)))

@@ -114,7 +114,7 @@ mod tests {
     #[test]
     fn new_data_changes_the_future_but_not_what_was_relied_on() {
         let now = 1_700_000_000_000;
-        let in_zone = |name| Definition::parse(br#"{"lateness": "30d"}"#, name).unwrap();
+        let in_zone = |name| Definition::parse(br#"{"lateness": "30d"}"#, name, None).unwrap();
         let held = Zone::fetch(&in_zone("Asia/Seoul"), now);
         let renewed = Zone::fetch_between(&in_zone("Asia/Kathmandu"), now, now + DAY_MS, Some((&held, now)));
         assert_eq!(renewed.offset_at(now - 80 * DAY_MS), 9 * 3_600_000);

@@ -31,6 +31,13 @@ impl Change {
         let dropped_windows =
             old.windows.iter().map(|window| &window.name).filter(|name| new.window_named(name.as_bytes()).is_none());
         losses.extend(dropped_windows.map(|name| format!("all of window '{name}' (dropped)")));
+        match (old.journal, new.journal) {
+            (Some(_), None) => losses.push("the journal (dropped)".into()),
+            (Some(old), Some(new)) if new.ms() < old.ms() => {
+                losses.push("the oldest events of the journal (a shorter journal)".into())
+            }
+            _ => {}
+        }
         Self { signal_sources, keeps_marks, window_sources, losses }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::json::{Named, Object, Whole, Word};
 use super::{
-    ClockKind, Dedup, Definition, Duration, FieldKind, Invalid, Limit, MINUTE_MS, Number, Period, Prior, Ranks,
+    ClockKind, Dedup, Definition, Duration, FieldKind, Invalid, Limit, MINUTE_MS, Number, Period, Prior, Ranks, Shard,
     SignalKind, SignalRules, Term, Tiers, Timing, Weekday, WindowKind, WindowRules,
 };
 
@@ -46,6 +46,7 @@ optional_fields!(Document {
     windows: Named<Object<Window>>,
     default_window: String,
     fields: Named<Word<FieldKind>>,
+    shard: Object<Shard>,
 });
 
 optional_fields!(Signal {
@@ -143,6 +144,7 @@ impl From<&Definition> for Document {
             windows: Some(Named(windows.collect())),
             default_window: Some(definition.windows[usize::from(definition.default_window)].name.to_string()),
             fields: (fields.len() > 0).then(|| Named(fields.collect())),
+            shard: definition.shard.map(Object),
         }
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
 
 /// One of the definition's own words, in any case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Word<T>(pub T);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Word<T> {

@@ -9,6 +9,7 @@ mod json;
 mod period;
 mod resolve;
 mod rules;
+mod shard;
 pub mod timezone;
 mod variables;
 
@@ -18,12 +19,14 @@ pub use duration::Duration;
 pub use invalid::Invalid;
 pub use period::{DAY_MS, EARLIEST_MS, HOUR_MS, LATEST_MS, MINUTE_MS, Period, Weekday};
 pub use rules::*;
+pub use shard::Shard;
 pub use variables::{Purpose, Setting};
 
 impl Definition {
-    /// Reads what a user wrote. `timezone` is the one to use if the text names none.
-    pub fn parse(text: &[u8], timezone: &str) -> Result<Self, Invalid> {
+    /// Reads what a user wrote. `timezone` and `shard` are the ones to use if the text names none.
+    pub fn parse(text: &[u8], timezone: &str, shard: Option<Shard>) -> Result<Self, Invalid> {
         let mut document = document::Document::read(text)?;
+        document.shard = document.shard.or(shard.map(json::Object));
         document.timezone = Some(match document.timezone {
             Some(name) if name != timezone => timezone::known_name(&name).ok_or_else(|| {
                 Invalid::new(
@@ -35,7 +38,8 @@ impl Definition {
             })?,
             _ => timezone.into(),
         });
-        resolve::resolve(document)
+        let definition = resolve::resolve(document)?;
+        definition.check_limits_on_shard().map(|()| definition)
     }
 
     /// Reads what `to_json` wrote, perhaps in a release that knows other time zones.

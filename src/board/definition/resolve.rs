@@ -47,6 +47,7 @@ pub fn resolve(document: Document) -> Checked<Definition> {
         windows,
         default_window: default_window as u8,
         fields: document.fields.map(resolve_fields).transpose()?.unwrap_or_default(),
+        shard: document.shard.map(|Object(shard)| shard),
     };
     for (window, text) in scores.into_iter().enumerate() {
         definition.windows[window].score = text.map(|text| resolve_score(text, window, &definition)).transpose()?;

@@ -7,6 +7,7 @@ use super::decimals::Decimals;
 use super::duration::Duration;
 use super::json::{Whole, Word};
 use super::period::{Period, Weekday};
+use super::shard::Shard;
 use crate::expression::Program;
 use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
@@ -27,6 +28,7 @@ pub struct Definition {
     pub windows: Box<[WindowRules]>,
     pub default_window: u8,
     pub fields: Box<[FieldRules]>,
+    pub shard: Option<Shard>,
 }
 
 /// A top-level key of the items' `DATA` that lists may use.
@@ -97,6 +99,21 @@ pub enum Timing {
 pub struct Limit {
     pub events: Whole,
     pub per: Duration,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scope: Word<LimitScope>,
+}
+
+/// What a limit holds for. On a board that is no shard, the two are the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LimitScope {
+    #[default]
+    Board,
+    Shard,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]

@@ -46,6 +46,8 @@ pub struct Refinement {
 pub struct TrailId {
     pub signal: usize,
     pub actor: ActorKey,
+    /// Whether it has the items that are hidden or before their `FROM` too.
+    pub with_invisible: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -175,8 +177,8 @@ impl ListId {
             name.push(formula.is_some().into());
             formula.iter().for_each(|formula| formula.identify(|bytes| name.extend_from_slice(bytes)));
         }
-        if let Some(TrailId { signal, actor }) = trail {
-            name.push(*signal as u8);
+        if let Some(TrailId { signal, actor, with_invisible }) = trail {
+            name.extend([*signal as u8, (*with_invisible).into()]);
             name.extend_from_slice(actor);
         }
         name

@@ -3,7 +3,7 @@ use std::ops::RangeInclusive;
 
 use crate::board::catalog::Catalog;
 use crate::board::clock::Clock;
-use crate::board::definition::{Definition, MINUTE_MS, Variable};
+use crate::board::definition::{Definition, MINUTE_MS, SignalKind, Variable};
 use crate::board::items::Key;
 use crate::board::signals::{Signal, key_of_time};
 use crate::board::windows::{Decay, Window};
@@ -37,7 +37,8 @@ impl<'a> Parts<'a> {
 
     /// The lowest key on a list of an actor's items. Rankings go on below it, as journaled events expire unannounced.
     pub fn lowest_on_trail(&self, signal: usize) -> Key {
-        let journal = self.signals[signal].journal.as_ref().filter(|_| !self.signals[signal].keeps_times());
+        let journal =
+            self.signals[signal].journal.as_ref().filter(|_| matches!(self.signals[signal].kind, SignalKind::Count(_)));
         key_of_time(journal.map(|journal| (journal.horizon(self.clock.read_time()) + 1).max(0)))
     }
 

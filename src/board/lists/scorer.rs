@@ -86,13 +86,14 @@ impl<'a> Scorer<'a> {
                 self.weight(signal).add_terms(&mut scores[span.clone()], &values[span.clone()]);
             }
         }
-        if let WindowKind::Rising { length, baseline, .. } = self.values.rules.kind {
-            self.compare_with_baseline(batch.ids, scores, length.ms() as f64, baseline.ms() as f64);
+        if let WindowKind::Rising { length, .. } = self.values.rules.kind {
+            let seen_ms = self.values.parts.windows[self.values.window].seen_ms();
+            self.compare_with_baseline(batch.ids, scores, length.ms() as f64, seen_ms as f64);
         }
     }
 
     /// Turns recent sums into a rising window's scores.
-    fn compare_with_baseline(&self, ids: Ids, scores: &mut Scores, length_ms: f64, baseline_ms: f64) {
+    fn compare_with_baseline(&self, ids: Ids, scores: &mut Scores, length_ms: f64, seen_ms: f64) {
         let (mut recent, mut all, mut before) = ([0; GROUP], [0; GROUP], [0.0; GROUP]);
         for signal in self.values.signals() {
             let Some((sums, with_baseline)) = self.values.columns(signal).next().zip(self.with_baseline(signal)) else {
@@ -106,7 +107,7 @@ impl<'a> Scorer<'a> {
             self.weight(signal).add_terms(&mut before[ids.span()], &values[ids.span()]);
         }
         for slot in ids.span() {
-            let expected = before[slot].max(0.0) * length_ms / baseline_ms;
+            let expected = if seen_ms > 0.0 { before[slot].max(0.0) * length_ms / seen_ms } else { 0.0 };
             scores[slot] = (scores[slot] - expected) / (expected + 1.0).sqrt();
         }
     }

@@ -70,11 +70,19 @@ impl<'a> Source<'a> {
         self.parts.catalog.visibility.keep_visible(ids, self.parts.clock.read_time())
     }
 
+    /// Those of `ids` that a list of an actor's items may show.
+    pub fn allowed_on_trail(&self, ids: Ids) -> Ids {
+        let shows_all = self.refinement.trail.as_ref().is_some_and(|trail| trail.with_invisible);
+        if shows_all { ids } else { self.parts.catalog.visibility.keep_public(ids, self.parts.clock.read_time()) }
+    }
+
     /// Hands `found` each of `ids` that is on the list with a key of at least `least`.
     pub fn keys(&self, ids: Ids, least: Key, items: &Items, mut found: impl FnMut(Id, Key)) {
         if let Some(trail) = &self.trail {
             let keys = trail.gather(ids);
-            let ids = ids.and(!items.deleted_in(ids.group)).matching(&keys, |key| key != UNLISTED && key >= least);
+            let ids = self
+                .allowed_on_trail(ids.and(!items.deleted_in(ids.group)))
+                .matching(&keys, |key| key != UNLISTED && key >= least);
             return self.filtered_unscored(ids, items).slots().for_each(|slot| found(ids.id(slot), keys[slot]));
         }
         let ids =

@@ -93,6 +93,7 @@ pub fn sort_trail(source: &Source<'_>, depth: usize, items: &Items, budget: &mut
     let trail = source.trail.as_ref().filter(|trail| trail.max_len() * (1 + units_per_item) <= MAX_SORTED)?;
     let mut found = trail.collect(items);
     budget.spend(found.len() * (1 + STEPS_PER_UNIT * units_per_item) / STEPS_PER_UNIT);
+    found.retain(|(id, _)| source.allowed_on_trail(Ids::one(*id)).mask != 0);
     let order = |a: &(Id, Key), b: &(Id, Key)| b.1.cmp(&a.1).then_with(|| items.name(a.0).cmp(items.name(b.0)));
     if !is_filtered && depth < found.len() {
         found.select_nth_unstable_by(depth, order);

@@ -69,6 +69,10 @@ impl ApproximateMarks {
         self.filters.remove_before(period, |filter| lazy_free.push(filter));
     }
 
+    pub fn remove_after(&mut self, period: i64, lazy_free: &mut LazyFree) {
+        self.filters.remove_after(period, |filter| lazy_free.push(filter));
+    }
+
     pub fn save(&self, signal: usize, emit: &mut impl FnMut(Row<'_>)) {
         for (number, filter) in self.filters.iter() {
             let section = Section { signal, number, ..Section::of(Topic::Fingerprints) };

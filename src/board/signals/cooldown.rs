@@ -1,22 +1,19 @@
-//! What the number in a cooldown mark means: the second of the last counted event, and an era.
-//!
-//! Raising a cooldown must not revive the marks that had run out, and there is no time to visit
-//! them. So each raise starts an era, and notes up to which second the earlier eras' marks are void.
+//! What the number in a cooldown mark means: the second of the last counted event, and its generation.
 
 use crate::board::clock::SweepTimer;
+use crate::board::records::Generations;
 
 const SECOND_BITS: u32 = 36;
 
 pub struct Cooldown {
     length_s: i64,
-    /// For each past era, the last second whose marks are void.
-    void_until: Vec<i64>,
+    generations: Generations,
     pub sweep_timer: SweepTimer,
 }
 
 impl Cooldown {
     pub fn new(length_ms: i64) -> Self {
-        Self { length_s: length_ms / 1_000, void_until: Vec::new(), sweep_timer: SweepTimer::default() }
+        Self { length_s: length_ms / 1_000, generations: Generations::default(), sweep_timer: SweepTimer::default() }
     }
 
     pub fn length_ms(&self) -> i64 {
@@ -24,27 +21,36 @@ impl Cooldown {
     }
 
     pub fn mark_at(&self, time: i64) -> u64 {
-        (self.void_until.len() as u64) << SECOND_BITS | (time / 1_000) as u64
+        self.generations.current() << SECOND_BITS | (time / 1_000) as u64
     }
 
     pub fn second_of(mark: u64) -> i64 {
         (mark & ((1 << SECOND_BITS) - 1)) as i64
     }
 
+    /// The earliest second whose mark makes an event at `time` a duplicate.
+    fn first_blocking(&self, time: i64) -> i64 {
+        time / 1_000 - self.length_s + 1
+    }
+
     /// Whether the mark makes an event at `time` a duplicate.
     pub fn blocks(&self, mark: u64, time: i64) -> bool {
         let second = Self::second_of(mark);
-        let void_until = self.void_until.get((mark >> SECOND_BITS) as usize);
-        time / 1_000 < second + self.length_s && void_until.is_none_or(|last| second > *last)
+        second >= self.first_blocking(time) && self.generations.is_valid(mark >> SECOND_BITS, second)
     }
 
+    /// A longer cooldown does not bring back the marks that had run out.
     pub fn set_length(&mut self, length_ms: i64, now: i64) {
         if length_ms > self.length_ms() {
-            let ended = now / 1_000 - self.length_s;
-            self.void_until.push(ended);
-            self.void_until.iter_mut().for_each(|last| *last = ended.max(*last));
+            self.generations.keep_only(self.first_blocking(now)..=i64::MAX);
         }
         self.length_s = length_ms / 1_000;
         self.sweep_timer.bring_forward(now);
+    }
+
+    /// Before the clock is set back to `time`: voids the marks that begin later, and those that have expired.
+    pub fn rewind(&mut self, time: i64, late_bound: i64) {
+        self.generations.keep_only(self.first_blocking(late_bound)..=time / 1_000);
+        self.sweep_timer.bring_forward(time);
     }
 }

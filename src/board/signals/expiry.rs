@@ -49,7 +49,7 @@ impl Signal {
     pub fn next_sweep(&self, clock: &Clock) -> i64 {
         let closes = |(period, oldest)| clock.calendar().start(period, oldest + 1) + clock.lateness_ms();
         let cooldowns = self.cooldown.as_ref().map_or(NEVER, |cooldown| cooldown.sweep_timer.due());
-        let records = self.tokens.next_sweep().min(self.limit_counters.next_sweep());
+        let records = self.tokens.next_sweep().min(self.limit_counters.next_sweep()).min(self.latest.next_sweep());
         let journal = self.journal.as_ref().map_or(NEVER, |journal| journal.next_sweep());
         self.oldest_period().map_or(cooldowns, closes).min(records).min(journal)
     }
@@ -64,6 +64,7 @@ impl Signal {
     /// Sets out to drop all that it has on deleted items.
     pub fn start_sweep(&mut self) {
         self.start_pair_sweep();
+        self.latest.start_sweep();
         self.journal.iter_mut().for_each(|journal| journal.start_sweep());
     }
 
@@ -78,6 +79,7 @@ impl Signal {
         self.sweep_pairs(clock, items, budget)
             && self.tokens.sweep(clock, 0, budget)
             && self.limit_counters.sweep(clock, span_ms, budget)
+            && self.latest.sweep(clock, items, budget)
             && self.journal.as_mut().is_none_or(|journal| journal.sweep(items, budget))
             && self.roster.as_mut().is_none_or(|roster| roster.free_dropped(budget))
     }
@@ -113,7 +115,7 @@ impl Signal {
 
     /// Takes on new rules of the same kind.
     pub fn adopt(&mut self, rules: &SignalRules, keeps_marks: bool, now: i64, lazy_free: &mut LazyFree) {
-        if rules.limit.map(|limit| limit.per) != self.limit.map(|limit| limit.per) {
+        if rules.limit.map(|limit| (limit.per, limit.scope)) != self.limit.map(|limit| (limit.per, limit.scope)) {
             self.limit_counters.clear(lazy_free);
         }
         (self.kind, self.limit) = (rules.kind, rules.limit);
@@ -124,10 +126,11 @@ impl Signal {
             cooldown.set_length(length.ms(), now);
         }
         self.tokens.bring_forward(now);
+        self.latest.bring_forward(now);
         self.limit_counters.bring_forward(now);
     }
 
-    /// Starts or stops keeping a journal and a roster, and with them the states' times.
+    /// Starts or stops keeping a journal and a roster.
     pub fn keep(&mut self, journal: Option<Duration>, has_roster: bool, now: i64, lazy_free: &mut LazyFree) {
         match journal.map(Duration::ms) {
             Some(length) => self.journal.get_or_insert_with(|| Box::new(Journal::new(length))).set_length(length, now),
@@ -138,9 +141,14 @@ impl Signal {
         } else if let Some(roster) = self.roster.take() {
             lazy_free.push(*roster);
         }
-        if !self.keeps_times() && !matches!(self.kind, SignalKind::Count(_)) {
-            self.tables.remove(TIMES).into_iter().for_each(|times| lazy_free.push(times));
+        if journal.is_none() && matches!(self.kind, SignalKind::Count(_)) {
+            self.wipes.clear(lazy_free);
         }
+    }
+
+    /// The signal must be a toggle or a rating.
+    pub fn drop_times(&mut self, lazy_free: &mut LazyFree) {
+        self.tables.remove(TIMES).into_iter().for_each(|times| lazy_free.push(times));
     }
 
     fn clear_pairs(&mut self, lazy_free: &mut LazyFree) {
@@ -149,8 +157,23 @@ impl Signal {
         self.cooldown = cooldown_for(self.kind);
     }
 
+    /// Before the clock is set back to `time`: drops what begins later, and keeps what has expired from coming back.
+    pub fn rewind(&mut self, time: i64, clock: &Clock, lazy_free: &mut LazyFree) {
+        if let SignalKind::Count(Dedup::Period(_)) = self.kind {
+            let last_kept = self.table_number(time, clock);
+            self.tables.remove_after(last_kept, |table| lazy_free.push(table));
+            self.approximate.iter_mut().for_each(|marks| marks.remove_after(last_kept, lazy_free));
+        }
+        self.cooldown.iter_mut().for_each(|cooldown| cooldown.rewind(time, clock.late_bound()));
+        self.tokens.rewind(time, time, clock);
+        // A counter's stamp is the end of its span.
+        self.limit_counters.rewind(time, time + self.limit.map_or(0, |limit| limit.per.ms() - 1), clock);
+        self.latest.rewind(time, clock);
+        self.journal.iter_mut().for_each(|journal| journal.seal(clock.stored_time()));
+    }
+
     /// Empties dedup marks, limit counters and tokens.
-    pub fn rewind(&mut self, lazy_free: &mut LazyFree) {
+    pub fn forget_events(&mut self, lazy_free: &mut LazyFree) {
         if matches!(self.kind, SignalKind::Count(_)) {
             self.clear_pairs(lazy_free);
         }
@@ -160,8 +183,10 @@ impl Signal {
 
     pub fn discard(mut self, lazy_free: &mut LazyFree) {
         self.keep(None, false, 0, lazy_free);
-        self.rewind(lazy_free);
+        self.forget_events(lazy_free);
         self.clear_pairs(lazy_free);
+        self.wipes.clear(lazy_free);
+        self.latest.discard(lazy_free);
         self.tally.discard(lazy_free);
         self.rating_sums.into_iter().for_each(|sums| lazy_free.push(*sums));
     }

@@ -1,25 +1,21 @@
 //! How many events an actor may send in a span of time.
 
-use super::expiring::Record;
 use super::{ActorKey, Signal};
 use crate::board::clock::Clock;
+use crate::board::records::Record;
 
 impl Signal {
     /// The actor's counter after one more event at `at`, if the signal has a limit.
     fn next_counter(&self, actor: &ActorKey, at: i64) -> Option<Record> {
         let span_ms = self.limit?.per.ms();
         let span_last = at - at % span_ms + span_ms - 1;
-        let charged = self.limit_counters.get(actor).filter(|counter| counter.stamp >= span_last);
-        Some(
-            charged.map_or(Record { stamp: span_last, count: 1 }, |counter| Record {
-                count: counter.count + 1,
-                ..counter
-            }),
-        )
+        let unused = Record { stamp: span_last, number: 0 };
+        let counter = self.limit_counters.get(actor, span_last).unwrap_or(unused);
+        Some(Record { number: counter.number + 1, ..counter })
     }
 
     pub fn is_over_limit(&self, actor: &ActorKey, at: i64) -> bool {
-        self.limit.zip(self.next_counter(actor, at)).is_some_and(|(limit, counter)| counter.count > limit.events.0)
+        self.limit.zip(self.next_counter(actor, at)).is_some_and(|(limit, counter)| counter.number > limit.events.0)
     }
 
     pub fn charge(&mut self, actor: &ActorKey, at: i64, clock: &Clock) {

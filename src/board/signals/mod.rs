@@ -4,9 +4,9 @@ mod actor;
 mod approximate;
 mod blocked;
 mod cooldown;
-mod expiring;
 mod expiry;
 mod journal;
+mod latest;
 mod limit;
 mod marks;
 mod removal;
@@ -14,24 +14,28 @@ mod roster;
 mod standing;
 mod state;
 mod stored;
+mod tokens;
 mod trail;
+mod wipes;
 
 pub use actor::ActorKey;
 pub use blocked::Blocked;
-pub use expiring::{Deed, TokenDigest, token_digest};
-pub use journal::{ALL_TIME, Entry as JournalEntry, Journal};
+pub use journal::{Entry as JournalEntry, Journal};
 pub use marks::Marks;
-pub use state::{First, State, key_of_time, time_of_key};
+pub use state::{Added, First, State, StateTime, key_of_time, time_of_key};
+pub use tokens::{Deed, FirstAttempt, token_digest};
 pub use trail::Trail;
 
 use approximate::ApproximateMarks;
 use cooldown::Cooldown;
-use expiring::{ExpiringRecords, Record};
+use latest::LatestEvents;
 use roster::Roster;
+use wipes::Wipes;
 
 use super::clock::{Clock, NEVER};
 use super::definition::{Dedup, Duration, Limit, MINUTE_MS, SignalKind, SignalRules};
 use super::items::{HeldColumn, Holder, Items};
+use super::records::ExpiringRecords;
 use crate::collections::{Column, Id, IdMap, PairTable, RecordTable, Timeline, footprint};
 
 pub const MILLIONTHS: f64 = 1e6;
@@ -55,12 +59,15 @@ pub struct Signal {
     rating_sums: Option<Box<IdMap<i128>>>,
     limit_counters: ExpiringRecords,
     tokens: ExpiringRecords,
+    pub latest: LatestEvents,
+    /// Kept for what can be taken back: toggles, and journaled counts.
+    pub wipes: Wipes,
     /// A rating's stays empty.
     pub journal: Option<Box<Journal>>,
     roster: Option<Box<Roster>>,
 }
 
-footprint!(Signal: tables, approximate, tally, rating_sums, limit_counters, tokens, journal, roster);
+footprint!(Signal: tables, approximate, tally, rating_sums, limit_counters, tokens, latest, wipes, journal, roster);
 
 impl Signal {
     pub fn new(rules: &SignalRules, journal: Option<Duration>) -> Self {
@@ -75,6 +82,8 @@ impl Signal {
             rating_sums: None,
             limit_counters: ExpiringRecords::default(),
             tokens: ExpiringRecords::default(),
+            latest: LatestEvents::default(),
+            wipes: Wipes::default(),
             journal: journal.map(|length| Box::new(Journal::new(length.ms()))),
             roster: rules.actors.then(Box::default),
         }
@@ -88,15 +97,6 @@ impl Signal {
     /// The caller must hold the item.
     pub fn import(&mut self, id: Id, delta: i64, items: &mut Items) {
         self.tally.add(id, delta, items);
-    }
-
-    pub fn has_token(&self, token: &TokenDigest, late_bound: i64) -> bool {
-        self.tokens.get(token).is_some_and(|record| record.stamp >= late_bound)
-    }
-
-    /// It lasts until the late bound passes `stamp`.
-    pub fn add_token(&mut self, token: &TokenDigest, stamp: i64, clock: &Clock) {
-        self.tokens.set(token, Record { stamp, count: 0 }, clock);
     }
 
     fn table_number(&self, at: i64, clock: &Clock) -> i64 {
@@ -204,7 +204,8 @@ impl Signal {
 
     /// What a sweep visits.
     pub fn pair_count(&self) -> usize {
-        self.tables.iter().map(|(_, table)| table.len()).chain(self.journal.as_deref().map(Journal::len)).sum()
+        self.tables.iter().map(|(_, table)| table.len()).chain(self.journal.as_deref().map(Journal::len)).sum::<usize>()
+            + self.latest.len()
     }
 
     pub fn actor_tables(&self) -> impl Iterator<Item = &RecordTable> {
@@ -216,6 +217,8 @@ impl Signal {
 impl Holder for Signal {
     fn list_held(&self, held: &mut Vec<Id>) {
         self.tally.list_held(held);
+        self.latest.list_held(held);
+        self.wipes.list_held(held);
         self.tables.iter().for_each(|(_, table)| table.list_held(held));
         self.journal.iter().for_each(|journal| journal.list_held(held));
     }

@@ -11,12 +11,13 @@ impl Signal {
     pub fn knows(&self, actor: &ActorKey, clock: &Clock, items: &Items) -> bool {
         let mut pairs = self.tables.iter().flat_map(|(_, table)| table.pairs_of(actor));
         let mut entries = self.journal.iter().flat_map(|journal| journal.entries_of(actor, clock.stored_time()));
-        self.limit_counters.get(actor).is_some_and(|counter| counter.stamp >= clock.late_bound())
+        self.limit_counters.get(actor, clock.late_bound()).is_some()
+            || self.latest.of(actor, clock).any(|(id, _)| !items.is_deleted(id))
             || pairs.any(|(id, number)| !items.is_deleted(id) && self.is_live(number, clock))
             || entries.any(|entry| !items.is_deleted(entry.id))
     }
 
-    /// Removes the actor's marks, limit counter and journal entries, and gives `heir` the marks and entries.
+    /// Removes the actor's marks, latest events, journal entries and limit counter, and gives `heir` all but the counter.
     /// No state may stand. Returns an id for each reference that they had, which the caller must release.
     pub fn remove_actor(
         &mut self,
@@ -26,7 +27,12 @@ impl Signal {
         items: &mut Items,
     ) -> Vec<Id> {
         self.limit_counters.remove(actor);
-        let mut held = Vec::new();
+        if let Some(heir) = heir {
+            for (id, time) in Vec::from_iter(self.latest.of(actor, clock).filter(|(id, _)| !items.is_deleted(*id))) {
+                self.latest.raise(heir, id, time, clock, items);
+            }
+        }
+        let mut held = Vec::from_iter(self.latest.remove_actor(actor));
         let tables: Vec<_> =
             self.tables.iter_mut().map(|(number, table)| (number, table.remove_owner(actor))).collect();
         for (table, pairs) in tables {

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::roster::UNITS_PER_ENTRY;
-use super::state::{State, key_of_time, time_of_key};
+use super::state::{State, StateTime, key_of_time, time_in, time_of_key};
 use super::{ActorKey, MILLIONTHS, STATES, Signal, TIMES};
+use crate::board::clock::Clock;
 use crate::board::definition::SignalKind;
 use crate::board::items::{Items, UNLISTED};
-use crate::collections::{Budget, Footprint, Id, PairCursor, PairTable, Timeline};
+use crate::collections::{Budget, Id, PairCursor, PairTable, Timeline};
 
 impl Signal {
     pub fn state(&self, actor: &ActorKey, id: Id) -> State {
@@ -22,19 +23,19 @@ impl Signal {
         pairs.map(|(id, number)| (id, State::decode(self.kind, number)))
     }
 
-    pub fn keeps_times(&self) -> bool {
-        !matches!(self.kind, SignalKind::Count(_)) && (self.journal.is_some() || self.roster.is_some())
-    }
-
-    /// With the times of states, if they are kept for the journal alone.
-    pub fn estimate_for_journal(&self, samples: usize) -> usize {
-        let times = self.tables.get(TIMES).filter(|_| self.keeps_times() && self.roster.is_none());
-        self.journal.estimate(samples) + times.map_or(0, |times| times.estimate(samples / self.tables.len()))
-    }
-
     /// When the actor's state was set, if that is known.
-    pub fn time_of(&self, actor: &[u8], id: Id) -> Option<i64> {
-        self.tables.get(TIMES)?.get(actor, id).map(|time| time as i64)
+    pub fn time_of(&self, actor: &[u8], id: Id) -> Option<StateTime> {
+        self.tables.get(TIMES)?.get(actor, id).map(StateTime::decode)
+    }
+
+    /// The time of the event that set the state. After a clock repair it may be later than `now`, and is then ignored.
+    pub fn set_at(&self, actor: &[u8], id: Id, now: i64) -> Option<i64> {
+        self.time_of(actor, id).map(|time| time.at).filter(|at| *at <= now)
+    }
+
+    /// The time of the actor's latest event on the item.
+    pub fn latest_event(&self, actor: &[u8], id: Id, now: i64, clock: &Clock) -> Option<i64> {
+        self.latest.get(actor, id, clock).max(self.set_at(actor, id, now))
     }
 
     /// The caller must hold the item.
@@ -44,17 +45,19 @@ impl Signal {
         id: Id,
         old: State,
         new: State,
-        time: Option<i64>,
+        time: Option<StateTime>,
         items: &mut Items,
     ) {
-        if self.keeps_times() {
-            let (old_time, time) = (old.value.and_then(|_| self.time_of(actor, id)), new.value.and(time));
-            if let Some(roster) = &mut self.roster {
-                let key = |state: State, time| state.value.map_or(UNLISTED, |_| key_of_time(time));
-                roster.shift(id, &ActorKey::id_of(actor), key(old, old_time), key(new, time));
-            }
-            self.put_or_remove(TIMES, actor, id, time.map(|time| time as u64), items);
+        let time = new.value.and(time);
+        if self.roster.is_some() {
+            let old_time = self.time_of(actor, id);
+            let key = |state: State, time: Option<StateTime>| {
+                state.value.map_or(UNLISTED, |_| key_of_time(time.map(|time| time.at)))
+            };
+            let (name, old, new) = (ActorKey::id_of(actor), key(old, old_time), key(new, time));
+            self.roster.iter_mut().for_each(|roster| roster.shift(id, &name, old, new));
         }
+        self.put_or_remove(TIMES, actor, id, time.map(StateTime::encode), items);
         self.put_or_remove(STATES, actor, id, new.encode(), items);
         self.retally(id, old.value, new.value, items);
     }
@@ -141,7 +144,9 @@ impl Signal {
             let standing = pairs
                 .filter(|(id, number)| State::decode(self.kind, *number).value.is_some() && !items.is_deleted(*id));
             states.extend(
-                standing.map(|(id, _)| (id, key_of_time(self.time_of(actor, id)), ActorKey::id_of(actor).to_vec())),
+                standing.map(|(id, _)| {
+                    (id, key_of_time(self.set_at(actor, id, i64::MAX)), ActorKey::id_of(actor).to_vec())
+                }),
             );
         }
         roster.audit(states);
@@ -158,7 +163,7 @@ fn scan(
     let states = tables.get(STATES).filter(|_| !matches!(kind, SignalKind::Count(_)))?;
     states.scan(cursor, |actor, id, number| {
         if let Some(value) = State::decode(kind, number).value.filter(|_| !items.is_deleted(id)) {
-            let time = tables.get(TIMES).and_then(|times| times.get(actor, id)).map(|time| time as i64);
+            let time = tables.get(TIMES).and_then(|times| times.get(actor, id)).map(time_in);
             each(&ActorKey::id_of(actor), id, value, time);
         }
     })

@@ -1,10 +1,12 @@
 //! A signal as rows of a snapshot.
 
 use super::cooldown::Cooldown;
-use super::{ActorKey, First, Record, STATES, Signal, State, TIMES, TokenDigest};
+use super::tokens::TokenDigest;
+use super::{ActorKey, Added, First, FirstAttempt, STATES, Signal, State, StateTime, TIMES};
 use crate::board::clock::Clock;
 use crate::board::definition::{Dedup, LATEST_MS, SignalKind, Timing};
 use crate::board::items::{Items, is_storable};
+use crate::board::records::Record;
 use crate::board::rows::{Row, Section, Topic, ensure};
 use crate::collections::{Id, PairCursor, PairTable};
 
@@ -19,7 +21,7 @@ impl Signal {
             let (section, has_times) = (Section { number, ..section(Topic::Pair) }, self.holds_times(number));
             for (actor, pairs) in table.iter() {
                 for (id, number) in pairs.filter(|(_, number)| self.is_live(*number, clock)) {
-                    let (numbers, len) = if has_times { ([number as i64, 0], 1) } else { self.spell_out(number) };
+                    let (numbers, len) = if has_times { spell_out_time(number) } else { self.spell_out(number) };
                     emit(Row { section, key: actor, item: Some(id), numbers: &numbers[..len] });
                 }
             }
@@ -29,18 +31,24 @@ impl Signal {
                 emit(Row { section: section(Topic::Imported), key: &[], item: Some(id), numbers: &[count] });
             }
         }
-        for (key, Record { stamp, count }) in self.limit_counters.live(clock) {
-            emit(Row { section: section(Topic::LimitCounter), key, item: None, numbers: &[stamp, count as i64] });
+        for (key, Record { stamp, number }) in self.limit_counters.live(clock) {
+            emit(Row { section: section(Topic::LimitCounter), key, item: None, numbers: &[stamp, number as i64] });
         }
-        for (key, Record { stamp, .. }) in self.tokens.live(clock) {
-            emit(Row { section: section(Topic::Token), key, item: None, numbers: &[stamp] });
+        for (key, record) in self.tokens.live(clock) {
+            let FirstAttempt { stamp, value } = record.into();
+            let numbers = &[stamp, value.unwrap_or(0)][..1 + usize::from(value.is_some())];
+            emit(Row { section: section(Topic::Token), key, item: None, numbers });
         }
+        for (key, id, time) in self.latest.iter(clock) {
+            emit(Row { section: section(Topic::LatestEvent), key, item: Some(id), numbers: &[time] });
+        }
+        self.wipes.save(signal, emit);
         self.approximate.iter().for_each(|marks| marks.save(signal, emit));
         self.journal.iter().for_each(|journal| journal.save(signal, clock.stored_time(), emit));
     }
 
     fn holds_times(&self, table: i64) -> bool {
-        table == TIMES && self.keeps_times()
+        table == TIMES && !matches!(self.kind, SignalKind::Count(_))
     }
 
     /// The numbers of a pair's row, and how many they are.
@@ -64,11 +72,23 @@ impl Signal {
             }
             (Topic::LimitCounter, None, &[stamp, count @ 1..=i64::MAX]) => {
                 ensure(self.limit.is_some() && is_storable(count) && is_stamp(stamp) && ActorKey::is_valid(row.key))?;
-                self.limit_counters.set(row.key, Record { stamp, count: count as u64 }, clock);
+                self.limit_counters.set(row.key, Record { stamp, number: count as u64 }, clock);
             }
-            (Topic::Token, None, &[stamp]) => {
+            (Topic::Token, None, &[stamp, ref value @ ..]) => {
                 ensure(is_stamp(stamp) && row.key.len() == size_of::<TokenDigest>())?;
-                self.tokens.set(row.key, Record { stamp, count: 0 }, clock);
+                ensure(value.len() <= 1 && value.iter().all(|value| value.unsigned_abs() <= LARGEST_RATING))?;
+                self.add_token(row.key, FirstAttempt { stamp, value: value.first().copied() }, clock);
+            }
+            (Topic::LatestEvent, Some(id), &[time]) if !matches!(self.kind, SignalKind::Count(_)) => {
+                ensure((0..=clock.stored_time()).contains(&time) && ActorKey::is_valid(row.key))?;
+                self.latest.raise(row.key, id, time, clock, items);
+            }
+            (Topic::Era, None, &[era, latest, latest_wiped]) => self.wipes.restore_era(era, latest, latest_wiped)?,
+            (Topic::Wipe | Topic::ValueWipe, ..) => self.wipes.restore(row, items)?,
+            // In format 2 the journal kept the era, and began one with each wipe.
+            (Topic::Journal, None, &[era, latest]) => {
+                self.wipes.restore_era(era.checked_add(era & 1)?, latest, latest)?;
+                self.journal.as_mut()?.restore(Row { numbers: &[latest], ..row }, clock.stored_time(), items)?;
             }
             (Topic::Fingerprints, None, &[bucket]) => {
                 ensure(self.may_have_table(row.section.number, clock))?;
@@ -100,8 +120,19 @@ impl Signal {
     pub fn restore_pair(&mut self, row: Row<'_>, id: Id, clock: &Clock, items: &mut Items) -> Option<u64> {
         ensure(ActorKey::is_valid(row.key))?;
         if self.holds_times(row.section.number) {
-            let &[time @ 0..=LATEST_MS] = row.numbers else { return None };
-            return State::decode(self.kind, self.tables.get(STATES)?.get(row.key, id)?).value.map(|_| time as u64);
+            let state = State::decode(self.kind, self.tables.get(STATES)?.get(row.key, id)?);
+            let (at, added) = match *row.numbers {
+                [at] => (at, Added::Perhaps),
+                [at, IMPORTED] => (at, Added::Never),
+                [at, era] if era % 2 == 0 => (at, Added::InEra(era.try_into().ok()?)),
+                _ => return None,
+            };
+            ensure(state.value.is_some() && (0..=LATEST_MS).contains(&at))?;
+            if let (Added::Perhaps, SignalKind::Toggle(_), Some(at)) = (added, self.kind, state.added_at(at)) {
+                // Format 2 stored no latest time without a journal, and a wipe must reach this one.
+                self.wipes.admit(at);
+            }
+            return Some(StateTime { at, added }.encode());
         }
         let state = match (self.kind, row.numbers) {
             (SignalKind::Count(Dedup::Period(_) | Dedup::Forever), []) => return Some(0),
@@ -122,5 +153,15 @@ impl Signal {
         };
         self.retally(id, None, state.value, items);
         state.encode()
+    }
+}
+
+/// The numbers of the row of a state's time, and how many they are.
+fn spell_out_time(number: u64) -> ([i64; 2], usize) {
+    let StateTime { at, added } = StateTime::decode(number);
+    match added {
+        Added::InEra(era) => ([at, era.into()], 2),
+        Added::Never => ([at, IMPORTED], 2),
+        Added::Perhaps => ([at, 0], 1),
     }
 }

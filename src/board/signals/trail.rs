@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::journal::{Entries, Entry};
 use super::marks::Marks;
-use super::state::{State, key_of_time};
+use super::state::{State, key_of_time, time_in};
 use crate::board::items::{Items, Key, UNLISTED};
 use crate::collections::{GROUP, Id, Ids, Pairs};
 
@@ -91,7 +91,7 @@ impl Trail<'_> {
                 times
                     .iter()
                     .flat_map(|times| times.iter())
-                    .for_each(|(id, time)| push(id, key_of_time(Some(time as i64))));
+                    .for_each(|(id, time)| push(id, key_of_time(Some(time_in(time)))));
                 let states = marks.pairs.into_iter().flat_map(Pairs::iter);
                 let standing = states.filter(|(id, number)| {
                     State::decode(marks.kind, *number).value.is_some() && !items.is_deleted(*id)
@@ -122,7 +122,7 @@ impl Trail<'_> {
         match self {
             Self::States { marks, times } => {
                 for slot in ids.slots().filter(|slot| marks.state(ids.id(*slot)).value.is_some()) {
-                    keys[slot] = key_of_time(times.and_then(|times| times.get(ids.id(slot))).map(|time| time as i64));
+                    keys[slot] = key_of_time(times.and_then(|times| times.get(ids.id(slot))).map(time_in));
                 }
             }
             Self::Events(events) if ids.mask != 0 => events.gather(ids, &mut keys),

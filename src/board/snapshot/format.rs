@@ -1,6 +1,6 @@
 //! What reading and writing must agree on.
 
-pub const VERSION: u64 = 2;
+pub const VERSION: u64 = 3;
 
 /// Each version only adds to the one before.
 pub fn check_version(version: u64) -> Result<(), Unreadable> {

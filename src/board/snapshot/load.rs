@@ -80,15 +80,28 @@ impl Loader {
         {
             board.volume = board.volume.saturating_add(sum.checked_abs().unwrap_or(0));
         }
-        let Board { definition, clock, items, catalog, signals, blocked, windows, drain, .. } = board;
+        if let (Topic::Origin, None, &[is_defined @ 0..=1]) = (row.section.topic, row.item, row.numbers) {
+            (board.is_from_former_release, board.is_defined) = (false, is_defined == 1);
+            return Some(());
+        }
+        let Board { definition, clock, items, catalog, deleted_versions, signals, blocked, windows, drain, .. } = board;
         match row.section.topic {
             Topic::Visibility | Topic::Data | Topic::Tag | Topic::Feed => catalog.restore(row, items),
+            Topic::DeletedVersion => deleted_versions.restore(row, clock),
+            Topic::FirstStep => {
+                let (None, &[step]) = (row.item, row.numbers) else { return None };
+                ensure(row.section.signal < signals.len())?;
+                windows.get_mut(row.section.window)?.set_first_step(row.section.signal, step)
+            }
             Topic::Blocked => blocked.restore(row),
             Topic::Imported
             | Topic::LimitCounter
             | Topic::Token
             | Topic::Journal
+            | Topic::LatestEvent
+            | Topic::Era
             | Topic::Wipe
+            | Topic::ValueWipe
             | Topic::JournalEntry
             | Topic::Fingerprints => {
                 ensure(row.section.window < windows.len())?;
@@ -108,7 +121,7 @@ impl Loader {
                 )
             }
             Topic::BatchRow | Topic::WaitingRow => drain.as_mut()?.restore(row),
-            Topic::Definition | Topic::Zone | Topic::Time | Topic::Item | Topic::Pair => None,
+            Topic::Definition | Topic::Zone | Topic::Time | Topic::Origin | Topic::Item | Topic::Pair => None,
         }
     }
 
@@ -119,7 +132,8 @@ impl Loader {
             (Topic::Time, &[now @ 0..=LATEST_MS, late_bound, last_batch @ 0..=LATEST_MS]) => {
                 let board = self.board.insert(Board::new(self.definition.take()?, self.zone.take()?, now));
                 board.clock.restore_late_bound(late_bound)?;
-                board.last_batch = last_batch;
+                // Any board of format 3's rules says so in its next row.
+                (board.last_batch, board.is_from_former_release) = (last_batch, true);
             }
             _ => return None,
         }
@@ -139,6 +153,9 @@ impl Loader {
         self.end_section()?;
         let mut board = self.board?;
         ensure(board.items.finish_restoring() && board.check_queued_rows(&board.definition).is_ok())?;
+        if board.is_from_former_release {
+            board.see_whole_baselines();
+        }
         board.unlink_expired();
         board.expire(&mut Budget::unlimited());
         // A replica that this server goes on to serve may hold less of the zone than the snapshot did.

@@ -45,6 +45,9 @@ pub fn head_rows(board: &Board, emit: &mut impl FnMut(Row<'_>)) {
     emit(Row { section: Section::of(Topic::Definition), key: definition.as_bytes(), item: None, numbers: &[] });
     let numbers = &[board.clock.stored_time(), board.clock.late_bound(), board.last_batch];
     emit(Row { section: Section::of(Topic::Time), key: &[], item: None, numbers });
+    if !board.is_from_former_release {
+        emit(Row { section: Section::of(Topic::Origin), key: &[], item: None, numbers: &[board.is_defined.into()] });
+    }
 }
 
 /// Only what a reply could ever depend on, however far expiry has got.
@@ -55,9 +58,14 @@ pub fn body_rows(board: &Board, mut emit: impl FnMut(Row<'_>)) {
         }
     };
     board.catalog.save(emit);
+    board.deleted_versions.save(&board.clock, emit);
     board.blocked.save(emit);
     board.signals.iter().enumerate().for_each(|(at, signal)| signal.save(at, &board.clock, emit));
     for (window, sums) in board.windows.iter().enumerate() {
+        for (signal, step) in sums.first_steps() {
+            let section = Section { window, signal, ..Section::of(Topic::FirstStep) };
+            emit(Row { section, key: &[], item: None, numbers: &[step] });
+        }
         sums.save(&board.clock, &mut |Cell { signal, number, id, numbers }| {
             emit(Row {
                 section: Section { topic: Topic::Cell, window, signal, number },

@@ -1,6 +1,6 @@
 //! Sums for each hour, day, week, month or year.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::jobs::{Cell, Expire, History, Increment, Read, Record, Reshape, Store, rearrange, save_column};
 use crate::board::clock::Clock;
@@ -55,6 +55,11 @@ impl Read for Calendar {
         current - i64::from(self.keep)..=current
     }
 
+    fn held_times(&self, now: i64, clock: &Clock) -> Range<i64> {
+        let (oldest, current) = self.periods(now, clock).into_inner();
+        clock.calendar().start(self.period, oldest)..clock.calendar().start(self.period, current + 1)
+    }
+
     fn sums(&self, period: i64, signal: usize) -> Option<&Column> {
         self.lanes[signal].get(period).map(|column| &**column)
     }
@@ -89,6 +94,12 @@ impl Reshape for Calendar {
         if let WindowKind::Calendar { keep, .. } = kind {
             self.keep = keep;
         }
+    }
+
+    fn rewind(&mut self, time: i64, clock: &Clock, lazy_free: &mut LazyFree) -> Range<i64> {
+        let current = *self.periods(time, clock).end();
+        self.lanes.iter_mut().for_each(|lane| lane.remove_after(current, |column| column.discard(lazy_free)));
+        self.held_times(clock.stored_time(), clock).start..self.held_times(time, clock).end
     }
 
     fn clear(&mut self, period: i64, wiped: &[bool], lazy_free: &mut LazyFree) {

@@ -3,6 +3,8 @@
 //! Rather than shrink old events, this weighs each by 2^(time / half-life). All items then fade
 //! alike, so their order stands still and nothing is ever rescaled.
 
+use std::ops::Range;
+
 use super::jobs::{Cell, Changed, Expire, Increment, Read, Record, Reshape, Store, rearrange};
 use crate::board::clock::{Clock, NEVER, SweepTimer};
 use crate::board::items::{Held, Holder, Items, LazyFree};
@@ -98,6 +100,9 @@ impl Decay {
 
 impl Record for Decay {
     fn add(&mut self, Increment { signal, id, delta, decimals, at, .. }: Increment, clock: &Clock, items: &mut Items) {
+        if at > clock.stored_time() {
+            return;
+        }
         // Whether or not a sweep has got to it, or servers would add to different remainders.
         if self.has_faded(id, clock.stored_time()) {
             self.remove_item(id, items);
@@ -167,6 +172,13 @@ impl Expire for Decay {
 impl Reshape for Decay {
     fn rearrange(&mut self, sources: &[Option<usize>], lazy_free: &mut LazyFree) {
         rearrange(&mut self.lanes, sources, |lane| lazy_free.push(Held(lane)));
+    }
+
+    /// A sum does not show which of its events are later than `time`, so all of it goes.
+    fn rewind(&mut self, _: i64, _: &Clock, lazy_free: &mut LazyFree) -> Range<i64> {
+        self.rearrange(&vec![None; self.lanes.len()], lazy_free);
+        self.sweep_timer = SweepTimer::default();
+        0..0
     }
 }
 

@@ -1,12 +1,14 @@
 //! What a kind of window must do, job by job. The defaults suit one that time leaves alone.
 
 use std::any::Any;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use crate::board::clock::{Clock, NEVER};
 use crate::board::definition::{Decimals, WindowKind};
 use crate::board::items::{Holder, Items, LazyFree};
 use crate::collections::{Budget, Column, Defrag, Footprint, Id, Ids};
+
+pub const ALL_TIME: Range<i64> = 0..i64::MAX;
 
 /// It can be downcast, since a decay window has no whole sums and is read in its own way.
 pub trait Window: Record + Read + Expire + Reshape + Store + Holder + Footprint + Any + Send {}
@@ -34,6 +36,7 @@ pub struct Increment {
 }
 
 pub trait Record {
+    /// Does nothing unless the window holds the increment's time.
     fn add(&mut self, increment: Increment, clock: &Clock, items: &mut Items);
 
     /// Starts fetching what an event that happens now would add to.
@@ -55,6 +58,11 @@ pub trait Read {
         0..=0
     }
 
+    /// The event times that it has a period or a step for, were the board's time `now`.
+    fn held_times(&self, _now: i64, _clock: &Clock) -> Range<i64> {
+        ALL_TIME
+    }
+
     fn sums(&self, _period: i64, _signal: usize) -> Option<&Column> {
         None
     }
@@ -62,6 +70,11 @@ pub trait Read {
     /// Over the length and the baseline together.
     fn sums_with_baseline(&self, _signal: usize) -> Option<&Column> {
         None
+    }
+
+    /// The milliseconds of a rising window's baseline that it has been there to see, as of the last `catch_up`.
+    fn seen_ms(&self) -> i64 {
+        0
     }
 
     fn history(&self, _clock: &Clock) -> Option<History<'_>> {
@@ -108,6 +121,11 @@ pub trait Reshape {
     /// Takes on settings that may change without loss.
     fn adopt(&mut self, _kind: WindowKind) {}
 
+    /// Before the clock is set back to `time`: drops what begins later. Returns the event times that it has not lost.
+    fn rewind(&mut self, _time: i64, _: &Clock, _: &mut LazyFree) -> Range<i64> {
+        ALL_TIME
+    }
+
     /// `wiped` says, for each signal, whether to.
     fn clear(&mut self, _period: i64, wiped: &[bool], lazy_free: &mut LazyFree) {
         let kept = wiped.iter().enumerate().map(|(signal, is_wiped)| (!is_wiped).then_some(signal));
@@ -136,6 +154,16 @@ pub trait Store {
 
     /// `None` if the cell is not one that `save` could have made.
     fn restore(&mut self, cell: Cell<'_>, clock: &Clock, items: &mut Items) -> Option<()>;
+
+    /// In a rising window, the oldest step that each signal has gone into since it was made or cleared.
+    fn first_steps(&self) -> Vec<(usize, i64)> {
+        Vec::new()
+    }
+
+    /// `None` unless it is a rising window.
+    fn set_first_step(&mut self, _signal: usize, _step: i64) -> Option<()> {
+        None
+    }
 
     /// Panics unless what it has worked out from its cells agrees with them.
     fn audit(&self) {}

@@ -3,11 +3,12 @@
 mod calendar;
 mod decay;
 mod jobs;
+mod running;
 mod steps;
 mod total;
 
 pub use decay::{Decay, Scaled};
-pub use jobs::{Cell, Changed, Increment, Window};
+pub use jobs::{ALL_TIME, Cell, Changed, Increment, Window};
 
 use super::definition::WindowKind;
 use super::items::LazyFree;

@@ -1,64 +1,28 @@
 //! Sums by step, with running sums over the last so many steps: one span for a sliding window, two for a rising one.
-//!
-//! A step's end takes its cells out of the running sums a group of items at a time, behind a frontier.
-//! Events go on arriving meanwhile, and enter a running sum only if they are ahead of its frontier.
 
 use std::mem;
+use std::ops::Range;
 
 use super::jobs::{Cell, Changed, Expire, History, Increment, Read, Record, Reshape, Store, rearrange, save_column};
+use super::running::Running;
 use crate::board::clock::{Clock, NEVER};
 use crate::board::items::{HeldColumn, Holder, Items, LazyFree};
 use crate::board::rows::ensure;
-use crate::collections::{Budget, Column, Id, Ids, Timeline, footprint};
+use crate::collections::{Budget, Column, Id, Timeline, footprint};
 
 /// A running sum of more cells is dropped whole once all its steps have ended, though lists must then scan again.
 const MANY_CELLS: usize = 4_096;
 
-#[derive(Default)]
-struct Running {
-    /// The steps' cells hold its items.
-    sums: Column,
-    /// The first step, and group of items in it, that is still in the sums.
-    frontier: (i64, u32),
-}
-
-impl Running {
-    fn covers(&self, step: i64, id: Id) -> bool {
-        (step, Ids::one(id).group) >= self.frontier
-    }
-
-    /// Takes out the steps before `first`, and says whether it got there.
-    fn start_at(
-        &mut self,
-        first: i64,
-        steps: &Timeline<HeldColumn>,
-        budget: &mut Budget,
-        report: &mut dyn FnMut(Changed),
-    ) -> bool {
-        for (step, column) in steps.since(self.frontier.0).take_while(|(step, _)| *step < first) {
-            self.frontier = self.frontier.max((step, 0));
-            while let Some(group) = column.cells().next_group(self.frontier.1) {
-                if !budget.take() {
-                    return false;
-                }
-                budget.spend(1);
-                report(Changed::Some(self.sums.subtract(column, group)));
-                self.frontier.1 = group + 1;
-            }
-            self.frontier = (step + 1, 0);
-        }
-        true
-    }
-}
-
 struct Lane<const SPANS: usize> {
     steps: Timeline<HeldColumn>,
     running: [Running; SPANS],
+    /// In a rising window, the oldest step that anything has gone into.
+    first_step: Option<i64>,
 }
 
 impl<const SPANS: usize> Default for Lane<SPANS> {
     fn default() -> Self {
-        Self { steps: Timeline::default(), running: std::array::from_fn(|_| Running::default()) }
+        Self { steps: Timeline::default(), running: std::array::from_fn(|_| Running::default()), first_step: None }
     }
 }
 
@@ -79,41 +43,55 @@ pub struct Steps<const SPANS: usize> {
     /// In steps, ascending.
     spans: [i64; SPANS],
     lanes: Box<[Lane<SPANS>]>,
+    /// The steps of the baseline that scores go by. It changes only together with a report to the lists.
+    seen_steps: i64,
 }
 
 footprint!(for [const SPANS: usize] Steps<SPANS>: lanes);
 footprint!(for [const SPANS: usize] Lane<SPANS>: steps, running);
-footprint!(Running: sums);
 
 impl<const SPANS: usize> Steps<SPANS> {
+    const IS_RISING: bool = SPANS == 2;
+
     pub fn new(step_ms: i64, spans_ms: [i64; SPANS]) -> Self {
-        Self { step_ms, spans: spans_ms.map(|span_ms| span_ms / step_ms), lanes: Box::default() }
+        Self { step_ms, spans: spans_ms.map(|span_ms| span_ms / step_ms), lanes: Box::default(), seen_steps: 0 }
     }
 
     /// The first step of each span.
-    fn first_steps(&self, now: i64) -> [i64; SPANS] {
+    fn span_starts(&self, now: i64) -> [i64; SPANS] {
         self.spans.map(|span| now / self.step_ms - span + 1)
     }
 
     fn first_kept(&self, now: i64) -> i64 {
-        self.first_steps(now)[SPANS - 1]
+        self.span_starts(now)[SPANS - 1]
     }
 
     fn kept_step(&self, at: i64, now: i64) -> Option<i64> {
-        Some(at / self.step_ms).filter(|step| at == now || *step >= self.first_kept(now))
+        Some(at / self.step_ms).filter(|step| at == now || (self.first_kept(now)..=now / self.step_ms).contains(step))
+    }
+
+    /// How many of the baseline's steps the window has been there to see.
+    fn count_seen_steps(&self, now: i64) -> i64 {
+        let first_recent = self.span_starts(now)[0];
+        let first_step = self.lanes.iter().filter_map(|lane| lane.first_step).fold(first_recent, i64::min);
+        first_recent - first_step.max(self.first_kept(now))
     }
 }
 
 impl<const SPANS: usize> Record for Steps<SPANS> {
     fn add(&mut self, Increment { signal, id, delta, at, .. }: Increment, clock: &Clock, items: &mut Items) {
         if let Some(step) = self.kept_step(at, clock.stored_time()) {
-            self.lanes[signal].steps.get_or_insert_with(step, HeldColumn::default).add(id, delta, items);
-            self.lanes[signal].add_to_running(step, id, delta);
+            let lane = &mut self.lanes[signal];
+            lane.steps.get_or_insert_with(step, HeldColumn::default).add(id, delta, items);
+            lane.add_to_running(step, id, delta);
+            if Self::IS_RISING {
+                lane.first_step = Some(lane.first_step.map_or(step, |first| first.min(step)));
+            }
         }
     }
 
     fn prefetch(&self, signal: usize, id: Id) {
-        let Lane { steps, running } = &self.lanes[signal];
+        let Lane { steps, running, .. } = &self.lanes[signal];
         steps.newest().inspect(|(_, column)| column.cells().prefetch(id));
         running.iter().for_each(|running| running.sums.cells().prefetch(id));
     }
@@ -123,7 +101,7 @@ impl<const SPANS: usize> Record for Steps<SPANS> {
     }
 
     fn remove_item(&mut self, id: Id, items: &mut Items) -> usize {
-        for Lane { steps, running } in &mut self.lanes {
+        for Lane { steps, running, .. } in &mut self.lanes {
             running.iter_mut().for_each(|running| _ = running.sums.remove(id));
             steps.iter_mut().for_each(|(_, column)| column.remove(id, items));
         }
@@ -132,6 +110,14 @@ impl<const SPANS: usize> Record for Steps<SPANS> {
 }
 
 impl<const SPANS: usize> Read for Steps<SPANS> {
+    fn held_times(&self, now: i64, _: &Clock) -> Range<i64> {
+        self.first_kept(now) * self.step_ms..(now / self.step_ms + 1) * self.step_ms
+    }
+
+    fn seen_ms(&self) -> i64 {
+        self.seen_steps * self.step_ms
+    }
+
     fn sums(&self, _: i64, signal: usize) -> Option<&Column> {
         Some(&self.lanes[signal].running[0].sums)
     }
@@ -141,7 +127,7 @@ impl<const SPANS: usize> Read for Steps<SPANS> {
     }
 
     fn history(&self, clock: &Clock) -> Option<History<'_>> {
-        ensure(SPANS == 1)?;
+        ensure(!Self::IS_RISING)?;
         let steps = self.first_kept(clock.read_time())..=clock.read_time() / self.step_ms;
         Some(
             steps
@@ -165,9 +151,15 @@ impl<const SPANS: usize> Expire for Steps<SPANS> {
         budget: &mut Budget,
         report: &mut dyn FnMut(Changed),
     ) -> bool {
-        let first_steps = self.first_steps(clock.read_time());
-        self.lanes.iter_mut().all(|Lane { steps, running }| {
-            running.iter_mut().zip(first_steps).all(|(running, first)| match steps.newest() {
+        if Self::IS_RISING {
+            let seen_steps = self.count_seen_steps(clock.read_time());
+            if mem::replace(&mut self.seen_steps, seen_steps) != seen_steps {
+                report(Changed::All);
+            }
+        }
+        let span_starts = self.span_starts(clock.read_time());
+        self.lanes.iter_mut().all(|Lane { steps, running, .. }| {
+            running.iter_mut().zip(span_starts).all(|(running, first)| match steps.newest() {
                 Some((newest, _)) if newest < first && running.sums.cells().len() > MANY_CELLS => {
                     lazy_free.push(mem::take(&mut running.sums).into_cells());
                     running.frontier = (newest + 1, 0);
@@ -190,10 +182,22 @@ impl<const SPANS: usize> Expire for Steps<SPANS> {
 
 impl<const SPANS: usize> Reshape for Steps<SPANS> {
     fn rearrange(&mut self, sources: &[Option<usize>], lazy_free: &mut LazyFree) {
-        rearrange(&mut self.lanes, sources, |Lane { steps, running }| {
+        rearrange(&mut self.lanes, sources, |Lane { steps, running, .. }| {
             steps.into_values().for_each(|column| column.discard(lazy_free));
             running.into_iter().for_each(|running| lazy_free.push(running.sums.into_cells()));
         });
+    }
+
+    fn rewind(&mut self, time: i64, clock: &Clock, lazy_free: &mut LazyFree) -> Range<i64> {
+        let (oldest, current) = (self.first_kept(clock.stored_time()), time / self.step_ms);
+        let span_starts = self.span_starts(time);
+        for Lane { steps, running, first_step } in &mut self.lanes {
+            steps.remove_before(oldest, |column| column.discard(lazy_free));
+            steps.remove_after(current, |column| column.discard(lazy_free));
+            running.iter_mut().zip(span_starts).for_each(|(running, first)| running.start_over(first, lazy_free));
+            *first_step = first_step.map(|first| first.max(oldest)).filter(|first| *first <= current);
+        }
+        oldest * self.step_ms..(current + 1) * self.step_ms
     }
 }
 
@@ -211,13 +215,21 @@ impl<const SPANS: usize> Store for Steps<SPANS> {
         clock: &Clock,
         items: &mut Items,
     ) -> Option<()> {
-        let first_steps = self.first_steps(clock.stored_time());
-        ensure((first_steps[SPANS - 1].max(0)..=clock.stored_time() / self.step_ms).contains(&number))?;
+        let span_starts = self.span_starts(clock.stored_time());
+        ensure((span_starts[SPANS - 1].max(0)..=clock.stored_time() / self.step_ms).contains(&number))?;
         let lane = &mut self.lanes[signal];
-        lane.running.iter_mut().zip(first_steps).for_each(|(running, first)| running.frontier = (first, 0));
+        lane.running.iter_mut().zip(span_starts).for_each(|(running, first)| running.frontier = (first, 0));
         let sum = lane.steps.get_or_insert_with(number, HeldColumn::default).restore(id, numbers, items)?;
         lane.add_to_running(number, id, sum);
         Some(())
+    }
+
+    fn first_steps(&self) -> Vec<(usize, i64)> {
+        self.lanes.iter().enumerate().filter_map(|(signal, lane)| Some((signal, lane.first_step?))).collect()
+    }
+
+    fn set_first_step(&mut self, signal: usize, step: i64) -> Option<()> {
+        Self::IS_RISING.then(|| self.lanes[signal].first_step = Some(step))
     }
 
     fn audit(&self) {

@@ -10,6 +10,8 @@ pub use json::Json;
 pub use size::Size;
 pub use value::{Builder, Value};
 
+use std::fmt::Write;
+
 use crate::board::{Amount, MILLIONTHS};
 use crate::refusal::Refusal;
 
@@ -104,6 +106,15 @@ pub fn format_double<T>(number: f64, take: impl FnOnce(&[u8]) -> T) -> T {
         end += 1;
     }
     take(&text[start..end])
+}
+
+/// Whether JSON can't carry the id.
+pub fn is_binary(id: &[u8]) -> bool {
+    str::from_utf8(id).is_err()
+}
+
+pub fn hex(id: &[u8]) -> String {
+    id.iter().fold(String::new(), |mut hex, byte| write!(hex, "{byte:02x}").map(|()| hex).unwrap_or_default())
 }
 
 /// For when only a command's effects matter.

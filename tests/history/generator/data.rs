@@ -36,6 +36,7 @@ pub fn data(rng: &mut Rng, scene: &Scene) -> String {
 fn value(rng: &mut Rng, kind: FieldType, now: i64) -> String {
     let choices: &[&str] = match kind {
         _ if rng.one_in(12) => &["null"],
+        FieldType::Number if rng.one_in(40) => &["9007199254740993", "-9007199254740995", "9007199254740994"],
         FieldType::Number => &["0", "-0.0", "1", "1.0", "2", "1.50", "-2.5", "1e1"],
         FieldType::Text => &[r#""ann""#, r#""ann""#, r#""\u0061nn""#, r#""bob""#, r#""red""#, r#""""#, "\"caf\u{e9}\""],
         FieldType::Boolean => &["true", "false", "1", "0"],

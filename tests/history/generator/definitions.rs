@@ -8,7 +8,9 @@ use jiff::civil::Weekday;
 use super::data::FIELDS;
 use super::lists::vocabulary;
 use super::{Dice, History, Scene, Shape};
-use crate::history::definition::{Dedup, Definition, Kind, Limit, Name, Period, Prior, Signal, Span, Tiers, Window};
+use crate::history::definition::{
+    Dedup, Definition, Kind, Limit, Name, Period, Prior, Shard, Signal, Span, Tiers, Window,
+};
 use crate::history::{DAY, HOUR, MINUTE, Request, SECOND};
 
 /// Among them: clocks that change at midnight (Havana, Santiago), by half an hour (Lord Howe) and by
@@ -51,6 +53,7 @@ pub fn random_definition(rng: &mut Rng) -> Definition {
         signals: BTreeMap::new(),
         windows: BTreeMap::new(),
         default_window: "",
+        shard: None,
         fields: if rng.one_in(4) {
             BTreeMap::new()
         } else {
@@ -77,7 +80,9 @@ impl History {
             definition.signals.insert("like", Signal { actors: true, ..Signal::plain(Kind::Toggle { first: false }) });
             (definition.journal, definition.drain) = (Some(14 * DAY), false);
         }
-        if self.shape != Shape::Small {
+        if self.shape == Shape::Small {
+            definition.shard = self.rng.maybe(12, shard);
+        } else {
             definition.signals.insert("trade", Signal::plain(Kind::Count(Dedup::None)));
             drop_dangling_names(&mut self.rng, &mut definition);
         }
@@ -92,6 +97,13 @@ impl History {
             for _ in 0..self.rng.u8(..4) {
                 change(&mut self.rng, &mut definition);
             }
+        }
+        if self.shape == Shape::Small && self.rng.one_in(12) {
+            definition.shard = self.rng.maybe(2, shard);
+        }
+        let is_defined = scene.model.board.as_ref().is_some_and(|board| board.is_defined);
+        if self.rng.one_in(if is_defined { 20 } else { 3 }) {
+            return Request::DefineIfLost(definition);
         }
         Request::Define { definition, force: self.rng.bool() }
     }
@@ -187,6 +199,11 @@ fn put_signal(rng: &mut Rng, definition: &mut Definition) {
     definition.signals.insert(name, signal);
 }
 
+fn shard(rng: &mut Rng) -> Shard {
+    let of = rng.u32(1..4);
+    Shard { index: rng.u32(..of), of }
+}
+
 fn journal(rng: &mut Rng) -> Option<i64> {
     (!rng.one_in(4)).then(|| rng.pick(DURATIONS) * rng.pick(&[1, 10, 100]))
 }
@@ -227,7 +244,7 @@ fn weight(rng: &mut Rng) -> f64 {
 }
 
 fn limit(rng: &mut Rng) -> Limit {
-    Limit { events: rng.pick(&[1, 2, 3, 10]), per: rng.pick(DURATIONS) }
+    Limit { events: rng.pick(&[1, 2, 3, 10]), per: rng.pick(DURATIONS), is_for_each_shard: !rng.one_in(4) }
 }
 
 fn put_window(rng: &mut Rng, definition: &mut Definition) {

@@ -29,7 +29,7 @@ const LINES: &[&str] = &[
     "MADD view 1 a u b",
     "MADD view -1 a u",
     "MADD view 10001 a u",
-    "MADD view 1 a u ID t",
+    "MADD view 1 a u ID t RETRY t",
     "SET a",
     "SET a TAGS 2 red",
     "SET a TAGS 1 EMPTY",

@@ -145,6 +145,7 @@ impl History {
                 Request::Define { definition, .. } => Request::DryRun(definition),
                 other => other,
             },
+            996..1000 => return self.plan_delayed_update(&scene),
             995 if small => return self.planned.push_back(Step::DeleteKey),
             _ => return,
         };

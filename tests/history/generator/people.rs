@@ -3,7 +3,7 @@
 use super::{Dice, History, Scene, Shape};
 use crate::history::Model;
 use crate::history::definition::{Definition, Name};
-use crate::history::request::{Form, List, Request, Top};
+use crate::history::request::{Event, Form, List, Request, Top};
 
 impl History {
     pub(super) fn deal_with_an_actor(&mut self, scene: &Scene) -> Request {
@@ -27,7 +27,7 @@ impl History {
         let items = self.ids.all_items().iter().filter(|_| !self.rng.one_in(5));
         let pairs = items.map(|item| (item.clone(), actor.clone())).collect();
         let (signal, at) = (self.rng.pick(&["like", "trade"]), self.at(scene));
-        Request::Madd { signal, pairs, at, import: false, backfill: false, outcomes: false }
+        Request::Madd { common: Event { signal, at, ..Event::default() }, pairs, outcomes: false }
     }
 
     pub(super) fn read_activity(&mut self, model: &Model) -> Request {
@@ -55,6 +55,6 @@ impl History {
         }
         let list = List { window: list.window, viewer: list.viewer, filter: list.filter, ..List::default() };
         let form = self.rng.pick(&[Form::Plain, Form::Plain, Form::Details, Form::Json]);
-        Request::Items(signal, Top { count, offset, list, form, ..Top::default() })
+        Request::Items(signal, Top { count, offset, list, form, invisible: self.rng.one_in(3), ..Top::default() })
     }
 }

@@ -3,6 +3,7 @@
 use super::data::data;
 use super::definitions::SIGNALS;
 use super::{Dice, History, Scene, Shape};
+use crate::history::Bytes;
 use crate::history::definition::{Dedup, Definition, Kind, Name, Signal};
 use crate::history::request::{Event, Form, Request, Set};
 
@@ -17,6 +18,8 @@ impl History {
             item: self.ids.item(&mut self.rng),
             actor: if self.rng.one_in(40) { Vec::new() } else { self.ids.actor(&mut self.rng) },
             import: self.rng.one_in(12),
+            retry: self.rng.bool(),
+            nomkboard: self.rng.one_in(8),
             form: self.rng.maybe(6, |rng| rng.pick(&[Form::Details, Form::Json])).unwrap_or_default(),
             ..Event::default()
         };
@@ -25,7 +28,7 @@ impl History {
         }
         if !event.import || self.rng.one_in(30) {
             event.at = self.at(scene);
-            event.token = self.rng.maybe(4, |rng| rng.pick(&["t1", "t2", "ID", ""]).into());
+            event.token = self.token();
         }
         if event.import && self.rng.one_in(3) {
             event.at = Some(self.long_ago(scene));
@@ -63,6 +66,10 @@ impl History {
         event
     }
 
+    fn token(&mut self) -> Option<Bytes> {
+        self.rng.maybe(4, |rng| rng.pick(&["t1", "t2", "ID", ""]).into())
+    }
+
     /// A recent event again: as it was, at another time, the other way, or of another signal.
     fn retry(&mut self, scene: &Scene) -> Event {
         let mut event = self.rng.pick(&self.sent[self.sent.len().saturating_sub(12)..]);
@@ -74,6 +81,8 @@ impl History {
             (event.undo, event.shorthand) = (!event.undo, false);
         } else if self.rng.one_in(6) {
             (event.backfill, event.value) = (true, event.value.map(|value| self.rng.pick(&[value, -value])));
+        } else if event.value.is_some() && self.rng.one_in(4) {
+            event.value = Some(self.rng.pick(&[1.0, 2.0]));
         } else if self.rng.one_in(4) {
             (event.signal, event.shorthand) = (self.signal(scene.definition), false);
         }
@@ -102,7 +111,14 @@ impl History {
         } else {
             self.at(scene).filter(|_| !import || self.rng.one_in(3))
         };
-        Request::Madd { signal, pairs, at, import, backfill, outcomes }
+        let token = self.token().filter(|_| !import || self.rng.one_in(10));
+        let (retry, nomkboard) = (self.rng.bool(), self.rng.one_in(8));
+        let common = Event { signal, at, token, retry, nomkboard, import, backfill, ..Event::default() };
+        let madd = Request::Madd { common, pairs, outcomes };
+        if matches!(&madd, Request::Madd { common, .. } if common.token.is_some()) && self.rng.bool() {
+            self.plan(madd.clone());
+        }
+        madd
     }
 
     pub(super) fn import(&mut self, scene: &Scene) -> Request {
@@ -139,9 +155,22 @@ impl History {
                 _ => set.until = Some(self.rng.bool().then(|| self.deadline(scene))),
             }
         }
+        set.nomkboard = self.rng.one_in(8);
         set.version = self.rng.maybe(4, |rng| rng.i64(0..8));
         set.feed = set.version.and(self.rng.maybe(2, |rng| rng.pick(&["stock", "price-2"])));
         set
+    }
+
+    /// An update that arrives after its item's deletion.
+    pub(super) fn plan_delayed_update(&mut self, scene: &Scene) {
+        let set = Set { version: Some(self.rng.i64(5..9)), ..self.set(scene) };
+        self.plan(Request::Set(set.clone()));
+        self.plan(Request::Del(vec![set.item.clone()]));
+        if self.rng.bool() {
+            self.plan_time(scene);
+        }
+        let version = Some(self.rng.i64(3..8));
+        self.plan(Request::Set(Set { version, ..set }));
     }
 
     pub(super) fn restock(&mut self, scene: &Scene) -> Set {

@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::drain::Queue;
 use super::{Outcome, check_event_time};
 use crate::history::calendar::Calendar;
-use crate::history::coverage::reach_if;
-use crate::history::definition::{Definition, Name, Span};
+use crate::history::definition::{Definition, Name};
 use crate::history::{Bytes, Expected};
 
 #[derive(Clone, PartialEq)]
 pub struct Board {
     pub definition: Definition,
+    pub is_defined: bool,
     pub calendar: Calendar,
     pub now: i64,
     /// The `LATE` bound as it stood at the last redefinition.
@@ -26,8 +26,12 @@ pub struct Board {
     pub serial: u64,
     /// By signal and actor: the span that each counted event was charged to.
     pub charges: BTreeMap<(Name, Bytes), Vec<i64>>,
-    /// The time from which each token's life is counted.
-    pub tokens: BTreeMap<Token, i64>,
+    /// The time from which each token's life is counted, and the value that came with it.
+    pub tokens: BTreeMap<Token, (i64, Option<i64>)>,
+    /// By item and feed: when it was deleted, and the version that it had.
+    pub deleted_versions: BTreeMap<(Bytes, Option<Name>), (i64, i64)>,
+    /// By rising window and signal: the start of the oldest step that anything has gone into.
+    pub first_steps: BTreeMap<(Name, Name), i64>,
     pub queue: Queue,
     pub last_batch: i64,
 }
@@ -65,6 +69,10 @@ pub struct Trace {
     pub first: Option<First>,
     /// When the state was set.
     pub time: Option<i64>,
+    /// What the toggle's switch-on added to the timed windows.
+    pub added: Option<Entry>,
+    /// The time of the latest event, where `time` does not show it.
+    pub latest: Option<i64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,6 +95,7 @@ pub struct Settings {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Token {
     pub token: Bytes,
+    pub position: Option<usize>,
     pub signal: Name,
     pub item: Bytes,
     pub actor: Bytes,
@@ -100,6 +109,7 @@ impl Board {
         let zone = definition.timezone.unwrap_or(server_zone);
         Self {
             definition: Definition { timezone: Some(zone), ..definition.clone() },
+            is_defined: true,
             calendar: Calendar::new(zone, definition),
             now: if definition.event_clock { 0 } else { clock },
             earlier_late_bound: i64::MIN,
@@ -110,6 +120,8 @@ impl Board {
             serial: 0,
             charges: BTreeMap::new(),
             tokens: BTreeMap::new(),
+            deleted_versions: BTreeMap::new(),
+            first_steps: BTreeMap::new(),
             queue: Queue::default(),
             last_batch: 0,
         }
@@ -136,18 +148,7 @@ impl Board {
     pub fn tick(&mut self, time: Option<i64>, force: bool, clock: i64) -> Outcome {
         check_event_time(time, clock)?;
         if force {
-            let time = time.ok_or("ERR")?;
-            reach_if(time < self.now, "now set back");
-            self.drop_expired_journal();
-            self.now = time;
-            self.earlier_late_bound = i64::MIN;
-            self.charges.clear();
-            self.tokens.clear();
-            self.approximate_marks.clear();
-            for item in self.items.values_mut() {
-                item.entries.retain(|window, _| self.definition.windows[window].span == Span::Total);
-                item.traces.values_mut().for_each(|trace| trace.marks.clear());
-            }
+            self.rewind(time.ok_or("ERR")?);
         } else if let (Some(time), true) = (time, self.definition.event_clock) {
             self.now = self.now.max(time);
         }

@@ -21,6 +21,12 @@ pub fn field(data: &str, name: Name, kind: FieldType) -> Option<Scalar> {
     }))
 }
 
+/// Whether a number field holds an integer that a double would round. `SET` refuses that, though a stored one is read.
+pub fn is_rounded(data: &str, name: Name, kind: FieldType) -> bool {
+    let integer = serde_json::from_str::<Json>(data).unwrap()[name].as_i64();
+    kind == FieldType::Number && integer.is_some_and(|integer| integer as f64 as i128 != integer.into())
+}
+
 /// The text cut at each `separator` that is in no string and no brackets, without the spaces between tokens.
 fn split(json: &str, separator: char) -> Vec<String> {
     let (mut parts, mut depth, mut letters) = (vec![String::new()], 0, json.chars());

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::board::Board;
+use super::export::hex;
 use super::{Outcome, require};
 use crate::history::coverage::{reach, reach_if};
 use crate::history::definition::{Kind, Name};
@@ -92,7 +93,7 @@ impl Board {
         }
     }
 
-    pub fn drain(&mut self, count: usize, clock: i64, last_batch: &mut i64, answer: &Answer) -> Outcome {
+    pub fn drain(&mut self, count: usize, clock: i64, last_batch: &mut i64, answer: &Answer, json: bool) -> Outcome {
         require(self.definition.drain)?;
         let queue = &mut self.queue;
         reach_if(queue.open.is_some(), "batch repeated");
@@ -108,7 +109,7 @@ impl Board {
             self.last_batch = *last_batch;
             queue.open = Some(Batch { id: *last_batch, rows });
         }
-        Ok(queue.open.as_ref().map_or(Expected::Nil, Batch::reply))
+        Ok(queue.open.as_ref().map_or(Expected::Nil, |batch| batch.reply(json)).in_json_if(json))
     }
 
     pub fn ack(&mut self, id: i64) -> Outcome {
@@ -120,12 +121,16 @@ impl Board {
 }
 
 impl Batch {
-    fn reply(&self) -> Expected {
+    fn reply(&self, json: bool) -> Expected {
         let rows = |states: bool| {
             let rows = self.rows.iter().filter(|((_, _, actor), _)| actor.is_some() == states);
             let cells = rows.map(|((signal, item, actor), row)| {
-                let ids = [Expected::text(signal), Expected::text(item)].into_iter();
-                Expected::Array(ids.chain(actor.iter().map(Expected::text)).chain([row.value.clone()]).collect())
+                let ids = || [item].into_iter().chain(actor);
+                let is_binary = json && ids().any(|id| str::from_utf8(id).is_err());
+                reach_if(is_binary, "drained ids in hexadecimal");
+                let in_hex = ids().filter(|_| is_binary).map(|id| Expected::text(hex(id)));
+                let named = [Expected::text(signal)].into_iter().chain(ids().map(Expected::text));
+                Expected::Array(named.chain([row.value.clone()]).chain(in_hex).collect())
             });
             Expected::Array(cells.collect())
         };

@@ -1,13 +1,14 @@
 //! Whether an event counts, and what it adds.
 
-use super::board::{Board, Entry, First, Token, Trace};
+use super::board::{Board, Entry, First, Token};
+use super::states::Cause;
 use super::{Outcome, Refusal, check_event_time, require};
 use crate::history::coverage::{reach, reach_if};
 use crate::history::definition::{Dedup, Kind, Name, Signal, Span};
 use crate::history::request::{Event, Form, List};
-use crate::history::{Bytes, Expected, SECOND};
+use crate::history::{Bytes, Expected, MINUTE, SECOND};
 
-const MAX_SUM: i64 = 1 << 51;
+pub const MAX_SUM: i64 = 1 << 51;
 const COUNTED: &str = "counted";
 const DUPLICATE: &str = "duplicate";
 const LIMITED: &str = "limited";
@@ -30,12 +31,12 @@ impl Board {
     pub fn madd(&mut self, common: &Event, pairs: &[(Bytes, Bytes)], outcomes: bool, clock: i64) -> Outcome {
         let signal = self.definition.signals.get(common.signal).ok_or("ERR")?;
         require(!matches!(signal.kind, Kind::Rating { .. }))?;
-        let is_dated_total = common.at.is_some() && matches!(signal.kind, Kind::Count(_));
-        require(!(common.import && (is_dated_total || common.backfill)))?;
+        let has_token = common.token.as_ref().is_some_and(|token| !token.is_empty());
+        require(!(common.import && (matches!(signal.kind, Kind::Count(_)) || common.backfill || has_token)))?;
         require(!common.backfill || matches!(signal.kind, Kind::Count(_)))?;
         check_event_time(common.at, clock)?;
-        let replies = pairs.iter().map(|(item, actor)| {
-            let outcome = self.record(&Event { item: item.clone(), actor: actor.clone(), ..common.clone() });
+        let replies = pairs.iter().cloned().enumerate().map(|(position, (item, actor))| {
+            let outcome = self.record(&Event { item, actor, position: Some(position), ..common.clone() });
             reach_if(outcome.is_err(), "error within MADD");
             match outcomes {
                 true => outcome.map_or_else(Expected::ErrorText, Expected::text),
@@ -49,6 +50,7 @@ impl Board {
         let signal = *self.definition.signals.get(event.signal).ok_or("ERR")?;
         let event = &Event { token: event.token.clone().filter(|token| !token.is_empty()), ..event.clone() };
         check_fit(event, signal)?;
+        self.definition.check_shard(&event.item)?;
         if event.import {
             return self.import(event, signal);
         }
@@ -72,15 +74,20 @@ impl Board {
         }
         let token = event.token.clone().map(|token| Token {
             token,
+            position: event.position,
             signal: event.signal,
             item: event.item.clone(),
             actor: event.actor.clone(),
             undo: event.undo,
             backfill: event.backfill.then(|| units(event, signal)),
         });
-        if let Some(&since) = token.as_ref().and_then(|token| self.tokens.get(token)) {
+        let value = if let Kind::Count(_) = signal.kind { Some(units(event, signal)) } else { new_state(event) };
+        if let Some(&(since, first_value)) = token.as_ref().and_then(|token| self.tokens.get(token)) {
             reach_if(since < self.late_bound(now), "token expired");
             if since >= self.late_bound(now) {
+                reach_if(value != first_value, "token with another value");
+                require(value == first_value)?;
+                reach_if(event.position.is_some(), "token of a MADD repeated");
                 reach(if event.backfill { "backfill repeated" } else { "token repeated" });
                 self.now = now;
                 return Ok(DUPLICATE);
@@ -91,15 +98,33 @@ impl Board {
         let outcome = self.count(event, if event.backfill { unguarded } else { signal }, time, now)?;
         reach_if(outcome == COUNTED && time < now, "late event counted");
         self.now = now;
-        self.tokens.extend(token.map(|token| (token, stated.max(now))));
+        let is_needless = event.retry && !event.backfill && self.dedup_catches_resend(event, signal, now);
+        reach_if(token.is_some() && event.retry, if is_needless { "RETRY not kept" } else { "RETRY kept" });
+        self.tokens.extend(token.filter(|_| !is_needless).map(|token| (token, (stated.max(now), value))));
         Ok(outcome)
+    }
+
+    fn dedup_catches_resend(&self, event: &Event, signal: Signal, now: i64) -> bool {
+        let dated = |arrival: i64| event.at.unwrap_or(arrival).min(arrival);
+        let (first, resent) = (dated(now), dated(now + 5 * MINUTE));
+        match signal.kind {
+            Kind::Count(Dedup::Forever) => true,
+            Kind::Count(Dedup::Per(period)) => self.calendar.period(period, first).contains(&resent),
+            Kind::Count(Dedup::Cooldown(length)) => length >= 5 * MINUTE || first == resent,
+            _ => false,
+        }
     }
 
     fn count(&mut self, event: &Event, signal: Signal, time: i64, now: i64) -> Result<&'static str, Refusal> {
         let mut trace = self.item(&event.item).trace(event.signal, &event.actor);
         let is_duplicate = match signal.kind {
             Kind::Count(dedup) => self.is_marked((event.signal, &event.item, &event.actor), dedup, time),
-            _ => trace.state == new_state(event),
+            _ if self.is_out_of_date(event, time, now) => true,
+            _ if trace.state == new_state(event) => {
+                self.note_as_latest(event, time, now);
+                true
+            }
+            _ => false,
         };
         if is_duplicate {
             return Ok(DUPLICATE);
@@ -135,8 +160,11 @@ impl Board {
             self.check_toggle(event.signal, &event.item, new_state(event))?;
             let rivals = self.rivals(event);
             rivals.iter().try_for_each(|rival| self.check_toggle(rival, &event.item, None))?;
-            rivals.iter().for_each(|rival| self.change_state(rival, &event.item, &event.actor, None, Some(time), now));
-            self.change_state(event.signal, &event.item, &event.actor, new_state(event), Some(time), now);
+            rivals
+                .iter()
+                .for_each(|rival| self.change_state(rival, &event.item, &event.actor, None, Cause::Event(time), now));
+            self.change_state(event.signal, &event.item, &event.actor, new_state(event), Cause::Event(time), now);
+            self.note_as_latest(event, time, now);
         }
 
         if let Some(span) = charge {
@@ -147,15 +175,8 @@ impl Board {
 
     /// The toggles that the event would switch off, if it counts.
     fn rivals(&self, event: &Event) -> Vec<Name> {
-        let (signals, item) = (&self.definition.signals, self.item(&event.item));
-        let group = signals[event.signal].group.filter(|_| !event.undo);
-        let is_rival = |name: &Name| {
-            *name != event.signal
-                && group.is_some()
-                && signals[name].group == group
-                && item.trace(name, &event.actor).state.is_some()
-        };
-        let rivals: Vec<_> = signals.keys().copied().filter(is_rival).collect();
+        let mut rivals = self.group_mates(event);
+        rivals.retain(|name| self.item(&event.item).trace(name, &event.actor).state.is_some());
         reach_if(
             !rivals.is_empty(),
             if event.import { "import switches a toggle off" } else { "toggle switches another off" },
@@ -188,48 +209,8 @@ impl Board {
         marked
     }
 
-    /// Only a queued row, left by a count of the same name, can be near the limit.
-    fn check_toggle(&self, signal: Name, item: &[u8], state: Option<i64>) -> Result<(), Refusal> {
-        let is_toggle = matches!(self.definition.signals[signal].kind, Kind::Toggle { .. });
-        let sum = self.queue.delta(signal, item) + if state.is_some() { 1 } else { -1 };
-        reach_if(is_toggle && sum.abs() > MAX_SUM, "toggle on a full row");
-        require(!is_toggle || sum.abs() <= MAX_SUM)
-    }
-
-    /// With no time, it is an undo that moves total windows only.
-    pub fn change_state(
-        &mut self,
-        signal: Name,
-        item: &[u8],
-        actor: &[u8],
-        state: Option<i64>,
-        time: Option<i64>,
-        now: i64,
-    ) {
-        let (kind, keeps_times) = (self.definition.signals[signal].kind, self.keeps_times(signal));
-        // `FORGET` is never refused, and goes without the timed windows instead.
-        let has_room = self.check_toggle(signal, item, state).is_ok();
-        let trace = self.item_mut(item).traces.entry((signal, actor.to_vec())).or_default();
-        reach_if(trace.state.is_some() && state.is_some(), "rating replaced");
-        (trace.state, trace.time) = (state, time.filter(|_| keeps_times && state.is_some()));
-        if let Kind::Toggle { first } = kind {
-            let amount = if state.is_some() { 1 } else { -1 };
-            match time.map(|time| if first { *trace.first.get_or_insert(First::At(time)) } else { First::At(time) }) {
-                None => {}
-                _ if !has_room => reach("FORGET past the limit"),
-                Some(First::At(landing)) if landing <= now => {
-                    reach_if(Some(landing) != time, "toggle at its first time");
-                    self.add(item, actor, Entry { signal, time: landing, amount, serial: 0 }, now);
-                }
-                Some(First::At(_)) => reach("first time ahead of now"),
-                Some(First::Import) => reach("first time was an import"),
-            }
-            self.queue_count(signal, item, amount);
-        }
-        self.queue_state(signal, item, actor, state);
-    }
-
-    fn add(&mut self, item: &[u8], actor: &[u8], entry: Entry, now: i64) {
+    /// Returns the entry with its serial number.
+    pub fn add(&mut self, item: &[u8], actor: &[u8], entry: Entry, now: i64) -> Entry {
         self.serial += 1;
         let entry = Entry { serial: self.serial, ..entry };
         if !actor.is_empty() && self.journal_at(now)(&entry) {
@@ -239,6 +220,13 @@ impl Board {
         for window in self.definition.windows.keys() {
             entries.entry(window).or_default().push(entry);
         }
+        for (name, window) in self.definition.windows.iter().filter(|(_, it)| matches!(it.span, Span::Rising { .. })) {
+            if let Some(step) = self.cell(window.span, entry.time, now) {
+                let first = self.first_steps.entry((name, entry.signal)).or_insert(step.start);
+                *first = step.start.min(*first);
+            }
+        }
+        entry
     }
 
     pub fn check_sums(&self, item: &[u8], entry: Entry, now: i64) -> Result<(), Refusal> {
@@ -264,8 +252,6 @@ impl Board {
             if total == count {
                 return Ok(DUPLICATE);
             }
-            reach_if(event.value.is_none() && total != 0, "import of 1 over a total");
-            require(event.value.is_some() || total == 0)?;
             for (name, _) in self.definition.windows.iter().filter(|(_, window)| window.span == Span::Total) {
                 require((held.sum(name, event.signal, &(i64::MIN..i64::MAX)) + count).abs() <= MAX_SUM)?;
             }
@@ -274,18 +260,16 @@ impl Board {
         } else {
             let mut trace = held.trace(event.signal, &event.actor);
             let time = event.at.map(|at| if self.definition.event_clock { at } else { at.min(self.now) });
-            let time = time.filter(|_| !event.undo && self.keeps_times(event.signal));
+            let time = time.filter(|_| !event.undo);
             if trace.state == new_state(event) {
                 if trace.time.is_none() && time.is_some() {
                     reach("time filled in");
-                    self.item_mut(&event.item)
-                        .traces
-                        .insert((event.signal, event.actor.clone()), Trace { time, ..trace });
+                    self.trace_mut(event.signal, &event.item, &event.actor).time = time;
                 }
                 return Ok(DUPLICATE);
             }
             reach("state imported");
-            (trace.state, trace.time) = (new_state(event), time);
+            trace.set(new_state(event), time, self.now);
             trace.first.get_or_insert(First::Import);
             for rival in self.rivals(event) {
                 self.import(&Event { signal: rival, undo: true, ..event.clone() }, self.definition.signals[rival])?;
@@ -308,6 +292,9 @@ fn check_fit(event: &Event, signal: Signal) -> Result<(), Refusal> {
     require((1..=512).contains(&event.item.len()) && event.actor.len() <= 512)?;
     let may_be_dated = !matches!(signal.kind, Kind::Count(_));
     require(!event.import || ((event.at.is_none() || may_be_dated) && event.token.is_none() && !event.backfill))?;
+    let lacks_total = event.import && !may_be_dated && event.value.is_none();
+    reach_if(lacks_total, "import of a count with no VALUE");
+    require(!lacks_total)?;
     require(!event.backfill || matches!(signal.kind, Kind::Count(_)))?;
     let needs_no_actor = match signal.kind {
         Kind::Count(dedup) => event.import || event.backfill || (dedup == Dedup::None && signal.limit.is_none()),

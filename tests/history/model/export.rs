@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::board::{Board, Entry, Item, Settings};
 use super::windows::View;
 use super::{Outcome, require};
-use crate::history::coverage::{reach, reach_if};
+use crate::history::coverage::reach_if;
 use crate::history::definition::{Kind, Name, Span};
 use crate::history::{Answer, Expected};
 
@@ -25,12 +25,13 @@ impl Board {
             return require(time < self.now).map(|()| Expected::Int(0));
         };
         let amount = (value * rules.one()) as i64 - imported - self.item(item).sum(window, signal, &times);
-        if amount != 0 {
-            reach("value set");
-            self.serial += 1;
-            let entry = Entry { signal, time, amount, serial: self.serial };
-            self.item_mut(item).entries.entry(window).or_default().push(entry);
-        }
+        reach_if(amount != 0, "value set");
+        self.serial += 1;
+        // The value stands by itself, so no later retraction finds the events that it replaces.
+        let entry = Entry { signal, time, amount: (value * rules.one()) as i64 - imported, serial: self.serial };
+        let entries = self.item_mut(item).entries.entry(window).or_default();
+        entries.retain(|old| old.signal != signal || !times.contains(&old.time));
+        entries.push(entry);
         Ok(Expected::flag(amount != 0))
     }
 
@@ -126,7 +127,7 @@ fn with_id(mut row: Value, field: &str, id: &[u8]) -> Value {
     row
 }
 
-fn hex(id: &[u8]) -> String {
+pub fn hex(id: &[u8]) -> String {
     Vec::from_iter(id.iter().map(|byte| format!("{byte:02x}"))).concat()
 }
 

@@ -1,6 +1,6 @@
 //! Items' settings, visibility and deletion.
 
-use super::board::Board;
+use super::board::{Board, Settings};
 use super::{Outcome, check_milliseconds, data, require};
 use crate::history::coverage::reach_if;
 use crate::history::request::Set;
@@ -9,7 +9,8 @@ use crate::history::{Bytes, Expected};
 impl Board {
     pub fn set(&mut self, set: &Set) -> Outcome {
         [set.from, set.until].into_iter().flatten().flatten().try_for_each(check_milliseconds)?;
-        let fits = |data| self.definition.fields.iter().all(|(name, kind)| data::field(data, name, *kind).is_some());
+        let fits_in = |data, name, kind| data::field(data, name, kind).is_some() && !data::is_rounded(data, name, kind);
+        let fits = |data| self.definition.fields.iter().all(|(name, kind)| fits_in(data, name, *kind));
         reach_if(!set.data.as_deref().is_none_or(fits), "field refused");
         require(set.data.as_deref().is_none_or(fits))?;
         let held = &self.item(&set.item).settings;
@@ -17,7 +18,11 @@ impl Board {
             set.version.is_some() && set.version <= set.feed.map_or(held.version, |feed| held.feeds.get(feed).copied());
         reach_if(set.feed.is_some() && !stale && set.version <= held.version, "feed behind the unnamed one");
         reach_if(stale, "stale VERSION");
-        if stale {
+        let deleted = self.deleted_versions.get(&(set.item.clone(), set.feed));
+        let deleted = deleted.filter(|(since, _)| *since >= self.late_bound(self.now)).map(|(_, version)| *version);
+        let is_from_before_deletion = set.version.is_some() && set.version < deleted;
+        reach_if(is_from_before_deletion && !stale, "VERSION below a deleted item's");
+        if stale || is_from_before_deletion {
             return Ok(Expected::Int(0));
         }
         let settings = &mut self.item_mut(&set.item).settings;
@@ -50,6 +55,10 @@ impl Board {
 
     pub fn delete(&mut self, items: &[Bytes]) -> Expected {
         for item in items {
+            let Settings { version, feeds, .. } = self.item(item).settings.clone();
+            let versions =
+                feeds.into_iter().map(|(feed, version)| (Some(feed), version)).chain(version.map(|it| (None, it)));
+            self.deleted_versions.extend(versions.map(|(feed, version)| ((item.clone(), feed), (self.now, version))));
             let existed = self.items.remove(item).is_some();
             reach_if(existed && self.hidden.contains(item), "DEL of a hidden item");
         }

@@ -17,6 +17,9 @@ mod lists;
 mod people;
 mod reads;
 mod redefine;
+mod rewind;
+mod shards;
+mod states;
 mod variables;
 mod windows;
 
@@ -27,7 +30,7 @@ use etags::Etags;
 
 use super::coverage::{reach, reach_if};
 use super::definition::{Definition, Name};
-use super::request::{Event, Request, Set};
+use super::request::{Request, Set};
 use super::{Answer, Bytes, Expected, MINUTE};
 
 /// An error's code.
@@ -127,7 +130,20 @@ impl Model {
         if let Request::Import { at, .. } = request {
             check_event_time(*at, clock)?;
         } else if let Request::DryRun(definition) = request {
+            self.check_new_shard(definition, self.would_adopt(definition), answer)?;
             return self.dry_run(definition);
+        }
+        self.board.iter_mut().for_each(|board| board.now = board.now_at(clock));
+        let is_defined = self.board.as_ref().is_some_and(|board| board.is_defined);
+        if request.has_nomkboard() && !is_defined {
+            reach(if self.board.is_some() { "NOMKBOARD on a default board" } else { "NOMKBOARD on a missing key" });
+            return Err("NOBOARD");
+        } else if let Request::Define { definition, .. } | Request::DefineIfLost(definition) = request {
+            let is_skipped = is_defined && matches!(request, Request::DefineIfLost(_));
+            self.check_new_shard(definition, !is_skipped && self.would_adopt(definition), answer)?;
+            if is_skipped {
+                return Ok(Expected::Ok);
+            }
         }
         let board = match (&mut self.board, request) {
             (Some(board), _) => board,
@@ -136,7 +152,7 @@ impl Model {
             }
             (None, Request::Retract(..)) => return Ok(people::retraction(0, 0)),
             (None, Request::Del(_)) => return Ok(Expected::Ok),
-            (empty, Request::Define { definition, .. }) => {
+            (empty, Request::Define { definition, .. } | Request::DefineIfLost(definition)) => {
                 *empty = Some(Board::new(definition, self.timezone, clock));
                 return Ok(Expected::Ok);
             }
@@ -145,23 +161,26 @@ impl Model {
                 Request::Event(_) | Request::Madd { .. } | Request::Set(_) | Request::Hide(_) | Request::Block(_),
             ) if self.auto_create => {
                 reach("board created by a write");
-                empty.insert(Board::new(&Definition::default(), self.timezone, clock))
+                empty.insert(Board { is_defined: false, ..Board::new(&Definition::default(), self.timezone, clock) })
             }
             (None, _) => {
                 reach("NOBOARD");
                 return Err("NOBOARD");
             }
         };
-        board.now = board.now_at(clock);
+        if !matches!(request, Request::Madd { .. }) {
+            request.items().into_iter().try_for_each(|item| board.definition.check_shard(item))?;
+        }
         match request {
+            Request::DefineIfLost(definition) => {
+                reach("default board replaced");
+                board.redefine(definition, true, clock)
+            }
             Request::Define { definition, force } => board.redefine(definition, *force, clock),
             Request::Tick { time, force } => board.tick(*time, *force, clock),
             Request::Clear { window, pick, signal, marks } => board.clear(window, *pick, *signal, *marks),
             Request::Event(event) => board.event(event, clock),
-            Request::Madd { signal, pairs, at, import, backfill, outcomes } => {
-                let common = Event { signal, at: *at, import: *import, backfill: *backfill, ..Event::default() };
-                board.madd(&common, pairs, *outcomes, clock)
-            }
+            Request::Madd { common, pairs, outcomes } => board.madd(common, pairs, *outcomes, clock),
             Request::Set(set) => board.set(set),
             Request::Hide(items) => Ok(board.hide(items)),
             Request::Show(items) => Ok(board.show(items)),
@@ -176,13 +195,16 @@ impl Model {
             }
             Request::Merge { from, to } => board.merge(from, to),
             Request::Drain { count, json } => {
-                let batch = board.drain(count.unwrap_or(1000), clock, &mut self.last_batch, &answer.decoded())?;
-                Ok(batch.in_json_if(*json))
+                board.drain(count.unwrap_or(1000), clock, &mut self.last_batch, &answer.decoded(), *json)
             }
             Request::Import { window, signal, item, value, at } => board.set_value(window, signal, item, *value, *at),
             Request::Ack(batch) => board.ack(*batch),
             _ => unreachable!("not a write"),
         }
+    }
+
+    fn would_adopt(&self, definition: &Definition) -> bool {
+        self.board.as_ref().is_none_or(|board| definition.version >= board.definition.version)
     }
 
     /// It names losses exactly if the definition needs `FORCE`.
@@ -210,17 +232,14 @@ impl Model {
 
     fn note_names(&mut self, request: &Request) {
         match request {
-            Request::Event(event) => self.named.extend([event.item.clone()]),
-            Request::Madd { pairs, .. } => self.named.extend(pairs.iter().map(|(item, _)| item.clone())),
-            Request::Set(Set { item, .. }) | Request::Import { item, .. } => self.named.extend([item.clone()]),
-            Request::Hide(items) => self.named.extend(items.iter().cloned()),
             Request::Del(items) => {
                 let hidden = |item| self.board.as_ref().is_some_and(|board| board.hidden.contains(item));
                 for item in items.iter().filter(|&item| !hidden(item)) {
                     self.named.remove(item);
                 }
             }
-            _ => {}
+            Request::Show(_) => {}
+            other => self.named.extend(other.items().into_iter().cloned()),
         }
     }
 }

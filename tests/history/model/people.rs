@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::board::{Board, Entry};
+use super::board::{Board, Entry, Trace};
 use super::drain::state_reply;
+use super::states::Cause;
 use super::{Outcome, Refusal, require};
 use crate::history::coverage::{reach, reach_if};
 use crate::history::definition::{Dedup, Kind, Name};
@@ -11,10 +12,6 @@ use crate::history::request::{Form, List, Top};
 use crate::history::{Bytes, Expected};
 
 impl Board {
-    pub fn keeps_times(&self, signal: Name) -> bool {
-        self.definition.journal.is_some() || self.definition.signals[signal].actors
-    }
-
     /// The test of whether the journal holds an entry at `now`.
     pub fn journal_at(&self, now: i64) -> impl Fn(&Entry) -> bool + use<> {
         let length = self.definition.journal;
@@ -56,7 +53,7 @@ impl Board {
         let standing = self.standing_of(actor, &signals);
         reach_if(standing.len() > 1, "FORGET undoes several");
         for (signal, item) in &standing {
-            self.change_state(signal, item, actor, None, Some(self.now), self.now);
+            self.change_state(signal, item, actor, None, Cause::Removal, self.now);
         }
         self.erase(actor, &signals);
         Ok(Expected::count(standing.len()))
@@ -81,10 +78,10 @@ impl Board {
                 events +=
                     taken.into_iter().filter(|entry| !would_lift && self.take_back(&name, *entry, is_count)).count();
                 if self.item(&name).trace(signal, actor).state.is_some() {
-                    self.change_state(signal, &name, actor, None, None, self.now);
+                    self.change_state(signal, &name, actor, None, Cause::Retraction, self.now);
                     states += 1;
                 }
-                self.item_mut(&name).traces.retain(|key, _| is_count || (key.0, &*key.1) != (signal, actor));
+                self.item_mut(&name).traces.entry((signal, actor.to_vec())).and_modify(|trace| trace.first = None);
             }
         }
         reach_if(events > 0 && states > 0, "events and states retracted");
@@ -123,25 +120,24 @@ impl Board {
         for ((signal, item), is_undone) in standing.iter().zip(&are_undone) {
             let trace = self.item(item).trace(signal, from);
             if *is_undone {
-                reach(if trace.time.is_some() {
-                    "merged state undone at its time"
-                } else {
-                    "merged state with no time"
-                });
-                let time =
-                    trace.time.filter(|time| *time <= self.now || rules[signal].kind == Kind::Toggle { first: true });
-                self.change_state(signal, item, from, None, time, self.now);
+                reach("merged state undone");
+                self.change_state(signal, item, from, None, Cause::Removal, self.now);
             } else {
                 reach("state moved");
                 self.queue_state(signal, item, from, None);
                 self.queue_state(signal, item, to, trace.state);
-                self.item_mut(item).traces.insert((signal, to.to_vec()), trace);
+                let own = self.trace_mut(signal, item, to);
+                *own = Trace { latest: own.latest, ..trace };
             }
         }
         for item in self.items.values_mut() {
             item.journal.iter_mut().filter(|(who, _)| who == from).for_each(|(who, _)| *who = to.to_vec());
             for signal in &signals {
-                let marks = item.trace(signal, from).marks;
+                let Trace { marks, latest, .. } = item.trace(signal, from);
+                if latest.is_some() {
+                    let own = &mut item.traces.entry((signal, to.to_vec())).or_default().latest;
+                    *own = latest.max(*own);
+                }
                 if let (Kind::Count(dedup), false) = (rules[signal].kind, marks.is_empty()) {
                     let own = &mut item.traces.entry((signal, to.to_vec())).or_default().marks;
                     reach_if(matches!(dedup, Dedup::Cooldown(_)) && !own.is_empty(), "cooldowns merged");
@@ -169,7 +165,12 @@ impl Board {
             };
             Some((Reverse(time), name))
         });
-        let mut found: Vec<_> = times.filter(|(_, name)| filtered.passes_filter(name)).collect();
+        let is_left_out = |name: &Bytes| {
+            let is_secret = self.hidden.contains(name) || self.item(name).settings.from > Some(now);
+            reach_if(is_secret, if top.invisible { "hidden item among mine" } else { "hidden item left out of mine" });
+            is_secret && !top.invisible
+        };
+        let mut found: Vec<_> = times.filter(|(_, name)| !is_left_out(name) && filtered.passes_filter(name)).collect();
         found.sort();
         reach_if(found.len() > 1, if is_count { "journaled items" } else { "items with a state" });
         reach_if(found.len() > 4_096, "more items than one go sorts");

@@ -110,6 +110,7 @@ impl Board {
                     ("definition", definition.in_json_if(!json)),
                     ("now", Expected::Int(now)),
                     ("pending", Expected::count(self.queue.pending())),
+                    ("defined", Expected::flag(self.is_defined)),
                     ("blocked_actors", Expected::count(self.blocked.len())),
                 ];
                 let own = ["items", "actors", "memory", "counted", "duplicates", "limited"];
@@ -132,7 +133,7 @@ impl Board {
         }
     }
 
-    fn held_items(&self, now: i64) -> Vec<Bytes> {
+    pub(super) fn held_items(&self, now: i64) -> Vec<Bytes> {
         let is_held = self.held_test(now);
         let held = self.items.iter().filter(|(_, item)| is_held(item));
         held.map(|(name, _)| name).chain(&self.hidden).cloned().collect()

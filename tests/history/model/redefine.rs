@@ -14,14 +14,16 @@ enum Loss {
     Marks(Name),
     Window(Name),
     OldPeriods,
+    Journal,
     Queue,
 }
 
 impl Board {
     pub fn redefine(&mut self, given: &Definition, force: bool, clock: i64) -> Outcome {
-        let new = Definition { timezone: given.timezone.or(self.definition.timezone), ..given.clone() };
+        let (timezone, shard) = (given.timezone.or(self.definition.timezone), given.shard.or(self.definition.shard));
+        let new = Definition { timezone, shard, ..given.clone() };
         reach_if(new.version < self.definition.version, "older definition ignored");
-        if new == self.definition || new.version < self.definition.version {
+        if (new == self.definition && self.is_defined) || new.version < self.definition.version {
             return Ok(Expected::Ok);
         }
         let mut with_counts = new.signals.iter().filter(|(_, signal)| !matches!(signal.kind, Kind::Rating { .. }));
@@ -40,19 +42,17 @@ impl Board {
         self.drop_expired_journal();
         self.earlier_late_bound = self.late_bound(self.now);
         losses.into_iter().for_each(|loss| self.lose(loss));
-        let per = |definition: &Definition, signal| Some(definition.signals.get(signal)?.limit?.per);
+        let per = |definition: &Definition, signal| {
+            definition.signals.get(signal)?.limit.map(|it| (it.per, it.is_for_each_shard))
+        };
         self.charges.retain(|(signal, _), _| per(&self.definition, *signal) == per(&new, *signal));
         self.resize_cooldowns(&new);
 
         reach_if(new.event_clock != self.definition.event_clock, "clock redefined");
         self.calendar = Calendar::new(new.timezone.unwrap(), &new);
-        self.definition = new;
+        (self.definition, self.is_defined) = (new, true);
         self.now = self.now_at(clock);
         self.drop_expired_journal();
-        for signal in Vec::from_iter(self.signals(None)?.into_iter().filter(|signal| !self.keeps_times(signal))) {
-            let traces = self.items.values_mut().flat_map(|item| &mut item.traces).filter(|(key, _)| key.0 == signal);
-            traces.for_each(|(_, trace)| reach_if(trace.time.take().is_some(), "time of a state lost"));
-        }
         Ok(Expected::Ok)
     }
 
@@ -92,7 +92,8 @@ impl Board {
         });
         reach_if(new.timezone != old.timezone, "time zone changed");
         let queue = (!new.drain && !self.queue.is_empty()).then_some(Loss::Queue);
-        signals.chain(windows).chain(queue).collect()
+        let journal = (new.journal < old.journal).then_some(Loss::Journal);
+        signals.chain(windows).chain(queue).chain(journal).collect()
     }
 
     fn lose(&mut self, loss: Loss) {
@@ -100,6 +101,7 @@ impl Board {
             Loss::Signal(name) => {
                 reach("signal lost");
                 self.approximate_marks.retain(|(signal, ..), _| *signal != name);
+                self.first_steps.retain(|(_, signal), _| *signal != name);
                 self.tokens.retain(|token, _| token.signal != name);
                 self.charges.retain(|(signal, _), _| *signal != name);
                 for item in self.items.values_mut() {
@@ -116,12 +118,14 @@ impl Board {
             }
             Loss::Window(name) => {
                 reach("window lost");
+                self.first_steps.retain(|(window, _), _| *window != name);
                 for item in self.items.values_mut() {
                     item.entries.remove(name);
                 }
             }
             // These periods can't be read, and `drop_expired_periods` sees that they never can again.
             Loss::OldPeriods => reach("keep lowered"),
+            Loss::Journal => reach("journal shortened"),
             Loss::Queue => {
                 reach("queue lost");
                 self.queue = Queue::default();

@@ -81,6 +81,7 @@ impl Board {
                 entries.retain(|entry| !is_wiped(entry));
             }
         }
+        self.first_steps.retain(|(window, signal), _| *window != name || !signals.contains(signal));
         let exact =
             self.items.values_mut().flat_map(|item| &mut item.traces).map(|(key, trace)| (key.0, &mut trace.marks));
         for (signal, marks) in exact.chain(self.approximate_marks.iter_mut().map(|(key, marks)| (key.0, marks))) {
@@ -146,7 +147,11 @@ impl View<'_> {
             }
             Span::Rising { length, baseline, .. } => {
                 let before = Self { times: self.times.start - baseline..self.times.start, ..*self }.weighted_sum(item);
-                let expected = before.max(0.0) * length as f64 / baseline as f64;
+                let first_steps = self.board.first_steps.iter().filter(|((window, _), _)| *window == self.name);
+                let seen =
+                    first_steps.map(|(_, first)| (self.times.start - first).clamp(0, baseline)).max().unwrap_or(0);
+                reach_if(before > 0.0 && seen < baseline, "baseline seen in part");
+                let expected = if seen == 0 { 0.0 } else { before.max(0.0) * length as f64 / seen as f64 };
                 reach_if(expected > 0.0 && sum > expected, "rising above a baseline");
                 exact((sum - expected) / (expected + 1.0).sqrt())
             }

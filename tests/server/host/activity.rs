@@ -22,15 +22,33 @@ fn items_come_newest_first_then_by_id_and_undated_last() {
     for line in ["UNLIKE b gone ann", "LIKE b cup bob", "HIDE b mug", r#"SET b kettle DATA {"price":9}"#] {
         both.run(&format!("HOT.{line}"));
     }
-    both.expect("HOT.ITEMS b like ann 9", "['kettle', 'cup', 'mug', 'late', 'also-undated', 'undated']");
-    both.expect("HOT.ITEMS b like ann 2 OFFSET 1 FILTER visible", "['cup', 'late']");
+    both.expect("HOT.ITEMS b like ann 9 INVISIBLE", "['kettle', 'cup', 'mug', 'late', 'also-undated', 'undated']");
+    both.expect("HOT.ITEMS b like ann 2 OFFSET 1", "['cup', 'late']");
     both.expect("HOT.ITEMS b like ann 9 FILTER '.price < $most or score > 1' PARAM most 10", "['kettle', 'cup']");
-    let details = both.run("HOT.ITEMS b like ann 5 FILTER item!=\"cup\" DETAILS");
+    let details = both.run("HOT.ITEMS b like ann 5 FILTER item!=\"cup\" DETAILS INVISIBLE");
     let rows = Vec::from_iter(details.items().iter().map(|row| row.pick("rank mine.like at")));
     let expected = [format!("2 1 {}", NOON + 1), format!("nil 1 {NOON}"), format!("3 1 {}", NOON - HOUR)];
     assert_eq!(rows, [&expected[..], &["nil 1 nil".into(), "nil 1 nil".into()]].concat());
     both.expect("HOT.ITEMS b like nobody 9 JSON", "'[]'");
     both.expect("HOT.ITEMS missing like ann 9", "[]");
+}
+
+#[test]
+fn hidden_and_embargoed_items_are_left_out_but_sold_out_and_ended_ones_stay() {
+    let mut both = Protocols::defined(&site(JOURNAL, false));
+    for signal in ["like", "view"] {
+        both.run(&format!("HOT.MADD b {signal} 4 hidden ann embargoed ann sold ann ended ann"));
+    }
+    both.run("HOT.HIDE b hidden");
+    both.run(&format!(r#"HOT.SET b embargoed DATA {{"price":9}} FROM {}"#, NOON + HOUR));
+    both.run("HOT.SET b sold AVAILABLE 0");
+    both.run(&format!("HOT.SET b ended UNTIL {NOON}"));
+    for signal in ["like", "view"] {
+        let details = both.run(&format!("HOT.ITEMS b {signal} ann 9 JSON")).json();
+        assert_eq!(Vec::from_iter(details.as_array().unwrap().iter().map(|row| &row["item"])), ["ended", "sold"]);
+    }
+    both.tick(NOON + HOUR);
+    both.expect("HOT.ITEMS b like ann 9", "['embargoed', 'ended', 'sold']");
 }
 
 #[test]
@@ -49,7 +67,7 @@ fn recently_viewed_goes_by_the_latest_gain_within_the_journal() {
     both.run(&Protocols::define(&site(r#""journal": "7d","#, false)));
     both.run(&format!("HOT.VIEW b cup ann AT {NOON} BACKFILL"));
     both.expect("HOT.ITEMS b view ann 9", "['mug', 'cup']");
-    both.run(&Protocols::define(&site("", false)));
+    both.run(&format!("{} FORCE", Protocols::define(&site("", false))));
     assert!(both.refuse("HOT.ITEMS b view ann 9", "ERR").contains("needs a journal"));
 }
 
@@ -66,16 +84,19 @@ fn actors_come_with_their_states_and_times() {
     both.run(&format!("HOT.RATE b kettle zoe 3 AT {}", NOON + 1));
     both.expect(
         "HOT.ACTORS b rating kettle 9",
-        &format!("[['zoe', 3.0, {}], ['{uuid}', 4.5, {NOON}], ['ann', 1.0, {NOON}], ['before', 2.0, nil]]", NOON + 1),
+        &format!(
+            "[['zoe', 3.0, {}], ['{uuid}', 4.5, {NOON}], ['ann', 1.0, {NOON}], ['before', 2.0, {NOON}]]",
+            NOON + 1
+        ),
     );
-    both.expect("HOT.ACTORS b rating kettle 1 OFFSET 3 JSON", r#"'[["before",2,null]]'"#);
+    both.run("HOT.RATE b kettle imported 2 IMPORT");
+    both.expect("HOT.ACTORS b rating kettle 1 OFFSET 4 JSON", r#"'[["imported",2,null]]'"#);
     assert!(both.refuse("HOT.ACTORS b view kettle 9", "ERR").contains("is a count"));
     both.expect("HOT.ACTORS missing like kettle 9", "[]");
 
-    // The times go with the last reason to keep them.
     both.run(&Protocols::define(&site("", false)));
     both.run(&Protocols::define(&site("", true)));
-    both.expect("HOT.ACTORS b rating kettle 1", &format!("[['{uuid}', 4.5, nil]]"));
+    both.expect("HOT.ACTORS b rating kettle 1", &format!("[['zoe', 3.0, {}]]", NOON + 1));
 }
 
 #[test]
@@ -98,10 +119,10 @@ fn many_actors_and_many_items_are_put_in_order_in_slices() {
     add_many(&mut client, "b", "like", 0..60_000, |number| ["kettle".into(), format!("fan-{number:05}")]);
     add_many(&mut client, "b", "like", 0..60_000, |number| [format!("item-{number:05}"), "bot".into()]);
     let replies = client.run_all([&Protocols::define(&site("", true)), "HOT.ACTORS b like kettle 1 OFFSET 59999"]);
-    assert_eq!(replies[1].to_string(), "[['fan-59999', 1, nil]]");
+    assert_eq!(replies[1].to_string(), "[['fan-59999', 1, 0]]");
     client.expect("HOT.ITEMS b like bot 2", "['item-00000', 'item-00001']");
     assert_eq!(server.info_number("hot_sliced_reads"), if server.puts_readers_aside() { 2 } else { 0 });
-    client.run_all(["HOT.UNLIKE b item-00000 bot", "HOT.LIKE b kettle bot"]);
+    client.run_all(["HOT.UNLIKE b item-00000 bot", &format!("HOT.LIKE b kettle bot AT {NOON}")]);
     client.expect("HOT.ITEMS b like bot 2", "['kettle', 'item-00001']");
     client.expect("HOT.ITEMS b like bot 2 OFFSET 59999", "['item-59999']");
 

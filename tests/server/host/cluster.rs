@@ -178,3 +178,12 @@ fn time_moves_on_a_node_without_the_memory_command() {
     client.run("HOT.VIEW b kettle ann");
     wait_until("the timer stores the board's time", || node.info_number("hot_ticks") > 0);
 }
+
+#[test]
+fn an_export_is_not_continued_on_the_node_that_its_slot_moved_to() {
+    let cluster = Cluster::start();
+    add_many(&mut cluster.nodes[0].connect(), "b", "like", 0..1_000, all_new);
+    let first = cluster.nodes[0].run("HOT.EXPORT b 0 COUNT 500");
+    cluster.migrate("b", 0, 1);
+    cluster.nodes[1].connect().expect_error(&format!("HOT.EXPORT b {}", first.items()[0].text()), "ERR");
+}

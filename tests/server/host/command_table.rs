@@ -1,25 +1,11 @@
-//! What the server is told about each command, and the access control that follows from it.
+//! What the server is told about each command.
 
 use std::collections::BTreeSet;
 
-use crate::common::{READS, WRITES, every_command, furnish, name_of, server_at_noon};
-use crate::support::{Client, Reply, Server};
+use crate::common::{READS, every_command, name_of};
+use crate::support::Server;
 
-const INTERNAL: [&str; 2] = ["hot.load", "hot.sync"];
-
-fn user(server: &Server, rules: &str) -> Client {
-    let name = format!("user-{}", fastrand::u64(..));
-    server.run(&format!("ACL SETUSER {name} on nopass {rules}"));
-    let mut client = server.connect();
-    client.run(&format!("AUTH {name} any"));
-    client
-}
-
-fn furnished() -> Server {
-    let server = server_at_noon();
-    furnish(&mut server.connect(), "b", "event");
-    server
-}
+pub const INTERNAL: [&str; 2] = ["hot.load", "hot.sync"];
 
 #[test]
 fn the_tests_know_every_command() {
@@ -50,7 +36,7 @@ fn flags_and_key_specs_tell_reads_from_writes() {
 
 #[test]
 fn too_few_arguments_are_refused_before_a_transaction_runs() {
-    let server = furnished();
+    let server = Server::start();
     let mut client = server.connect();
     for (name, least) in [
         ("DEFINE", 2),
@@ -113,76 +99,5 @@ fn command_docs_describe_every_command() {
             .split(' ')
     {
         assert!(top.contains(&format!("token: '{token}'")), "{token} in {top}");
-    }
-}
-
-#[test]
-fn a_user_with_read_access_to_the_key_can_read_and_not_write() {
-    let server = furnished();
-    let (mut reader, mut stranger) = (user(&server, "+@all %R~b"), user(&server, "+@all ~other"));
-    for line in every_command() {
-        stranger.expect_error(line, "NOPERM");
-        if READS.contains(&line) {
-            reader.run(line);
-        } else {
-            reader.expect_error(line, "NOPERM");
-        }
-    }
-}
-
-#[test]
-fn a_user_with_only_write_access_cannot_read_through_a_write() {
-    let server = furnished();
-    let mut writer = user(&server, "+@all %W~b");
-    for line in READS.into_iter().chain(["HOT.VIEW b kettle zoe DETAILS", "HOT.DRAIN b"]) {
-        writer.expect_error(line, "NOPERM");
-    }
-}
-
-#[test]
-fn commands_can_be_granted_by_name() {
-    let server = furnished();
-    let mut site = user(&server, "~* +hot.view +hot.top");
-    site.run_all(["HOT.VIEW b kettle zoe", "HOT.TOP b 5"]);
-    site.expect_error("HOT.DEL b kettle", "NOPERM");
-}
-
-#[test]
-fn commands_are_in_the_categories_that_the_server_allows() {
-    let server = furnished();
-    let members = |category: &str| -> BTreeSet<_> {
-        let names = server.run(&format!("COMMAND LIST FILTERBY ACLCAT {category}"));
-        names.texts().into_iter().map(str::to_lowercase).filter(|name| name.starts_with("hot.")).collect()
-    };
-    if server.version() < (7, 2) {
-        assert_eq!(members("write"), BTreeSet::new());
-        return;
-    }
-    let all: BTreeSet<_> = every_command().map(name_of).chain(INTERNAL.map(String::from)).collect();
-    let reads = BTreeSet::from(READS.map(name_of));
-    assert_eq!(members("read"), reads);
-    assert_eq!(members("write"), &all - &reads);
-    assert_eq!(&members("fast") ^ &members("slow"), all);
-    assert_eq!(members("blocking"), BTreeSet::from(["hot.btop".to_owned()]));
-
-    let personal = ["items", "actors", "export", "retract", "block", "unblock", "merge"];
-    let personal = BTreeSet::from(personal.map(|name| format!("hot.{name}")));
-    let allows_lists_alone = |category| {
-        assert_eq!(members(category), personal);
-        let mut site = user(&server, &format!("~* +@all -@{category}"));
-        site.run("HOT.TOP b 5");
-        site.expect_error("HOT.ITEMS b like ann 5", "NOPERM");
-    };
-    allows_lists_alone("dangerous");
-
-    let mut reader = user(&server, "~* +@all -@write");
-    reader.run_all(READS);
-    for line in WRITES {
-        reader.expect_error(line, "NOPERM");
-    }
-    if server.version() >= (7, 4) || !server.info("valkey_version").is_empty() {
-        assert_eq!(members("hot"), all);
-        allows_lists_alone("hot-people");
-        assert_eq!(user(&server, "~* +@hot").run("HOT.VIEW b kettle zoe"), Reply::Int(1));
     }
 }

@@ -12,11 +12,12 @@ fn timezone_of(server: &Server, key: &str) -> serde_json::Value {
 #[test]
 fn each_has_a_default() {
     let configs = Server::start().run("CONFIG GET hot.*");
-    assert_eq!(configs.entries().len(), 4);
+    assert_eq!(configs.entries().len(), 6);
     assert_eq!(
         ["hot.timezone", "hot.auto-create", "hot.max-reply", "hot.cache-memory"].map(|name| configs.field(name).text()),
         ["UTC", "yes", "67108864", "67108864"]
     );
+    assert_eq!(["hot.clock-settle", "hot.debug-time-offset"].map(|name| configs.field(name).text()), ["10m", "0"]);
 }
 
 #[test]
@@ -36,6 +37,9 @@ fn a_bad_value_is_refused_and_the_old_one_stays() {
     let mut client = server.connect();
     for zone in [&b"Mars/Olympus"[..], b"", b"../../etc/passwd", b"%s%n", b"UTC\0", b"\xff"] {
         assert!(client.call(&[&b"CONFIG"[..], b"SET", b"hot.timezone", zone]).is_error(), "{}", zone.escape_ascii());
+    }
+    for settle in ["10", "soon", "-1m", "''"] {
+        client.expect_error(&format!("CONFIG SET hot.clock-settle {settle}"), "ERR");
     }
     client.expect_error("CONFIG SET hot.timezone UTC hot.auto-create perhaps", "ERR");
     client.expect("CONFIG GET hot.timezone", "{hot.timezone: 'Asia/Seoul'}");

@@ -27,7 +27,7 @@ fn the_pages_that_expired_visitors_left_sparse_are_given_back() {
     // The two tables grow together, so each page has some of both.
     for first in (0..300_000).step_by(1_000) {
         add_many(&mut client, "b", "view", first..first + 1_000, visit);
-        add_many(&mut client, "b", "like", first..first + 250, visit);
+        add_many(&mut client, "b", "like", first..first + 120, visit);
     }
     let usage = |client: &mut crate::support::Client| client.run("MEMORY USAGE b").int();
     let peak = usage(&mut client);

@@ -1,6 +1,6 @@
 //! What each released format stored must open, and give the answers that it gave then.
 //!
-//! A directory of `tests/fixtures` holds the files that `history.txt` made, and in `answers.txt`
+//! A directory of `tests/fixtures` is named `format-N` or `format-N-topic`. It holds the files that `history.txt` made, and in `answers.txt`
 //! commands with their replies. In both, `CLOCK` sets the server's clock. Never change a released one.
 
 use std::path::{Path, PathBuf};
@@ -13,8 +13,15 @@ use crate::support::{Reply, Server};
 
 const ARROW: &str = " => ";
 
-fn directory(version: u64) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/format-{version}"))
+/// Each with its format version.
+fn fixtures() -> Vec<(u64, PathBuf)> {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")).unwrap();
+    let version_of = |name: &str| name.split('-').nth(1).unwrap().parse().unwrap();
+    let fixtures = Vec::from_iter(
+        entries.map(Result::unwrap).map(|entry| (version_of(entry.file_name().to_str().unwrap()), entry.path())),
+    );
+    assert!((1..=VERSION).all(|version| fixtures.iter().any(|fixture| fixture.0 == version)), "a format has none");
+    fixtures
 }
 
 fn clock_of(line: &str) -> Option<i64> {
@@ -63,7 +70,7 @@ fn copy_files(from: &Path, to: &Path) {
 }
 
 fn assert_answers(open: impl Fn(Server, &Path) -> Server) {
-    for (version, fixture) in (1..=VERSION).map(|version| (version, directory(version))) {
+    for (version, fixture) in fixtures() {
         let script = fs::read_to_string(fixture.join("answers.txt")).unwrap();
         let server = open(server_for(&script), &fixture);
         for (given, stored) in answer(&server, &script, version).iter().zip(script.lines()) {
@@ -128,8 +135,8 @@ fn dump_payloads_restore() {
 #[test]
 #[ignore = "writes the fixture of a new format version"]
 fn write_the_fixture() {
-    let fixture = directory(VERSION);
-    assert!(!fixture.join("dump.rdb").exists(), "this version has its fixture");
+    let unwritten = fixtures().into_iter().find(|(_, fixture)| !fixture.join("dump.rdb").exists());
+    let (_, fixture) = unwritten.expect("a directory with only the two text files");
     let [history, answers] = ["history.txt", "answers.txt"].map(|name| fs::read_to_string(fixture.join(name)).unwrap());
     let server = server_for(&history).config("appendonly yes\naof-use-rdb-preamble no\nappendfsync always").started();
     let (before, after) = history.split_once("REWRITE\n").expect("a REWRITE line");

@@ -58,13 +58,17 @@ fn a_replica_and_a_replay_apply_writes_past_maxmemory() {
 }
 
 #[test]
-fn eviction_drops_a_whole_board() {
+fn eviction_drops_a_whole_board_and_a_write_replaces_only_a_default_one() {
     let server = server_at_noon();
     let mut client = server.connect();
     furnish(&mut client, "b", "wall");
+    client.run("HOT.VIEW default kettle ann");
     client.run("CONFIG SET maxmemory-policy allkeys-lru maxmemory 1");
     wait_until("the board is evicted", || server.info_number("hot_boards") == 0);
     client.run("CONFIG SET maxmemory 0");
+    client.expect("HOT.VIEW default kettle ann", "1");
+    client.expect_error("HOT.VIEW b kettle ann", "NOBOARD");
+    client.run_all(["HOT.DEFINE b {}", "DEL b"]);
     client.expect("HOT.VIEW b kettle ann", "1");
 }
 

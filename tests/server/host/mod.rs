@@ -2,6 +2,7 @@
 //!
 //! A test belongs here if it depends on how the server blocks, replicates, stores, measures or guards a board.
 
+mod access;
 mod activity;
 mod catching_up;
 mod cluster;
@@ -25,3 +26,4 @@ mod replication;
 mod transactions;
 mod waiting;
 mod waiting_hazards;
+mod wall_clock;

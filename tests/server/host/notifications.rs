@@ -48,7 +48,7 @@ fn nothing_is_announced_without_a_change_or_outside_the_module_class() {
     client.run("DEL b");
     furnish(&mut client, "b", "event");
     let mut all = subscriber(&server, "KA");
-    client.run_all(["HOT.VIEW b kettle ann", "HOT.UNLIKE b kettle zoe", "HOT.SHOW b kettle"].into_iter().chain(READS));
+    client.run_all(["HOT.VIEW b kettle ann", "HOT.LIKE b kettle ann", "HOT.SHOW b kettle"].into_iter().chain(READS));
     client.run_all(["HOT.VIEW b kettle troll", "HOT.BLOCK b troll", "HOT.RETRACT b zoe", "HOT.MERGE b zoe ann"]);
     client.expect_error("HOT.ADD b click kettle ann", "ERR");
     client.run("DEL b");

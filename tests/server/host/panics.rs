@@ -4,7 +4,9 @@ use crate::common::{NOON, answers, furnish};
 use crate::support::{Server, wait_until};
 
 fn furnished() -> (Server, Server) {
-    let primary = Server::stopped().clock(NOON).config("appendonly yes").started();
+    // Some hosts take commands away, and a rebuild must do without them.
+    let config = "appendonly yes\nrename-command UNLINK ''\nrename-command DEL ''";
+    let primary = Server::stopped().clock(NOON).config(config).started();
     furnish(&mut primary.connect(), "b", "event");
     let replica = primary.replica();
     (primary, replica)
@@ -19,7 +21,7 @@ fn a_primary_rebuilds_the_board_and_sends_it_to_its_replica_and_its_aof() {
     client.run_all(["HOT.VIEW b mug zoe", "HOT.TOP b 1", "INFO hot"]);
     let replies = client.run("EXEC");
     let [write, read, info] = replies.items() else { panic!("{replies}") };
-    assert!(write.to_string().starts_with("(error) ERR internal error"), "{write}");
+    assert!(write.to_string().starts_with("(error) INTERNAL "), "{write}");
     assert!(read.to_string().contains("has damaged this board"), "{read}");
     assert!(info.text().contains("hot_boards_damaged:1"));
 

@@ -117,13 +117,16 @@ fn what_changes_nothing_replicates_nothing() {
     let definition =
         every_feature("wall").replace(r#""30m""#, r#""hour""#).replace(r#""decay", "half_life": "1h""#, r#""total""#);
     let define = format!("HOT.DEFINE b '{definition}'");
+    // Without AT, each repeat would be the latest event of its state, and that time is kept.
+    let states = ["LIKE b kettle ann", "UNLIKE b kettle bob", "RATE b kettle ann 4"];
+    let [like, unlike, rating] = states.map(|event| format!("HOT.{event} AT {}", NOON - 1));
     let repeatable = [
         &define,
         "HOT.VIEW b kettle ann",
         "HOT.MADD b view 2 kettle bob mug bob",
-        "HOT.LIKE b kettle ann",
-        "HOT.UNLIKE b kettle bob",
-        "HOT.RATE b kettle ann 4",
+        &like,
+        &unlike,
+        &rating,
         "HOT.ADD b trade kettle ann ID order-1",
         "HOT.MADD b trade 2 mug ann mug ann",
         "HOT.ADD b view kettle '' VALUE 9 IMPORT",

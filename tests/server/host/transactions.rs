@@ -46,8 +46,8 @@ fn what_changes_nothing_leaves_a_watch_alone() {
     let server = server_at_noon();
     let (mut watcher, mut other) = (server.connect(), server.connect());
     assert!(!aborts_watch(&mut watcher, || drop(other.try_run("HOT.ADD b click kettle ann"))));
-    other.run("HOT.VIEW b kettle ann");
-    for line in ["HOT.VIEW b kettle ann", "HOT.UNLIKE b kettle ann", "HOT.DEFINE b {}", "HOT.ADD b click kettle ann"]
+    other.run_all(["HOT.DEFINE b {}", "HOT.VIEW b kettle ann"]);
+    for line in ["HOT.VIEW b kettle ann", "HOT.SHOW b kettle", "HOT.DEFINE b {}", "HOT.ADD b click kettle ann"]
         .into_iter()
         .chain(READS)
     {

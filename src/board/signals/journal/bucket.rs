@@ -26,7 +26,7 @@ pub struct Entry {
     pub id: Id,
     pub at: i64,
     pub delta: i64,
-    /// How many wipes came before it.
+    /// It tells which wipes came after the event.
     pub era: u32,
 }
 

@@ -1,11 +1,6 @@
-//! What each actor's events of one signal have lately added, and which windows still hold that.
-//!
-//! A window that is made, cleared or made to reach further back lacks the events that came before. Each such *wipe*
-//! begins an era, and each entry has the era in which it came.
+//! What each actor's events of one signal have lately added.
 
 mod bucket;
-
-use std::ops::Range;
 
 pub use bucket::{Entries, Entry};
 
@@ -21,30 +16,20 @@ use crate::collections::{Budget, Id, RecordTable, footprint};
 /// Each bucket repeats its actors, and outlasts its first entry by its width.
 const BUCKETS: i64 = 8;
 const LARGEST_DELTA: u64 = 1_000_000_000_000;
-pub const ALL_TIME: Range<i64> = 0..i64::MAX;
-
-struct Wipe {
-    window: usize,
-    times: Range<i64>,
-    /// The one that it began.
-    era: u32,
-}
 
 pub struct Journal {
     length_ms: i64,
     /// By their ends.
     buckets: Vec<Bucket>,
-    era: u32,
     /// No entry is later, nor ever was.
     latest: i64,
-    wipes: Vec<Wipe>,
 }
 
 footprint!(Journal: buckets);
 
 impl Journal {
     pub fn new(length_ms: i64) -> Self {
-        Self { length_ms, buckets: Vec::new(), era: 0, latest: -1, wipes: Vec::new() }
+        Self { length_ms, buckets: Vec::new(), latest: -1 }
     }
 
     /// The latest time that it no longer keeps.
@@ -65,10 +50,10 @@ impl Journal {
         self.buckets.iter().map(Bucket::actors)
     }
 
-    pub fn record(&mut self, actor: &ActorKey, id: Id, at: i64, delta: i64, now: i64, items: &mut Items) {
-        if at > self.horizon(now) {
-            items.hold(id);
-            self.put(actor, Entry { id, at, delta, era: self.era });
+    pub fn record(&mut self, actor: &ActorKey, entry: Entry, now: i64, items: &mut Items) {
+        if entry.at > self.horizon(now) {
+            items.hold(entry.id);
+            self.put(actor, entry);
         }
     }
 
@@ -114,27 +99,6 @@ impl Journal {
         live
     }
 
-    /// Notes that the window lacks what has come so far for those times.
-    pub fn wipe(&mut self, window: usize, times: Range<i64>, now: i64) {
-        let times = times.start.max(0)..times.end.min(self.latest + 1);
-        if !times.is_empty() && times.end - 1 > self.horizon(now) {
-            self.era = self.era.saturating_add(1);
-            self.wipes.retain(|old| old.window != window || old.times.start < times.start || old.times.end > times.end);
-            self.wipes.push(Wipe { window, times, era: self.era });
-        }
-    }
-
-    pub fn is_wiped(&self, entry: &Entry, window: usize) -> bool {
-        self.wipes.iter().any(|wipe| wipe.window == window && wipe.era > entry.era && wipe.times.contains(&entry.at))
-    }
-
-    /// `sources` has the old position of each window that keeps its sums.
-    pub fn rearrange(&mut self, sources: &[Option<usize>]) {
-        self.wipes.retain_mut(|wipe| {
-            sources.iter().position(|source| *source == Some(wipe.window)).map(|window| wipe.window = window).is_some()
-        });
-    }
-
     /// Keeps what has gone from coming back, before the journal gets longer or time goes back.
     pub fn seal(&mut self, now: i64) {
         let horizon = self.horizon(now);
@@ -150,7 +114,6 @@ impl Journal {
         let horizon = self.horizon(now);
         let expired = self.buckets.iter().take_while(|bucket| bucket.end() - 1 <= horizon).count();
         self.buckets.drain(..expired).for_each(|bucket| lazy_free.push(bucket));
-        self.wipes.retain(|wipe| wipe.times.end - 1 > horizon);
     }
 
     pub fn next_sweep(&self) -> i64 {
@@ -172,11 +135,7 @@ impl Journal {
 
     pub fn save(&self, signal: usize, now: i64, emit: &mut impl FnMut(Row<'_>)) {
         let section = |topic| Section { signal, ..Section::of(topic) };
-        emit(Row { section: section(Topic::Journal), key: &[], item: None, numbers: &[self.era.into(), self.latest] });
-        for Wipe { window, times, era } in &self.wipes {
-            let section = Section { window: *window, ..section(Topic::Wipe) };
-            emit(Row { section, key: &[], item: None, numbers: &[times.start, times.end, (*era).into()] });
-        }
+        emit(Row { section: section(Topic::Journal), key: &[], item: None, numbers: &[self.latest] });
         for bucket in &self.buckets {
             let gone = bucket.floor.max(self.horizon(now));
             for (key, entries) in bucket.iter() {
@@ -190,16 +149,10 @@ impl Journal {
 
     /// `None` if the row is not one that `save` could have made.
     pub fn restore(&mut self, row: Row<'_>, now: i64, items: &mut Items) -> Option<()> {
-        let past_era = |era: i64| u32::try_from(era).ok().filter(|era| *era <= self.era);
         match (row.section.topic, row.item, row.numbers) {
-            (Topic::Journal, None, &[era, latest @ -1..=LATEST_MS]) if self.latest < 0 => {
-                (self.era, self.latest) = (era.try_into().ok()?, latest);
-            }
-            (Topic::Wipe, None, &[start @ 0..=LATEST_MS, end, era]) if start < end && end <= self.latest + 1 => {
-                self.wipes.push(Wipe { window: row.section.window, times: start..end, era: past_era(era)? });
-            }
+            (Topic::Journal, None, &[latest @ -1..=LATEST_MS]) if self.latest < 0 => self.latest = latest,
             (Topic::JournalEntry, Some(id), &[age @ 0..=LATEST_MS, delta, era]) => {
-                let entry = Entry { id, at: self.latest - age, delta, era: past_era(era)? };
+                let entry = Entry { id, at: self.latest - age, delta, era: era.try_into().ok()? };
                 ensure(entry.at > self.horizon(now).max(-1) && (1..=LARGEST_DELTA).contains(&delta.unsigned_abs()))?;
                 ensure(ActorKey::is_valid(row.key))?;
                 items.hold(id);

@@ -1,0 +1,79 @@
+//! The tokens by which a signal recognises an event that is sent again.
+
+use xxhash_rust::xxh3::xxh3_128_with_seed;
+
+use super::Signal;
+use crate::board::clock::Clock;
+use crate::board::definition::{Dedup, MINUTE_MS, SignalKind};
+use crate::board::records::Record;
+use crate::collections::varint::{self, unzigzag, zigzag};
+
+/// A library resends a command within this time, or gives up.
+const LONGEST_RESEND_MS: i64 = 5 * MINUTE_MS;
+
+pub type TokenDigest = [u8; 16];
+
+/// What an event does. A token matches only among events that do the same.
+#[derive(Clone, Copy)]
+pub enum Deed {
+    Add,
+    Undo,
+    /// Of this value, so that a refund may have its order's token.
+    Backfill(i64),
+}
+
+/// Stands for an event's token without keeping the token, the item or the actor.
+/// `position` is the event's place in a `HOT.MADD`, from 1, and is 0 for an event that came alone.
+pub fn token_digest(token: &[u8], position: u16, item: &[u8], actor: &[u8], deed: Deed) -> TokenDigest {
+    let deed = match deed {
+        Deed::Add => 0,
+        Deed::Undo => 1,
+        Deed::Backfill(value) => 2 + zigzag(value),
+    };
+    let mut text = smallvec::SmallVec::<[u8; 256]>::new();
+    text.extend_from_slice(&varint::encode(&[deed, token.len() as u64, item.len() as u64]));
+    [token, item, actor].iter().for_each(|part| text.extend_from_slice(part));
+    xxh3_128_with_seed(&text, position.into()).to_le_bytes()
+}
+
+/// What is remembered of the event that first brought a token.
+#[derive(Clone, Copy)]
+pub struct FirstAttempt {
+    /// The token lasts until the late bound passes this time.
+    pub stamp: i64,
+    /// `None` in a token from format 1 or 2.
+    pub value: Option<i64>,
+}
+
+impl From<Record> for FirstAttempt {
+    fn from(Record { stamp, number }: Record) -> Self {
+        Self { stamp, value: number.checked_sub(1).map(unzigzag) }
+    }
+}
+
+impl Signal {
+    pub fn has_tokens(&self) -> bool {
+        !self.tokens.is_empty()
+    }
+
+    pub fn first_attempt(&self, token: &TokenDigest, late_bound: i64) -> Option<FirstAttempt> {
+        self.tokens.get(token, late_bound).map(FirstAttempt::from)
+    }
+
+    pub fn add_token(&mut self, token: &[u8], FirstAttempt { stamp, value }: FirstAttempt, clock: &Clock) {
+        self.tokens.set(token, Record { stamp, number: value.map_or(0, |value| zigzag(value) + 1) }, clock);
+    }
+
+    /// Whether dedup alone would refuse a library's resend of a count that arrives at `now`. `at` is its `AT`.
+    pub fn dedup_catches_resend(&self, at: Option<i64>, now: i64, clock: &Clock) -> bool {
+        let SignalKind::Count(dedup) = self.kind else { return false };
+        // A time in the future is pulled back to the time at which each attempt arrives.
+        let [first, resent] = [now, now + LONGEST_RESEND_MS].map(|arrival| at.map_or(arrival, |at| at.min(arrival)));
+        match dedup {
+            Dedup::None => false,
+            Dedup::Forever => true,
+            Dedup::Cooldown(length) => first == resent || length.ms() >= LONGEST_RESEND_MS,
+            Dedup::Period(_) => self.table_number(first, clock) == self.table_number(resent, clock),
+        }
+    }
+}

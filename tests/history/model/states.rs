@@ -1,0 +1,129 @@
+//! Toggles and ratings: their order, and where their changes go.
+
+use super::board::{Board, Entry, First, Trace};
+use super::events::MAX_SUM;
+use super::{Refusal, require};
+use crate::history::coverage::{reach, reach_if};
+use crate::history::definition::{Kind, Name};
+use crate::history::request::Event;
+
+/// Where a change goes in timed windows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause {
+    Event(i64),
+    /// `FORGET` or `MERGE` takes a toggle from where it was added.
+    Removal,
+    /// `RETRACT` has taken the events already.
+    Retraction,
+}
+
+impl Trace {
+    /// A time after now guards nothing.
+    fn set_at(&self, now: i64) -> Option<i64> {
+        self.time.filter(|time| *time <= now)
+    }
+
+    fn latest_event(&self, now: i64) -> Option<i64> {
+        self.latest.max(self.set_at(now))
+    }
+
+    /// The time of the state that it replaces goes on keeping the order.
+    pub fn set(&mut self, state: Option<i64>, time: Option<i64>, now: i64) {
+        let time = state.and(time);
+        self.latest = self.latest.max(self.set_at(now).filter(|old| Some(*old) > time));
+        (self.state, self.time, self.added) = (state, time, None);
+    }
+}
+
+impl Board {
+    pub fn trace_mut(&mut self, signal: Name, item: &[u8], actor: &[u8]) -> &mut Trace {
+        self.item_mut(item).traces.entry((signal, actor.to_vec())).or_default()
+    }
+
+    /// For a switch-on, the other toggles of its group.
+    pub fn group_mates(&self, event: &Event) -> Vec<Name> {
+        let signals = &self.definition.signals;
+        let group = signals[event.signal].group.filter(|_| !event.undo);
+        signals
+            .keys()
+            .copied()
+            .filter(|name| *name != event.signal && group.is_some() && signals[name].group == group)
+            .collect()
+    }
+
+    pub fn is_out_of_date(&self, event: &Event, time: i64, now: i64) -> bool {
+        let trace = |signal| self.item(&event.item).trace(signal, &event.actor);
+        let own = trace(event.signal);
+        reach_if(own.set_at(now) > Some(time), "event older than the state");
+        reach_if(own.latest > Some(time) && own.state.is_none(), "event older than an undo");
+        own.latest_event(now) > Some(time)
+            || self.group_mates(event).into_iter().any(|mate| trace(mate).set_at(now) > Some(time))
+    }
+
+    pub fn note_as_latest(&mut self, event: &Event, time: i64, now: i64) {
+        for signal in self.group_mates(event).into_iter().chain([event.signal]) {
+            let latest = self.item(&event.item).trace(signal, &event.actor).latest_event(now);
+            if latest < Some(time) && time > self.late_bound(now).max(0) {
+                self.trace_mut(signal, &event.item, &event.actor).latest = Some(time);
+            }
+        }
+    }
+
+    /// Only a queued row, left by a count of the same name, can be near the limit.
+    pub fn check_toggle(&self, signal: Name, item: &[u8], state: Option<i64>) -> Result<(), Refusal> {
+        let is_toggle = matches!(self.definition.signals[signal].kind, Kind::Toggle { .. });
+        let sum = self.queue.delta(signal, item) + if state.is_some() { 1 } else { -1 };
+        reach_if(is_toggle && sum.abs() > MAX_SUM, "toggle on a full row");
+        require(!is_toggle || sum.abs() <= MAX_SUM)
+    }
+
+    pub fn change_state(
+        &mut self,
+        signal: Name,
+        item: &[u8],
+        actor: &[u8],
+        state: Option<i64>,
+        cause: Cause,
+        now: i64,
+    ) {
+        let kind = self.definition.signals[signal].kind;
+        // `FORGET` is never refused, and goes without the timed windows instead.
+        let has_room = self.check_toggle(signal, item, state).is_ok();
+        let (trace, time) =
+            (self.trace_mut(signal, item, actor), if let Cause::Event(time) = cause { Some(time) } else { None });
+        reach_if(trace.state.is_some() && state.is_some(), "rating replaced");
+        let switch_on = trace.added;
+        trace.set(state, time, now);
+        if let Kind::Toggle { first } = kind {
+            let amount = if state.is_some() { 1 } else { -1 };
+            trace.first.take_if(|first| state.is_some() && matches!(first, First::At(first) if *first > now));
+            match time.map(|time| if first { *trace.first.get_or_insert(First::At(time)) } else { First::At(time) }) {
+                _ if cause == Cause::Retraction => {}
+                _ if !has_room => reach("FORGET past the limit"),
+                Some(First::At(landing)) if landing <= now => {
+                    reach_if(Some(landing) != time, "toggle at its first time");
+                    let added = self.add(item, actor, Entry { signal, time: landing, amount, serial: 0 }, now);
+                    self.trace_mut(signal, item, actor).added = state.map(|_| added);
+                }
+                Some(First::Import) => reach("first time was an import"),
+                _ => self.take_back_switch_on(item, actor, switch_on, now),
+            }
+            self.queue_count(signal, item, amount);
+        }
+        self.queue_state(signal, item, actor, state);
+    }
+
+    fn take_back_switch_on(&mut self, item: &[u8], actor: &[u8], switch_on: Option<Entry>, now: i64) {
+        let Some(switch_on) = switch_on else { return reach("imported toggle removed") };
+        self.serial += 1;
+        let (opposite, is_journaled) = (Entry { amount: -1, serial: self.serial, ..switch_on }, self.journal_at(now));
+        let windows = Vec::from_iter(self.definition.windows.keys().copied());
+        let item = self.item_mut(item);
+        for window in windows {
+            let entries = item.entries.entry(window).or_default();
+            reach(if entries.contains(&switch_on) { "toggle taken from its time" } else { "toggle not in a window" });
+            entries.extend(entries.contains(&switch_on).then_some(opposite));
+        }
+        item.journal.extend(is_journaled(&opposite).then(|| (actor.to_vec(), opposite)));
+    }
+}
