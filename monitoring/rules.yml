@@ -42,6 +42,11 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "A board on {{ $labels.instance }} is ahead of the server's clock, so its time stands still."
+      - alert: RedisHotClockStep
+        expr: redis_script_values{key="hot_clock_step_ms"} > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The clock of {{ $labels.instance }} has stepped forward. If it is wrong, set it back before boards follow it."
       - alert: RedisHotEventsLate
         expr: rate(redis_script_values{key="hot_events_late"}[5m]) > 0
         for: 15m

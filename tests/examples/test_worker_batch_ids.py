@@ -12,7 +12,7 @@ HOUR_MS = 3_600_000
 
 @pytest.fixture
 def server(start_server, clock):
-    started = start_server(environment=clock.environment)
+    started = start_server("--hot.clock-settle", "0", environment=clock.environment)
     define(started.client(), "shop")
     return started
 

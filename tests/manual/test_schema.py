@@ -13,8 +13,9 @@ SCHEMA = json.loads((DOCS / "definition.schema.json").read_text())
 VALIDATOR = Draft7Validator(SCHEMA)
 
 # A definition with every field. No signal is named by a window, so each can be changed alone.
+LIMIT = {"events": 5, "per": "1m", "scope": "shard"}
 SIGNALS = {
-    "count": {"kind": "count", "dedup": "day", "limit": {"events": 5, "per": "1m"}},
+    "count": {"kind": "count", "dedup": "day", "limit": LIMIT},
     "rough": {"kind": "count", "dedup": "forever", "approximate": 0.001},
     "money": {"kind": "count", "dedup": "none", "decimals": 2},
     "vote": {"kind": "toggle", "group": "vote", "actors": True},
@@ -38,6 +39,7 @@ FULL = {
     "lateness": "2d",
     "journal": "7d",
     "drain": True,
+    "shard": {"index": 0, "of": 1},
     "signals": {"view": {"kind": "count", "dedup": "none"}, **SIGNALS},
     "windows": {"main": {"kind": "total"}, **WINDOWS},
     "default_window": "main",
@@ -72,7 +74,7 @@ DURATIONS += ["24 hours", "30min", "PT1H", "P7D", "P1M", "1 month", "PT0S"]
 WORDS = ["", "hour", "month", "none", "forever", "wall", "event", "first", "score", "percentile"]
 WORDS += ["Hour", "NONE", "Event", "SCORE", "Percentile", "COUNT", "Total"]
 WORDS += ["number", "Text", "time", "BOOLEAN", "string"]
-WORDS += ["year", "YEAR", "unique", "Shared", "Monday", "sun"]
+WORDS += ["year", "YEAR", "unique", "Shared", "Monday", "sun", "board", "Shard"]
 TIMES = ["00:00", "23:59", "24:00", "4:30", "12:60"]
 SHAPES = [True, [], {}, ["view"], [1], [1, 1], [101], {"view": 1}, {"view": "1"}, {"a b": 1}]
 VALUES = [ABSENT, *NUMBERS, *DURATIONS, *WORDS, *TIMES, *SHAPES, *SIGNALS, *WINDOWS]
@@ -101,6 +103,8 @@ def one_field_changed():
     for field in [*SETTINGS, "$schema", "unknown"]:
         yield from (((field,), value) for value in VALUES)
     yield from ((path, value) for path in [("fields",), ("fields", "price")] for value in VALUES)
+    for path in [("shard",), *paths(FULL["shard"], ("shard",))]:
+        yield from ((path, value) for value in VALUES)
     for name in ["_9", "x" * 32, "x" * 33, "", "9a", "a-b", "tags", "Tags"]:
         yield ("fields", name), "text"
     yield from ((("fields",), {f"f{n}": "time" for n in range(count)}) for count in [16, 17])
@@ -149,6 +153,7 @@ def test_both_agree_when_any_one_field_is_changed(refusal):
         verdicts.add(error is None)
         # Comparing one field with another is beyond a schema, and so is reading an expression.
         causes = ["is above max", "unknown signal 'unknown'", "does not divide", "score: at pos"]
+        causes += ["index must be from 0 to"]
         compares = any(cause in str(error) for cause in causes)
         if VALIDATOR.is_valid(definition) != (error is None) and not compares:
             disagreements.append((path, value, error))
@@ -178,6 +183,7 @@ def test_the_module_names_the_place_of_what_a_schema_cannot_see(refusal):
     for path, value in [
         (("timezone",), "Mars/Olympus"),
         (("default_window",), "other"),
+        (("shard",), {"index": 4, "of": 4}),
         (("signals", "rating"), {"kind": "rating", "min": 6}),
         (("windows", "decay", "weights"), {"other": 1}),
         (("windows", "scored", "score"), "view + other"),

@@ -9,9 +9,7 @@ from manual_pages import DOCS, fences
 from redis_servers import MODULE, ROOT
 from transcripts import matches, run, steps
 
-INSTALLED = "/usr/lib/redis/modules/libredis_hot.so"
-# With the path that the manual installs to, so that a second load would be of a real file.
-EXAMPLE = (ROOT / "redis.conf.example").read_text().replace(INSTALLED, str(MODULE))
+EXAMPLE = (ROOT / "redis.conf.example").read_text()
 
 
 @pytest.fixture
@@ -29,10 +27,20 @@ def test_a_server_with_only_an_rdb_keeps_its_keys_under_the_example(start_server
     server = start_server(config=config, load_module=False)
     server.call("SET", "greeting", "hello")
     server.call("SAVE")
-    config.write_text(EXAMPLE.replace("# loadmodule", "loadmodule"))
+    config.write_text(f"loadmodule {MODULE}\n{EXAMPLE}")
     restart(server)
     assert server.call("GET", "greeting") == "hello"
     assert server.call("HOT.VIEW", "products", "kettle", "ann") == 1
+
+
+def test_a_server_that_includes_the_example_starts_after_config_rewrite(start_server, config):
+    assert not re.search(r"loadmodule +/", EXAMPLE)
+    config.write_text(f"loadmodule {MODULE}\ninclude {ROOT / 'redis.conf.example'}\n")
+    server = start_server(config=config, load_module=False)
+    server.call("CONFIG", "SET", "hot.auto-create", "no")
+    server.call("CONFIG", "REWRITE")
+    restart(server)
+    assert server.client().config_get("hot.auto-create") == {"hot.auto-create": "no"}
 
 
 def test_the_example_sets_nothing_about_persistence():
@@ -107,6 +115,8 @@ def test_an_aof_cannot_be_piped_into_a_server(start_server, server):
     source.call("HOT.DEFINE", "products", '{"version": 7}')
     source.call("HOT.VIEW", "products", "kettle", "ann")
     [aof] = source.directory.glob("appendonlydir/*.incr.aof")
+    # An event in the millisecond of the definition is logged as it came, and would create a board.
+    server.call("CONFIG", "SET", "hot.auto-create", "no")
     done = subprocess.run(
         ["redis-cli", "-u", server.url, "--pipe"], input=aof.read_bytes(), capture_output=True
     )

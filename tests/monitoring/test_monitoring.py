@@ -92,6 +92,7 @@ def test_a_healthy_board_has_labelled_metrics_and_no_alert(shop, tmp_path):
         ("hot_panics", "0+0x110 1+0x10", "RedisHotBug"),
         ("hot_boards_damaged", "1+0x120", "RedisHotBoardDamaged"),
         ("hot_boards_ahead", "1+0x120", "RedisHotClockAhead"),
+        ("hot_clock_step_ms", "0+0x119 86400000+0x1", "RedisHotClockStep"),
         ("hot_events_late", "0+5x120", "RedisHotEventsLate"),
         ("hot_board:pending:0:shop:eu", "0+500x120", "RedisHotDrainBacklog"),
         ("hot_board:pending:0:shop:eu", "900000-500x120", None),

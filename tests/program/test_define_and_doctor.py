@@ -5,6 +5,7 @@ import json
 import pytest
 
 from program import Program, define, info
+from server_clock import ServerClock
 
 DAILY = {"version": 2, "windows": {"top": {"kind": "calendar", "period": "day"}}}
 
@@ -58,6 +59,8 @@ def test_doctor_has_no_more_to_say_once_its_advice_is_taken(server, hot):
         (["CONFIG SET maxmemory 1"], "events get OOM"),
         (["CONFIG SET maxmemory 1gb maxmemory-policy volatile-lru", "EXPIRE shop 99"], "has a TTL"),
         (["HOT.DEFINE shop {}"], "Board 'shop' in database 2: "),
+        (["DEL shop", "HOT.VIEW shop kettle ann"], "A write created it"),
+        (["CONFIG SET hot.debug-time-offset 500"], "hot.debug-time-offset 0"),
     ],
 )
 def test_doctor_fails_on_a_problem(server, hot, commands, problem):
@@ -68,6 +71,15 @@ def test_doctor_fails_on_a_problem(server, hot, commands, problem):
     output = hot.refuses("doctor")
     assert problem in output
     assert output.endswith("found 1 problem\n")
+
+
+def test_doctor_reports_a_step_of_the_clock(start_server, tmp_path):
+    clock = ServerClock(tmp_path)
+    server = start_server(environment=clock.environment)
+    define(server, "shop")
+    clock.set_ahead(86_400_000)
+    server.call("HOT.TOP", "shop", 1)
+    assert "The system clock has stepped forward" in Program(server.url).refuses("doctor")
 
 
 def test_a_server_without_the_module_is_named_as_such(start_server):
