@@ -101,8 +101,8 @@ impl Board {
         let flags: Vec<_> = (0..self.signals.len()).map(|signal| wiped.contains(&signal)).collect();
         self.windows[window].clear(number, &flags, &mut self.lazy_free);
         self.lists.note_in(window, Changed::All);
+        self.note_wipe(wiped.clone(), window, times);
         for signal in &mut self.signals[wiped] {
-            signal.wipes.wipe(window, times.clone());
             if calendar_period
                 .is_some_and(|period| with_marks && signal.clear_marks(period, number, &mut self.lazy_free))
             {

@@ -101,13 +101,14 @@ impl Board {
         };
         let digest = token_digest(token, event.position, event.item, event.actor, deed);
         if let Some(first) = signal.first_attempt(&digest, self.clock.late_bound_at(when.now)) {
-            let differs = first.value.is_some_and(|first| first != value) && !self.has_former_rules();
+            let differs = first.value.is_some_and(|first| first != value);
             return if differs { Err(another_value(token)) } else { Ok(Outcome::Duplicate) };
         }
         let outcome = self.apply(event, when)?;
         if !is_needless {
             self.commit_at(when.now);
-            let attempt = FirstAttempt { stamp: when.now.max(event.at.unwrap_or(0)), value: Some(value) };
+            let value = Some(value).filter(|_| !self.has_former_rules());
+            let attempt = FirstAttempt { stamp: when.now.max(event.at.unwrap_or(0)), value };
             self.signals[event.signal].add_token(&digest, attempt, &self.clock);
         }
         Ok(outcome)

@@ -4,6 +4,9 @@
 //! A board that comes from such a log or snapshot is marked. A replay applies the former rules to a marked board.
 //! A primary never does: it removes the mark with its first write, and says so in the log.
 //!
+//! One replica may have replayed a stretch of that log while another loaded a snapshot from its end. So a replay
+//! keeps no more than such a snapshot holds, even where it could know more.
+//!
 //! `has_former_rules` is asked wherever the rules differ. What only the former rules need is in this file.
 
 use super::Board;
@@ -44,17 +47,22 @@ impl Board {
             if !self.keeps_times(signal) && !matches!(self.signals[signal].kind, SignalKind::Count(_)) {
                 self.signals[signal].drop_times(&mut self.lazy_free);
             }
+            if self.definition.journal.is_none() {
+                self.signals[signal].wipes.clear(&mut self.lazy_free);
+            }
         }
     }
 
     /// Formerly, `HOT.TICK FORCE` emptied every timed window, and all marks, limit counters and tokens.
     pub(super) fn drop_all_that_is_timed(&mut self) {
         self.signals.iter_mut().for_each(|signal| signal.forget_events(&mut self.lazy_free));
-        let timed = self.definition.windows.iter().enumerate().filter(|(_, rules)| rules.kind != WindowKind::Total);
-        for (window, rules) in timed {
-            let mut old = std::mem::replace(&mut self.windows[window], windows::new(rules.kind, self.signals.len()));
-            old.rearrange(&[], &mut self.lazy_free);
-            self.signals.iter_mut().for_each(|signal| signal.wipes.wipe(window, ALL_TIME));
+        for window in 0..self.windows.len() {
+            let kind = self.definition.windows[window].kind;
+            if kind != WindowKind::Total {
+                let mut old = std::mem::replace(&mut self.windows[window], windows::new(kind, self.signals.len()));
+                old.rearrange(&[], &mut self.lazy_free);
+                self.note_wipe(self.signal_range(None), window, ALL_TIME);
+            }
         }
     }
 }

@@ -212,10 +212,11 @@ impl Board {
     /// A wipe is of no use once its window has let go of those times, or no journal entry can have them.
     #[cold]
     fn unlink_expired_wipes(&mut self) {
-        let now = self.clock.stored_time();
+        let (now, has_former_rules) = (self.clock.stored_time(), self.has_former_rules());
         let starts: SmallVec<[_; 16]> = self.windows.iter().map(|it| it.held_times(now, &self.clock).start).collect();
         for signal in &mut self.signals {
-            let journal = signal.journal.as_ref().filter(|_| matches!(signal.kind, SignalKind::Count(_)));
+            let is_for_journal_only = has_former_rules || matches!(signal.kind, SignalKind::Count(_));
+            let journal = signal.journal.as_ref().filter(|_| is_for_journal_only);
             let first_journaled = journal.map_or(0, |journal| journal.horizon(now) + 1);
             signal.wipes.unlink_expired(|window| starts[window].max(first_journaled), &mut self.lazy_free);
         }

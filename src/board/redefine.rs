@@ -115,9 +115,9 @@ impl Board {
             }
         };
         let lacking: Vec<_> = new.windows.iter().zip(sources).map(lacks).collect();
-        for Signal { wipes, .. } in &mut self.signals {
-            wipes.rearrange(sources, &mut self.lazy_free);
-            lacking.iter().enumerate().for_each(|(window, times)| wipes.wipe(window, times.clone()));
+        self.signals.iter_mut().for_each(|signal| signal.wipes.rearrange(sources, &mut self.lazy_free));
+        for (window, times) in lacking.into_iter().enumerate() {
+            self.note_wipe(self.signal_range(None), window, times);
         }
     }
 }

@@ -65,12 +65,17 @@ impl Board {
             // Decayed sums depend on the order of their terms.
             entries.sort_unstable();
             let is_count = matches!(self.signals[signal].kind, SignalKind::Count(_));
+            let is_toggle = matches!(self.signals[signal].kind, SignalKind::Toggle(_));
             let action = if is_count { Action::Count(0) } else { Action::Undo };
             for &(id, item) in &known {
                 let own = &entries
                     [entries.partition_point(|entry| entry.id < id)..entries.partition_point(|entry| entry.id <= id)];
                 let event = Event::plain(signal, item, actor, action);
                 retracted.events += self.take_back(&event, id, own);
+                // A toggle may be older than the journal, and still be in a window.
+                if is_toggle && own.is_empty() && !self.has_former_rules() {
+                    self.take_back_switch_on(&event, &key, id);
+                }
                 retracted.states += usize::from(!is_count && self.remove_state(signal, actor, id, Landing::Nowhere));
             }
             entries.into_iter().for_each(|entry| _ = self.items.release(entry.id));

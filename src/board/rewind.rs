@@ -17,16 +17,17 @@ impl Board {
         if self.has_former_rules() {
             self.drop_all_that_is_timed();
         }
-        let Self { clock, signals, windows, lazy_free, .. } = self;
-        signals.iter_mut().for_each(|signal| signal.rewind(time, clock, lazy_free));
-        for (window, sums) in windows.iter_mut().enumerate() {
-            let kept = sums.rewind(time, clock, lazy_free);
-            for signal in signals.iter_mut() {
-                signal.wipes.wipe(window, 0..kept.start);
-                signal.wipes.wipe(window, kept.end..i64::MAX);
+        for signal in &mut self.signals {
+            signal.rewind(time, &self.clock, &mut self.items, &mut self.lazy_free);
+        }
+        for window in 0..self.windows.len() {
+            let kept = self.windows[window].rewind(time, &self.clock, &mut self.lazy_free);
+            if !self.has_former_rules() {
+                self.note_wipe(self.signal_range(None), window, 0..kept.start);
+                self.note_wipe(self.signal_range(None), window, kept.end..i64::MAX);
             }
         }
-        self.deleted_versions.records.rewind(time, i64::MAX, clock);
+        self.deleted_versions.records.rewind(time, i64::MAX, &self.clock);
         self.clock = Clock::new(&self.definition, self.clock.zone().clone(), time);
         self.catalog.visibility.report_from(time);
         self.drop_lists();

@@ -74,7 +74,10 @@ impl Board {
             self.signals[event.signal].charge(&actor, when.at, &self.clock);
         }
         if !is_import {
-            self.note_as_latest(event, &actor, id, when);
+            // A blocked actor may undo what stands, but may not fill the board with undos of nothing.
+            if old.value.is_some() || !self.blocked.has(event.actor) {
+                self.note_as_latest(event, &actor, id, when);
+            }
         } else if let Some(at) = time.filter(|_| old.value == value && value.is_some()) {
             self.fill_in_time(event.signal, &actor, id, old, at);
         }
@@ -82,10 +85,14 @@ impl Board {
         Ok(if old.value == value { Outcome::Duplicate } else { Outcome::Counted })
     }
 
+    pub fn has_state(&self, signal: usize, item: &[u8], actor: &[u8]) -> bool {
+        self.items.find(item).is_some_and(|id| self.signals[signal].state(&ActorKey::new(actor), id).value.is_some())
+    }
+
     fn fill_in_time(&mut self, signal: usize, actor: &ActorKey, id: Id, state: State, at: i64) {
         if self.keeps_times(signal) && self.signals[signal].time_of(actor, id).is_none() {
             self.commit();
-            let time = StateTime { at, added: Added::Never };
+            let time = StateTime { at, added: if self.has_former_rules() { Added::Perhaps } else { Added::Never } };
             self.signals[signal].set_state(actor, id, state, state, Some(time), &mut self.items);
             self.lists.note_item(id);
         }
@@ -168,8 +175,13 @@ impl Board {
         let is_toggle = matches!(self.signals[event.signal].kind, SignalKind::Toggle(_));
         if event.mode != Mode::Import {
             if is_toggle {
-                if let Landing::WhereAdded = landing {
-                    self.take_back_switch_on(&event, actor, id, old);
+                if let Landing::WhereAdded = landing
+                    && let Some(switch_on) = self.take_back_switch_on(&event, actor, id)
+                    && let Some(journal) = &mut self.signals[event.signal].journal
+                {
+                    // With the switch-on's own era, so that a retraction finds the two in the same windows.
+                    let undo = JournalEntry { delta: -1, ..switch_on };
+                    journal.record(actor, undo, self.clock.stored_time(), &mut self.items);
                 }
                 self.add_to_sums(&event, id, toggle_delta(new.value), landing.time());
             }
@@ -179,8 +191,10 @@ impl Board {
         if old.value.is_some() {
             self.keep_time_of_state(event.signal, actor, id, at);
         }
+        let has_former_rules = self.has_former_rules();
         let signal = &mut self.signals[event.signal];
         let time = at.map(|at| match landing {
+            _ if has_former_rules => StateTime { at, added: Added::Perhaps },
             Landing::At(landing) => StateTime { at, added: Added::InEra(signal.wipes.admit(landing)) },
             _ => StateTime { at, added: if is_toggle { Added::Never } else { Added::InEra(0) } },
         });
@@ -188,19 +202,19 @@ impl Board {
         self.lists.note_item(id);
     }
 
-    fn take_back_switch_on(&mut self, event: &Event<'_>, actor: &ActorKey, id: Id, state: State) {
-        let Some(StateTime { at, added }) = self.signals[event.signal].time_of(actor, id) else { return };
+    /// Takes a toggle that stands out of the timed windows, and returns what it had added to them.
+    pub(super) fn take_back_switch_on(&mut self, event: &Event<'_>, actor: &ActorKey, id: Id) -> Option<JournalEntry> {
+        let signal = &self.signals[event.signal];
+        let StateTime { at, added } = signal.time_of(actor, id)?;
         let era = match added {
             Added::InEra(era) => era,
             Added::Perhaps => 0,
-            Added::Never => return,
+            Added::Never => return None,
         };
-        let Some(at) = state.added_at(at).filter(|at| self.has_room_for_undo(event, id, *at)) else { return };
-        self.take_from_windows(event, JournalEntry { id, at, delta: 1, era }, added != Added::Perhaps);
-        if let Some(journal) = &mut self.signals[event.signal].journal {
-            // With the switch-on's own era, so that a retraction finds the two in the same windows.
-            journal.record(actor, JournalEntry { id, at, delta: -1, era }, self.clock.stored_time(), &mut self.items);
-        }
+        let at = signal.state(actor, id).added_at(at).filter(|at| self.has_room_for_undo(event, id, *at))?;
+        let switch_on = JournalEntry { id, at, delta: 1, era };
+        self.take_from_windows(event, switch_on, added != Added::Perhaps);
+        Some(switch_on)
     }
 
     pub(super) fn queue_state(&mut self, signal: usize, item: &[u8], actor: &[u8], value: Option<i64>) {

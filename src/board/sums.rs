@@ -1,5 +1,7 @@
 //! Adding what has counted to the windows, the journal and the drain queue, and taking it back, within the limit on sums.
 
+use std::ops::Range;
+
 use super::Board;
 use super::definition::{SignalRules, WindowKind};
 use super::drain::{RowKind, Subject};
@@ -21,25 +23,44 @@ impl Board {
         if let Some(at) = at {
             let increment = self.increment(event, id, delta, at);
             self.windows.iter_mut().for_each(|window| window.add(increment, &self.clock, &mut self.items));
-            if let Signal { journal: Some(journal), wipes, .. } = &mut self.signals[event.signal]
-                && !event.actor.is_empty()
-            {
-                let entry = JournalEntry { id, at, delta, era: wipes.admit(at) };
-                journal.record(&ActorKey::new(event.actor), entry, self.clock.stored_time(), &mut self.items);
+            if self.definition.journal.is_some() && !event.actor.is_empty() {
+                self.add_to_journal(event, id, delta, at);
             }
         }
         self.queue_count(event, delta);
     }
 
+    fn add_to_journal(&mut self, event: &Event<'_>, id: Id, delta: i64, at: i64) {
+        let (now, has_former_rules) = (self.clock.stored_time(), self.has_former_rules());
+        if let Signal { journal: Some(journal), wipes, .. } = &mut self.signals[event.signal]
+            && at > journal.horizon(now)
+        {
+            let era = if has_former_rules { wipes.admit_as_formerly(at) } else { wipes.admit(at) };
+            journal.record(&ActorKey::new(event.actor), JournalEntry { id, at, delta, era }, now, &mut self.items);
+        }
+    }
+
+    /// Notes that the window lacks what those signals have added to it so far, for those times.
+    pub(super) fn note_wipe(&mut self, signals: Range<usize>, window: usize, times: Range<i64>) {
+        let (now, has_former_rules) = (self.clock.stored_time(), self.has_former_rules());
+        for Signal { journal, wipes, .. } in &mut self.signals[signals] {
+            if !has_former_rules {
+                wipes.wipe(window, times.clone());
+            } else if let Some(journal) = journal {
+                wipes.wipe_as_formerly(window, times.clone(), journal.horizon(now));
+            }
+        }
+    }
+
     /// Takes what an event added out of the windows that still hold it.
-    /// Unless it `was_surely_added`, it is taken only from sums that are above 0.
+    /// Unless it `was_surely_added`, it is taken only from sums that are large enough to hold it.
     pub(super) fn take_from_windows(&mut self, event: &Event<'_>, added: JournalEntry, was_surely_added: bool) {
         let JournalEntry { id, at, delta, era } = added;
         let (increment, now) = (self.increment(event, id, -delta, at), self.clock.stored_time());
         self.volume = self.volume.saturating_add(delta.abs());
         for (position, window) in self.windows.iter_mut().enumerate() {
             if !self.signals[event.signal].wipes.is_wiped(position, id, at, era)
-                && (was_surely_added || window.sum_under(increment, now, &self.clock) > 0)
+                && (was_surely_added || window.has_enough_to_lose(increment, now, &self.clock))
             {
                 window.add(increment, &self.clock, &mut self.items);
             }

@@ -159,6 +159,10 @@ fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Directio
         }
         board.definition().find_window(options.window)?;
         let event = options.event(board, signal, direction, context.role)?;
+        // Such an undo frees nothing, and its time must be kept.
+        if direction == Direction::Undo && context.host.is_full() && !board.has_state(signal, item, actor) {
+            context.check_memory()?;
+        }
         Ok((event.action, board.definition().signals[signal].decimals, record_one(board, event, item, actor)?))
     })?;
     if let (Action::Count(value), Some((position, text))) = (action, options.value) {

@@ -15,8 +15,8 @@ use crate::commands::{Command, Risk};
 
 /// Several, because a rule may take away one command or one type and still allow writes. Each takes just a key.
 const CORE_WRITES: [&[u8]; 6] = [b"del", b"unlink", b"incr", b"zpopmin", b"spop", b"persist"];
-/// It is `@dangerous`, and like `HOT.LOAD` it takes a value that no command has checked.
-const CORE_LOAD: &[u8] = b"restore";
+/// These are `@dangerous`. Several, because a server may have renamed one.
+const CORE_DANGERS: [&[u8]; 3] = [b"restore", b"restore-asking", b"swapdb"];
 /// Nobody grants this by name, since it refuses every client.
 const SIGN_OF_ALL: &[u8] = b"hot.sync";
 
@@ -28,7 +28,7 @@ pub fn allows(server: Server, command: &Command, key: Text<'_>) -> bool {
 #[inline(never)]
 fn allows_write(server: Server, command: &Command, key: Text<'_>) -> bool {
     let Some(user) = User::of_client(server) else { return true };
-    let alike = if command.risk == Risk::Internal { &[CORE_LOAD][..] } else { &CORE_WRITES };
+    let alike = if command.risk == Risk::Internal { &CORE_DANGERS[..] } else { &CORE_WRITES };
     let may_run = |name: &[u8]| user.may_run(name, key);
     may_run(alike[0]) || !may_run(SIGN_OF_ALL) || alike[1..].iter().copied().any(may_run)
 }

@@ -1,6 +1,7 @@
 //! What the module asks of the server, and tells it.
 
 use std::ffi::{CStr, CString, c_int};
+use std::io;
 use std::ptr::{self, NonNull};
 use std::slice;
 use std::sync::atomic::AtomicBool;
@@ -107,9 +108,10 @@ impl Server {
             && self.call(c"SETRANGE", c"MEv", &[key, b"0", b""], |error| error.starts_with(b"OOM")) == Some(true)
     }
 
-    /// Whether the client has a user who may `PING`. The server refuses a call as the user of a client that has none.
+    /// A call as the client's user works, or is denied to that user. With no user, it fails with another `errno`.
     pub fn client_has_user(self) -> bool {
         self.call(c"PING", c"Cv", &[], |_| ()).is_some()
+            || io::Error::last_os_error().kind() == io::ErrorKind::PermissionDenied
     }
 
     pub fn learn_whether_valkey(self) {

@@ -35,7 +35,7 @@ const SMALL_SITUATIONS: &str = "\
     VERSION below a deleted item's; baseline seen in part; hidden item among mine; hidden item left out of mine; \
     journal shortened; drained ids in hexadecimal; events kept by a repair; marks kept by a repair; \
     NOMKBOARD on a missing key; NOMKBOARD on a default board; default board replaced; item of another shard; \
-    limit refused on a shard; shard refused for stored items; \
+    limit refused on a shard; shard refused for stored items; toggle from before the journal retracted; \
     absent; hidden; unavailable; early; ended; require; score; filter";
 
 #[test]
@@ -56,7 +56,7 @@ fn boards_longer_than_a_cached_head_match_the_model() {
 
 #[test]
 fn capped_and_grouped_lists_match_the_model() {
-    for seed in one_seed_in(6) {
+    for seed in one_seed_in(8) {
         Trial { shape: Shape::Shop, ..Trial::small(seed, 2_000) }.run();
     }
     assert_reached(

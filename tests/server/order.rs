@@ -98,3 +98,21 @@ fn a_window_that_was_made_cleared_or_imported_into_since_a_like_loses_nothing() 
         both.expect_fields(&format!("HOT.GET b kettle WINDOW {window}"), "values.like", "0");
     }
 }
+
+#[test]
+fn a_blocked_actors_undos_of_nothing_leave_no_trace() {
+    let mut both = Protocols::defined(DAY_AND_EVER);
+    both.run("HOT.BLOCK b bot");
+    let before = both.server.digest();
+    both.expect("HOT.UNLIKE b pan bot", "0");
+    assert_eq!(both.server.digest(), before);
+}
+
+#[test]
+fn the_order_holds_after_any_number_of_clock_repairs() {
+    let mut both = Protocols::defined(DAY_AND_EVER);
+    both.run("HOT.UNLIKE b pan ann");
+    both.server.connect().run_all(vec![format!("HOT.TICK b {NOON} FORCE"); 1 << 16]);
+    both.run("HOT.UNLIKE b mug ann");
+    both.expect(&format!("HOT.MADD b like 3 pan ann mug ann cup ann AT {EARLIER}"), "[0, 0, 1]");
+}

@@ -91,6 +91,16 @@ fn nothing_is_taken_from_a_value_that_an_import_has_replaced() {
 }
 
 #[test]
+fn a_like_that_is_older_than_the_journal_leaves_its_day_too() {
+    let mut both =
+        Protocols::defined(r#""journal": "7d", "windows": {"day": {"kind": "calendar", "period": "day", "keep": 30}}"#);
+    both.run("HOT.MADD b like 2 pan bot pan ann");
+    both.tick(NOON + 10 * DAY);
+    both.expect("HOT.RETRACT b bot", "{events: 0, states: 1, more: 0}");
+    both.expect_fields("HOT.GET b pan AGO 10", "values.like", "1");
+}
+
+#[test]
 fn it_needs_a_journal_and_makes_no_board() {
     let mut both = Protocols::start();
     both.expect("HOT.RETRACT b bot", "{events: 0, states: 0, more: 0}");

@@ -14,6 +14,7 @@ mod wait;
 
 pub use client::Client;
 pub use cluster::Cluster;
+pub use ports::free_port;
 pub use reply::Reply;
 pub use seal::seal;
 pub use server::{Server, module_path};

@@ -158,7 +158,7 @@ impl Signal {
     }
 
     /// Before the clock is set back to `time`: drops what begins later, and keeps what has expired from coming back.
-    pub fn rewind(&mut self, time: i64, clock: &Clock, lazy_free: &mut LazyFree) {
+    pub fn rewind(&mut self, time: i64, clock: &Clock, items: &mut Items, lazy_free: &mut LazyFree) {
         if let SignalKind::Count(Dedup::Period(_)) = self.kind {
             let last_kept = self.table_number(time, clock);
             self.tables.remove_after(last_kept, |table| lazy_free.push(table));
@@ -168,7 +168,7 @@ impl Signal {
         self.tokens.rewind(time, time, clock);
         // A counter's stamp is the end of its span.
         self.limit_counters.rewind(time, time + self.limit.map_or(0, |limit| limit.per.ms() - 1), clock);
-        self.latest.rewind(time, clock);
+        self.latest.rewind(time, clock, items, lazy_free);
         self.journal.iter_mut().for_each(|journal| journal.seal(clock.stored_time()));
     }
 

@@ -10,6 +10,9 @@ use crate::collections::{Budget, Id, PairTable, footprint};
 
 use super::state::{TIME_BITS, time_in};
 
+/// After this one, a clock repair copies what is valid to a new table. That is slow, and no real board gets so far.
+const LAST_GENERATION: u64 = 255;
+
 #[derive(Default)]
 struct Table {
     /// Each pair holds its item. Its number is the time, below the generation.
@@ -71,7 +74,12 @@ impl LatestEvents {
     }
 
     /// Before the clock is set back to `time`: voids the times that are later, and those that have expired.
-    pub fn rewind(&mut self, time: i64, clock: &Clock) {
+    pub fn rewind(&mut self, time: i64, clock: &Clock, items: &mut Items, lazy_free: &mut LazyFree) {
+        if self.0.as_ref().is_some_and(|table| table.generations.current() == LAST_GENERATION) {
+            let old = std::mem::take(self);
+            old.iter(clock).for_each(|(actor, id, time)| self.raise(actor, id, time, clock, items));
+            old.discard(lazy_free);
+        }
         self.0.iter_mut().for_each(|table| table.generations.keep_only(clock.late_bound() + 1..=time));
         self.bring_forward(time);
     }

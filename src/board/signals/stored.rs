@@ -85,9 +85,9 @@ impl Signal {
             }
             (Topic::Era, None, &[era, latest, latest_wiped]) => self.wipes.restore_era(era, latest, latest_wiped)?,
             (Topic::Wipe | Topic::ValueWipe, ..) => self.wipes.restore(row, items)?,
-            // In format 2 the journal kept the era, and began one with each wipe.
+            // In format 2 the journal kept the era.
             (Topic::Journal, None, &[era, latest]) => {
-                self.wipes.restore_era(era.checked_add(era & 1)?, latest, latest)?;
+                self.wipes.restore_era(era.checked_mul(2)?, latest, latest)?;
                 self.journal.as_mut()?.restore(Row { numbers: &[latest], ..row }, clock.stored_time(), items)?;
             }
             (Topic::Fingerprints, None, &[bucket]) => {
@@ -128,10 +128,6 @@ impl Signal {
                 _ => return None,
             };
             ensure(state.value.is_some() && (0..=LATEST_MS).contains(&at))?;
-            if let (Added::Perhaps, SignalKind::Toggle(_), Some(at)) = (added, self.kind, state.added_at(at)) {
-                // Format 2 stored no latest time without a journal, and a wipe must reach this one.
-                self.wipes.admit(at);
-            }
             return Some(StateTime { at, added }.encode());
         }
         let state = match (self.kind, row.numbers) {

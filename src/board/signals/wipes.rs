@@ -58,11 +58,21 @@ impl Default for Ledger {
 }
 
 impl Ledger {
-    /// Cuts `times` down to those that events have had, and begins a wipe of them. `None` if there are none.
+    /// Cuts `times` down to those that events have had. `None` if there are none.
+    fn reached(&self, times: Range<i64>) -> Option<Range<i64>> {
+        Some(times.start.max(0)..times.end.min(self.latest + 1)).filter(|times| !times.is_empty())
+    }
+
     fn begin_wipe(&mut self, times: Range<i64>) -> Option<Range<i64>> {
-        let times = Some(times.start.max(0)..times.end.min(self.latest + 1)).filter(|times| !times.is_empty())?;
+        let times = self.reached(times)?;
         (self.era, self.latest_wiped) = (self.era | 1, self.latest_wiped.max(times.end - 1));
         Some(times)
+    }
+
+    /// Adds a wipe of the present era, in place of those that it covers.
+    fn push(&mut self, window: usize, times: Range<i64>) {
+        self.windows.retain(|old| old.window != window || old.times.start < times.start || old.times.end > times.end);
+        self.windows.push(WindowWipe { window, times, era: self.era });
     }
 
     fn value_wipes(&mut self, window: usize, times: Range<i64>) -> &mut IdMap<ValueWipe> {
@@ -105,8 +115,24 @@ impl Wipes {
     pub fn wipe(&mut self, window: usize, times: Range<i64>) {
         let Some(ledger) = &mut self.0 else { return };
         let Some(times) = ledger.begin_wipe(times) else { return };
-        ledger.windows.retain(|old| old.window != window || old.times.start < times.start || old.times.end > times.end);
-        ledger.windows.push(WindowWipe { window, times, era: ledger.era });
+        ledger.push(window, times);
+    }
+
+    /// As format 2 did for a journal entry, which always had the present era.
+    pub fn admit_as_formerly(&mut self, at: i64) -> u32 {
+        let ledger = self.0.get_or_insert_default();
+        ledger.latest = ledger.latest.max(at);
+        ledger.latest_wiped = ledger.latest;
+        ledger.era
+    }
+
+    /// As format 2 did, where each wipe that reached the journal began an era. Its eras are doubled here.
+    pub fn wipe_as_formerly(&mut self, window: usize, times: Range<i64>, horizon: i64) {
+        let Some(ledger) = &mut self.0 else { return };
+        if let Some(times) = ledger.reached(times).filter(|times| times.end - 1 > horizon) {
+            ledger.era += 2;
+            ledger.push(window, times);
+        }
     }
 
     /// The same for one item, where `times` is a whole period. Says whether there can be anything to lack.

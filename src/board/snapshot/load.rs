@@ -47,6 +47,8 @@ struct Loader {
     definition: Option<Definition>,
     board: Option<Board>,
     last_item: Option<Id>,
+    /// Format 2's eras are doubled, so that a later wipe has an odd one as usual.
+    has_former_eras: bool,
     /// The table that the present section fills.
     pairs: Option<(Section, PairTableBuilder)>,
     /// Items of recent pairs. They are held a batch at a time, so that their cache misses overlap.
@@ -105,7 +107,14 @@ impl Loader {
             | Topic::JournalEntry
             | Topic::Fingerprints => {
                 ensure(row.section.window < windows.len())?;
-                signals.get_mut(row.section.signal)?.restore(row, clock, items)
+                let signal = signals.get_mut(row.section.signal)?;
+                self.has_former_eras |= matches!((row.section.topic, row.numbers), (Topic::Journal, [_, _]));
+                match (row.section.topic, row.numbers) {
+                    (Topic::Wipe | Topic::JournalEntry, &[first, second, era]) if self.has_former_eras => {
+                        signal.restore(Row { numbers: &[first, second, era.checked_mul(2)?], ..row }, clock, items)
+                    }
+                    _ => signal.restore(row, clock, items),
+                }
             }
             Topic::Cell => {
                 let Section { window, signal, number, .. } = row.section;

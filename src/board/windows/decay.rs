@@ -131,6 +131,15 @@ impl Record for Decay {
         0
     }
 
+    fn has_enough_to_lose(&self, Increment { signal, id, delta, at, .. }: Increment, now: i64, _: &Clock) -> bool {
+        // The sum's own rounding must not make it seem too small.
+        const NEARLY_ALL: f64 = 0.999_999;
+        let growth = self.growth(at);
+        let needed = -delta as f64 * growth.mantissa * NEARLY_ALL;
+        !self.has_faded(id, now)
+            && self.lanes[signal].get(id).is_some_and(|cell| cell.at_exponent(growth.exponent) >= needed)
+    }
+
     fn remove_item(&mut self, id: Id, items: &mut Items) -> usize {
         self.lanes.iter_mut().filter_map(|lane| lane.remove(id)).for_each(|_| _ = items.release(id));
         self.lanes.len()

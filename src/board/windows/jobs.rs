@@ -45,6 +45,11 @@ pub trait Record {
     /// The sum that the increment would add to, were the board's time `now`.
     fn sum_under(&self, increment: Increment, now: i64, clock: &Clock) -> i64;
 
+    /// Whether the increment, which is negative, would leave its sum at 0 or more.
+    fn has_enough_to_lose(&self, increment: Increment, now: i64, clock: &Clock) -> bool {
+        self.sum_under(increment, now, clock) + increment.delta >= 0
+    }
+
     /// Returns how many columns it had to look in.
     fn remove_item(&mut self, id: Id, items: &mut Items) -> usize;
 }

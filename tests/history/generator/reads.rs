@@ -17,8 +17,10 @@ impl History {
             21..26 => Request::Get { item, list: self.list(model), json },
             26..30 => Request::Mget { items: self.ids.items(&mut self.rng, 8), list: self.list(model), json },
             30..33 => Request::Card(List { moves: false, ..self.list(model) }),
-            33..38 => Request::History { item, window: self.plain_list(model).window, json },
-            40..44 => Request::Explain { item, list: List { moves: false, ..self.list(model) }, json },
+            33..38 if self.shape != Shape::Shop => {
+                Request::History { item, window: self.plain_list(model).window, json }
+            }
+            33..38 | 40..44 => Request::Explain { item, list: List { moves: false, ..self.list(model) }, json },
             44..48 => Request::Groups(self.groups(model)),
             38 => Request::Scan { count: self.rng.maybe(2, |rng| rng.pick(&[1, 3, 100, 10_000])) },
             _ => Request::Info { json },

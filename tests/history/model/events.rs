@@ -121,7 +121,9 @@ impl Board {
             Kind::Count(dedup) => self.is_marked((event.signal, &event.item, &event.actor), dedup, time),
             _ if self.is_out_of_date(event, time, now) => true,
             _ if trace.state == new_state(event) => {
-                self.note_as_latest(event, time, now);
+                if !self.blocked.contains(&event.actor) {
+                    self.note_as_latest(event, time, now);
+                }
                 true
             }
             _ => false,

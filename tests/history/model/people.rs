@@ -73,12 +73,13 @@ impl Board {
                     .extract_if(.., |(who, entry)| who == actor && entry.signal == signal && is_journaled(entry));
                 let mut taken: Vec<_> = taken.map(|(_, entry)| entry).collect();
                 taken.sort_by_key(|entry| (entry.amount > 0, entry.time, entry.amount, entry.serial));
+                let is_unjournaled = taken.is_empty();
                 let would_lift = taken.iter().map(|entry| entry.amount).sum::<i64>() < 0;
                 reach_if(would_lift, "retraction would lift");
                 events +=
                     taken.into_iter().filter(|entry| !would_lift && self.take_back(&name, *entry, is_count)).count();
                 if self.item(&name).trace(signal, actor).state.is_some() {
-                    self.change_state(signal, &name, actor, None, Cause::Retraction, self.now);
+                    self.change_state(signal, &name, actor, None, Cause::Retraction { is_unjournaled }, self.now);
                     states += 1;
                 }
                 self.item_mut(&name).traces.entry((signal, actor.to_vec())).and_modify(|trace| trace.first = None);

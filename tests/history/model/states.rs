@@ -13,8 +13,10 @@ pub enum Cause {
     Event(i64),
     /// `FORGET` or `MERGE` takes a toggle from where it was added.
     Removal,
-    /// `RETRACT` has taken the events already.
-    Retraction,
+    /// `RETRACT` has taken the journaled events already.
+    Retraction {
+        is_unjournaled: bool,
+    },
 }
 
 impl Trace {
@@ -98,7 +100,7 @@ impl Board {
             let amount = if state.is_some() { 1 } else { -1 };
             trace.first.take_if(|first| state.is_some() && matches!(first, First::At(first) if *first > now));
             match time.map(|time| if first { *trace.first.get_or_insert(First::At(time)) } else { First::At(time) }) {
-                _ if cause == Cause::Retraction => {}
+                _ if cause == Cause::Retraction { is_unjournaled: false } => {}
                 _ if !has_room => reach("FORGET past the limit"),
                 Some(First::At(landing)) if landing <= now => {
                     reach_if(Some(landing) != time, "toggle at its first time");
@@ -106,14 +108,14 @@ impl Board {
                     self.trace_mut(signal, item, actor).added = state.map(|_| added);
                 }
                 Some(First::Import) => reach("first time was an import"),
-                _ => self.take_back_switch_on(item, actor, switch_on, now),
+                _ => self.take_back_switch_on(item, actor, switch_on, cause, now),
             }
             self.queue_count(signal, item, amount);
         }
         self.queue_state(signal, item, actor, state);
     }
 
-    fn take_back_switch_on(&mut self, item: &[u8], actor: &[u8], switch_on: Option<Entry>, now: i64) {
+    fn take_back_switch_on(&mut self, item: &[u8], actor: &[u8], switch_on: Option<Entry>, cause: Cause, now: i64) {
         let Some(switch_on) = switch_on else { return reach("imported toggle removed") };
         self.serial += 1;
         let (opposite, is_journaled) = (Entry { amount: -1, serial: self.serial, ..switch_on }, self.journal_at(now));
@@ -124,6 +126,10 @@ impl Board {
             reach(if entries.contains(&switch_on) { "toggle taken from its time" } else { "toggle not in a window" });
             entries.extend(entries.contains(&switch_on).then_some(opposite));
         }
-        item.journal.extend(is_journaled(&opposite).then(|| (actor.to_vec(), opposite)));
+        if matches!(cause, Cause::Retraction { .. }) {
+            reach("toggle from before the journal retracted");
+        } else if is_journaled(&opposite) {
+            item.journal.push((actor.to_vec(), opposite));
+        }
     }
 }

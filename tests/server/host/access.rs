@@ -90,7 +90,7 @@ fn commands_are_in_the_categories_that_the_server_allows() {
 #[test]
 fn a_user_without_writes_can_change_no_board_on_any_server() {
     let server = furnished();
-    let (mut reader, before) = (user(&server, "~* +@all -@write"), server.digest());
+    let (mut reader, before) = (user(&server, "~* +@all -@write -@connection +auth"), server.digest());
     reader.run_all(READS);
     for line in WRITES.into_iter().chain(["HOT.ACK b 1"]) {
         reader.expect_error(line, "NOPERM");
@@ -107,4 +107,10 @@ fn a_user_without_dangerous_commands_cannot_load_a_snapshot() {
     let mut site = user(&server, "~* +@all -@dangerous");
     site.expect_error("HOT.LOAD other chunk", "NOPERM");
     site.run("HOT.VIEW b kettle zoe");
+}
+
+#[test]
+fn a_server_with_no_restore_command_still_takes_a_snapshot_from_its_admin() {
+    let server = Server::stopped().config("rename-command RESTORE ''").started();
+    server.connect().expect_error("HOT.LOAD other chunk", "ERR");
 }

@@ -9,7 +9,7 @@ use std::{fs, thread};
 
 use redis_hot::board::snapshot::VERSION;
 
-use crate::support::{Reply, Server};
+use crate::support::{Reply, Server, free_port};
 
 const ARROW: &str = " => ";
 
@@ -69,6 +69,16 @@ fn copy_files(from: &Path, to: &Path) {
     }
 }
 
+fn open_rdb(server: Server, fixture: &Path) -> Server {
+    fs::copy(fixture.join("dump.rdb"), server.dir().join("dump.rdb")).unwrap();
+    server.started()
+}
+
+fn open_aof(server: Server, fixture: &Path) -> Server {
+    copy_files(&fixture.join("appendonlydir"), &server.dir().join("appendonlydir"));
+    server.config("appendonly yes").started()
+}
+
 fn assert_answers(open: impl Fn(Server, &Path) -> Server) {
     for (version, fixture) in fixtures() {
         let script = fs::read_to_string(fixture.join("answers.txt")).unwrap();
@@ -81,18 +91,26 @@ fn assert_answers(open: impl Fn(Server, &Path) -> Server) {
 
 #[test]
 fn an_rdb_file_opens() {
-    assert_answers(|server, fixture| {
-        fs::copy(fixture.join("dump.rdb"), server.dir().join("dump.rdb")).unwrap();
-        server.started()
-    });
+    assert_answers(open_rdb);
 }
 
 #[test]
 fn an_aof_replays() {
-    assert_answers(|server, fixture| {
-        copy_files(&fixture.join("appendonlydir"), &server.dir().join("appendonlydir"));
-        server.config("appendonly yes").started()
-    });
+    assert_answers(open_aof);
+}
+
+/// During an upgrade one replica loads what another has replayed, and then both follow the same primary.
+#[test]
+fn an_rdb_file_and_an_aof_of_one_history_give_the_same_digest() {
+    for (_, fixture) in fixtures() {
+        let script = fs::read_to_string(fixture.join("answers.txt")).unwrap();
+        let [loaded, replayed] = [open_rdb, open_aof].map(|open| {
+            // As a replica with no primary, so that it makes no write of its own.
+            let server = server_for(&script).config(&format!("replicaof 127.0.0.1 {}", free_port()));
+            open(server, &fixture).digest()
+        });
+        assert_eq!(loaded, replayed, "in {}", fixture.display());
+    }
 }
 
 /// An upgrade makes this release the replica of an earlier one, which sends it the commands that it writes to an AOF.

@@ -78,9 +78,7 @@ fn a_second_load_and_an_unload_are_refused_and_do_no_harm() {
 #[test]
 fn the_example_config_starts_a_server() {
     let example = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/redis.conf.example")).unwrap();
-    let line = example.lines().find(|line| line.starts_with("# loadmodule ")).expect("a loadmodule line");
-    let mut server =
-        Server::without_module().config(&example.replace(line, &format!("loadmodule {:?}", module_path()))).started();
+    let mut server = Server::stopped().config(&example).started();
     assert_works(&server);
     server.restart();
     server.connect().expect("HOT.TOP b 5", "['kettle']");

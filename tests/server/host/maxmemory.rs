@@ -26,6 +26,7 @@ fn at_maxmemory_a_board_can_be_read_and_shrunk_but_not_grown() {
         "HOT.BLOCK other bot",
         "HOT.MERGE b ann bob",
         "HOT.UNLIKE other cup ann",
+        "HOT.UNLIKE b cup ann",
     ] {
         client.expect_error(line, "OOM");
     }
