@@ -9,8 +9,10 @@ each line of JSON on its standard input with another:
 - Names are the Python client's. Times and durations are milliseconds, and a `delta` is a string.
 - With "shards" the board is a split one. With "binary", each character of an id is one byte.
 - A refusal is {"error": CODE}, or UNSUPPORTED from a split board. Any other is {"failure": text}.
+- With "explained", a refusal also has its "message".
 - {"call": "pipeline", "calls": [...]} gives an answer for each call.
 - An iterator gives all its values. `watch...` and `batches` open a stream for `next` and `close`.
+  With "stepwise", an iterator opens one for `next`.
 """
 
 import json

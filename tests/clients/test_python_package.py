@@ -11,7 +11,16 @@ import pytest
 import redis.asyncio
 
 from build_tools import run
-from redis_hot import AsyncBoard, AsyncPipeline, Board, LateError, NoBoardError, Pipeline
+from redis_hot import (
+    AsyncBoard,
+    AsyncPipeline,
+    Board,
+    HotError,
+    LateError,
+    NoBoardError,
+    Pipeline,
+    SplitBoard,
+)
 from redis_servers import ROOT, wait_until
 
 PACKAGE = ROOT / "clients/python"
@@ -77,6 +86,85 @@ def test_a_pipeline_that_is_left_by_an_error_sends_nothing(server):
     with pytest.raises(KeyError):
         fail()
     assert server.call("DBSIZE") == 0
+
+
+@pytest.mark.parametrize("topology", ["server", "cluster"])
+def test_after_watch_a_command_is_refused_until_multi(request, topology):
+    client = request.getfixturevalue(topology).client()
+    queued = client.pipeline(transaction=True)
+    with Pipeline(queued) as pipeline:
+        queued.watch("shop")
+        with pytest.raises(RuntimeError, match="multi"):
+            pipeline.board("shop").view("mug", "ann")
+        assert not client.exists("shop")
+        queued.multi()
+        counted = pipeline.board("shop").view("mug", "ann")
+    assert counted.result() is True
+
+
+def test_asyncio_refuses_a_command_between_watch_and_multi(server):
+    async def main():
+        async with redis.asyncio.Redis.from_url(server.url) as client:
+            queued = client.pipeline()
+            async with AsyncPipeline(queued) as pipeline:
+                await queued.watch("shop")
+                with pytest.raises(RuntimeError, match="multi"):
+                    pipeline.board("shop").view("mug", "ann")
+
+    asyncio.run(main())
+    assert server.call("DBSIZE") == 0
+
+
+@pytest.mark.parametrize("topology", ["server", "cluster"])
+def test_a_transaction_restores_a_lost_shard_and_repeats_nothing_else(request, topology, caplog):
+    client = request.getfixturevalue(topology).client(decode_responses=True)
+    split = SplitBoard(client, "shop", 4)
+    split.define({"timezone": "Asia/Seoul"})
+    key = split.shard("mug").key
+    client.delete(key)
+    queued = client.pipeline(transaction=True)
+    pipeline = Pipeline(queued)
+    queued.incr(f"{{{key}}}:visits")
+    liked = pipeline.board(key).add_with_details("like", "mug", "ann")
+    assert pipeline.execute()[0] == 1
+
+    assert liked.result().outcome == "counted"
+    assert client.get(f"{{{key}}}:visits") == "1"
+    assert split.shard("mug").info().definition["timezone"] == "Asia/Seoul"
+    assert [(it.name, it.levelname) for it in caplog.records] == [("redis_hot", "WARNING")]
+
+
+def test_a_pipeline_that_was_reset_forgets_its_calls(server):
+    client = server.client()
+    queued = client.pipeline()
+    with Pipeline(queued) as pipeline:
+        pipeline.board("other").card()
+        pipeline.board("shop").define({"drain": True})
+        queued.reset()
+        counted = pipeline.board("shop").view("mug", "ann")
+    assert counted.result() is True
+    assert Board(client, "shop").info().defined is False
+
+
+def test_clients_on_one_pool_know_the_same_boards(server):
+    pool = server.client().connection_pool
+    Board(redis.Redis(connection_pool=pool), "shop").define({"drain": True})
+    server.call("FLUSHALL")
+    Board(redis.Redis(connection_pool=pool), b"shop").view("mug", "ann")
+    assert Board(server.client(), "shop").info().pending == 1
+
+
+def test_a_shards_own_board_checks_the_split_board_too(server):
+    SplitBoard(server.client(), "shop", 4).shard("mug").view("mug", "ann")
+    assert server.call("DBSIZE") == 4
+    with pytest.raises(HotError, match="shard 0 of 4"):
+        SplitBoard(server.client(), "shop", 2).shard("mug").get("mug")
+
+
+def test_a_whole_decimal_keeps_its_digits(server):
+    shop = Board(server.client(), "shop")
+    shop.set("mug", data={"seller": Decimal(2**53 + 1)})
+    assert shop.get("mug").data == {"seller": 2**53 + 1}
 
 
 def test_pythons_own_values(server):

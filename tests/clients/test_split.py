@@ -181,7 +181,8 @@ def test_an_items_shard_never_changes(start_driver, server):
     driver = start_driver(server.port)
     # 0xCBF43926 is the published CRC-32 of these digits.
     driver("view", board="a", shards=7, item="123456789", actor="ann")
-    assert server.call("KEYS", "*") == [f"a:{0xCBF43926 % 7}"]
+    filled = [key for key in server.call("KEYS", "*") if server.call("HOT.CARD", key)]
+    assert filled == [f"a:{0xCBF43926 % 7}"]
 
     ids = [b"\xff", b"\xfe\0", *map(str.encode, ITEMS)]
     events = [[item.decode("latin-1"), "ann"] for item in ids]

@@ -1,6 +1,8 @@
-"""`watch` and `batches`, when connections, servers and slots don't stay put."""
+"""Streams and iterators, when connections, servers and slots don't stay put."""
 
 import json
+
+import pytest
 
 from redis_servers import wait_until
 
@@ -114,3 +116,16 @@ def test_a_batch_waits_for_its_replicas(start_driver, server, start_server):
     assert not driver.has_answered()
     start_server().follow(server)
     assert driver.result()["counts"] == [{"signal": "view", "item": "mug", "delta": "1"}]
+
+
+@pytest.mark.parametrize("call", ["scan", "export"])
+def test_an_iterator_fails_if_its_board_is_reloaded_halfway(start_driver, server, call):
+    for item in range(1000):
+        server.call("HOT.LIKE", "shop", item, "ann")
+    driver = start_driver(server.port)
+    driver(call, board="shop", page_size=10, stepwise=True)
+    assert driver("next")
+    server.call("DEBUG", "RELOAD")
+    while (answer := driver.ask("next")).get("result"):
+        pass
+    assert answer == {"error": "ERR"}

@@ -27,6 +27,30 @@ def test_an_event_that_is_sent_again_counts_once(library, start_driver, server, 
         assert json.loads(server.call("HOT.INFO", "shop", "JSON"))["duplicates"] == 1
 
 
+def test_a_batch_that_is_sent_again_counts_once(library, start_driver, server, relay):
+    server.call("HOT.DEFINE", "shop", SALES)
+    driver = start_driver(relay.port)
+    sales = {"board": "shop", "signal": "sale", "events": [["mug", "ann"], ["mug", "ann"]]}
+    assert driver("madd", **sales) == ["counted", "counted"]
+
+    relay.lose_the_reply_to(b"HOT.MADD")
+    answer = driver.ask("madd", **sales)
+    assert server.call("HOT.TOP", "shop", 1, "WITHSCORES") == ["mug", "4"]
+    if library in RESENDING:
+        assert answer == {"result": ["duplicate", "duplicate"]}
+
+
+def test_a_view_takes_no_memory_for_its_token(start_driver, server):
+    driver = start_driver(server.port)
+    for actor in range(200):
+        driver("view", board="typed", item="mug", actor=str(actor))
+        server.call("HOT.VIEW", "raw", "mug", actor)
+    typed, raw = (json.loads(server.call("HOT.INFO", key, "JSON")) for key in ("typed", "raw"))
+    assert typed["counted"] == 200
+    # 200 tokens would take several kilobytes.
+    assert typed["memory"] - raw["memory"] < 500
+
+
 def test_every_kind_of_event_has_a_token_of_its_own(start_driver, server):
     server.call("CONFIG", "SET", "slowlog-log-slower-than", 0)
     driver = start_driver(server.port)
@@ -35,10 +59,20 @@ def test_every_kind_of_event_has_a_token_of_its_own(start_driver, server):
     calls |= dict.fromkeys(["add", "undo", "add_with_details", "undo_with_details"], like)
     for call, arguments in calls.items():
         driver.ask(call, **event, **arguments)
+    driver("view", **event, id="")
+    driver("madd", board="shop", signal="view", events=[["mug", "ann"]])
 
     sent = [entry["command"].split() for entry in server.client().slowlog_get(128)]
-    tokens = {words[words.index(b"ID") + 1] for words in sent if b"mug" in words}
-    assert len(tokens) == len(calls)
+    tokens = {words[words.index(b"RETRY") + 1] for words in sent if b"mug" in words}
+    assert len(tokens) == len(calls) + 2
+    assert {len(token) for token in tokens} == {12}
+
+
+def test_a_write_that_panicked_has_a_code_of_its_own(start_driver, server):
+    driver, event = start_driver(server.port), {"board": "shop", "item": "mug", "actor": "ann"}
+    driver("define", board="shop", definition={})
+    server.call("CONFIG", "SET", "hot.debug-panic", "yes")
+    assert driver.ask("view", **event) == {"error": "INTERNAL"}
 
 
 def test_a_retraction_goes_on_until_it_is_done(start_driver, server):

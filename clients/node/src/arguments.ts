@@ -1,10 +1,12 @@
-import { randomUUID } from "node:crypto";
 import { expressionArguments, paramArguments } from "./expression.js";
+import { writeJson } from "./json.js";
 import type {
   AddOptions,
   ClearOptions,
   Definition,
+  EventOptions,
   Id,
+  ItemsOptions,
   ItemUpdate,
   MovesOptions,
   PageOptions,
@@ -12,6 +14,7 @@ import type {
   TimingOptions,
   WindowOptions,
 } from "./options.js";
+import { randomToken } from "./token.js";
 import type { Argument } from "./transport/index.js";
 
 type Value = Argument | number | bigint | Date;
@@ -38,7 +41,7 @@ export function several(ids: readonly Id[]): readonly Id[] {
 }
 
 export function definitionArgument(definition: Definition): string {
-  return typeof definition === "string" ? definition : JSON.stringify(definition);
+  return typeof definition === "string" ? definition : writeJson(definition);
 }
 
 function periodArguments({ ago, date }: PeriodOptions): Argument[] {
@@ -46,7 +49,7 @@ function periodArguments({ ago, date }: PeriodOptions): Argument[] {
 }
 
 /** The options of any read. Each method's types say which of them it takes. */
-export function listArguments(options: PageOptions & MovesOptions): Argument[] {
+export function listArguments(options: PageOptions & MovesOptions & ItemsOptions): Argument[] {
   const { after, by, cap, filter, params = {}, tags = [] } = options;
   return [
     ...option("OFFSET", options.offset),
@@ -63,26 +66,28 @@ export function listArguments(options: PageOptions & MovesOptions): Argument[] {
     ...(cap ? ["CAP", cap[0], String(cap[1])] : []),
     ...option("FOR", options.viewer),
     ...flag("MOVES", options.moves),
+    ...flag("INVISIBLE", options.invisible),
   ];
 }
 
-export function timingArguments({ at, imported, backfill }: TimingOptions): Argument[] {
+function timingArguments({ at, imported, backfill }: TimingOptions): Argument[] {
   return [...option("AT", at), ...flag("IMPORT", imported), ...flag("BACKFILL", backfill)];
 }
 
 export function eventArguments(options: AddOptions & WindowOptions): Argument[] {
-  const id = options.id ?? (options.imported ? "" : randomToken());
   return [
     ...option("VALUE", options.value),
     ...timingArguments(options),
-    ...(id === "" ? [] : option("ID", id)),
+    ...tokenArguments(options),
     ...option("WINDOW", options.window),
   ];
 }
 
-/** The last 16 digits of a UUID, for which Node draws its random bytes in bulk. */
-function randomToken(): string {
-  return randomUUID().slice(-17).replace("-", "");
+function tokenArguments({ id, imported }: EventOptions): Argument[] {
+  const own = argument(id ?? "");
+  if (own.length) return ["ID", own];
+  // An import takes no token, and needs none: it sets a total rather than adding to it.
+  return imported ? [] : ["RETRY", randomToken()];
 }
 
 export function clearArguments(options: ClearOptions): Argument[] {
@@ -97,8 +102,8 @@ export function updateArguments(update: ItemUpdate): Argument[] {
   const { tags, available, visibleFrom, visibleUntil } = update;
   return [
     ...(tags ? ["TAGS", String(tags.length), ...several(tags)] : []),
-    ...option("DATA", JSON.stringify(update.data)),
-    ...option("PATCH", JSON.stringify(update.patch)),
+    ...option("DATA", update.data === undefined ? undefined : writeJson(update.data)),
+    ...option("PATCH", update.patch === undefined ? undefined : writeJson(update.patch)),
     ...(available === undefined ? [] : ["AVAILABLE", available ? "1" : "0"]),
     ...option("FROM", visibleFrom === null ? "-" : visibleFrom),
     ...option("UNTIL", visibleUntil === null ? "-" : visibleUntil),

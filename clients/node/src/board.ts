@@ -7,7 +7,6 @@ import {
   listArguments,
   option,
   several,
-  timingArguments,
   updateArguments,
 } from "./arguments.js";
 import { caller, type Call } from "./call.js";
@@ -15,6 +14,7 @@ import * as decode from "./decode.js";
 import { AS_BYTES, AS_TEXT, type DetailsForm } from "./details.js";
 import { ack, batches, drain } from "./drain.js";
 import type { HotError } from "./errors.js";
+import { guardFor, type Guard } from "./guard.js";
 import { IdForm } from "./ids.js";
 import { paginate, scan } from "./iterators.js";
 import type * as O from "./options.js";
@@ -22,12 +22,14 @@ import type { Id, Time } from "./options.js";
 import * as pages from "./pages.js";
 import type * as R from "./results.js";
 import type { ReturnedId } from "./results.js";
+import { LAYOUT, type Layout } from "./split/layout.js";
 import { transportFor, type Client, type Transport } from "./transport/index.js";
 import { watch } from "./watch.js";
 
 /** One board, reached through a client that stays yours to connect and close. */
 export class Board<Binary extends boolean = false> {
   readonly #transport: Transport;
+  readonly #guard: Guard;
   readonly #binary: boolean;
   readonly #form: IdForm<ReturnedId<Binary>>;
   readonly #details: DetailsForm<ReturnedId<Binary>>;
@@ -39,10 +41,11 @@ export class Board<Binary extends boolean = false> {
     options: O.BoardOptions<Binary> = {},
   ) {
     this.#transport = transportFor(client, key);
+    this.#guard = guardFor(client, key, (options as { [LAYOUT]?: Layout })[LAYOUT]);
     this.#binary = options.binary ?? false;
     this.#form = new IdForm(this.#binary);
     this.#details = (this.#binary ? AS_BYTES : AS_TEXT) as DetailsForm<ReturnedId<Binary>>;
-    this.#call = caller(this.#transport.send, this.#transport.key, this.#binary);
+    this.#call = caller(this.#guard(this.#transport.send), this.#transport.key, this.#binary);
   }
 
   /** Creates the board or updates its definition. It is safe to call at every start-up. */
@@ -87,12 +90,7 @@ export class Board<Binary extends boolean = false> {
   }
 
   /** `add` on the signal `rating`. */
-  async rate(
-    item: Id,
-    actor: Id,
-    value: number | string,
-    options: O.EventOptions = {},
-  ): Promise<boolean> {
+  async rate(item: Id, actor: Id, value: O.Amount, options: O.EventOptions = {}): Promise<boolean> {
     const args = [item, actor, String(value), ...eventArguments(options)];
     return this.#call("HOT.RATE", args, decode.boolean);
   }
@@ -130,14 +128,14 @@ export class Board<Binary extends boolean = false> {
     return this.#call("HOT.UNDO", args, this.#details.one);
   }
 
-  /** Records events, with an outcome or an error for each. With no ids, a resend may count twice. */
+  /** Records events, with an outcome or an error for each. */
   async madd(
     signal: string,
     events: readonly O.Event[],
-    options: O.TimingOptions = {},
+    options: O.EventOptions = {},
   ): Promise<(R.Outcome | HotError)[]> {
     if (!events.length) return [];
-    const args = [signal, String(events.length), ...events.flat(), ...timingArguments(options)];
+    const args = [signal, String(events.length), ...events.flat(), ...eventArguments(options)];
     return this.#call("HOT.MADD", [...args, "OUTCOMES"], decode.array(decode.outcome));
   }
 
@@ -255,7 +253,14 @@ export class Board<Binary extends boolean = false> {
   /** Says why an item stands where it does. */
   async explain(item: Id, options: O.ListOptions = {}): Promise<R.Explanation<ReturnedId<Binary>>> {
     const args = [item, ...listArguments(options)];
-    return this.#call("HOT.EXPLAIN", args, decode.explanation<ReturnedId<Binary>>);
+    const result = await this.#call("HOT.EXPLAIN", args, decode.explanation<ReturnedId<Binary>>);
+    const { version, feeds } = result.settings;
+    // The libraries round a large integer reply, so such a version is read again as text.
+    if (![version ?? 0, ...Object.values(feeds)].every(Number.isSafeInteger)) {
+      const exact = await this.#call("HOT.EXPLAIN", [...args, "JSON"], decode.versions);
+      Object.assign(result.settings, exact);
+    }
+    return result;
   }
 
   /** An item's score in each period or step, oldest first. */
@@ -298,7 +303,7 @@ export class Board<Binary extends boolean = false> {
     signal: string,
     actor: Id,
     count: number,
-    options: O.FilterOptions & O.OffsetOptions = {},
+    options: O.ItemsOptions = {},
   ): Promise<ReturnedId<Binary>[]> {
     const [args, ids] = pages.ofIds(this.#details, count, options);
     return this.#call("HOT.ITEMS", [signal, actor, ...args], ids);
@@ -308,7 +313,7 @@ export class Board<Binary extends boolean = false> {
     signal: string,
     actor: Id,
     count: number,
-    options: O.FilterOptions & O.OffsetOptions = {},
+    options: O.ItemsOptions = {},
   ): Promise<R.Details<ReturnedId<Binary>>[]> {
     const [args, details] = pages.ofDetails(this.#details, count, options);
     return this.#call("HOT.ITEMS", [signal, actor, ...args], details);
@@ -372,7 +377,7 @@ export class Board<Binary extends boolean = false> {
    * so one may come twice: record its id with its rows.
    */
   batches(options: O.BatchesOptions = {}): AsyncGenerator<R.Batch<ReturnedId<Binary>>, void> {
-    return batches(this.#transport, this.#binary, options);
+    return batches(this.#transport, this.#guard, this.#binary, options);
   }
 
   /** Sets an item's value in one window, and says whether that changed it. */
@@ -380,7 +385,7 @@ export class Board<Binary extends boolean = false> {
     window: string,
     signal: string,
     item: Id,
-    value: number | string,
+    value: O.Amount,
     { at }: Pick<O.TimingOptions, "at"> = {},
   ): Promise<boolean> {
     const args = [window, signal, item, String(value), ...option("AT", at)];
@@ -403,7 +408,7 @@ export class Board<Binary extends boolean = false> {
     present: (entry: Read) => Entry,
     options: O.ListOptions & O.IteratorOptions,
   ) {
-    const call = caller(this.#transport.send, this.#transport.key, true);
+    const call = caller(this.#guard(this.#transport.send), this.#transport.key, true);
     return paginate((...read) => call("HOT.TOP", ...page(AS_BYTES, ...read)), present, options);
   }
 }

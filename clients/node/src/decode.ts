@@ -1,6 +1,7 @@
 // A number may arrive as text, and text as a Buffer. Ids are handed on in the form that they have.
 
 import { HotError, type ErrorCode } from "./errors.js";
+import { parseJson } from "./json.js";
 import type {
   ActorState,
   Batch,
@@ -9,11 +10,11 @@ import type {
   Explanation,
   Group,
   Info,
-  Json,
   JsonObject,
   Outcome,
   Point,
   Scored,
+  Settings,
 } from "./results.js";
 
 export type Decoder<T> = (reply: unknown) => T;
@@ -31,7 +32,7 @@ export const boolean = (reply: unknown) => number(reply) === 1;
 
 export const time = (reply: unknown) => new Date(number(reply));
 
-export const json = (reply: unknown) => JSON.parse(text(reply)) as Json;
+export const json = (reply: unknown) => parseJson(text(reply));
 
 export const object = (reply: unknown) => json(reply) as JsonObject;
 
@@ -62,7 +63,7 @@ export const fields = map((value) => value);
 const optionalNumber = optional(number);
 export const optionalTime = optional(time);
 const optionalJson = optional(json);
-const numbers = map(number);
+export const numbers = map(number);
 const optionalNumbers = map(optionalNumber);
 
 export function ids<Id>(reply: unknown): Id[] {
@@ -137,6 +138,12 @@ export function explanation<Id>(reply: unknown): Explanation<Id> {
   };
 }
 
+/** The versions in an explanation that came as JSON. */
+export function versions(reply: unknown): Pick<Settings, "version" | "feeds"> {
+  const { version, feeds } = object(reply).settings as unknown as Settings;
+  return { version, feeds };
+}
+
 export function point(reply: unknown): Point {
   const [start, score] = reply as unknown[];
   return { start: time(start), score: number(score) };
@@ -174,6 +181,7 @@ export function info(reply: unknown): Info {
   const field = fields(reply);
   return {
     definition: object(field.definition),
+    defined: boolean(field.defined),
     now: time(field.now),
     pending: number(field.pending),
     blockedActors: number(field.blocked_actors),

@@ -45,14 +45,20 @@ function form<Id>(
   };
 }
 
+/** The parser takes a large whole number for a `bigint`, which only `data` may hold. */
+function asNumbers(values: Record<string, number | bigint>): Record<string, number> {
+  const hasBigint = Object.values(values).some((value) => typeof value === "bigint");
+  return hasBigint ? decode.numbers(values) : (values as Record<string, number>);
+}
+
 function fromJson(parsed: unknown): Details {
   const row = parsed as JsonRow;
   return {
     item: row.item,
-    score: row.score,
+    score: decode.number(row.score),
     rank: row.rank,
     tier: row.tier,
-    values: row.values,
+    values: asNumbers(row.values),
     standing: row.standing,
     visible: decode.boolean(row.visible),
     tags: row.tags,

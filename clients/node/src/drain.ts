@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { caller, type Call } from "./call.js";
 import * as decode from "./decode.js";
 import { rethrow } from "./errors.js";
+import type { Guard } from "./guard.js";
 import { Link, LOST } from "./link.js";
 import type { BatchesOptions } from "./options.js";
 import type { Batch } from "./results.js";
@@ -22,10 +23,11 @@ export function ack(call: Call, batch: number): Promise<boolean> {
 
 export function batches<Id>(
   transport: Transport,
+  guard: Guard,
   binary: boolean,
   { count = ROWS, interval = 1000, replicas = 0, untilEmpty, signal }: BatchesOptions,
 ): AsyncGenerator<Batch<Id>, void> {
-  const callBy = (send: Send) => caller(send, transport.key, binary);
+  const callBy = (send: Send) => caller(guard(send), transport.key, binary);
   const countCopies = (send: Send) =>
     send(["WAIT", String(replicas), String(REPLICA_WAIT)], false).then(decode.number, rethrow);
 

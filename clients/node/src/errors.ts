@@ -1,8 +1,8 @@
-const CODES = ["ERR", "WRONGTYPE", "NOBOARD", "LATE", "OOM", "LIMITED"] as const;
+const CODES = ["ERR", "WRONGTYPE", "NOBOARD", "LATE", "OOM", "LIMITED", "INTERNAL"] as const;
 
 export type ErrorCode = (typeof CODES)[number];
 
-/** The server refused a command, which has changed nothing. */
+/** The server refused a command. Nothing has changed, unless the code is `INTERNAL`. */
 export class HotError extends Error {
   override readonly name = "HotError";
 
@@ -27,6 +27,7 @@ export function replyCode(error: unknown): string | undefined {
 
 /** Rethrows a library's error, as a `HotError` if it has one of the module's codes. */
 export function rethrow(error: Error): never {
+  if (error instanceof HotError) throw error;
   const code = CODES.find((known) => known === replyCode(error));
   throw code ? new HotError(code, error.message, { cause: error }) : error;
 }

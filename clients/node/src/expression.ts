@@ -1,4 +1,6 @@
-type Scalar = string | number | boolean | Date | null;
+import { writeJson } from "./json.js";
+
+type Scalar = string | number | bigint | boolean | Date | null;
 
 /** The value of a `$name`. A `Date` goes as milliseconds. */
 export type Param = Scalar | readonly Scalar[];
@@ -28,9 +30,8 @@ export function paramArguments(name: string, value: Param): string[] {
   return ["PARAM", name, spell(value)];
 }
 
-/** JSON, except that NaN and Infinity stay for the server to refuse, rather than become null. */
 function spell(value: Param): string {
   if (Array.isArray(value)) return `[${value.map(spell).join()}]`;
   if (value instanceof Date) return String(value.getTime());
-  return typeof value === "number" ? String(value) : JSON.stringify(value);
+  return writeJson(value);
 }

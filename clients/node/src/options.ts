@@ -9,6 +9,9 @@ export type Time = Date | number;
 /** As an object, or as JSON. */
 export type Definition = object | string;
 
+/** Give money as a string. */
+export type Amount = number | bigint | string;
+
 export type Event = readonly [item: Id, actor: Id];
 
 export interface BoardOptions<Binary extends boolean> {
@@ -47,6 +50,11 @@ export interface ListOptions extends PeriodOptions, FilterOptions {
 
 export interface OffsetOptions {
   offset?: number;
+}
+
+export interface ItemsOptions extends FilterOptions, OffsetOptions {
+  /** Also the items that are hidden, or whose `visibleFrom` has not come. */
+  invisible?: boolean;
 }
 
 export interface PageOptions extends ListOptions, OffsetOptions {
@@ -115,13 +123,13 @@ export interface TimingOptions {
 }
 
 export interface EventOptions extends TimingOptions {
-  /** The event applies once for each id. A random one is sent by default, and none for `""`. */
+  /** Your own token, for an event that you may send again. An empty one is the same as none. */
   id?: Id;
 }
 
 export interface AddOptions extends EventOptions {
-  /** A count's amount, or a rating. Give money as a string. */
-  value?: number | string;
+  /** A count's amount, or a rating. */
+  value?: Amount;
 }
 
 export interface WindowOptions {
@@ -146,7 +154,7 @@ export interface ClearOptions extends PeriodOptions, SignalOptions {
 /** What is left out stays as it is. `null` clears. */
 export interface ItemUpdate {
   tags?: readonly Id[];
-  /** Any JSON value. */
+  /** Any JSON value. A `bigint` keeps all of its digits. */
   data?: unknown;
   /** A JSON merge patch of `data`. */
   patch?: unknown;

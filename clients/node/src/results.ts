@@ -1,4 +1,5 @@
-export type Json = string | number | boolean | null | Json[] | JsonObject;
+/** A whole number is a `bigint` if it is outside the safe range of `number`. */
+export type Json = string | number | bigint | boolean | null | Json[] | JsonObject;
 
 export interface JsonObject {
   [key: string]: Json;
@@ -55,8 +56,9 @@ export interface Settings {
   hidden: boolean;
   visibleFrom: Date | null;
   visibleUntil: Date | null;
-  version: number | null;
-  feeds: Record<string, number>;
+  /** A version is a `bigint` if it is outside the safe range of `number`. */
+  version: number | bigint | null;
+  feeds: Record<string, number | bigint>;
 }
 
 export interface Explanation<Id = string> {
@@ -102,6 +104,8 @@ export interface DryRun {
 
 export interface Info {
   definition: JsonObject;
+  /** False for a board that a write created. */
+  defined: boolean;
   now: Date;
   pending: number;
   blockedActors: number;

@@ -12,7 +12,7 @@ const MEASURE_MS = 2000;
 const random = (below: number) => Math.floor(Math.random() * below);
 const item = () => `item:${random(1000)}`;
 const actor = () => `user:${random(1e6)}`;
-let tokens = 1e15;
+let tokens = 1e11;
 
 function rawSender(client: Client): (name: string, ...args: string[]) => Promise<unknown> {
   if ("call" in client) return (name, ...args) => client.call(name, args);
@@ -45,7 +45,7 @@ async function main([library, port]: string[]) {
   const board = new Board(client, "bench");
   const calls: Record<string, [raw: Call, typed: Call]> = {
     view: [
-      () => send("HOT.VIEW", "bench", item(), actor(), "ID", String(tokens++)),
+      () => send("HOT.VIEW", "bench", item(), actor(), "RETRY", String(tokens++)),
       () => board.view(item(), actor()),
     ],
     top: [() => send("HOT.TOP", "bench", "10"), () => board.top(10)],

@@ -101,6 +101,25 @@ describe("other clients", () => {
     await exercise(new Board(client, "objects"));
   });
 
+  it("streams from the database that `select` chose", async (t) => {
+    const url = `redis://${HOST}:${single.port}/1`;
+    for (const client of [new Redis(url), await createClient({ url }).connect()]) {
+      t.after(() => client.quit());
+      await Promise.all([client.select(2), reset()]);
+      await exercise(new Board(client, "selected"));
+    }
+  });
+
+  it("restores a board through a proxy of the node-redis client that defined it", async (t) => {
+    const client = await createClient({ socket: { host: HOST, port: single.port } }).connect();
+    t.after(() => client.close());
+    await new Board(client, "lost").define({ drain: true });
+    await reset();
+    const board = new Board(client.withTypeMapping({}), "lost");
+    await board.view("kettle", "ann");
+    assert.equal((await board.info()).pending, 1);
+  });
+
   it("starts a stream on a lazy ioredis cluster", async (t) => {
     const client = new Cluster([{ host: HOST, port: cluster[0].port }], { lazyConnect: true });
     t.after(() => client.quit());

@@ -3,6 +3,7 @@
 
 import { createInterface } from "node:readline";
 import { Board, HotError, SplitBoard, UnsupportedError, type Client } from "../src/index.js";
+import { parseJson, writeJson } from "../src/json.js";
 import { libraries, type Library } from "./libraries.js";
 
 type Fields = Record<string, unknown>;
@@ -98,7 +99,7 @@ function invoke(client: Client, { call, board: key, shards, binary, ...fields }:
   if (typeof method !== "function") throw new UnsupportedError(call);
   const names = POSITIONAL[call.replace(/_with_.*/, "")] ?? [];
   const options = Object.entries(fields)
-    .filter(([name]) => !names.includes(name))
+    .filter(([name]) => !names.includes(name) && !["explained", "stepwise"].includes(name))
     .map(([name, value]) => [camelCase(name), fromWire(name, value, binary)]);
   const args = names.map((name) => fromWire(name, fields[name], binary));
   return Reflect.apply(method, board, [...args, Object.fromEntries(options)]);
@@ -118,7 +119,7 @@ async function perform(client: Client, request: Request): Promise<unknown> {
   }
   const result = invoke(client, request);
   if (result instanceof Promise) return result;
-  if (/^(watch|batches)/.test(request.call)) {
+  if (/^(watch|batches)/.test(request.call) || request.stepwise) {
     stream = result as Stream;
     return null;
   }
@@ -131,7 +132,8 @@ async function answer(client: Client, request: Request): Promise<Fields> {
   try {
     return { result: deepMap(await perform(client, request), toWire) };
   } catch (error) {
-    if (error instanceof HotError) return { error: error.code };
+    if (error instanceof HotError)
+      return { error: error.code, ...(request.explained ? { message: error.message } : {}) };
     return error instanceof UnsupportedError
       ? { error: "UNSUPPORTED" }
       : { failure: String(error) };
@@ -146,7 +148,7 @@ async function main([library, port, protocol, topology, timeout]: string[]) {
     timeout: Number(timeout),
   });
   for await (const line of createInterface(process.stdin)) {
-    console.log(JSON.stringify(await answer(client, JSON.parse(line) as Request)));
+    console.log(writeJson(await answer(client, parseJson(line) as Request)));
   }
   await stream?.return();
   close();

@@ -107,6 +107,31 @@ it("ends a stream whose arguments can't be sent", async () => {
   assert.throws(() => board.watch(1, { poll: Infinity }), RangeError);
 });
 
+it("gives a bigint only where a number would lose digits", async () => {
+  const big = new Board(connected.client, "big");
+  const data = { safe: Number.MAX_SAFE_INTEGER, seller: 2n ** 53n + 1n, large: 1e300 };
+  await big.set("mug", { data, version: 7n });
+  await big.add("view", "mug", "ann", { value: 10n ** 12n });
+  const { details, settings } = await big.explain("mug");
+  assert.deepEqual([details.data, details.values.view, settings.version], [data, 1e12, 7]);
+  assert.equal((await big.get("mug", { by: "view * 1e6" }))?.score, 1e18);
+});
+
+it("refuses data that JSON would turn into null", async () => {
+  await assert.rejects(board.set("mug", { data: { price: NaN } }), { code: "ERR" });
+});
+
+it("keeps the order of calls that are made together on a new split board", async () => {
+  const split = () => new SplitBoard(connected.client, "together", 4);
+  const [, ...counted] = await Promise.all([
+    split().define({ timezone: "Asia/Seoul" }),
+    split().like("mug", "ann"),
+    split().shard("mug").unlike("mug", "ann"),
+  ]);
+  assert.deepEqual(counted, [true, true]);
+  assert.equal((await split().shard("mug").info()).definition.timezone, "Asia/Seoul");
+});
+
 it("keeps the library's error as the cause", async () => {
   await assert.rejects(
     new Board(connected.client, "missing").info(),

@@ -20,10 +20,10 @@ def pairs(client, board):
     def event():
         return f"item:{random.randrange(1000)}", f"user:{random.randrange(10**6)}"
 
-    tokens = iter([random.randbytes(8).hex() for _ in range(300_000)])
+    tokens = iter([random.randbytes(6).hex() for _ in range(300_000)])
     return {
         "view": (
-            lambda: send("HOT.VIEW", "bench", *event(), "ID", next(tokens)),
+            lambda: send("HOT.VIEW", "bench", *event(), "RETRY", next(tokens)),
             lambda: board.view(*event()),
         ),
         "top": (lambda: send("HOT.TOP", "bench", 10), lambda: board.top(10)),

@@ -66,7 +66,7 @@ def arguments_of(request):
     return {
         name: CONVERSIONS[name](value) if name in CONVERSIONS and value is not None else value
         for name, value in request.items()
-        if name not in {"board", "call", "shards", "binary"}
+        if name not in {"board", "call", "shards", "binary", "explained", "stepwise"}
     }
 
 
@@ -129,7 +129,7 @@ class Driver:
         if method is None:
             return {"error": "UNSUPPORTED"}
         result = await settled(method(**arguments_of(request)))
-        if name.startswith(("watch", "batches")):
+        if name.startswith(("watch", "batches")) or "stepwise" in request:
             self.stream, self.opening, result = result, request, None
         elif inspect.isasyncgen(result):
             result = [value async for value in result]
@@ -142,10 +142,11 @@ async def main():
     driver = Driver(*sys.argv[1:])
     await settled(driver.client)
     while line := await asyncio.to_thread(sys.stdin.readline):
+        request = json.loads(line)
         try:
-            reply = await driver.answer(json.loads(line))
+            reply = await driver.answer(request)
         except Exception as error:
-            reply = failure(error)
+            reply = failure(error) | ({"message": str(error)} if "explained" in request else {})
         print(json.dumps(reply), flush=True)
 
 

@@ -27,7 +27,7 @@ export function valuesOf(
         ? [Buffer.from(value)]
         : [];
     case "number":
-      return typeof value === "number" ? [value] : [];
+      return typeof value === "number" || typeof value === "bigint" ? [Number(value)] : [];
     case "boolean":
       return typeof value === "boolean" || value === 0 || value === 1 ? [Number(value)] : [];
     case "time":

@@ -2,7 +2,10 @@
 
 import { crc32 } from "node:zlib";
 import type { Board } from "../board.js";
+import { HotError } from "../errors.js";
 import type { Id } from "../options.js";
+import type { Info } from "../results.js";
+import type { Layout } from "./layout.js";
 
 /** Merging goes by bytes, whatever form the user wants ids in. */
 export type Shard = Board<true>;
@@ -63,17 +66,30 @@ export async function scatter<Entry, Answer>(
 }
 
 /** Brings event clocks to the latest among them, and returns the board's definition. */
-export async function settle(shards: readonly Shard[]): Promise<Definition> {
-  const definition = (await (shards[0] as Shard).info()).definition as unknown as Definition;
+export async function settle(layout: Layout, shards: readonly Shard[]): Promise<Definition> {
+  const [first] = await infosOf(layout, shards.slice(0, 1));
+  const definition = first?.definition as unknown as Definition;
   if (definition.clock === "event") {
-    const times = await Promise.all(
-      shards.map(async (shard) => (await shard.info()).now.getTime()),
-    );
+    const times = (await infosOf(layout, shards)).map(({ now }) => now.getTime());
     const latest = Math.max(...times);
     const behind = shards.filter((_, index) => times[index] !== latest);
     await Promise.all(behind.map((shard) => shard.tick(latest)));
   }
   return definition;
+}
+
+async function infosOf(layout: Layout, shards: readonly Shard[]): Promise<Info[]> {
+  const read = () => Promise.all(shards.map((shard) => shard.info()));
+  if (layout.isReady()) {
+    try {
+      const infos = await read();
+      if (infos.every(({ defined }) => defined)) return infos;
+    } catch (error) {
+      if (!(error instanceof HotError && error.code === "NOBOARD")) throw error;
+    }
+  }
+  await layout.restore();
+  return read();
 }
 
 export function sum(numbers: readonly number[]): number {

@@ -9,6 +9,7 @@ import type * as R from "../results.js";
 import type { ReturnedId } from "../results.js";
 import type { Client } from "../transport/index.js";
 import { mergedGroups } from "./groups.js";
+import { Layout, LAYOUT } from "./layout.js";
 import { checkedWindow, checkPage } from "./limits.js";
 import { MergedList } from "./list.js";
 import { deal, scatter, settle, shardOf, sum, type Shard } from "./shards.js";
@@ -19,6 +20,7 @@ import { deal, scatter, settle, shardOf, sum, type Shard } from "./shards.js";
  */
 export class SplitBoard<Binary extends boolean = false> {
   readonly shards: readonly Board<Binary>[];
+  readonly #layout: Layout;
   readonly #shards: readonly Shard[];
   readonly #form: IdForm<ReturnedId<Binary>>;
 
@@ -26,9 +28,11 @@ export class SplitBoard<Binary extends boolean = false> {
     if (!Number.isInteger(shards) || shards < 1) {
       throw new RangeError("shards must be a whole number, and at least 1");
     }
-    const keys = Array.from({ length: shards }, (_, index) => `${name}:${index}`);
-    this.shards = keys.map((key) => new Board(client, key, options));
-    this.#shards = keys.map((key) => new Board(client, key, { binary: true }));
+    this.#layout = Layout.of(client, name, shards);
+    const { keys } = this.#layout;
+    const asShard = { [LAYOUT]: this.#layout };
+    this.shards = keys.map((key) => new Board(client, key, { ...options, ...asShard }));
+    this.#shards = keys.map((key) => new Board(client, key, { binary: true, ...asShard }));
     this.#form = new IdForm(options.binary ?? false);
   }
 
@@ -37,9 +41,9 @@ export class SplitBoard<Binary extends boolean = false> {
     return shardOf(item, this.shards);
   }
 
-  /** Creates or updates every shard. Lists can't be read until this has been done. */
+  /** Creates or updates every shard. */
   async define(definition: O.Definition, options?: O.ForceOptions): Promise<void> {
-    await this.#onAll((shard) => shard.define(definition, options));
+    await this.#layout.define(definition, options?.force);
   }
 
   async tick(time?: Time, options?: O.ForceOptions): Promise<Date> {
@@ -48,7 +52,7 @@ export class SplitBoard<Binary extends boolean = false> {
   }
 
   async clear(window: string, options?: O.ClearOptions): Promise<void> {
-    await settle(this.#shards);
+    await settle(this.#layout, this.#shards);
     await this.#onAll((shard) => shard.clear(window, options));
   }
 
@@ -64,12 +68,7 @@ export class SplitBoard<Binary extends boolean = false> {
     return this.shard(item).unlike(item, actor, options);
   }
 
-  async rate(
-    item: Id,
-    actor: Id,
-    value: number | string,
-    options?: O.EventOptions,
-  ): Promise<boolean> {
+  async rate(item: Id, actor: Id, value: O.Amount, options?: O.EventOptions): Promise<boolean> {
     return this.shard(item).rate(item, actor, value, options);
   }
 
@@ -84,7 +83,7 @@ export class SplitBoard<Binary extends boolean = false> {
   async madd(
     signal: string,
     events: readonly O.Event[],
-    options?: O.TimingOptions,
+    options?: O.EventOptions,
   ): Promise<(R.Outcome | HotError)[]> {
     return scatter(
       this.#shards,
@@ -198,10 +197,10 @@ export class SplitBoard<Binary extends boolean = false> {
     signal: string,
     actor: Id,
     count: number,
-    { offset = 0, ...options }: O.FilterOptions & O.OffsetOptions = {},
+    { offset = 0, ...options }: O.ItemsOptions = {},
   ): Promise<ReturnedId<Binary>[]> {
     checkPage(count, offset);
-    checkedWindow(await settle(this.#shards), options);
+    checkedWindow(await settle(this.#layout, this.#shards), options);
     const shares = await this.#onAll((shard) =>
       shard.itemsWithDetails(signal, actor, offset + count, options),
     );
@@ -231,7 +230,7 @@ export class SplitBoard<Binary extends boolean = false> {
   }
 
   async forget(actor: Id, options?: O.SignalOptions): Promise<number> {
-    await settle(this.#shards);
+    await settle(this.#layout, this.#shards);
     return sum(await this.#onAll((shard) => shard.forget(actor, options)));
   }
 
@@ -247,7 +246,7 @@ export class SplitBoard<Binary extends boolean = false> {
     window: string,
     signal: string,
     item: Id,
-    value: number | string,
+    value: O.Amount,
     options?: Pick<O.TimingOptions, "at">,
   ): Promise<boolean> {
     return this.shard(item).importValue(window, signal, item, value, options);
@@ -264,7 +263,7 @@ export class SplitBoard<Binary extends boolean = false> {
   }
 
   async #list(options: O.ListOptions): Promise<MergedList> {
-    return new MergedList(this.#shards, await settle(this.#shards), options);
+    return new MergedList(this.#shards, await settle(this.#layout, this.#shards), options);
   }
 
   async #scores(count: number, { offset, after, ...options }: O.SplitPageOptions) {

@@ -13,6 +13,8 @@ interface Caller {
 
 export interface IORedis extends Caller, Connectable {
   options: Caller["options"] & { host?: string | undefined; port?: number | undefined };
+  /** The state of its connection, with the database that a `select` has chosen. */
+  condition?: { select: number } | null;
   duplicate(overrides: object): IORedis;
   disconnect(): void;
 }
@@ -72,6 +74,7 @@ async function findPrimary(cluster: IORedisCluster, key: Argument): Promise<IORe
 async function connectLike(client: IORedis, signal: AbortSignal): Promise<Send> {
   signal.throwIfAborted();
   const own = client.duplicate({
+    ...(client.condition && { db: client.condition.select }),
     lazyConnect: true,
     retryStrategy: null,
     reconnectOnError: null,

@@ -8,6 +8,12 @@ interface Settings {
   socket?: object | undefined;
 }
 
+interface Database {
+  database?: number;
+  /** A URL would override the database, and the client's options already have its other parts. */
+  url?: undefined;
+}
+
 interface Base extends Connectable {
   /** The `keyPrefix` of version 6, which a pool has under no other name. */
   readonly _keyPrefix?: Argument | undefined;
@@ -69,16 +75,35 @@ export function overNodeRedis(
   }
   // Version 6 merges each command's options into the client's, which is slow if that adds a field.
   const mapped = client.withTypeMapping(TEXT.typeMapping);
+  let database: Database | undefined;
   return {
     key,
     send: (command, binary) => mapped.sendCommand(command, binary ? BINARY : TEXT),
-    connect: async (signal) =>
-      connectLike("execute" in client ? await client.execute((member) => member) : client, signal),
+    connect: async (signal) => {
+      const model = "execute" in client ? await client.execute((member) => member) : client;
+      database ??= await selectedDatabase(model);
+      return connectLike(model, database, signal);
+    },
   };
 }
 
-async function connectLike(client: NodeRedis, signal: AbortSignal): Promise<Send> {
-  const own = client.duplicate(forStream(client.options, signal));
+/** node-redis keeps the database of a `select` to itself, so the server is asked. */
+async function selectedDatabase(client: NodeRedis): Promise<Database> {
+  try {
+    const number = / db=(\d+)/.exec(String(await client.sendCommand(["CLIENT", "INFO"], TEXT)));
+    return number ? { database: Number(number[1]), url: undefined } : {};
+  } catch {
+    // The client is closed or may not ask, which leaves the database of its options.
+    return {};
+  }
+}
+
+async function connectLike(
+  client: NodeRedis,
+  database: Database,
+  signal: AbortSignal,
+): Promise<Send> {
+  const own = client.duplicate({ ...forStream(client.options, signal), ...database });
   await openUntil(own, signal);
   return patientSender(own);
 }

@@ -3,6 +3,7 @@
 from ._boards import AsyncBoard, AsyncSplitBoard, Board, SplitBoard
 from ._errors import (
     HotError,
+    InternalError,
     LateError,
     LimitedError,
     NoBoardError,
@@ -45,6 +46,7 @@ __all__ = [
     "Group",
     "HotError",
     "Info",
+    "InternalError",
     "ItemSettings",
     "LateError",
     "LimitedError",

@@ -9,7 +9,7 @@ from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import RedisClusterException, RedisError, ResponseError
 
 from ._blocking import AS_BYTES, own_settings
-from ._errors import translate
+from ._guard import Guard
 from ._plans import Call, Give, Pause, Plan, Send, SendAlone, Stream, as_stream
 
 T = TypeVar("T")
@@ -17,20 +17,28 @@ T = TypeVar("T")
 
 class Awaiting:
     _client: Redis | RedisCluster
+    _guard: Guard
 
     async def _call(self, call: Call[T]) -> T:
-        arguments = call.arguments
+        if not call.arguments:
+            return call.decode(None)
+        guard = self._guard
+        if not guard.is_prepared():
+            await self._finish(guard.prepare([call]))
         try:
-            reply = arguments and await self._client.execute_command(*arguments, **AS_BYTES)
+            reply = await self._client.execute_command(*guard.arguments(call), **AS_BYTES)
         except ResponseError as error:
-            raise translate(error) from None
-        return call.decode(reply)
+            reply = error
+        if guard.needs_follow_up(call, reply):
+            [reply] = await self._finish(guard.follow_up([call], [reply]))
+        return call.result(reply)
 
     async def _finish(self, plan: Plan[T]) -> T:
         [result] = [result async for result in self._iterate(as_stream(plan))]
         return result
 
     async def _iterate(self, stream: Stream[T]) -> AsyncGenerator[T, None]:
+        stream = self._guard.around(stream)
         own: AbstractConnection | None = None
         answer: Any = None
         try:
@@ -45,11 +53,16 @@ class Awaiting:
                             yield value
                     case Pause(seconds):
                         await asyncio.sleep(seconds)
-                    case Send(calls):
+                    case Send(calls, is_guarded):
                         pipeline = self._client.pipeline(transaction=False)
                         for call in calls:
                             pipeline.execute_command(*call.arguments, **AS_BYTES)
-                        answer = await pipeline.execute(raise_on_error=False)
+                        try:
+                            answer = await pipeline.execute(raise_on_error=False)
+                        except (RedisError, RedisClusterException) as error:
+                            if is_guarded:
+                                raise
+                            answer = [error] * len(calls)
                     case SendAlone(key, call, patience):
                         try:
                             own = own or await self._connect(key, patience)

@@ -9,7 +9,7 @@ from redis.client import NEVER_DECODE
 from redis.connection import ConnectionInterface
 from redis.exceptions import RedisClusterException, RedisError, ResponseError
 
-from ._errors import translate
+from ._guard import Guard
 from ._plans import Call, Give, Pause, Plan, Send, SendAlone, Stream, as_stream
 
 T = TypeVar("T")
@@ -26,20 +26,29 @@ def own_settings(shared: dict[str, Any], patience: float) -> dict[str, Any]:
 
 class Blocking:
     _client: Redis | RedisCluster
+    _guard: Guard
 
     def _call(self, call: Call[T]) -> T:
+        if not call.arguments:
+            return call.decode(None)
+        guard = self._guard
+        if not guard.is_prepared():
+            self._finish(guard.prepare([call]))
         execute: Callable[..., Any] = self._client.execute_command
         try:
-            reply = call.arguments and execute(*call.arguments, **AS_BYTES)
+            reply = execute(*guard.arguments(call), **AS_BYTES)
         except ResponseError as error:
-            raise translate(error) from None
-        return call.decode(reply)
+            reply = error
+        if guard.needs_follow_up(call, reply):
+            [reply] = self._finish(guard.follow_up([call], [reply]))
+        return call.result(reply)
 
     def _finish(self, plan: Plan[T]) -> T:
         [result] = self._iterate(as_stream(plan))
         return result
 
     def _iterate(self, stream: Stream[T]) -> Generator[T, None, None]:
+        stream = self._guard.around(stream)
         own: ConnectionInterface | None = None
         answer: Any = None
         try:
@@ -53,11 +62,16 @@ class Blocking:
                         yield from values
                     case Pause(seconds):
                         time.sleep(seconds)
-                    case Send(calls):
+                    case Send(calls, is_guarded):
                         pipeline = self._client.pipeline(transaction=False)
                         for call in calls:
                             pipeline.execute_command(*call.arguments, **AS_BYTES)
-                        answer = pipeline.execute(raise_on_error=False)
+                        try:
+                            answer = pipeline.execute(raise_on_error=False)
+                        except (RedisError, RedisClusterException) as error:
+                            if is_guarded:
+                                raise
+                            answer = [error] * len(calls)
                     case SendAlone(key, call, patience):
                         try:
                             own = own or self._connect(key, patience)

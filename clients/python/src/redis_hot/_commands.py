@@ -1,5 +1,6 @@
 """The methods that are one command each."""
 
+import binascii
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
@@ -8,10 +9,10 @@ from typing import Any, TypeVar, Unpack
 from . import _replies as replies
 from ._errors import HotError
 from ._options import (
+    NO_ID,
     SETTINGS,
-    BatchOptions,
     EventOptions,
-    FilterOptions,
+    ItemsOptions,
     ListOptions,
     Settings,
     TopOptions,
@@ -48,6 +49,8 @@ T = TypeVar("T")
 Key = str | bytes
 Definition = Mapping[str, Any] | str
 
+# These come from the system for each token, so forked processes share no random state.
+_TOKEN_BYTES = 9
 _ITEMS = each(to_text)
 _DETAILS = each(replies.details)
 
@@ -211,11 +214,11 @@ class Commands(ItemCommands):
 
     @command
     def madd(
-        self, signal: str, events: Iterable[tuple[Id, Id]], **options: Unpack[BatchOptions]
+        self, signal: str, events: Iterable[tuple[Id, Id]], **options: Unpack[EventOptions]
     ) -> Call[list[Outcome | HotError]]:
-        """Record (item, actor) pairs, each with its outcome or error. They carry no retry token."""
+        """Record (item, actor) pairs, each with its outcome or error."""
         ids = [to_bytes(id_) for item, actor in events for id_ in (item, actor)]
-        words = signal, len(ids) // 2, *ids, "OUTCOMES", *spell(options)
+        words = signal, len(ids) // 2, *ids, "OUTCOMES", *_event(options)
         return Call(["HOT.MADD", self.key, *words], each(replies.outcome)) if ids else _constant([])
 
     @command
@@ -320,7 +323,7 @@ class Commands(ItemCommands):
         count: int,
         *,
         offset: int | None = None,
-        **options: Unpack[FilterOptions],
+        **options: Unpack[ItemsOptions],
     ) -> Call[list[str]]:
         """The items on which the actor has this signal, newest first."""
         words = signal, to_bytes(actor), count, *spell({**options, "offset": offset})
@@ -334,7 +337,7 @@ class Commands(ItemCommands):
         count: int,
         *,
         offset: int | None = None,
-        **options: Unpack[FilterOptions],
+        **options: Unpack[ItemsOptions],
     ) -> Call[list[Details]]:
         """`items`, with their details."""
         words = signal, to_bytes(actor), count, *spell({**options, "offset": offset})
@@ -379,8 +382,8 @@ class Calls(Commands, Unsent):
 def _event(options: Mapping[str, object]) -> list[Argument]:
     words = spell(options)
     # An import takes no token, and needs none: it sets a total rather than adding to it.
-    if options.get("id") is None and not options.get("imported"):
-        words += b"ID", os.urandom(8).hex()
+    if options.get("id") in NO_ID and not options.get("imported"):
+        words += b"RETRY", binascii.b2a_base64(os.urandom(_TOKEN_BYTES), newline=False)
     return words
 
 

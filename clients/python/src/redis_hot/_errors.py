@@ -4,11 +4,11 @@ from typing import Literal
 
 from redis.exceptions import OutOfMemoryError, ResponseError
 
-Code = Literal["ERR", "WRONGTYPE", "NOBOARD", "LATE", "OOM", "LIMITED"]
+Code = Literal["ERR", "WRONGTYPE", "NOBOARD", "LATE", "OOM", "LIMITED", "INTERNAL"]
 
 
 class HotError(ResponseError):
-    """The server refused a command, and changed nothing."""
+    """The server refused a command. Unless this is an `InternalError`, nothing changed."""
 
     code: Code = "ERR"
 
@@ -41,6 +41,12 @@ class LimitedError(HotError):
     """A toggle or rating is over the actor's rate limit."""
 
     code = "LIMITED"
+
+
+class InternalError(HotError):
+    """A fault in the module interrupted a write, which may have been applied."""
+
+    code = "INTERNAL"
 
 
 class UnsupportedError(ValueError):

@@ -8,15 +8,12 @@ from ._results import Scored
 from ._values import Argument, Id, Time, each_to_bytes, to_bytes, to_json, to_milliseconds
 
 
-class BatchOptions(TypedDict, total=False):
+class EventOptions(TypedDict, total=False):
     at: Time | None
     imported: bool
     backfill: bool
-
-
-class EventOptions(BatchOptions, total=False):
     id: Id | None
-    """The retry token. A new one is made if there is none; "" sends none."""
+    """Your own token, for an event that you may send again. An empty one is the same as none."""
 
 
 class FilterOptions(TypedDict, total=False):
@@ -24,6 +21,11 @@ class FilterOptions(TypedDict, total=False):
     filter: LiteralString | None
     params: Mapping[str, object] | None
     """The `$name`s of `filter` and `by`. Whatever a visitor chose belongs here."""
+
+
+class ItemsOptions(FilterOptions, total=False):
+    invisible: bool
+    """Also the items that are hidden, or whose `visible_from` has not come."""
 
 
 class ListOptions(FilterOptions, total=False):
@@ -59,6 +61,8 @@ class Settings(TypedDict, total=False):
     version: int | None
     feed: str | None
 
+
+NO_ID = (None, "", b"")
 
 _Spelling = Callable[[Any], Iterable[Argument]]
 
@@ -96,8 +100,9 @@ OPTIONS: Mapping[str, _Spelling] = {
     "date": _word(b"DATE", str),
     "filter": _word(b"FILTER"),
     "force": _flag(b"FORCE"),
-    "id": _word(b"ID"),
+    "id": lambda token: () if token in NO_ID else (b"ID", to_bytes(token)),
     "imported": _flag(b"IMPORT"),
+    "invisible": _flag(b"INVISIBLE"),
     "marks": _flag(b"MARKS"),
     "moves": _flag(b"MOVES"),
     "offset": _word(b"OFFSET"),

@@ -1,18 +1,26 @@
 """Queues calls on a redis-py pipeline, among the user's own commands."""
 
-from typing import Any, Generic, Self, TypeVar
+from collections.abc import Generator
+from contextlib import suppress
+from itertools import groupby
+from typing import Any, Generic, Self, TypeVar, cast
 
 import redis.asyncio.client
 import redis.asyncio.cluster
 import redis.client
 import redis.cluster
+from redis.exceptions import RedisClusterException, RedisError
 
 from ._blocking import AS_BYTES
 from ._commands import Commands, Key
-from ._plans import Call
+from ._definitions import key_of
+from ._guard import Guard
+from ._plans import Call, Plan
 from ._values import to_bytes
 
 T = TypeVar("T")
+# Each `yield` asks for the pipeline to be executed, and is answered with its replies or its error.
+_Executions = Generator[None, Any, T]
 
 
 class Pending(Generic[T]):
@@ -32,7 +40,8 @@ class Pending(Generic[T]):
 
 class _Queue:
     def __init__(self, pipeline: Any) -> None:
-        self._pipeline = pipeline
+        self._pipeline, self._guard = pipeline, Guard(pipeline)
+        self._calls: dict[int, Call[Any]] = {}
         self._replies: list[Any] = []
 
     def board(self, key: Key) -> "QueuedBoard":
@@ -40,10 +49,48 @@ class _Queue:
         return QueuedBoard(self, key)
 
     def _add(self, call: Call[T]) -> Pending[T]:
-        pending = Pending(call, self._replies, len(self._pipeline))
+        if _sends_at_once(self._pipeline):
+            raise RuntimeError(
+                "after watch(), call multi() before you queue a command, or read through a Board"
+            )
+        index = len(self._pipeline)
+        self._forget_calls_from(index)
         if call.arguments:
-            self._pipeline.execute_command(*call.arguments, **AS_BYTES)
-        return pending
+            self._pipeline.execute_command(*self._guard.arguments(call), **AS_BYTES)
+            self._calls[index] = call
+        return Pending(call, self._replies, index)
+
+    def _forget_calls_from(self, index: int) -> None:
+        """The user may have reset the pipeline, which drops what was queued."""
+        while self._calls and next(reversed(self._calls)) >= index:
+            self._calls.popitem()
+
+    def _executions(self, replies: list[Any]) -> _Executions[None]:
+        """Fills in the replies. Only calls that a lost board refused are sent a second time."""
+        self._forget_calls_from(len(self._pipeline))
+        calls, self._calls = self._calls, {}
+        first = yield
+        if isinstance(first, Exception):
+            raise first
+        replies += first
+        follow_up = self._guard.follow_up([*calls.values()], [replies[at] for at in calls])
+        for at, reply in zip(calls, (yield from self._carry_out(follow_up)), strict=True):
+            replies[at] = reply
+
+    def _carry_out(self, plan: Plan[T]) -> _Executions[T]:
+        answer: Any = None
+        while True:
+            try:
+                step, answer = plan.send(answer), []
+            except StopIteration as end:
+                return cast(T, end.value)
+            # On a cluster, a transaction may have the keys of only one slot.
+            for calls in (list(same) for _, same in groupby(step.calls, key_of)):
+                for call in calls:
+                    self._pipeline.execute_command(*call.arguments, **AS_BYTES)
+                replies = yield
+                is_failure = isinstance(replies, Exception)
+                answer += [replies] * len(calls) if is_failure else _as_bytes(replies)
 
     def _next_round(self) -> list[Any]:
         replies, self._replies = self._replies, []
@@ -71,7 +118,15 @@ class Pipeline(_Queue):
     def execute(self) -> list[Any]:
         """Send what is queued, and give all the raw replies, errors included."""
         replies = self._next_round()
-        replies += self._pipeline.execute(raise_on_error=False)
+        executions = self._executions(replies)
+        next(executions)
+        with suppress(StopIteration):
+            while True:
+                try:
+                    answer = self._pipeline.execute(raise_on_error=False)
+                except (RedisError, RedisClusterException) as error:
+                    answer = error
+                executions.send(answer)
         return list(replies)
 
     def __enter__(self) -> Self:
@@ -94,7 +149,15 @@ class AsyncPipeline(_Queue):
     async def execute(self) -> list[Any]:
         """Send what is queued, and give all the raw replies, errors included."""
         replies = self._next_round()
-        replies += await self._pipeline.execute(raise_on_error=False)
+        executions = self._executions(replies)
+        next(executions)
+        with suppress(StopIteration):
+            while True:
+                try:
+                    answer = await self._pipeline.execute(raise_on_error=False)
+                except (RedisError, RedisClusterException) as error:
+                    answer = error
+                executions.send(answer)
         return list(replies)
 
     async def __aenter__(self) -> Self:
@@ -107,6 +170,13 @@ class AsyncPipeline(_Queue):
                 await self.execute()
         finally:
             await self._pipeline.__aexit__(error_type, *details)
+
+
+def _sends_at_once(pipeline: Any) -> bool:
+    """Between WATCH and MULTI, redis-py sends each command instead of queuing it."""
+    if (strategy := getattr(pipeline, "_execution_strategy", None)) is not None:
+        return getattr(strategy, "_watching", False) and not strategy._explicit_transaction
+    return getattr(pipeline, "watching", False) and not pipeline.explicit_transaction
 
 
 def _as_bytes(reply: Any) -> Any:

@@ -46,7 +46,7 @@ class Call(Generic[T]):
 
     def result(self, reply: Any) -> T:
         if isinstance(reply, Exception):
-            raise translate(reply)
+            raise translate(reply) from None
         return self.decode(reply)
 
 
@@ -55,6 +55,8 @@ class Send:
     """Calls to send together. The step's answer is their replies."""
 
     calls: Sequence[Call[Any]]
+    is_guarded: bool = True
+    """False for the calls that check and restore boards, whose replies may be any error."""
 
 
 @dataclass

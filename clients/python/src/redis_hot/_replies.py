@@ -164,4 +164,5 @@ def dry_run(reply: Any) -> DryRun:
 def info(reply: bytes) -> Info:
     row = json.loads(reply)
     row |= {"now": to_datetime(row["now"]), "ahead": timedelta(milliseconds=row["ahead"])}
+    row["defined"] = row["defined"] == 1
     return Info(**{field.name: row[field.name] for field in fields(Info)})

@@ -118,6 +118,8 @@ class DryRun:
 @dataclass(slots=True)
 class Info:
     definition: dict[str, Any]
+    defined: bool
+    """False for a board that a write created."""
     now: datetime
     pending: int
     blocked_actors: int

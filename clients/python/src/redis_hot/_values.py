@@ -53,7 +53,8 @@ def _as_json_value(value: object) -> Any:
     if isinstance(value, datetime):
         return to_milliseconds(value)
     if isinstance(value, Decimal):
-        return float(value)
+        # A double would round a large whole number.
+        return int(value) if value.is_finite() and value == int(value) else float(value)
     if isinstance(value, set | frozenset):
         # In order, since equal parameters share a cached list.
         return sorted(value)

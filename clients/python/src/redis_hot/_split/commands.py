@@ -9,11 +9,12 @@ from typing import Any, TypeVar, Unpack
 from .._commands import Calls, Definition, ItemCommands, Key
 from .._errors import HotError
 from .._loops import cursor_over, pages, retraction
-from .._options import BatchOptions, FilterOptions, ListOptions, PageOptions
+from .._options import EventOptions, ItemsOptions, ListOptions, PageOptions
 from .._plans import Call, Plan, Stream, planned, streamed, together
 from .._results import Details, Group, Outcome, Retracted, Scored
 from .._values import Id, Time, each_to_bytes, to_bytes, to_text
 from .groups import merged_groups
+from .layout import Layout
 from .lists import MergedList, check_page, window_of
 from .shards import by_shard, settle, shard_of
 
@@ -21,10 +22,9 @@ T = TypeVar("T")
 
 
 class SplitCommands(ItemCommands):
-    def __init__(self, name: str, shards: int) -> None:
-        if shards < 1:
-            raise ValueError("a board needs at least one shard")
-        self._shards = [Calls(f"{name}:{number}") for number in range(shards)]
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._shards = [Calls(key) for key in layout.keys]
 
     def _key_of(self, item: bytes) -> Key:
         return shard_of(item, self._shards).key
@@ -41,7 +41,7 @@ class SplitCommands(ItemCommands):
         return together(ask(*share) for share in shares.items())
 
     def _list(self, options: Mapping[str, Any]) -> Plan[MergedList]:
-        return MergedList(self._shards, (yield from settle(self._shards)), options)
+        return MergedList(self._shards, (yield from settle(self._layout, self._shards)), options)
 
     def _page(
         self, read: Callable[..., Plan[list[T]]], count: int, options: Mapping[str, Any]
@@ -52,8 +52,8 @@ class SplitCommands(ItemCommands):
 
     @planned
     def define(self, definition: Definition, *, force: bool = False) -> Plan[None]:
-        """Create or update every shard. Lists can't be read until this has been done."""
-        yield from self._on_all(lambda shard: shard.define(definition, force=force))
+        """Create or update every shard."""
+        return self._layout.define(definition, force)
 
     @planned
     def tick(self, time: Time | None = None, *, force: bool = False) -> Plan[datetime]:
@@ -69,14 +69,14 @@ class SplitCommands(ItemCommands):
         signal: str | None = None,
         marks: bool = False,
     ) -> Plan[None]:
-        yield from settle(self._shards)
+        yield from settle(self._layout, self._shards)
         yield from self._on_all(
             lambda shard: shard.clear(window, ago=ago, date=date, signal=signal, marks=marks)
         )
 
     @planned
     def madd(
-        self, signal: str, events: Iterable[tuple[Id, Id]], **options: Unpack[BatchOptions]
+        self, signal: str, events: Iterable[tuple[Id, Id]], **options: Unpack[EventOptions]
     ) -> Plan[list[Outcome | HotError]]:
         pairs = list(events)
         return by_shard(
@@ -175,13 +175,13 @@ class SplitCommands(ItemCommands):
         count: int,
         *,
         offset: int = 0,
-        **options: Unpack[FilterOptions],
+        **options: Unpack[ItemsOptions],
     ) -> Plan[list[str]]:
         def newest_first(row: Details) -> tuple[float, bytes]:
             return -row.at.timestamp() if row.at else math.inf, to_bytes(row.item)
 
         check_page(count, offset)
-        window_of((yield from settle(self._shards)), options)
+        window_of((yield from settle(self._layout, self._shards)), options)
         shares = yield from self._on_all(
             lambda shard: shard.items_with_details(signal, actor, offset + count, **options)
         )
@@ -208,5 +208,5 @@ class SplitCommands(ItemCommands):
 
     @planned
     def forget(self, actor: Id, *, signal: str | None = None) -> Plan[int]:
-        yield from settle(self._shards)
+        yield from settle(self._layout, self._shards)
         return sum((yield from self._on_all(lambda shard: shard.forget(actor, signal=signal))))

@@ -3,11 +3,15 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any, TypeVar
 
 from .._commands import Calls
-from .._plans import Call, Plan, one, together
+from .._errors import NoBoardError
+from .._plans import Call, Plan, together
+from .._results import Info
+from .layout import Layout
 
 T = TypeVar("T")
 
@@ -30,12 +34,23 @@ def by_shard(
     return [placed[index] for index in range(len(items))]
 
 
-def settle(shards: Sequence[Calls]) -> Plan[dict[str, Any]]:
+def settle(layout: Layout, shards: Sequence[Calls]) -> Plan[dict[str, Any]]:
     """Bring event clocks to the latest among them, and give the board's definition."""
-    first = yield from one(shards[0].info())
+    [first] = yield from _infos(layout, shards[:1])
     if first.definition["clock"] == "event":
-        infos = yield from together(shard.info() for shard in shards)
+        infos = yield from _infos(layout, shards)
         now = max(info.now for info in infos)
         behind = [shard for shard, info in zip(shards, infos, strict=True) if info.now < now]
         yield from together(shard.tick(now) for shard in behind)
     return first.definition
+
+
+def _infos(layout: Layout, shards: Sequence[Calls]) -> Plan[list[Info]]:
+    calls = [shard.info() for shard in shards]
+    if layout.is_checked():
+        with suppress(NoBoardError):
+            infos = yield from together(calls)
+            if all(info.defined for info in infos):
+                return infos
+    yield from layout.restore()
+    return (yield from together(calls))

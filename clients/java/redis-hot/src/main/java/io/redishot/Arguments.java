@@ -7,8 +7,8 @@ import io.redishot.Options.Word;
 import io.redishot.transport.Command;
 import java.security.SecureRandom;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.Collection;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Collects what follows the key in a command. */
 final class Arguments {
   private static final SecureRandom RANDOM = new SecureRandom();
+  private static final int TOKEN_BYTES = 9;
 
   /** Marks an option's value as being in the ids' charset, where all else is in UTF-8. */
   record Id(String text) {
@@ -66,7 +67,9 @@ final class Arguments {
   Arguments eventOptions(Option... options) {
     // An import takes no token, and needs none: it sets a total rather than adding to it.
     if (!Word.has(options, "ID") && !Word.has(options, "IMPORT")) {
-      add("ID").add(HexFormat.of().toHexDigits(RANDOM.nextLong()));
+      byte[] token = new byte[TOKEN_BYTES];
+      RANDOM.nextBytes(token);
+      add("RETRY").words.add(Base64.getEncoder().encode(token));
     }
     return options(options);
   }

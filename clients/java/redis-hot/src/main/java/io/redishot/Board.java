@@ -12,7 +12,6 @@ import io.redishot.Options.ListOption;
 import io.redishot.Options.SignalOption;
 import io.redishot.Options.TopOption;
 import io.redishot.Options.WatchOption;
-import io.redishot.transport.Transport;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
@@ -22,16 +21,16 @@ import org.jspecify.annotations.Nullable;
 
 /** The board at one key. A command that the server refuses throws {@link HotException}. */
 public final class Board extends ItemCommands {
-  private final Transport transport;
+  private final Guard guard;
   private final Ids ids;
   private final String key;
   private final QueuedBoard commands;
 
-  Board(Transport transport, Ids ids, String key) {
-    this.transport = transport;
+  Board(Guard guard, Ids ids, String key) {
+    this.guard = guard;
     this.ids = ids;
     this.key = key;
-    this.commands = QueuedBoard.direct(key, ids, transport::send);
+    this.commands = QueuedBoard.direct(key, ids, guard::send);
   }
 
   @Override
@@ -47,6 +46,15 @@ public final class Board extends ItemCommands {
   /** Creates or updates the board from JSON. Safe at every start-up. */
   public void define(String definition, Force... force) {
     commands.define(definition, force).get();
+  }
+
+  /**
+   * Defines the board only if it is missing or a write created it. Such a default board is replaced
+   * as if by {@link Options#force}. If this client has already defined the board, that definition
+   * is used.
+   */
+  public void defineIfLost(String definition) {
+    DefinedBoard.defineIfLost(guard.server(), key, definition);
   }
 
   /** What {@link #define} would make of the definition, and what it would lose. */
@@ -86,7 +94,7 @@ public final class Board extends ItemCommands {
     return commands.undoWithDetails(signal, item, actor, options).get();
   }
 
-  /** Records many events, each with its outcome or error. They carry no retry token. */
+  /** Records many events, each with its outcome or error. */
   public List<EventResult> madd(String signal, List<Event> events, BatchOption... options) {
     return commands.madd(signal, events, options).get();
   }
@@ -118,17 +126,17 @@ public final class Board extends ItemCommands {
 
   /** {@link #top}, each time that it changes. */
   public Subscription<Update<String>> watch(int count, WatchOption... options) {
-    return new Watch<>(transport, ids, key, Form.items(options), count, options).subscription();
+    return new Watch<>(guard, ids, key, Form.items(options), count, options).subscription();
   }
 
   /** {@link #topWithScores}, each time that it changes. */
   public Subscription<Update<Scored>> watchWithScores(int count, WatchOption... options) {
-    return new Watch<>(transport, ids, key, Form.scores(options), count, options).subscription();
+    return new Watch<>(guard, ids, key, Form.scores(options), count, options).subscription();
   }
 
   /** {@link #topWithDetails}, each time that it changes. */
   public Subscription<Update<Details>> watchWithDetails(int count, WatchOption... options) {
-    return new Watch<>(transport, ids, key, Form.DETAILS, count, options).subscription();
+    return new Watch<>(guard, ids, key, Form.DETAILS, count, options).subscription();
   }
 
   /** One item, listed or not. Empty only if the board is missing. */
@@ -246,6 +254,6 @@ public final class Board extends ItemCommands {
    * can come again, so commit a record of it with its rows.
    */
   public Subscription<Batch> batches(int count, DrainOption... options) {
-    return new Drain(transport, ids, key, count, options).subscription();
+    return new Drain(guard, ids, key, count, options).subscription();
   }
 }

@@ -3,7 +3,6 @@ package io.redishot;
 import io.redishot.Options.Option;
 import io.redishot.Options.Word;
 import io.redishot.transport.Command;
-import io.redishot.transport.Transport;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +15,7 @@ final class Drain {
   private static final int REPLICA_WAIT_MILLIS = 1000;
 
   private final String key;
+  private final Guard guard;
   private final Line line;
   private final QueuedBoard board;
   private final int count;
@@ -25,10 +25,11 @@ final class Drain {
   private final boolean untilEmpty;
   private @Nullable Batch handled;
 
-  Drain(Transport transport, Ids ids, String key, int count, Option[] options) {
+  Drain(Guard guard, Ids ids, String key, int count, Option[] options) {
     this.key = key;
-    this.line = new Line(transport, key, PATIENCE);
-    this.board = QueuedBoard.direct(key, ids, line::send);
+    this.guard = guard;
+    this.line = new Line(guard, key, PATIENCE);
+    this.board = QueuedBoard.direct(key, ids, this::send);
     this.count = count;
     this.interval = Word.valueOf(options, "interval", Duration.class).orElse(DEFAULT_INTERVAL);
     this.replicas = Word.valueOf(options, "replicas", Integer.class).orElse(0);
@@ -58,6 +59,23 @@ final class Drain {
       }
     }
     return Optional.empty();
+  }
+
+  private @Nullable Object send(Command command) {
+    try {
+      return line.send(command);
+    } catch (RuntimeException failure) {
+      if (!guard.showsLoss(command, failure)) {
+        throw failure;
+      }
+    }
+    try {
+      guard.restore(command);
+    } catch (RuntimeException failure) {
+      // After a restart, the shared connection may come back later than the line did.
+      throw line.afterFailureElsewhere(command, failure);
+    }
+    return line.send(command);
   }
 
   private void acknowledge() {

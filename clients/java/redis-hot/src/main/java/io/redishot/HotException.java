@@ -4,7 +4,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The server refused a command, and changed nothing. Other failures are the Redis library's. */
+/**
+ * The server refused a command. Nothing changed, unless the code is {@code INTERNAL}. Other
+ * failures are the Redis library's.
+ */
 public final class HotException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
@@ -21,7 +24,9 @@ public final class HotException extends RuntimeException {
     /** The server is at {@code maxmemory}. */
     OOM,
     /** A toggle or rating is over the actor's rate limit. */
-    LIMITED
+    LIMITED,
+    /** A fault in the module interrupted a write, which may have been applied. */
+    INTERNAL
   }
 
   private final Code code;
@@ -42,6 +47,9 @@ public final class HotException extends RuntimeException {
 
   /** The refusal that a library's exception stands for, or else that exception. */
   static RuntimeException translate(RuntimeException failure) {
+    if (failure instanceof HotException) {
+      return failure;
+    }
     String message = rootMessage(failure);
     Code code = codeOf(message).orElse(null);
     return code == null ? failure : new HotException(code, message, failure);

@@ -5,9 +5,14 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 
-/** A board's definition, size and counters, as HOT.INFO describes them. */
+/**
+ * A board's definition, size and counters, as HOT.INFO describes them.
+ *
+ * @param defined false for a board that a write created
+ */
 public record Info(
     Json definition,
+    boolean defined,
     Instant now,
     long pending,
     long blockedActors,

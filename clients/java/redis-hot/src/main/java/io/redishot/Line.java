@@ -59,6 +59,13 @@ final class Line {
     }
   }
 
+  /** What to throw when a command failed on another connection. Only a refusal is lasting. */
+  RuntimeException afterFailureElsewhere(Command command, RuntimeException failure) {
+    boolean isLasting =
+        HotException.translate(failure) instanceof HotException || says(failure, DENIED);
+    return isLasting ? failure : backOff(command, failure);
+  }
+
   /** Returns early if the line is closed. */
   void pause(Duration time) {
     try {

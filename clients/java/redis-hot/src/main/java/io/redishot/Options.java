@@ -91,9 +91,9 @@ public final class Options {
     return word("AT", time.toEpochMilli());
   }
 
-  /** The event's retry token, in place of a random one. An empty token is none. */
-  public static EventOption id(String token) {
-    return word("ID", new Arguments.Id(token));
+  /** Your own token, for an event that you may send again. An empty one is the same as none. */
+  public static BatchOption id(String token) {
+    return token.isEmpty() ? word("noId") : word("ID", new Arguments.Id(token));
   }
 
   /** For {@code add}: what a count gains, or the rating. */
@@ -169,6 +169,11 @@ public final class Options {
   /** FOR: the actor whose {@code mine} it is, or null for nobody. */
   public static ListOption viewer(@Nullable String actor) {
     return actor == null ? word("nobody") : word("FOR", new Arguments.Id(actor));
+  }
+
+  /** Also the items that are hidden, or whose {@link #visibleFrom} has not come. */
+  public static ItemsOption invisible() {
+    return word("INVISIBLE");
   }
 
   /** Skips so many. */

@@ -110,7 +110,7 @@ public final class QueuedBoard {
     }
     Arguments words = words().add(signal).add(events.size());
     events.forEach(event -> words.id(event.item()).id(event.actor()));
-    words.add("OUTCOMES").options(options);
+    words.add("OUTCOMES").eventOptions(options);
     return send("HOT.MADD", words, reply -> Reply.list(reply, Results::eventResult));
   }
 
@@ -220,6 +220,10 @@ public final class QueuedBoard {
 
   public Pending<Boolean> ack(long batch) {
     return send("HOT.ACK", words().add(batch), Reply::flag);
+  }
+
+  Pending<@Nullable Void> defineIfLost(String definition) {
+    return send("HOT.DEFINE", words().add(definition).add("NX"), Reply::nothing);
   }
 
   <T> Pending<List<T>> top(Form<T> form, int count, Option... options) {

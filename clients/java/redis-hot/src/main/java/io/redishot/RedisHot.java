@@ -6,11 +6,10 @@ import io.redishot.transport.Transport;
 import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
 
 /** Gives boards on your own Redis client. Threads may share it, and its boards. */
 public final class RedisHot {
-  private final Transport transport;
+  private final Guard guard;
   private final Ids ids;
 
   /** Uses UTF-8 for ids. */
@@ -20,13 +19,14 @@ public final class RedisHot {
 
   /** Uses this charset for items, actors, tags and tokens. In ISO-8859-1 a char is a byte. */
   public RedisHot(Transport transport, Charset charset) {
-    this.transport = Objects.requireNonNull(transport);
     this.ids = new Ids(charset);
+    var known = Restorable.knownTo(Objects.requireNonNull(transport));
+    this.guard = new Guard(new Unguarded(transport, ids, known), null);
   }
 
   /** The board at a key. This sends nothing. */
   public Board board(String key) {
-    return new Board(transport, ids, Objects.requireNonNull(key));
+    return new Board(guard, ids, Objects.requireNonNull(key));
   }
 
   /** One board over the keys {@code name:0} and up, whose number is fixed for the data's life. */
@@ -34,13 +34,14 @@ public final class RedisHot {
     if (shards < 1) {
       throw new IllegalArgumentException("A board needs at least one shard");
     }
-    Objects.requireNonNull(name);
-    List<Board> boards = IntStream.range(0, shards).mapToObj(n -> board(name + ":" + n)).toList();
-    return new SplitBoard(new Shards(this, ids, boards));
+    var layout = new Layout(Objects.requireNonNull(name), shards);
+    var ofShards = new Guard(guard.server(), layout);
+    List<Board> boards = layout.keys().stream().map(key -> new Board(ofShards, ids, key)).toList();
+    return new SplitBoard(new Shards(ofShards, layout, ids, boards));
   }
 
   /** A new pipeline, for one thread. */
   public Pipeline pipeline() {
-    return new Pipeline(transport, ids);
+    return new Pipeline(guard, ids);
   }
 }

@@ -135,6 +135,7 @@ record Results(Ids ids) {
     var row = new Fields(reply);
     return new Info(
         json(row.get("definition")),
+        flag(row.get("defined")),
         time(row.get("now")),
         integer(row.get("pending")),
         integer(row.get("blocked_actors")),

@@ -15,7 +15,7 @@ import java.util.zip.CRC32;
 import tools.jackson.databind.JsonNode;
 
 /** Which shard has an item, and how several are asked at once. */
-record Shards(RedisHot hot, Ids ids, List<Board> boards) {
+record Shards(Guard guard, Layout layout, Ids ids, List<Board> boards) {
   Board of(String item) {
     var checksum = new CRC32();
     checksum.update(ids.encode(item));
@@ -27,7 +27,7 @@ record Shards(RedisHot hot, Ids ids, List<Board> boards) {
       Collection<Q> questions,
       Function<Q, Board> shard,
       BiFunction<QueuedBoard, Q, Pending<T>> command) {
-    Pipeline pipeline = hot.pipeline();
+    Pipeline pipeline = new Pipeline(guard, ids);
     Map<Q, Pending<T>> pending = new LinkedHashMap<>();
     for (Q question : questions) {
       pending.put(question, command.apply(pipeline.board(shard.apply(question).key()), question));
@@ -71,13 +71,30 @@ record Shards(RedisHot hot, Ids ids, List<Board> boards) {
 
   /** Brings event clocks to the latest among them, and gives the board's definition. */
   JsonNode settle() {
-    JsonNode definition = boards.get(0).info().definition().tree();
+    JsonNode definition = infos(boards.subList(0, 1)).get(boards.get(0)).definition().tree();
     if (definition.path("clock").asString().equals("event")) {
-      Map<Board, Info> infos = ask(boards, QueuedBoard::info);
+      Map<Board, Info> infos = infos(boards);
       Instant now = Collections.max(infos.values().stream().map(Info::now).toList());
       List<Board> behind = boards.stream().filter(it -> infos.get(it).now().isBefore(now)).toList();
       ask(behind, shard -> shard.tick(now));
     }
     return definition;
+  }
+
+  private Map<Board, Info> infos(List<Board> some) {
+    if (layout.isChecked(guard.server())) {
+      try {
+        Map<Board, Info> infos = ask(some, QueuedBoard::info);
+        if (infos.values().stream().allMatch(Info::defined)) {
+          return infos;
+        }
+      } catch (HotException refusal) {
+        if (refusal.code() != HotException.Code.NOBOARD) {
+          throw refusal;
+        }
+      }
+    }
+    layout.restore(guard.server());
+    return ask(some, QueuedBoard::info);
   }
 }

@@ -44,9 +44,16 @@ public final class SplitBoard extends ItemCommands {
     return shards.boards();
   }
 
-  /** Creates or updates every shard. Lists can't be read until this has been done. */
+  /** Creates or updates every shard. */
   public void define(String definition, Force... force) {
-    shards.askAll(shard -> shard.define(definition, force));
+    shards.layout().define(shards.guard().server(), definition, force);
+  }
+
+  /**
+   * {@link Board#defineIfLost} for each shard. Lost shards get the definition of those that remain.
+   */
+  public void defineIfLost(String definition) {
+    shards.layout().defineIfLost(shards.guard().server(), definition);
   }
 
   public Instant tick(Force... force) {

@@ -18,7 +18,10 @@ record BoardDefiner(Transport transport, RedisHotProperties properties)
   private void define(String name, RedisHotProperties.BoardProperties settings) {
     try {
       String definition = Definitions.json(settings);
-      settings.boards(new RedisHot(transport), name).forEach(board -> board.define(definition));
+      var hot = new RedisHot(transport);
+      // A default board that took the place of a lost one would refuse the definition.
+      settings.defineIfLost(hot, name, definition);
+      settings.define(hot, name, definition);
     } catch (IOException | RuntimeException failure) {
       throw new IllegalStateException(
           "Could not define the board " + name + ": " + failure.getMessage(), failure);

@@ -38,5 +38,21 @@ public record RedisHotProperties(
     List<Board> boards(RedisHot hot, String name) {
       return shards == null ? List.of(hot.board(name)) : hot.splitBoard(name, shards).shards();
     }
+
+    void define(RedisHot hot, String name, String json) {
+      if (shards == null) {
+        hot.board(name).define(json);
+      } else {
+        hot.splitBoard(name, shards).define(json);
+      }
+    }
+
+    void defineIfLost(RedisHot hot, String name, String json) {
+      if (shards == null) {
+        hot.board(name).defineIfLost(json);
+      } else {
+        hot.splitBoard(name, shards).defineIfLost(json);
+      }
+    }
   }
 }

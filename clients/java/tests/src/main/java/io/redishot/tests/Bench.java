@@ -73,8 +73,8 @@ final class Bench {
                 "bench",
                 item.get(),
                 actor.get(),
-                "ID",
-                Long.toHexString(random.nextLong())),
+                "RETRY",
+                Long.toHexString(random.nextLong() >>> 16)),
         () -> board.view(item.get(), actor.get()));
     compare("top", () -> raw.send("HOT.TOP", "bench", "10"), () -> board.top(10));
     compare(

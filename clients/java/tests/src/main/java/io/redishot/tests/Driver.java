@@ -53,7 +53,7 @@ final class Driver {
     var out = new PrintStream(System.out, true, UTF_8);
     for (String line = in.readLine(); line != null; line = in.readLine()) {
       var request = new Request((ObjectNode) new Json(line).tree());
-      out.println(Json.of(answer(() -> driver.run(request))));
+      out.println(Json.of(answer(() -> driver.run(request), request.fields().has("explained"))));
     }
     System.exit(0);
   }
@@ -80,6 +80,10 @@ final class Driver {
           values = opened.iterator();
           return null;
         }
+        if (fields.has("stepwise")) {
+          values = ((Stream<?>) result).iterator();
+          return null;
+        }
         return result;
     }
   }
@@ -92,14 +96,16 @@ final class Driver {
       results.add((Pending<?>) request.invokeOn(pipeline.board(request.board())));
     }
     pipeline.execute();
-    return results.stream().map(pending -> answer(pending::get));
+    return results.stream().map(pending -> answer(pending::get, false));
   }
 
-  private static Map<String, ?> answer(Callable<?> call) {
+  private static Map<String, ?> answer(Callable<?> call, boolean isExplained) {
     try {
       return Collections.singletonMap("result", plain(call.call()));
     } catch (HotException refusal) {
-      return Map.of("error", refusal.code());
+      return isExplained
+          ? Map.of("error", refusal.code(), "message", refusal.getMessage())
+          : Map.of("error", refusal.code());
     } catch (UnsupportedOperationException refusal) {
       return Map.of("error", "UNSUPPORTED");
     } catch (Exception failure) {

@@ -26,7 +26,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** A driver's request as a call of the public method of that name, with arguments by name. */
 record Request(ObjectNode fields) {
-  private static final Set<String> NOT_ARGUMENTS = Set.of("board", "call", "shards", "binary");
+  private static final Set<String> NOT_ARGUMENTS =
+      Set.of("board", "call", "shards", "binary", "explained", "stepwise");
   private static final JsonMapper MAPPER = JsonMapper.shared();
 
   String call() {
@@ -126,6 +127,7 @@ record Request(ObjectNode fields) {
       case "id" -> Options.id(value.asString());
       case "imported" -> Options.imported();
       case "interval" -> Options.interval(Duration.ofMillis(value.asLong()));
+      case "invisible" -> Options.invisible();
       case "marks" -> Options.marks();
       case "moves" -> Options.moves();
       case "offset" -> Options.offset(value.asInt());

@@ -4,11 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.redishot.Board;
 import io.redishot.Json;
 import io.redishot.RedisHot;
+import io.redishot.jedis.JedisTransport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,6 +31,13 @@ import redis.clients.jedis.UnifiedJedis;
 class StarterTest {
   private static final int PORT = Integer.getInteger("port");
   private static final int PORT_WITHOUT_MODULE = Integer.getInteger("portWithoutModule");
+
+  private static final String LISBON_BOARDS =
+      """
+      redis-hot.boards:
+        shop: {definition: {timezone: Europe/Lisbon}}
+        big: {definition: {timezone: Europe/Lisbon}, shards: 3}
+      """;
 
   private final UnifiedJedis admin = new Libraries(PORT).jedis();
 
@@ -90,6 +100,7 @@ class StarterTest {
               assertThat(admin.keys("*")).containsExactlyInAnyOrder("shop:0", "shop:1");
               Json shard = definition(context.getBean(RedisHot.class), "shop:1");
               assertThat(shard.tree().get("drain").asBoolean()).isTrue();
+              assertThat(shard.tree().at("/shard/index").asInt()).isEqualTo(1);
             });
   }
 
@@ -116,9 +127,71 @@ class StarterTest {
         .run(
             context -> {
               assertThat(health(context)).isEqualTo(Status.DOWN);
-              context.getBean(RedisHot.class).board("shop").view("kettle", "ann");
+              Board shop = context.getBean(RedisHot.class).board("shop");
+              shop.view("kettle", "ann");
+              assertThat(health(context)).isEqualTo(Status.DOWN);
+              assertThat(shop.info().defined()).isFalse();
+              shop.define("{\"drain\": true}");
+              assertThat(health(context)).isEqualTo(Status.UP);
+              shop.define("{\"drain\": true, \"lateness\": \"2h\"}");
+              assertThat(health(context)).isEqualTo(Status.DOWN);
+              shop.define("{\"drain\": true, \"lateness\": \"2h\", \"version\": 1}");
               assertThat(health(context)).isEqualTo(Status.UP);
             });
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void aWriteRestoresTheBoardsThatTheStarterDefined(String driver) throws IOException {
+    application(LISBON_BOARDS + "spring.data.redis.client-type: " + driver)
+        .run(
+            context -> {
+              RedisHot hot = context.getBean(RedisHot.class);
+              admin.flushAll();
+              assertThat(hot.board("shop").view("kettle", "ann")).isTrue();
+              assertThat(hot.splitBoard("big", 3).view("kettle", "ann")).isTrue();
+              assertAllAreInLisbon(hot);
+              assertThat(health(context)).isEqualTo(Status.UP);
+            });
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"shop", "big:1"})
+  void healthReportsALostBoardAndRestoresIt(String key) throws IOException {
+    application(LISBON_BOARDS)
+        .run(
+            context -> {
+              assertThat(health(context)).isEqualTo(Status.UP);
+              admin.del(key);
+              assertThat(health(context)).isEqualTo(Status.DOWN);
+              assertThat(health(context)).isEqualTo(Status.UP);
+              admin.del(key);
+              viewWithoutTheStarter(key);
+              assertThat(health(context)).isEqualTo(Status.DOWN);
+              assertThat(health(context)).isEqualTo(Status.UP);
+              assertAllAreInLisbon(context.getBean(RedisHot.class));
+            });
+  }
+
+  @Test
+  void defaultBoardsInPlaceOfLostOnesDoNotStopTheStart() throws IOException {
+    viewWithoutTheStarter("shop");
+    viewWithoutTheStarter("big:1");
+    application(LISBON_BOARDS)
+        .run(
+            context -> {
+              assertAllAreInLisbon(context.getBean(RedisHot.class));
+              assertThat(health(context)).isEqualTo(Status.UP);
+            });
+  }
+
+  @Test
+  void anotherNumberOfShardsStopsTheStart() throws IOException {
+    application(LISBON_BOARDS).run(context -> assertThat(context).hasNotFailed());
+    application(LISBON_BOARDS.replace("shards: 3", "shards: 6"))
+        .run(
+            context ->
+                assertThat(context).getFailure().hasStackTraceContaining("big:0 is shard 0 of 3"));
   }
 
   @Test
@@ -162,6 +235,17 @@ class StarterTest {
             "spring.data.redis.host=" + Libraries.HOST, "spring.data.redis.port=" + PORT)
         .withInitializer(
             context -> settings.forEach(context.getEnvironment().getPropertySources()::addLast));
+  }
+
+  /** Of three shards, the item belongs to the one with the index 1. */
+  private void viewWithoutTheStarter(String key) {
+    new RedisHot(JedisTransport.of(admin)).board(key).view("kettle", "ann");
+  }
+
+  private static void assertAllAreInLisbon(RedisHot hot) {
+    for (String key : List.of("shop", "big:0", "big:1", "big:2")) {
+      assertThat(definition(hot, key).text()).contains("Europe/Lisbon");
+    }
   }
 
   private static Json definition(RedisHot hot, String key) {
