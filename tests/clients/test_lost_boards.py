@@ -33,13 +33,14 @@ def definition(server, key="shop"):
 
 
 @pytest.fixture
-def driver(start_driver, server, capfd):
-    """It starts after `capfd`, which therefore gets its warnings."""
+def driver(start_driver, server):
     return start_driver(server.port)
 
 
 @pytest.mark.parametrize("auto_create", ["yes", "no"])
-def test_every_write_restores_the_board_and_is_applied(driver, server, capfd, auto_create):
+def test_every_write_restores_the_board_and_is_applied(start_driver, server, capfd, auto_create):
+    # `capfd` gets the warnings only of a process that the test itself starts.
+    driver = start_driver(server.port)
     server.call("CONFIG", "SET", "hot.auto-create", auto_create)
     signals = {"view": {"kind": "count", "dedup": "none"}, "like": {"kind": "toggle"}}
     signals["rating"] = {"kind": "rating"}

@@ -11,7 +11,7 @@ import {
 } from "./arguments.js";
 import { caller, type Call } from "./call.js";
 import * as decode from "./decode.js";
-import { AS_BYTES, AS_TEXT, type DetailsForm } from "./details.js";
+import { AS_JSON, AS_MAPS, type DetailsForm } from "./details.js";
 import { ack, batches, drain } from "./drain.js";
 import type { HotError } from "./errors.js";
 import { guardFor, type Guard } from "./guard.js";
@@ -23,7 +23,8 @@ import * as pages from "./pages.js";
 import type * as R from "./results.js";
 import type { ReturnedId } from "./results.js";
 import { LAYOUT, type Layout } from "./split/layout.js";
-import { transportFor, type Client, type Transport } from "./transport/index.js";
+import { lossless, mayHaveLostBytes } from "./text.js";
+import { transportFor, type Argument, type Client, type Transport } from "./transport/index.js";
 import { watch } from "./watch.js";
 
 /** One board, reached through a client that stays yours to connect and close. */
@@ -34,6 +35,8 @@ export class Board<Binary extends boolean = false> {
   readonly #form: IdForm<ReturnedId<Binary>>;
   readonly #details: DetailsForm<ReturnedId<Binary>>;
   readonly #call: Call;
+  /** Lets the library make the strings, which is quicker but loses bytes that are not UTF-8. */
+  readonly #quickCall: Call;
 
   constructor(
     client: Client,
@@ -44,8 +47,10 @@ export class Board<Binary extends boolean = false> {
     this.#guard = guardFor(client, key, (options as { [LAYOUT]?: Layout })[LAYOUT]);
     this.#binary = options.binary ?? false;
     this.#form = new IdForm(this.#binary);
-    this.#details = (this.#binary ? AS_BYTES : AS_TEXT) as DetailsForm<ReturnedId<Binary>>;
-    this.#call = caller(this.#guard(this.#transport.send), this.#transport.key, this.#binary);
+    this.#details = AS_MAPS as DetailsForm<ReturnedId<Binary>>;
+    const send = this.#guard(this.#transport.send);
+    this.#call = caller(lossless(send), this.#transport.key, this.#binary);
+    this.#quickCall = caller(send, this.#transport.key, false);
   }
 
   /** Creates the board or updates its definition. It is safe to call at every start-up. */
@@ -141,21 +146,21 @@ export class Board<Binary extends boolean = false> {
 
   /** A page of a list, best first. */
   async top(count: number, options: O.PageOptions = {}): Promise<ReturnedId<Binary>[]> {
-    return this.#call("HOT.TOP", ...pages.ofIds(this.#details, count, options));
+    return this.#read("HOT.TOP", (form) => pages.ofIds(form, count, options));
   }
 
   async topWithScores(
     count: number,
     options: O.PageOptions = {},
   ): Promise<R.Scored<ReturnedId<Binary>>[]> {
-    return this.#call("HOT.TOP", ...pages.ofScores(this.#details, count, options));
+    return this.#read("HOT.TOP", (form) => pages.ofScores(form, count, options));
   }
 
   async topWithDetails(
     count: number,
     options: O.PageOptions & O.MovesOptions = {},
   ): Promise<R.Details<ReturnedId<Binary>>[]> {
-    return this.#call("HOT.TOP", ...pages.ofDetails(this.#details, count, options));
+    return this.#read("HOT.TOP", (form) => pages.ofDetails(form, count, options));
   }
 
   /** A whole list, fetched a page at a time. */
@@ -213,8 +218,8 @@ export class Board<Binary extends boolean = false> {
     item: Id,
     options: O.ListOptions & O.MovesOptions = {},
   ): Promise<R.Details<ReturnedId<Binary>> | null> {
-    const args = [item, ...this.#details.flags, ...listArguments(options)];
-    return this.#call("HOT.GET", args, this.#details.optional);
+    const args = [item, ...listArguments(options)];
+    return this.#read("HOT.GET", (form) => [[...args, ...form.flags], form.optional]);
   }
 
   async mget(
@@ -223,7 +228,7 @@ export class Board<Binary extends boolean = false> {
   ): Promise<(R.Details<ReturnedId<Binary>> | null)[]> {
     if (!items.length) return [];
     const args = [String(items.length), ...several(items), ...listArguments(options)];
-    return this.#call("HOT.MGET", [...args, ...this.#details.flags], this.#details.optionals);
+    return this.#read("HOT.MGET", (form) => [[...args, ...form.flags], form.optionals]);
   }
 
   /** How many items are on a list. */
@@ -392,6 +397,19 @@ export class Board<Binary extends boolean = false> {
     return this.#call("HOT.IMPORT", args, decode.boolean);
   }
 
+  /** The commonest reads are made as text, and again as bytes only if an id may need that. */
+  async #read<T>(
+    name: string,
+    ask: (form: DetailsForm<ReturnedId<Binary>>) => [Argument[], decode.Decoder<T>],
+  ): Promise<T> {
+    if (!this.#binary) {
+      const [args, read] = ask(AS_JSON as DetailsForm<ReturnedId<Binary>>);
+      const reply = await this.#quickCall(name, args, (raw) => raw);
+      if (!mayHaveLostBytes(reply)) return read(reply);
+    }
+    return this.#call(name, ...ask(this.#details));
+  }
+
   #groups<Value>(
     field: string,
     count: number,
@@ -409,6 +427,10 @@ export class Board<Binary extends boolean = false> {
     options: O.ListOptions & O.IteratorOptions,
   ) {
     const call = caller(this.#guard(this.#transport.send), this.#transport.key, true);
-    return paginate((...read) => call("HOT.TOP", ...page(AS_BYTES, ...read)), present, options);
+    return paginate(
+      (...read) => call("HOT.TOP", ...page(AS_MAPS as DetailsForm<Buffer>, ...read)),
+      present,
+      options,
+    );
   }
 }

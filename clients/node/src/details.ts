@@ -1,4 +1,4 @@
-// Details come as JSON, which is twice as quick to send and parse, unless ids must keep their bytes.
+// Details come as JSON, which is twice as quick to send and parse, or as maps, which keep any bytes.
 
 import * as decode from "./decode.js";
 import type { Details } from "./results.js";
@@ -21,9 +21,9 @@ type Occasional = "mine" | "previous" | "outcome";
 type JsonRow = Omit<Details, Occasional | "visible" | "at"> &
   Partial<Pick<Details, Occasional>> & { visible: number; at?: number | null };
 
-export const AS_BYTES = form<Buffer>("DETAILS", [], decode.details, (reply) => reply);
+export const AS_MAPS = form<unknown>("DETAILS", [], decode.details, (reply) => reply);
 
-export const AS_TEXT = form("JSON", ["JSON"], fromJson, decode.json);
+export const AS_JSON = form("JSON", ["JSON"], fromJson, decode.json);
 
 function form<Id>(
   keyword: string,

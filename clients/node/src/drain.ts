@@ -7,6 +7,7 @@ import { Link, LOST } from "./link.js";
 import type { BatchesOptions } from "./options.js";
 import type { Batch } from "./results.js";
 import { stream } from "./stream.js";
+import { lossless } from "./text.js";
 import type { Send, Transport } from "./transport/index.js";
 
 const ROWS = 1000;
@@ -27,7 +28,7 @@ export function batches<Id>(
   binary: boolean,
   { count = ROWS, interval = 1000, replicas = 0, untilEmpty, signal }: BatchesOptions,
 ): AsyncGenerator<Batch<Id>, void> {
-  const callBy = (send: Send) => caller(guard(send), transport.key, binary);
+  const callBy = (send: Send) => caller(lossless(guard(send)), transport.key, binary);
   const countCopies = (send: Send) =>
     send(["WAIT", String(replicas), String(REPLICA_WAIT)], false).then(decode.number, rethrow);
 

@@ -15,7 +15,7 @@ export type Amount = number | bigint | string;
 export type Event = readonly [item: Id, actor: Id];
 
 export interface BoardOptions<Binary extends boolean> {
-  /** Returns items, actors and tags as Buffers. As strings, bytes that aren't UTF-8 are lost. */
+  /** Returns items, actors and tags as Buffers. */
   binary?: Binary;
 }
 

@@ -5,6 +5,7 @@ import type { WatchOptions } from "./options.js";
 import type { Page } from "./pages.js";
 import type { Update } from "./results.js";
 import { stream } from "./stream.js";
+import { lossless } from "./text.js";
 import type { Transport } from "./transport/index.js";
 
 /** A server looks at its timeouts only ten times a second, and connecting takes time too. */
@@ -33,7 +34,7 @@ export function watch<Entry>(
       // A timeout of 0 would wait without end.
       const wait = Math.max(1, Math.ceil(Math.min(poll, deadline - performance.now())));
       const update = await link.attempt((send) =>
-        caller(send, transport.key, binary)(
+        caller(lossless(send), transport.key, binary)(
           "HOT.BTOP",
           [etag, String(wait), ...args],
           decodeUpdate,

@@ -72,6 +72,9 @@ describe("enableAutoPipelining", () => {
       it(`works on ${library}${cluster ? " in a cluster" : ""}`, async (t) => {
         const client = await connect(t, library, { cluster, enableAutoPipelining: true });
         await Promise.all(NAMES.map((name) => exercise(new Board(client, name))));
+        assert.deepEqual(await new Board(client, "a", { binary: true }).top(1), [
+          Buffer.from("kettle"),
+        ]);
         await assertNoRedirects();
       });
     }

@@ -64,18 +64,34 @@ it("gives ids the type that the binary option implies", async () => {
   assert.deepEqual([bytes, text], [[Buffer.from("kettle")], ["kettle"]]);
 });
 
-it("pages past ids that a string can't hold", async () => {
-  const odd = new Board(connected.client, "odd");
-  await odd.madd(
-    "view",
-    [0x80, 0xfe, 0xff].map((byte) => [Buffer.of(byte), "ann"]),
-  );
-  let count = 0;
-  for await (const { item } of odd.topIterator({ pageSize: 1 })) {
-    assert.equal(item, "\ufffd");
-    assert.ok(++count <= 3);
+it("gives ids that are not UTF-8 as strings that can be sent back", async () => {
+  const ids = ["\udc80", "é\udcc3😀\udcfe", "\ufffd", "\udcff"];
+  const bytes = ["80", "c3a9c3f09f9880fe", "efbfbd", "ff"].map((hex) => Buffer.from(hex, "hex"));
+  const single = new Board(connected.client, "odd");
+  for (const odd of [single, new SplitBoard(connected.client, "odd", 3)]) {
+    await odd.define({ drain: true });
+    await odd.madd(
+      "like",
+      bytes.map((item) => [item, "ann"]),
+    );
+    const paged = [];
+    for await (const { item } of odd.topIterator({ pageSize: 1 })) paged.push(item);
+    assert.deepEqual([paged, await odd.top(9)], [ids, ids]);
+    assert.deepEqual(
+      (await odd.topWithDetails(9)).map(({ item }) => item),
+      ids,
+    );
+    assert.deepEqual(
+      (await odd.mget(ids)).map((row) => [row?.item, row?.score]),
+      ids.map((id) => [id, 0.7]),
+    );
+    for (const id of ids) assert.equal(await odd.like(id, "ann"), false);
   }
-  assert.equal(count, 3);
+  assert.deepEqual(
+    (await single.drain())?.counts.map(({ item }) => item),
+    ids,
+  );
+  for await (const { items } of single.watch(9, { timeout: 1 })) assert.deepEqual(items, ids);
 });
 
 it("keeps a signal that is named like a property of every object", async () => {
@@ -97,6 +113,7 @@ it("reads the same details from JSON as from a map", async () => {
   await text.rate(item, "ann", 4.7);
   const [row] = await text.itemsWithDetails("rating", "ann", 1);
   assert.ok(row?.at);
+  assert.deepEqual(await text.get(item, { viewer: "ann" }), { ...row, at: null });
   assert.deepEqual(await bytes.itemsWithDetails("rating", "ann", 1), [
     { ...row, item: Buffer.from(item), tags: [Buffer.from(item)] },
   ]);

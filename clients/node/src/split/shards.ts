@@ -5,6 +5,7 @@ import type { Board } from "../board.js";
 import { HotError } from "../errors.js";
 import type { Id } from "../options.js";
 import type { Info } from "../results.js";
+import { unescaped } from "../text.js";
 import type { Layout } from "./layout.js";
 
 /** Merging goes by bytes, whatever form the user wants ids in. */
@@ -25,7 +26,7 @@ export interface Definition {
 }
 
 export function shardOf<T>(item: Id, shards: readonly T[]): T {
-  return shards[crc32(item) % shards.length] as T;
+  return shards[crc32(unescaped(item)) % shards.length] as T;
 }
 
 /** Deals entries out by their items. A shard that gets none is left out. */

@@ -2,6 +2,7 @@
 
 import { HotError } from "../errors.js";
 import type { PageOptions } from "../options.js";
+import { unescaped } from "../text.js";
 import { checkPage } from "./limits.js";
 import { byPlace, keyOf, type Row } from "./ranks.js";
 import type { Shard } from "./shards.js";
@@ -55,7 +56,7 @@ export async function page<Read extends Row>(
   }
   const skipped = offset ?? 0;
   checkPage(count, skipped);
-  const begin = after && { item: Buffer.from(after.item), score: after.score };
+  const begin = after && { item: Buffer.from(unescaped(after.item)), score: after.score };
   const wanted = <Each extends Row>(rows: Each[]) =>
     begin ? rows.filter((row) => byPlace(row, begin) > 0) : rows.slice(skipped);
   const rows = await walkOver({

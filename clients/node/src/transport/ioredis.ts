@@ -6,7 +6,8 @@ import type { Argument, Connectable, Send, Transport } from "./transport.js";
 // These name only what is used, so that the declarations need no particular ioredis, or any.
 
 interface Caller {
-  options: { keyPrefix?: Argument | undefined };
+  options: { keyPrefix?: Argument | undefined; enableAutoPipelining?: boolean | undefined };
+  sendCommand(command: { getKeys(): Argument[] }): unknown;
   call: (name: string, args: Argument[]) => Promise<unknown>;
   callBuffer: (name: string, args: Argument[]) => Promise<unknown>;
 }
@@ -24,13 +25,13 @@ export interface IORedisCluster extends Caller, Connectable {
   slots: string[][];
   nodes(): IORedis[];
   refreshSlotsCache(callback: (error?: Error | null) => void): void;
-  sendCommand(command: { getKeys(): Argument[] }): unknown;
 }
 
 export function overIORedis(client: IORedis | IORedisCluster, name: string): Transport {
   const key = prefixed(client.options.keyPrefix, name);
   if (!("nodes" in client)) {
-    return { key, send: sender(client), connect: (signal) => connectLike(client, signal) };
+    const caller = client.options.enableAutoPipelining ? routed(client, key) : client;
+    return { key, send: sender(caller), connect: (signal) => connectLike(client, signal) };
   }
   return {
     key,
@@ -45,17 +46,17 @@ function sender(caller: Caller): Send {
 }
 
 /**
- * A stand-in for the cluster that tells each command its key. ioredis knows the keys of built-in
- * commands only, and would send these to a random node. An automatic pipeline makes its commands
- * out of reach, so they bypass it.
+ * A stand-in for the client that tells each command its key. ioredis knows the keys of built-in
+ * commands only, and a cluster would send these to a random node. The commands bypass an automatic
+ * pipeline, which puts them out of reach, and in some versions drops the name from a `callBuffer`.
  */
-function routed(cluster: IORedisCluster, key: Argument) {
+function routed(client: Caller, key: Argument): Caller {
   const getKeys = () => [key];
   return {
-    options: { ...cluster.options, enableAutoPipelining: false },
-    call: cluster.call,
-    callBuffer: cluster.callBuffer,
-    sendCommand: (command: object) => cluster.sendCommand(Object.assign(command, { getKeys })),
+    options: { ...client.options, enableAutoPipelining: false },
+    call: client.call,
+    callBuffer: client.callBuffer,
+    sendCommand: (command: object) => client.sendCommand(Object.assign(command, { getKeys })),
   };
 }
 
@@ -76,6 +77,7 @@ async function connectLike(client: IORedis, signal: AbortSignal): Promise<Send> 
   const own = client.duplicate({
     ...(client.condition && { db: client.condition.select }),
     lazyConnect: true,
+    enableAutoPipelining: false,
     retryStrategy: null,
     reconnectOnError: null,
     commandTimeout: undefined,
