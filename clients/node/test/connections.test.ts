@@ -72,6 +72,9 @@ describe("enableAutoPipelining", () => {
       it(`works on ${library}${cluster ? " in a cluster" : ""}`, async (t) => {
         const client = await connect(t, library, { cluster, enableAutoPipelining: true });
         await Promise.all(NAMES.map((name) => exercise(new Board(client, name))));
+        assert.deepEqual(await new Board(client, "a", { binary: true }).top(1), [
+          Buffer.from("kettle"),
+        ]);
         await assertNoRedirects();
       });
     }
@@ -99,6 +102,25 @@ describe("other clients", () => {
     const client = new Redis(single.port, HOST, { replyMapping: "resp3", stringNumbers: true });
     t.after(() => client.quit());
     await exercise(new Board(client, "objects"));
+  });
+
+  it("streams from the database that `select` chose", async (t) => {
+    const url = `redis://${HOST}:${single.port}/1`;
+    for (const client of [new Redis(url), await createClient({ url }).connect()]) {
+      t.after(() => client.quit());
+      await Promise.all([client.select(2), reset()]);
+      await exercise(new Board(client, "selected"));
+    }
+  });
+
+  it("restores a board through a proxy of the node-redis client that defined it", async (t) => {
+    const client = await createClient({ socket: { host: HOST, port: single.port } }).connect();
+    t.after(() => client.close());
+    await new Board(client, "lost").define({ drain: true });
+    await reset();
+    const board = new Board(client.withTypeMapping({}), "lost");
+    await board.view("kettle", "ann");
+    assert.equal((await board.info()).pending, 1);
   });
 
   it("starts a stream on a lazy ioredis cluster", async (t) => {

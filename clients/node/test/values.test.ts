@@ -64,18 +64,34 @@ it("gives ids the type that the binary option implies", async () => {
   assert.deepEqual([bytes, text], [[Buffer.from("kettle")], ["kettle"]]);
 });
 
-it("pages past ids that a string can't hold", async () => {
-  const odd = new Board(connected.client, "odd");
-  await odd.madd(
-    "view",
-    [0x80, 0xfe, 0xff].map((byte) => [Buffer.of(byte), "ann"]),
-  );
-  let count = 0;
-  for await (const { item } of odd.topIterator({ pageSize: 1 })) {
-    assert.equal(item, "\ufffd");
-    assert.ok(++count <= 3);
+it("gives ids that are not UTF-8 as strings that can be sent back", async () => {
+  const ids = ["\udc80", "é\udcc3😀\udcfe", "\ufffd", "\udcff"];
+  const bytes = ["80", "c3a9c3f09f9880fe", "efbfbd", "ff"].map((hex) => Buffer.from(hex, "hex"));
+  const single = new Board(connected.client, "odd");
+  for (const odd of [single, new SplitBoard(connected.client, "odd", 3)]) {
+    await odd.define({ drain: true });
+    await odd.madd(
+      "like",
+      bytes.map((item) => [item, "ann"]),
+    );
+    const paged = [];
+    for await (const { item } of odd.topIterator({ pageSize: 1 })) paged.push(item);
+    assert.deepEqual([paged, await odd.top(9)], [ids, ids]);
+    assert.deepEqual(
+      (await odd.topWithDetails(9)).map(({ item }) => item),
+      ids,
+    );
+    assert.deepEqual(
+      (await odd.mget(ids)).map((row) => [row?.item, row?.score]),
+      ids.map((id) => [id, 0.7]),
+    );
+    for (const id of ids) assert.equal(await odd.like(id, "ann"), false);
   }
-  assert.equal(count, 3);
+  assert.deepEqual(
+    (await single.drain())?.counts.map(({ item }) => item),
+    ids,
+  );
+  for await (const { items } of single.watch(9, { timeout: 1 })) assert.deepEqual(items, ids);
 });
 
 it("keeps a signal that is named like a property of every object", async () => {
@@ -97,6 +113,7 @@ it("reads the same details from JSON as from a map", async () => {
   await text.rate(item, "ann", 4.7);
   const [row] = await text.itemsWithDetails("rating", "ann", 1);
   assert.ok(row?.at);
+  assert.deepEqual(await text.get(item, { viewer: "ann" }), { ...row, at: null });
   assert.deepEqual(await bytes.itemsWithDetails("rating", "ann", 1), [
     { ...row, item: Buffer.from(item), tags: [Buffer.from(item)] },
   ]);
@@ -105,6 +122,31 @@ it("reads the same details from JSON as from a map", async () => {
 it("ends a stream whose arguments can't be sent", async () => {
   await assert.rejects(board.watch(1, { tags: [7 as unknown as string] }).next(), TypeError);
   assert.throws(() => board.watch(1, { poll: Infinity }), RangeError);
+});
+
+it("gives a bigint only where a number would lose digits", async () => {
+  const big = new Board(connected.client, "big");
+  const data = { safe: Number.MAX_SAFE_INTEGER, seller: 2n ** 53n + 1n, large: 1e300 };
+  await big.set("mug", { data, version: 7n });
+  await big.add("view", "mug", "ann", { value: 10n ** 12n });
+  const { details, settings } = await big.explain("mug");
+  assert.deepEqual([details.data, details.values.view, settings.version], [data, 1e12, 7]);
+  assert.equal((await big.get("mug", { by: "view * 1e6" }))?.score, 1e18);
+});
+
+it("refuses data that JSON would turn into null", async () => {
+  await assert.rejects(board.set("mug", { data: { price: NaN } }), { code: "ERR" });
+});
+
+it("keeps the order of calls that are made together on a new split board", async () => {
+  const split = () => new SplitBoard(connected.client, "together", 4);
+  const [, ...counted] = await Promise.all([
+    split().define({ timezone: "Asia/Seoul" }),
+    split().like("mug", "ann"),
+    split().shard("mug").unlike("mug", "ann"),
+  ]);
+  assert.deepEqual(counted, [true, true]);
+  assert.equal((await split().shard("mug").info()).definition.timezone, "Asia/Seoul");
 });
 
 it("keeps the library's error as the cause", async () => {
