@@ -16,7 +16,7 @@ pub fn field(data: &str, name: Name, kind: FieldType) -> Option<Scalar> {
         (Json::Bool(flag), FieldType::Boolean) => (*flag).into(),
         (other, FieldType::Number) => other.as_f64()? + 0.0,
         (other, FieldType::Boolean) => other.as_f64().filter(|number| [0.0, 1.0].contains(number))? + 0.0,
-        (other, FieldType::Time) => other.as_f64().filter(|number| *number >= 1e11)?.floor(),
+        (other, FieldType::Time) => other.as_f64().filter(|number| (1e11..=2f64.powi(45)).contains(number))?.floor(),
         _ => return None,
     }))
 }
