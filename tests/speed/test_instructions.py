@@ -13,7 +13,7 @@ import pytest
 from redis_servers import REDIS_8
 
 # Our command's instructions over the stock command's, on Redis 8.8 and x86-64.
-RECORDED = {"view": 1.08, "top ten": 1.16}
+RECORDED = {"view": 1.07, "top ten": 1.15}
 CLEAR_RISE = 1.05
 # After such a gain the recorded ratio would let a later rise through, so it must be lowered.
 CLEAR_FALL = 0.90
@@ -47,6 +47,8 @@ class Counter:
             program=[*callgrind, "--dump-before=echoCommand", REDIS_8],
             environment=clock.environment,
         ).client()
+        # The timer would shrink the reply buffer at some moment, and replies would then cost more.
+        self.client.execute_command("DEBUG", "REPLYBUFFER", "RESIZING", 0)
 
     def count(self, commands):
         """The instructions for each of the commands, and their replies."""
@@ -66,11 +68,13 @@ class Counter:
 def test_a_view_and_a_top_ten_cost_what_they_did(start_server, clock, tmp_path):
     counter, views = Counter(start_server, clock, tmp_path), traffic()
     view, counted = counter.count([("HOT.VIEW", "board", *view) for view in views])
-    zincrby, _ = counter.count([("ZINCRBY", "stock", 1, item) for item, _ in views])
     assert sum(counted) == len(set(views))
-
     counter.count([("HOT.TOP", "board", 10)])
     top, lists = counter.count([("HOT.TOP", "board", 10)] * READS)
+
+    # With two keys, a collision of their hashes would make some runs dearer than others.
+    counter.client.delete("board")
+    zincrby, _ = counter.count([("ZINCRBY", "stock", 1, item) for item, _ in views])
     zrevrange, stock_lists = counter.count([("ZREVRANGE", "stock", 0, 9)] * READS)
     assert len(lists[-1]) == len(stock_lists[-1]) == 10
 
