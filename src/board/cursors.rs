@@ -5,6 +5,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
+use super::Board;
 use crate::refusal::{Refusable, Refusal, invalid};
 
 /// A client that reads a cursor as a double still has it exactly.
@@ -51,6 +52,12 @@ impl Cursors {
     /// An export's position names a signal by its place in the definition.
     pub fn end_exports(&mut self) {
         self.export = CursorSeries::default();
+    }
+}
+
+impl Board {
+    pub fn cursors(&mut self) -> &mut Cursors {
+        self.cursors.get_or_insert_default()
     }
 }
 

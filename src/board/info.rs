@@ -36,9 +36,10 @@ impl Board {
 
     /// Returns the next cursor, 0 at the end. An item's id stays the same while the board holds it.
     pub fn scan(&mut self, cursor: u64, count: usize) -> Refusable<(u64, Vec<&[u8]>)> {
-        let mut items = self.items.iter_from(self.cursors.scan.position_of(cursor)? as Id);
+        let cursors = &mut self.cursors.get_or_insert_default().scan;
+        let mut items = self.items.iter_from(cursors.position_of(cursor)? as Id);
         let names = items.by_ref().take(count).filter_map(|(_, name)| name).collect();
-        Ok((self.cursors.scan.cursor_for(items.next().map_or(0, |(id, _)| id.into())), names))
+        Ok((cursors.cursor_for(items.next().map_or(0, |(id, _)| id.into())), names))
     }
 
     /// Panics unless all that is kept by hand agrees with a recount: references, running sums and rankings. For tests.

@@ -41,7 +41,7 @@ mod sums;
 mod warnings;
 
 pub use catalog::{MAX_TAGS, Settings, Update, check_fields, vet_data};
-pub use cursors::{Cursors, stale_cursor};
+pub use cursors::stale_cursor;
 pub use events::{Action, Event, Mode, Outcome};
 pub use export::{Exported, ExportedItem, Figure};
 pub use items::{LARGEST_SUM, LONGEST_ID};
@@ -54,6 +54,7 @@ use smallvec::SmallVec;
 
 use catalog::{Catalog, DeletedVersions};
 use clock::{Clock, Zone};
+use cursors::Cursors;
 use definition::{Definition, SignalKind};
 use drain::Drain;
 use items::{Items, LazyFree};
@@ -79,7 +80,8 @@ pub struct Board {
     is_from_former_release: bool,
     /// Whether the command in hand comes from a log.
     is_replaying: bool,
-    pub cursors: Cursors,
+    /// Boxed, since most boards are never scanned.
+    cursors: Option<Box<Cursors>>,
     lazy_free: LazyFree,
     /// No sum on the board is larger than this, so while it is small none needs checking.
     volume: i64,
@@ -112,7 +114,7 @@ impl Board {
             is_defined: true,
             is_from_former_release: false,
             is_replaying: false,
-            cursors: Cursors::default(),
+            cursors: None,
             lazy_free: LazyFree::default(),
             volume: 0,
             revision: 0,

@@ -84,7 +84,7 @@ impl Board {
         }
 
         if !change.signal_sources.iter().copied().eq((0..self.definition.signals.len()).map(Some)) {
-            self.cursors.end_exports();
+            self.cursors.iter_mut().for_each(|cursors| cursors.end_exports());
         }
         self.deleted_versions.records.bring_forward(now);
         self.clock.redefine(&new, zone, time);

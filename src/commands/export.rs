@@ -56,7 +56,7 @@ fn export(call: &mut Call<'_>) -> Refusable<()> {
         })
     };
     let Some(board) = call.slot.board(context)? else { return answer(call.reply, end_of_missing_board(cursor)?, &[]) };
-    let mut position = board.cursors.export.position_of(cursor)?;
+    let mut position = board.cursors().export.position_of(cursor)?;
     context.in_slices(board, call.effects, |board, slice| {
         if !board.prepare_export(&mut slice.budget) {
             if context.host.may_wait(WaitFor::Work) {
@@ -73,7 +73,7 @@ fn export(call: &mut Call<'_>) -> Refusable<()> {
                 break;
             }
         }
-        answer(call.reply, board.cursors.export.cursor_for(position), &rows).map(Some)
+        answer(call.reply, board.cursors().export.cursor_for(position), &rows).map(Some)
     })
 }
 

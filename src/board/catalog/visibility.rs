@@ -40,12 +40,25 @@ impl Visibility {
 pub struct Visibilities {
     /// Each entry holds its item. `ALWAYS` takes no room.
     by_item: IdMap<Visibility>,
-    /// Every `FROM` and `UNTIL`, and the last that has been reported.
-    turns: BTreeSet<(i64, Id)>,
+    /// Boxed, so that a board with no dates pays for one pointer.
+    turns: Option<Box<Turns>>,
+}
+
+/// Every `FROM` and `UNTIL`, and the last that has been reported.
+#[derive(Default)]
+struct Turns {
+    all: BTreeSet<(i64, Id)>,
     reported: (i64, Id),
 }
 
 footprint!(Visibilities: by_item, turns);
+footprint!(Turns: all);
+
+impl Turns {
+    fn unreported(&self, time: i64) -> impl Iterator<Item = (i64, Id)> {
+        self.all.range((Excluded(self.reported), Unbounded)).copied().take_while(move |(turn, _)| *turn <= time)
+    }
+}
 
 impl Footprint for Visibility {}
 
@@ -81,8 +94,8 @@ impl Visibilities {
         if new == old {
             return;
         }
-        old.turning_times().for_each(|time| _ = self.turns.remove(&(time, id)));
-        self.turns.extend(new.turning_times().map(|time| (time, id)));
+        old.turning_times().for_each(|time| _ = self.turns.get_or_insert_default().all.remove(&(time, id)));
+        new.turning_times().for_each(|time| _ = self.turns.get_or_insert_default().all.insert((time, id)));
         if new == Visibility::ALWAYS {
             self.by_item.remove(id);
             items.release(id);
@@ -96,31 +109,28 @@ impl Visibilities {
 
     /// The first `FROM` or `UNTIL` after `time`.
     pub fn next_change(&self, time: i64) -> i64 {
-        self.turns.range((time + 1, 0)..).next().map_or(NEVER, |(time, _)| *time)
+        self.turns.as_ref().and_then(|turns| turns.all.range((time + 1, 0)..).next()).map_or(NEVER, |(time, _)| *time)
     }
 
     pub fn has_turns(&self, time: i64) -> bool {
-        !self.turns.is_empty() && self.unreported(time).next().is_some()
-    }
-
-    fn unreported(&self, time: i64) -> impl Iterator<Item = (i64, Id)> {
-        self.turns.range((Excluded(self.reported), Unbounded)).copied().take_while(move |(turn, _)| *turn <= time)
+        self.turns.as_ref().is_some_and(|turns| turns.unreported(time).next().is_some())
     }
 
     /// Reports the items whose `FROM` or `UNTIL` has come, for as long as `report` wants them, and says
     /// whether it is done.
     pub fn report_turns(&mut self, time: i64, budget: &mut Budget, mut report: impl FnMut(Id) -> bool) -> bool {
+        let Some(turns) = &mut self.turns else { return true };
         let mut wanted =
-            self.unreported(time).take_while(|(_, id)| report(*id)).skip(TURNS_PER_UNIT).step_by(TURNS_PER_UNIT);
+            turns.unreported(time).take_while(|(_, id)| report(*id)).skip(TURNS_PER_UNIT).step_by(TURNS_PER_UNIT);
         let stopped_at = wanted.find(|_| !budget.take());
         drop(wanted);
-        self.reported = stopped_at.unwrap_or((time, Id::MAX));
+        turns.reported = stopped_at.unwrap_or((time, Id::MAX));
         stopped_at.is_none()
     }
 
     /// For when the board's time is set back.
     pub fn report_from(&mut self, time: i64) {
-        self.reported = (time, Id::MAX);
+        self.turns.iter_mut().for_each(|turns| turns.reported = (time, Id::MAX));
     }
 
     pub fn save(&self, emit: &mut impl FnMut(Row<'_>)) {

@@ -17,29 +17,31 @@ pub trait Garbage: Holder + Send {
 }
 
 #[derive(Default)]
-pub struct LazyFree(Vec<Box<dyn Garbage>>);
+#[expect(clippy::box_collection, reason = "a board with no garbage pays for one pointer")]
+pub struct LazyFree(Option<Box<Vec<Box<dyn Garbage>>>>);
 
 impl LazyFree {
     pub fn push(&mut self, garbage: impl Garbage + 'static) {
-        self.0.push(Box::new(garbage));
+        self.0.get_or_insert_default().push(Box::new(garbage));
     }
 
     /// Says whether nothing is left.
     pub fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
-        while let Some(garbage) = self.0.last_mut() {
+        let Some(pile) = &mut self.0 else { return true };
+        while let Some(garbage) = pile.last_mut() {
             if !budget.take() || !garbage.free(items, budget) {
                 return false;
             }
-            self.0.pop();
+            pile.pop();
         }
-        self.0.shrink_to_fit();
+        self.0 = None;
         true
     }
 }
 
 impl Holder for LazyFree {
     fn list_held(&self, held: &mut Vec<Id>) {
-        self.0.iter().for_each(|garbage| garbage.list_held(held));
+        self.0.iter().flat_map(|pile| pile.iter()).for_each(|garbage| garbage.list_held(held));
     }
 }
 

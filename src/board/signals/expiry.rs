@@ -75,7 +75,7 @@ impl Signal {
 
     /// Says whether it has no more to do for now.
     pub fn sweep(&mut self, clock: &Clock, items: &mut Items, budget: &mut Budget) -> bool {
-        let span_ms = self.limit.map_or(0, |limit| limit.per.ms());
+        let span_ms = self.limit.as_ref().map_or(0, |limit| limit.per.ms());
         self.sweep_pairs(clock, items, budget)
             && self.tokens.sweep(clock, 0, budget)
             && self.limit_counters.sweep(clock, span_ms, budget)
@@ -115,10 +115,12 @@ impl Signal {
 
     /// Takes on new rules of the same kind.
     pub fn adopt(&mut self, rules: &SignalRules, keeps_marks: bool, now: i64, lazy_free: &mut LazyFree) {
-        if rules.limit.map(|limit| (limit.per, limit.scope)) != self.limit.map(|limit| (limit.per, limit.scope)) {
+        if rules.limit.map(|limit| (limit.per, limit.scope))
+            != self.limit.as_ref().map(|limit| (limit.per, limit.scope))
+        {
             self.limit_counters.clear(lazy_free);
         }
-        (self.kind, self.limit) = (rules.kind, rules.limit);
+        (self.kind, self.limit) = (rules.kind, rules.limit.map(Box::new));
         if !keeps_marks {
             self.clear_pairs(lazy_free);
             self.approximate = rules.approximate.map(ApproximateMarks::new);
@@ -167,7 +169,7 @@ impl Signal {
         self.cooldown.iter_mut().for_each(|cooldown| cooldown.rewind(time, clock.late_bound()));
         self.tokens.rewind(time, time, clock);
         // A counter's stamp is the end of its span.
-        self.limit_counters.rewind(time, time + self.limit.map_or(0, |limit| limit.per.ms() - 1), clock);
+        self.limit_counters.rewind(time, time + self.limit.as_ref().map_or(0, |limit| limit.per.ms() - 1), clock);
         self.latest.rewind(time, clock, items, lazy_free);
         self.journal.iter_mut().for_each(|journal| journal.seal(clock.stored_time()));
     }

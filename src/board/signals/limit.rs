@@ -7,7 +7,7 @@ use crate::board::records::Record;
 impl Signal {
     /// The actor's counter after one more event at `at`, if the signal has a limit.
     fn next_counter(&self, actor: &ActorKey, at: i64) -> Option<Record> {
-        let span_ms = self.limit?.per.ms();
+        let span_ms = self.limit.as_ref()?.per.ms();
         let span_last = at - at % span_ms + span_ms - 1;
         let unused = Record { stamp: span_last, number: 0 };
         let counter = self.limit_counters.get(actor, span_last).unwrap_or(unused);
@@ -15,7 +15,10 @@ impl Signal {
     }
 
     pub fn is_over_limit(&self, actor: &ActorKey, at: i64) -> bool {
-        self.limit.zip(self.next_counter(actor, at)).is_some_and(|(limit, counter)| counter.number > limit.events.0)
+        self.limit
+            .as_ref()
+            .zip(self.next_counter(actor, at))
+            .is_some_and(|(limit, counter)| counter.number > limit.events.0)
     }
 
     pub fn charge(&mut self, actor: &ActorKey, at: i64, clock: &Clock) {

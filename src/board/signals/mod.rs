@@ -47,7 +47,7 @@ const TIMES: i64 = 1;
 
 pub struct Signal {
     pub kind: SignalKind,
-    pub limit: Option<Limit>,
+    pub limit: Option<Box<Limit>>,
     /// Dedup marks, or states and their times, each holding its item. Calendar dedup has a table for each period, and other dedup table 0.
     tables: Timeline<PairTable>,
     /// In place of `tables`.
@@ -73,7 +73,7 @@ impl Signal {
     pub fn new(rules: &SignalRules, journal: Option<Duration>) -> Self {
         Self {
             kind: rules.kind,
-            limit: rules.limit,
+            limit: rules.limit.map(Box::new),
             tables: Timeline::default(),
             approximate: rules.approximate.map(ApproximateMarks::new),
             cooldown: cooldown_for(rules.kind),

@@ -44,6 +44,15 @@ fn shop_view(number: u32) -> [String; 2] {
     ]
 }
 
+/// The benchmark's bound is 2,048 bytes, with a key of the server's. A few more bytes in `Board` or `Signal` pass it.
+#[test]
+fn an_empty_board_takes_under_two_kilobytes() {
+    let server = Server::start();
+    server.run("HOT.DEFINE b {}");
+    let usage = server.run("HOT.INFO b").field("memory").int();
+    assert!(usage <= 1_984, "{usage}");
+}
+
 #[test]
 fn usage_of_a_default_board() {
     assert_usage_is_the_growth(|client| add_many(client, "b", "view", 0..200_000, shop_view));
