@@ -113,6 +113,8 @@ def test_a_clusters_replica_serves_it_too(start_server):
     primary_id = primary.call("CLUSTER", "MYID")
     wait_until(lambda: "cluster_state:ok" in replica.call("CLUSTER", "INFO"), "the nodes to meet")
     replica.call("CLUSTER", "REPLICATE", primary_id)
+    # WAIT does not cover what is written before a replica's first full copy has been loaded.
+    wait_until(lambda: replica.call("INFO")["master_link_status"] == "up", "the replication link")
     create_shop(primary)
 
     cached = top_of_shop(replica, cluster=True)

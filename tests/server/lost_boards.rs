@@ -1,6 +1,6 @@
 //! A board that is gone must not come back as a default board without anyone noticing.
 
-use crate::common::{Protocols, server_at_noon};
+use crate::common::server_at_noon;
 
 const WRITES: [&str; 8] = [
     "VIEW b kettle ann",
@@ -15,19 +15,20 @@ const WRITES: [&str; 8] = [
 
 #[test]
 fn nomkboard_refuses_a_missing_board_and_one_that_a_write_created() {
-    let mut both = Protocols::start();
-    for _ in ["missing", "created by a write"] {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    for items in ["[]", "['mug']"] {
         for write in WRITES {
-            both.refuse(&format!("HOT.{write} NOMKBOARD"), "NOBOARD");
+            client.expect_error(&format!("HOT.{write} NOMKBOARD"), "NOBOARD");
         }
-        both.run("HOT.VIEW b mug bob");
-        both.server.run("DEBUG RELOAD");
-        both.expect_fields("HOT.INFO b", "defined", "0");
+        assert_eq!(client.run("HOT.SCAN b 0").items()[1].to_string(), items);
+        client.run_all(["HOT.VIEW b mug bob", "DEBUG RELOAD"]);
+        assert_eq!(client.run("HOT.INFO b").pick("defined"), "0");
     }
-    let replica = both.server.replica();
-    both.run("HOT.DEFINE b {}");
-    both.expect("HOT.VIEW b kettle ann NOMKBOARD", "1");
-    replica.assert_mirrors(&both.server);
+    let replica = server.replica();
+    client.run("HOT.DEFINE b {}");
+    client.expect("HOT.VIEW b kettle ann NOMKBOARD", "1");
+    replica.assert_mirrors(&server);
     assert_eq!(replica.run("HOT.INFO b").pick("defined"), "1");
 }
 
