@@ -11,10 +11,11 @@ use crate::refusal::{Refusable, invalid};
 impl Board {
     /// Says whether it changed anything. `None` if the item has seen that version already.
     pub fn update(&mut self, item: &[u8], update: &Update<'_>) -> Option<bool> {
-        if self.is_outdated(item, update) {
+        let known = self.items.find(item);
+        if self.has_newer_version(item, known, update) {
             return None;
         }
-        let changes = self.catalog.would_change(self.items.find(item), update);
+        let changes = self.catalog.would_change(known, update);
         if changes {
             self.edit(item, |board, id| board.catalog.update(id, update, &mut board.items));
         }
@@ -22,9 +23,11 @@ impl Board {
     }
 
     pub fn is_outdated(&self, item: &[u8], update: &Update<'_>) -> bool {
-        update.version.is_some()
-            && (self.catalog.is_outdated(self.items.find(item), update)
-                || self.deleted_versions.refuse(item, update, &self.clock))
+        self.has_newer_version(item, self.items.find(item), update)
+    }
+
+    fn has_newer_version(&self, item: &[u8], known: Option<Id>, update: &Update<'_>) -> bool {
+        self.catalog.is_outdated(known, update) || self.deleted_versions.refuse(item, update, &self.clock)
     }
 
     /// What the item's `DATA` would be after a merge patch.

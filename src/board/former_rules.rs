@@ -7,7 +7,8 @@
 //! One replica may have replayed a stretch of that log while another loaded a snapshot from its end. So a replay
 //! keeps no more than such a snapshot holds, even where it could know more.
 //!
-//! `has_former_rules` is asked wherever the rules differ. What only the former rules need is in this file.
+//! `has_former_rules` is asked wherever the rules differ. What only the former rules need is in this file, and in
+//! the `_as_formerly` methods of `Wipes`.
 
 use super::Board;
 use super::definition::{SignalKind, WindowKind};

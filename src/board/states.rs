@@ -51,16 +51,11 @@ impl Board {
             return Err(self.over_limit(event));
         }
         if old.value != value {
-            for signal in self.definition.rivals_of(event.signal).filter(|_| value.is_some()) {
-                if let old @ State { value: Some(_), .. } = state_in(signal) {
-                    changes.push(self.plan(
-                        Event { signal, action: Action::Undo, ..*event },
-                        known,
-                        old,
-                        None,
-                        when,
-                    )?);
-                }
+            let rivals = self.definition.rivals_of(event.signal).filter(|_| value.is_some());
+            for (signal, old) in rivals.map(|signal| (signal, state_in(signal))).filter(|(_, old)| old.value.is_some())
+            {
+                let undo = Event { signal, action: Action::Undo, ..*event };
+                changes.push(self.plan(undo, known, old, None, when)?);
             }
             changes.push(self.plan(*event, known, old, value, when)?);
         }

@@ -135,7 +135,7 @@ impl Wipes {
         }
     }
 
-    /// The same for one item, where `times` is a whole period. Says whether there can be anything to lack.
+    /// As `wipe`, for one item, where `times` is a whole period. Says whether there can be anything to lack.
     pub fn wipe_value(&mut self, window: usize, times: Range<i64>, id: Id, items: &mut Items) -> bool {
         let Some(ledger) = &mut self.0 else { return false };
         let Some(times) = ledger.begin_wipe(times) else { return false };
