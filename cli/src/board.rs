@@ -16,7 +16,7 @@ use crate::text::quoted;
 /// The module takes a smaller time for seconds sent by mistake.
 pub const EARLIEST_TIME: i64 = 100_000_000_000;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Key {
     /// The board's key
     key: OsString,
@@ -43,6 +43,26 @@ impl Key {
 
     pub fn board(&self, server: &mut Server) -> Result<Board> {
         self.find(server)?.with_context(|| format!("there is no board {}", self.quoted()))
+    }
+
+    /// The key of one shard, if this is the name of a split board.
+    pub fn shard(&self, index: u64) -> Self {
+        let mut key = self.key.clone();
+        key.push(format!(":{index}"));
+        Self { key }
+    }
+
+    /// The key itself if it holds a board, and otherwise the keys of the split board that has this name.
+    pub fn shards(&self, server: &mut Server) -> Result<Vec<Self>> {
+        if self.find(server)?.is_some() {
+            return Ok(vec![self.clone()]);
+        }
+        let first = self.shard(0).find(server)?.with_context(|| format!("there is no board {}", self.quoted()))?;
+        let count = first.definition["shard"]["of"].as_u64().with_context(|| {
+            let (name, first) = (self.quoted(), self.shard(0).quoted());
+            format!("there is no board {name}, and {first} has no \"shard\" in its definition to say how many there are")
+        })?;
+        Ok((0..count).map(|index| self.shard(index)).collect())
     }
 
     /// The definition with its defaults filled in, and what adopting it would discard.

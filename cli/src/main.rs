@@ -7,10 +7,12 @@ mod define;
 mod doctor;
 mod input;
 mod replay;
+mod secrets;
 mod server;
 mod text;
 mod top;
 
+use std::env;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -69,12 +71,20 @@ fn run(Program { address, task }: Program, out: &mut impl Write) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    let program = Program::parse();
+    let without_passwords = |text: &str| secrets::hide_urls(text, env::args_os().map(|it| it.display().to_string()));
+    let program = match Program::try_parse() {
+        Ok(program) => program,
+        Err(error) if error.use_stderr() => {
+            eprint!("{}", without_passwords(&error.to_string()));
+            return ExitCode::from(2);
+        }
+        Err(help) => help.exit(),
+    };
     let only_prints = matches!(program.task, Task::Top(_) | Task::Completions { .. });
     let Err(error) = run(program, &mut io::stdout()) else { return ExitCode::SUCCESS };
     if only_prints && error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    eprintln!("redis-hot: {}", text::shown(format!("{error:#}")));
+    eprintln!("redis-hot: {}", text::shown(without_passwords(&format!("{error:#}"))));
     ExitCode::FAILURE
 }
