@@ -13,6 +13,7 @@ pub enum Code {
     Late,
     Limited,
     Oom,
+    Stale,
 }
 
 /// Prints as one line of ASCII, whatever users' text went into it.
@@ -42,7 +43,7 @@ impl Refusal {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["ERR ", "NOBOARD ", "LATE ", "LIMITED ", "OOM "][self.code() as usize])?;
+        f.write_str(["ERR ", "NOBOARD ", "LATE ", "LIMITED ", "OOM ", "STALE "][self.code() as usize])?;
         self.0.1.chars().take(LONGEST_MESSAGE).try_for_each(|letter| match letter {
             ' '..='~' => write!(f, "{letter}"),
             _ => write!(f, "{}", letter.escape_default()),

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 import pytest
 
-from postgres_server import Postgres
 from redis_servers import MODULE, Cluster, Server
 from server_clock import ServerClock
 
@@ -71,16 +70,3 @@ def replica(start_server: Callable[..., Server], server: Server) -> Server:
 @pytest.fixture
 def cluster(start_server: Callable[..., Server]) -> Cluster:
     return Cluster(start_server, size=3)
-
-
-@pytest.fixture
-def postgres() -> Iterator[Postgres]:
-    """A database that holds the write-behind worker's tables, empty."""
-    database = Postgres()
-    try:
-        database.create()
-        database.start()
-        database.load_schema()
-        yield database
-    finally:
-        database.remove()

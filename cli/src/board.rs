@@ -22,6 +22,12 @@ pub struct Key {
     key: OsString,
 }
 
+impl From<OsString> for Key {
+    fn from(key: OsString) -> Self {
+        Self { key }
+    }
+}
+
 impl Key {
     pub fn bytes(&self) -> &[u8] {
         self.key.as_encoded_bytes()
@@ -60,7 +66,9 @@ impl Key {
         let first = self.shard(0).find(server)?.with_context(|| format!("there is no board {}", self.quoted()))?;
         let count = first.definition["shard"]["of"].as_u64().with_context(|| {
             let (name, first) = (self.quoted(), self.shard(0).quoted());
-            format!("there is no board {name}, and {first} has no \"shard\" in its definition to say how many there are")
+            format!(
+                "there is no board {name}, and {first} has no \"shard\" in its definition to say how many there are"
+            )
         })?;
         Ok((0..count).map(|index| self.shard(index)).collect())
     }

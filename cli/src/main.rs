@@ -1,18 +1,21 @@
 //! The redis-hot program.
 
 mod archive;
+mod backup;
 mod board;
 mod cell;
+mod database;
 mod define;
 mod doctor;
 mod input;
 mod replay;
 mod secrets;
 mod server;
+mod sync;
+mod tables;
 mod text;
 mod top;
 
-use std::env;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -43,6 +46,14 @@ enum Task {
     Export(archive::export::Options),
     /// Make a board from an export
     Import(archive::import::Options),
+    /// Write boards' changes to PostgreSQL, MySQL or SQLite, exactly once
+    Sync(sync::Options),
+    /// Give a lost board its totals and states back, from the tables that sync wrote
+    Rebuild(sync::rebuild::Options),
+    /// Write a whole board to one file
+    Backup(backup::BackupOptions),
+    /// Make a board from a backup
+    Restore(backup::RestoreOptions),
     /// Check the server's settings and its boards, and say what to change
     Doctor,
     /// Print a shell's completions
@@ -58,6 +69,10 @@ fn run(Program { address, task }: Program, out: &mut impl Write) -> Result<()> {
         Task::Define(options) => define::run(&mut address.connect()?, &options, out),
         Task::Export(options) => archive::export::run(&mut address.connect()?, &options, out),
         Task::Import(options) => archive::import::run(&mut address.connect()?, &options, out),
+        Task::Sync(options) => sync::run(address.route()?, &options, out),
+        Task::Rebuild(options) => sync::rebuild::run(address.route()?, &options, out),
+        Task::Backup(options) => backup::backup(&mut address.connect()?, &options, out),
+        Task::Restore(options) => backup::restore(&mut address.connect()?, &options, out),
         Task::Doctor => doctor::run(address.connect()?, out),
         Task::Completions { shell } => {
             let mut script = Vec::new();
@@ -71,11 +86,10 @@ fn run(Program { address, task }: Program, out: &mut impl Write) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    let without_passwords = |text: &str| secrets::hide_urls(text, env::args_os().map(|it| it.display().to_string()));
     let program = match Program::try_parse() {
         Ok(program) => program,
         Err(error) if error.use_stderr() => {
-            eprint!("{}", without_passwords(&error.to_string()));
+            eprint!("{}", secrets::without_passwords(&error.to_string()));
             return ExitCode::from(2);
         }
         Err(help) => help.exit(),
@@ -85,6 +99,6 @@ fn main() -> ExitCode {
     if only_prints && error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    eprintln!("redis-hot: {}", text::shown(without_passwords(&format!("{error:#}"))));
+    secrets::print_error(&format!("redis-hot: {error:#}"));
     ExitCode::FAILURE
 }

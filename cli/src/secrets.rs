@@ -1,6 +1,11 @@
 //! Keeping the passwords in URLs out of messages.
 
+use std::env;
+use std::io::{self, Write};
+
 use anyhow::{Result, ensure};
+
+use crate::text;
 
 /// Refuses a URL whose password has a character that ends the host's part. A piece of that password would be taken
 /// for the host, the port or the database, and errors name those.
@@ -16,10 +21,22 @@ pub fn check_url(url: &str) -> Result<()> {
     Ok(())
 }
 
-/// For an argument in the wrong place, which an error repeats.
-pub fn hide_urls(text: &str, arguments: impl Iterator<Item = String>) -> String {
-    arguments.fold(text.into(), |text, argument| match argument.split_once("://") {
-        Some((_, rest)) if rest.contains('@') || rest.contains("pass") => text.replace(rest, "..."),
-        _ => text,
+/// Prints one line on standard error. A process whose standard error has been closed goes on.
+pub fn print_error(message: &str) {
+    _ = writeln!(io::stderr(), "{}", text::shown(without_passwords(message)));
+}
+
+/// For a URL that was given in the place of another argument, which an error then repeats.
+pub fn without_passwords(message: &str) -> String {
+    env::args_os().fold(message.into(), |message, argument| {
+        let argument = argument.to_string_lossy();
+        let Some((_, rest)) =
+            argument.split_once("://").filter(|(_, rest)| rest.contains('@') || rest.contains("pass"))
+        else {
+            return message;
+        };
+        // A long argument is quoted only in part.
+        let mut starts = rest.char_indices().rev().map(|(at, last)| format!("://{}", &rest[..at + last.len_utf8()]));
+        starts.find(|start| message.contains(start)).map_or(message.clone(), |start| message.replace(&start, "://..."))
     })
 }

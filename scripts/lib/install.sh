@@ -37,6 +37,7 @@ missing_packages() {
         ;;
     phpcs) have phpcs || echo php-codesniffer ;;
     postgresql) have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || echo postgresql ;;
+    mariadb) have mariadb-install-db || echo mariadb-server ;;
     promtool) have promtool || echo prometheus ;;
     luacheck) have luacheck || echo lua-check ;;
     objdump) have objdump || echo binutils ;;
@@ -63,7 +64,7 @@ need() {
     local package
     for package in "${packages[@]}"; do
         case $package in
-        redis-server | postgresql | prometheus*) say "$package also starts a system service, which these scripts never use." ;;
+        redis-server | postgresql | mariadb-server | prometheus*) say "$package also starts a system service, which these scripts never use." ;;
         esac
     done
     if ((EUID != 0)); then

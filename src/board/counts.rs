@@ -1,8 +1,10 @@
 //! Events of a count: dedup and limits, imports and backfills.
 
 use super::Board;
+use super::drain::{RowKind, Subject};
 use super::events::{Event, Outcome, When};
 use super::signals::ActorKey;
+use super::sums::count_row;
 use crate::collections::Id;
 use crate::refusal::Refusable;
 
@@ -72,6 +74,13 @@ impl Board {
         self.commit();
         self.volume = self.volume.saturating_add(delta.abs());
         self.signals[event.signal].import(id, delta, &mut self.items);
+        if let Some(drain) = &mut self.drain {
+            let rules = &self.definition.signals[event.signal];
+            drain.note_import(
+                Subject { kind: RowKind::ImportedCount(rules.decimals), ..count_row(rules, event.item) },
+                value,
+            );
+        }
         self.lists.note_item(id);
         self.items.release(id);
         Ok(Outcome::Counted)

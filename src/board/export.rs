@@ -7,6 +7,7 @@ use super::catalog::Settings;
 use super::definition::{Decimals, SignalKind, SignalRules, WindowKind};
 use super::items::LARGEST_SUM;
 use super::lists::{ListId, Values};
+use super::sums::count_row;
 use super::windows::{ALL_TIME, Increment};
 use crate::collections::{Budget, Id};
 use crate::refusal::{Refusable, invalid, quoted};
@@ -177,6 +178,11 @@ impl Board {
             let increment = Increment { signal, is_toggle, id, delta, decimals, at };
             self.windows[window].add(increment, &self.clock, &mut self.items);
             self.lists.note_item(id);
+            if let Some(drain) =
+                self.drain.as_mut().filter(|_| self.definition.windows[window].kind == WindowKind::Total)
+            {
+                drain.note_import(count_row(&self.definition.signals[signal], item), value - imported);
+            }
         }
         self.items.release(id);
         Ok(delta != 0)

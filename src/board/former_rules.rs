@@ -22,6 +22,7 @@ impl Board {
     /// For a new board that an earlier release's log has created.
     pub fn mark_as_from_former_release(&mut self) {
         self.is_from_former_release = true;
+        self.drain.iter_mut().for_each(|drain| drain.is_as_old_as_board = false);
         self.see_whole_baselines();
     }
 

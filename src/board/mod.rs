@@ -32,6 +32,7 @@ mod memory;
 mod order;
 mod query;
 mod reads;
+mod rebuild;
 mod redefine;
 mod retract;
 mod rewind;
@@ -40,6 +41,7 @@ mod states;
 mod sums;
 mod warnings;
 
+pub use batches::Acknowledged;
 pub use catalog::{MAX_TAGS, Settings, Update, check_fields, vet_data};
 pub use cursors::stale_cursor;
 pub use events::{Action, Event, Mode, Outcome};
@@ -47,6 +49,7 @@ pub use export::{Exported, ExportedItem, Figure};
 pub use items::{LARGEST_SUM, LONGEST_ID};
 pub use lists::{Amount, GroupValue, Item, List, Need, Reason, Slice, Start, Watch};
 pub use query::{Extras, PeriodChoice, Query};
+pub use rebuild::{StoredCount, StoredState};
 pub use retract::Retracted;
 pub use signals::{ActorKey, MILLIONTHS, Marks};
 
@@ -109,7 +112,7 @@ impl Board {
                 .map(|rules| windows::new(rules.kind, definition.signals.len()))
                 .collect(),
             lists: Lists::default(),
-            drain: definition.drain.then(|| Box::new(Drain::new(time))),
+            drain: definition.drain.then(|| Box::new(Drain::new(time, true))),
             last_batch: 0,
             is_defined: true,
             is_from_former_release: false,
@@ -167,6 +170,7 @@ impl Board {
     /// What a replica or a replay does before each command.
     pub fn follow(&mut self, is_replaying: bool) {
         self.is_replaying = is_replaying;
+        self.drain.iter_mut().for_each(|drain| drain.disown_epoch());
         self.clock.follow();
         // A former primary's clock no longer counts, unless its readers have seen that change a list.
         if self.clock.read_time() > self.clock.stored_time() && self.clock.read_time() < self.next_change() {

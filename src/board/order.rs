@@ -23,15 +23,24 @@ impl Board {
     }
 
     /// Notes the event as the latest, wherever no state shows its time. The caller must hold the item.
-    pub(super) fn note_as_latest(&mut self, event: &Event<'_>, actor: &ActorKey, id: Id, When { at, now }: When) {
+    /// Returns whether that changed anything.
+    pub(super) fn note_as_latest(
+        &mut self,
+        event: &Event<'_>,
+        actor: &ActorKey,
+        id: Id,
+        When { at, now }: When,
+    ) -> bool {
         if self.has_former_rules() || at <= self.clock.late_bound_at(now) {
-            return;
+            return false;
         }
         let is_news = |signal: &usize| self.signals[*signal].latest_event(actor, id, now, &self.clock) < Some(at);
-        for signal in smallvec::SmallVec::<[_; 4]>::from_iter(self.signals_ordered_by(event).filter(is_news)) {
+        let signals = smallvec::SmallVec::<[_; 4]>::from_iter(self.signals_ordered_by(event).filter(is_news));
+        for &signal in &signals {
             self.commit_at(now);
             self.signals[signal].latest.raise(actor, id, at, &self.clock, &mut self.items);
         }
+        !signals.is_empty()
     }
 
     /// Before a state is replaced by one whose time is earlier or unknown: its own time must go on keeping the order.

@@ -30,7 +30,7 @@ impl Board {
             if let Some(queued) = drain.decimals_of(&signal.name).filter(|queued| *queued != signal.decimals) {
                 return Err(invalid!(
                     "signal '{}' can't have {} decimals while rows of it with {} wait to be drained; \
-                     stop its events, and let HOT.DRAIN and HOT.ACK take them first",
+                     stop its events, and let them be drained first",
                     signal.name,
                     signal.decimals.digits(),
                     queued.digits()
@@ -78,7 +78,7 @@ impl Board {
 
         self.catalog.fields.redeclare(&new.fields, lazy_free);
         if new.drain {
-            self.drain.get_or_insert_with(|| Box::new(Drain::new(time))).advance(time);
+            self.drain.get_or_insert_with(|| Box::new(Drain::new(time, false))).advance(time);
         } else if let Some(drain) = self.drain.take() {
             lazy_free.push(*drain);
         }

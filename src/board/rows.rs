@@ -31,10 +31,14 @@ pub enum Topic {
     ValueWipe = 23,
     DeletedVersion = 24,
     FirstStep = 25,
+    DrainPositions = 26,
+    Epoch = 27,
+    QueuedEvent = 28,
+    QueuedImport = 29,
 }
 
 impl Topic {
-    pub const ALL: [Self; 26] = [
+    pub const ALL: [Self; 30] = [
         Self::Definition,
         Self::Zone,
         Self::Time,
@@ -61,11 +65,15 @@ impl Topic {
         Self::ValueWipe,
         Self::DeletedVersion,
         Self::FirstStep,
+        Self::DrainPositions,
+        Self::Epoch,
+        Self::QueuedEvent,
+        Self::QueuedImport,
     ];
 
     /// A key lasts for the rows that follow, unless each row would copy it: a small snapshot must not make a huge board.
     pub fn spend(self, key: &mut Vec<u8>) {
-        if matches!(self, Self::Data | Self::Fingerprints) {
+        if matches!(self, Self::Data | Self::Fingerprints | Self::QueuedEvent | Self::QueuedImport) {
             key.clear();
         }
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Board;
-use super::definition::{SignalKind, Timing};
+use super::definition::{SignalKind, SignalRules, Timing};
 use super::drain::{NO_RATING, RowKind, Subject, TOGGLE_OFF, TOGGLE_ON};
 use super::events::{Action, Event, Mode, Outcome, When};
 use super::signals::{ActorKey, Added, First, JournalEntry, State, StateTime};
@@ -70,8 +70,11 @@ impl Board {
         }
         if !is_import {
             // A blocked actor may undo what stands, but may not fill the board with undos of nothing.
-            if old.value.is_some() || !self.blocked.has(event.actor) {
-                self.note_as_latest(event, &actor, id, when);
+            let is_news =
+                (old.value.is_some() || !self.blocked.has(event.actor)) && self.note_as_latest(event, &actor, id, when);
+            // The tables may hold a state that the board has lost or deleted, so they hear of an undo of nothing.
+            if is_news && old.value.or(value).is_none() {
+                self.queue_state_for_tables(event, None);
             }
         } else if let Some(at) = time.filter(|_| old.value == value && value.is_some()) {
             self.fill_in_time(event.signal, &actor, id, old, at);
@@ -181,6 +184,8 @@ impl Board {
                 self.add_to_sums(&event, id, toggle_delta(new.value), landing.time());
             }
             self.queue_state(event.signal, event.item, event.actor, new.value);
+        } else {
+            self.queue_state_for_tables(&event, new.value);
         }
         let at = new.value.and(time).filter(|_| self.keeps_times(event.signal));
         if old.value.is_some() {
@@ -213,14 +218,26 @@ impl Board {
     }
 
     pub(super) fn queue_state(&mut self, signal: usize, item: &[u8], actor: &[u8], value: Option<i64>) {
-        let Some(drain) = &mut self.drain else { return };
-        let rules = &self.definition.signals[signal];
-        let state = match rules.kind {
-            SignalKind::Toggle(_) => value.map_or(TOGGLE_OFF, |_| TOGGLE_ON),
-            _ => value.unwrap_or(NO_RATING),
-        };
-        drain.note(Subject { kind: RowKind::State, signal: rules.name.as_bytes(), item, actor }, state);
+        if let Some(drain) = &mut self.drain {
+            let (row, state) = state_row(&self.definition.signals[signal], item, actor, value);
+            drain.note(row, state, false);
+        }
     }
+
+    fn queue_state_for_tables(&mut self, event: &Event<'_>, value: Option<i64>) {
+        if let Some(drain) = &mut self.drain {
+            let (row, state) = state_row(&self.definition.signals[event.signal], event.item, event.actor, value);
+            drain.note_import(row, state);
+        }
+    }
+}
+
+fn state_row<'a>(rules: &'a SignalRules, item: &'a [u8], actor: &'a [u8], value: Option<i64>) -> (Subject<'a>, i64) {
+    let state = match rules.kind {
+        SignalKind::Toggle(_) => value.map_or(TOGGLE_OFF, |_| TOGGLE_ON),
+        _ => value.unwrap_or(NO_RATING),
+    };
+    (Subject { kind: RowKind::State, signal: rules.name.as_bytes(), item, actor }, state)
 }
 
 fn toggle_delta(value: Option<i64>) -> i64 {

@@ -69,7 +69,8 @@ impl Board {
 
     pub(super) fn queue_count(&mut self, event: &Event<'_>, delta: i64) {
         if let Some(drain) = &mut self.drain {
-            drain.note(count_row(&self.definition.signals[event.signal], event.item), delta);
+            let is_of_toggle = !matches!(event.action, Action::Count(_));
+            drain.note(count_row(&self.definition.signals[event.signal], event.item), delta, is_of_toggle);
         }
     }
 
@@ -108,6 +109,6 @@ impl Board {
     }
 }
 
-fn count_row<'a>(signal: &'a SignalRules, item: &'a [u8]) -> Subject<'a> {
+pub(super) fn count_row<'a>(signal: &'a SignalRules, item: &'a [u8]) -> Subject<'a> {
     Subject { kind: RowKind::Count(signal.decimals), signal: signal.name.as_bytes(), item, actor: &[] }
 }

@@ -30,7 +30,7 @@ impl Board {
             ));
         }
         if self.drain.as_ref().is_some_and(|drain| drain.neglected_ms(self.clock.read_time()) > HOUR_MS) {
-            warnings.push("Rows have waited for over an hour with no batch acknowledged; check the worker that calls HOT.DRAIN and HOT.ACK.".into());
+            warnings.push("Rows have waited for over an hour with no batch acknowledged; check redis-hot sync, or whatever calls HOT.DRAIN.".into());
         }
         warnings
     }

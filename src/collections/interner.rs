@@ -175,7 +175,8 @@ impl<T> Interner<T> {
         true
     }
 
-    fn link(&mut self, id: Id) {
+    /// Makes `find` give this id for its name, which it must not know yet.
+    pub fn link(&mut self, id: Id) {
         let hash_of = |id: &Id| self.hasher.hash_one(self.slots.name(*id));
         let hash = hash_of(&id);
         self.shards.get_mut(self.shards.index_of(hash)).insert_unique(hash, id, hash_of);

@@ -43,6 +43,9 @@ impl<'a> Call<'a> {
     pub fn write<T>(&mut self, write: impl FnOnce(&mut Board) -> Refusable<T>) -> Refusable<T> {
         let (key, is_replay) = (self.key(), self.is_replay());
         let board = self.slot.existing_board(key, self.context)?;
+        if !is_replay {
+            board.offer_epoch(self.context.clock_ms, || self.context.host.random());
+        }
         let (revision, before) = (board.revision(), board.clock().stored_time());
         let result = write(board)?;
         if board.revision() != revision {

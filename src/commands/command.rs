@@ -24,7 +24,7 @@ pub enum Risk {
     None,
     /// It shows or changes what individual people did.
     Personal,
-    /// The module sends it to replicas and the AOF, and it bypasses the checks on input.
+    /// The module or the program sends it, and it bypasses the checks on events.
     Internal,
 }
 

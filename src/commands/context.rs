@@ -72,6 +72,9 @@ pub trait Host {
 
     fn note_batch(&self, id: i64);
 
+    /// Names an epoch of the drain, so it must differ from what any other server has drawn.
+    fn random(&self) -> u64;
+
     fn count_event(&self, outcome: Result<Outcome, Code>);
 }
 

@@ -1,14 +1,16 @@
 //! The commands that hand changes to a database.
 
-use super::arguments::{Arguments, MAX_ELEMENTS};
+use hashbrown::HashMap;
+
+use super::arguments::{Arguments, MAX_ELEMENTS, exclusive};
 use super::call::Call;
-use super::command::{Access, Argument, COUNT, Command, JSON, Risk};
+use super::command::{Access, Argument, COUNT, Command, JSON, Risk, Shape};
 use super::effects::Sync;
 use super::reply::{Compose, Reply, hex, is_binary};
 use crate::board::MILLIONTHS;
-use crate::board::definition::LATEST_MS;
-use crate::board::drain::{Drain, NO_RATING, RowKind, TOGGLE_OFF, TOGGLE_ON};
-use crate::refusal::Refusable;
+use crate::board::definition::{Decimals, LATEST_MS};
+use crate::board::drain::{Audience, BatchRow, Cursor, NO_RATING, RowKind, Subject, TOGGLE_OFF, TOGGLE_ON};
+use crate::refusal::{Refusable, invalid};
 
 const DEFAULT_ROWS: usize = 1_000;
 
@@ -21,7 +23,11 @@ pub const DRAIN: Command = Command {
     risk: Risk::Personal,
     is_fast: false,
     arity: -2,
-    arguments: &[&[COUNT, JSON.optional()]],
+    arguments: &[&[
+        Argument::text("cursor").after("AFTER").optional(),
+        COUNT,
+        Argument::new("form", Shape::OneOf(&[JSON, Argument::flag("tables", "TABLES")])).optional(),
+    ]],
     run: drain,
 };
 
@@ -37,59 +43,138 @@ pub const ACK: Command = Command {
     arguments: &[&[Argument::integer("batch")]],
     run: |call| {
         let batch = Arguments::new(call.args).integer("the batch", i64::MIN..=i64::MAX)?;
-        let was_open = call.write(|board| board.drain().map(drop).map(|()| board.close_batch(batch)))?;
+        let was_open = call.write(|board| board.close_batch(batch))?;
         call.reply.integer(was_open.into());
         Ok(())
     },
 };
 
-fn drain(call: &mut Call<'_>) -> Refusable<()> {
-    let (mut args, mut max_rows, mut as_json) = (Arguments::new(call.args), DEFAULT_ROWS, false);
-    while let Some(option) = args.option(&["COUNT", "JSON"])? {
-        match option {
-            "COUNT" => max_rows = args.integer(option, 1..=MAX_ELEMENTS)? as usize,
-            _ => as_json = true,
+struct Options {
+    after: Option<Cursor>,
+    max_rows: usize,
+    audience: Audience,
+    as_json: bool,
+}
+
+impl Options {
+    fn parse(mut args: Arguments<'_>) -> Refusable<Self> {
+        let mut options = Self { after: None, max_rows: DEFAULT_ROWS, audience: Audience::Events, as_json: false };
+        while let Some(option) = args.option(&["AFTER", "COUNT", "JSON", "TABLES"])? {
+            match option {
+                "AFTER" => options.after = Some(Cursor::parse(args.next(option)?)?),
+                "COUNT" => options.max_rows = args.integer(option, 1..=MAX_ELEMENTS)? as usize,
+                "JSON" => options.as_json = true,
+                _ => options.audience = Audience::Tables,
+            }
+        }
+        match options {
+            Self { audience: Audience::Tables, as_json: true, .. } => Err(exclusive("JSON", "TABLES")),
+            Self { audience: Audience::Tables, after: None, .. } => Err(invalid!("TABLES needs AFTER")),
+            _ => Ok(options),
         }
     }
+}
+
+fn drain(call: &mut Call<'_>) -> Refusable<()> {
+    let Options { after, max_rows, audience, as_json } = Options::parse(Arguments::new(call.args))?;
     let (key, context) = (call.key(), call.context);
-    call.write(|board| {
-        let id = context.clock_ms.max(board.last_batch().max(context.host.last_batch()) + 1).min(LATEST_MS);
-        board.drain().map(drop).map(|()| board.open_batch(id, max_rows))
-    })?;
-    let board = call.slot.existing_board(key, context)?;
-    let (drain, id) = (board.drain()?, board.last_batch());
-    // Sent even for a batch that was open already, so that the client's WAIT covers it.
-    call.effects.verbatim = false;
-    if drain.has_batch() {
-        context.host.note_batch(id);
-        call.effects.sync(key, Sync::Batch { id, rows: drain.batch().count() });
+    let is_caught_up = after.as_ref().map_or(Ok(true), |cursor| acknowledge(call, cursor))?;
+    if is_caught_up {
+        call.write(|board| {
+            let id = context.clock_ms.max(board.last_batch().max(context.host.last_batch()) + 1).min(LATEST_MS);
+            board.open_batch(id, max_rows, audience)
+        })?;
     }
-    call.reply.maybe_as_json(as_json, |reply| {
-        if drain.has_batch() { describe_batch(reply, id, drain, as_json) } else { reply.nil() }
-    });
+    // Replicas are told what was decided, and not the command.
+    call.effects.verbatim = false;
+    let board = call.slot.existing_board(key, context)?;
+    let (id, drain) = (board.last_batch(), board.drain_mut()?);
+    let (rows, end) =
+        drain.batch(audience).filter(|_| is_caught_up).fold((0, None), |(rows, _), row| (rows + 1, Some(row.position)));
+    if end.is_some() {
+        context.host.note_batch(id);
+        // It is sent even for a batch that was open already, so that the client's WAIT covers it.
+        call.effects.sync(key, Sync::Batch { id, rows, audience });
+    } else if is_caught_up {
+        call.reply.maybe_as_json(as_json, |reply| reply.nil());
+        return Ok(());
+    }
+    let cursor = after.map(|cursor| end.map_or(cursor.clone(), |end| drain.cursor_at(&cursor, end)).to_string());
+    let behind = drain.len() - rows;
+    if audience == Audience::Tables {
+        let changes = if is_caught_up { board.batch_for_tables()? } else { Vec::new() };
+        describe_for_tables(call.reply, id, &cursor.unwrap_or_default(), &changes, behind);
+    } else {
+        let rows = merged(drain.batch(audience).take(rows));
+        call.reply.maybe_as_json(as_json, |reply| describe_batch(reply, id, cursor.as_deref(), &rows, as_json));
+    }
     Ok(())
 }
 
-fn describe_batch(reply: &mut dyn Reply, id: i64, drain: &Drain, as_json: bool) {
-    reply.map(3);
+/// Returns false if the cursor covers more rows than one call removes. The consumer then gets a batch of nothing.
+fn acknowledge(call: &mut Call<'_>, cursor: &Cursor) -> Refusable<bool> {
+    let acknowledged = call.write(|board| board.acknowledge_cursor(cursor))?;
+    acknowledged.position.inspect(|position| call.effects.sync(call.key(), Sync::Applied(*position)));
+    Ok(acknowledged.is_all)
+}
+
+/// One row for each subject. The queue has several if the board was loaded or imported into between their events.
+fn merged<'a>(rows: impl Iterator<Item = BatchRow<'a>>) -> Vec<(Subject<'a>, i64)> {
+    let (mut merged, mut places) = (Vec::new(), HashMap::new());
+    for BatchRow { subject, amount, .. } in rows {
+        let place = *places.entry(subject).or_insert(merged.len());
+        match merged.get_mut(place) {
+            None => merged.push((subject, amount)),
+            Some((_, state)) if subject.kind == RowKind::State => *state = amount,
+            Some((_, delta)) => *delta = delta.saturating_add(amount),
+        }
+    }
+    merged.retain(|(subject, amount)| subject.kind == RowKind::State || *amount != 0);
+    merged
+}
+
+fn describe_batch(reply: &mut dyn Reply, id: i64, cursor: Option<&str>, rows: &[(Subject<'_>, i64)], as_json: bool) {
+    reply.map(3 + usize::from(cursor.is_some()));
     reply.field("batch").integer(id);
     for (name, are_counts) in [("counts", true), ("states", false)] {
-        let rows = drain.batch().filter(|(subject, _)| (subject.kind != RowKind::State) == are_counts);
+        let rows = rows.iter().filter(|(subject, _)| (subject.kind != RowKind::State) == are_counts);
         reply.field(name).array(rows.clone().count());
-        for (subject, amount) in rows {
+        for &(subject, amount) in rows {
             let names = &[subject.signal, subject.item, subject.actor][..if are_counts { 2 } else { 3 }];
             // JSON has room for UTF-8 only, so a row with other bytes has its ids again in hexadecimal.
             let in_hex = if as_json && names.iter().any(|name| is_binary(name)) { &names[1..] } else { &[] };
             reply.array(names.len() + 1 + in_hex.len());
             names.iter().for_each(|name| reply.bytes(name));
             match (subject.kind, amount) {
-                (RowKind::Count(decimals), delta) if decimals.is_whole() => reply.integer(delta),
-                (RowKind::Count(decimals), delta) => reply.bytes(decimals.spell(delta).as_bytes()),
                 (RowKind::State, TOGGLE_OFF | TOGGLE_ON) => reply.integer((amount == TOGGLE_ON).into()),
                 (RowKind::State, NO_RATING) => reply.nil(),
                 (RowKind::State, rating) => reply.double(rating as f64 / MILLIONTHS),
+                (RowKind::Count(decimals), delta) if !decimals.is_whole() => {
+                    reply.bytes(decimals.spell(delta).as_bytes())
+                }
+                (_, delta) => reply.integer(delta),
             }
             in_hex.iter().for_each(|id| reply.bytes(hex(id).as_bytes()));
         }
     }
+    cursor.inspect(|cursor| reply.field("cursor").bytes(cursor.as_bytes()));
+}
+
+/// Every element of a change is a string, so that RESP2 and RESP3 say the same.
+fn describe_for_tables(reply: &mut dyn Reply, id: i64, cursor: &str, rows: &[BatchRow<'_>], behind: usize) {
+    reply.map(4);
+    reply.field("batch").integer(id);
+    reply.field("changes").array(rows.len());
+    for &BatchRow { subject, amount, is_import, .. } in rows {
+        let (verb, value) = match (subject.kind, amount) {
+            (RowKind::Count(decimals), _) => (if is_import { "set" } else { "add" }, decimals.spell(amount)),
+            (RowKind::ImportedCount(decimals), _) => ("import", decimals.spell(amount)),
+            (RowKind::State, TOGGLE_ON) => ("on", String::new()),
+            (RowKind::State, TOGGLE_OFF | NO_RATING) => ("off", String::new()),
+            (RowKind::State, rating) => ("rate", Decimals::MILLIONTHS.spell(rating)),
+        };
+        reply.strings(&[verb.as_bytes(), subject.signal, subject.item, subject.actor, value.as_bytes()]);
+    }
+    reply.field("cursor").bytes(cursor.as_bytes());
+    reply.field("pending").count(behind);
 }

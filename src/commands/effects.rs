@@ -6,6 +6,7 @@ use super::wait::Wait;
 use crate::board::Board;
 use crate::board::clock::Zone;
 use crate::board::definition::{ClockKind, Definition};
+use crate::board::drain::{Audience, EpochId};
 use crate::board::snapshot::VERSION;
 
 #[derive(Debug, Default)]
@@ -41,6 +42,9 @@ impl Effects {
         if let Some(zone) = board.take_zone_news() {
             self.sync(key, Sync::Zone(zone));
         }
+        if let Some(epoch) = board.take_epoch_news() {
+            self.sync(key, Sync::Epoch(epoch));
+        }
         let time = board.clock().stored_time();
         // On the event clock, the write itself says what time it is.
         if time > before && board.definition().clock == ClockKind::Wall {
@@ -71,7 +75,11 @@ pub enum Sync<'a> {
     Batch {
         id: i64,
         rows: usize,
+        audience: Audience,
     },
+    Epoch(EpochId),
+    /// The drain's rows up to this position have been applied.
+    Applied(i64),
     /// The signal is empty for all.
     Retract {
         actor: &'a [u8],
@@ -92,7 +100,12 @@ impl Sync<'_> {
                 ("DEFINE", vec![definition, zone, number(now), number(is_defined.into())])
             }
             Self::Format => ("FORMAT", vec![number(VERSION as i64)]),
-            Self::Batch { id, rows } => ("BATCH", vec![number(id), number(rows as i64)]),
+            Self::Batch { id, rows, audience } => {
+                let for_tables = (audience == Audience::Tables).then(|| "TABLES".into());
+                ("BATCH", [number(id), number(rows as i64)].into_iter().chain(for_tables).collect())
+            }
+            Self::Epoch(EpochId { began, random }) => ("EPOCH", vec![number(began), number(random)]),
+            Self::Applied(position) => ("APPLIED", vec![number(position)]),
             Self::Retract { actor, signal, items } => {
                 ("RETRACT", [actor.into(), signal.into()].into_iter().chain(items).collect())
             }

@@ -1,5 +1,7 @@
 //! The options of an event, and what they mean for its signal.
 
+use std::ops::RangeInclusive;
+
 use super::arguments::{self, Arguments, exclusive};
 use super::call::Call;
 use super::context::Role;
@@ -104,10 +106,9 @@ impl<'a> EventOptions<'a> {
             (SignalKind::Rating { .. }, _, None) => {
                 Err(invalid!("'{name}' is a rating: each event needs HOT.ADD with a VALUE"))
             }
-            (SignalKind::Rating { min, max, .. }, _, Some((_, text))) => match spelling::number(text, "a rating")? {
-                rating if (min.0..=max.0).contains(&rating) => Ok(Action::Set((rating * MILLIONTHS).round() as i64)),
-                _ => Err(invalid!("a '{name}' rating must be from {min} to {max}, not {}", quoted(text))),
-            },
+            (SignalKind::Rating { min, max, .. }, _, Some((_, text))) => {
+                rating(text, name, min.0..=max.0).map(Action::Set)
+            }
         }
     }
 
@@ -120,6 +121,16 @@ impl<'a> EventOptions<'a> {
         }
         let (Self { at, token, mode, .. }, is_retry) = (*self, self.token_option == Some("RETRY"));
         Ok(Event { at, token, is_retry, mode, ..Event::plain(signal, &[], &[], action) })
+    }
+}
+
+/// In millionths.
+pub fn rating(text: &[u8], signal: &str, range: RangeInclusive<f64>) -> Refusable<i64> {
+    match spelling::number(text, "a rating")? {
+        rating if range.contains(&rating) => Ok((rating * MILLIONTHS).round() as i64),
+        _ => {
+            Err(invalid!("a '{signal}' rating must be from {} to {}, not {}", range.start(), range.end(), quoted(text)))
+        }
     }
 }
 

@@ -9,9 +9,9 @@ use super::reply::{Compose, Json, Reply, hex, is_binary};
 use super::spelling;
 use super::wait::WaitFor;
 use crate::board::definition::SignalKind;
-use crate::board::{Amount, Exported, ExportedItem, Figure, LARGEST_SUM, MILLIONTHS};
+use crate::board::{Amount, Exported, ExportedItem, Figure, MILLIONTHS};
 use crate::collections::Budget;
-use crate::refusal::{Refusable, invalid, quoted};
+use crate::refusal::Refusable;
 
 /// A call ends after so much work, whatever its `COUNT`.
 const UNITS_PER_CALL: usize = 8_000;
@@ -148,13 +148,7 @@ fn import(call: &mut Call<'_>) -> Refusable<()> {
         let (window, signal) = (board.definition().find_window(Some(window))?, board.definition().find_signal(signal)?);
         board.check_shard(item)?;
         let decimals = board.definition().signals[signal].decimals;
-        let value = spelling::units(text, decimals, LARGEST_SUM).ok_or_else(|| {
-            let (largest, digits) = (decimals.spell(LARGEST_SUM), decimals.digits());
-            invalid!(
-                "the value must be from -{largest} to {largest}, with at most {digits} decimals, not {}",
-                quoted(text)
-            )
-        })?;
+        let value = spelling::sum(text, decimals)?;
         Ok((board.set_value(window, signal, item, value, at)?, decimals.spell(value)))
     })?;
     call.plain.replace(position, text, &plain);

@@ -1,4 +1,4 @@
-//! The commands that the module itself writes to replicas and the AOF. Their arguments are part of the stored format.
+//! The commands that carry a board to replicas, the AOF and backups. Their arguments are part of the stored format.
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
@@ -8,7 +8,8 @@ use super::{draining, people, setup, timed_event};
 use crate::board::Board;
 use crate::board::clock::Zone;
 use crate::board::definition::{Definition, LATEST_MS};
-use crate::board::snapshot::check_version;
+use crate::board::drain::{Audience, EpochId, LARGEST_NUMBER};
+use crate::board::snapshot::{self, check_version};
 use crate::refusal::{Refusable, invalid};
 
 pub const SYNC: Command = Command {
@@ -22,6 +23,25 @@ pub const SYNC: Command = Command {
     arity: -3,
     arguments: &[&[Argument::text("subject"), Argument::text("value").optional().repeated()]],
     run: obey,
+};
+
+pub const DUMP: Command = Command {
+    name: c"hot.dump",
+    since: "3.0.0",
+    summary: "Internal: returns a board's snapshot, as the chunks that HOT.LOAD takes.",
+    complexity: "O(N)",
+    access: Access::Read,
+    risk: Risk::Personal,
+    is_fast: false,
+    arity: 2,
+    arguments: &[],
+    run: |call| {
+        let mut chunks = Vec::new();
+        snapshot::save(call.slot.existing_board(call.key(), call.context)?, &mut |chunk| chunks.push(chunk.to_vec()));
+        call.reply.array(chunks.len());
+        chunks.into_iter().for_each(|chunk| call.reply.bytes(&chunk));
+        Ok(())
+    },
 };
 
 pub const LOAD: Command = Command {
@@ -55,8 +75,8 @@ fn obey(call: &mut Call<'_>) -> Refusable<()> {
     }
     let (key, context, mut args) = (call.key(), call.context, Arguments::new(call.args));
     let zone = |text| Zone::from_json(text).ok_or_else(|| invalid!("the zone is not valid"));
-    match args.option(&["NOW", "TICK", "ZONE", "FORMAT", "DEFINE", "REPLACE", "RETRACT", "BATCH"])?.unwrap_or_default()
-    {
+    let subjects = ["NOW", "TICK", "ZONE", "FORMAT", "DEFINE", "REPLACE", "RETRACT", "EPOCH", "APPLIED", "BATCH"];
+    match args.option(&subjects)?.unwrap_or_default() {
         subject @ ("NOW" | "TICK") => {
             call.slot.existing_board(key, context)?.commit_at(args.integer(subject, 0..=LATEST_MS)?);
             (call.effects.changed, call.effects.event) = (subject == "TICK", Some(setup::TICK.name));
@@ -94,12 +114,20 @@ fn obey(call: &mut Call<'_>) -> Refusable<()> {
             call.write(|board| Ok(board.retract(actor, people::find_signal(board, signal)?, args.rest())))?;
             call.effects.event = Some(people::RETRACT.name);
         }
+        "EPOCH" => {
+            let (began, random) =
+                (args.integer("EPOCH", 1..=LARGEST_NUMBER - 1)?, args.integer("EPOCH", 0..=LARGEST_NUMBER)?);
+            call.slot.existing_board(key, context)?.drain_mut()?.begin_epoch(EpochId { began, random });
+        }
+        "APPLIED" => {
+            let position = args.integer("APPLIED", 1..=LARGEST_NUMBER)?;
+            call.write(|board| board.acknowledge(position))?;
+            call.effects.event = Some(draining::DRAIN.name);
+        }
         _ => {
             let (id, rows) = (args.integer("BATCH", 0..=LATEST_MS)?, args.integer("BATCH", 1..=MAX_ELEMENTS)?);
-            call.write(|board| {
-                board.open_batch(id, rows as usize);
-                Ok(())
-            })?;
+            let audience = if args.rest().is_empty() { Audience::Events } else { Audience::Tables };
+            call.write(|board| board.open_batch(id, rows as usize, audience))?;
             call.effects.event = Some(draining::DRAIN.name);
         }
     }

@@ -24,6 +24,7 @@ mod list_read;
 mod people;
 mod plain_form;
 mod reading;
+mod rebuild;
 mod reply;
 mod setup;
 mod slot;

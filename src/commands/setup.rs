@@ -171,7 +171,7 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
     let (context, actors) = (call.context, board.actor_count());
     let (warnings, memory_by) = (board.warnings(context.clock_ms), board.memory_by(context.host.key_memory()));
     context.answer(call.reply, usize::MAX, as_json, |reply| {
-        reply.map(12 + outcomes.len());
+        reply.map(13 + outcomes.len());
         reply.field("definition").json(board.definition().to_json().as_bytes());
         reply.field("now").integer(board.clock().read_time());
         reply.field("pending").count(board.drain().map_or(0, Drain::pending));
@@ -188,6 +188,7 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
         memory_by.iter().for_each(|(part, bytes)| reply.field(part).count(*bytes));
         reply.field("warnings").strings(&warnings.iter().map(String::as_bytes).collect::<Vec<_>>());
         reply.field("defined").integer(board.is_defined().into());
+        reply.field("pending_imports").count(board.drain().map_or(0, Drain::pending_imports));
     })
 }
 

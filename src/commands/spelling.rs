@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
+use crate::board::LARGEST_SUM;
 use crate::board::definition::{Decimals, EARLIEST_MS, LATEST_MS};
 use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
@@ -40,6 +41,14 @@ pub fn units(text: &[u8], decimals: Decimals, largest: i64) -> Option<i64> {
     let units = (parse::<f64>(text)? * decimals.one() as f64).round();
     (units.abs() <= largest as f64 && decimals_needed(str::from_utf8(text).ok()?)? <= decimals.digits().into())
         .then_some(units as i64)
+}
+
+/// A value that a window can hold, in the smallest unit.
+pub fn sum(text: &[u8], decimals: Decimals) -> Refusable<i64> {
+    units(text, decimals, LARGEST_SUM).ok_or_else(|| {
+        let (largest, digits) = (decimals.spell(LARGEST_SUM), decimals.digits());
+        invalid!("the value must be from -{largest} to {largest}, with at most {digits} decimals, not {}", quoted(text))
+    })
 }
 
 /// From the text of a finite number, since a double would hide a digit far down. It is negative for 100.

@@ -1,9 +1,11 @@
 //! Every command.
 
 use super::command::Command;
-use super::{activity, blocking, draining, events, explain, export, groups, internal, items, people, reading, setup};
+use super::{
+    activity, blocking, draining, events, explain, export, groups, internal, items, people, reading, rebuild, setup,
+};
 
-pub static COMMANDS: [&Command; 37] = [
+pub static COMMANDS: [&Command; 39] = [
     &setup::DEFINE,
     &setup::INFO,
     &setup::TICK,
@@ -40,7 +42,9 @@ pub static COMMANDS: [&Command; 37] = [
     &export::EXPORT,
     &export::IMPORT,
     &internal::SYNC,
+    &internal::DUMP,
     &internal::LOAD,
+    &rebuild::REBUILD,
 ];
 
 pub fn find(name: &[u8]) -> Option<&'static Command> {

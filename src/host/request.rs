@@ -1,5 +1,6 @@
 //! One run of a client's command on its key, and what that command may ask of the server.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -177,12 +178,16 @@ impl Host for RequestHost<'_> {
         LAST_BATCH.fetch_max(id, Relaxed);
     }
 
+    fn random(&self) -> u64 {
+        RandomState::new().hash_one(())
+    }
+
     fn count_event(&self, outcome: Result<Outcome, Code>) {
         match outcome {
             Ok(outcome) => EVENTS[outcome as usize].add(1),
             Err(Code::Limited) => EVENTS[Outcome::Limited as usize].add(1),
             Err(Code::Late) => LATE_EVENTS.add(1),
-            Err(Code::Err | Code::NoBoard | Code::Oom) => {}
+            Err(Code::Err | Code::NoBoard | Code::Oom | Code::Stale) => {}
         }
     }
 }

@@ -36,6 +36,7 @@ const SMALL_SITUATIONS: &str = "\
     journal shortened; drained ids in hexadecimal; events kept by a repair; marks kept by a repair; \
     NOMKBOARD on a missing key; NOMKBOARD on a default board; default board replaced; item of another shard; \
     limit refused on a shard; shard refused for stored items; toggle from before the journal retracted; \
+    second waiting row; rows merged in a batch; imports dropped by HOT.ACK; \
     absent; hidden; unavailable; early; ended; require; score; filter";
 
 #[test]
@@ -102,7 +103,7 @@ fn one_seed_in(stride: usize) -> impl Iterator<Item = u64> {
 }
 
 #[track_caller]
-fn assert_reached(situations: &[&str], least: u64) {
+pub fn assert_reached(situations: &[&str], least: u64) {
     let reached = coverage::take();
     println!("{reached:#?}");
     let missed: Vec<_> = situations.iter().filter(|&it| reached.get(it).is_none_or(|&times| times < least)).collect();

@@ -9,6 +9,8 @@ mod history;
 mod seal;
 
 mod bad_input;
+mod consumers;
+mod cursors;
 mod expressions;
 mod histories;
 mod layers;
@@ -19,6 +21,7 @@ mod probes;
 mod retraction;
 mod simulation;
 mod slices;
+mod tables;
 mod trial;
 mod verdict;
 mod waiters;

@@ -1,7 +1,8 @@
 //! One key on a server, and a primary with its replica, in this process.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
+use fastrand::Rng;
 use redis_hot::board::{Outcome, Slice, snapshot};
 use redis_hot::commands::{self, Context, Cron, Effects, Host, Role, Slot, Value, Wait, WaitFor};
 use redis_hot::refusal::Code;
@@ -19,6 +20,8 @@ pub struct Settings {
     /// Set for a client that may be put aside.
     pub waited: Option<Wait>,
     last_batch: Cell<i64>,
+    /// Seeded, so that a history can be played again.
+    pub rng: RefCell<Rng>,
 }
 
 impl Host for Settings {
@@ -62,6 +65,10 @@ impl Host for Settings {
         self.last_batch.set(self.last_batch.get().max(id));
     }
 
+    fn random(&self) -> u64 {
+        self.rng.borrow_mut().u64(..)
+    }
+
     fn count_event(&self, _: Result<Outcome, Code>) {}
 }
 
@@ -75,8 +82,14 @@ pub struct Node {
 
 impl Node {
     pub fn primary(clock_ms: i64) -> Self {
-        let settings =
-            Settings { timezone: "UTC", auto_create: true, slice: 2_000, waited: None, last_batch: Cell::new(0) };
+        let settings = Settings {
+            timezone: "UTC",
+            auto_create: true,
+            slice: 2_000,
+            waited: None,
+            last_batch: Cell::new(0),
+            rng: Rng::with_seed(0).into(),
+        };
         Self { slot: Slot::Empty, clock_ms, role: Role::Primary, settings, defrag_cursor: DefragCursor::START }
     }
 
@@ -188,7 +201,7 @@ impl Pair {
         let (reply, effects) = self.primary.run(args);
         if let Value::Error(error) = &reply {
             let code = error.split(' ').next().unwrap();
-            assert!(["ERR", "NOBOARD", "LATE", "LIMITED"].contains(&code), "an error with no code: {error}");
+            assert!(["ERR", "NOBOARD", "LATE", "LIMITED", "STALE"].contains(&code), "an error with no code: {error}");
             assert!(!error.contains(char::is_control), "an unescaped error: {error:?}");
             assert!(effects.log.is_empty() && !effects.changed, "an error had effects: {error}");
         }

@@ -112,6 +112,9 @@ impl Simulation {
                 if self.rng.bool() { ("primary", &mut self.pair.primary) } else { ("replica", &mut self.pair.replica) };
             self.transcript.push(format!("# the {name} reloads"));
             node.reload();
+            if name == "primary" {
+                self.model.reload();
+            }
             self.waiters.forget_the_board();
             reach("reload");
         }

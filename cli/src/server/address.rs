@@ -41,9 +41,13 @@ pub struct Address {
 
 impl Address {
     pub fn connect(&self) -> Result<Server> {
+        Server::open(self.route()?)
+    }
+
+    pub fn route(&self) -> Result<Rc<Route>> {
         let servers = self.parse_all(&self.urls)?;
         ensure!(!servers.is_empty(), "the server's URL is empty");
-        Server::open(Rc::new(Route::new(servers, self.parse_all(&self.sentinels)?, self.sentinel_master.clone())))
+        Ok(Rc::new(Route::new(servers, self.parse_all(&self.sentinels)?, self.sentinel_master.clone())))
     }
 
     fn parse_all(&self, urls: &[String]) -> Result<Vec<ConnectionInfo>> {

@@ -7,7 +7,6 @@ mod address;
 mod pipeline;
 mod route;
 
-use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -16,7 +15,7 @@ use redis::{Client, Cmd, Connection, ConnectionInfo, ErrorKind, FromRedisValue, 
 
 pub use self::address::Address;
 pub use self::pipeline::Pipeline;
-use self::route::Route;
+pub use self::route::Route;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 pub const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
@@ -26,16 +25,14 @@ const PASSING_ERRORS: [&str; 9] =
     ["LOADING", "BUSY", "READONLY", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN", "NOREPLICAS", "MISCONF", "UNBLOCKED"];
 
 /// A failure that may pass by itself, so that it is worth trying again.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Outage(pub String);
 
-impl fmt::Display for Outage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Outage {}
+/// A password, a certificate or a command that the server will go on refusing.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Denied(String);
 
 pub struct Server {
     route: Rc<Route>,
@@ -49,7 +46,7 @@ impl Server {
         Self { route, node, next_owner: None }
     }
 
-    fn open(route: Rc<Route>) -> Result<Self> {
+    pub fn open(route: Rc<Route>) -> Result<Self> {
         route.connect().map(|node| Self::new(route, node))
     }
 
@@ -117,8 +114,9 @@ pub fn refusal(error: RedisError) -> anyhow::Error {
             anyhow!("the server has not loaded the redis-hot module, or has an older release than this program")
         }
         ("NOAUTH", _) => {
-            anyhow!("the server wants a password: put it in REDIS_URL, as in redis://user:password@host")
+            Denied("the server wants a password: put it in REDIS_URL, as in redis://user:password@host".into()).into()
         }
+        ("NOPERM", detail) => Denied(format!("NOPERM {detail}")).into(),
         ("ERR", detail) => anyhow!("{detail}"),
         (code, detail) if PASSING_ERRORS.contains(&code) => Outage(format!("{code} {detail}")).into(),
         (code, detail) => anyhow!("{code} {detail}"),
@@ -161,13 +159,12 @@ impl Node {
     }
 }
 
-/// A refused password or certificate would be refused again, so those are no outage.
 fn failure(what: String, error: &RedisError) -> anyhow::Error {
     let message = format!("{what}: {error}");
     if message.contains("invalid peer certificate") {
-        return anyhow!("{message}{}", certificate_advice(&message));
+        return Denied(format!("{message}{}", certificate_advice(&message))).into();
     }
-    if error.kind() == ErrorKind::AuthenticationFailed { anyhow!(message) } else { Outage(message).into() }
+    if error.kind() == ErrorKind::AuthenticationFailed { Denied(message).into() } else { Outage(message).into() }
 }
 
 /// `redis-cli` accepts certificates that rustls does not, and rustls names the cause only by a code.

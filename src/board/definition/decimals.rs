@@ -1,11 +1,13 @@
 //! A count with decimals is a whole number of its smallest unit everywhere inside a board, so that its sums are exact.
 
 /// How many digits a count has after the point.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Decimals(u8);
 
 impl Decimals {
     pub const MAX: u8 = 6;
+    /// Those of a rating.
+    pub const MILLIONTHS: Self = Self(6);
 
     pub fn new(digits: u64) -> Option<Self> {
         u8::try_from(digits).ok().filter(|digits| *digits <= Self::MAX).map(Self)

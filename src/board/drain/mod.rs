@@ -1,194 +1,220 @@
 //! Changes waiting for a database: one row for each thing that changed, oldest first.
 //!
-//! Rows name their signal and item in full, since they outlive both.
+//! An event is noted in a row, which takes further events until it is closed. A batch is all rows up to a position,
+//! and opening it closes them. Acknowledging a position removes the rows up to it. `epochs` lets a consumer say which
+//! rows it has, whatever state the board has come back in.
+//!
+//! There are two queues. Every consumer gets the rows of `events`. Only a consumer that asks for `TABLES` also gets
+//! those of `imports`. Rows name their signal and item in full, since they outlive both.
 
+mod batch;
+mod cursor;
+mod epochs;
+mod queue;
+mod stored;
 mod subject;
 
+pub use batch::{Audience, BatchRow};
+pub use cursor::{Cursor, EpochId, LARGEST_NUMBER};
 pub use subject::{RowKind, Subject};
 
-use hashbrown::HashMap;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::definition::{Decimals, is_valid_name};
-use super::items::{Garbage, Holder, Items, LONGEST_ID, is_storable};
-use super::rows::{Row, Section, Topic, ensure};
-use crate::collections::{Budget, Footprint, Id, Interner, footprint};
+use super::definition::Decimals;
+use super::items::{Garbage, Holder, Items};
+use crate::collections::{Budget, Id, footprint};
+use epochs::{Epoch, Epochs};
+use queue::{Change, Queue};
+use subject::CountRows;
 
 /// A state row's amount is one of these, or a rating in millionths. So it needs no definition to
 /// be read, and a signal that changes its kind still has one row for an item and actor.
 pub const NO_RATING: i64 = i64::MIN;
 pub const TOGGLE_OFF: i64 = i64::MIN + 1;
 pub const TOGGLE_ON: i64 = i64::MIN + 2;
-const NO_ROW: Id = Id::MAX;
 
-struct Waiting {
-    /// A delta or a state.
-    amount: i64,
-    older: Id,
-    newer: Id,
-}
-
+#[derive(Default)]
 pub struct Drain {
-    waiting: Interner<Waiting>,
-    oldest: Id,
-    newest: Id,
-    batch: Vec<(Box<[u8]>, i64)>,
-    /// By signal, the decimals of its count rows that wait or are in the batch, and how many those are.
-    counts: HashMap<Box<[u8]>, (Decimals, usize)>,
-    /// When it was last empty, or had a batch acknowledged. It is not stored.
+    events: Queue,
+    /// Its amounts replace what a database has. It also takes undos that found nothing to undo on the board.
+    imports: Option<Box<Queue>>,
+    epochs: Epochs,
+    /// The positions of the last row that was acknowledged, that was put in a batch, and that was made.
+    acknowledged: i64,
+    batch_end: i64,
+    last: i64,
+    /// How many rows of `events` the batch has.
+    batched: usize,
+    counts: CountRows,
+    /// When it last had no events, or had rows acknowledged. It is not stored.
     served_at: i64,
+    /// Whether the board has drained since it was made, so that the database lacks none of its events.
+    pub is_as_old_as_board: bool,
+    /// Set while the board takes values from the database, which must not get them back.
+    pub is_muted: bool,
 }
 
-footprint!(Drain: waiting, batch);
-
-impl Footprint for Waiting {}
+footprint!(Drain: events, imports, epochs);
 
 impl Drain {
-    pub fn new(now: i64) -> Self {
-        let (waiting, batch, counts) = Default::default();
-        Self { waiting, oldest: NO_ROW, newest: NO_ROW, batch, counts, served_at: now }
+    pub fn new(now: i64, is_as_old_as_board: bool) -> Self {
+        Self { served_at: now, is_as_old_as_board, ..Self::default() }
+    }
+
+    /// All rows, in the batch or behind it.
+    pub fn len(&self) -> usize {
+        self.events.len() + self.pending_imports()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.pending() == 0 && !self.has_batch()
+        self.len() == 0
     }
 
     pub fn advance(&mut self, now: i64) {
-        if self.is_empty() {
+        if self.events.len() == 0 {
             self.served_at = now;
         }
     }
 
-    /// For how long it has had rows and no acknowledgement.
+    /// For how long it has had events and no acknowledgement.
     pub fn neglected_ms(&self, now: i64) -> i64 {
-        if self.is_empty() { 0 } else { now - self.served_at }
+        if self.events.len() == 0 { 0 } else { now - self.served_at }
     }
 
+    /// The rows of events behind the batch.
     pub fn pending(&self) -> usize {
-        self.waiting.len()
+        self.events.len() - self.batched
     }
 
-    pub fn has_batch(&self) -> bool {
-        !self.batch.is_empty()
-    }
-
-    pub fn batch(&self) -> impl Iterator<Item = (Subject<'_>, i64)> + Clone {
-        self.batch.iter().map(|(key, amount)| (subject_of(key), *amount))
-    }
-
-    pub fn waiting_delta(&self, subject: Subject<'_>) -> i64 {
-        self.waiting.find(&subject.encode()).map_or(0, |row| self.waiting.value(row).amount)
+    pub fn pending_imports(&self) -> usize {
+        self.imports.as_ref().map_or(0, |imports| imports.len())
     }
 
     /// `None` if it has no count rows of the signal.
     pub fn decimals_of(&self, signal: &str) -> Option<Decimals> {
-        self.counts.get(signal.as_bytes()).map(|(decimals, _)| *decimals)
+        self.counts.decimals_of(signal.as_bytes())
+    }
+
+    /// The amount that the next event of this count would be added to.
+    pub fn waiting_delta(&self, subject: Subject<'_>) -> i64 {
+        self.open_row(&self.events, self.imports.as_deref(), &subject.encode()).map_or(0, |(_, change)| change.amount)
+    }
+
+    /// The row that may take another change: one of this epoch, in no batch, and with no newer one in the other queue.
+    fn open_row(&self, queue: &Queue, other: Option<&Queue>, key: &[u8]) -> Option<(Id, Change)> {
+        let (row, change) = queue.find(key)?;
+        let epoch_start = if self.epochs.offered().is_some() { self.last } else { self.epoch_start() };
+        let in_other = other.and_then(|other| other.find(key)).map_or(0, |(_, change)| change.position);
+        (change.position > self.batch_end.max(epoch_start).max(in_other)).then_some((row, change))
+    }
+
+    fn epoch_start(&self) -> i64 {
+        self.epochs.all().last().map_or(0, |epoch| epoch.start)
     }
 
     /// Adds to a count's row, or replaces a state's.
-    pub fn note(&mut self, subject: Subject<'_>, amount: i64) {
-        let key = subject.encode();
-        let Some(row) = self.waiting.find(&key) else {
-            self.tally(subject, 1);
-            return self.push(&key, amount);
-        };
-        let held = &mut self.waiting.value_mut(row).amount;
-        *held = if subject.kind == RowKind::State { amount } else { *held + amount };
-        if subject.kind != RowKind::State && *held == 0 {
-            self.tally(subject, -1);
-            self.remove(row);
-        }
-    }
-
-    fn tally(&mut self, subject: Subject<'_>, change: isize) {
-        let RowKind::Count(decimals) = subject.kind else { return };
-        match self.counts.get_mut(subject.signal) {
-            Some((_, 1)) if change < 0 => _ = self.counts.remove(subject.signal),
-            Some((_, rows)) => *rows = rows.wrapping_add_signed(change),
-            None => _ = self.counts.insert(subject.signal.into(), (decimals, 1)),
-        }
-    }
-
-    fn push(&mut self, key: &[u8], amount: i64) {
-        let row = self.waiting.add(key, Waiting { amount, older: NO_ROW, newer: NO_ROW });
-        self.link(self.newest, row);
-        self.newest = row;
-    }
-
-    fn remove(&mut self, row: Id) -> i64 {
-        let Waiting { amount, older, newer } = self.waiting.remove(row);
-        self.link(older, newer);
-        amount
-    }
-
-    fn link(&mut self, older: Id, newer: Id) {
-        *if older == NO_ROW { &mut self.oldest } else { &mut self.waiting.value_mut(older).newer } = newer;
-        *if newer == NO_ROW { &mut self.newest } else { &mut self.waiting.value_mut(newer).older } = older;
-    }
-
-    pub fn open_batch(&mut self, max_rows: usize) {
-        let rows = 0..max_rows.min(self.pending());
-        self.batch = rows.map(|_| (self.waiting.name(self.oldest).into(), self.remove(self.oldest))).collect();
-    }
-
-    pub fn close_batch(&mut self, now: i64) {
-        self.served_at = now;
-        for (key, _) in std::mem::take(&mut self.batch) {
-            self.tally(subject_of(&key), -1);
-        }
-    }
-
-    /// Each row has its position, so that a digest, which ignores the order of rows, sees theirs.
-    pub(super) fn save(&self, emit: &mut impl FnMut(Row<'_>)) {
-        for (position, (key, amount)) in (0..).zip(&self.batch) {
-            emit(Row { section: Section::of(Topic::BatchRow), key, item: None, numbers: &[position, *amount] });
-        }
-        let mut row = self.oldest;
-        for position in 0..self.pending() as i64 {
-            let (key, waiting) = (self.waiting.name(row), self.waiting.value(row));
-            emit(Row {
-                section: Section::of(Topic::WaitingRow),
-                key,
-                item: None,
-                numbers: &[position, waiting.amount],
-            });
-            row = waiting.newer;
-        }
-    }
-
-    /// `None` if the row is not one that `save` could have made.
-    pub(super) fn restore(&mut self, row: Row<'_>) -> Option<()> {
-        let (subject, &[position, amount]) = (Subject::decode(row.key)?, row.numbers) else { return None };
-        let is_id = |id: &[u8]| (1..=LONGEST_ID).contains(&id.len());
-        ensure(str::from_utf8(subject.signal).is_ok_and(is_valid_name) && is_id(subject.item))?;
-        ensure(match subject.kind {
-            RowKind::Count(decimals) => {
-                is_storable(amount) && self.counts.get(subject.signal).is_none_or(|(others, _)| *others == decimals)
+    pub fn note(&mut self, subject: Subject<'_>, amount: i64, is_of_toggle: bool) {
+        self.begin_offered_epoch();
+        let (key, is_of_toggle) = (subject.encode(), is_of_toggle && !self.is_as_former_release_left_it());
+        let open = self.open_row(&self.events, self.imports.as_deref(), &key);
+        // The tables pass over a toggle's row, so a signal that has become a count needs a row of its own.
+        match open.filter(|(_, change)| is_of_toggle || !change.is_of_toggle) {
+            None => {
+                self.last += 1;
+                self.counts.tally(subject, 1);
+                self.events.push(&key, Change { position: self.last, amount, is_of_toggle });
             }
-            RowKind::State => is_id(subject.actor),
-        })?;
-        self.tally(subject, 1);
-        if row.section.topic == Topic::BatchRow {
-            ensure(position == self.batch.len() as i64)?;
-            self.batch.push((row.key.into(), amount));
-        } else {
-            ensure(position == self.pending() as i64 && self.waiting.find(row.key).is_none())?;
-            self.push(row.key, amount);
+            Some((row, _)) if subject.kind == RowKind::State => self.events.change_mut(row).amount = amount,
+            Some((row, change)) if change.amount + amount == 0 => {
+                self.counts.tally(subject, -1);
+                self.events.remove(row);
+            }
+            Some((row, _)) => self.events.change_mut(row).amount += amount,
         }
-        Some(())
+    }
+
+    /// Notes a value that is to replace the database's. For `RowKind::Count`, that is the sum of the events.
+    pub fn note_import(&mut self, subject: Subject<'_>, amount: i64) {
+        if self.is_muted || self.is_as_former_release_left_it() {
+            return;
+        }
+        self.begin_offered_epoch();
+        let key = subject.encode();
+        let open = self.imports.as_deref().and_then(|imports| self.open_row(imports, Some(&self.events), &key));
+        let imports = self.imports.get_or_insert_default();
+        if let Some((row, _)) = open {
+            imports.change_mut(row).amount = amount;
+        } else {
+            self.last += 1;
+            imports.push(&key, Change { position: self.last, amount, is_of_toggle: false });
+        }
+    }
+
+    /// Only the log of an earlier release queues rows with no epoch. That release knew no imports, nor toggles' rows.
+    fn is_as_former_release_left_it(&self) -> bool {
+        self.epochs.all().is_empty() && self.epochs.offered().is_none()
+    }
+
+    /// A primary calls this before each write. `random` is asked only if the next row must begin an epoch.
+    #[inline(always)]
+    pub fn offer_epoch(&mut self, clock_ms: i64, random: impl FnOnce() -> u64) {
+        if !self.epochs.is_owned() {
+            self.epochs.offer(clock_ms, random());
+        }
+    }
+
+    /// For a server that obeys another, which now adds to the epoch.
+    pub fn disown_epoch(&mut self) {
+        self.epochs.disown();
+    }
+
+    pub fn take_epoch_news(&mut self) -> Option<EpochId> {
+        self.epochs.take_news()
+    }
+
+    #[inline(always)]
+    fn begin_offered_epoch(&mut self) {
+        if let Some(id) = self.epochs.offered() {
+            self.begin_epoch(id);
+        }
+    }
+
+    #[cold]
+    pub fn begin_epoch(&mut self, id: EpochId) {
+        if self.epochs.all().is_empty() {
+            self.adopt_former_rows();
+        }
+        self.epochs.begin(Epoch { id, start: self.last });
+    }
+
+    fn adopt_former_rows(&mut self) {
+        self.events.renumber();
+        (self.acknowledged, self.batch_end, self.last) = (0, self.batched as i64, self.events.len() as i64);
+        if self.last > 0 {
+            self.epochs.begin(Epoch { id: self.epoch_of_former_rows(), start: 0 });
+        }
+    }
+
+    /// The rows that an earlier release left get an epoch that is named after their content. So the same old file can
+    /// be loaded many times, and a cursor still knows its rows.
+    fn epoch_of_former_rows(&self) -> EpochId {
+        let hash = self.events.iter().fold(0, |hash, (key, it)| xxh3_64_with_seed(key, hash ^ it.amount as u64));
+        EpochId { began: 0, random: hash as i64 & LARGEST_NUMBER }
     }
 }
 
-fn subject_of(key: &[u8]) -> Subject<'_> {
-    Subject::decode(key).expect("keys are made or vetted here")
+impl Holder for Queue {}
+
+impl Garbage for Queue {
+    fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
+        Queue::free(self, budget)
+    }
 }
 
 impl Holder for Drain {}
 
 impl Garbage for Drain {
     fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
-        while self.oldest != NO_ROW && budget.take() {
-            self.remove(self.oldest);
-        }
-        self.oldest == NO_ROW
+        self.events.free(budget) && self.imports.as_mut().is_none_or(|imports| imports.free(budget))
     }
 }

@@ -77,12 +77,15 @@ impl Loader {
             }
             return Some(());
         }
-        if let (Topic::Imported | Topic::Cell, &[sum]) | (Topic::WaitingRow, &[_, sum]) =
+        if let (Topic::Imported | Topic::Cell, &[sum]) | (Topic::WaitingRow | Topic::QueuedEvent, &[_, sum, ..]) =
             (row.section.topic, row.numbers)
         {
             board.volume = board.volume.saturating_add(sum.checked_abs().unwrap_or(0));
         }
-        if let (Topic::Origin, None, &[is_defined @ 0..=1]) = (row.section.topic, row.item, row.numbers) {
+        if let (Topic::Origin, None, &[is_defined @ 0..=1, has_always_drained @ 0..=1]) =
+            (row.section.topic, row.item, row.numbers)
+        {
+            board.drain.iter_mut().for_each(|drain| drain.is_as_old_as_board = has_always_drained == 1);
             (board.is_from_former_release, board.is_defined) = (false, is_defined == 1);
             return Some(());
         }
@@ -129,7 +132,12 @@ impl Loader {
                     items,
                 )
             }
-            Topic::BatchRow | Topic::WaitingRow => drain.as_mut()?.restore(row),
+            Topic::BatchRow
+            | Topic::WaitingRow
+            | Topic::DrainPositions
+            | Topic::Epoch
+            | Topic::QueuedEvent
+            | Topic::QueuedImport => drain.as_mut()?.restore(row),
             Topic::Definition | Topic::Zone | Topic::Time | Topic::Origin | Topic::Item | Topic::Pair => None,
         }
     }
@@ -143,6 +151,7 @@ impl Loader {
                 board.clock.restore_late_bound(late_bound)?;
                 // Any board of format 3's rules says so in its next row.
                 (board.last_batch, board.is_from_former_release) = (last_batch, true);
+                board.drain.iter_mut().for_each(|drain| drain.is_as_old_as_board = false);
             }
             _ => return None,
         }
@@ -162,6 +171,7 @@ impl Loader {
         self.end_section()?;
         let mut board = self.board?;
         ensure(board.items.finish_restoring() && board.check_queued_rows(&board.definition).is_ok())?;
+        ensure(board.drain.as_ref().is_none_or(|drain| drain.is_whole()))?;
         if board.is_from_former_release {
             board.see_whole_baselines();
         }

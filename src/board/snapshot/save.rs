@@ -46,7 +46,9 @@ pub fn head_rows(board: &Board, emit: &mut impl FnMut(Row<'_>)) {
     let numbers = &[board.clock.stored_time(), board.clock.late_bound(), board.last_batch];
     emit(Row { section: Section::of(Topic::Time), key: &[], item: None, numbers });
     if !board.is_from_former_release {
-        emit(Row { section: Section::of(Topic::Origin), key: &[], item: None, numbers: &[board.is_defined.into()] });
+        let has_always_drained = board.drain.as_ref().is_some_and(|drain| drain.is_as_old_as_board);
+        let numbers = &[board.is_defined.into(), has_always_drained.into()];
+        emit(Row { section: Section::of(Topic::Origin), key: &[], item: None, numbers });
     }
 }
 

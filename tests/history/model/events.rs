@@ -121,8 +121,8 @@ impl Board {
             Kind::Count(dedup) => self.is_marked((event.signal, &event.item, &event.actor), dedup, time),
             _ if self.is_out_of_date(event, time, now) => true,
             _ if trace.state == new_state(event) => {
-                if !self.blocked.contains(&event.actor) {
-                    self.note_as_latest(event, time, now);
+                if !self.blocked.contains(&event.actor) && self.note_as_latest(event, time, now) && event.undo {
+                    self.queue_import(event.signal, &event.item, Some(&event.actor));
                 }
                 true
             }
@@ -238,7 +238,7 @@ impl Board {
             let sum = held.sum(name, entry.signal, &self.cell(window.span, entry.time, now)?);
             Some(if window.span == Span::Total { sum + imported } else { sum })
         });
-        let waiting = self.definition.drain.then(|| self.queue.delta(entry.signal, item));
+        let waiting = self.definition.drain.then(|| self.waiting_delta(entry.signal, item));
         if cells.chain(waiting).any(|sum| (sum + entry.amount).abs() > MAX_SUM) {
             reach("sum too great");
             return Err("ERR");
@@ -258,6 +258,7 @@ impl Board {
                 require((held.sum(name, event.signal, &(i64::MIN..i64::MAX)) + count).abs() <= MAX_SUM)?;
             }
             reach("count imported");
+            self.queue_imported_count();
             self.item_mut(&event.item).imported.insert(event.signal, count);
         } else {
             let mut trace = held.trace(event.signal, &event.actor);
@@ -277,6 +278,7 @@ impl Board {
                 self.import(&Event { signal: rival, undo: true, ..event.clone() }, self.definition.signals[rival])?;
             }
             self.item_mut(&event.item).traces.insert((event.signal, event.actor.clone()), trace);
+            self.queue_import(event.signal, &event.item, Some(&event.actor));
         }
         Ok(COUNTED)
     }

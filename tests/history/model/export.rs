@@ -32,6 +32,9 @@ impl Board {
         let entries = self.item_mut(item).entries.entry(window).or_default();
         entries.retain(|old| old.signal != signal || !times.contains(&old.time));
         entries.push(entry);
+        if span == Span::Total && amount != 0 {
+            self.queue_import(signal, item, None);
+        }
         Ok(Expected::flag(amount != 0))
     }
 

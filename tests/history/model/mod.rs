@@ -84,6 +84,11 @@ impl Model {
         self.last_batch = 0;
     }
 
+    /// The board has been loaded, or has a new primary.
+    pub fn reload(&mut self) {
+        self.board.iter_mut().for_each(|board| board.queue.begin_epoch());
+    }
+
     pub fn delete_key(&mut self) {
         self.board = None;
         self.named.clear();

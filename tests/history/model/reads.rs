@@ -110,6 +110,10 @@ impl Board {
                     ("definition", definition.in_json_if(!json)),
                     ("now", Expected::Int(now)),
                     ("pending", Expected::count(self.queue.pending())),
+                    (
+                        "pending_imports",
+                        if self.queue.has_imports() { Expected::Between(1, i64::MAX) } else { Expected::Int(0) },
+                    ),
                     ("defined", Expected::flag(self.is_defined)),
                     ("blocked_actors", Expected::count(self.blocked.len())),
                 ];

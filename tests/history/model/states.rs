@@ -62,19 +62,23 @@ impl Board {
             || self.group_mates(event).into_iter().any(|mate| trace(mate).set_at(now) > Some(time))
     }
 
-    pub fn note_as_latest(&mut self, event: &Event, time: i64, now: i64) {
+    /// Returns whether that is news.
+    pub fn note_as_latest(&mut self, event: &Event, time: i64, now: i64) -> bool {
+        let mut is_news = false;
         for signal in self.group_mates(event).into_iter().chain([event.signal]) {
             let latest = self.item(&event.item).trace(signal, &event.actor).latest_event(now);
             if latest < Some(time) && time > self.late_bound(now).max(0) {
                 self.trace_mut(signal, &event.item, &event.actor).latest = Some(time);
+                is_news = true;
             }
         }
+        is_news
     }
 
     /// Only a queued row, left by a count of the same name, can be near the limit.
     pub fn check_toggle(&self, signal: Name, item: &[u8], state: Option<i64>) -> Result<(), Refusal> {
         let is_toggle = matches!(self.definition.signals[signal].kind, Kind::Toggle { .. });
-        let sum = self.queue.delta(signal, item) + if state.is_some() { 1 } else { -1 };
+        let sum = self.waiting_delta(signal, item) + if state.is_some() { 1 } else { -1 };
         reach_if(is_toggle && sum.abs() > MAX_SUM, "toggle on a full row");
         require(!is_toggle || sum.abs() <= MAX_SUM)
     }

@@ -24,11 +24,11 @@ fn a_board_survives_reloading_and_moving() {
             run.command("HOT.HIDE restored only-in-the-original");
             run.key = "copied";
         });
-        run.survives("RENAME", |run| {
+        run.survives_unloaded("RENAME", |run| {
             run.command("RENAME copied renamed");
             run.key = "renamed";
         });
-        run.survives("MOVE", |run| {
+        run.survives_unloaded("MOVE", |run| {
             run.command("MOVE renamed 3");
             run.database = 3;
         });
@@ -88,6 +88,7 @@ fn replicas_mirror_a_board_and_take_it_over() {
         replica.run("REPLICAOF NO ONE");
         (run.server, run.model.has_been_replica) = (replica, true);
         run.adopt_server();
+        run.model.reload();
         run.play();
         run.is_mirrored("a promotion", &[&chained]);
     });
@@ -145,6 +146,12 @@ impl Run {
     }
 
     fn survives(&mut self, what: &str, happen: impl FnOnce(&mut Self)) {
+        self.survives_unloaded(what, happen);
+        self.model.reload();
+    }
+
+    /// For what moves the board itself, and does not load it anew.
+    fn survives_unloaded(&mut self, what: &str, happen: impl FnOnce(&mut Self)) {
         self.play();
         let before = self.digest(&self.server);
         self.transcript.push(format!("# {what}"));
