@@ -2,7 +2,7 @@
 
 use super::Board;
 use super::definition::SignalKind;
-use super::drain::{Audience, BatchRow, Cursor, Drain, EpochId, RowKind, Subject, TOGGLE_OFF, TOGGLE_ON};
+use super::drain::{Audience, BatchRow, Cursor, Drain, EpochId, RowKind};
 use crate::refusal::{Refusable, Refusal, invalid};
 
 /// What a cursor has acknowledged.
@@ -84,28 +84,19 @@ impl Board {
         Ok(())
     }
 
-    /// The open batch as tables need it. They count a toggle's states themselves, and may hold a state that the board
-    /// has lost. So toggles' deltas are left out, and a switch-on comes with an undo of the others of its group.
-    pub fn batch_for_tables(&self) -> Refusable<Vec<BatchRow<'_>>> {
-        let mut rows = Vec::new();
-        for row @ BatchRow { subject, .. } in self.drain()?.batch(Audience::Tables) {
-            let is_toggle = |signal: &usize| matches!(self.definition.signals[*signal].kind, SignalKind::Toggle(_));
-            let toggle = self.definition.signals.iter().position(|it| it.name.as_bytes() == subject.signal);
-            match (subject.kind, toggle.filter(is_toggle)) {
-                (RowKind::State, Some(toggle)) if row.amount == TOGGLE_ON => {
-                    let rivals = self.definition.rivals_of(toggle);
-                    for rival in rivals.filter(|rival| !self.has_state(*rival, subject.item, subject.actor)) {
-                        let subject = Subject { signal: self.definition.signals[rival].name.as_bytes(), ..subject };
-                        rows.push(BatchRow { subject, amount: TOGGLE_OFF, ..row });
-                    }
-                    rows.push(row);
-                }
-                // An earlier release did not say which of its rows are a toggle's.
-                (RowKind::Count(_) | RowKind::ImportedCount(_), Some(_)) => {}
-                _ => rows.extend((!row.is_of_toggle).then_some(row)),
-            }
-        }
-        Ok(rows)
+    /// The open batch without the deltas of toggles, since tables count a toggle's states themselves.
+    pub fn batch_for_tables(&self) -> Refusable<impl Iterator<Item = BatchRow<'_>>> {
+        // An earlier release did not say which of its rows are a toggle's.
+        let is_toggle = |name: &[u8]| {
+            self.definition
+                .signals
+                .iter()
+                .any(|it| it.name.as_bytes() == name && matches!(it.kind, SignalKind::Toggle(_)))
+        };
+        let rows = self.drain()?.batch(Audience::Tables);
+        Ok(rows.filter(move |row| {
+            row.subject.kind == RowKind::State || !(row.is_of_toggle || is_toggle(row.subject.signal))
+        }))
     }
 }
 

@@ -103,15 +103,9 @@ impl Board {
     pub fn rebuild_states(&mut self, signal: usize, states: &[StoredState<'_>], covered: i64) -> Refusable<usize> {
         let drain = self.drain()?;
         let is_queued = |StoredState { item, actor, .. }: &StoredState<'_>| {
-            self.definition.rivals_of(signal).chain([signal]).any(|signal| {
-                let row = Subject {
-                    kind: RowKind::State,
-                    signal: self.definition.signals[signal].name.as_bytes(),
-                    item,
-                    actor,
-                };
-                drain.queued_events(row, covered).is_some() || drain.has_queued_import(row, covered)
-            })
+            let row =
+                Subject { kind: RowKind::State, signal: self.definition.signals[signal].name.as_bytes(), item, actor };
+            drain.queued_events(row, covered).is_some() || drain.has_queued_import(row, covered)
         };
         let states = Vec::from_iter(states.iter().filter(|state| !is_queued(state)));
         self.drain_mut()?.is_muted = true;

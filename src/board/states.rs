@@ -61,6 +61,9 @@ impl Board {
         }
 
         let (id, time) = (self.items.acquire(event.item), (!is_import || event.at.is_some()).then_some(when.at));
+        if self.drain.is_some() && old.value != value && value.is_some() {
+            self.queue_undos_of_absent_rivals(event, &actor, id);
+        }
         for change in changes {
             self.commit_at(when.now);
             self.make_change(change, &actor, id, time);
@@ -72,8 +75,8 @@ impl Board {
             // A blocked actor may undo what stands, but may not fill the board with undos of nothing.
             let is_news =
                 (old.value.is_some() || !self.blocked.has(event.actor)) && self.note_as_latest(event, &actor, id, when);
-            // The tables may hold a state that the board has lost or deleted, so they hear of an undo of nothing.
             if is_news && old.value.or(value).is_none() {
+                // The tables may hold a state that the board has lost or deleted.
                 self.queue_state_for_tables(event, None);
             }
         } else if let Some(at) = time.filter(|_| old.value == value && value.is_some()) {
@@ -221,6 +224,14 @@ impl Board {
         if let Some(drain) = &mut self.drain {
             let (row, state) = state_row(&self.definition.signals[signal], item, actor, value);
             drain.note(row, state, false);
+        }
+    }
+
+    /// A switch-on undoes the others of its group. The tables may hold one that the board has lost or deleted.
+    fn queue_undos_of_absent_rivals(&mut self, event: &Event<'_>, actor: &ActorKey, id: Id) {
+        let is_absent = |signal: &usize| self.signals[*signal].state(actor, id).value.is_none();
+        for signal in SmallVec::<[_; 4]>::from_iter(self.definition.rivals_of(event.signal).filter(is_absent)) {
+            self.queue_state_for_tables(&Event { signal, ..*event }, None);
         }
     }
 

@@ -102,7 +102,7 @@ fn drain(call: &mut Call<'_>) -> Refusable<()> {
     let cursor = after.map(|cursor| end.map_or(cursor.clone(), |end| drain.cursor_at(&cursor, end)).to_string());
     let behind = drain.len() - rows;
     if audience == Audience::Tables {
-        let changes = if is_caught_up { board.batch_for_tables()? } else { Vec::new() };
+        let changes = Vec::from_iter(board.batch_for_tables()?.take(rows));
         describe_for_tables(call.reply, id, &cursor.unwrap_or_default(), &changes, behind);
     } else {
         let rows = merged(drain.batch(audience).take(rows));

@@ -36,7 +36,7 @@ pub const TOGGLE_ON: i64 = i64::MIN + 2;
 #[derive(Default)]
 pub struct Drain {
     events: Queue,
-    /// Its amounts replace what a database has. It also takes undos that found nothing to undo on the board.
+    /// Its amounts replace what a database has. It also takes the undos that found nothing to undo on the board.
     imports: Option<Box<Queue>>,
     epochs: Epochs,
     /// The positions of the last row that was acknowledged, that was put in a batch, and that was made.

@@ -162,6 +162,7 @@ impl Board {
             self.check_toggle(event.signal, &event.item, new_state(event))?;
             let rivals = self.rivals(event);
             rivals.iter().try_for_each(|rival| self.check_toggle(rival, &event.item, None))?;
+            self.queue_undos_of_absent_rivals(event);
             rivals
                 .iter()
                 .for_each(|rival| self.change_state(rival, &event.item, &event.actor, None, Cause::Event(time), now));
@@ -184,6 +185,14 @@ impl Board {
             if event.import { "import switches a toggle off" } else { "toggle switches another off" },
         );
         rivals
+    }
+
+    fn queue_undos_of_absent_rivals(&mut self, event: &Event) {
+        for mate in self.group_mates(event) {
+            if self.item(&event.item).trace(mate, &event.actor).state.is_none() {
+                self.queue_import(mate, &event.item, Some(&event.actor));
+            }
+        }
     }
 
     /// Whether dedup refuses an event at `time`.
@@ -272,6 +281,7 @@ impl Board {
                 return Ok(DUPLICATE);
             }
             reach("state imported");
+            self.queue_undos_of_absent_rivals(event);
             trace.set(new_state(event), time, self.now);
             trace.first.get_or_insert(First::Import);
             for rival in self.rivals(event) {

@@ -13,7 +13,7 @@ pub const MIDNIGHT: i64 = NOON + 12 * HOUR;
 pub const WINDOWS: [&str; 5] = ["today", "hour", "trending", "rising", "ever"];
 
 /// Each read command, as it succeeds on a furnished board at the key `b`.
-pub const READS: [&str; 13] = [
+pub const READS: [&str; 14] = [
     "HOT.TOP b 5",
     "HOT.BTOP b 0 0 5",
     "HOT.GET b kettle",
@@ -26,6 +26,7 @@ pub const READS: [&str; 13] = [
     "HOT.EXPORT b 0",
     "HOT.ITEMS b like ann 5 DETAILS",
     "HOT.ACTORS b like kettle 5",
+    "HOT.DUMP b",
     "HOT.INFO b",
 ];
 

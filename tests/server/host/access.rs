@@ -69,7 +69,7 @@ fn commands_are_in_the_categories_that_the_server_allows() {
     assert_eq!(&members("fast") ^ &members("slow"), all);
     assert_eq!(members("blocking"), BTreeSet::from(["hot.btop".to_owned()]));
 
-    let personal = ["items", "actors", "export", "retract", "block", "unblock", "merge", "drain"];
+    let personal = ["items", "actors", "export", "retract", "block", "unblock", "merge", "drain", "dump"];
     let personal = BTreeSet::from(personal.map(|name| format!("hot.{name}")));
     let allows_lists_alone = |category| {
         let mut site = user(&server, &format!("~* +@all -@{category}"));
@@ -106,6 +106,7 @@ fn a_user_without_dangerous_commands_cannot_load_a_snapshot() {
     let server = furnished();
     let mut site = user(&server, "~* +@all -@dangerous");
     site.expect_error("HOT.LOAD other chunk", "NOPERM");
+    site.expect_error("HOT.REBUILD b 0 view kettle 1 0", "NOPERM");
     site.run("HOT.VIEW b kettle zoe");
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::common::{READS, every_command, name_of};
 use crate::support::Server;
 
-pub const INTERNAL: [&str; 2] = ["hot.load", "hot.sync"];
+pub const INTERNAL: [&str; 3] = ["hot.load", "hot.rebuild", "hot.sync"];
 
 #[test]
 fn the_tests_know_every_command() {
@@ -88,8 +88,12 @@ fn command_docs_describe_every_command() {
         let reply = server.run(&format!("COMMAND DOCS {name}"));
         let docs = reply.entries()[0].1;
         assert!(["summary", "complexity"].iter().all(|field| !docs.field(field).text().is_empty()), "{docs}");
-        let mut new = "groups explain items actors retract block unblock merge export import".split(' ');
-        let since = if new.any(|new| name.eq_ignore_ascii_case(&format!("hot.{new}"))) { "2.0.0" } else { "1.0.0" };
+        let since = match &name["hot.".len()..] {
+            "groups" | "explain" | "items" | "actors" | "retract" | "block" | "unblock" | "merge" | "export"
+            | "import" => "2.0.0",
+            "dump" | "rebuild" => "3.0.0",
+            _ => "1.0.0",
+        };
         assert_eq!(docs.pick("since module"), format!("'{since}' 'hot'"));
         assert_eq!(docs.field("arguments").items()[0].pick("name type key_spec_index"), "'key' 'key' 0");
     }

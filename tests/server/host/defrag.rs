@@ -1,6 +1,6 @@
 //! Active defragmentation.
 
-use crate::common::{DAY, NOON, add_many, furnish, server_at_noon};
+use crate::common::{DAY, NOON, add_many, every_feature, furnish, server_at_noon};
 use crate::support::{Reply, Server, wait_until};
 
 /// False if this server was built without it.
@@ -65,5 +65,14 @@ fn boards_and_their_lists_take_writes_in_the_middle_of_it() {
         assert_eq!(moved, unmoved);
         first >= 5_000 && (!is_on || attempts() > 50_000)
     });
+    // Each server gives its queue an epoch of its own, so the queues are compared by their rows and then dropped.
+    let [moved, unmoved] = clients.each_mut().map(|client| {
+        let rows = client.run_all(["COPY b copy", "HOT.DRAIN copy AFTER 0 COUNT 10000 TABLES", "DEL copy"])[1]
+            .pick("changes pending");
+        let without_drain = every_feature("event").replace(r#""drain": true"#, r#""drain": false"#);
+        client.run_all(["b", "small"].map(|key| format!("HOT.DEFINE {key} '{without_drain}' FORCE")));
+        rows
+    });
+    assert_eq!(moved, unmoved);
     assert_eq!(defragmented.digest(), still.digest());
 }

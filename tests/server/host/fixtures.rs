@@ -1,7 +1,8 @@
 //! What each released format stored must open, and give the answers that it gave then.
 //!
 //! A directory of `tests/fixtures` is named `format-N` or `format-N-topic`. It holds the files that `history.txt` made, and in `answers.txt`
-//! commands with their replies. In both, `CLOCK` sets the server's clock. Never change a released one.
+//! commands with their replies. In both, `CLOCK` sets the server's clock, and `CURSOR` stands for the last one that
+//! `HOT.DRAIN` gave. Never change a released one.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -50,14 +51,17 @@ fn as_first_released(reply: &Reply) -> Reply {
 
 /// The script, with the replies that this server gives.
 fn answer(server: &Server, script: &str, version: u64) -> Vec<String> {
-    let mut client = server.connect();
-    let mut answer = |command: &str| match clock_of(command) {
-        Some(time) => {
+    let (mut client, mut cursor) = (server.connect(), String::new());
+    let mut answer = |command: &str| {
+        if let Some(time) = clock_of(command) {
             server.set_clock(time);
-            command.to_owned()
+            return command.to_owned();
         }
-        None if version == 1 => format!("{command}{ARROW}{}", as_first_released(&client.run(command))),
-        None => format!("{command}{ARROW}{}", client.run(command)),
+        let reply = client.run(&command.replace("CURSOR", &cursor));
+        if command.starts_with("HOT.DRAIN") && command.contains(" AFTER ") && reply != Reply::Nil {
+            cursor = reply.field("cursor").text().into();
+        }
+        format!("{command}{ARROW}{}", if version == 1 { as_first_released(&reply) } else { reply })
     };
     script.lines().map(|line| answer(line.split(ARROW).next().unwrap())).collect()
 }
@@ -149,6 +153,26 @@ fn dump_payloads_restore() {
     });
 }
 
+/// A server may crash soon after an upgrade, and load the same old files again.
+#[test]
+fn a_cursor_knows_the_queued_rows_of_each_release_whenever_they_are_loaded() {
+    for (_, fixture) in fixtures().into_iter().filter(|(version, it)| it.ends_with(format!("format-{version}"))) {
+        let (script, mut cursor) = (fs::read_to_string(fixture.join("answers.txt")).unwrap(), String::from("0"));
+        let batches = [open_rdb, open_aof, open_rdb].map(|open| {
+            let server = open(server_for(&script), &fixture);
+            let mut next_batch = || {
+                let batch @ Reply::Map(_) = server.run(&format!("HOT.DRAIN shop AFTER {cursor} COUNT 3")) else {
+                    return None;
+                };
+                cursor = batch.field("cursor").text().into();
+                Some(())
+            };
+            std::iter::from_fn(&mut next_batch).count()
+        });
+        assert!(matches!(batches, [(2..), 0, 0]), "{batches:?} in {}", fixture.display());
+    }
+}
+
 /// Copy the last version's two text files, add to them, and run this on Redis 7.0, whose files every server reads.
 #[test]
 #[ignore = "writes the fixture of a new format version"]
@@ -160,10 +184,10 @@ fn write_the_fixture() {
     let (before, after) = history.split_once("REWRITE\n").expect("a REWRITE line");
     answer(&server, before, VERSION);
     server.rewrite_aof();
-    for line in after.lines() {
-        answer(&server, line, VERSION);
+    for lines in Vec::from_iter(after.lines()).split_inclusive(|line| clock_of(line).is_some()) {
+        answer(&server, &lines.join("\n"), VERSION);
         // Lets the timer tick, so that the AOF has that too.
-        thread::sleep(Duration::from_millis(if clock_of(line).is_some() { 500 } else { 0 }));
+        thread::sleep(Duration::from_millis(500));
     }
 
     server.run("SAVE");

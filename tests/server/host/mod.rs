@@ -8,6 +8,7 @@ mod catching_up;
 mod cluster;
 mod command_table;
 mod configs;
+mod cursors;
 mod damaged;
 mod defrag;
 mod failover;
