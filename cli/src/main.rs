@@ -10,6 +10,7 @@ mod doctor;
 mod input;
 mod replay;
 mod secrets;
+mod serve;
 mod server;
 mod sync;
 mod tables;
@@ -54,6 +55,8 @@ enum Task {
     Backup(backup::BackupOptions),
     /// Make a board from a backup
     Restore(backup::RestoreOptions),
+    /// Run a throwaway server with the module on a free loopback port, and print its URL
+    Serve(serve::Options),
     /// Check the server's settings and its boards, and say what to change
     Doctor,
     /// Print a shell's completions
@@ -73,6 +76,7 @@ fn run(Program { address, task }: Program, out: &mut impl Write) -> Result<()> {
         Task::Rebuild(options) => sync::rebuild::run(address.route()?, &options, out),
         Task::Backup(options) => backup::backup(&mut address.connect()?, &options, out),
         Task::Restore(options) => backup::restore(&mut address.connect()?, &options, out),
+        Task::Serve(options) => serve::run(&options, out),
         Task::Doctor => doctor::run(address.connect()?, out),
         Task::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,42 +1,24 @@
 # shellcheck shell=bash
-# One throwaway server on a free loopback port. Source it after install.sh, and `trap stop_server EXIT`.
+# Throwaway servers, run by `redis-hot serve`. Source it after install.sh, and `trap stop_servers EXIT`.
 
-# Never inherited: stop_server kills the one and deletes the other.
-SERVER_PID='' SERVER_DIR=''
+# Never inherited: stop_servers kills them.
+server_pids=()
 
-# start_server [SERVER OPTION]...: loads HOT_MODULE into REDIS_SERVER, and sets SERVER_PORT, SERVER_PID and SERVER_DIR.
+# start_server [SERVER OPTION]...: needs HOT_PROGRAM and HOT_MODULE, and sets REDIS_URL and SERVER_PORT.
 start_server() {
-    local server=${REDIS_SERVER:-redis-server}
-    have "$server" || die "REDIS_SERVER is not a program: $server"
-    SERVER_DIR=$(mktemp -d)
-    local log=$SERVER_DIR/server.log
-    for _ in {1..20}; do
-        # Above the ports of the tests, and below the kernel's range for outgoing connections.
-        SERVER_PORT=$((30000 + RANDOM % 2000))
-        : >"$log"
-        # In a session of its own, so that Ctrl-C stops the server's clients first.
-        setsid "$server" --bind 127.0.0.1 --port "$SERVER_PORT" --dir "$SERVER_DIR" --save '' \
-            --loadmodule "$HOT_MODULE" "$@" </dev/null >>"$log" 2>&1 &
-        SERVER_PID=$!
-        # The log, unlike a PING, can't be answered by another server that holds the port.
-        while kill -0 "$SERVER_PID" 2>/dev/null; do
-            grep -q 'Ready to accept connections' "$log" && return
-            sleep 0.05
-        done
-        SERVER_PID=
-        grep -q 'Address already in use' "$log" || break
-    done
-    cat "$log" >&2
-    die "$server did not start"
+    # In a session of its own, so that Ctrl-C stops the server's clients first.
+    read -r REDIS_URL < <(exec setsid "$HOT_PROGRAM" serve -- "$@" </dev/null) || die "the server did not start"
+    server_pids+=($!)
+    export REDIS_URL REDIS_SENTINELS=''
+    SERVER_PORT=${REDIS_URL##*:}
 }
 
-stop_server() {
-    if [[ -n ${SERVER_PID:-} ]]; then
-        kill -KILL "$SERVER_PID" 2>/dev/null || true
-        wait "$SERVER_PID" 2>/dev/null || true
-    fi
-    [[ -z ${SERVER_DIR:-} ]] || rm -rf "$SERVER_DIR"
-    SERVER_PID='' SERVER_DIR=''
+stop_servers() {
+    ((${#server_pids[@]})) || return 0
+    kill "${server_pids[@]}" 2>/dev/null || true
+    # Bash can't wait for a process substitution that is not its last.
+    while kill -0 "${server_pids[@]}" 2>/dev/null; do sleep 0.02; done
+    server_pids=()
 }
 
 server_cli() { redis-cli -h 127.0.0.1 -p "$SERVER_PORT" "$@"; }

@@ -68,5 +68,7 @@ pub struct Options {
     #[arg(long, hide = true)]
     pub scratch: Option<PathBuf>,
     #[arg(long, hide = true)]
+    pub database: Option<String>,
+    #[arg(long, hide = true)]
     pub build: Option<String>,
 }

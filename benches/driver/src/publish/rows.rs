@@ -36,6 +36,8 @@ const EVENTS: &[Row] = &[
         "`redis-hot replay`'s speed over `redis-cli --pipe`'s",
     ),
     ("program", "the program's peak memory", "its memory, for ten million events"),
+    ("sync", "rows a second, into empty tables", "rows a second that `redis-hot sync` inserts into PostgreSQL"),
+    ("sync", "rows a second, updating and deleting", "rows a second that it updates or deletes"),
 ];
 
 const READS: &[Row] = &[

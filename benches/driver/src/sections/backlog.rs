@@ -15,6 +15,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
     let rows = rig.sized(1000);
     let queues = [("short", rows * BATCHES), ("long", rig.sized(1_000_000))];
     rig.server.flush()?;
+    let mut cursors = ["0", "0"].map(String::from);
     let mut micros: [Samples; 2] = Default::default();
     for (key, _) in queues {
         rig.server.control.call(words!["HOT.DEFINE", key, r#"{"drain": true}"#])?;
@@ -29,23 +30,23 @@ pub fn run(rig: &mut Rig) -> Result<()> {
         rig.server.wait_until_idle()?;
         let mut seconds = [0.0; 2];
         for _ in 0..BATCHES {
-            for ((key, _), seconds) in queues.iter().zip(&mut seconds) {
-                *seconds += rig.server.cpu_of(|server| drain(&mut server.control, key, rows))?;
+            for (((key, _), cursor), seconds) in queues.iter().zip(&mut cursors).zip(&mut seconds) {
+                *seconds += rig.server.cpu_of(|server| drain(&mut server.control, key, cursor, rows))?;
             }
         }
         for (micros, seconds) in micros.iter_mut().zip(seconds) {
             micros.push(seconds * 1e6 / BATCHES as f64);
         }
     }
-    rig.report.table("backlog", "HOT.DRAIN and HOT.ACK of 1,000 rows");
+    rig.report.table("backlog", "HOT.DRAIN of 1,000 rows, after a cursor");
     rig.report.show("with 10,000 rows waiting", &micros[0], " µs");
     rig.report.show("with a million rows waiting", &micros[1], " µs");
     Ok(())
 }
 
-fn drain(connection: &mut Connection, key: &str, rows: usize) -> Result<()> {
-    let batch = connection.call(words!["HOT.DRAIN", key, "COUNT", rows])?;
+fn drain(connection: &mut Connection, key: &str, cursor: &mut String, rows: usize) -> Result<()> {
+    let batch = connection.call(words!["HOT.DRAIN", key, "AFTER", cursor, "COUNT", rows])?;
     let drained = batch.field("counts")?.array()?.len();
     ensure!(drained == rows, "HOT.DRAIN gave {drained} rows of {rows}");
-    connection.expect(words!["HOT.ACK", key, batch.field("batch")?.int()?], Expect::Int(1)).map(drop)
+    batch.field("cursor")?.text().map(|next| *cursor = next.into())
 }

@@ -19,6 +19,7 @@ mod shapes;
 mod shop;
 mod small_boards;
 mod snapshot;
+mod sync;
 mod waiters;
 mod watched;
 pub mod writes;
@@ -92,6 +93,8 @@ pub enum Section {
     Replay,
     /// redis-hot replay of 10 million events, against redis-cli --pipe
     Program,
+    /// redis-hot sync of a backlog to PostgreSQL
+    Sync,
     /// HOT.DEL of 9,000 items from 400 kept periods
     Delete,
     /// Lopsided traffic, long ids and the widest definition
@@ -153,6 +156,10 @@ pub fn run(rig: &mut Rig, options: &Options) -> Result<()> {
                 paths
                     .context("run this through scripts/bench")
                     .and_then(|(program, scratch)| program::run(rig, program, scratch))
+            }
+            Section::Sync => {
+                let places = options.program.as_ref().zip(options.database.as_ref());
+                places.context("run this through scripts/bench").and_then(|(program, url)| sync::run(rig, program, url))
             }
             Section::Delete => delete::run(rig),
             Section::Shapes => shapes::run(rig),
