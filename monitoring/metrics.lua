@@ -9,7 +9,7 @@ local MOST_BOARDS = 100
 local KEYS_PER_SCAN = 500
 local FIELDS = { "counted", "duplicates", "limited", "blocked", "items", "memory", "pending", "warnings" }
 
-local metrics, boards, reported, searched = {}, 0, 0, 0
+local metrics, boards, reported, forbidden, searched = {}, 0, 0, 0, 0
 
 local function add(name, value)
   table.insert(metrics, name)
@@ -24,6 +24,11 @@ local function percent_encoded(key)
 end
 
 local function report(database, key)
+  -- The rule that the exporter recommends for its user allows no HOT.INFO, and no keys.
+  if not redis.acl_check_cmd("HOT.INFO", key) then
+    forbidden = forbidden + 1
+    return
+  end
   -- An error has no elements: the key is missing, on another node or not a board.
   local reply, info = redis.pcall("HOT.INFO", key), {}
   for at = 1, #reply, 2 do
@@ -66,5 +71,6 @@ if boards > 0 and redis.call("INFO", "replication"):find("role:master") then
     search(database)
   end
   add("hot_boards_unreported", boards - reported)
+  add("hot_boards_forbidden", forbidden)
 end
 return metrics

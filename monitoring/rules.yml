@@ -65,6 +65,19 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "HOT.INFO has warnings for {{ $labels.board }}. redis-hot doctor shows them."
+      - alert: RedisHotScriptFailing
+        # Older exporters have no redis_script_result, and give the error as a label.
+        expr: redis_script_result == 0 or redis_exporter_last_scrape_error{err=~"(?i).*(script|eval).*"} > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The exporter's script fails on {{ $labels.instance }}, so no other alert here can fire. Its log says why."
+      - alert: RedisHotBoardsForbidden
+        expr: redis_script_values{key="hot_boards_forbidden"} > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The exporter's user may not read boards on {{ $labels.instance }}. Add +hot.info %R~* to its ACL rule."
       - alert: RedisHotBoardsUnreported
         expr: redis_script_values{key="hot_boards_unreported"} > 0
         for: 1h

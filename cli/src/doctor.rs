@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use redis::{FromRedisValue, cmd};
+use redis::{FromRedisValue, Value, cmd};
 
 use crate::board::Board;
 use crate::server::Server;
@@ -155,11 +155,22 @@ impl<W: Write> Report<W> {
         if facts.number("hot_boards") == 0.0 || (facts.text("cluster_enabled"), facts.text("role")) == ("1", "slave") {
             return Ok(());
         }
+        let mut exporters = exporter_users(server)?;
         for database in facts.0.keys().filter_map(|name| name.strip_prefix("db")?.parse::<u32>().ok()) {
             server.call::<()>(cmd("SELECT").arg(database))?;
             let place = if database == 0 { String::new() } else { format!(" in database {database}") };
             for key in board_keys(server)? {
                 self.boards += 1;
+                for user in
+                    exporters.extract_if(.., |user| is_allowed(server, user, &[b"HOT.INFO", &key]) == Some(false))
+                {
+                    let (name, board) = (shown(&user), quoted(&key));
+                    writeln!(
+                        self.out,
+                        "  advice: The user {name} looks like redis_exporter's, and gets no metrics of boards such as \
+                         {board}. Run ACL SETUSER {name} +hot.info %R~*"
+                    )?;
+                }
                 for problem in board_problems(server, &key, &facts)? {
                     self.problem(&format!("Board {}{place}: {problem}", quoted(&key)))?;
                 }
@@ -167,6 +178,26 @@ impl<W: Write> Report<W> {
         }
         Ok(())
     }
+}
+
+/// The users who may run a script and read what only a monitor reads, but may not write. None if ACL is refused.
+fn exporter_users(server: &mut Server) -> Result<Vec<Vec<u8>>> {
+    let Ok(users) = server.attempt(cmd("ACL").arg("USERS"))? else { return Ok(Vec::new()) };
+    let signs: [(&[&[u8]], bool); 4] = [
+        (&[b"EVAL", b"return", b"0"], true),
+        (&[b"INFO"], true),
+        (&[b"SLOWLOG", b"LEN"], true),
+        (&[b"FLUSHALL"], false),
+    ];
+    let mut users: Vec<Vec<u8>> = Vec::from_owned_redis_value(users)?;
+    users.retain(|user| signs.iter().all(|(command, allowed)| is_allowed(server, user, command) == Some(*allowed)));
+    Ok(users)
+}
+
+/// `None` if the server would not say.
+fn is_allowed(server: &mut Server, user: &[u8], command: &[&[u8]]) -> Option<bool> {
+    let reply = server.attempt(cmd("ACL").arg("DRYRUN").arg(user).arg(command)).ok()?.ok()?;
+    Some(reply == Value::Okay)
 }
 
 fn board_keys(server: &mut Server) -> Result<BTreeSet<Vec<u8>>> {

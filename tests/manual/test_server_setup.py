@@ -50,8 +50,8 @@ def test_the_example_sets_nothing_about_persistence():
 def test_the_example_suits_a_server_that_is_given_the_module_as_the_image_does(
     start_server, config
 ):
-    # The entry point adds --loadmodule after the configuration file, for each file in there.
-    assert (ROOT / "Dockerfile").read_text().endswith(" /usr/local/lib/redis/modules/\n")
+    # The image's command adds --loadmodule after the configuration file.
+    assert 'set -- "$@" --loadmodule' in (ROOT / "deploy/server-with-module").read_text()
     config.write_text(EXAMPLE)
     server = start_server(config=config)
     assert server.call("HOT.VIEW", "products", "kettle", "ann") == 1

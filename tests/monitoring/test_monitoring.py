@@ -9,12 +9,26 @@ import urllib.request
 
 import pytest
 
-from redis_servers import HOST, ROOT, free_port, wait_until
+from redis_servers import HOST, PROGRAM, ROOT, free_port, wait_until
 
 SCRIPT, RULES = ROOT / "monitoring/metrics.lua", ROOT / "monitoring/rules.yml"
 
 
-def scrape(server, script=SCRIPT):
+# What the exporter's own manual gives its user, for a server that is no Sentinel.
+RECOMMENDED = """-@all +@connection +memory -readonly +strlen +config|get +xinfo +pfcount -quit
+    +zcard +type +xlen -readwrite -command +client -wait +scard +llen +hlen +get +eval +slowlog
+    +cluster|info +cluster|slots +cluster|nodes -hello -echo +info +latency +scan -reset -auth
+    -asking"""
+
+
+def scrape(server, script=SCRIPT, *options):
+    text = page_of(server, script, *options)
+    assert "\nredis_up 1\n" in text
+    found = re.findall(r'^redis_script_values\{.*?key=(".*")\} (\S+)$', text, re.MULTILINE)
+    return {json.loads(key): float(value) for key, value in found}
+
+
+def page_of(server, script, *more_options):
     address = f"{HOST}:{free_port()}"
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -23,14 +37,15 @@ def scrape(server, script=SCRIPT):
             return opener.open(f"http://{address}/metrics").read().decode()
 
     options = ["--redis.addr", server.url, "--web.listen-address", address, "--script", script]
-    with subprocess.Popen(["prometheus-redis-exporter", *options]) as exporter:
+    with subprocess.Popen(["prometheus-redis-exporter", *options, *more_options]) as exporter:
         try:
-            text = wait_until(page, "the exporter")
+            return wait_until(page, "the exporter")
         finally:
             exporter.kill()
-    assert "\nredis_up 1\n" in text
-    found = re.findall(r'^redis_script_values\{.*?key=(".*")\} (\S+)$', text, re.MULTILINE)
-    return {json.loads(key): float(value) for key, value in found}
+
+
+def of_script(key):
+    return f"redis_script_values{{key={json.dumps(key)}}}"
 
 
 def promtool(tmp_path, series, expected):
@@ -38,7 +53,7 @@ def promtool(tmp_path, series, expected):
     case = {
         "interval": "1m",
         "input_series": [
-            {"series": f"redis_script_values{{key={json.dumps(key)}}}", "values": values}
+            {"series": key if key.startswith("redis_") else of_script(key), "values": values}
             for key, values in series.items()
         ],
         "promql_expr_test": [
@@ -97,12 +112,47 @@ def test_a_healthy_board_has_labelled_metrics_and_no_alert(shop, tmp_path):
         ("hot_board:pending:0:shop:eu", "0+500x120", "RedisHotDrainBacklog"),
         ("hot_board:pending:0:shop:eu", "900000-500x120", None),
         ("hot_board:warnings:0:shop:eu", "1+0x120", "RedisHotBoardWarnings"),
+        ("hot_boards_forbidden", "1+0x120", "RedisHotBoardsForbidden"),
         ("hot_boards_unreported", "1+0x120", "RedisHotBoardsUnreported"),
     ],
 )
 def test_each_alert_fires_on_a_key_that_the_script_gives(shop, tmp_path, key, values, alert):
     assert key in scrape(shop)
     promtool(tmp_path, {key: values}, {FIRING: {f'{{alertname="{alert}"}}': 1} if alert else {}})
+
+
+def test_the_recommended_user_needs_what_doctor_and_the_manual_add(shop):
+    shop.call("ACL", "SETUSER", "exporter", "on", ">secret", *RECOMMENDED.split())
+    shop.call("ACL", "SETUSER", "site", "on", ">secret", "~shop:*", "+@all", "-@dangerous")
+    as_exporter = (SCRIPT, "--redis.user", "exporter", "--redis.password", "secret")
+    assert scrape(shop, *as_exporter)["hot_boards_forbidden"] == 1
+
+    def advice():
+        report = subprocess.check_output([PROGRAM, "--url", shop.url, "doctor"], text=True)
+        return re.findall("Run (ACL SETUSER .*)", report)
+
+    [command] = advice()
+    assert f"> {command}\n" in (ROOT / "docs/operations.md").read_text()
+    shop.call(*command.split())
+    metrics = scrape(shop, *as_exporter)
+    assert (metrics["hot_boards_forbidden"], metrics["hot_board:items:0:shop:eu"]) == (0, 2)
+    assert advice() == []
+
+
+@pytest.mark.parametrize("denied", ["-eval", "-scan", None])
+def test_a_script_that_fails_raises_an_alert(shop, tmp_path, denied):
+    shop.call("ACL", "SETUSER", "default", denied or "+eval")
+    page = page_of(shop, SCRIPT)
+    found = re.findall(
+        r"^(redis_(?:script_result|exporter_last_scrape_error)\b.*) (\S+)$", page, re.MULTILINE
+    )
+    assert found
+    expected = {'{alertname="RedisHotScriptFailing"}': 1} if denied else {}
+    promtool(
+        tmp_path,
+        {name: f"{value}+0x120" for name, value in found},
+        {f"clamp_max({FIRING}, 1)": expected},
+    )
 
 
 def test_any_key_in_any_database_is_text(server):

@@ -77,7 +77,9 @@ def test_the_manuals_acl_rule_is_enough_and_less_stops_it(hot, server, client):
     assert "Wrote 1 change." in hot.sync("products", REDIS_URL=url)
     server.call("ACL", "SETUSER", "sync", "-hot.drain")
     assert "NOPERM" in hot.refuses("sync", "products", REDIS_URL=url)
-    assert "can't connect" in hot.refuses("sync", "products", REDIS_URL=url.replace("sync-", "s3cret"))
+    assert "can't connect" in hot.refuses(
+        "sync", "products", REDIS_URL=url.replace("sync-", "s3cret")
+    )
 
 
 @only_on("postgresql", "mariadb")

@@ -39,7 +39,9 @@ def test_it_may_be_written_to_and_drained_meanwhile(hot, server, client, databas
     define(client, "shop")
     many = range(2_500)
     for signal, pair in [("view", lambda n: (n, "")), ("like", lambda n: (n % 2, n))]:
-        client.execute_command("HOT.MADD", "shop", signal, 2_500, *(x for n in many for x in pair(n)))
+        client.execute_command(
+            "HOT.MADD", "shop", signal, 2_500, *(x for n in many for x in pair(n))
+        )
     hot.sync("shop")
     client.delete("shop")
     define(client, "shop")
