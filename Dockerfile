@@ -5,7 +5,9 @@ ARG BASE=redis:8
 FROM rust:1-bookworm AS build
 RUN apt-get update && apt-get install -y --no-install-recommends "libclang-dev=1:14.*"
 WORKDIR /redis-hot
-COPY . .
+COPY Cargo.toml Cargo.lock ./
+COPY src src
+COPY cli cli
 RUN cargo build --release --locked
 
 # For an init container: `--target library`. It copies the library into a volume at /modules.

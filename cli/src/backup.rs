@@ -18,6 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::board::Key;
 use crate::server::{Server, refusal};
+use crate::stop::Stop;
 use crate::text;
 
 const MAGIC: &[u8] = b"redis-hot backup 1\n";
@@ -44,6 +45,8 @@ pub struct RestoreOptions {
 }
 
 pub fn backup(server: &mut Server, BackupOptions { key, file }: &BackupOptions, out: &mut impl Write) -> Result<()> {
+    // A cluster's replica would otherwise send this to its primary. Any other server refuses it, and needs none.
+    _ = server.attempt(&cmd("READONLY"))?;
     let shards = key.shards(server)?;
     ensure!(
         shards[0].bytes() == key.bytes(),
@@ -64,7 +67,8 @@ pub fn backup(server: &mut Server, BackupOptions { key, file }: &BackupOptions, 
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
     let written = draft.write_all(&bytes).and_then(|()| draft.as_file().sync_all());
     written.and_then(|()| Ok(draft.persist(file)?)).with_context(|| text::path(file))?;
-    Ok(writeln!(out, "Wrote {} to {} ({}).", key.quoted(), text::path(file), HumanBytes(bytes.len() as u64))?)
+    let (source, size) = (text::shown(server.name()), HumanBytes(bytes.len() as u64));
+    Ok(writeln!(out, "Wrote {} to {} ({size}, from {source}).", key.quoted(), text::path(file))?)
 }
 
 pub fn restore(server: &mut Server, options: &RestoreOptions, out: &mut impl Write) -> Result<()> {
@@ -75,12 +79,18 @@ pub fn restore(server: &mut Server, options: &RestoreOptions, out: &mut impl Wri
     ensure!(*replace || !server.call::<bool>(&key.command("EXISTS"))?, exists());
 
     // The board is loaded beside its key, so that the key holds either what it held or the whole board.
-    let draft = draft_key(key)?;
+    let (draft, stop) = (draft_key(key)?, Stop::on_signals()?);
+    let (expire, unlink) = (cmd("EXPIRE").arg(&draft).arg(SECONDS_TO_LOAD).clone(), cmd("UNLINK").arg(&draft).clone());
+    // A user who may not clean up is refused while there is nothing to clean up.
+    server.call::<()>(&expire).and_then(|()| server.call::<()>(&unlink))?;
     let mut load = || {
         server.call::<()>(cmd("HOT.LOAD").arg(&draft).arg(chunks[0]))?;
-        server.call::<()>(cmd("EXPIRE").arg(&draft).arg(SECONDS_TO_LOAD))?;
+        server.call::<()>(&expire)?;
         let mut pipeline = server.pipeline(|(), reply| reply.map(drop).map_err(refusal));
-        chunks[1..].iter().try_for_each(|chunk| pipeline.push((), cmd("HOT.LOAD").arg(&draft).arg(chunk)))?;
+        for chunk in &chunks[1..] {
+            ensure!(!stop.is_asked(), "stopped; the key is as it was");
+            pipeline.push((), cmd("HOT.LOAD").arg(&draft).arg(chunk))?;
+        }
         pipeline.finish()?;
         // This fails if the server still waits for a chunk.
         server.call::<()>(cmd("HOT.INFO").arg(&draft))?;
@@ -88,7 +98,7 @@ pub fn restore(server: &mut Server, options: &RestoreOptions, out: &mut impl Wri
         let is_renamed = server.call(cmd(if *replace { "RENAME" } else { "RENAMENX" }).arg(&draft).arg(key.bytes()))?;
         if is_renamed { Ok(()) } else { bail!(exists()) }
     };
-    load().inspect_err(|_| _ = server.attempt(cmd("UNLINK").arg(&draft)))?;
+    load().inspect_err(|_| _ = server.attempt(&unlink))?;
     Ok(writeln!(out, "Restored {}, with {}.", key.quoted(), text::counted(key.board(server)?.items, "item"))?)
 }
 

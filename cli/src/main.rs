@@ -12,6 +12,7 @@ mod replay;
 mod secrets;
 mod serve;
 mod server;
+mod stop;
 mod sync;
 mod tables;
 mod text;

@@ -6,16 +6,13 @@ use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use crate::stop::Stop;
 use crate::text;
 
 const LIBRARY: &str = "libredis_hot.so";
@@ -52,15 +49,12 @@ impl Drop for Running {
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
-    let is_stopping = Arc::new(AtomicBool::new(false));
-    for signal in [SIGTERM, SIGINT, SIGHUP] {
-        signal_hook::flag::register(signal, is_stopping.clone())?;
-    }
+    let stop = Stop::on_any_signal()?;
     if options.until_stdin_closes {
-        let is_stopping = is_stopping.clone();
+        let stop = stop.clone();
         thread::spawn(move || {
             _ = io::copy(&mut io::stdin(), &mut io::sink());
-            is_stopping.store(true, Relaxed);
+            stop.ask();
         });
     }
     let module = find_module(options)?;
@@ -70,7 +64,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
         let (mut server, mut is_ready) = (start(options, &module, port, directory.path(), &log)?, false);
         let status = loop {
-            if is_stopping.load(Relaxed) {
+            if stop.is_asked() {
                 return Ok(());
             } else if let Some(status) = server.0.try_wait()? {
                 break status;

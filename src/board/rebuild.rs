@@ -4,7 +4,6 @@
 //! their deltas are added to its totals, and their states and imports stay as the board has them.
 
 use super::Board;
-use super::definition::WindowKind;
 use super::drain::{RowKind, Subject};
 use super::events::{Action, Event, Mode, Outcome, When};
 use super::items::LARGEST_SUM;
@@ -63,16 +62,6 @@ impl Board {
             return Ok(None);
         }
         Ok(Some(Target { item, total: (!drain.has_queued_import(row, covered)).then_some(total), imported }))
-    }
-
-    /// Each `total` window, with the item's sum in it.
-    fn total_sums(&self, signal: usize, item: &[u8]) -> impl Iterator<Item = (usize, i64)> {
-        let id = self.items.find(item);
-        let windows =
-            (0..self.windows.len()).filter(|window| self.definition.windows[*window].kind == WindowKind::Total);
-        windows.map(move |window| {
-            (window, id.zip(self.windows[window].sums(0, signal)).map_or(0, |(id, sums)| sums.get(id)))
-        })
     }
 
     /// Unlike `set_value`, it leaves no wipe: the new sum includes the events that the board has had.

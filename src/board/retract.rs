@@ -7,6 +7,7 @@ use super::definition::SignalKind;
 use super::events::{Action, Event};
 use super::signals::{ActorKey, JournalEntry};
 use super::states::Landing;
+use super::sums::count_row;
 use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
 
@@ -104,6 +105,20 @@ impl Board {
             }
             taken += 1;
         }
+        if taken > 0 && self.drain.is_some() {
+            self.queue_sum_if_replaced(event, id, entries);
+        }
         taken
+    }
+
+    /// The queue has the opposites of all these events, but a sum that `HOT.IMPORT` has replaced did not lose them.
+    fn queue_sum_if_replaced(&mut self, event: &Event<'_>, id: Id, entries: &[JournalEntry]) {
+        let wipes = &self.signals[event.signal].wipes;
+        let is_replaced =
+            |(window, _): &(usize, i64)| entries.iter().any(|it| wipes.is_replaced(*window, id, it.at, it.era));
+        let replaced = self.total_sums(event.signal, event.item).find(is_replaced);
+        if let Some(((_, sum), drain)) = replaced.zip(self.drain.as_mut()) {
+            drain.note_import(count_row(&self.definition.signals[event.signal], event.item), sum);
+        }
     }
 }

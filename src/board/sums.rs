@@ -74,6 +74,16 @@ impl Board {
         }
     }
 
+    /// Each `total` window, with the item's sum in it.
+    pub(super) fn total_sums(&self, signal: usize, item: &[u8]) -> impl Iterator<Item = (usize, i64)> {
+        let id = self.items.find(item);
+        let windows =
+            (0..self.windows.len()).filter(|window| self.definition.windows[*window].kind == WindowKind::Total);
+        windows.map(move |window| {
+            (window, id.zip(self.windows[window].sums(0, signal)).map_or(0, |(id, sums)| sums.get(id)))
+        })
+    }
+
     pub(super) fn surely_has_room(&self, delta: i64) -> bool {
         self.volume <= LARGEST_SUM - delta.abs()
     }

@@ -91,15 +91,17 @@ fn drain(call: &mut Call<'_>) -> Refusable<()> {
     let (id, drain) = (board.last_batch(), board.drain_mut()?);
     let (rows, end) =
         drain.batch(audience).filter(|_| is_caught_up).fold((0, None), |(rows, _), row| (rows + 1, Some(row.position)));
+    // A cursor of 0 would let the acknowledged rows be applied again if they came back, so tables get another at once.
+    let is_first = audience == Audience::Tables && after.as_ref().is_some_and(Cursor::is_start);
     if end.is_some() {
         context.host.note_batch(id);
         // It is sent even for a batch that was open already, so that the client's WAIT covers it.
         call.effects.sync(key, Sync::Batch { id, rows, audience });
-    } else if is_caught_up {
+    } else if is_caught_up && !is_first {
         call.reply.maybe_as_json(as_json, |reply| reply.nil());
         return Ok(());
     }
-    let cursor = after.map(|cursor| end.map_or(cursor.clone(), |end| drain.cursor_at(&cursor, end)).to_string());
+    let cursor = after.map(|cursor| drain.cursor_at(&cursor, end).to_string());
     let behind = drain.len() - rows;
     if audience == Audience::Tables {
         let changes = Vec::from_iter(board.batch_for_tables()?.take(rows));

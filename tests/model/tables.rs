@@ -10,7 +10,7 @@ use crate::histories::assert_reached;
 use crate::history::coverage::{reach, reach_if};
 use crate::history::{Answer, seeds};
 
-const DEFINITION: &str = r#"{"drain": true, "windows": {"ever": {"kind": "total"}}, "signals": {
+const DEFINITION: &str = r#"{"drain": true, "journal": "1d", "windows": {"ever": {"kind": "total"}}, "signals": {
     "sale": {"kind": "count", "dedup": "none"}, "stars": {"kind": "rating", "min": 0, "max": 5},
     "up": {"kind": "toggle", "group": "vote"}, "down": {"kind": "toggle", "group": "vote"}}}"#;
 
@@ -81,6 +81,12 @@ struct World {
 }
 
 impl World {
+    /// The board knows best what a retraction takes, so the truth follows it. The tables must do so too.
+    fn retract(&mut self) {
+        self.site.run(&format!("RETRACT u{}", self.rng.u8(..3)));
+        self.truth = Contents::of_board(&mut self.site);
+    }
+
     fn write(&mut self) {
         let (item, actor) = (format!("i{}", self.rng.u8(..3)), format!("u{}", self.rng.u8(..3)));
         let (vote, rival) = if self.rng.bool() { ("up", "down") } else { ("down", "up") };
@@ -177,6 +183,7 @@ fn tables_hold_all_that_a_board_has_had_and_give_it_back() {
         let mut world = World { site, rng, truth, tables, cursor, is_lost: false };
         for _ in 0..300 {
             match world.rng.u8(..100) {
+                0..3 if !world.is_lost => world.retract(),
                 0..65 => world.write(),
                 65..80 => _ = world.sync(true),
                 80..84 => _ = world.sync(false),

@@ -5,6 +5,8 @@ import os
 import random
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from unittest import mock
 
 import pytest
@@ -211,6 +213,17 @@ def test_the_program_speaks_tls(start_server, its_program, tmp_path):
     server.call("HOT.VIEW", "products", "kettle", "ann")
     connection = ("--url", f"rediss://{HOST}:{port}", "--cacert", certificate)
     assert " kettle " in run(its_program, *connection, "top", "products")
+
+
+def test_the_program_writes_behind_with_its_own_sqlite(server, its_program, tmp_path):
+    server.call("HOT.DEFINE", "shop", json.dumps(DEFINITION | {"drain": True}))
+    for _ in range(2):
+        server.call("HOT.ADD", "shop", "tip", "é", "", "VALUE", "0.105")
+        database = ("--database", f"sqlite:{tmp_path}/shop.db")
+        run(its_program, "--url", server.url, "sync", "shop", "--once", *database)
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as tables:
+        rows = tables.execute("SELECT item, total FROM hot_counts").fetchall()
+    assert rows == [("é".encode(), "0.210")]
 
 
 def digest(server):

@@ -1,9 +1,11 @@
 """`redis-hot backup` and `restore`."""
 
+import signal
+
 import pytest
 
 from program import Program, define
-from redis_servers import wait_until
+from redis_servers import HOST, free_port, wait_until
 
 DEFINITION = {
     "drain": True,
@@ -23,8 +25,8 @@ def saved(server, hot, tmp_path):
     """The backup of a board of several chunks."""
     define(server, "shop", **DEFINITION)
     pairs = [part for number in range(10_000) for part in (number % 100, f"user:{number}")]
-    for signal in ["view", "like"]:
-        server.call("HOT.MADD", "shop", signal, 10_000, *pairs, "AT", "2024-03-14T12:00:00Z")
+    for name in ["view", "like"]:
+        server.call("HOT.MADD", "shop", name, 10_000, *pairs, "AT", "2024-03-14T12:00:00Z")
     assert "Wrote 'shop'" in hot.run("backup", "shop", tmp_path / "shop.backup")
     assert (tmp_path / "shop.backup").stat().st_size > 200_000
     return tmp_path / "shop.backup"
@@ -90,3 +92,28 @@ def test_any_key_of_a_cluster_can_be_restored(cluster, saved):
     for key in keys:
         assert "with 100 items" in Program(cluster.url).run("restore", key, saved)
     assert sorted(key for node in cluster.nodes for key in node.call("KEYS", "*")) == sorted(keys)
+
+
+def test_a_clusters_replica_gives_the_backup_itself(cluster, start_server, saved):
+    # The slot of this key is the last node's.
+    primary, bus_port = cluster.nodes[2], free_port()
+    Program(cluster.url).run("restore", "a", saved)
+    replica = start_server("--cluster-enabled", "yes", "--cluster-port", str(bus_port))
+    primary.call("CLUSTER", "MEET", HOST, replica.port, bus_port)
+    wait_until(lambda: "cluster_state:ok" in replica.call("CLUSTER", "INFO"), "the node to join")
+    replica.call("CLUSTER", "REPLICATE", primary.call("CLUSTER", "MYID"))
+    wait_until(lambda: replica.call("DBSIZE"), "the replica to have the board")
+    assert f"from {HOST}:{replica.port}" in Program(replica.url).run("backup", "a", saved)
+
+
+def test_a_restore_that_is_refused_or_interrupted_leaves_no_key(server, saved):
+    server.call("ACL", "SETUSER", "loader", "on", "nopass", "~*", "+@all", "-expire")
+    loader = Program(f"redis://loader:any@{HOST}:{server.port}")
+    assert "NOPERM" in loader.refuses("restore", "copy", saved)
+    server.call("CLIENT", "PAUSE", 60_000, "WRITE")
+    process = Program(server.url).start("restore", "copy", saved)
+    wait_until(lambda: server.call("INFO", "clients")["blocked_clients"], "its first write")
+    process.send_signal(signal.SIGINT)
+    server.call("CLIENT", "UNPAUSE")
+    assert b"the key is as it was" in process.communicate()[1]
+    assert server.call("KEYS", "*") == ["shop"]

@@ -64,7 +64,7 @@ def random_write(rng, board):
         ("HOT.LIKE", item, actor, "IMPORT"),
         ("HOT.RATE", item, actor, 2.5, "IMPORT"),
         ("HOT.FORGET", actor),
-        ("HOT.RETRACT", actor, "SIGNAL", "sale"),
+        ("HOT.RETRACT", actor),
         ("HOT.MERGE", actor, other),
     ]
     name, *arguments = rng.choice(events * 5 + others)

@@ -29,7 +29,8 @@ def test_a_missing_board_is_waited_for_and_holds_up_no_other(hot, client, databa
 @only_on("sqlite")
 def test_once_fails_at_once_and_makes_no_file(hot, server, database):
     assert "there is no board 'shop'" in hot.refuses("sync", "shop", "--once")
-    assert "400 characters" in hot.refuses("sync", "x" * 401)
+    for key in ["x" * 401, "shop ", b"\xff"]:
+        assert "a key must be text" in hot.refuses("sync", key)
     server.stop()
     assert "can't connect" in hot.refuses("sync", "shop", "--once")
     assert not database.file.exists()

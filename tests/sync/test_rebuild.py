@@ -122,3 +122,12 @@ def test_a_full_server_stops_it_and_a_second_run_finishes(hot, server, client, l
     server.call("CONFIG", "SET", "maxmemory", 0)
     hot.run("rebuild", "shop")
     assert contents(client, "shop") == lost
+
+
+@only_on("sqlite")
+def test_counts_with_no_total_window_to_go_into_are_named(hot, client, lost):
+    define(client, "shop", windows={"today": {"kind": "calendar", "period": "day"}})
+    assert "no total window to put 'view' in" in hot.run("rebuild", "shop")
+    define(client, "shop")
+    hot.run("rebuild", "shop")
+    assert contents(client, "shop") == lost

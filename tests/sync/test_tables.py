@@ -147,3 +147,17 @@ def test_several_run_at_once_from_their_first_start(hot, client, database):
     for worker in workers:
         worker.wait_for_log("writing", times=2)
         worker.terminate()
+
+
+@only_on("sqlite")
+def test_once_writes_all_that_was_queued_beside_a_process_with_smaller_batches(
+    hot, client, database
+):
+    define(client, "shop")
+    client.execute_command(
+        "HOT.MADD", "shop", "view", 3_000, *(x for n in range(3_000) for x in (n, ""))
+    )
+    worker = hot.start_sync("shop", "--batch-rows", "10")
+    hot.sync("shop")
+    assert len(database.counts("shop")) == 3_000
+    worker.terminate()

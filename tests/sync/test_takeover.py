@@ -47,7 +47,7 @@ def test_no_count_changes_and_toggles_are_recounted(hot, server, database, recor
     states["rating", b"mug", b"ann"] = 4.5
     for key, rating in states.items():
         database.query("INSERT INTO hot_states VALUES ('shop', %s, %s, %s, %s)", *key, rating)
-    server.call("HOT.ADD", "shop", "view", "pan", "", "VALUE", 2)
+    server.call("HOT.ADD", "shop", "view", "pan", "", "VALUE", 2, "IMPORT")
 
     hot.sync("shop")
     totals = {("view", b"mug"): 105, ("view", b"pan"): 2, ("sale", b"\xff"): Decimal("19.90")}
@@ -55,6 +55,21 @@ def test_no_count_changes_and_toggles_are_recounted(hot, server, database, recor
     assert database.contents("shop") == (totals, states)
     # Both workers read this table before each batch, and exit without it.
     assert database.query("SELECT to_regclass('hot_batches')") == [(None,)]
+
+
+def test_what_they_applied_is_not_applied_again_after_a_crash(hot, server, database, record_batch):
+    define(server.client(), "shop")
+    server.call("HOT.ADD", "shop", "view", "mug", "", "VALUE", 100)
+    server.call("SAVE")
+    batch = server.call("HOT.DRAIN", "shop")[1]
+    record_batch("shop", batch)
+    database.query("INSERT INTO hot_counts VALUES ('shop', 'view', 'mug', 100)")
+    server.call("HOT.ACK", "shop", batch)
+    for _ in range(2):
+        hot.sync("shop")
+        assert database.counts("shop") == {("view", b"mug"): (100, 0)}
+        server.stop()
+        server.start()
 
 
 def test_a_lost_board_is_rebuilt_straight_from_their_tables(hot, server, database, record_batch):

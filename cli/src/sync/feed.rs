@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use redis::{FromRedisValue, RedisError, Value};
+use redis::{Cmd, FromRedisValue, RedisError, Value};
 
 use crate::board::{Key, Kind, Rules};
 use crate::server::{Denied, Outage, Server, refusal};
@@ -18,9 +18,11 @@ pub struct Feed {
 }
 
 /// What one step did.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Moved {
     pub changes: usize,
+    /// It is false if another process was first.
+    pub is_committed: bool,
     /// The rows that still wait.
     pub pending: usize,
 }
@@ -49,53 +51,61 @@ impl Feed {
     /// Reads the cursor, drains after it, and commits the batch with its cursor. `None` if nothing is queued.
     pub fn step(&mut self, tables: &mut Tables, max_rows: u16) -> Result<Option<Moved>> {
         let Progress { cursor, batch, .. } = tables.progress(&self.board)?;
-        if cursor == "0" && batch != 0 {
-            // The worker of an earlier release has applied this batch, and may have stopped before acknowledging it.
-            self.server.call::<i64>(self.key.command("HOT.ACK").arg(batch)).map_err(passing)?;
-        }
+        let overtaken = Moved { changes: 0, is_committed: false, pending: usize::MAX };
         let mut drain = self.key.command("HOT.DRAIN");
-        let reply =
-            match self.server.attempt(drain.arg("AFTER").arg(&cursor).arg("COUNT").arg(max_rows).arg("TABLES"))? {
-                Ok(Value::Nil) => return Ok(None),
-                Ok(reply) => BTreeMap::<String, Value>::from_owned_redis_value(reply)?,
-                Err(error) if error.code() == Some("STALE") => {
-                    return self
-                        .check_overtaken(tables, &cursor, &error)
-                        .map(|()| Some(Moved { changes: 0, pending: usize::MAX }));
-                }
-                Err(error) => return Err(passing(refusal(error))),
-            };
+        drain.arg("AFTER").arg(&cursor).arg("COUNT").arg(max_rows);
+        if cursor == "0" && batch != 0 && self.skip_applied_batch(tables, &drain, batch)? {
+            return Ok(Some(overtaken));
+        }
+        let reply = match self.server.attempt(drain.arg("TABLES"))? {
+            Ok(Value::Nil) => return Ok(None),
+            Ok(reply) => Batch::from_owned_redis_value(reply)?,
+            Err(error) if error.code() == Some("STALE") => {
+                return self.check_overtaken(tables, &cursor, &error).map(|()| Some(overtaken));
+            }
+            Err(error) => return Err(passing(refusal(error))),
+        };
         let changes: Vec<_> =
             Vec::from_redis_value(&reply["changes"])?.into_iter().map(change).collect::<Result<_>>()?;
-        let next = Progress {
-            cursor: String::from_redis_value(&reply["cursor"])?,
-            batch: i64::from_redis_value(&reply["batch"])?,
-            toggles: Default::default(),
-        };
-        let is_first = tables.commit(&self.board, &cursor, next, &changes)?;
-        Ok(Some(Moved {
-            changes: if is_first { changes.len() } else { 0 },
-            pending: usize::from_redis_value(&reply["pending"])?,
-        }))
+        let is_committed = tables.commit(&self.board, &cursor, progress_after(&reply)?, &changes)?;
+        Ok(Some(Moved { changes: changes.len(), is_committed, pending: usize::from_redis_value(&reply["pending"])? }))
+    }
+
+    /// The worker of an earlier release may have stopped between its commit and its `HOT.ACK`. If the open batch is
+    /// the one that it applied last, this stores that batch's cursor alone, and returns true.
+    fn skip_applied_batch(&mut self, tables: &mut Tables, drain: &Cmd, applied: i64) -> Result<bool> {
+        let open: Option<Batch> = self.server.call(drain).map_err(passing)?;
+        match open.as_ref().map(progress_after).transpose()? {
+            Some(next) if next.batch == applied => tables.commit(&self.board, "0", next, &[]).map(|_| true),
+            _ => Ok(false),
+        }
     }
 
     /// After `STALE`. All is well if another process has moved the cursor since it was read.
     pub fn check_overtaken(&self, tables: &mut Tables, cursor: &str, stale: &RedisError) -> Result<()> {
         ensure!(
             tables.progress(&self.board)?.cursor != cursor,
-            "STALE {}. The cursor in hot_cursors has not moved, so nothing more is written; \
-             the manual's page on writing behind says what to do",
+            "STALE {}. hot_cursors has no newer cursor, so nothing more is written. \
+             See \"When it stops with STALE\" in the manual's write-behind.md",
             stale.detail().unwrap_or_default()
         );
         Ok(())
     }
 }
 
-/// The tables have a board's key as text.
+/// The reply to `HOT.DRAIN`.
+type Batch = BTreeMap<String, Value>;
+
+fn progress_after(batch: &Batch) -> Result<Progress> {
+    let (cursor, id) = (String::from_redis_value(&batch["cursor"])?, i64::from_redis_value(&batch["batch"])?);
+    Ok(Progress { cursor, batch: id, toggles: Default::default() })
+}
+
+/// The tables have a board's key as text. MySQL would ignore a space at its end.
 pub fn table_name(key: &Key) -> Result<String> {
-    let name =
-        str::from_utf8(key.bytes()).ok().filter(|name| name.chars().count() <= LONGEST_BOARD && !name.contains('\0'));
-    name.map(String::from).with_context(|| format!("a key must be text of at most {LONGEST_BOARD} characters"))
+    let fits = |name: &&str| name.chars().count() <= LONGEST_BOARD && !name.ends_with(' ');
+    let name = str::from_utf8(key.bytes()).ok().filter(fits).map(String::from);
+    name.with_context(|| format!("a key must be text of at most {LONGEST_BOARD} characters, with no space at its end"))
 }
 
 /// A board that is missing or being loaded, or a server that is being upgraded, may be well again soon.

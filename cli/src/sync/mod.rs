@@ -5,22 +5,19 @@ pub mod rebuild;
 
 use std::io::Write;
 use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use jiff::Timestamp;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use self::feed::{Feed, Moved};
 use crate::board::Key;
 use crate::database::{self, Url};
 use crate::secrets;
 use crate::server::{Outage, Route, Server};
+use crate::stop::Stop;
 use crate::tables::Tables;
 use crate::text::counted;
 
@@ -84,15 +81,10 @@ pub fn run(route: Rc<Route>, options: &Options, out: &mut impl Write) -> Result<
     options.keys.iter().try_for_each(|key| feed::table_name(key).map(drop))?;
     let turns = options.keys.iter().cloned().map(Turn::new).collect();
     let mut worker = Worker { options, route, url: options.database.url()?, tables: None, turns, changes: 0 };
-    let is_stopping = Arc::new(AtomicBool::new(false));
-    for signal in [SIGTERM, SIGINT] {
-        // A second signal ends the process at once, which loses nothing either.
-        signal_hook::flag::register_conditional_shutdown(signal, 1, is_stopping.clone())?;
-        signal_hook::flag::register(signal, is_stopping.clone())?;
-    }
+    let stop = Stop::on_signals()?;
     while let Some(next) = (0..worker.turns.len()).min_by_key(|at| worker.turns[*at].due) {
         match worker.turns[next].due.checked_duration_since(Instant::now()) {
-            _ if is_stopping.load(Relaxed) => break,
+            _ if stop.is_asked() => break,
             Some(idle) => thread::sleep(idle.min(STOP_CHECK)),
             None => {
                 let turn = worker.turns.swap_remove(next);
@@ -118,7 +110,7 @@ impl Worker<'_> {
                 if turn.outage.take().is_some() {
                     log(&turn.key, "writing again");
                 }
-                self.changes += moved.map_or(0, |moved| moved.changes as u64);
+                self.changes += moved.filter(|moved| moved.is_committed).map_or(0, |moved| moved.changes as u64);
                 match self.pause_after(&mut turn, moved) {
                     Some(pause) => pause,
                     None => return Ok(()),
@@ -165,12 +157,13 @@ impl Worker<'_> {
             });
         }
         // A board that is being written to never runs dry. One more step after the last lets it free that batch.
+        let Moved { changes, pending, .. } = moved?;
         let left = match turn.rows_left {
             Some(0) => return None,
-            Some(left) => left.saturating_sub(self.options.batch_rows.into()),
+            Some(left) => left.saturating_sub(changes),
             None => usize::MAX,
         };
-        turn.rows_left = Some(left.min(moved?.pending));
+        turn.rows_left = Some(left.min(pending));
         Some(Duration::ZERO)
     }
 

@@ -9,7 +9,7 @@ use indicatif::HumanCount;
 use redis::FromRedisValue;
 
 use super::feed::Feed;
-use crate::board::{Key, Kind};
+use crate::board::{Key, Kind, Signal, Window};
 use crate::database;
 use crate::secrets;
 use crate::server::{Route, Server, refusal};
@@ -65,10 +65,18 @@ pub fn run(route: Rc<Route>, options: &Options, out: &mut impl Write) -> Result<
 
 impl Rebuilder<'_> {
     fn rebuild_board(&mut self) -> Result<()> {
-        // This settles what an earlier release has left, in the tables and on the board.
+        // This settles what an earlier release has left, and stores a cursor. The cursor 0 is never stale, so with it
+        // the board could not tell that a batch had been committed since the rows were read.
         self.feed.step(self.tables, 1)?;
+        let has_totals = self.feed.rules.windows.values().any(|window| *window == Window::Total);
         for signal in self.tables.signals(&self.feed.board)? {
             match self.feed.rules.signals.get(&signal) {
+                Some(Signal { kind: Kind::Count { .. }, .. }) if !has_totals => {
+                    self.warn(&format!(
+                        "the board has no total window to put {} in; add one, and run this again",
+                        quoted(signal)
+                    ));
+                }
                 Some(rules) => self.rebuild_signal(&signal, matches!(rules.kind, Kind::Count { .. }))?,
                 None => self.warn(&format!("the board has no signal {}, so its rows are left out", quoted(signal))),
             }

@@ -6,6 +6,12 @@ BEGIN;
 -- Two programs may start at once.
 SELECT pg_advisory_xact_lock(hashtext('redis-hot'));
 
+-- A worker of release 1 or 2 may be running. Its tables are locked in its own order, or the two could deadlock.
+DO $$ BEGIN
+    IF to_regclass('hot_applied') IS NOT NULL THEN LOCK TABLE hot_applied; END IF;
+    IF to_regclass('hot_batches') IS NOT NULL THEN LOCK TABLE hot_batches; END IF;
+END $$;
+
 CREATE TABLE IF NOT EXISTS hot_counts (
     board  text,
     signal text,
@@ -14,7 +20,7 @@ CREATE TABLE IF NOT EXISTS hot_counts (
     PRIMARY KEY (board, signal, item)
 );
 
--- The workers of releases 1 and 2 made the table without these.
+-- Those workers made the table without these.
 ALTER TABLE hot_counts
     ADD COLUMN IF NOT EXISTS imported   numeric NOT NULL DEFAULT 0,
     ADD COLUMN IF NOT EXISTS adjustment numeric NOT NULL DEFAULT 0;
@@ -39,7 +45,6 @@ CREATE TABLE IF NOT EXISTS hot_cursors (
 -- One that is still running exits when it finds its table gone.
 DO $$ BEGIN
     IF to_regclass('hot_batches') IS NOT NULL THEN
-        LOCK TABLE hot_batches;
         INSERT INTO hot_cursors (board, batch) SELECT board, batch FROM hot_batches ON CONFLICT DO NOTHING;
         DROP TABLE IF EXISTS hot_batches, hot_applied;
     END IF;

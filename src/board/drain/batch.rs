@@ -114,9 +114,9 @@ impl Drain {
         (covered > self.acknowledged).then_some(too_far.map_or(covered, |row| row.position - 1))
     }
 
-    /// The cursor for a consumer that has applied the rows up to this position.
-    pub fn cursor_at(&mut self, cursor: &Cursor, position: i64) -> Cursor {
-        self.epochs.cursor_at(cursor, position)
+    /// The cursor for a consumer that has applied the rows up to this position, or else those that are acknowledged.
+    pub fn cursor_at(&mut self, cursor: &Cursor, position: Option<i64>) -> Cursor {
+        self.epochs.cursor_at(cursor, position.unwrap_or(self.acknowledged))
     }
 
     /// What the rows after `covered` add to a count, or else `None` if there are none for the subject.

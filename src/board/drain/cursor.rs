@@ -50,8 +50,8 @@ impl Cursor {
         let (numbers, []) = numbers.as_chunks::<NUMBER_BYTES>() else { return None };
         let number = |bytes: &[u8; NUMBER_BYTES]| bytes.iter().fold(0, |sum, byte| sum << 8 | i64::from(*byte));
         let numbers = Vec::from_iter(numbers.iter().map(number));
-        let [forgotten_before, forgotten_count, ref applied @ ..] = numbers[..] else { return None };
-        let (applied @ [_, ..], []) = applied.as_chunks() else { return None };
+        let [forgotten_before @ (1..), forgotten_count, ref applied @ ..] = numbers[..] else { return None };
+        let (applied, []) = applied.as_chunks() else { return None };
         let applied = applied.iter().map(|&[began, random, position]| (EpochId { began, random }, position)).collect();
         (crc32fast::hash(summed).to_be_bytes() == *checksum).then_some(Self {
             applied,
@@ -60,8 +60,9 @@ impl Cursor {
         })
     }
 
-    pub(super) fn is_start(&self) -> bool {
-        self.applied.is_empty()
+    /// Whether it is `0`.
+    pub fn is_start(&self) -> bool {
+        self.forgotten_before == 0
     }
 
     pub(super) fn position_in(&self, epoch: EpochId) -> Option<i64> {

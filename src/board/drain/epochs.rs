@@ -108,8 +108,8 @@ impl Epochs {
         {
             return Ok(());
         }
-        let cause = "this cursor is behind what has been acknowledged; read it again. If it is the same, the database \
-                     has gone back, or another consumer has taken rows";
+        let cause = "this cursor is behind what has been acknowledged: a newer one has been stored, the database has \
+                     gone back, or another consumer has taken rows";
         Err(Refusal::new(Code::Stale, cause))
     }
 
@@ -134,6 +134,6 @@ impl Epochs {
 
 pub fn too_old() -> Refusal {
     let cause = "the board has come back with rows that are older than this cursor remembers, so they may have been \
-                 applied; delete the board and rebuild it from the database";
+                 applied";
     Refusal::new(Code::Stale, cause)
 }

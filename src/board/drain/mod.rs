@@ -138,8 +138,16 @@ impl Drain {
         if self.is_muted || self.is_as_former_release_left_it() {
             return;
         }
-        self.begin_offered_epoch();
         let key = subject.encode();
+        // Without this, an actor who keeps changing their vote would make each queue close the other's row.
+        let event = self.open_row(&self.events, self.imports.as_deref(), &key);
+        if subject.kind == RowKind::State
+            && amount == TOGGLE_OFF
+            && event.is_some_and(|(_, it)| it.amount == TOGGLE_OFF)
+        {
+            return;
+        }
+        self.begin_offered_epoch();
         let open = self.imports.as_deref().and_then(|imports| self.open_row(imports, Some(&self.events), &key));
         let imports = self.imports.get_or_insert_default();
         if let Some((row, _)) = open {

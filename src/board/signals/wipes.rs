@@ -149,11 +149,17 @@ impl Wipes {
 
     /// Whether the window lacks what an event of that time and era added to the item.
     pub fn is_wiped(&self, window: usize, id: Id, at: i64, era: u32) -> bool {
+        let mut wipes = self.0.iter().flat_map(|ledger| &ledger.windows);
+        self.is_replaced(window, id, at, era)
+            || wipes.any(|wipe| wipe.window == window && wipe.era > era && wipe.times.contains(&at))
+    }
+
+    /// Whether it lacks that because `HOT.IMPORT` has set the item's value.
+    pub fn is_replaced(&self, window: usize, id: Id, at: i64, era: u32) -> bool {
         let Some(ledger) = &self.0 else { return false };
         let after = ledger.values.partition_point(|wipes| (wipes.window, wipes.times.start) <= (window, at));
         let of_the_period = ledger.values[..after].last().filter(|wipes| wipes.window == window);
         of_the_period.and_then(|wipes| wipes.by_item.get(id)).is_some_and(|wipe| wipe.era > era && at < wipe.end)
-            || ledger.windows.iter().any(|wipe| wipe.window == window && wipe.era > era && wipe.times.contains(&at))
     }
 
     pub fn is_empty(&self) -> bool {

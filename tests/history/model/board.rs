@@ -33,6 +33,8 @@ pub struct Board {
     /// By rising window and signal: the start of the oldest step that anything has gone into.
     pub first_steps: BTreeMap<(Name, Name), i64>,
     pub queue: Queue,
+    /// The serial numbers of the entries that `HOT.IMPORT` has put into total windows.
+    pub imported_sums: BTreeSet<u64>,
     pub last_batch: i64,
 }
 
@@ -123,6 +125,7 @@ impl Board {
             deleted_versions: BTreeMap::new(),
             first_steps: BTreeMap::new(),
             queue: Queue::default(),
+            imported_sums: BTreeSet::new(),
             last_batch: 0,
         }
     }

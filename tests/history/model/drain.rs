@@ -152,8 +152,13 @@ impl Board {
 
     /// Of a state, or else of the sum in a total window.
     pub fn queue_import(&mut self, signal: Name, item: &[u8], actor: Option<&[u8]>) {
-        if self.definition.drain {
-            self.queue.import(self.row_key(signal, item, actor));
+        let key = self.row_key(signal, item, actor);
+        let is_toggle = matches!(self.definition.signals[signal].kind, Kind::Toggle { .. });
+        let is_off = actor.is_some_and(|actor| is_toggle && self.item(item).trace(signal, actor).state.is_none());
+        let is_told =
+            self.queue.open_row(&key).is_some_and(|place| self.queue.rows[&place].state == Some(Expected::Int(0)));
+        if self.definition.drain && !(is_off && is_told) {
+            self.queue.import(key);
         }
     }
 

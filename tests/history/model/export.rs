@@ -32,6 +32,7 @@ impl Board {
         let entries = self.item_mut(item).entries.entry(window).or_default();
         entries.retain(|old| old.signal != signal || !times.contains(&old.time));
         entries.push(entry);
+        self.imported_sums.extend((span == Span::Total).then_some(entry.serial));
         if span == Span::Total && amount != 0 {
             self.queue_import(signal, item, None);
         }

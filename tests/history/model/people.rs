@@ -76,8 +76,16 @@ impl Board {
                 let is_unjournaled = taken.is_empty();
                 let would_lift = taken.iter().map(|entry| entry.amount).sum::<i64>() < 0;
                 reach_if(would_lift, "retraction would lift");
-                events +=
-                    taken.into_iter().filter(|entry| !would_lift && self.take_back(&name, *entry, is_count)).count();
+                let count =
+                    taken.iter().filter(|entry| !would_lift && self.take_back(&name, **entry, is_count)).count();
+                let mut held = self.item(&name).entries.values().flatten().filter(|it| it.signal == signal);
+                let is_replaced = held.any(|it| {
+                    self.imported_sums.contains(&it.serial) && taken.iter().any(|old| old.serial < it.serial)
+                });
+                if count > 0 && is_replaced {
+                    self.queue_import(signal, &name, None);
+                }
+                events += count;
                 if self.item(&name).trace(signal, actor).state.is_some() {
                     self.change_state(signal, &name, actor, None, Cause::Retraction { is_unjournaled }, self.now);
                     states += 1;

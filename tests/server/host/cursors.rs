@@ -180,6 +180,16 @@ fn only_tables_get_imports_and_in_the_order_of_the_changes() {
 }
 
 #[test]
+fn an_actor_who_keeps_changing_their_vote_adds_no_rows() {
+    let server = Server::start();
+    let mut client = server.connect();
+    client.run(r#"HOT.DEFINE b '{"drain": true, "signals": {"up": {"kind": "toggle", "group": "v"}, "down": {"kind": "toggle", "group": "v"}}}'"#);
+    let round = ["HOT.ADD b up mug ann", "HOT.UNDO b up mug ann", "HOT.ADD b down mug ann", "HOT.UNDO b down mug ann"];
+    client.run_all(round.repeat(100));
+    assert_eq!(client.run("HOT.INFO b").pick("pending pending_imports"), "2 1");
+}
+
+#[test]
 fn a_refused_rebuild_changes_nothing() {
     let server = Server::start();
     let mut client = server.connect();
