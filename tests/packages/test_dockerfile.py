@@ -128,8 +128,8 @@ def test_the_servers_own_command_loads_the_module_once(buildah, volume, server):
     assert "libredis_hot.so" in (data / "server.conf").read_text()
 
     assert " v=" in run(*inside, server, "--version")
-    manifest = "/data/appendonlydir/appendonly.aof.manifest"
-    assert "valid" in run(*inside, server.replace("server", "check-aof"), manifest)
+    snapshot = "/data/appendonlydir/appendonly.aof.1.base.rdb"
+    assert "RDB looks OK" in run(*inside, server.replace("server", "check-rdb"), snapshot)
     # The entry point of the Redis image drops root's rights only if the command has this path.
     found = run(*inside, "sh", "-c", f'readlink -f "$(command -v {server})"')
     assert found == f"/usr/local/bin/{server}\n"
