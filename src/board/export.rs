@@ -1,16 +1,15 @@
-//! All that a user would take with them, a little at a time; and the way back in for what no event can bring.
+//! All that a user would take with them, a little at a time.
+
+use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
 use super::Board;
 use super::catalog::Settings;
-use super::definition::{Decimals, SignalKind, SignalRules, WindowKind};
-use super::items::LARGEST_SUM;
+use super::definition::{Decimals, EARLIEST_MS, SignalKind, SignalRules, WindowKind};
 use super::lists::{ListId, Values};
-use super::sums::count_row;
-use super::windows::{ALL_TIME, Increment};
+use super::windows::Decay;
 use crate::collections::{Budget, Id};
-use crate::refusal::{Refusable, invalid, quoted};
 
 /// A cursor's low bits name its part: the items, the blocks, then each signal's states.
 const PART_BITS: u32 = 5;
@@ -19,10 +18,31 @@ const BLOCKS: u64 = 1;
 const FIRST_SIGNAL: u64 = 2;
 const LOOKUPS_PER_UNIT: usize = 8;
 
+/// How to give the values of sliding, rising and decay windows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// As a list shows them.
+    Shown,
+    /// As they are stored, so that an import can bring them back.
+    Stored,
+}
+
 pub enum Exported<'a> {
     Item(&'a ExportedItem<'a>),
-    State { signal: &'a SignalRules, item: &'a [u8], actor: &'a [u8], value: i64, at: Option<i64> },
+    State {
+        signal: &'a SignalRules,
+        item: &'a [u8],
+        actor: &'a [u8],
+        value: i64,
+        at: Option<i64>,
+    },
     Block(&'a [u8]),
+    /// The time from which a rising window has data of a signal.
+    Seen {
+        window: &'a str,
+        signal: &'a str,
+        since: i64,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -34,7 +54,7 @@ pub enum Figure {
 
 /// By signal, without zeros.
 type Figures<'a> = Vec<(&'a str, Figure)>;
-/// With its start, in a calendar window.
+/// With the start of its period or step, or the time at which decaying values hold.
 type Period<'a> = (Option<i64>, Figures<'a>);
 
 pub struct ExportedItem<'a> {
@@ -53,13 +73,25 @@ impl Board {
         (0..self.windows.len()).all(|window| self.catch_up(window, budget))
     }
 
+    /// The rows that belong to no item or actor. They are few, and go with `Detail::Stored`.
+    pub fn export_seen(&self, mut each: impl FnMut(Exported<'_>)) {
+        for (window, rules) in self.windows.iter().zip(&self.definition.windows) {
+            let WindowKind::Rising { step, .. } = rules.kind else { continue };
+            let oldest = window.held_times(self.clock.read_time(), &self.clock).start;
+            for (signal, first) in window.first_steps() {
+                let since = first.saturating_mul(step.ms()).max(oldest);
+                each(Exported::Seen { window: &rules.name, signal: &self.definition.signals[signal].name, since });
+            }
+        }
+    }
+
     /// Hands `each` a few rows or none, and returns the next position, 0 at the end.
-    pub fn export(&self, cursor: u64, budget: &mut Budget, mut each: impl FnMut(Exported<'_>)) -> u64 {
+    pub fn export(&self, cursor: u64, detail: Detail, budget: &mut Budget, mut each: impl FnMut(Exported<'_>)) -> u64 {
         let (part, position) = (cursor % (1 << PART_BITS), cursor >> PART_BITS);
         let next = match part {
             ITEMS => {
                 Id::try_from(position).ok().and_then(|from| self.items.iter_from(from).next()).map(|(id, name)| {
-                    if let Some(item) = name.and_then(|name| self.export_item(id, name, budget)) {
+                    if let Some(item) = name.and_then(|name| self.export_item(id, name, detail, budget)) {
                         each(Exported::Item(&item));
                     }
                     u64::from(id) + 1
@@ -87,11 +119,26 @@ impl Board {
     }
 
     /// `None` if all that is left of it is marks, or what has expired.
-    fn export_item<'a>(&'a self, id: Id, name: &'a [u8], budget: &mut Budget) -> Option<ExportedItem<'a>> {
+    fn export_item<'a>(
+        &'a self,
+        id: Id,
+        name: &'a [u8],
+        detail: Detail,
+        budget: &mut Budget,
+    ) -> Option<ExportedItem<'a>> {
         let is_count = |signal: usize| matches!(self.signals[signal].kind, SignalKind::Count(_));
         let tally = |signal: usize| self.signals[signal].tally().get(id);
         let windows = self.definition.windows.iter().enumerate();
-        let windows = windows.map(|(window, rules)| (&*rules.name, self.export_periods(window, id, budget)));
+        let windows = windows.map(|(window, rules)| {
+            let periods = match (detail, rules.kind, self.parts().decay(window)) {
+                (Detail::Stored, _, Some(decay)) => self.export_decayed(decay, id),
+                (Detail::Stored, WindowKind::Sliding { .. } | WindowKind::Rising { .. }, _) => {
+                    self.export_steps(window, id, budget)
+                }
+                _ => self.export_periods(window, id, budget),
+            };
+            (&*rules.name, periods)
+        });
         let item = ExportedItem {
             name,
             tags: self.catalog.tags.sorted_names(id).into_vec(),
@@ -125,66 +172,30 @@ impl Board {
         parts.periods(window).filter_map(export).collect()
     }
 
+    fn export_steps(&self, window: usize, id: Id, budget: &mut Budget) -> Vec<Period<'_>> {
+        let mut steps = BTreeMap::<_, Figures<'_>>::new();
+        for (signal, rules) in self.definition.signals.iter().enumerate() {
+            for (start, sum) in self.windows[window].steps_of(signal, id, &self.clock, budget) {
+                steps.entry(Some(start)).or_default().push((&rules.name, Figure::Exact(sum, rules.decimals)));
+            }
+        }
+        steps.into_iter().collect()
+    }
+
+    /// Values are taken at a whole number of half-lives, where no rounding can part two items that are tied.
+    fn export_decayed(&self, decay: &Decay, id: Id) -> Vec<Period<'_>> {
+        let now = self.clock.read_time();
+        let time = Some(now - now % decay.half_life_ms()).filter(|time| *time >= EARLIEST_MS).unwrap_or(now);
+        let growth = decay.growth(time);
+        let figures = self.figures(|signal, _| {
+            let cell = decay.lanes()[signal].get(id);
+            Figure::Real(cell.map_or(0.0, |cell| cell.at_exponent(growth.exponent) / growth.mantissa))
+        });
+        Vec::from_iter((!figures.is_empty() && !decay.has_faded(id, now)).then_some((Some(time), figures)))
+    }
+
     fn figures(&self, figure_of: impl Fn(usize, &SignalRules) -> Figure) -> Figures<'_> {
         let all = self.definition.signals.iter().enumerate().map(|(at, rules)| (&*rules.name, figure_of(at, rules)));
         all.filter(|(_, figure)| !matches!(figure, Figure::Exact(0, _) | Figure::Real(0.0))).collect()
-    }
-
-    /// Sets an item's value in one window, and in the period of `at`. Says whether that changed it.
-    pub fn set_value(
-        &mut self,
-        window: usize,
-        signal: usize,
-        item: &[u8],
-        value: i64,
-        at: Option<i64>,
-    ) -> Refusable<bool> {
-        let (rules, now) = (&self.definition.signals[signal], self.clock.write_time());
-        let (at, is_toggle) = (at.unwrap_or(now), matches!(rules.kind, SignalKind::Toggle(_)));
-        let (number, times, imported) = match (self.definition.windows[window].kind, rules.kind) {
-            (WindowKind::Calendar { period, .. }, SignalKind::Count(_) | SignalKind::Toggle(_)) => {
-                let (calendar, number) = (self.clock.calendar(), self.clock.calendar().number_at(period, at));
-                (number, calendar.start(period, number)..calendar.start(period, number + 1), 0)
-            }
-            (WindowKind::Total, SignalKind::Count(_)) => (0, ALL_TIME, self.imported(signal, item)),
-            (WindowKind::Calendar { .. } | WindowKind::Total, kind) => {
-                let (name, kind) = (&rules.name, kind.name());
-                return Err(invalid!(
-                    "'{name}' is a {kind}, whose value here comes from its states; HOT.ADD with IMPORT sets those"
-                ));
-            }
-            _ => return Err(self.wrong_window(window, "HOT.IMPORT needs a calendar or total window")),
-        };
-        let sums = self.items.find(item).zip(self.windows[window].sums(number, signal));
-        let delta = value - imported - sums.map_or(0, |(id, sums)| sums.get(id));
-        let kept = self.windows[window].periods(now, &self.clock);
-        if number > *kept.end() {
-            return Err(invalid!("that period has not begun; on the event clock, HOT.TICK moves the board's time"));
-        } else if number < *kept.start() {
-            return Ok(false);
-        } else if (value - imported).abs() > LARGEST_SUM {
-            return Err(invalid!("that value is more than 2^51 from the imported count of item {}", quoted(item)));
-        }
-        let (decimals, id) = (rules.decimals, self.items.acquire(item));
-        // Even a value that is equal now stands by itself, and no longer for the events that added up to it.
-        let is_wiped =
-            !self.has_former_rules() && self.signals[signal].wipes.wipe_value(window, times, id, &mut self.items);
-        if is_wiped || delta != 0 {
-            self.commit();
-            self.unlink_expired();
-        }
-        if delta != 0 {
-            self.volume = self.volume.saturating_add(delta.abs());
-            let increment = Increment { signal, is_toggle, id, delta, decimals, at };
-            self.windows[window].add(increment, &self.clock, &mut self.items);
-            self.lists.note_item(id);
-            if let Some(drain) =
-                self.drain.as_mut().filter(|_| self.definition.windows[window].kind == WindowKind::Total)
-            {
-                drain.note_import(count_row(&self.definition.signals[signal], item), value - imported);
-            }
-        }
-        self.items.release(id);
-        Ok(delta != 0)
     }
 }

@@ -34,24 +34,26 @@ mod query;
 mod reads;
 mod rebuild;
 mod redefine;
+mod replay;
 mod retract;
 mod rewind;
 mod shard;
 mod states;
 mod sums;
+mod values;
 mod warnings;
 
 pub use batches::Acknowledged;
 pub use catalog::{MAX_TAGS, Settings, Update, check_fields, vet_data};
 pub use cursors::stale_cursor;
 pub use events::{Action, Event, Mode, Outcome};
-pub use export::{Exported, ExportedItem, Figure};
+pub use export::{Detail, Exported, ExportedItem, Figure};
 pub use items::{LARGEST_SUM, LONGEST_ID};
 pub use lists::{Amount, GroupValue, Item, List, Need, Reason, Slice, Start, Watch};
 pub use query::{Extras, PeriodChoice, Query};
 pub use rebuild::{StoredCount, StoredState};
 pub use retract::Retracted;
-pub use signals::{ActorKey, MILLIONTHS, Marks};
+pub use signals::{ActorKey, MILLIONTHS, Marks, Receipt};
 
 use smallvec::SmallVec;
 

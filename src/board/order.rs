@@ -7,7 +7,7 @@ use crate::collections::Id;
 
 impl Board {
     /// The signals for which the event is the latest one: its own, and for a switch-on the others of its group.
-    fn signals_ordered_by(&self, event: &Event<'_>) -> impl Iterator<Item = usize> {
+    pub(super) fn signals_ordered_by(&self, event: &Event<'_>) -> impl Iterator<Item = usize> {
         let is_undo = matches!(event.action, Action::Undo);
         self.definition.rivals_of(event.signal).filter(move |_| !is_undo).chain([event.signal])
     }

@@ -35,10 +35,11 @@ pub enum Topic {
     Epoch = 27,
     QueuedEvent = 28,
     QueuedImport = 29,
+    Receipt = 30,
 }
 
 impl Topic {
-    pub const ALL: [Self; 30] = [
+    pub const ALL: [Self; 31] = [
         Self::Definition,
         Self::Zone,
         Self::Time,
@@ -69,6 +70,7 @@ impl Topic {
         Self::Epoch,
         Self::QueuedEvent,
         Self::QueuedImport,
+        Self::Receipt,
     ];
 
     /// A key lasts for the rows that follow, unless each row would copy it: a small snapshot must not make a huge board.

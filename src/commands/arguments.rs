@@ -103,6 +103,12 @@ impl<'a> Arguments<'a> {
         self.met |= 1 << at;
         Ok(Some(known[at]))
     }
+
+    /// Reads the last of a command's arguments, which can only be this flag.
+    pub fn only_flag(mut self, flag: &'static str) -> Refusable<bool> {
+        let is_given = self.option(&[flag])?.is_some();
+        self.option(&[flag]).map(|_| is_given)
+    }
 }
 
 /// An id that may be empty.

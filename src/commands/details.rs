@@ -7,6 +7,14 @@ use crate::board::{Amount, Item, List, Marks, Outcome, Settings};
 const CONSTANT_FIELDS: usize = 10;
 pub const SETTINGS: usize = 6;
 
+/// The names under which a reply counts them.
+pub const OUTCOMES: [(&str, Outcome); 4] = [
+    ("counted", Outcome::Counted),
+    ("duplicates", Outcome::Duplicate),
+    ("limited", Outcome::Limited),
+    ("blocked", Outcome::Blocked),
+];
+
 pub fn name_of(outcome: Outcome) -> &'static str {
     ["counted", "duplicate", "limited", "blocked"][outcome as usize]
 }

@@ -35,6 +35,11 @@ pub struct EventOptions<'a> {
 }
 
 impl<'a> EventOptions<'a> {
+    /// For an event of a batch, whose value is passed on as it is spelled and so needs no position.
+    pub fn dated(at: i64, value: Option<&'a [u8]>, mode: Mode) -> Self {
+        Self { at: Some(at), value: value.map(|text| (0, text)), mode, ..Self::default() }
+    }
+
     pub fn parse(&mut self, args: &mut Arguments<'a>, keywords: &[&'static str], call: &mut Call<'_>) -> Refusable<()> {
         let mut needs_defined_board = false;
         while let Some(option) = args.option(keywords)? {

@@ -12,7 +12,7 @@ use crate::board::{Action, ActorKey, Board, Event, List, Mode, Need, Outcome, Qu
 use crate::collections::Budget;
 use crate::refusal::{Refusable, Refusal, invalid};
 
-const FETCHED_TOGETHER: usize = 25;
+pub const FETCHED_TOGETHER: usize = 25;
 
 const AT: Argument = Argument::text("time").after("AT").optional();
 const TOKEN: Argument = Argument::new(
@@ -121,8 +121,9 @@ struct Shorthand {
     kind: &'static str,
 }
 
+/// Gives an event its item and actor, if the board takes those.
 #[inline(always)]
-fn record_one<'a>(board: &mut Board, event: Event<'a>, item: &'a [u8], actor: &'a [u8]) -> Refusable<Outcome> {
+pub fn address<'a>(board: &Board, event: Event<'a>, item: &'a [u8], actor: &'a [u8]) -> Refusable<Event<'a>> {
     let event = Event { item: arguments::name(item, "item")?, actor: arguments::id(actor, "actor")?, ..event };
     if actor.is_empty() {
         let rules = &board.definition().signals[event.signal];
@@ -132,6 +133,12 @@ fn record_one<'a>(board: &mut Board, event: Event<'a>, item: &'a [u8], actor: &'
         }
     }
     board.check_shard(item)?;
+    Ok(event)
+}
+
+#[inline(always)]
+fn record_one<'a>(board: &mut Board, event: Event<'a>, item: &'a [u8], actor: &'a [u8]) -> Refusable<Outcome> {
+    let event = address(board, event, item, actor)?;
     board.record(&event)
 }
 

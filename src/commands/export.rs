@@ -2,27 +2,30 @@
 
 use super::arguments::Arguments;
 use super::call::Call;
-use super::command::{Access, Argument, Command, ITEM, Risk, SIGNAL, Shape};
+use super::command::{Access, Argument, COUNT, Command, ITEM, Risk, SIGNAL, Shape};
 use super::details::{SETTINGS, describe_settings};
 use super::reading::{SCAN, end_of_missing_board, scan_arguments};
 use super::reply::{Compose, Json, Reply, hex, is_binary};
 use super::spelling;
 use super::wait::WaitFor;
-use crate::board::definition::SignalKind;
-use crate::board::{Amount, Exported, ExportedItem, Figure, MILLIONTHS};
+use crate::board::definition::{SignalKind, WindowKind};
+use crate::board::{Amount, Detail, Exported, ExportedItem, Figure, MILLIONTHS};
 use crate::collections::Budget;
-use crate::refusal::Refusable;
+use crate::refusal::{Refusable, invalid, quoted};
 
 /// A call ends after so much work, whatever its `COUNT`.
 const UNITS_PER_CALL: usize = 8_000;
 const BYTES_PER_UNIT: usize = 64;
+/// Far beyond what events can add up to, and far below what a snapshot takes.
+const LARGEST_DECAYING_VALUE: f64 = 1e30;
 
 pub const EXPORT: Command = Command {
     name: c"hot.export",
     since: "2.0.0",
     summary: "Iterates over a board's items, toggles, ratings and blocks, as rows of JSON.",
-    complexity: "O(COUNT P) a call, for P kept periods",
+    complexity: "O(COUNT P) a call, for P kept periods or steps",
     risk: Risk::Personal,
+    arguments: &[&[Argument::integer("cursor"), COUNT, Argument::flag("steps", "STEPS").optional()]],
     run: export,
     ..SCAN
 };
@@ -30,7 +33,7 @@ pub const EXPORT: Command = Command {
 pub const IMPORT: Command = Command {
     name: c"hot.import",
     since: "2.0.0",
-    summary: "Sets an item's value in a total window, or in one period of a calendar window.",
+    summary: "Sets an item's value in a window, or in one of its periods or steps.",
     complexity: "O(1)",
     access: Access::Grow,
     risk: Risk::None,
@@ -47,7 +50,8 @@ pub const IMPORT: Command = Command {
 };
 
 fn export(call: &mut Call<'_>) -> Refusable<()> {
-    let ((cursor, count), context) = (scan_arguments(call.args)?, call.context);
+    let ((cursor, count, with_steps), context) = (scan_arguments(call.args, &["COUNT", "STEPS"])?, call.context);
+    let detail = if with_steps { Detail::Stored } else { Detail::Shown };
     let answer = |reply: &mut dyn Reply, next: u64, rows: &[Vec<u8>]| {
         context.answer(reply, usize::MAX, false, |reply| {
             reply.array(2);
@@ -67,11 +71,14 @@ fn export(call: &mut Call<'_>) -> Refusable<()> {
         let (mut rows, mut budget) = (Vec::new(), Budget::new(UNITS_PER_CALL));
         while rows.len() < count && budget.take() {
             let before = rows.len();
-            position = board.export(position, &mut budget, |row| rows.push(spell(&row)));
+            position = board.export(position, detail, &mut budget, |row| rows.push(spell(&row)));
             budget.spend(rows[before..].iter().map(|row| 1 + row.len() / BYTES_PER_UNIT).sum());
             if position == 0 {
                 break;
             }
+        }
+        if with_steps && position == 0 {
+            board.export_seen(|row| rows.push(spell(&row)));
         }
         answer(call.reply, board.cursors().export.cursor_for(position), &rows).map(Some)
     })
@@ -89,6 +96,10 @@ fn spell(row: &Exported<'_>) -> Vec<u8> {
             json.field("at").amount(at.map(Amount::Whole));
         }
         Exported::Block(actor) => begin(&mut json, "block", &[("actor", actor)], 0),
+        Exported::Seen { window, signal, since } => {
+            begin(&mut json, "seen", &[("window", window.as_bytes()), ("signal", signal.as_bytes())], 1);
+            json.field("since").integer(since);
+        }
     }
     json.text.to_vec()
 }
@@ -147,6 +158,13 @@ fn import(call: &mut Call<'_>) -> Refusable<()> {
     let (is_changed, plain) = call.write(|board| {
         let (window, signal) = (board.definition().find_window(Some(window))?, board.definition().find_signal(signal)?);
         board.check_shard(item)?;
+        if let WindowKind::Decay { .. } = board.definition().windows[window].kind {
+            let value = spelling::number(text, "the value")?;
+            if value.abs() > LARGEST_DECAYING_VALUE {
+                return Err(invalid!("the value must be from -1e30 to 1e30, not {}", quoted(text)));
+            }
+            return Ok((board.set_decaying_value(window, signal, item, value, at)?, format!("{value:e}")));
+        }
         let decimals = board.definition().signals[signal].decimals;
         let value = spelling::sum(text, decimals)?;
         Ok((board.set_value(window, signal, item, value, at)?, decimals.spell(value)))

@@ -25,6 +25,7 @@ mod people;
 mod plain_form;
 mod reading;
 mod rebuild;
+mod replay;
 mod reply;
 mod setup;
 mod slot;

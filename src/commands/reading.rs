@@ -145,7 +145,7 @@ pub const SCAN: Command = Command {
     arity: -3,
     arguments: &[&[Argument::integer("cursor"), COUNT]],
     run: |call| {
-        let (cursor, count) = scan_arguments(call.args)?;
+        let (cursor, count, _) = scan_arguments(call.args, &["COUNT"])?;
         let (next, items) = match call.slot.board(call.context)? {
             Some(board) => board.scan(cursor, count)?,
             None => (end_of_missing_board(cursor)?, Vec::new()),
@@ -158,14 +158,17 @@ pub const SCAN: Command = Command {
     },
 };
 
-/// The cursor and the count.
-pub fn scan_arguments(args: &[&[u8]]) -> Refusable<(u64, usize)> {
-    let (mut args, mut count) = (Arguments::new(args), DEFAULT_SCAN_COUNT);
+/// The cursor, the count, and whether the flag among `options` was given.
+pub fn scan_arguments(args: &[&[u8]], options: &[&'static str]) -> Refusable<(u64, usize, bool)> {
+    let (mut args, mut count, mut has_flag) = (Arguments::new(args), DEFAULT_SCAN_COUNT, false);
     let cursor = args.integer("the cursor", 0..=i64::MAX)?;
-    while let Some(option) = args.option(&["COUNT"])? {
-        count = args.integer(option, 1..=MAX_ELEMENTS)?;
+    while let Some(option) = args.option(options)? {
+        match option {
+            "COUNT" => count = args.integer(option, 1..=MAX_ELEMENTS)?,
+            _ => has_flag = true,
+        }
     }
-    Ok((cursor as u64, count as usize))
+    Ok((cursor as u64, count as usize, has_flag))
 }
 
 /// A missing key has no rows. If a walk had begun, it is not complete.

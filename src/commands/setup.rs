@@ -3,11 +3,11 @@
 use super::arguments::{Arguments, exclusive};
 use super::call::Call;
 use super::command::{Access, Argument, Command, JSON, ONE_SIGNAL, PERIOD, Risk, Shape};
+use super::details::OUTCOMES;
 use super::effects::Sync;
 use super::people::find_signal;
 use super::reply::Compose;
 use crate::RELEASE;
-use crate::board::Outcome;
 use crate::board::definition::{ClockKind, Definition};
 use crate::board::drain::Drain;
 use crate::refusal::{Refusable, invalid};
@@ -93,12 +93,6 @@ pub const CLEAR: Command = Command {
     },
 };
 
-/// Reads the last of a command's arguments, which can only be this flag.
-fn only_flag(mut args: Arguments<'_>, flag: &'static str) -> Refusable<bool> {
-    let is_given = args.option(&[flag])?.is_some();
-    args.option(&[flag]).map(|_| is_given)
-}
-
 fn define(call: &mut Call<'_>) -> Refusable<()> {
     let (context, mut args) = (call.context, Arguments::new(call.args));
     let (text, mode) = (args.next("definition")?, args.option(DEFINE_MODES)?);
@@ -160,18 +154,12 @@ fn adopt(call: &mut Call<'_>, new: Definition, is_forced: bool) -> Refusable<()>
 }
 
 fn info(call: &mut Call<'_>) -> Refusable<()> {
-    let as_json = only_flag(Arguments::new(call.args), "JSON")?;
+    let as_json = Arguments::new(call.args).only_flag("JSON")?;
     let board = call.slot.existing_board(call.key(), call.context)?;
-    let outcomes = [
-        ("counted", Outcome::Counted),
-        ("duplicates", Outcome::Duplicate),
-        ("limited", Outcome::Limited),
-        ("blocked", Outcome::Blocked),
-    ];
     let (context, actors) = (call.context, board.actor_count());
     let (warnings, memory_by) = (board.warnings(context.clock_ms), board.memory_by(context.host.key_memory()));
     context.answer(call.reply, usize::MAX, as_json, |reply| {
-        reply.map(13 + outcomes.len());
+        reply.map(13 + OUTCOMES.len());
         reply.field("definition").json(board.definition().to_json().as_bytes());
         reply.field("now").integer(board.clock().read_time());
         reply.field("pending").count(board.drain().map_or(0, Drain::pending));
@@ -180,7 +168,7 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
         reply.field("actors").count(actors);
         reply.field("memory").count(context.host.key_memory());
         reply.field("ahead").integer((board.clock().read_time() - context.clock_ms).max(0));
-        for (name, outcome) in outcomes {
+        for (name, outcome) in OUTCOMES {
             reply.field(name).integer(board.outcome_count(outcome) as i64);
         }
         reply.field("blocked_actors").count(board.blocked_count());
@@ -195,7 +183,7 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
 fn tick(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, is_replay) = (Arguments::new(call.args), call.is_replay());
     let time = if args.rest().is_empty() { 0 } else { args.moment("the time", call.context, &mut call.plain)? };
-    let is_forced = only_flag(args, "FORCE")?;
+    let is_forced = args.only_flag("FORCE")?;
     if is_forced && !is_replay {
         call.write(|board| {
             board.prepare_rewind(time);

@@ -2,10 +2,11 @@
 
 use super::command::Command;
 use super::{
-    activity, blocking, draining, events, explain, export, groups, internal, items, people, reading, rebuild, setup,
+    activity, blocking, draining, events, explain, export, groups, internal, items, people, reading, rebuild, replay,
+    setup,
 };
 
-pub static COMMANDS: [&Command; 39] = [
+pub static COMMANDS: [&Command; 42] = [
     &setup::DEFINE,
     &setup::INFO,
     &setup::TICK,
@@ -41,6 +42,9 @@ pub static COMMANDS: [&Command; 39] = [
     &draining::ACK,
     &export::EXPORT,
     &export::IMPORT,
+    &replay::REPLAY,
+    &replay::RECEIPTS,
+    &replay::ADD_RECEIPT,
     &internal::SYNC,
     &internal::DUMP,
     &internal::LOAD,

@@ -24,7 +24,10 @@ macro_rules! entry_points {
 }
 
 /// A function for each command, since the server passes it nothing to tell them apart by but the name.
-pub static ENTRY_POINTS: [EntryPoint; COMMANDS.len()] = entry_points!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35 36 37 38);
+pub static ENTRY_POINTS: [EntryPoint; COMMANDS.len()] = entry_points!(
+    0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35 36
+    37 38 39 40 41
+);
 
 unsafe extern "C" fn enter<const INDEX: usize>(
     ctx: *mut RedisModuleCtx,

@@ -14,6 +14,7 @@ from redis_servers import ROOT
 CASES = json.loads((ROOT / "clients/cases.json").read_text())
 EXPECTATIONS = {"result", "includes", "unordered", "error"}
 INTERNAL = {"hot.sync", "hot.load"}
+FOR_THE_PROGRAM = {"hot.replay", "hot.receipts", "hot.addreceipt"}
 SPOKEN = [(it, n) for it in LIBRARIES for n in (2, 3) if n == 2 or it not in RESP2_ONLY]
 
 
@@ -64,7 +65,8 @@ def test_the_cases_pass_and_use_every_command(start_driver, server, protocol):
     documented = {name for name in server.call("COMMAND DOCS")[::2] if name.startswith("hot.")}
     used = {name.removeprefix("cmdstat_") for name in server.call("INFO", "commandstats")}
     assert len(documented) > 30
-    assert {name.lower() for name in documented} - {name.lower() for name in used} == INTERNAL
+    unused = {name.lower() for name in documented} - {name.lower() for name in used}
+    assert unused == INTERNAL | FOR_THE_PROGRAM
 
 
 @pytest.mark.parametrize(("library", "protocol"), SPOKEN)

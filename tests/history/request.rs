@@ -94,6 +94,7 @@ pub enum Request {
     /// The same.
     Export {
         count: Option<usize>,
+        steps: bool,
     },
     Import {
         window: Name,
@@ -102,6 +103,9 @@ pub enum Request {
         value: f64,
         at: Option<i64>,
     },
+    Replay(Replay),
+    Receipts(Name),
+    AddReceipt(Name, Receipt),
     DryRun(Definition),
     Info {
         json: bool,
@@ -130,6 +134,31 @@ pub struct Event {
     pub backfill: bool,
     pub form: Form,
     pub window: Option<Name>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Replay {
+    pub stamp: i64,
+    pub run: u32,
+    /// Each has a time, and no other options than a value.
+    pub events: Vec<Event>,
+    pub backfill: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Receipt {
+    pub run: u32,
+    pub first: i64,
+    pub last: i64,
+    pub events: i64,
+    pub digest: i64,
+    pub flags: i64,
+}
+
+impl Receipt {
+    pub fn numbers(self) -> [i64; 6] {
+        [self.run.into(), self.first, self.last, self.events, self.digest, self.flags]
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -201,7 +230,7 @@ pub struct Set {
 impl Request {
     pub fn is_read(&self) -> bool {
         use Request::*;
-        self.reads_a_list() || matches!(self, History { .. } | Scan { .. } | Export { .. } | Info { .. })
+        self.reads_a_list() || matches!(self, History { .. } | Scan { .. } | Export { .. } | Info { .. } | Receipts(_))
     }
 
     pub fn has_nomkboard(&self) -> bool {
@@ -217,6 +246,7 @@ impl Request {
         match self {
             Self::Event(Event { item, .. }) | Self::Set(Set { item, .. }) | Self::Import { item, .. } => vec![item],
             Self::Madd { pairs, .. } => pairs.iter().map(|(item, _)| item).collect(),
+            Self::Replay(replay) => replay.events.iter().map(|event| &event.item).collect(),
             Self::Hide(items) | Self::Show(items) | Self::Del(items) => items.iter().collect(),
             _ => Vec::new(),
         }

@@ -6,7 +6,7 @@ use jiff::tz::offset;
 
 use super::Bytes;
 use super::definition::Name;
-use super::request::{Event, Form, Groups, List, Pick, Request, Set, Top};
+use super::request::{Event, Form, Groups, List, Pick, Replay, Request, Set, Top};
 
 impl Request {
     /// `style` decides the order of the options, the case of their keywords and the spelling of their values.
@@ -77,7 +77,21 @@ impl Request {
                 Line::new("HISTORY").word(item).value("WINDOW", *window).flag("JSON", *json)
             }
             Self::Scan { count } => Line::new("SCAN").number(0).value("COUNT", *count),
-            Self::Export { count } => Line::new("EXPORT").number(0).value("COUNT", *count),
+            Self::Export { count, steps } => Line::new("EXPORT").number(0).value("COUNT", *count).flag("STEPS", *steps),
+            Self::Replay(Replay { stamp, run, events, backfill }) => {
+                let line = events.iter().fold(
+                    Line::new("REPLAY").number(stamp).number(run).number(events.len()),
+                    |line, event| {
+                        let line = line.number(event.at.expect("a time")).word(event.signal);
+                        line.word(&event.item).word(&event.actor).word(event.replayed_value())
+                    },
+                );
+                line.flag("BACKFILL", *backfill)
+            }
+            Self::Receipts(signal) => Line::new("RECEIPTS").word(signal),
+            Self::AddReceipt(signal, receipt) => {
+                receipt.numbers().iter().fold(Line::new("ADDRECEIPT").word(signal), Line::number)
+            }
             Self::Import { window, signal, item, value, at } => {
                 Line::new("IMPORT").word(window).word(signal).word(item).number(value).value("AT", *at)
             }
@@ -116,6 +130,11 @@ impl Event {
             }
         };
         self.with_options(line).form(self.form).value("WINDOW", self.window)
+    }
+
+    /// As `REPLAY` takes it.
+    pub fn replayed_value(&self) -> Bytes {
+        if self.undo { "undo".into() } else { self.value.map(|value| value.to_string().into()).unwrap_or_default() }
     }
 
     /// Those that `MADD` takes too.

@@ -37,6 +37,8 @@ const SMALL_SITUATIONS: &str = "\
     NOMKBOARD on a missing key; NOMKBOARD on a default board; default board replaced; item of another shard; \
     limit refused on a shard; shard refused for stored items; toggle from before the journal retracted; \
     second waiting row; rows merged in a batch; imports dropped by HOT.ACK; \
+    replay with a stale stamp; replay stopped midway; import yields to a newer state; several receipts; \
+    value set in a rising window; decaying value set; \
     absent; hidden; unavailable; early; ended; require; score; filter";
 
 #[test]

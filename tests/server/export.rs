@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{DAY, NOON, Protocols, add_many, all_new, server_at_noon};
+use crate::common::{DAY, HOUR, MINUTE, NOON, Protocols, add_many, all_new, server_at_noon};
 use crate::support::Client;
 
 const BOARD: &str = r#""default_window": "day", "journal": "1d",
@@ -52,13 +52,52 @@ fn an_import_sets_one_value_in_one_period() {
     }
     both.run(&format!("HOT.TICK b {} FORCE", NOON - DAY));
     for (arguments, cause) in [
-        ("hour sale mug 1", "needs a calendar or total window"),
+        (&*format!("hour sale mug 1 AT {NOON}"), "has not begun"),
         ("ever like mug 1", "comes from its states"),
         ("day sale mug 1.001", "at most 2 decimals"),
         (&format!("day sale mug 1 AT {NOON}"), "has not begun"),
     ] {
         let error = both.refuse(&format!("HOT.IMPORT b {arguments}"), "ERR");
         assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn steps_and_decaying_values_come_out_as_stored_and_go_back_in() {
+    let mut both = Protocols::defined(
+        r#""default_window": "hour", "signals": {"sale": {"kind": "count", "dedup": "none"}},
+        "windows": {"hour": {"kind": "sliding", "length": "1h", "step": "20m"}, "trend": {"kind": "decay", "half_life": "1h"},
+                    "up": {"kind": "rising", "length": "1h", "baseline": "4h", "step": "1h"}}"#,
+    );
+    let (earlier, long_ago) = (NOON - 20 * MINUTE, NOON - DAY);
+    for (arguments, reply) in [
+        (format!("hour sale mug 3 AT {}", earlier + 1), "1"),
+        (format!("hour sale mug 3 AT {earlier}"), "0"),
+        (format!("hour sale mug 9 AT {long_ago}"), "0"),
+        (format!("trend sale mug 0.1 AT {}", NOON - HOUR), "1"),
+        ("trend sale mug 0.05".into(), "0"),
+        ("up sale mug 5".into(), "1"),
+        (format!("up sale mug 12 AT {}", NOON - HOUR), "1"),
+    ] {
+        both.expect(&format!("HOT.IMPORT b {arguments}"), reply);
+    }
+    both.expect("HOT.TOP b 5 WITHSCORES WINDOW up", "[]");
+    both.expect(&format!("HOT.IMPORT b up sale jug 0 AT {long_ago}"), "0");
+    for (window, score) in [("hour", "3.0"), ("trend", "0.05"), ("up", "1.0")] {
+        both.expect(&format!("HOT.TOP b 5 WITHSCORES WINDOW {window}"), &format!("['mug', {score}]"));
+    }
+
+    let page = both.server.run("HOT.EXPORT b 0 COUNT 100 STEPS");
+    let rows: Vec<Value> =
+        page.items()[1].items().iter().map(|row| serde_json::from_slice(row.bytes()).unwrap()).collect();
+    let at = |start, sale: Value| json!({"start": start, "values": {"sale": sale}});
+    let values = json!({
+        "hour": [at(earlier, 3.into())], "trend": [at(NOON, 0.05.into())], "up": [at(NOON - HOUR, 12.into()), at(NOON, 5.into())],
+    });
+    assert_eq!(rows[0]["values"], values);
+    assert_eq!(rows[1..], [json!({"type": "seen", "window": "up", "signal": "sale", "since": NOON - 4 * HOUR})]);
+    for value in ["1e31", "nan", &format!("1 AT {}", NOON + 1)] {
+        both.refuse(&format!("HOT.IMPORT b trend sale mug {value}"), "ERR");
     }
 }
 

@@ -28,6 +28,7 @@ mod order;
 mod people;
 mod ratings;
 mod reading;
+mod replay;
 mod retraction;
 mod scores;
 mod shards;

@@ -9,6 +9,7 @@ mod journal;
 mod latest;
 mod limit;
 mod marks;
+mod receipts;
 mod removal;
 mod roster;
 mod standing;
@@ -22,6 +23,7 @@ pub use actor::ActorKey;
 pub use blocked::Blocked;
 pub use journal::{Entry as JournalEntry, Journal};
 pub use marks::Marks;
+pub use receipts::Receipt;
 pub use state::{Added, First, State, StateTime, key_of_time, time_of_key};
 pub use tokens::{Deed, FirstAttempt, token_digest};
 pub use trail::Trail;
@@ -29,6 +31,7 @@ pub use trail::Trail;
 use approximate::ApproximateMarks;
 use cooldown::Cooldown;
 use latest::LatestEvents;
+use receipts::Receipts;
 use roster::Roster;
 use wipes::Wipes;
 
@@ -65,9 +68,10 @@ pub struct Signal {
     /// A rating's stays empty.
     pub journal: Option<Box<Journal>>,
     roster: Option<Box<Roster>>,
+    pub receipts: Receipts,
 }
 
-footprint!(Signal: tables, approximate, tally, rating_sums, limit_counters, tokens, latest, wipes, journal, roster);
+footprint!(Signal: tables, approximate, tally, rating_sums, limit_counters, tokens, latest, wipes, journal, roster, receipts);
 
 impl Signal {
     pub fn new(rules: &SignalRules, journal: Option<Duration>) -> Self {
@@ -86,6 +90,7 @@ impl Signal {
             wipes: Wipes::default(),
             journal: journal.map(|length| Box::new(Journal::new(length.ms()))),
             roster: rules.actors.then(Box::default),
+            receipts: Receipts::default(),
         }
     }
 

@@ -43,6 +43,7 @@ impl Signal {
             emit(Row { section: section(Topic::LatestEvent), key, item: Some(id), numbers: &[time] });
         }
         self.wipes.save(signal, emit);
+        self.receipts.save(signal, emit);
         self.approximate.iter().for_each(|marks| marks.save(signal, emit));
         self.journal.iter().for_each(|journal| journal.save(signal, clock.stored_time(), emit));
     }

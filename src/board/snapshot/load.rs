@@ -99,6 +99,7 @@ impl Loader {
                 windows.get_mut(row.section.window)?.set_first_step(row.section.signal, step)
             }
             Topic::Blocked => blocked.restore(row),
+            Topic::Receipt => signals.get_mut(row.section.signal)?.receipts.restore(row),
             Topic::Imported
             | Topic::LimitCounter
             | Topic::Token

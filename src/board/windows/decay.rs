@@ -3,9 +3,10 @@
 //! Rather than shrink old events, this weighs each by 2^(time / half-life). All items then fade
 //! alike, so their order stands still and nothing is ever rescaled.
 
+use std::any::Any;
 use std::ops::Range;
 
-use super::jobs::{Cell, Changed, Expire, Increment, Read, Record, Reshape, Store, rearrange};
+use super::jobs::{Cell, Changed, Expire, Increment, Read, Record, Reshape, Store, Window, rearrange};
 use crate::board::clock::{Clock, NEVER, SweepTimer};
 use crate::board::items::{Held, Holder, Items, LazyFree};
 use crate::board::rows::ensure;
@@ -27,12 +28,12 @@ impl Scaled {
     /// More than any double's exponent, of either sign.
     pub const BIAS: i64 = 1_100;
 
-    /// The mantissa that this would have with an exponent that is no lower.
+    /// The mantissa that this would have with another exponent.
     pub fn at_exponent(self, exponent: i64) -> f64 {
         if exponent == self.exponent {
             return self.mantissa;
         }
-        libm::scalbn(self.mantissa, (self.exponent - exponent).max(-2 * Self::BIAS) as i32)
+        libm::scalbn(self.mantissa, (self.exponent - exponent).clamp(-2 * Self::BIAS, 2 * Self::BIAS) as i32)
     }
 
     pub fn magnitude(self) -> i64 {
@@ -65,6 +66,11 @@ impl Decay {
         }
     }
 
+    /// The window must be of this kind.
+    pub fn of(window: &mut dyn Window) -> &mut Self {
+        (window as &mut dyn Any).downcast_mut().expect("the caller has looked at the window's kind")
+    }
+
     pub fn half_life_ms(&self) -> i64 {
         self.half_life_ms
     }
@@ -87,8 +93,37 @@ impl Decay {
         Scaled { mantissa: libm::exp2(fraction), exponent: time / self.half_life_ms }
     }
 
+    /// The cell that is worth `value` at `time`.
+    pub fn cell_worth(&self, value: f64, time: i64) -> Scaled {
+        let growth = self.growth(time);
+        Scaled { mantissa: value * growth.mantissa, ..growth }
+    }
+
+    /// Whether the item's cell has just that worth. An item that has faded has none, swept or not.
+    pub fn holds(&self, signal: usize, id: Id, cell: Scaled, now: i64) -> bool {
+        let Some(own) = self.lanes[signal].get(id).filter(|_| !self.has_faded(id, now)) else {
+            return cell.mantissa == 0.0;
+        };
+        let exponent = own.exponent.min(cell.exponent);
+        own.at_exponent(exponent) == cell.at_exponent(exponent)
+    }
+
+    /// The caller must hold the item.
+    pub fn set(&mut self, signal: usize, id: Id, cell: Scaled, clock: &Clock, items: &mut Items) {
+        if self.has_faded(id, clock.stored_time()) {
+            self.remove_item(id, items);
+        } else if self.lanes[signal].remove(id).is_some() {
+            items.release(id);
+        }
+        if cell.mantissa != 0.0 {
+            self.lanes[signal].insert_new(id, cell);
+            items.hold(id);
+        }
+        self.note_expiry(clock.stored_time());
+    }
+
     /// Items fade whole, never cell by cell, so that a sweep can't change a listed item's score.
-    fn has_faded(&self, id: Id, now: i64) -> bool {
+    pub fn has_faded(&self, id: Id, now: i64) -> bool {
         let least = now / self.half_life_ms + FADED_EXPONENT;
         self.lanes.iter().filter_map(|lane| lane.get(id)).all(|cell| cell.magnitude() < least)
     }

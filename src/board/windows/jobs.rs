@@ -85,6 +85,11 @@ pub trait Read {
     fn history(&self, _clock: &Clock) -> Option<History<'_>> {
         None
     }
+
+    /// The start of each kept step in which the item has a sum of the signal, and that sum.
+    fn steps_of(&self, _signal: usize, _id: Id, _clock: &Clock, _budget: &mut Budget) -> Vec<(i64, i64)> {
+        Vec::new()
+    }
 }
 
 /// The items whose sums time has changed.

@@ -12,6 +12,7 @@ use crate::collections::{Budget, Column, Id, Timeline, footprint};
 
 /// A running sum of more cells is dropped whole once all its steps have ended, though lists must then scan again.
 const MANY_CELLS: usize = 4_096;
+const LOOKUPS_PER_UNIT: usize = 8;
 
 struct Lane<const SPANS: usize> {
     steps: Timeline<HeldColumn>,
@@ -134,6 +135,14 @@ impl<const SPANS: usize> Read for Steps<SPANS> {
                 .map(|step| (step * self.step_ms, self.lanes.iter().map(|lane| lane.sums_in(step)).collect()))
                 .collect(),
         )
+    }
+
+    fn steps_of(&self, signal: usize, id: Id, clock: &Clock, budget: &mut Budget) -> Vec<(i64, i64)> {
+        let steps = &self.lanes[signal].steps;
+        budget.spend(1 + steps.len() / LOOKUPS_PER_UNIT);
+        let sums =
+            steps.since(self.first_kept(clock.read_time())).map(|(step, sums)| (step * self.step_ms, sums.get(id)));
+        sums.filter(|(_, sum)| *sum != 0).collect()
     }
 }
 

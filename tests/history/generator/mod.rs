@@ -10,6 +10,7 @@ mod lists;
 mod malformed;
 mod people;
 mod reads;
+mod replays;
 mod times;
 mod writes;
 
@@ -110,7 +111,7 @@ impl History {
         };
         let scene = Scene { model, definition, calendar, now: model.now() };
         let small = self.shape == Shape::Small;
-        let request = match self.rng.u32(..1064) {
+        let request = match self.rng.u32(..1094) {
             0..40 if model.board.is_none() => self.redefinition(&scene),
             0..300 if self.shape == Shape::Large => return self.plan_bulk(&scene, 1200),
             0..50 if self.shape == Shape::Bots => self.sweep(&scene),
@@ -139,12 +140,13 @@ impl History {
             980..995 => malformed::request(&mut self.rng),
             1040..1052 => self.import(&scene),
             1052..1060 if self.shape != Shape::Large => {
-                Request::Export { count: self.rng.maybe(2, |rng| rng.pick(&[1, 100])) }
+                Request::Export { count: self.rng.maybe(2, |rng| rng.pick(&[1, 100])), steps: self.rng.bool() }
             }
             1060..1064 if small => match self.redefinition(&scene) {
                 Request::Define { definition, .. } => Request::DryRun(definition),
                 other => other,
             },
+            1064..1094 => self.replay_or_receipts(&scene),
             996..1000 => return self.plan_delayed_update(&scene),
             995 if small => return self.planned.push_back(Step::DeleteKey),
             _ => return,

@@ -4,7 +4,7 @@ use super::data::data;
 use super::definitions::SIGNALS;
 use super::{Dice, History, Scene, Shape};
 use crate::history::Bytes;
-use crate::history::definition::{Dedup, Definition, Kind, Name, Signal};
+use crate::history::definition::{Dedup, Definition, Kind, Name, Signal, Span};
 use crate::history::request::{Event, Form, Request, Set};
 
 impl History {
@@ -122,11 +122,14 @@ impl History {
     }
 
     pub(super) fn import(&mut self, scene: &Scene) -> Request {
+        let window = self.window(scene.definition).unwrap_or(scene.definition.default_window);
+        let decays = scene.definition.windows.get(window).is_some_and(|it| matches!(it.span, Span::Decay { .. }));
         Request::Import {
-            window: self.window(scene.definition).unwrap_or(scene.definition.default_window),
+            window,
             signal: self.signal(scene.definition),
             item: self.ids.item(&mut self.rng),
-            value: self.rng.pick(&[0.0, 1.0, 7.0, 300.0, -2.0, 0.5]),
+            // A decay window takes any fraction, and the model keeps whole units only.
+            value: self.rng.pick(&[0.0, 1.0, 7.0, 300.0, -2.0, if decays { 2.0 } else { 0.5 }]),
             at: self.rng.bool().then(|| self.long_ago(scene)),
         }
     }

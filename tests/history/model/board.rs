@@ -7,6 +7,7 @@ use super::drain::Queue;
 use super::{Outcome, check_event_time};
 use crate::history::calendar::Calendar;
 use crate::history::definition::{Definition, Name};
+use crate::history::request::Receipt;
 use crate::history::{Bytes, Expected};
 
 #[derive(Clone, PartialEq)]
@@ -32,6 +33,8 @@ pub struct Board {
     pub deleted_versions: BTreeMap<(Bytes, Option<Name>), (i64, i64)>,
     /// By rising window and signal: the start of the oldest step that anything has gone into.
     pub first_steps: BTreeMap<(Name, Name), i64>,
+    /// With their signals, in order of arrival.
+    pub receipts: Vec<(Name, Receipt)>,
     pub queue: Queue,
     /// The serial numbers of the entries that `HOT.IMPORT` has put into total windows.
     pub imported_sums: BTreeSet<u64>,
@@ -124,6 +127,7 @@ impl Board {
             tokens: BTreeMap::new(),
             deleted_versions: BTreeMap::new(),
             first_steps: BTreeMap::new(),
+            receipts: Vec::new(),
             queue: Queue::default(),
             imported_sums: BTreeSet::new(),
             last_batch: 0,

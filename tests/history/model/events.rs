@@ -10,8 +10,8 @@ use crate::history::{Bytes, Expected, MINUTE, SECOND};
 
 pub const MAX_SUM: i64 = 1 << 51;
 const COUNTED: &str = "counted";
-const DUPLICATE: &str = "duplicate";
-const LIMITED: &str = "limited";
+pub const DUPLICATE: &str = "duplicate";
+pub const LIMITED: &str = "limited";
 
 impl Board {
     pub fn event(&mut self, event: &Event, clock: i64) -> Outcome {
@@ -46,7 +46,7 @@ impl Board {
         Ok(Expected::Array(replies.collect()))
     }
 
-    fn record(&mut self, event: &Event) -> Result<&'static str, Refusal> {
+    pub fn record(&mut self, event: &Event) -> Result<&'static str, Refusal> {
         let signal = *self.definition.signals.get(event.signal).ok_or("ERR")?;
         let event = &Event { token: event.token.clone().filter(|token| !token.is_empty()), ..event.clone() };
         check_fit(event, signal)?;
@@ -302,7 +302,7 @@ fn new_state(event: &Event) -> Option<i64> {
     (!event.undo).then(|| event.value.map_or(1, |rating| (rating * 1e6).round() as i64))
 }
 
-fn check_fit(event: &Event, signal: Signal) -> Result<(), Refusal> {
+pub fn check_fit(event: &Event, signal: Signal) -> Result<(), Refusal> {
     require((1..=512).contains(&event.item.len()) && event.actor.len() <= 512)?;
     let may_be_dated = !matches!(signal.kind, Kind::Count(_));
     require(!event.import || ((event.at.is_none() || may_be_dated) && event.token.is_none() && !event.backfill))?;

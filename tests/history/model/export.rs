@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::board::{Board, Entry, Item, Settings};
 use super::windows::View;
 use super::{Outcome, require};
-use crate::history::coverage::reach_if;
+use crate::history::coverage::{reach, reach_if};
 use crate::history::definition::{Kind, Name, Span};
 use crate::history::{Answer, Expected};
 
@@ -16,14 +16,26 @@ impl Board {
         let (span, rules) = (self.view(Some(window), None, self.now)?.window.span, self.definition.signals.get(signal));
         let (rules, time) = (*rules.ok_or("ERR")?, at.unwrap_or(self.now));
         let imported = match (span, rules.kind) {
-            (Span::Calendar { .. }, Kind::Count(_) | Kind::Toggle { .. }) => 0,
             (Span::Total, Kind::Count(_)) => self.item(item).imported.get(signal).copied().unwrap_or(0),
-            _ => return Err("ERR"),
+            (Span::Total, _) | (_, Kind::Rating { .. }) => return Err("ERR"),
+            _ => 0,
         };
         require((1..=512).contains(&item.len()) && (value * rules.one()).fract() == 0.0)?;
-        let Some(times) = self.cell(span, time, self.now) else {
-            return require(time < self.now).map(|()| Expected::Int(0));
-        };
+        if let Span::Decay { .. } = span {
+            return self.set_decaying_value(
+                window,
+                item,
+                Entry { signal, time, amount: (value * rules.one()) as i64, serial: 0 },
+            );
+        }
+        let times = self.cell(span, time, self.now);
+        require(times.as_ref().map_or(time, |times| times.start) <= self.now)?;
+        if let Span::Rising { step, .. } = span {
+            reach("value set in a rising window");
+            let first = self.first_steps.entry((window, signal)).or_insert(i64::MAX);
+            *first = (time - time % step).min(*first);
+        }
+        let Some(times) = times else { return Ok(Expected::Int(0)) };
         let amount = (value * rules.one()) as i64 - imported - self.item(item).sum(window, signal, &times);
         reach_if(amount != 0, "value set");
         self.serial += 1;
@@ -39,14 +51,33 @@ impl Board {
         Ok(Expected::flag(amount != 0))
     }
 
+    fn set_decaying_value(&mut self, window: Name, item: &[u8], entry: Entry) -> Outcome {
+        require(entry.time <= self.now)?;
+        reach("decaying value set");
+        let worth = |board: &Self| {
+            board.view(Some(window), None, board.now).map(|view| view.value(board.item(item), entry.signal))
+        };
+        let before = worth(self)?;
+        self.serial += 1;
+        let entry = Entry { serial: self.serial, ..entry };
+        let entries = self.item_mut(item).entries.entry(window).or_default();
+        entries.retain(|old| old.signal != entry.signal);
+        entries.extend((entry.amount != 0).then_some(entry));
+        Ok(Expected::Between(((worth(self)? - before).abs() > 0.001).into(), 1))
+    }
+
     /// Decayed values are approximate, and are left out on both sides.
-    pub fn export(&self, answer: &Answer, now: i64) -> Expected {
+    pub fn export(&self, steps: bool, answer: &Answer, now: i64) -> Expected {
         let views =
             Vec::from_iter(self.definition.windows.keys().map(|name| self.view(Some(name), None, now).unwrap()));
         let mut rows =
             Vec::from_iter(self.blocked.iter().map(|actor| with_id(json!({"type": "block"}), "actor", actor)));
+        for ((window, signal), first) in self.first_steps.iter().filter(|_| steps) {
+            let since = kept_steps(&self.view(Some(window), None, now).unwrap()).unwrap()[0].times.start.max(*first);
+            rows.push(json!({"type": "seen", "window": window, "signal": signal, "since": since}));
+        }
         for name in BTreeSet::from_iter(self.items.keys().chain(&self.hidden)) {
-            rows.push(self.item_row(name, &views));
+            rows.push(self.item_row(name, &views, steps));
             for ((signal, actor), trace) in &self.item(name).traces {
                 let is_rating = matches!(self.definition.signals[signal].kind, Kind::Rating { .. });
                 let Some(state) = trace.state.map(|state| state as f64 / if is_rating { 1e6 } else { 1.0 }) else {
@@ -72,12 +103,12 @@ impl Board {
         }
     }
 
-    fn item_row(&self, name: &[u8], views: &[View]) -> Value {
+    fn item_row(&self, name: &[u8], views: &[View], steps: bool) -> Value {
         let item = self.item(name);
         let imported = item.imported.iter().filter(|(_, count)| **count != 0);
         let imported = imported
             .map(|(&signal, &count)| (signal.into(), json!(count as f64 / self.definition.signals[signal].one())));
-        let values = views.iter().map(|view| (view.name.to_owned(), periods(view, item)));
+        let values = views.iter().map(|view| (view.name.to_owned(), periods(view, item, steps)));
         let values =
             values.filter(|(_, periods)| !periods.is_empty()).map(|(window, periods)| (window, periods.into()));
         with_id(
@@ -94,17 +125,30 @@ fn is_bare(row: &Value) -> bool {
     bare.as_object().unwrap().iter().all(|(field, value)| row.get(field) == Some(value))
 }
 
-fn periods(view: &View, item: &Item) -> Vec<Value> {
+/// In a rising window, those of the baseline too.
+fn kept_steps<'a>(view: &View<'a>) -> Option<Vec<View<'a>>> {
+    let (start, step) = match view.window.span {
+        Span::Sliding { step, .. } => (view.times.start, step),
+        Span::Rising { baseline, step, .. } => (view.times.start - baseline, step),
+        _ => return None,
+    };
+    Some((start..view.times.end).step_by(step as usize).map(|it| View { times: it..it + step, ..*view }).collect())
+}
+
+fn periods(view: &View, item: &Item, steps: bool) -> Vec<Value> {
     let period = |view: &View, start: Option<i64>| {
         let values = view.signals().map(|signal| (signal, view.value(item, signal))).filter(|(_, value)| *value != 0.0);
         let values = Map::from_iter(values.map(|(signal, value)| (signal.into(), value.into())));
         (!values.is_empty()).then(|| json!({"start": start, "values": values}))
     };
-    match view.window.span {
-        Span::Calendar { .. } => {
-            view.history().unwrap().iter().filter_map(|it| period(it, Some(it.times.start))).collect()
-        }
-        _ => Vec::from_iter(period(view, None)),
+    let parts = match view.window.span {
+        Span::Calendar { .. } => view.history().ok(),
+        _ if steps => kept_steps(view),
+        _ => None,
+    };
+    match parts {
+        Some(parts) => parts.iter().filter_map(|it| period(it, Some(it.times.start))).collect(),
+        None => Vec::from_iter(period(view, None)),
     }
 }
 

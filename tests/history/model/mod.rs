@@ -17,6 +17,7 @@ mod lists;
 mod people;
 mod reads;
 mod redefine;
+mod replay;
 mod rewind;
 mod shards;
 mod states;
@@ -173,7 +174,7 @@ impl Model {
                 return Err("NOBOARD");
             }
         };
-        if !matches!(request, Request::Madd { .. }) {
+        if !matches!(request, Request::Madd { .. } | Request::Replay(_)) {
             request.items().into_iter().try_for_each(|item| board.definition.check_shard(item))?;
         }
         match request {
@@ -203,6 +204,8 @@ impl Model {
                 board.drain(count.unwrap_or(1000), clock, &mut self.last_batch, &answer.decoded(), *json)
             }
             Request::Import { window, signal, item, value, at } => board.set_value(window, signal, item, *value, *at),
+            Request::Replay(replay) => board.replay(replay, clock),
+            Request::AddReceipt(signal, receipt) => board.add_receipt(signal, *receipt, clock),
             Request::Ack(batch) => board.ack(*batch),
             _ => unreachable!("not a write"),
         }

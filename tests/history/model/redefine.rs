@@ -102,6 +102,7 @@ impl Board {
                 reach("signal lost");
                 self.approximate_marks.retain(|(signal, ..), _| *signal != name);
                 self.first_steps.retain(|(_, signal), _| *signal != name);
+                self.receipts.retain(|(signal, _)| *signal != name);
                 self.tokens.retain(|token, _| token.signal != name);
                 self.charges.retain(|(signal, _), _| *signal != name);
                 for item in self.items.values_mut() {

@@ -28,10 +28,11 @@ pub const READS: [&str; 14] = [
     "HOT.ACTORS b like kettle 5",
     "HOT.DUMP b",
     "HOT.INFO b",
+    "HOT.RECEIPTS b like",
 ];
 
 /// Each write command but `HOT.ACK`, as it changes a furnished board at the key `b`.
-pub const WRITES: [&str; 21] = [
+pub const WRITES: [&str; 23] = [
     "HOT.VIEW b kettle zoe",
     "HOT.LIKE b kettle zoe",
     "HOT.UNLIKE b kettle ann",
@@ -39,6 +40,8 @@ pub const WRITES: [&str; 21] = [
     "HOT.ADD b trade kettle zoe",
     "HOT.UNDO b rating kettle ann",
     "HOT.MADD b view 2 mug zoe pan zoe",
+    "HOT.REPLAY b 0 1 2 1894708800000 view mug yan '' 1894708800000 rating mug yan 4",
+    "HOT.ADDRECEIPT b view 2 1894708700000 1894708800000 5 -77 1",
     "HOT.IMPORT b today like mug -2",
     "HOT.SET b mug AVAILABLE 0",
     "HOT.HIDE b kettle",

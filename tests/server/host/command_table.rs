@@ -71,6 +71,9 @@ fn too_few_arguments_are_refused_before_a_transaction_runs() {
         ("MERGE", 3),
         ("DRAIN", 1),
         ("ACK", 2),
+        ("REPLAY", 9),
+        ("RECEIPTS", 2),
+        ("ADDRECEIPT", 8),
     ] {
         client.run("MULTI");
         client.expect(&format!("HOT.{name}{}", " b".repeat(least)), "QUEUED");
@@ -91,7 +94,7 @@ fn command_docs_describe_every_command() {
         let since = match &name["hot.".len()..] {
             "groups" | "explain" | "items" | "actors" | "retract" | "block" | "unblock" | "merge" | "export"
             | "import" => "2.0.0",
-            "dump" | "rebuild" => "3.0.0",
+            "dump" | "rebuild" | "replay" | "receipts" | "addreceipt" => "3.0.0",
             _ => "1.0.0",
         };
         assert_eq!(docs.pick("since module"), format!("'{since}' 'hot'"));
