@@ -15,6 +15,7 @@ use crate::text::quoted;
 
 /// The module takes a smaller time for seconds sent by mistake.
 pub const EARLIEST_TIME: i64 = 100_000_000_000;
+pub const LONGEST_ID: usize = 512;
 
 #[derive(Args, Clone)]
 pub struct Key {
@@ -73,6 +74,13 @@ impl Key {
         Ok((0..count).map(|index| self.shard(index)).collect())
     }
 
+    /// Whether it is the name of a split board. A user who may not read the shards can't have meant those.
+    pub fn names_shards(&self, server: &mut Server) -> Result<bool> {
+        let Ok(reply) = server.attempt(self.shard(0).command("HOT.INFO").arg("JSON"))? else { return Ok(false) };
+        let first: Board = serde_json::from_str(&String::from_owned_redis_value(reply)?)?;
+        Ok(first.definition.get("shard").is_some())
+    }
+
     /// The definition with its defaults filled in, and what adopting it would discard.
     pub fn try_definition(&self, server: &mut Server, definition: &[u8]) -> Result<(Value, Vec<String>)> {
         let reply: BTreeMap<String, redis::Value> =
@@ -89,9 +97,6 @@ pub struct Board {
     pub now: i64,
     pub ahead: i64,
     pub defined: Option<u8>,
-    pub items: u64,
-    pub limited: u64,
-    pub blocked: u64,
     pub warnings: Vec<String>,
 }
 
@@ -157,6 +162,8 @@ pub enum Kind {
 pub enum Window {
     Calendar,
     Sliding,
+    Rising,
+    Decay,
     Total,
     #[serde(other)]
     Other,

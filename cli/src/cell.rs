@@ -2,6 +2,8 @@
 
 use percent_encoding::{percent_decode, percent_encode_byte};
 
+use crate::text::is_obeyed;
+
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 const LIST_SEPARATOR: &str = "|";
 
@@ -10,9 +12,10 @@ pub fn encode(bytes: impl AsRef<[u8]>) -> String {
     for chunk in bytes.as_ref().utf8_chunks() {
         for (at, character) in chunk.valid().char_indices() {
             let (own, rest) = chunk.valid().as_bytes()[at..].split_at(character.len_utf8());
-            // Some spreadsheets split at semicolons, whatever the quotes.
+            // Some spreadsheets split at semicolons, whatever the quotes, and then drop a quote that starts a cell.
             let starts_cell = cell.is_empty() || cell.ends_with(';');
-            let is_unsafe = character.is_control()
+            let is_unsafe = is_obeyed(character)
+                || (character == '"' && cell.ends_with(';'))
                 || (character == '%' && rest.get(..2).is_some_and(|next| next.iter().all(u8::is_ascii_hexdigit)))
                 || (starts_cell && FORMULA_STARTS.contains(&character))
                 || (character.is_whitespace() && (starts_cell || rest.is_empty()));
@@ -51,12 +54,13 @@ mod tests {
 
     #[test]
     fn every_short_id_comes_back_and_is_no_formula() {
-        let alphabet = b"%41=-;| \n\xff";
+        let alphabet = b"%41=-;|\" \n\xff";
         for number in 0..alphabet.len().pow(5) {
             let id = Vec::from_iter((0..5).map(|place| alphabet[number / alphabet.len().pow(place) % alphabet.len()]));
             let cell = encode_list([&id, &id]);
             assert_eq!(decode_list(cell.trim().as_bytes()), [id.clone(), id]);
             assert!(!cell.split(';').any(|part| part.trim().starts_with(FORMULA_STARTS)), "{cell}");
+            assert!(!cell.contains(";\""), "{cell}");
         }
     }
 }

@@ -8,6 +8,7 @@ mod database;
 mod define;
 mod doctor;
 mod input;
+mod receipts;
 mod replay;
 mod secrets;
 mod serve;
@@ -38,15 +39,15 @@ struct Program {
 
 #[derive(Subcommand)]
 enum Task {
-    /// Send a log of events to a board, on the log's own clock
+    /// Send logs of events to a board, each event once
     Replay(replay::Options),
     /// Show a list
     Top(top::Options),
     /// Show how a definition differs from the board's, and apply it
     Define(define::Options),
-    /// Write a board to a directory of CSV files
+    /// Write a board, or the split board of that name, to a directory of CSV files
     Export(archive::export::Options),
-    /// Make a board from an export
+    /// Make a board or a split board from an export
     Import(archive::import::Options),
     /// Write boards' changes to PostgreSQL, MySQL or SQLite, exactly once
     Sync(sync::Options),

@@ -5,12 +5,30 @@ use std::path::Path;
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 
+/// Whether a terminal or a spreadsheet would obey it: a control, a line's end, or a change of the text's direction.
+pub fn is_obeyed(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The same JSON on one line, with nothing in it that a terminal would obey.
+pub fn json_line(json: &str) -> String {
+    let mut line = String::new();
+    // Valid JSON has these three only between its tokens, and the others only in strings.
+    for character in json.chars().filter(|character| !matches!(character, '\n' | '\r' | '\t')) {
+        match is_obeyed(character) {
+            true => line += &format!("\\u{:04x}", u32::from(character)),
+            false => line.push(character),
+        }
+    }
+    line
+}
+
 /// Escapes what a terminal would obey or can't show.
 pub fn shown(text: impl AsRef<[u8]>) -> String {
     let mut shown = String::new();
     for chunk in text.as_ref().utf8_chunks() {
         for character in chunk.valid().chars() {
-            match character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            match is_obeyed(character) {
                 true => shown.extend(character.escape_default()),
                 false => shown.push(character),
             }

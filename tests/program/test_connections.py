@@ -13,7 +13,15 @@ LOG = as_csv([[NOON, "view", "mug", "ann"]])
 
 
 def test_an_acl_user_with_a_password_in_a_database(server):
-    rights = ["~shop", "+hot.info", "+hot.define", "+hot.add", "+hot.top", "+select"]
+    rights = [
+        "~shop",
+        "+hot.info",
+        "+hot.define",
+        "+hot.replay",
+        "+hot.receipts",
+        "+hot.top",
+        "+select",
+    ]
     server.call("ACL", "SETUSER", "loader", "on", ">p@ss/1", *rights)
     server.call("CONFIG", "SET", "requirepass", "other")
     hot = Program(f"redis://loader:p%40ss%2F1@{HOST}:{server.port}/2")
@@ -86,7 +94,7 @@ def test_any_node_of_a_cluster_will_do(cluster, tmp_path):
     hot = Program(cluster.url)
     for key in ("a", "b", "c"):
         hot.run("replay", key, given=LOG)
-        hot.run("replay", key, "--backfill", given=LOG)
+        hot.run("replay", key, "--backfill", given=LOG.replace("ann", "bob"))
         hot.run("export", key, tmp_path / key)
         hot.run("import", f"{key}:copy", tmp_path / key)
         assert hot.run("top", f"{key}:copy", "--csv") == "rank,item,score,view\n1,mug,0.6,2\n"

@@ -3,11 +3,14 @@
 import csv
 import json
 import random
+import shutil
 import time
+import zlib
 
 import pytest
 
-from program import DAY, NOON, define, info
+from program import DAY, HOUR, NOON, Program, as_csv, define, info, top
+from redis_servers import ROOT
 
 IDS = [b"mug", b"=1+1", b"-2", b"@a;+b", b"\xff\x00", b" pad ", b'a,"b"\r\n', b"%41", b"a|b"]
 IDS += ["東京".encode(), b"item", b"actor", b"{x}"]
@@ -26,8 +29,9 @@ def board(clock, **changes):
         "month": {"kind": "calendar", "period": "month"}
         | ({"score": "view * .price"} if changes else {}),
         "ever": {"kind": "total"},
-        "hour": {"kind": "sliding", "length": "1h", "step": "1m"},
-        "fading": {"kind": "decay", "half_life": "1h"},
+        "recent": {"kind": "sliding", "length": "3d", "step": "1d"},
+        "fading": {"kind": "decay", "half_life": "7h"},
+        "rising": {"kind": "rising", "length": "1d", "baseline": "20d", "step": "1d"},
     }
     return {
         "clock": clock,
@@ -76,8 +80,11 @@ def reads():
         for ago in range(periods):
             yield ["HOT.TOP", 99, "DETAILS", "ALL", "WINDOW", window, "AGO", ago]
     yield ["HOT.TOP", 99, "DETAILS", "WINDOW", "ever", "FILTER", ".price > 1"]
-    yield ["HOT.TOP", 99, "DETAILS", "WINDOW", "ever", "ALL"]
+    for window in ("ever", "recent", "rising"):
+        yield ["HOT.TOP", 99, "DETAILS", "WINDOW", window, "ALL"]
+    yield ["HOT.TOP", 99, "DETAILS", "WINDOW", "fading"]
     for one in IDS:
+        yield ["HOT.HISTORY", one, "WINDOW", "recent"]
         yield ["HOT.EXPLAIN", one, "WINDOW", "ever", "FOR", "nobody"]
         yield ["HOT.ACTORS", "up", one, 99]
         yield ["HOT.ACTORS", "rating", one, 99]
@@ -93,6 +100,14 @@ def test_an_import_gives_the_same_board(server, hot, tmp_path, clock, seed):
     assert info(server, "copy")["definition"] == info(server, "shop")["definition"]
     assert info(server, "copy")["pending"] == 0
     client = server.client()
+    if clock == "wall":
+        # Decaying values must be read at one instant.
+        for key in ("shop", "copy"):
+            stopped = info(server, key)["definition"] | {"clock": "event"}
+            server.call("HOT.DEFINE", key, json.dumps(stopped))
+        for key in ("shop", "copy"):
+            server.call("HOT.TICK", key, info(server, "copy")["now"])
+    assert all(top(server, "copy", "WINDOW", window) for window in ("recent", "fading", "rising"))
     for name, *arguments in reads():
         pair = client.pipeline()
         for key in ("shop", "copy"):
@@ -105,6 +120,83 @@ def test_an_import_gives_the_same_board(server, hot, tmp_path, clock, seed):
             for row in csv.DictReader(text):
                 cells = [cell for name, cell in row.items() if name != "value"]
                 assert not any(cell.startswith(tuple("=+-@\t\r ")) for cell in cells), row
+
+
+TIMED = {
+    "clock": "event",
+    "lateness": "9d",
+    "signals": {"sale": {"kind": "count", "dedup": "none"}, "like": {"kind": "toggle"}},
+    "windows": {
+        "ever": {"kind": "total"},
+        "recent": {"kind": "sliding", "length": "2h", "step": "10m"},
+        "fading": {"kind": "decay", "half_life": "50m"},
+        "rising": {"kind": "rising", "length": "1h", "baseline": "6h", "step": "1h"},
+    },
+    "default_window": "ever",
+}
+
+
+def timed_log():
+    """Its first event is long before the others, so the rising window has seen an empty stretch."""
+    rng = random.Random(1)
+    times = [NOON - DAY, *(NOON - rng.randrange(3 * HOUR) for _ in range(300))]
+    return as_csv(
+        [time, rng.choice(["sale", "like"]), f"i{rng.randrange(40)}", f"u{time % 7}"]
+        for time in times
+    )
+
+
+def test_an_import_into_other_shards_keeps_the_lists_the_blocks_and_the_receipts(cluster, tmp_path):
+    hot, client = Program(cluster.url), cluster.client()
+
+    def call(name, key, *arguments):
+        return client.execute_command(
+            name, key, *arguments, target_nodes=client.get_node_from_key(key)
+        )
+
+    def lists(*keys):
+        rows = [
+            (window, row)
+            for key in keys
+            for window in TIMED["windows"]
+            for row in json.loads(call("HOT.TOP", key, 99, "JSON", "WINDOW", window))
+        ]
+        return {(window, row["item"]): row["score"] for window, row in rows}
+
+    call("HOT.DEFINE", "shop", json.dumps(TIMED))
+    hot.run("replay", "shop", given=timed_log())
+    call("HOT.BLOCK", "shop", "troll")
+    expected, source = lists("shop"), "shop"
+    assert {window for window, _ in expected} == TIMED["windows"].keys()
+    for name, flags, shards in [
+        ("four", ["--shards", "4"], 4),
+        ("same", [], 4),
+        ("three", ["--shards", "3"], 3),
+        ("one", ["--no-shards"], 0),
+    ]:
+        assert " and 1 block " in hot.run("export", source, tmp_path / name)
+        hot.run("import", name, tmp_path / name, *flags)
+        keys = [f"{name}:{index}" for index in range(shards)] or [name]
+        assert lists(*keys) == expected
+        for index, key in enumerate(keys):
+            assert all(zlib.crc32(item.encode()) % len(keys) == index for _, item in lists(key))
+            assert call("HOT.BLOCK", key, "troll") == 0
+        source = name
+    assert " 301  sent before" in hot.run("replay", "one", given=timed_log())
+    assert "'four:0' already" in hot.refuses("import", "four", tmp_path / "one")
+    assert "split board 'four' already" in hot.refuses("import", "four", tmp_path / "four")
+
+
+def test_an_export_of_release_2_0_0_imports_and_says_what_it_lacks(server, hot, tmp_path):
+    fixture = ROOT / "tests/program/export-of-2.0.0"
+    output = hot.run("import", "shop", fixture)
+    assert "The window 'recent' is empty" in output
+    assert "The window 'rising' is empty" in output
+    for window, expected in json.loads((fixture / "lists.json").read_text()).items():
+        assert top(server, "shop", "WINDOW", window) == expected
+    shutil.copytree(fixture, tmp_path / "cut")
+    (tmp_path / "cut/imports.csv").write_text((fixture / "imports.csv").read_text()[:-3])
+    assert "cut short" in hot.refuses("import", "cut", tmp_path / "cut")
 
 
 @pytest.fixture
@@ -125,6 +217,36 @@ def test_files_that_a_spreadsheet_has_saved_import_too(server, hot, exported):
     assert (item["values"]["-sale"], item["means"]) == (19.9, {"rating": 4.5})
 
 
+def test_a_number_that_a_spreadsheet_left_ambiguous_needs_a_flag(server, hot, exported):
+    (exported / "imports.csv").write_text("item;signal;value\njug;view;1.200\ncup;view;950\n")
+    assert "imports.csv: line 2: the value '1.200' is ambiguous" in hot.refuses(
+        "import", "copy", exported
+    )
+    assert server.call("EXISTS", "copy") == 0
+    (exported / "values.csv").write_text(
+        (exported / "values.csv").read_text().replace(",", ";").replace(".", ",")
+    )
+    (exported / "states.csv").write_text((exported / "states.csv").read_text().replace("4.5", "4"))
+    hot.run("import", "copy", exported, "--decimal", "comma")
+    assert any('"imported":{"view":1200}' in row for row in server.call("HOT.EXPORT", "copy", 0)[1])
+
+
+def test_a_sheet_that_is_cut_anywhere_is_refused(server, hot, tmp_path):
+    define(server, "shop", clock="event", windows={"ever": {"kind": "total"}})
+    for item in ("jug", "mug"):
+        server.call("HOT.ADD", "shop", "view", item, "", "VALUE", 1250, "IMPORT")
+    hot.run("export", "shop", tmp_path)
+    whole = (tmp_path / "values.csv").read_text()
+    for length in range(len(whole) - 1):
+        (tmp_path / "values.csv").write_text(whole[:length])
+        assert "values.csv: " in hot.refuses("import", "copy", tmp_path)
+    assert "cut short" in hot.refuses("import", "copy", tmp_path)
+    assert server.call("EXISTS", "copy") == 0
+    (tmp_path / "values.csv").write_text(whole.rstrip())
+    hot.run("import", "copy", tmp_path)
+    assert top(server, "copy") == top(server, "shop")
+
+
 @pytest.mark.parametrize(
     ("file", "line", "cause"),
     [
@@ -138,7 +260,7 @@ def test_files_that_a_spreadsheet_has_saved_import_too(server, hot, exported):
 )
 def test_a_bad_export_leaves_no_board(server, hot, exported, file, line, cause):
     if line:
-        (exported / file).write_text((exported / file).read_text() + line)
+        (exported / file).write_text((exported / file).read_text() + line + "\n")
     else:
         (exported / file).unlink()
     assert cause in hot.refuses("import", "copy", exported)

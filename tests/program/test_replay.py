@@ -1,12 +1,8 @@
-"""What a replay does to a board, once and when it is run again."""
+"""What a replay does to a board."""
 
-import json
 import time
 
-import pytest
-
-from program import DAY, HOUR, NOON, as_csv, define, info, top, values
-from redis_servers import wait_until
+from program import DAY, HOUR, NOON, as_csv, define, top, values
 
 SIGNALS = {
     "view": {"kind": "count", "dedup": "day"},
@@ -30,9 +26,19 @@ def test_with_no_board_it_makes_one_for_the_log(server, hot):
     output = hot.run("replay", "shop", given=as_csv(rows))
     assert "There was no board 'shop', so this one was made, on the event clock" in output
     assert "7 events, from 2024-03-14T12:00:00Z" in output
-    expected = {"add_to_cart": 1, "like": 1, "rating": 8, "sale": 19, "view": 1}
+    expected = {"add_to_cart": 1, "like": 1, "rating": (8 + 10 * 4.5) / 11, "sale": 19, "view": 1}
     assert values(server, "shop") == {"mug": expected}
-    assert output.splitlines()[-1].split() == ["1", "mug", "29", "1", "1", "8", "19", "1"]
+    assert output.splitlines()[-1].split() == [
+        "1",
+        "mug",
+        "25.82",
+        "1",
+        "1",
+        "4.82",
+        "19",
+        "1",
+        "1",
+    ]
     printed = output[output.index("{") : output.rindex("}") + 1]
     assert "has this definition already" in hot.run("define", "shop", "-", given=printed)
 
@@ -49,7 +55,11 @@ def test_it_says_what_did_not_count_and_why(server, hot):
         *[[NOON, "sale", "mug", "", 0]] * 6,
         *[["", "login", "", "ann"]] * 7,
     ]
-    output = hot.run("replay", "shop", "--skip-unknown", given=as_csv(rows))
+    error = hot.refuses("replay", "shop", "--skip-unknown", given=as_csv(rows))
+    assert (
+        "-: line 14: 5 events, from 2024-03-14T10:00:00Z to 2024-03-14T10:00:00Z, are late" in error
+    )
+    output = hot.run("replay", "shop", "--skip-unknown", "--late", "skip", given=as_csv(rows))
     assert [line.split(":")[0].split() for line in output.splitlines()[1:8]] == [
         *[["3", "counted"], ["2", "duplicates"], ["3", "limited"], ["4", "blocked"]],
         *[["5", "late"], ["6", "skipped"], ["7", "skipped"]],
@@ -65,51 +75,25 @@ def test_an_op_or_a_value_of_0_undoes(server, hot):
     assert values(server, "shop") == {"cup": {"save": 1}}
 
 
-def long_log(start, signals, count=200_000):
-    rows = (
-        [start + index * 100, signals[index % len(signals)], f"i{index % 11}", f"u{index % 13}"]
-        for index in range(count)
-    )
-    return as_csv(rows)
+def test_a_name_and_its_un_form_are_one_toggle(server, hot):
+    log = [[NOON, "save", "mug", actor] for actor in ("ann", "bob")] + [[NOON, "save", "jug", "cy"]]
+    log += [[NOON + 1, "Unsave", "mug", actor] for actor in ("ann", "bob")]
+    hot.run("replay", "shop", given=as_csv([*log, [NOON + 1, "unbox", "jug", "cy"]]))
+    assert values(server, "shop") == {"jug": {"save": 1, "unbox": 1}}
 
 
-def interrupt(server, hot, *arguments):
-    """Stops the program while the server is holding up its commands."""
-    process = hot.start("replay", "shop", *arguments)
-    admin = server.client()
-    while not json.loads(admin.execute_command("HOT.INFO", "shop", "JSON"))["counted"]:
-        assert process.poll() is None
-    admin.execute_command("CLIENT", "PAUSE", 60_000, "WRITE")
-    process.kill()
-    process.communicate()
-    admin.execute_command("CLIENT", "UNPAUSE")
-    wait_until(lambda: "hot.add" not in str(admin.client_list()), "its connection to close")
-
-
-@pytest.mark.parametrize("lateness", ["1s", "1h", "7d"])
-def test_an_interrupted_replay_can_be_run_again(server, hot, tmp_path, lateness):
-    file = tmp_path / "log.csv"
-    file.write_text(long_log(NOON, ["view", "bid", "sale", "like", "unlike", "like", "bid"]))
-    for key in ("shop", "whole"):
-        define(server, key, clock="event", lateness=lateness, **BOARD)
-    hot.run("replay", "whole", file)
-    interrupt(server, hot, file)
-    assert info(server, "shop")["counted"] < info(server, "whole")["counted"]
-    hot.run("replay", "shop", file)
-    assert top(server, "shop") == top(server, "whole")
-    assert " 0  counted\n" in hot.run("replay", "shop", file)
-
-
-def test_a_log_that_has_grown_adds_its_new_lines_and_another_log_all_of_its_own(server, hot):
-    define(server, "shop", clock="event", **BOARD)
-    sale = [NOON, "sale", "mug", ""]
-    hot.run("replay", "shop", given=as_csv([sale] * 2))
-    hot.run("replay", "shop", given=as_csv([sale] * 3))
-    assert values(server, "shop")["mug"]["sale"] == 3
-    hot.run("replay", "shop", given=as_csv([[NOON, "sale", "jug", ""], sale]))
-    assert values(server, "shop")["mug"]["sale"] == 4
-    old = as_csv([[NOON - DAY, "sale", "mug", ""]])
-    assert "every event is late" in hot.refuses("replay", "shop", given=old)
+def test_ratings_get_a_prior_and_the_table_says_how_many_rated(server, hot):
+    rows = [[NOON, "classic", user, 4.5] for user in range(30)] + [[NOON, "obscure", 1, 5]]
+    log = as_csv(rows, "time,item,actor,rating")
+    table = hot.run("replay", "films", "--as", "rating", given=log).splitlines()[-3:]
+    assert [line.split() for line in table] == [
+        ["rank", "item", "score", "rating", "rated"],
+        ["1", "classic", "4.12", "4.12", "30"],
+        ["2", "obscure", "3.18", "3.18", "1"],
+    ]
+    assert top(server, "films")[0]["means"] == {"rating": 4.5}
+    unnamed = log.replace("rating", "stars")
+    assert "--value" in hot.refuses("replay", "other", "--as", "rating", given=unnamed)
 
 
 def test_a_live_board_takes_an_old_log_only_as_a_backfill_and_only_once(server, hot):
@@ -121,16 +105,23 @@ def test_a_live_board_takes_an_old_log_only_as_a_backfill_and_only_once(server, 
     assert "--backfill" in error
     hot.run("replay", "shop", "--backfill", given=as_csv(rows))
     saved_again = as_csv(rows[::-1], separator=";")
-    assert "backfilled already" in hot.run("replay", "shop", "--backfill", given=saved_again)
+    assert " 3  sent before" in hot.run("replay", "shop", "--backfill", given=saved_again)
     assert values(server, "shop") == {"mug": {"bid": 0, "like": 1, "sale": 0, "view": 2}}
     date = time.strftime("%F", time.gmtime(then / 1000))
     assert values(server, "shop", "WINDOW", "day", "DATE", date)["mug"]["view"] == 2
-    hot.run("replay", "shop", "--backfill", "--force", given=saved_again)
-    assert values(server, "shop")["mug"]["view"] == 4
-    server.call("DEL", "shop")
+
+
+def test_only_the_late_events_of_a_log_can_be_backfilled(server, hot):
     define(server, "shop", **BOARD)
-    hot.run("replay", "shop", "--backfill", given=saved_again)
-    assert values(server, "shop")["mug"]["view"] == 2
+    now = int(time.time() * 1000)
+    log = as_csv([time, "view", "mug", "ann"] for time in (now - 3 * DAY, now) for _ in range(2))
+    assert " 3  counted" in hot.run("replay", "shop", "--late", "backfill", given=log)
+
+
+def test_a_split_board_is_not_hidden_by_a_new_one(server, hot):
+    define(server, "shop:0", shard={"index": 0, "of": 1})
+    log = as_csv([[NOON, "view", "mug", "ann"]])
+    assert "is a split board" in hot.refuses("replay", "shop", given=log)
 
 
 def test_a_signal_that_was_skipped_can_be_added_and_the_log_sent_again(server, hot):
@@ -141,25 +132,18 @@ def test_a_signal_that_was_skipped_can_be_added_and_the_log_sent_again(server, h
     assert values(server, "shop") == {"mug": {"like": 1, "sale": 1}}
 
 
-def test_an_interrupted_backfill_goes_on_while_its_tokens_last(server, hot, tmp_path):
-    define(server, "shop", clock="event", **BOARD)
-    server.call("HOT.TICK", "shop", NOON)
-    file = tmp_path / "log.csv"
-    file.write_text(long_log(NOON - 9 * DAY, ["sale"]))
-    interrupt(server, hot, file, "--backfill")
-    assert info(server, "shop")["counted"] < 200_000
-    server.call("COPY", "shop", "interrupted")
-
-    server.call("HOT.TICK", "shop", NOON + HOUR)
-    assert "could count some events twice" in hot.refuses("replay", "shop", file, "--backfill")
-    server.call("RENAME", "interrupted", "shop")
-    hot.run("replay", "shop", file, "--backfill")
-    assert sum(row["sale"] for row in values(server, "shop").values()) == 200_000
-
-
 def test_an_error_from_the_server_stops_it(server, hot):
     define(server, "shop", clock="event", **BOARD)
     server.call("CONFIG", "SET", "maxmemory", 1)
     error = hot.refuses("replay", "shop", given=as_csv([[NOON, "view", "mug", "ann"]]))
     assert "run it again" in error
     assert "line 2: OOM" in error
+
+
+def test_an_event_that_the_board_refuses_is_named_and_none_after_it_is_sent(server, hot):
+    shard = {"index": 1, "of": 4}
+    define(server, "shop", clock="event", shard=shard, signals={"sale": SIGNALS["sale"]})
+    log = as_csv([NOON + row, "sale", "a" if row == 300 else "b", ""] for row in range(900))
+    for _ in range(2):
+        assert "line 302: " in hot.refuses("replay", "shop", given=log)
+        assert values(server, "shop")["b"]["sale"] == 300

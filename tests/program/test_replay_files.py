@@ -4,12 +4,14 @@ import gzip
 import itertools
 import json
 import random
+import shlex
+import struct
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from program import DAY, NOON, as_csv, define, info, top, values
+from program import DAY, HOUR, NOON, as_csv, define, info, top, values
 
 BOARD = {
     "clock": "event",
@@ -85,6 +87,21 @@ FILES = {
     "american": timed("%m/%d/%Y %I:%M:%S %p"),
     "gzip": gzip.compress(CLEAN[:999].encode()) + gzip.compress(CLEAN[999:].encode()),
     "json lines": "".join(json_lines()),
+    "no header": as_csv(EVENTS, separator="::").split("\n", 1)[1],
+    "quoted colons": '"'
+    + as_csv([[*row, "a::b"] for row in EVENTS], ",".join([*HEADER, "note"]), '"::"', '"\n"')[:-1],
+    "serial dates": as_csv(changed(0, lambda ms: f"{(ms + HOUR) / DAY + 25569:.6f}")),
+    "floats": as_csv(
+        changed(4, lambda one: one and struct.unpack("f", struct.pack("f", float(one)))[0])
+    ),
+    "nested": "".join(json.dumps({"Event": json.loads(line)}) + "\n" for line in json_lines()),
+}
+FLAGS = {
+    "no header": "--no-header --delimiter :: --time 1 --signal 2 --item 3 --actor 4 --value 5",
+    "quoted colons": "--delimiter ::",
+    "serial dates": "--dates excel",
+    "floats": "--round 2",
+    "nested": " ".join(f"--{name} event.{name}" for name in HEADER),
 }
 
 
@@ -103,12 +120,28 @@ def test_it_gives_the_board_that_the_commands_give(server, hot, tmp_path, name):
         server.call(command[0], "expected", command[1], item, actor, *options)
     file, text = tmp_path / "log", FILES[name]
     file.write_bytes(text.encode() if isinstance(text, str) else text)
-    output = hot.run("replay", "replayed", file)
+    output = hot.run("replay", "replayed", file, *FLAGS.get(name, "").split())
     assert lists(server, "replayed") == lists(server, "expected")
     assert f" {info(server, 'expected')['counted']}  counted\n" in output
 
 
 GOOD = f"time,signal,item,actor,value\r\n\r\n{NOON},view,mug,ann,\r\n"
+AGENT = r"Mozilla/5.0 (X11; \"Linux\")"
+ACCESS_LOG = "".join(
+    f'{address} - - [14/Mar/2024:13:00:0{second} +0100] "{request}" {status} 512 "-" "{agent}"\n'
+    for second, (address, request, status, agent) in enumerate(
+        [
+            ("192.0.2.1", "GET /mug HTTP/1.1", 200, AGENT),
+            ("192.0.2.1", "GET /mug?from=mail HTTP/1.1", 200, AGENT),
+            ("192.0.2.1", "GET /mug HTTP/2.0", 304, "x" * 600),
+            ("shop.example:443 2001:db8::1", "GET /jug HTTP/1.1", 200, AGENT),
+            ("192.0.2.2", "GET /gone HTTP/1.1", 404, AGENT),
+            ("192.0.2.2", "GET /moved HTTP/1.1", 301, AGENT),
+            ("192.0.2.2", "POST /cart HTTP/1.1", 200, AGENT),
+            ("192.0.2.3", r"\x16\x03\x01", 400, "-"),
+        ]
+    )
+)
 NEXT_YEAR = datetime.now(UTC).year + 2
 
 
@@ -118,6 +151,7 @@ NEXT_YEAR = datetime.now(UTC).year + 2
         ("03/04/2024,view,mug,ann", "may be 2024-04-03 or 2024-03-04; say which with --dates"),
         ("2024-10-27 02:30,view,mug,ann", "repeats it in Europe/Berlin"),
         ("1.71042E+12,view,mug,ann", "rounded by a spreadsheet"),
+        ("45365.6,view,mug,ann", "say --dates excel"),
         ("noon,view,mug,ann", "'noon' is not a time"),
         (",view,mug,ann", "the time is empty"),
         (f"{NEXT_YEAR}-01-01,view,mug,ann", "in the future"),
@@ -126,7 +160,11 @@ NEXT_YEAR = datetime.now(UTC).year + 2
         (f"{NOON},view,,ann", "the item is empty"),
         (f"{NOON},view,{'x' * 513},ann", "longer than 512 bytes"),
         (f"{NOON},view,mug", "there is no actor"),
-        (f"{NOON},sale,mug,ann,1.005", "the value 1.005 does not fit 'sale'"),
+        (
+            f"{NOON},sale,mug,ann,1.005",
+            "1.005 does not fit 'sale', which takes 2 decimals; --round 2",
+        ),
+        (f"{NOON},sale,mug,ann,NULL", "the amount is empty"),
         (f"{NOON},sale,mug,ann,1e11", "the value 100000000000 does not fit 'sale'"),
         (f'{NOON},sale,mug,ann,"1,250"', "ambiguous"),
         (f"{NOON},sale,mug,ann,19,99", "has 6 cells, and the header 5"),
@@ -168,9 +206,28 @@ def test_a_bad_line_is_named_and_nothing_is_sent(server, hot, tmp_path, line, ca
             "line 3: there is no actor",
         ),
         (
-            as_csv([[NOON, "sale", "mug", "", one] for one in ["1.234", "19,90"]], separator=";"),
-            "line 3: the value '1.234' is ambiguous",
+            as_csv([[NOON, "sale", "mug", "", one] for one in ["1.200", "950"]], separator=";"),
+            "line 2: the value '1.200' is ambiguous: it is 1.200 with --decimal point, and 1200",
         ),
+        (
+            as_csv([NOON, "sale", "mug", "", one] for one in ["", "950"]),
+            "line 2: the amount is empty, and 'sale' has amounts",
+        ),
+        (
+            as_csv([NOON, "sale", "mug", "", one] for one in ["950", "NULL"]),
+            "line 3: the amount is empty, and 'sale' has amounts",
+        ),
+        (
+            as_csv([date, "view", "mug"] for date in ["13/04/2025", "04/14/2025"]),
+            "line 3: the date in '04/14/2025' has its day and month in another order",
+        ),
+        (FILES["no header"], "the header is missing"),
+        (FILES["no header"], "--delimiter"),
+        (CLEAN.split("\n", 1)[1], "use --no-header"),
+        (CLEAN.encode("utf-16-le"), "--encoding"),
+        (FILES["nested"], "only 'Event.Time', 'Event.actor'"),
+        ('{"time": 1710417600, "signal": "star", "item": {"name": "a"}}', "'item.name'"),
+        (ACCESS_LOG, "--format access-log"),
         (FILES["json lines"] + '{"time": ', "line 801: not one JSON object"),
         (f"time,signal,item\n{NOON},view!,mug", "line 2: 'view!' can't name a signal"),
         (
@@ -187,18 +244,131 @@ def test_a_bad_file_makes_no_board(server, hot, text, cause):
     assert server.call("DBSIZE") == 0
 
 
-def test_equal_times_keep_the_order_of_the_file(server, hot):
-    rows = [[NOON + 1, "like", "late", "ann"]]
+@pytest.mark.parametrize("direction", [1, -1])
+def test_equal_times_go_from_the_oldest_end_of_the_file(server, hot, direction):
+    rows = []
     for item, signals in {"off": ["like", "unlike"], "on": ["unlike", "like"]}.items():
         rows += [[NOON, signal, item, "ann"] for signal in signals]
-    hot.run("replay", "shop", given=as_csv(rows))
-    assert values(server, "shop") == {"late": {"like": 1}, "on": {"like": 1}}
+    rows += [[NOON + 1, "like", "late", "ann"]]
+    define(server, "defined", **BOARD)
+    for key in ("defined", "new"):
+        hot.run("replay", key, given=as_csv(rows[::direction]))
+        assert values(server, key).keys() == {"late", "on"}
+
+
+@pytest.mark.parametrize(
+    ("amounts", "flags", "total"),
+    [
+        (["1.200", "950"], "--decimal comma", 2150),
+        (["1.200", "950"], "--decimal point", 951.2),
+        (["1.200", "0,5"], "", 1200.5),
+        (["261,96", "22,368"], "", 284.328),
+        (["22,368", "261,96"], "", 284.328),
+        (["1\u00a0250,5", "2"], "", 1252.5),
+        (["3.7699999809265137", "0.005"], "--round 2", 3.78),
+    ],
+)
+def test_the_file_or_a_flag_settles_the_amounts(server, hot, amounts, flags, total):
+    log = as_csv(([NOON, "sale", "mug", "", amount] for amount in amounts), separator=";")
+    hot.run("replay", "shop", *flags.split(), given=log)
+    assert values(server, "shop") == {"mug": {"sale": total}}
+
+
+@pytest.mark.parametrize(("other", "first"), [("13/04/2025", "04-03"), ("04/13/2025", "03-04")])
+def test_one_date_settles_the_others(hot, other, first):
+    log = as_csv([date, "view", "mug", "ann"] for date in ["03/04/2025", other])
+    assert f"2 events, from 2025-{first}T00:00:00Z to 2025-04-13" in hot.run(
+        "replay", "shop", given=log
+    )
+
+
+@pytest.mark.parametrize(("encoding", "item"), [("windows-1252", "Café"), ("cp949", "주전자")])
+def test_another_encoding_is_refused_until_it_is_named(server, hot, encoding, item):
+    log = as_csv([[NOON, "view", item, "ann"]]).encode(encoding)
+    error = hot.refuses("replay", "shop", "--skip-invalid", given=log)
+    assert "line 2: " in error
+    assert "--encoding" in error
+    hot.run("replay", "shop", "--encoding", encoding, given=log)
+    assert values(server, "shop").keys() == {item}
+    assert "is not in Shift_JIS" in hot.refuses(
+        "replay", "shop", "--encoding", "cp932", given=log.replace(b",ann", b"\xff,ann")
+    )
+
+
+def test_an_access_log_has_views_of_paths_by_address_and_agent(server, hot):
+    common = '192.0.2.9 - ann [14/Mar/2024:12:00:09 +0000] "GET /jug HTTP/1.0" 200 -\n'
+    output = hot.run("replay", "site", "--format", "access-log", given=ACCESS_LOG + common)
+    assert "9 events, from 2024-03-14T12:00:00Z" in output
+    assert " 4  skipped: requests other than a successful GET" in output
+    assert values(server, "site") == {"/mug": {"view": 2}, "/jug": {"view": 2}}
+    for actor in ("192.0.2.9", f"2001:db8::1 {AGENT}"):
+        assert server.call("HOT.VIEW", "site", "/jug", actor) == 0
+
+
+@pytest.mark.parametrize("is_defined", [True, False])
+def test_invalid_rows_can_be_counted_and_passed_over(server, hot, is_defined):
+    if is_defined:
+        define(server, "shop", **BOARD)
+    bad = [
+        f"{NOON},sale,jug,,",
+        f"{NOON},view,,ann",
+        f"{NOON},view,{'x' * 513},ann",
+        "x" * 3_000_000,
+    ]
+    bad += [
+        f"{NOON},view,jug,",
+        "noon,view,jug,ann",
+        f'{NOON},view,"a"b,ann',
+        f"{NOON},view,jug,ann,1,2",
+    ]
+    log = GOOD + "\n".join([*bad, f"{NOON},sale,mug,,2.5", "oops"]) + "\n"
+    assert "--skip-invalid" in hot.refuses("replay", "shop", given=log)
+    output = hot.run("replay", "shop", "--skip-invalid", given=log)
+    assert " 9  skipped: invalid rows" in output
+    assert [line.split()[2] for line in output.splitlines() if " -: line " in line] == [
+        "4:",
+        "5:",
+        "6:",
+        "7",
+        "8:",
+    ]
+    assert {item: (row["view"], row["sale"]) for item, row in values(server, "shop").items()} == {
+        "mug": (1, 2.5)
+    }
+    for row, cause in [
+        ("03/04/2024,view,a,ann", "ambiguous"),
+        (f'{NOON},view,"a\nb,c', "never closes"),
+    ]:
+        assert cause in hot.refuses("replay", "shop", "--skip-invalid", given=f"{GOOD}{row}\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "flags"),
+    [
+        (
+            "timestamp,user_id,product_id",
+            "ann,mug",
+            "--time timestamp --as view --item product_id --actor user_id",
+        ),
+        ("Event Time,event_type,item", "view,mug", "--time 'Event Time' --signal event_type"),
+        (
+            "ts,userId,movieId,rating",
+            "1,mug,4",
+            "--time ts --as rating --item movieId --actor userId --value rating",
+        ),
+    ],
+)
+def test_obvious_columns_get_flags_that_are_ready_to_paste(server, hot, header, row, flags):
+    log = f"{header}\n{NOON},{row}\n"
+    assert hot.refuses("replay", "shop", given=log).endswith(f"; try {flags}\n")
+    hot.run("replay", "shop", *shlex.split(flags), given=log)
+    assert values(server, "shop").keys() == {"mug"}
 
 
 def test_flags_name_the_columns_and_settle_what_is_ambiguous(server, hot):
     log = b"When;SKU;Customer;Paid;Value\n03/04/2024 09:00;\xff\xfe1;ann;19,99;x\n"
     columns = ["--time", "when", "--item", "sku", "--actor", "customer", "--value", "paid"]
-    hints = ["--as", "Sale", "--dates", "dmy", "--timezone", "Asia/Seoul"]
+    hints = ["--as", "Sale", "--dates", "dmy", "--timezone", "Asia/Seoul", "--encoding", "bytes"]
     assert r"\xff\xfe1" in hot.run("replay", "shop", "-", *columns, *hints, given=log)
     assert info(server, "shop")["now"] == datetime(2024, 4, 3, tzinfo=UTC).timestamp() * 1000
     [item, score] = server.client().execute_command("HOT.TOP", "shop", 5, "WITHSCORES")
@@ -207,8 +377,10 @@ def test_flags_name_the_columns_and_settle_what_is_ambiguous(server, hot):
 
 
 def test_any_object_may_be_the_first_to_have_a_named_column(server, hot):
-    rows = [{"time": NOON, "item": "mug"}, {"time": NOON, "item": "mug", "paid": 5}]
-    log, replay = "\n".join(map(json.dumps, rows)), ["replay", "shop", "--as", "sale", "--value"]
-    assert "no column is named 'piad'" in hot.refuses(*replay, "piad", given=log)
-    hot.run(*replay, "paid", given=log)
-    assert values(server, "shop") == {"mug": {"sale": 6}}
+    rows = [{"signal": "view"}, {"signal": "sale", "paid": 5}]
+    log = "\n".join(json.dumps({"time": NOON, "item": "mug"} | row) for row in rows)
+    assert "no column is named 'piad'" in hot.refuses(
+        "replay", "shop", "--value", "piad", given=log
+    )
+    hot.run("replay", "shop", "--value", "paid", given=log)
+    assert values(server, "shop") == {"mug": {"sale": 5, "view": 1}}

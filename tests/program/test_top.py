@@ -6,6 +6,7 @@ import json
 import pytest
 
 from program import DAY, NOON, define, top
+from redis_servers import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -75,6 +76,40 @@ def test_ids_stay_text(server, hot):
         ["2", "%1B[2J%FF", "80", "0", "80"],
     ]
     assert r" \u{1b}[2J\xff " in hot.run("top", "shop")
+
+
+def test_json_is_one_line_and_nothing_can_steer_a_terminal_or_start_a_formula(server, hot):
+    item, formula = "a\x9b\x7f\u202eb", 'a;"=1+1'
+    for value, one in [(90, item), (80, formula)]:
+        server.call("HOT.ADD", "shop", "sale", one, "", "VALUE", value)
+    server.call("HOT.SET", "shop", item, "DATA", '{\n\t"note": "\u202e\\n"\r\n}')
+    line = hot.run("top", "shop", "--json")
+    assert line.removesuffix("\n").isprintable()
+    assert json.loads(line) == top(server, "shop")
+    rows = hot.run("top", "shop", "-n", "2", "--csv").splitlines()[1:]
+    assert rows == ["1,a%C2%9B%7F%E2%80%AEb,90,0,90", "2,a;%22=1+1,80,0,80"]
+
+
+def test_only_the_table_rounds(hot):
+    flags = ["top", "shop", "-n", "1", "--by", "sale / 3"]
+    assert hot.run(*flags).splitlines()[1].split()[:3] == ["1", "mug", "1.33"]
+    assert "1,mug,1.333333," in hot.run(*flags, "--csv")
+
+
+def test_watch_outlasts_a_lost_connection_and_a_lost_board(server, hot):
+    with hot.start("top", "shop", "-n", "1", "--watch", "--json") as process:
+        try:
+            first = process.stdout.readline()
+            wait_until(lambda: server.call("INFO", "clients")["blocked_clients"], "it to wait")
+            server.call("CLIENT", "KILL", "TYPE", "normal")
+            assert b"trying again" in process.stderr.readline()
+            assert process.stdout.readline() == first
+            server.call("DEL", "shop")
+            assert process.stdout.readline() == b"[]\n"
+            server.call("HOT.VIEW", "shop", "lamp", "ann")
+            assert json.loads(process.stdout.readline())[0]["item"] == "lamp"
+        finally:
+            process.kill()
 
 
 def test_watch_prints_each_change(server, hot):

@@ -2,24 +2,30 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::{DateTimeParser, Pieces};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
+use super::fault::{Ambiguous, Hindsight, Widespread};
 use crate::board::EARLIEST_TIME;
 use crate::text::quoted;
 
 const WORDED_DATES: [&str; 9] =
     ["%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%a, %d %b %Y"];
 const TIMES_OF_DAY: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+/// The day that a spreadsheet numbers 0.
+const SERIAL_EPOCH: Date = Date::constant(1899, 12, 30);
+/// From 1973 to 2118.
+const SERIAL_DAYS: std::ops::Range<f64> = 26_700.0..80_000.0;
 
 type Reading = (Date, Option<Time>, Option<Offset>);
 
 /// How to read what could mean two times.
 #[derive(Args, Default)]
 pub struct Hints {
-    /// The order of day, month and year in a date such as 03/04/2024
+    /// The order of day, month and year in a date such as 03/04/2024; or excel, for days since 1900 such as 45365.6
     #[arg(long, value_name = "ORDER")]
     dates: Option<Order>,
     /// Which is meant by a local time that a change of the clocks repeats or skips
@@ -32,6 +38,7 @@ enum Order {
     Dmy,
     Mdy,
     Ymd,
+    Excel,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -53,11 +60,17 @@ pub fn zone(name: &str) -> Result<TimeZone> {
     }
 }
 
+/// The times of one file. A date that can be read in only one order shows how to read the others.
 pub struct Times {
     zone: TimeZone,
     day_starts: Time,
     pass: Option<Pass>,
-    date_formats: Vec<String>,
+    has_serial_dates: bool,
+    /// Each with its order, if only the file can show whether that is the right one.
+    date_formats: Vec<(String, Option<Order>)>,
+    /// Those that fit every date so far.
+    possible_orders: Vec<Order>,
+    pub hindsight: Hindsight,
     /// Trying every format is slow, and neighbours mostly share their date.
     last_date: Option<(String, Date)>,
 }
@@ -65,9 +78,9 @@ pub struct Times {
 impl Times {
     /// A date alone is the start of that day.
     pub fn new(zone: TimeZone, day_starts: Time, hints: &Hints) -> Self {
-        let mut date_formats = Vec::from(WORDED_DATES.map(String::from));
+        let mut date_formats = Vec::from(WORDED_DATES.map(|format| (format.to_string(), None)));
         for mark in ["/", "-", "."] {
-            date_formats.push(["%Y", "%m", "%d"].join(mark));
+            date_formats.push((["%Y", "%m", "%d"].join(mark), None));
             for (order, parts) in [
                 (Order::Dmy, ["%d", "%m", "%Y"]),
                 (Order::Dmy, ["%d", "%m", "%y"]),
@@ -77,11 +90,20 @@ impl Times {
             ] {
                 // Those who write dots put the day first.
                 if hints.dates.map_or(mark != "." || order == Order::Dmy, |given| given == order) {
-                    date_formats.push(parts.join(mark));
+                    date_formats.push((parts.join(mark), (mark != ".").then_some(order)));
                 }
             }
         }
-        Self { zone, day_starts, pass: hints.ambiguous, date_formats, last_date: None }
+        Self {
+            zone,
+            day_starts,
+            pass: hints.ambiguous,
+            has_serial_dates: hints.dates == Some(Order::Excel),
+            date_formats,
+            possible_orders: vec![Order::Dmy, Order::Mdy, Order::Ymd],
+            hindsight: Hindsight::default(),
+            last_date: None,
+        }
     }
 
     /// In milliseconds.
@@ -115,17 +137,20 @@ impl Times {
         Ok(match (time.offset(), self.pass) {
             (AmbiguousOffset::Unambiguous { .. }, _) | (_, Some(Pass::Earlier)) => time.earlier()?,
             (_, Some(Pass::Later)) => time.later()?,
-            (offset, None) => bail!(
+            (offset, None) => bail!(Widespread(format!(
                 "the time {} is ambiguous: a change of the clocks {} it in {}; \
                  choose with --ambiguous earlier or later, or name the log's zone with --timezone",
                 quoted(text),
                 if matches!(offset, AmbiguousOffset::Gap { .. }) { "skips" } else { "repeats" },
                 self.zone.iana_name().unwrap_or_default()
-            ),
+            ))),
         })
     }
 
     fn loosely(&mut self, text: &str) -> Result<Option<Reading>> {
+        if let Some(reading) = self.has_serial_dates.then(|| serial_date(text)).flatten() {
+            return Ok(Some(reading));
+        }
         let Some((date, rest)) = self.date(text)? else { return Ok(None) };
         let rest = rest.trim_start_matches([' ', 'T', ',', ':']);
         if rest.is_empty() {
@@ -149,21 +174,52 @@ impl Times {
         if known.is_some_and(|(_, rest)| is_whole(&rest)) {
             return Ok(known);
         }
-        let readings = self.date_formats.iter().filter_map(|format| prefix(format, text));
-        let mut readings = readings
-            .filter_map(|(fields, rest)| Some((fields.to_date().ok()?, rest)))
-            .filter(|(date, rest)| date.year() >= 1970 && is_whole(rest));
-        let Some((date, rest)) = readings.next() else { return Ok(None) };
-        let other = readings.map(|(other, _)| other).find(|other| *other != date);
-        ensure!(
-            other.is_none(),
-            "the date in {} is ambiguous: it may be {date} or {}; say which with --dates dmy, mdy or ymd",
-            quoted(text),
-            other.unwrap_or(date)
-        );
+        let read = |(format, order): &(String, Option<Order>)| {
+            let (fields, rest) = prefix(format, text)?;
+            Some((fields.to_date().ok().filter(|date| date.year() >= 1970 && is_whole(&rest))?, rest, *order))
+        };
+        let mut readings = Vec::from_iter(self.date_formats.iter().filter_map(read));
+        let orders = Vec::from_iter(readings.iter().filter_map(|(_, _, order)| *order));
+        self.narrow_orders(&orders, text)?;
+        if readings.iter().any(|(other, ..)| *other != readings[0].0) {
+            self.hindsight.doubt();
+        }
+        readings.retain(|(_, _, order)| order.is_none_or(|order| self.possible_orders.contains(&order)));
+        let Some(&(date, rest, _)) = readings.first() else { return Ok(None) };
+        if let Some((other, ..)) = readings.iter().find(|(other, ..)| *other != date) {
+            let text = quoted(text);
+            bail!(Ambiguous(format!(
+                "the date in {text} is ambiguous: it may be {date} or {other}; say which with --dates dmy, mdy or ymd"
+            )));
+        }
         self.last_date = Some((text[..text.len() - rest.len()].into(), date));
         Ok(Some((date, rest)))
     }
+
+    /// Takes the orders in which one date can be read, or none if its order is plain.
+    fn narrow_orders(&mut self, orders: &[Order], text: &str) -> Result<()> {
+        if orders.is_empty() || self.possible_orders.iter().all(|order| orders.contains(order)) {
+            return Ok(());
+        }
+        ensure!(
+            self.possible_orders.iter().any(|order| orders.contains(order)),
+            Widespread(format!(
+                "the date in {} has its day and month in another order than earlier ones; \
+                 say which is right with --dates dmy, mdy or ymd",
+                quoted(text)
+            ))
+        );
+        self.possible_orders.retain(|order| orders.contains(order));
+        self.hindsight.learn();
+        Ok(())
+    }
+}
+
+/// To the second, since a fraction of a day is seldom exact. A whole number is a date alone.
+fn serial_date(text: &str) -> Option<Reading> {
+    let days: f64 = text.replace(',', ".").parse().ok().filter(|days| SERIAL_DAYS.contains(days))?;
+    let local = DateTime::from(SERIAL_EPOCH) + SignedDuration::from_secs((days * 86_400.0).round() as i64);
+    Some((local.date(), (days.fract() != 0.0).then(|| local.time()), None))
 }
 
 fn prefix<'a>(format: &str, text: &'a str) -> Option<(BrokenDownTime, &'a str)> {
@@ -191,6 +247,9 @@ fn unreadable(cell: &[u8]) -> String {
         [] => "the time is empty".into(),
         [_, b'.' | b',', .., b'E' | b'e', b'+', _, _] => {
             format!("the time {} was rounded by a spreadsheet; save that column as text or whole numbers", quoted(cell))
+        }
+        _ if serial_date(&String::from_utf8_lossy(cell)).is_some() => {
+            format!("{} is not a time; if it is a spreadsheet's serial date, say --dates excel", quoted(cell))
         }
         _ => format!("{} is not a time in milliseconds, seconds or ISO 8601, such as 2024-03-04 15:30", quoted(cell)),
     }
@@ -251,6 +310,27 @@ mod tests {
             assert!(read(text, &Hints::default()).contains(cause), "{text}");
             assert_eq!(read(text, &hints), hinted);
         }
+    }
+
+    #[test]
+    fn one_date_shows_the_order_of_the_others() {
+        let mut times = Times::new(TimeZone::UTC, Time::midnight(), &Hints::default());
+        assert!(times.parse(b"03/04/2025").unwrap_err().is::<Ambiguous>());
+        times.parse(b"04/13/2025").unwrap();
+        assert!(times.hindsight.finish());
+        assert_eq!(time(times.parse(b"03/04/2025").unwrap()), "2025-03-04T00:00:00Z");
+        assert!(times.parse(b"13/04/2025").unwrap_err().is::<Widespread>());
+        assert!(!times.hindsight.finish());
+    }
+
+    #[test]
+    fn serial_dates_are_local_times() {
+        let hints = Hints { dates: Some(Order::Excel), ambiguous: None };
+        for text in ["45365.64583", "45365,6458333333", "2024-03-14 15:30"] {
+            assert_eq!(read(text, &hints), "2024-03-14T14:30:00Z", "{text}");
+        }
+        assert_eq!(read("45365", &hints), "2024-03-14T03:00:00Z");
+        assert!(read("45365.6", &Hints::default()).contains("--dates excel"));
     }
 
     #[test]

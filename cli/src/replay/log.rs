@@ -1,185 +1,190 @@
-//! A log, checked and put in order of time, in bounded memory.
+//! The events of all the files, checked and put in order of time, in bounded memory.
 
-use std::borrow::Cow;
-use std::convert::Infallible;
 use std::io::Write;
-use std::path::Path;
+use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::Args;
-use grenad::{MergeFunction, Sorter};
-use jiff::Timestamp;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use anyhow::{Result, ensure};
 
-use super::signals::Signals;
-use crate::board::EARLIEST_TIME;
-use crate::input::rows::{self, Column, MissingColumns};
-use crate::input::time::Times;
-use crate::input::{self, number};
-use crate::text::{self, quoted};
+use super::Options;
+use super::signals::{Action, Meaning, Signals};
+use super::sorted::{Sorted, Sorter};
+use super::source::{Lesson, Omissions, Row, Sink, Source};
+use crate::board::Rules;
+use crate::receipts;
 
-/// A run that fits the processor's cache sorts several times faster.
-const BYTES_PER_RUN: usize = 10 << 20;
-/// Each is an open file.
-const MOST_SORTED_RUNS: usize = 500;
-const LONGEST_ID: usize = 512;
-/// As far as the module lets an event be ahead.
-const CLOCK_SKEW: i64 = 300_000;
-const NO_ROOM: &str = "can't sort the log in the temporary directory; TMPDIR chooses another";
+/// The value of an undo, in `HOT.REPLAY`.
+const UNDO: &[u8] = b"undo";
+/// A key is the time, the file and the line. The line has these low bits.
+const LINE_BITS: u32 = 40;
+const LINE_MASK: u64 = (1 << LINE_BITS) - 1;
 
-#[derive(Args)]
-#[command(next_help_heading = "Columns (in any letter case; '' for none)")]
-pub struct Columns {
-    /// When it happened: milliseconds, seconds or a date and time
-    #[arg(long, value_name = "COLUMN", default_value = "time")]
-    time: String,
-    /// What happened, such as view or like
-    #[arg(long, value_name = "COLUMN", default_value = "signal")]
-    signal: String,
-    /// The signal of every event, for a log with no such column
-    #[arg(long = "as", value_name = "SIGNAL", conflicts_with = "signal")]
-    only_signal: Option<String>,
-    /// What it happened to
-    #[arg(long, value_name = "COLUMN", default_value = "item")]
-    item: String,
-    /// Who did it [default: actor, if there is one]
-    #[arg(long, value_name = "COLUMN")]
-    actor: Option<String>,
-    /// A count's amount, a rating, or 1 or 0 for a toggle [default: value, if there is one]
-    #[arg(long, value_name = "COLUMN")]
-    value: Option<String>,
-    /// Either add or undo [default: op, if there is one]
-    #[arg(long, value_name = "COLUMN")]
-    op: Option<String>,
-}
-
-impl Columns {
-    fn wanted(&self) -> [Column<'_>; 6] {
-        fn optional<'a>(given: &'a Option<String>, usual: &'a str) -> Column<'a> {
-            Column {
-                name: given.as_deref().unwrap_or(usual),
-                is_required: given.as_ref().is_some_and(|name| !name.is_empty()),
-            }
-        }
-        [
-            Column { name: &self.time, is_required: true },
-            Column { name: &self.signal, is_required: self.only_signal.is_none() },
-            Column { name: &self.item, is_required: true },
-            optional(&self.actor, "actor"),
-            optional(&self.value, "value"),
-            optional(&self.op, "op"),
-        ]
-    }
+/// An event, without its contents.
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// In the sorted log.
+    pub position: usize,
+    pub time: i64,
+    pub file: usize,
+    pub line: u64,
+    /// Among the board's signals.
+    pub signal: usize,
 }
 
 pub struct Event<'a> {
-    pub time: i64,
-    pub line: u64,
-    /// Its place among the log's signals.
-    pub signal: usize,
-    pub is_undo: bool,
-    /// Plainly spelled, or empty.
-    pub value: &'a [u8],
+    pub place: Place,
     pub item: &'a [u8],
     pub actor: &'a [u8],
-    /// Of all but the line.
-    pub hash: u64,
+    /// As `HOT.REPLAY` takes it, and the same however the file spells it.
+    pub value: &'a [u8],
+}
+
+impl Event<'_> {
+    pub fn fingerprint(&self) -> u64 {
+        receipts::fingerprint(self.place.time, self.item, self.actor, self.value)
+    }
+
+    pub fn is_undo(&self) -> bool {
+        self.value == UNDO
+    }
+}
+
+pub struct File {
+    pub name: String,
+    /// From its first event to its last. `None` if it has none.
+    pub times: Option<RangeInclusive<i64>>,
+    /// A bit for each signal that it has.
+    signals: u32,
+    is_newest_first: bool,
+}
+
+impl File {
+    pub fn has(&self, signal: usize) -> bool {
+        self.signals >> signal & 1 == 1
+    }
+
+    /// Turns a line into its rank among equal times, and back.
+    fn flip(&self, line: u64) -> u64 {
+        if self.is_newest_first { LINE_MASK - line } else { line }
+    }
 }
 
 pub struct Log {
-    /// The key is the time and the line. The value is the signal, 1 for an undo, the lengths of the value (one byte)
-    /// and the item (two), and then the value, the item and the actor.
-    sorter: Sorter<UniqueKeys>,
-    pub events: u64,
-    /// With its line.
-    pub first: (i64, u64),
-    pub last: i64,
-    /// The same for the same events, however they were saved.
-    pub digest: u64,
+    /// A value is the signal, the lengths of the event's value (one byte) and item (two), and then the event's value,
+    /// item and actor.
+    sorted: Sorted,
+    pub signals: Vec<String>,
+    pub files: Vec<File>,
+    pub events: usize,
+    /// Rows with an amount of 0, which are no events.
+    pub zeros: u64,
+    pub omissions: Omissions,
 }
 
-struct UniqueKeys;
+/// One reading of the files.
+struct Loader<'a, 'b> {
+    signals: &'b mut Signals<'a>,
+    sorter: Sorter,
+    /// The last is being read.
+    files: Vec<File>,
+    events: usize,
+    zeros: u64,
+    record: Vec<u8>,
+}
 
-impl MergeFunction for UniqueKeys {
-    type Error = Infallible;
+impl Sink for Loader<'_, '_> {
+    type Signal = Meaning;
 
-    fn merge<'a>(&self, _: &[u8], values: &[Cow<'a, [u8]>]) -> Result<Cow<'a, [u8]>, Infallible> {
-        Ok(values[0].clone())
+    fn is_rating(&self, signal: &str) -> bool {
+        self.signals.is_rating(signal)
     }
-}
 
-/// By the signal's name, since its place depends on the file's order.
-fn hash(time: i64, record: &[u8], signal: &str) -> u64 {
-    xxh3_64_with_seed(&record[1..], xxh3_64(signal.as_bytes()) ^ time as u64)
+    fn find(&mut self, signal: &[u8]) -> Result<Option<Meaning>> {
+        self.signals.find(signal)
+    }
+
+    fn take(&mut self, meaning: Meaning, row: Row<'_>) -> Result<()> {
+        let (record, index) = (&mut self.record, self.files.len() - 1);
+        record.clear();
+        record.extend([meaning.signal as u8, 0]);
+        record.extend((row.item.len() as u16).to_le_bytes());
+        match self.signals.action(meaning, &row)? {
+            Action::Plain => {}
+            Action::Value(value) => write!(record, "{value}")?,
+            Action::Undo => record.extend(UNDO),
+            Action::Nothing => {
+                self.zeros += 1;
+                return Ok(());
+            }
+        }
+        record[1] = (record.len() - 4) as u8;
+        record.extend_from_slice(row.item);
+        record.extend_from_slice(row.actor);
+        let file = &mut self.files[index];
+        let (first, last) = file.times.take().map_or((row.time, row.time), RangeInclusive::into_inner);
+        (file.times, self.events) = (Some(first.min(row.time)..=last.max(row.time)), self.events + 1);
+        file.signals |= 1 << meaning.signal;
+        let key = (row.time as u128) << 64 | u128::from((index as u64) << LINE_BITS | file.flip(row.line));
+        self.sorter.insert(&key.to_be_bytes(), record)
+    }
 }
 
 impl Log {
-    pub fn read(path: &Path, columns: &Columns, times: &mut Times, signals: &mut Signals) -> Result<Self> {
-        let mut builder = Sorter::builder(UniqueKeys);
-        builder.dump_threshold(BYTES_PER_RUN).allow_realloc(false).max_nb_chunks(MOST_SORTED_RUNS);
-        let (mut record, mut marks) = (Vec::new(), number::Marks::default());
-        let mut log = Self { sorter: builder.build(), events: 0, first: (i64::MAX, 0), last: 0, digest: 0 };
-        let latest = Timestamp::now().as_millisecond() + CLOCK_SKEW;
-        let size = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
-        let source = input::open(path, &text::progress("Checking", size))?;
-
-        let read = rows::read(source, &columns.wanted(), |[time_cell, signal, item, actor, value, op], line| {
-            // As databases write them.
-            let [actor, value, op] =
-                [actor, value, op].map(|cell| if matches!(cell, b"NULL" | br"\N") { &[] } else { cell });
-            let name = columns.only_signal.as_ref().map_or(signal, |only| only.as_bytes());
-            ensure!(signal.is_empty() || signal.eq_ignore_ascii_case(name), "--as is for a log with no signal column");
-            let Some((signal, is_named_undo)) = signals.find(name)? else { return Ok(()) };
-            let time = times.parse(time_cell)?;
-            ensure!(time <= latest, "the time {} is in the future: {}", quoted(time_cell), text::time(time));
-            ensure!(time >= EARLIEST_TIME, "the time {} is before March 1973", quoted(time_cell));
-            ensure!(!item.is_empty(), "the item is empty");
-            for (what, id) in [("item", item), ("actor", actor)] {
-                ensure!(id.len() <= LONGEST_ID, "the {what} {} is longer than {LONGEST_ID} bytes", quoted(id));
+    /// Reads the files again if they show something that changes how their earlier rows are read.
+    pub fn read(sources: &mut [Source<'_>], rules: &Rules, options: &Options) -> Result<Self> {
+        let mut signals = Signals::new(rules, options);
+        loop {
+            let (files, record, mut omissions, mut lesson) =
+                (Vec::new(), Vec::new(), Omissions::default(), Lesson::Nothing);
+            let mut loader =
+                Loader { signals: &mut signals, sorter: Sorter::new(), files, events: 0, zeros: 0, record };
+            for source in &mut *sources {
+                loader.files.push(File {
+                    name: source.name(),
+                    times: None,
+                    signals: 0,
+                    is_newest_first: source.is_newest_first,
+                });
+                lesson = lesson.max(source.read(&mut loader, &mut omissions)?);
             }
-            let is_undo = is_undo(op)? || is_named_undo;
-            marks.check(value)?;
-            let value = (!value.is_empty()).then(|| number::parse(value)).transpose()?;
-            signals.seen[signal].note(line, is_undo, value, !actor.is_empty());
-
-            record.clear();
-            record.extend([signal as u8, is_undo.into(), 0]);
-            record.extend((item.len() as u16).to_le_bytes());
-            value.map_or(Ok(()), |value| write!(record, "{value}"))?;
-            record[2] = (record.len() - 5) as u8;
-            record.extend_from_slice(item);
-            record.extend_from_slice(actor);
-            (log.events, log.first, log.last) = (log.events + 1, log.first.min((time, line)), log.last.max(time));
-            log.digest = log.digest.wrapping_add(hash(time, &record, &signals.seen[signal].name));
-            log.sorter.insert(((time as u128) << 64 | u128::from(line)).to_be_bytes(), &record).context(NO_ROOM)
-        });
-        read.map_err(|error| match error.is::<MissingColumns>() {
-            true => anyhow!("{error:#}; name yours with --time, --item, --actor, and --signal or --as"),
-            false => error,
-        })?;
-        Ok(log)
-    }
-
-    /// In order of time, and then of the file.
-    pub fn for_each(self, names: &[&str], mut each: impl FnMut(Event<'_>) -> Result<()>) -> Result<()> {
-        let mut sorted = self.sorter.into_stream_merger_iter().context(NO_ROOM)?;
-        while let Some((key, record)) = sorted.next().context(NO_ROOM)? {
-            let key = u128::from_be_bytes(key.try_into()?);
-            let (time, signal) = ((key >> 64) as i64, usize::from(record[0]));
-            let (value, ids) = record[5..].split_at(record[2].into());
-            let (item, actor) = ids.split_at(u16::from_le_bytes([record[3], record[4]]).into());
-            let hash = hash(time, record, names[signal]);
-            each(Event { time, line: key as u64, signal, is_undo: record[1] == 1, value, item, actor, hash })?;
+            let Loader { sorter, files, events, zeros, .. } = loader;
+            if !signals.finish() && lesson == Lesson::Nothing {
+                ensure!(events > 0 || zeros > 0, omissions.no_events(sources));
+                let signals = rules.signals.keys().cloned().collect();
+                return Ok(Self { sorted: sorter.finish()?, signals, files, events, zeros, omissions });
+            }
         }
-        Ok(())
     }
-}
 
-fn is_undo(op: &[u8]) -> Result<bool> {
-    let is_among = |words: [&str; 3]| words.iter().any(|word| op.eq_ignore_ascii_case(word.as_bytes()));
-    match is_among(["", "add", "on"]) {
-        true => Ok(false),
-        false if is_among(["undo", "remove", "off"]) => Ok(true),
-        false => bail!("the op {} is neither add nor undo; --op '' ignores that column", quoted(op)),
+    /// From its first event to its last. `None` if it has none.
+    pub fn times(&self) -> Option<RangeInclusive<i64>> {
+        let ranges = || self.files.iter().filter_map(|file| file.times.as_ref());
+        Some(*ranges().map(RangeInclusive::start).min()?..=*ranges().map(RangeInclusive::end).max()?)
+    }
+
+    /// Whether some file reaches into that span.
+    pub fn touches(&self, first: i64, last: i64) -> bool {
+        self.files
+            .iter()
+            .filter_map(|file| file.times.as_ref())
+            .any(|times| *times.start() <= last && first <= *times.end())
+    }
+
+    pub fn name_of(&self, place: Place) -> String {
+        format!("{}: line {}", self.files[place.file].name, place.line)
+    }
+
+    /// In order of time, then of the files, and then as each file has them from its oldest end.
+    pub fn for_each(&self, mut each: impl FnMut(Event<'_>) -> Result<()>) -> Result<()> {
+        let mut position = 0;
+        self.sorted.for_each(|key, record| {
+            let key = u128::from_be_bytes(key.try_into()?);
+            let (time, file) = ((key >> 64) as i64, (key as u64 >> LINE_BITS) as usize);
+            let line = self.files[file].flip(key as u64 & LINE_MASK);
+            let (value, ids) = record[4..].split_at(record[1].into());
+            let (item, actor) = ids.split_at(u16::from_le_bytes([record[2], record[3]]).into());
+            let place = Place { position, time, file, line, signal: record[0].into() };
+            position += 1;
+            each(Event { place, item, actor, value })
+        })
     }
 }

@@ -1,80 +1,73 @@
-//! Turns a log's events into commands that are safe to send again.
+//! Sends the new events in batches. Each batch names the board's stamp as the one before leaves it, so that the board
+//! takes none after a batch that failed, and none while another replay is at work.
 
-use anyhow::Result;
-use redis::{Cmd, Value};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use std::collections::BTreeMap;
 
-use super::log::Log;
-use crate::board::{Key, Kind, Signal};
-use crate::input::rows::Line;
+use anyhow::{Context, Result, anyhow};
+use redis::{Cmd, FromRedisValue, RedisResult, Value};
+
+use super::log::{Log, Place};
+use super::overlap::Plan;
+use crate::board::Key;
 use crate::server::{Server, refusal};
 use crate::text;
 
-const EVENTS_PER_REDRAW: u64 = 4_096;
-
-#[derive(Clone, Copy)]
-pub enum Mode {
-    Replay { earliest: i64 },
-    Backfill { seed: u64 },
-}
+/// A batch holds the server for about a fifth of a millisecond.
+const EVENTS_PER_BATCH: usize = 250;
 
 #[derive(Default)]
 pub struct Outcomes {
     pub counted: u64,
-    /// Duplicate, limited or blocked.
-    pub uncounted: u64,
-    pub late: u64,
-    pub zeros: u64,
+    pub duplicates: u64,
+    pub limited: u64,
+    pub blocked: u64,
 }
 
-pub fn send(server: &mut Server, key: &Key, log: Log, signals: &[(&str, &Signal)], mode: Mode) -> Result<Outcomes> {
-    let (mut outcomes, mut late, mut zeros) = (Outcomes::default(), 0, 0);
-    let mut pipeline = server.pipeline(|line: u64, reply| {
-        *match reply {
-            Ok(Value::Int(1)) => &mut outcomes.counted,
-            Ok(_) => &mut outcomes.uncounted,
-            Err(error) if error.code() == Some("LIMITED") => &mut outcomes.uncounted,
-            Err(error) if error.code() == Some("LATE") => &mut outcomes.late,
-            Err(error) => return Err(refusal(error).context(Line(line))),
-        } += 1;
-        Ok(())
-    });
-    // A token stands for an event and all of its signal before it: the same in a log that has since grown, and in no other.
-    let (seed, earliest, is_backfill) = match mode {
-        Mode::Replay { earliest } => (0, earliest, false),
-        Mode::Backfill { seed } => (seed, 0, true),
-    };
-    let mut tokens = vec![seed; signals.len()];
-    let (progress, mut done, mut command) = (text::progress("Sending", Some(log.events)), 0, Cmd::new());
-    log.for_each(&Vec::from_iter(signals.iter().map(|(name, _)| *name)), |event| {
-        let token = xxh3_64_with_seed(&event.hash.to_le_bytes(), tokens[event.signal]);
-        (tokens[event.signal], done) = (token, done + 1);
-        if done % EVENTS_PER_REDRAW == 0 {
-            progress.set_position(done);
+impl Outcomes {
+    fn add(&mut self, reply: RedisResult<Value>, places: &[Place], log: &Log) -> Result<()> {
+        let reply = reply.map_err(refusal).with_context(|| log.name_of(places[0]))?;
+        let reply = BTreeMap::<String, Value>::from_owned_redis_value(reply)?;
+        let field = |name| reply.get(name).with_context(|| format!("the reply has no {name}"));
+        let (Self { counted, duplicates, limited, blocked }, mut taken) = (self, 0);
+        for (name, sum) in
+            [("counted", counted), ("duplicates", duplicates), ("limited", limited), ("blocked", blocked)]
+        {
+            let count = u64::from_redis_value(field(name)?)?;
+            (*sum, taken) = (*sum + count, taken + count as usize);
         }
-        let (name, Signal { kind, limit }) = signals[event.signal];
-        let (is_zero, is_toggle) = (event.value == b"0", matches!(kind, Kind::Toggle));
-        let is_count = matches!(kind, Kind::Count { .. });
-        if event.time < earliest || (is_count && is_zero) {
-            *(if event.time < earliest { &mut late } else { &mut zeros }) += 1;
+        match Option::<String>::from_redis_value(field("error")?)?.zip(places.get(taken)) {
+            Some((error, place)) => Err(anyhow!(error).context(log.name_of(*place))),
+            None => Ok(()),
+        }
+    }
+}
+
+pub fn send(server: &mut Server, key: &Key, log: &Log, plan: &Plan, mut stamp: u64, run: u32) -> Result<Outcomes> {
+    let (mut outcomes, total) = (Outcomes::default(), plan.to_send());
+    let mut pipeline = server.pipeline(|places: Vec<Place>, reply| outcomes.add(reply, &places, log));
+    let progress = text::progress("Sending", Some(total as u64));
+    let (mut sent, mut command, mut places) = (0, Cmd::new(), Vec::new());
+    log.for_each(|event| {
+        if plan.left_out[event.place.position] {
             return Ok(());
         }
-        let is_undo = event.is_undo || (is_toggle && is_zero);
-        command.clear();
-        command.arg(if is_undo { "HOT.UNDO" } else { "HOT.ADD" });
-        command.arg(key.bytes()).arg(name).arg(event.item).arg(event.actor).arg("AT").arg(event.time);
-        if !(is_undo || is_toggle || event.value.is_empty()) {
-            command.arg("VALUE").arg(event.value);
+        let is_backfill = sent < plan.backfilled;
+        let size = EVENTS_PER_BATCH.min(if is_backfill { plan.backfilled } else { total } - sent);
+        if places.is_empty() {
+            command.clear();
+            command.arg("HOT.REPLAY").arg(key.bytes()).arg(stamp as i64).arg(run).arg(size);
+            places.reserve(size);
         }
-        match kind {
-            Kind::Count { .. } if is_backfill => command.arg("BACKFILL").arg("ID").arg(token),
-            _ if is_backfill => command.arg("IMPORT"),
-            // Its mark does the work of a token.
-            Kind::Count { dedup, .. } if dedup != "none" && limit.is_none() => &mut command,
-            _ => command.arg("ID").arg(token),
-        };
-        pipeline.push(event.line, &command)
+        let signal = &log.signals[event.place.signal];
+        command.arg(event.place.time).arg(signal).arg(event.item).arg(event.actor).arg(event.value);
+        stamp = stamp.wrapping_add(event.fingerprint());
+        places.push(event.place);
+        if places.len() == size {
+            sent += size;
+            progress.set_position(sent as u64);
+            pipeline.push(std::mem::take(&mut places), command.arg(is_backfill.then_some("BACKFILL")))?;
+        }
+        Ok(())
     })?;
-    pipeline.finish()?;
-    Ok(Outcomes { late: outcomes.late + late, zeros, ..outcomes })
+    pipeline.finish().map(|()| outcomes)
 }

@@ -4,6 +4,8 @@ mod page;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
+use std::thread::sleep;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -11,10 +13,11 @@ use redis::{Cmd, FromRedisValue, Value};
 
 use self::page::Page;
 use crate::board::{Key, Rules};
-use crate::server::{REPLY_TIMEOUT, Server};
+use crate::server::{Outage, REPLY_TIMEOUT, Server};
 use crate::text;
 
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[J";
+const PAUSE_BEFORE_RECONNECTING: Duration = Duration::from_millis(500);
 
 #[derive(Args)]
 pub struct Options {
@@ -127,42 +130,65 @@ impl List {
 }
 
 pub fn run(server: &mut Server, options: &Options, out: &mut impl Write) -> Result<()> {
-    let Options { key, list, .. } = options;
-    let ask = |mut command: Cmd| {
-        list.add_to(command.arg(options.count).arg(if options.json { "JSON" } else { "DETAILS" }));
-        command
-    };
-    let mut show = |server: &mut Server, reply: Value| {
-        // Read each time, since signals may come and go while a list is watched.
-        let rules = Rules::of(&key.board(server)?.definition)?;
-        if options.json {
-            return Ok(writeln!(out, "{}", String::from_owned_redis_value(reply)?)?);
+    let mut rules = Rules::of(&options.key.board(server)?.definition)?;
+    if !options.watch {
+        let reply = server.call(&options.ask(options.key.command("HOT.TOP")))?;
+        return options.show(server, reply, &rules, out);
+    }
+    let (mut etag, mut is_down) = (String::from("0"), false);
+    loop {
+        let connected = if is_down { server.reconnect() } else { Ok(()) };
+        match connected.and_then(|()| options.show_next(server, &mut etag, &mut rules, out)) {
+            Ok(()) => is_down = false,
+            Err(error) if error.is::<Outage>() => {
+                if !is_down {
+                    eprintln!("redis-hot: {}; trying again", text::shown(format!("{error:#}")));
+                }
+                // The list is shown again even if it is the same, so that the user sees that it is back.
+                (etag, is_down) = ("0".into(), true);
+                sleep(PAUSE_BEFORE_RECONNECTING);
+            }
+            Err(error) => return Err(error),
         }
-        let page = Page::new(reply, &rules, list.moves)?;
-        if options.csv {
+    }
+}
+
+impl Options {
+    fn ask(&self, mut command: Cmd) -> Cmd {
+        self.list.add_to(command.arg(self.count).arg(if self.json { "JSON" } else { "DETAILS" }));
+        command
+    }
+
+    /// Waits a while for the list to change.
+    fn show_next(&self, server: &mut Server, etag: &mut String, rules: &mut Rules, out: &mut impl Write) -> Result<()> {
+        let mut command = self.key.command("HOT.BTOP");
+        command.arg(&*etag).arg(REPLY_TIMEOUT.as_millis() as u64 / 2);
+        let Some((next, reply)) = server.call::<Option<(String, Value)>>(&self.ask(command))? else { return Ok(()) };
+        // Signals may come and go. So may the board, whose list is empty meanwhile.
+        if let Some(board) = self.key.find(server)? {
+            *rules = Rules::of(&board.definition)?;
+        }
+        *etag = next;
+        self.show(server, reply, rules, out)
+    }
+
+    fn show(&self, server: &mut Server, reply: Value, rules: &Rules, out: &mut impl Write) -> Result<()> {
+        let Self { key, list, .. } = self;
+        if self.json {
+            return Ok(writeln!(out, "{}", text::json_line(&String::from_owned_redis_value(reply)?))?);
+        }
+        let page = Page::new(reply, rules, list.moves)?;
+        if self.csv {
             return Ok(out.write_all(&page.csv()?)?);
         }
         let table = page.table(server, key, list.window.as_ref().unwrap_or(&rules.default_window))?;
-        Ok(match options.watch {
+        Ok(match self.watch {
             true if io::stdout().is_terminal() => {
                 writeln!(out, "{CLEAR_SCREEN}{}, until Ctrl-C\n{table}", text::shown(key.bytes()))
             }
             true => writeln!(out, "{table}\n"),
             false => writeln!(out, "{table}"),
         }?)
-    };
-    if !options.watch {
-        let reply = server.call(&ask(key.command("HOT.TOP")))?;
-        return show(server, reply);
-    }
-    let mut etag = String::from("0");
-    loop {
-        let mut command = key.command("HOT.BTOP");
-        command.arg(&etag).arg(REPLY_TIMEOUT.as_millis() as u64 / 2);
-        if let Some((next, reply)) = server.call::<Option<(String, Value)>>(&ask(command))? {
-            etag = next;
-            show(server, reply)?;
-        }
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use comfy_table::{CellAlignment, Table, presets};
 use redis::{FromRedisValue, Value};
 
-use crate::board::{Key, Rules, Window};
+use crate::board::{Key, Kind, Rules, Window};
 use crate::server::{Server, refusal};
 use crate::{cell, text};
 
@@ -21,9 +21,11 @@ pub struct Page<'a> {
 }
 
 struct Row {
-    rank: String,
+    rank: u64,
     item: Vec<u8>,
-    figures: Vec<String>,
+    figures: Vec<Option<f64>>,
+    /// For each rating signal, how many ratings stand.
+    raters: Vec<Option<f64>>,
 }
 
 type Fields = BTreeMap<String, Value>;
@@ -42,7 +44,10 @@ impl<'a> Page<'a> {
             let figures =
                 own.iter().map(|name| item.get(*name)).chain(rules.signals.keys().map(|name| values.get(name)));
             let figures = figures.map(figure).collect::<Result<_>>()?;
-            Ok(Row { rank: figure(item.get("rank"))?, item: Vec::from_redis_value(field("item")?)?, figures })
+            let standing = Fields::from_redis_value(field("standing")?)?;
+            let raters = ratings_in(rules).map(|name| figure(standing.get(name))).collect::<Result<_>>()?;
+            let (rank, item) = (u64::from_redis_value(field("rank")?)?, Vec::from_redis_value(field("item")?)?);
+            Ok(Row { rank, item, figures, raters })
         };
         let rows = details.iter().map(row).collect::<Result<_>>()?;
         Ok(Self { rules, headings: own.into_iter().chain(rules.signals.keys().map(String::as_str)).collect(), rows })
@@ -51,8 +56,10 @@ impl<'a> Page<'a> {
     pub fn csv(&self) -> Result<Vec<u8>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         writer.write_record(["rank", "item"].iter().chain(&self.headings).map(cell::encode))?;
-        for Row { rank, item, figures } in &self.rows {
-            writer.write_record([rank, &cell::encode(item)].into_iter().chain(figures))?;
+        for Row { rank, item, figures, .. } in &self.rows {
+            // In the fewest digits, which Redis 7.0 doesn't give.
+            let figures = figures.iter().map(|figure| figure.map(|figure| figure.to_string()).unwrap_or_default());
+            writer.write_record([rank.to_string(), cell::encode(item)].into_iter().chain(figures))?;
         }
         Ok(writer.into_inner()?)
     }
@@ -75,23 +82,38 @@ impl<'a> Page<'a> {
             pipeline.finish()?;
         }
         let mut table = Table::new();
-        let history = (!sparklines.is_empty()).then_some(&"history");
-        table.load_style(presets::NOTHING).set_header(["rank", "item"].iter().chain(&self.headings).chain(history));
-        for (at, Row { rank, item, figures }) in self.rows.iter().enumerate() {
-            table.add_row([rank, &text::shown(item)].into_iter().chain(figures).chain(sparklines.get(at)));
+        let ratings = Vec::from_iter(ratings_in(self.rules));
+        let rated =
+            ratings.iter().map(|name| if ratings.len() == 1 { "rated".into() } else { format!("rated:{name}") });
+        let headings =
+            Vec::from_iter(["rank", "item"].iter().chain(&self.headings).map(ToString::to_string).chain(rated));
+        let history = (!sparklines.is_empty()).then_some("history");
+        table.load_style(presets::NOTHING).set_header(headings.iter().map(String::as_str).chain(history));
+        for (at, Row { rank, item, figures, raters }) in self.rows.iter().enumerate() {
+            let figures = figures.iter().chain(raters).map(|figure| figure.map(rounded).unwrap_or_default());
+            table.add_row(
+                [rank.to_string(), text::shown(item)].into_iter().chain(figures).chain(sparklines.get(at).cloned()),
+            );
         }
-        for (_, column) in table.column_iter_mut().take(2 + self.headings.len()).enumerate().filter(|(at, _)| *at != 1)
-        {
+        for (_, column) in table.column_iter_mut().take(headings.len()).enumerate().filter(|(at, _)| *at != 1) {
             column.set_cell_alignment(CellAlignment::Right);
         }
         Ok(table.trim_fmt())
     }
 }
 
-/// In the fewest digits, which Redis 7.0 doesn't give.
-fn figure(value: Option<&Value>) -> Result<String> {
-    Ok(Option::<f64>::from_redis_value(value.unwrap_or(&Value::Nil))?
-        .map_or(String::new(), |figure| figure.to_string()))
+fn ratings_in(rules: &Rules) -> impl Iterator<Item = &String> {
+    rules.signals.iter().filter(|(_, signal)| matches!(signal.kind, Kind::Rating { .. })).map(|(name, _)| name)
+}
+
+fn figure(value: Option<&Value>) -> Result<Option<f64>> {
+    Ok(Option::from_redis_value(value.unwrap_or(&Value::Nil))?)
+}
+
+/// To two decimals, or below 1 to three digits.
+fn rounded(figure: f64) -> String {
+    let text = if figure.abs() < 1.0 { format!("{figure:.2e}") } else { format!("{figure:.2}") };
+    text.parse().map_or(text, |figure: f64| figure.to_string())
 }
 
 /// Each item has its own scale. Where there are too many points, a bar is the mean of several.
@@ -105,6 +127,12 @@ fn sparkline(scores: &[f64]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn figures_are_short_and_never_rounded_to_nothing() {
+        let figures = [1234.5678, 3.181818, 19.9, 7.0, 0.0, 0.123456, -0.001234].map(rounded);
+        assert_eq!(figures, ["1234.57", "3.18", "19.9", "7", "0", "0.123", "-0.00123"]);
+    }
 
     #[test]
     fn a_sparkline_tells_a_little_from_nothing_and_stays_short() {

@@ -1,0 +1,79 @@
+//! A sheet of an export, which has been found whole before any of it is sent.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Extent, MANIFEST, Sheet, row_hash};
+use crate::input::encoding::Encoding;
+use crate::input::fault::{Ambiguous, Line};
+use crate::input::header::Column;
+use crate::input::number::Numbers;
+use crate::input::rows::{Layout, Rows};
+use crate::input::{Input, Spelling};
+use crate::text::counted;
+
+pub struct Reader<const N: usize> {
+    sheet: &'static Sheet<N>,
+    input: Input,
+    encoding: Encoding,
+    numbers: Numbers,
+    pub rows: u64,
+}
+
+impl<const N: usize> Reader<N> {
+    /// Reads the sheet once, which also shows its decimal mark.
+    pub fn check(
+        directory: &Path,
+        sheet: &'static Sheet<N>,
+        extent: Option<&Extent>,
+        spelling: &Spelling,
+    ) -> Result<Self> {
+        let (input, numbers) = (Input::new(&directory.join(sheet.file)), Numbers::new(spelling.decimal));
+        let mut reader = Self { sheet, input, encoding: spelling.encoding, numbers, rows: 0 };
+        let (mut rows, mut last_line, mut last_row) = (0, 0, 0);
+        let is_ended = reader.read(|cells, line, numbers| {
+            (rows, last_line, last_row) = (rows + 1, line, row_hash(&cells));
+            match sheet.amounts.map(|place| numbers.plain(cells[place])) {
+                // A later row may settle it. If none does, it is refused when its turn comes.
+                Some(Err(error)) if !error.is::<Ambiguous>() => Err(error),
+                _ => Ok(()),
+            }
+        })?;
+        let (name, written) = (reader.input.name(), extent.map_or(0, |extent| extent.rows));
+        ensure!(
+            is_ended || rows == 0 || extent.is_some_and(|extent| extent.last_row == format!("{last_row:x}")),
+            "{name}: line {last_line}: it has no line break, so the sheet seems cut short; if it is whole, end the line"
+        );
+        ensure!(
+            rows >= written,
+            "{name}: it has {}, and the export wrote {written}, so it seems cut short; \
+             if you removed rows, lower its \"rows\" in {MANIFEST}",
+            counted(rows, "row")
+        );
+        Ok(Self { rows, ..reader })
+    }
+
+    pub fn name(&self) -> String {
+        self.input.name()
+    }
+
+    /// Hands `each` the cells and the line of every row. Says whether the last line has its line break.
+    pub fn read(&mut self, mut each: impl FnMut([&[u8]; N], u64, &mut Numbers) -> Result<()>) -> Result<bool> {
+        let columns = self.sheet.columns.map(|name| Column { name, is_required: true });
+        let mut read = || -> Result<bool> {
+            let source = self.input.open(self.encoding, self.sheet.file)?;
+            let mut rows = Rows::new(source, self.encoding, &Layout::default(), columns)?;
+            self.numbers.expects_points = rows.suggests_decimal_points();
+            while rows.advance()? {
+                let line = rows.line;
+                let Some(cells) = rows.cells()? else { continue };
+                // The server's error is about an earlier row, and says which.
+                each(cells, line, &mut self.numbers)
+                    .map_err(|error| if error.is::<Line>() { error } else { error.context(Line(line)) })?;
+            }
+            Ok(rows.is_ended())
+        };
+        read().with_context(|| self.name())
+    }
+}

@@ -1,0 +1,280 @@
+"""However files are sent, each event counts once, or the replay is refused and sends nothing."""
+
+import contextlib
+import json
+import random
+import socket
+import threading
+import time
+from collections import Counter
+
+import pytest
+
+from program import DAY, HOUR, NOON, Program, as_csv, define, info, top, values
+from redis_servers import HOST, wait_until
+
+MINUTE = 60_000
+SIGNALS = {
+    "view": {"kind": "count", "dedup": "day"},
+    "bid": {"kind": "count", "dedup": "10s", "limit": {"events": 2, "per": "1m"}},
+    "sale": {"kind": "count", "dedup": "none"},
+    "like": {"kind": "toggle"},
+    "rating": {"kind": "rating"},
+}
+BOARD = {"signals": SIGNALS, "windows": {"ever": {"kind": "total"}}}
+
+
+def sales(*minutes, item="mug"):
+    return as_csv([NOON + minute * MINUTE, "sale", item, ""] for minute in minutes)
+
+
+def sold(server, key="shop"):
+    return Counter({item: row["sale"] for item, row in values(server, key).items()})
+
+
+def write(tmp_path, **logs):
+    for name, log in logs.items():
+        (tmp_path / name).write_text(log)
+    return [tmp_path / name for name in logs]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "flags", "total"),
+    [
+        ((0, 10, 20, 30), (0, 10, 20, 30, 5), [], 5),
+        ((0, 10, 20), (10, 20, 30), [], 4),
+        ((10, 20, 30), (0, 10, 20), [], 4),
+        ((0, 10, 20), (0, 10, 20, 30), ["--backfill"], 4),
+        ((0, 0), (0, 0, 0), [], 3),
+        ((0, 10, 20, 30), (10, 30), [], 4),
+        ((0, 20), (10, 30), [], 4),
+    ],
+)
+def test_two_logs_count_each_event_once_in_turn_or_together(
+    server, hot, tmp_path, first, second, flags, total
+):
+    define(server, "shop", clock="event", **BOARD)
+    files = write(tmp_path, first=sales(*first), second=sales(*second))
+    for file in files * 2:
+        hot.run("replay", "shop", file, *flags)
+    assert sold(server) == {"mug": total}
+    hot.run("replay", "both", *files, *flags, "--overlap", "skip")
+    assert sold(server, "both") == {"mug": total}
+
+
+def test_receipts_go_with_their_board(server, hot):
+    for _ in range(2):
+        server.call("DEL", "shop")
+        define(server, "shop", **BOARD)
+        server.call("HOT.VIEW", "shop", "jug", "ann")
+        hot.run("replay", "shop", "--backfill", given=sales(0, 10, 20))
+        assert sold(server)["mug"] == 3
+    assert server.call("KEYS", "*") == ["shop"]
+    assert " 3  sent before" in hot.run("replay", "shop", "--backfill", given=sales(0, 10, 20))
+    hot.run("replay", "shop", "--backfill", "--force", given=sales(0, 10, 20))
+    assert sold(server)["mug"] == 6
+
+
+def week_of(server_name, events):
+    rng = random.Random(server_name)
+    times = sorted(NOON + rng.randrange(7 * DAY // 1000) * 1000 for _ in range(events))
+    return as_csv([time, "sale", f"i{rng.randrange(3)}", ""] for time in times)
+
+
+@pytest.mark.parametrize("events", [50, 6000])
+def test_the_logs_of_two_servers_all_count(server, hot, tmp_path, events):
+    define(server, "shop", clock="event", **BOARD)
+    one, other = write(tmp_path, one=week_of("one", events), other=week_of("other", events))
+    hot.run("replay", "shop", one)
+    before, error = server.call("DEBUG", "DIGEST"), hot.refuses("replay", "shop", other)
+    assert error.startswith(f"redis-hot: {other}: line 2: ")
+    assert "from 2024-03-14T" in error
+    assert server.call("DEBUG", "DIGEST") == before
+
+    way_out = ["--late backfill", *(["--overlap count"] if events > 4096 else [])]
+    assert all(flag in error for flag in way_out)
+    for files in ([other], [other], [one], [one, other]):
+        hot.run("replay", "shop", *files, *" ".join([*way_out, "--overlap count"][:2]).split())
+        assert sold(server).total() == 2 * events
+    hot.run("replay", "both", one, other, "--overlap", "count")
+    assert sold(server, "both") == sold(server)
+
+
+def test_rows_that_only_may_be_the_same_need_a_choice(server, hot, tmp_path):
+    files = write(tmp_path, one=sales(0, 5, 10), other=sales(1, 5, 9))
+    error = hot.refuses("replay", "shop", *files)
+    assert f"{files[1]}: line 3: 1 event, from 2024-03-14T12:05:00Z" in error
+    assert server.call("DBSIZE") == 0
+    for choice, total in [("skip", 5), ("count", 6)]:
+        hot.run("replay", choice, *files, "--overlap", choice)
+        hot.run("replay", f"{choice} in turn", given=sales(0, 4, 5, 10))
+        assert "--overlap" in hot.refuses("replay", f"{choice} in turn", files[1])
+        for _ in range(2):
+            hot.run("replay", f"{choice} in turn", files[1], "--overlap", choice)
+        assert sold(server, choice)["mug"] == total == sold(server, f"{choice} in turn")["mug"] - 1
+
+
+def test_files_are_merged_by_time_and_exports_that_agree_need_no_choice(server, hot, tmp_path):
+    likes = [[NOON + DAY, "unlike", "mug", "ann"], [NOON, "like", "mug", "ann"]]
+    files = write(tmp_path, new=as_csv(likes[:1]), empty="", old=as_csv(likes[1:]))
+    files += write(tmp_path, first=sales(0, 10, 20), second=sales(10, 20, 30))
+    assert " 5  copies" in hot.run("replay", "shop", *files, files[-1])
+    assert values(server, "shop") == {"mug": {"like": 0, "sale": 4}}
+
+
+def test_a_backfill_yields_to_what_members_have_done_since(server, hot):
+    define(server, "shop", **BOARD)
+    server.call("HOT.LIKE", "shop", "mug", "ann")
+    server.call("HOT.RATE", "shop", "mug", "ann", 5)
+    then = int(time.time() * 1000) - 365 * DAY
+    log = [[then, "like", "mug", actor] for actor in ("ann", "bob", "cy")]
+    log += [[then + 1, "unlike", "mug", actor] for actor in ("ann", "bob")]
+    hot.run("replay", "shop", "--backfill", given=as_csv([*log, [then, "rating", "mug", "ann", 1]]))
+    item = json.loads(server.call("HOT.GET", "shop", "mug", "FOR", "ann", "JSON"))
+    assert (item["mine"]["like"], item["mine"]["rating"], item["values"]["like"]) == (1, 5, 2)
+
+    older = as_csv([[then - DAY, "like", "mug", "bob"]])
+    assert "later undos" in hot.refuses("replay", "shop", "--backfill", given=older)
+
+
+def history(rng, count):
+    """Rows in order of time, with ties, and with equal rows next to each other."""
+    now, gap = NOON, rng.choice([2, 600, 30_000])
+    for number in range(count):
+        now += rng.randrange(gap) // 2 * 2
+        yield from [(now, "sale", f"i{number % 5}", f"u{number}")] * rng.choice([1, 1, 1, 2])
+
+
+def some_of(rng, rows, earlier_files):
+    """A stretch, a stretch with gaps, or an earlier file with a few more rows."""
+    unique = list(dict.fromkeys(rows))
+    start, end = sorted(rng.sample(range(len(unique) + 1), 2))
+    chosen = rng.choice(
+        [
+            set(unique[:end]),
+            set(unique[start:end]),
+            set(rng.sample(unique[start:end], (end - start + 1) // 2)),
+            {*rng.choice(earlier_files or [unique[:end]]), *rng.sample(unique, rng.randrange(3))},
+        ]
+    )
+    return [row for row in rows if row in chosen][:: rng.choice([1, 1, -1])]
+
+
+@pytest.mark.parametrize(("count", "seeds"), [(12, range(30)), (5000, range(4))])
+def test_any_files_in_any_order_count_once_or_are_refused(server, hot, tmp_path, count, seeds):
+    outcomes = Counter()
+    for seed in seeds:
+        rng, key, files, sent = random.Random(seed), f"board{seed}", [], Counter()
+        rows = list(history(rng, count))
+        define(server, key, clock="event", lateness=rng.choice(["1s", "1h", "7d"]), **BOARD)
+        for _ in range(7):
+            files.append(some_of(rng, rows, files))
+            chosen = rng.choice([files[-1:], files[-1:], rng.choices(files, k=2)])
+            paths = write(tmp_path, **{f"{at}": as_csv(file) for at, file in enumerate(chosen)})
+            flags = rng.choice([[], ["--backfill"], ["--late", "backfill"]])
+            before, process = (
+                server.call("DEBUG", "DIGEST"),
+                hot.start("replay", key, *paths, *flags),
+            )
+            output, error = process.communicate()
+            if process.returncode:
+                assert b"Nothing was sent" in error, (seed, error)
+                assert server.call("DEBUG", "DIGEST") == before
+            else:
+                for file in chosen:
+                    sent |= Counter(file)
+            assert sold(server, key) == Counter(row[2] for row in sent.elements()), seed
+            outcomes["refused" if error else "known" if b"sent before" in output else "new"] += 1
+    assert min(outcomes[outcome] for outcome in ("refused", "known", "new")) >= len(seeds) / 2
+
+
+def test_a_large_log_may_grow_rotate_and_be_exported_again(server, hot):
+    define(server, "shop", clock="event", lateness="7d", **BOARD)
+    rows = [[NOON + number // 3 * 10_000, "sale", "mug", number] for number in range(21_000)]
+    straggler, second_hour = rows.pop(4000), 3 * HOUR // 10_000
+    for log, total in [
+        (rows[:9000], 9000),
+        (rows[:12_000], 12_000),
+        ([*rows[:12_000], straggler], 12_001),
+        (rows[12_000:18_000], 18_001),
+        ([straggler, *rows[second_hour:]], 21_000),
+        ([straggler, *rows], 21_000),
+    ]:
+        hot.run("replay", "shop", given=as_csv(log))
+        assert sold(server)["mug"] == total
+
+
+def long_log(start, signals, gap, count=30_000):
+    rows = (
+        [
+            start + index // 3 * gap,
+            signals[index % len(signals)],
+            f"i{index % 11}",
+            f"u{index % 13}",
+        ]
+        for index in range(count)
+    )
+    return as_csv(rows)
+
+
+def interrupt(server, *arguments):
+    """Replays over a connection that breaks after half a megabyte, in the middle of a command."""
+
+    def pass_on(source, target, limit):
+        with contextlib.suppress(OSError):
+            while limit > 0 and (data := source.recv(min(limit, 65_536))):
+                target.sendall(data)
+                limit -= len(data)
+            target.shutdown(socket.SHUT_WR)
+
+    with socket.create_server((HOST, 0)) as door:
+        hot = Program(f"redis://{HOST}:{door.getsockname()[1]}")
+        process = hot.start("replay", "shop", *arguments)
+        with door.accept()[0] as near, socket.create_connection((HOST, server.port)) as far:
+            replies = threading.Thread(target=pass_on, args=(far, near, 2**30))
+            replies.start()
+            pass_on(near, far, 500_000)
+            replies.join()
+    assert b"run it again to go on" in process.communicate()[1]
+
+
+@pytest.mark.parametrize(("lateness", "gap"), [("1s", 300), ("7d", 300), ("1h", 0)])
+def test_an_interrupted_replay_can_be_run_again(server, hot, tmp_path, lateness, gap):
+    signals = ["view", "bid", "sale", "like", "unlike", "like", "sale"]
+    [file] = write(tmp_path, log=long_log(NOON, signals, gap))
+    for key in ("shop", "whole"):
+        define(server, key, clock="event", lateness=lateness, **BOARD)
+    hot.run("replay", "whole", file)
+    interrupt(server, file)
+    assert 0 < info(server, "shop")["counted"] < info(server, "whole")["counted"]
+    hot.run("replay", "shop", file)
+    assert top(server, "shop") == top(server, "whole")
+    assert " 30,000  sent before" in hot.run("replay", "shop", file)
+
+
+def test_an_interrupted_backfill_goes_on_at_any_later_time_beside_another_log(
+    server, hot, tmp_path
+):
+    define(server, "shop", clock="event", **BOARD)
+    hot.run("replay", "shop", given=week_of("one", 6000))
+    [file] = write(tmp_path, log=long_log(NOON + 1, ["sale"], 2000))
+    flags = ["--backfill", "--overlap", "count"]
+    for _ in range(2):
+        interrupt(server, file, *flags)
+    assert 20_000 < sold(server).total() < 36_000
+    server.call("HOT.TICK", "shop", NOON + 100 * DAY)
+    for _ in range(2):
+        hot.run("replay", "shop", file, *flags)
+        assert sold(server).total() == 36_000
+
+
+def test_two_replays_at_once_count_nothing_twice(server, hot, tmp_path):
+    define(server, "shop", clock="event", **BOARD)
+    [file] = write(tmp_path, log=long_log(NOON, ["sale"], 100, count=20_000))
+    server.call("CLIENT", "PAUSE", 60_000, "WRITE")
+    processes = [hot.start("replay", "shop", file) for _ in range(2)]
+    wait_until(lambda: server.call("INFO", "clients")["blocked_clients"] == 2, "both to send")
+    server.call("CLIENT", "UNPAUSE")
+    assert b"another replay is running" in b"".join(it.communicate()[1] for it in processes)
+    hot.run("replay", "shop", file)
+    assert sold(server).total() == 20_000
