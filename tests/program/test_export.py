@@ -217,18 +217,24 @@ def test_files_that_a_spreadsheet_has_saved_import_too(server, hot, exported):
     assert (item["values"]["-sale"], item["means"]) == (19.9, {"rating": 4.5})
 
 
-def test_a_number_that_a_spreadsheet_left_ambiguous_needs_a_flag(server, hot, exported):
-    (exported / "imports.csv").write_text("item;signal;value\njug;view;1.200\ncup;view;950\n")
-    assert "imports.csv: line 2: the value '1.200' is ambiguous" in hot.refuses(
-        "import", "copy", exported
-    )
-    assert server.call("EXISTS", "copy") == 0
-    (exported / "values.csv").write_text(
-        (exported / "values.csv").read_text().replace(",", ";").replace(".", ",")
-    )
-    (exported / "states.csv").write_text((exported / "states.csv").read_text().replace("4.5", "4"))
-    hot.run("import", "copy", exported, "--decimal", "comma")
-    assert any('"imported":{"view":1200}' in row for row in server.call("HOT.EXPORT", "copy", 0)[1])
+def test_flags_settle_a_sheet_that_was_saved_again_and_leave_the_others(server, hot, tmp_path):
+    define(server, "shop", **board("event"))
+    server.call("HOT.RATE", "shop", "Café", "ann", 3.125)
+    hot.run("export", "shop", tmp_path)
+    sheet = "item;signal;value\nCafé;view;1.200\ncup;view;950\n"
+    (tmp_path / "imports.csv").write_text(sheet, encoding="windows-1252")
+    command = ["import", "copy", tmp_path]
+    for flags in (["--encoding", "windows-1252"], ["--decimal", "comma"]):
+        error = hot.refuses(*command)
+        assert "imports.csv: line 2: " in error
+        assert " ".join(flags) in error
+        assert server.call("EXISTS", "copy") == 0
+        command += flags
+    hot.run(*command)
+    rows = map(json.loads, server.call("HOT.EXPORT", "copy", 0)[1])
+    imported = {row["item"]: row["imported"] for row in rows if row["type"] == "item"}
+    assert imported == {"Café": {"view": 1200}, "cup": {"view": 950}}
+    assert json.loads(server.call("HOT.GET", "copy", "Café", "JSON"))["means"] == {"rating": 3.125}
 
 
 def test_a_sheet_that_is_cut_anywhere_is_refused(server, hot, tmp_path):

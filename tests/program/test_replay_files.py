@@ -228,6 +228,7 @@ def test_a_bad_line_is_named_and_nothing_is_sent(server, hot, tmp_path, line, ca
         (FILES["nested"], "only 'Event.Time', 'Event.actor'"),
         ('{"time": 1710417600, "signal": "star", "item": {"name": "a"}}', "'item.name'"),
         (ACCESS_LOG, "--format access-log"),
+        ("# events\n" + FILES["json lines"], "--format jsonl --skip-invalid"),
         (FILES["json lines"] + '{"time": ', "line 801: not one JSON object"),
         (f"time,signal,item\n{NOON},view!,mug", "line 2: 'view!' can't name a signal"),
         (

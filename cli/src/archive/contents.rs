@@ -129,12 +129,17 @@ impl Contents {
         targets.send(
             receipts,
             route_or(Route::First),
-            |(_, key), [_, signal, run, first, last, events, digest, flags], _| {
+            |(_, key), [_, signal, run, first, last, events, digest, flags], numbers| {
                 let digest =
                     str::from_utf8(digest)?.strip_prefix(HEX).and_then(|hex| u64::from_str_radix(hex, 16).ok());
                 let mut add = key.command("HOT.ADDRECEIPT");
-                add.arg(decode(signal)).arg(run).arg(times.parse(first)?).arg(times.parse(last)?).arg(events);
-                add.arg(digest.context("the digest should be an x and 16 hexadecimal digits")? as i64).arg(flags);
+                add.arg(decode(signal))
+                    .arg(numbers.whole(run)?)
+                    .arg(times.parse(first)?)
+                    .arg(times.parse(last)?)
+                    .arg(numbers.whole(events)?);
+                add.arg(digest.context("the digest should be an x and 16 hexadecimal digits")? as i64)
+                    .arg(numbers.whole(flags)?);
                 Ok(vec![add])
             },
         )

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Extent, MANIFEST, Sheet, row_hash};
 use crate::input::encoding::Encoding;
-use crate::input::fault::{Ambiguous, Line};
+use crate::input::fault::{Ambiguous, Line, Widespread};
 use crate::input::header::Column;
 use crate::input::number::Numbers;
 use crate::input::rows::{Layout, Rows};
@@ -22,17 +22,26 @@ pub struct Reader<const N: usize> {
 }
 
 impl<const N: usize> Reader<N> {
-    /// Reads the sheet once, which also shows its decimal mark.
+    /// Most sheets are still as the export wrote them, so the user's `spelling` is only for what can't be read that way.
     pub fn check(
         directory: &Path,
         sheet: &'static Sheet<N>,
         extent: Option<&Extent>,
         spelling: &Spelling,
     ) -> Result<Self> {
-        let (input, numbers) = (Input::new(&directory.join(sheet.file)), Numbers::new(spelling.decimal));
-        let mut reader = Self { sheet, input, encoding: spelling.encoding, numbers, rows: 0 };
+        let check_in = |encoding| {
+            let (input, numbers) = (Input::new(&directory.join(sheet.file)), Numbers::with_fallback(spelling.decimal));
+            Self { sheet, input, encoding, numbers, rows: 0 }.checked(extent)
+        };
+        check_in(Encoding::Utf8)
+            .or_else(|error| if error.is::<Widespread>() { check_in(spelling.encoding) } else { Err(error) })
+    }
+
+    /// Reads the sheet once, which also shows its decimal mark.
+    fn checked(mut self, extent: Option<&Extent>) -> Result<Self> {
+        let sheet = self.sheet;
         let (mut rows, mut last_line, mut last_row) = (0, 0, 0);
-        let is_ended = reader.read(|cells, line, numbers| {
+        let is_ended = self.read(|cells, line, numbers| {
             (rows, last_line, last_row) = (rows + 1, line, row_hash(&cells));
             match sheet.amounts.map(|place| numbers.plain(cells[place])) {
                 // A later row may settle it. If none does, it is refused when its turn comes.
@@ -40,7 +49,7 @@ impl<const N: usize> Reader<N> {
                 _ => Ok(()),
             }
         })?;
-        let (name, written) = (reader.input.name(), extent.map_or(0, |extent| extent.rows));
+        let (name, written) = (self.name(), extent.map_or(0, |extent| extent.rows));
         ensure!(
             is_ended || rows == 0 || extent.is_some_and(|extent| extent.last_row == format!("{last_row:x}")),
             "{name}: line {last_line}: it has no line break, so the sheet seems cut short; if it is whole, end the line"
@@ -51,7 +60,7 @@ impl<const N: usize> Reader<N> {
              if you removed rows, lower its \"rows\" in {MANIFEST}",
             counted(rows, "row")
         );
-        Ok(Self { rows, ..reader })
+        Ok(Self { rows, ..self })
     }
 
     pub fn name(&self) -> String {

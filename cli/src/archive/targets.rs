@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use redis::Cmd;
 
 use super::reader::Reader;
@@ -48,7 +48,7 @@ impl Targets<'_> {
     ) -> Result<()> {
         let (mut gathered, mut bytes) = (vec![Vec::new(); self.keys.len()], 0);
         sheet.read(|cells, line, numbers| {
-            for shard in self.shards_for(route, cells[0])? {
+            for shard in self.shards_for(route, cells[0], numbers)? {
                 for command in commands((shard, &self.keys[shard]), cells, numbers)? {
                     bytes += BYTES_PER_COMMAND + cells.iter().map(|cell| cell.len()).sum::<usize>();
                     gathered[shard].push((line, command));
@@ -63,12 +63,13 @@ impl Targets<'_> {
         self.flush(&mut gathered).with_context(|| sheet.name())
     }
 
-    fn shards_for(&self, route: Route, first_cell: &[u8]) -> Result<Range<usize>> {
+    fn shards_for(&self, route: Route, first_cell: &[u8], numbers: &mut Numbers) -> Result<Range<usize>> {
         let shard = match route {
             Route::ByItem => shard_of(&decode(first_cell), self.keys.len()),
             Route::ByNumber => {
-                let number = str::from_utf8(first_cell).ok().and_then(|text| text.parse().ok());
-                number.filter(|number| *number < self.keys.len()).context("the export has no such shard")?
+                let number = numbers.whole(first_cell)?;
+                ensure!(number < self.keys.len() as u64, "the export has no shard {number}");
+                number as usize
             }
             Route::First => 0,
             Route::All => return Ok(0..self.keys.len()),

@@ -19,6 +19,8 @@ pub enum Mark {
 /// The numbers of one file.
 pub struct Numbers {
     given: Option<Mark>,
+    /// For what nothing else settles.
+    fallback: Option<Mark>,
     /// By `Mark`, whether some number can be read only with it.
     is_shown: [bool; 2],
     /// Whether `1.200` has decimals, unless the file shows otherwise.
@@ -28,7 +30,16 @@ pub struct Numbers {
 
 impl Numbers {
     pub fn new(given: Option<Mark>) -> Self {
-        Self { given, is_shown: [false; 2], expects_points: false, hindsight: Hindsight::default() }
+        Self { given, fallback: None, is_shown: [false; 2], expects_points: false, hindsight: Hindsight::default() }
+    }
+
+    /// For one of several files, of which only some may have that mark.
+    pub fn with_fallback(fallback: Option<Mark>) -> Self {
+        Self { fallback, ..Self::new(None) }
+    }
+
+    pub fn whole(&mut self, cell: &[u8]) -> Result<u64> {
+        self.parse(cell)?.to_string().parse().ok().with_context(|| format!("{} is not a whole number", quoted(cell)))
     }
 
     pub fn parse(&mut self, cell: &[u8]) -> Result<Decimal> {
@@ -57,10 +68,12 @@ impl Numbers {
             (Some(by_point), Some(by_comma)) if by_point == by_comma => Ok(by_point),
             (Some(by_point), Some(by_comma)) => {
                 self.hindsight.doubt();
-                match self.is_shown {
-                    [true, false] => Ok(by_point),
-                    [false, true] => Ok(by_comma),
-                    [false, false] if self.expects_points && !text.contains(',') => Ok(by_point),
+                match (self.is_shown, self.fallback) {
+                    ([true, false], _) => Ok(by_point),
+                    ([false, true], _) => Ok(by_comma),
+                    ([false, false], _) if self.expects_points && !text.contains(',') => Ok(by_point),
+                    (_, Some(Mark::Point)) => Ok(by_point),
+                    (_, Some(Mark::Comma)) => Ok(by_comma),
                     _ => bail!(Ambiguous(format!(
                         "the value {} is ambiguous: it is {by_point} with --decimal point, and {by_comma} with --decimal comma",
                         quoted(cell)

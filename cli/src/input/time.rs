@@ -1,5 +1,7 @@
 //! Times in the spellings that logs and spreadsheets use.
 
+use std::borrow::Cow;
+
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use jiff::SignedDuration;
@@ -109,6 +111,8 @@ impl Times {
     /// In milliseconds.
     pub fn parse(&mut self, cell: &[u8]) -> Result<i64> {
         let text = str::from_utf8(cell).unwrap_or_default().trim();
+        // Many libraries write a narrow no-break space before AM and PM.
+        let text = &*if text.is_ascii() { Cow::from(text) } else { text.replace(char::is_whitespace, " ").into() };
         let text = text.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')).unwrap_or(text);
         // As milliseconds, 202403141530 would be in 1976, and 20240314153000 in 2611.
         let is_compact = matches!(text.len(), 12 | 14) && text.starts_with("20") && text.parse::<u64>().is_ok();
@@ -288,6 +292,7 @@ mod tests {
             "14.03.2024, 15:30:00",
             "14/03/2024 15:30",
             "3/14/2024 3:30 PM",
+            "3/14/2024\u{a0}3:30\u{202f}PM",
             "March 14, 2024 3:30:00 pm",
             "[14/Mar/2024:14:30:00 +0000]",
             "Thu, 14 Mar 2024 14:30:00 GMT",

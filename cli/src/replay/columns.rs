@@ -80,6 +80,9 @@ impl Columns {
             Some(line) if Request::parse(line).is_some() => {
                 return "read an access log with --format access-log".into();
             }
+            _ if found.first().is_some_and(|cell| cell.starts_with(b"{")) => {
+                return "this is JSON after a line that is not; --format jsonl --skip-invalid passes over that".into();
+            }
             Some(_) => {
                 "use --no-header, and name the columns by number from 1, as in --time 3 --item 2 --actor 1 --as view"
             }

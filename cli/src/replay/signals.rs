@@ -128,11 +128,11 @@ impl<'a> Signals<'a> {
             (&Kind::Count { decimals, .. }, value) => {
                 let Some(value) = self.amount(meaning.signal, value, decimals)? else { return Ok(Action::Plain) };
                 let largest = Decimal::new(LARGEST_VALUE, decimals);
-                ensure!(value.abs() <= largest, misfit(value, &format!("at most {largest}")));
                 ensure!(
                     value.scale() <= decimals,
-                    Widespread(misfit(value, &format!("{decimals} decimals; --round {decimals} rounds amounts")))
+                    Widespread(misfit(value, &format!("{decimals} decimals; --round {decimals} or fewer rounds it")))
                 );
+                ensure!(value.abs() <= largest, misfit(value, &format!("at most {largest}")));
                 if value.is_zero() {
                     Action::Nothing
                 } else if value == Decimal::ONE {
