@@ -97,6 +97,7 @@ pub struct Board {
     pub now: i64,
     pub ahead: i64,
     pub defined: Option<u8>,
+    pub items: u64,
     pub warnings: Vec<String>,
 }
 
