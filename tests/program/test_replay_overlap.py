@@ -122,6 +122,17 @@ def test_files_are_merged_by_time_and_exports_that_agree_need_no_choice(server, 
     assert values(server, "shop") == {"mug": {"like": 0, "sale": 4}}
 
 
+def test_where_dedup_catches_repeats_overlaps_need_no_choice(server, hot, tmp_path):
+    def views(*actors):
+        rows = [[NOON + actor * HOUR, "view", "mug", actor] for actor in actors]
+        return as_csv(rows)
+
+    files = write(tmp_path, one=views(0, 2, 5), other=views(1, 2, 4))
+    for _ in range(2):
+        hot.run("replay", "shop", *files)
+        assert values(server, "shop") == {"mug": {"view": 5}}
+
+
 def test_a_backfill_yields_to_what_members_have_done_since(server, hot):
     define(server, "shop", **BOARD)
     server.call("HOT.LIKE", "shop", "mug", "ann")

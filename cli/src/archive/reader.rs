@@ -37,18 +37,25 @@ impl<const N: usize> Reader<N> {
             .or_else(|error| if error.is::<Widespread>() { check_in(spelling.encoding) } else { Err(error) })
     }
 
-    /// Reads the sheet once, which also shows its decimal mark.
+    /// Reads the sheet, and again if that has shown its decimal mark too late for some rows.
     fn checked(mut self, extent: Option<&Extent>) -> Result<Self> {
-        let sheet = self.sheet;
+        let (sheet, mut first_ambiguity) = (self.sheet, None);
         let (mut rows, mut last_line, mut last_row) = (0, 0, 0);
         let is_ended = self.read(|cells, line, numbers| {
             (rows, last_line, last_row) = (rows + 1, line, row_hash(&cells));
             match sheet.amounts.map(|place| numbers.plain(cells[place])) {
-                // A later row may settle it. If none does, it is refused when its turn comes.
-                Some(Err(error)) if !error.is::<Ambiguous>() => Err(error),
-                _ => Ok(()),
+                Some(Err(error)) if error.is::<Ambiguous>() => {
+                    _ = first_ambiguity.get_or_insert(error.context(Line(line)))
+                }
+                Some(Err(error)) => return Err(error),
+                _ => {}
             }
+            Ok(())
         })?;
+        if self.numbers.hindsight.finish() {
+            return self.checked(extent);
+        }
+        first_ambiguity.map_or(Ok(()), Err).with_context(|| self.name())?;
         let (name, written) = (self.name(), extent.map_or(0, |extent| extent.rows));
         ensure!(
             is_ended || rows == 0 || extent.is_some_and(|extent| extent.last_row == format!("{last_row:x}")),

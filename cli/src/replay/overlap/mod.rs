@@ -96,7 +96,6 @@ impl Planner<'_> {
     /// Whether the board itself would take a second copy of the event for a duplicate.
     fn is_safe_to_repeat(&self, place: Place, first_left_a_mark: bool) -> bool {
         match self.kinds[place.signal] {
-            _ if self.is_late(place.time) && !self.is_backfilled(place.time) => false,
             Kind::Count { dedup, .. } => dedup != "none" && first_left_a_mark && !self.is_backfilled(place.time),
             Kind::Toggle | Kind::Rating { .. } => true,
         }
@@ -180,7 +179,9 @@ impl Planner<'_> {
             if !self.plan.left_out[position] && !lookalikes[signal].events.contains_key(&position) {
                 has_own_events[signal] |= runs[signal].iter().any(|span| span.contains(&time));
                 let mut receipts = sweeps[signal].at(time).iter().map(|at| unmatched[signal][*at]);
-                if receipts.any(|receipt| !self.is_safe_to_repeat(place, !receipt.has_backfill())) {
+                // Dedup is no help for an event that the board would refuse.
+                let is_refused = self.is_late(time) && !self.is_backfilled(time);
+                if receipts.any(|receipt| is_refused || !self.is_safe_to_repeat(place, !receipt.has_backfill())) {
                     doubt.note(place);
                 }
             }
