@@ -12,7 +12,7 @@ use crate::board::Key;
 use crate::server::{Server, refusal};
 use crate::text;
 
-/// A batch holds the server for about a fifth of a millisecond.
+/// A batch holds the server for well under a millisecond.
 const EVENTS_PER_BATCH: usize = 250;
 
 #[derive(Default)]
