@@ -13,7 +13,7 @@ pub const MIDNIGHT: i64 = NOON + 12 * HOUR;
 pub const WINDOWS: [&str; 5] = ["today", "hour", "trending", "rising", "ever"];
 
 /// Each read command, as it succeeds on a furnished board at the key `b`.
-pub const READS: [&str; 14] = [
+pub const READS: [&str; 15] = [
     "HOT.TOP b 5",
     "HOT.BTOP b 0 0 5",
     "HOT.GET b kettle",
