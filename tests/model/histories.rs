@@ -86,7 +86,7 @@ fn heavy_actors_match_the_model() {
 
 #[test]
 fn sums_stop_at_their_limit() {
-    for seed in one_seed_in(76) {
+    for seed in one_seed_in(10) {
         Trial { shape: Shape::Overflowing, ..Trial::small(seed, 8000) }.run();
     }
     assert_reached(&["sum too great", "toggle on a full row", "FORGET past the limit"], 1);
