@@ -3,8 +3,6 @@
 import contextlib
 import json
 import random
-import socket
-import threading
 import time
 from collections import Counter
 
@@ -12,6 +10,7 @@ import pytest
 
 from program import DAY, HOUR, NOON, Program, as_csv, define, info, top, values
 from redis_servers import HOST, wait_until
+from relay import Relay
 
 MINUTE = 60_000
 SIGNALS = {
@@ -216,37 +215,22 @@ def test_a_large_log_may_grow_rotate_and_be_exported_again(server, hot):
 
 
 def long_log(start, signals, gap, count=30_000):
-    rows = (
-        [
-            start + index // 3 * gap,
-            signals[index % len(signals)],
-            f"i{index % 11}",
-            f"u{index % 13}",
-        ]
-        for index in range(count)
-    )
-    return as_csv(rows)
+    """Each tenth of it has items of its own, such as `part3:7`."""
+
+    def row(index):
+        item = f"part{index * 10 // count}:{index % 11}"
+        return [start + index // 3 * gap, signals[index % len(signals)], item, f"u{index % 13}"]
+
+    return as_csv(map(row, range(count)))
 
 
-def interrupt(server, *arguments):
-    """Replays over a connection that breaks after half a megabyte, in the middle of a command."""
-
-    def pass_on(source, target, limit):
-        with contextlib.suppress(OSError):
-            while limit > 0 and (data := source.recv(min(limit, 65_536))):
-                target.sendall(data)
-                limit -= len(data)
-            target.shutdown(socket.SHUT_WR)
-
-    with socket.create_server((HOST, 0)) as door:
-        hot = Program(f"redis://{HOST}:{door.getsockname()[1]}")
-        process = hot.start("replay", "shop", *arguments)
-        with door.accept()[0] as near, socket.create_connection((HOST, server.port)) as far:
-            replies = threading.Thread(target=pass_on, args=(far, near, 2**30))
-            replies.start()
-            pass_on(near, far, 500_000)
-            replies.join()
-    assert b"run it again to go on" in process.communicate()[1]
+def interrupt(server, part, *arguments):
+    """Replays over a connection that breaks where that part of a long log begins."""
+    with contextlib.closing(Relay(server)) as relay:
+        relay.stop_at(f"part{part}:".encode(), at_reply=False).released.set()
+        error = Program(f"redis://{HOST}:{relay.port}").refuses("replay", "shop", *arguments)
+    assert "run it again to go on" in error
+    wait_until(lambda: "hot.replay" not in str(server.client().client_list()), "it to hang up")
 
 
 @pytest.mark.parametrize(("lateness", "gap"), [("1s", 300), ("7d", 300), ("1h", 0)])
@@ -256,7 +240,7 @@ def test_an_interrupted_replay_can_be_run_again(server, hot, tmp_path, lateness,
     for key in ("shop", "whole"):
         define(server, key, clock="event", lateness=lateness, **BOARD)
     hot.run("replay", "whole", file)
-    interrupt(server, file)
+    interrupt(server, 5, file)
     assert 0 < info(server, "shop")["counted"] < info(server, "whole")["counted"]
     hot.run("replay", "shop", file)
     assert top(server, "shop") == top(server, "whole")
@@ -270,9 +254,9 @@ def test_an_interrupted_backfill_goes_on_at_any_later_time_beside_another_log(
     hot.run("replay", "shop", given=week_of("one", 6000))
     [file] = write(tmp_path, log=long_log(NOON + 1, ["sale"], 2000))
     flags = ["--backfill", "--overlap", "count"]
-    for _ in range(2):
-        interrupt(server, file, *flags)
-    assert 20_000 < sold(server).total() < 36_000
+    for part in (3, 7):
+        interrupt(server, part, file, *flags)
+    assert 6000 < sold(server).total() < 36_000
     server.call("HOT.TICK", "shop", NOON + 100 * DAY)
     for _ in range(2):
         hot.run("replay", "shop", file, *flags)
