@@ -98,6 +98,8 @@ pub struct Board {
     pub ahead: i64,
     pub defined: Option<u8>,
     pub items: u64,
+    /// In bytes, by part.
+    pub memory_by: BTreeMap<String, u64>,
     pub warnings: Vec<String>,
 }
 

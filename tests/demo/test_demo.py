@@ -51,7 +51,7 @@ def test_it_replays_the_users_own_log_on_its_own_server(tmp_path, server):
     (tmp_path / "my log.csv").write_text("time;sku\n2024-03-14;mug\n2024-03-15;mug\n")
     done = demo(tmp_path, "my log.csv", "--item", "sku", "--as", "sale", REDIS_URL=server.url)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.split()[-4:] == ["1", "mug", "2", "2"]
+    assert done.stdout.split("The board takes")[0].split()[-4:] == ["1", "mug", "2", "2"]
     assert server.call("DBSIZE") == 0
     assert demo(tmp_path, "my log.csv").returncode == 1
 

@@ -14,6 +14,10 @@ WINDOWS = {"day": {"kind": "calendar", "period": "day", "keep": 30}, "ever": {"k
 BOARD = {"signals": SIGNALS, "windows": WINDOWS, "default_window": "ever"}
 
 
+def without_memory(output):
+    return output.split("\nThe board takes")[0]
+
+
 def test_with_no_board_it_makes_one_for_the_log(server, hot):
     server.call("CONFIG", "SET", "hot.timezone", "Asia/Seoul")
     rows = [
@@ -28,7 +32,7 @@ def test_with_no_board_it_makes_one_for_the_log(server, hot):
     assert "7 events, from 2024-03-14T12:00:00Z" in output
     expected = {"add_to_cart": 1, "like": 1, "rating": (8 + 10 * 4.5) / 11, "sale": 19, "view": 1}
     assert values(server, "shop") == {"mug": expected}
-    assert output.splitlines()[-1].split() == [
+    assert without_memory(output).splitlines()[-1].split() == [
         "1",
         "mug",
         "25.82",
@@ -85,7 +89,9 @@ def test_a_name_and_its_un_form_are_one_toggle(server, hot):
 def test_ratings_get_a_prior_and_the_table_says_how_many_rated(server, hot):
     rows = [[NOON, "classic", user, 4.5] for user in range(30)] + [[NOON, "obscure", 1, 5]]
     log = as_csv(rows, "time,item,actor,rating")
-    table = hot.run("replay", "films", "--as", "rating", given=log).splitlines()[-3:]
+    table = without_memory(hot.run("replay", "films", "--as", "rating", given=log)).splitlines()[
+        -3:
+    ]
     assert [line.split() for line in table] == [
         ["rank", "item", "score", "rating", "rated"],
         ["1", "classic", "4.12", "4.12", "30"],
@@ -147,3 +153,16 @@ def test_an_event_that_the_board_refuses_is_named_and_none_after_it_is_sent(serv
     for _ in range(2):
         assert "line 302: " in hot.refuses("replay", "shop", given=log)
         assert values(server, "shop")["b"]["sale"] == 300
+
+
+def test_it_ends_with_the_boards_memory_by_part(server, hot):
+    signals = {"view": {"kind": "count", "dedup": "none"}}
+    define(server, "shop", clock="event", journal="7d", signals=signals)
+    rows = ([NOON + number, "view", "mug", f"user:{number}"] for number in range(20_000))
+    report = hot.run("replay", "shop", given=as_csv(rows)).split("\nThe board takes ")[1]
+    whole, *parts = (line.rstrip(":").split() for line in report.splitlines())
+    units = {"B": 1, "kB": 1e3, "MB": 1e6}
+    sizes = {part: float(size) * units[unit] for size, unit, part in parts}
+    assert next(iter(sizes)) == "journal"
+    assert sum(sizes.values()) == pytest.approx(float(whole[0]) * units[whole[1]], rel=0.01)
+    assert sum(sizes.values()) == pytest.approx(server.call("MEMORY", "USAGE", "shop"), rel=0.05)

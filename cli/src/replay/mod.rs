@@ -78,5 +78,6 @@ pub fn run(server: &mut Server, options: &Options, out: &mut impl Write) -> Resu
         .context("the replay stopped; run it again to go on, which counts nothing twice")?;
     report::write(&log, &plan, &outcomes, &rules, out)?;
     writeln!(out, "\nThe top ten of '{}':", rules.default_window)?;
-    top::show_top_ten(server, key, &rules, out)
+    top::show_top_ten(server, key, &rules, out)?;
+    report::write_memory(&key.board(server)?, out)
 }

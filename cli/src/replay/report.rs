@@ -1,14 +1,15 @@
-//! What became of each row.
+//! What became of each row, and what the board now takes.
 
+use std::cmp::Reverse;
 use std::io::Write;
 
 use anyhow::Result;
-use indicatif::HumanCount;
+use indicatif::{DecimalBytes, HumanCount};
 
 use super::log::Log;
 use super::overlap::Plan;
 use super::send::Outcomes;
-use crate::board::Rules;
+use crate::board::{Board, Rules};
 use crate::text::{self, counted};
 
 pub fn write(log: &Log, plan: &Plan, outcomes: &Outcomes, rules: &Rules, out: &mut impl Write) -> Result<()> {
@@ -36,4 +37,15 @@ pub fn write(log: &Log, plan: &Plan, outcomes: &Outcomes, rules: &Rules, out: &m
         }
     }
     omissions.first_invalid.iter().try_for_each(|row| Ok(writeln!(out, "{:16}{}", "", text::shown(row))?))
+}
+
+/// The largest part comes first. A user's own log and definition say more about sizing than any table can.
+pub fn write_memory(board: &Board, out: &mut impl Write) -> Result<()> {
+    let mut parts = Vec::from_iter(board.memory_by.iter().filter(|(_, bytes)| **bytes > 0));
+    parts.sort_by_key(|(_, bytes)| Reverse(**bytes));
+    writeln!(out, "\nThe board takes {}:", DecimalBytes(board.memory_by.values().sum()))?;
+    for (part, bytes) in parts {
+        writeln!(out, "{:>12}  {part}", DecimalBytes(*bytes).to_string())?;
+    }
+    Ok(())
 }
