@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from program import DAY, HOUR, NOON, as_csv, define, top, values
 
 SIGNALS = {
