@@ -20,8 +20,10 @@ mod text;
 mod top;
 
 use std::io::{self, Write};
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::thread;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
@@ -101,7 +103,9 @@ fn main() -> ExitCode {
         Err(help) => help.exit(),
     };
     let only_prints = matches!(program.task, Task::Top(_) | Task::Completions { .. });
-    let Err(error) = run(program, &mut io::stdout()) else { return ExitCode::SUCCESS };
+    // A signal goes to the main thread, where it would break off a read from Redis. So this thread only waits.
+    let outcome = thread::spawn(|| run(program, &mut io::stdout())).join().unwrap_or_else(|panic| resume_unwind(panic));
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
     if only_prints && error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
