@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use jiff::{Span, SpanRelativeTo, Unit};
 use redis::{Cmd, FromRedisValue, cmd};
@@ -49,7 +49,13 @@ impl Key {
     }
 
     pub fn board(&self, server: &mut Server) -> Result<Board> {
-        self.find(server)?.with_context(|| format!("there is no board {}", self.quoted()))
+        match self.find(server)? {
+            Some(board) => Ok(board),
+            None if self.names_shards(server)? => {
+                bail!("{} is a split board; name one of its keys, such as {}", self.quoted(), self.shard(0).quoted())
+            }
+            None => bail!("there is no board {}", self.quoted()),
+        }
     }
 
     /// The key of one shard, if this is the name of a split board.
@@ -143,6 +149,7 @@ pub struct Signal {
     #[serde(flatten)]
     pub kind: Kind,
     pub limit: Option<Value>,
+    pub group: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -21,12 +21,19 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    pub fn has_backfill(&self) -> bool {
-        self.flags & 1 != 0
+    /// Dedup would not catch a repeat of its events.
+    pub const LACKS_MARKS: u8 = 1;
+
+    pub fn lacks_marks(&self) -> bool {
+        self.flags & Self::LACKS_MARKS != 0
     }
 
     pub fn has_undo(&self) -> bool {
         self.flags & 2 != 0
+    }
+
+    pub fn mixes_runs(&self) -> bool {
+        self.flags & 4 != 0
     }
 }
 

@@ -31,7 +31,7 @@ impl Board {
                 result => result?,
             }
         };
-        let backfill = if event.mode == Mode::Live { 0 } else { Receipt::HAS_BACKFILL };
+        let backfill = if event.mode == Mode::Live { 0 } else { Receipt::LACKS_MARKS };
         let undo = if matches!(event.action, Action::Undo) { Receipt::HAS_UNDO } else { 0 };
         let receipt = Receipt { run, first: at, last: at, events: 1, digest: fingerprint, flags: backfill | undo };
         self.add_receipt(event.signal, receipt);

@@ -94,7 +94,7 @@ def test_any_node_of_a_cluster_will_do(cluster, tmp_path):
     hot = Program(cluster.url)
     for key in ("a", "b", "c"):
         hot.run("replay", key, given=LOG)
-        hot.run("replay", key, "--backfill", given=LOG.replace("ann", "bob"))
+        hot.run("replay", key, "--backfill", "--overlap", "count", given=LOG.replace("ann", "bob"))
         hot.run("export", key, tmp_path / key)
         hot.run("import", f"{key}:copy", tmp_path / key)
         assert hot.run("top", f"{key}:copy", "--csv") == "rank,item,score,view\n1,mug,0.6,2\n"

@@ -273,3 +273,96 @@ def test_two_replays_at_once_count_nothing_twice(server, hot, tmp_path):
     assert b"another replay is running" in b"".join(it.communicate()[1] for it in processes)
     hot.run("replay", "shop", file)
     assert sold(server).total() == 20_000
+
+
+def test_logs_that_grow_for_many_runs_are_never_counted_again(server, hot, tmp_path):
+    define(server, "shop", clock="event", lateness="7d", **BOARD)
+
+    def grow(rounds):
+        rows = [[NOON + number * 1000, "sale", "mug", number] for number in range(rounds * 200)]
+        return write(tmp_path, one=as_csv(rows[::2]), other=as_csv(rows[1::2]))
+
+    for rounds in range(1, 50):
+        processes = (
+            hot.start("replay", "shop", file, "--overlap", "count") for file in grow(rounds)
+        )
+        if error := b"".join(process.communicate()[1] for process in processes):
+            break
+        assert sold(server)["mug"] == rounds * 200
+    assert b"Give all their files to one replay" in error
+    hot.run("replay", "shop", *grow(rounds))
+    assert sold(server)["mug"] == rounds * 200
+
+
+def test_a_repeated_like_does_not_overturn_an_unlike_of_the_same_time(server, hot, tmp_path):
+    define(server, "shop", clock="event", **BOARD)
+    rows = [[NOON, "like", "mug", actor] for actor in range(3000)]
+    hot.run(
+        "replay", "shop", given=as_csv(rows + [[NOON, "unlike", "mug", n] for n in range(1500)])
+    )
+    assert "--overlap skip" in hot.refuses("replay", "shop", given=as_csv(rows[:1000]))
+
+    like, unlike = ([NOON, signal, "mug", "ann"] for signal in ("like", "unlike"))
+    one = as_csv([like, unlike, [NOON + MINUTE, "like", "jug", "bob"]])
+    other = as_csv([[NOON - MINUTE, "like", "jug", "cy"], like])
+    files = write(tmp_path, one=one, other=other)
+    for key, order in [("first", files), ("second", files[::-1])]:
+        hot.run("replay", key, *order, "--overlap", "skip")
+        assert server.call("HOT.TOP", key, 9) == ["jug"]
+
+
+def test_ties_between_files_do_not_depend_on_the_order_of_the_arguments(server, hot, tmp_path):
+    older = as_csv([[NOON - MINUTE, "like", "jug", "bob"], [NOON, "like", "mug", "ann"]])
+    newer = as_csv([[NOON, "unlike", "mug", "ann"], [NOON + MINUTE, "like", "jug", "cy"]])
+    hot.run("replay", "shop", *write(tmp_path, newer=newer, empty="", older=older))
+    assert server.call("HOT.TOP", "shop", 9) == ["jug"]
+
+
+def test_dedup_is_not_trusted_once_the_marks_are_gone(server, hot, tmp_path):
+    rows = [[NOON + number * 10, "view", "mug", number] for number in range(6000)]
+    define(server, "shop", clock="event", **BOARD)
+    hot.run("replay", "shop", given=as_csv(rows[:5000]))
+    hot.run("export", "shop", tmp_path / "export")
+    hot.run("import", "imported", tmp_path / "export")
+    server.call("COPY", "shop", "redefined")
+    signals = SIGNALS | {"view": {"kind": "count", "dedup": "week"}}
+    server.call(
+        "HOT.DEFINE",
+        "redefined",
+        json.dumps(BOARD | {"clock": "event", "signals": signals}),
+        "FORCE",
+    )
+
+    hot.run("replay", "shop", given=as_csv(rows[3:]))
+    for key in ("imported", "redefined"):
+        assert "--overlap skip" in hot.refuses("replay", key, given=as_csv(rows[3:]))
+        hot.run("replay", key, "--overlap", "skip", given=as_csv(rows[3:]))
+    assert [values(server, key)["mug"]["view"] for key in ("shop", "imported", "redefined")] == [
+        6000
+    ] * 3
+
+
+def test_the_same_rows_in_another_form_are_not_counted_again(server, hot):
+    define(server, "shop", clock="event", **BOARD)
+    log = as_csv(
+        [[NOON + minute * MINUTE, "mug", "ann", 1] for minute in range(3)], "time,item,user,value"
+    )
+    hot.run("replay", "shop", "--as", "sale", given=log)
+    error = hot.refuses("replay", "shop", "--as", "sale", "--actor", "user", given=log)
+    assert "3 events" in error
+    assert "other flags" in error
+    completed = hot.refuses("replay", "shop", "--as", "sale", given=log.rstrip() + "250\n")
+    assert "half-written" in completed
+    assert sold(server) == {"mug": 3}
+
+    line = '192.0.2.1 - - [14/Mar/2024:12:00:00 +0000] "GET /mug HTTP/1.1" 200 5 "-" "Mozi'
+    assert "log format" in hot.refuses("replay", "site", "--format", "access-log", given=line)
+
+
+def test_a_backfill_does_not_revive_a_vote_that_another_of_its_group_displaced(server, hot):
+    vote = {"kind": "toggle", "group": "vote"}
+    define(server, "shop", clock="event", signals=SIGNALS | {"up": vote, "down": vote})
+    rows = [[NOON, "down", "mug", "ann"], [NOON + 1, "undown", "mug", "ann"]]
+    hot.run("replay", "shop", given=as_csv([*rows, [NOON + DAY, "view", "mug", "bob"]]))
+    older = as_csv([[NOON - 30 * DAY, "up", "mug", "ann"]])
+    assert "later undos" in hot.refuses("replay", "shop", "--backfill", given=older)

@@ -80,7 +80,7 @@ fn bad_input_is_named() {
         (format!("REPLAY b 0 1 1 {NOON} view mug zoe undo"), "can't be undone"),
         (format!("REPLAY b 0 1 1 {NOON} view mug '' ''"), "the actor is empty"),
         (format!("ADDRECEIPT b view 1 {NOON} {} 1 1 0", NOON - 1), "before the first"),
-        (format!("ADDRECEIPT b view 1 {NOON} {NOON} 1 1 4"), "flags must be"),
+        (format!("ADDRECEIPT b view 1 {NOON} {NOON} 1 1 8"), "flags must be"),
         ("RECEIPTS b click".into(), "click"),
     ] {
         let error = both.refuse(&format!("HOT.{line}"), "ERR");

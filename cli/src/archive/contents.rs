@@ -13,6 +13,7 @@ use crate::cell::{decode, decode_list};
 use crate::input::Spelling;
 use crate::input::number::Numbers;
 use crate::input::time::Times;
+use crate::receipts::Receipt;
 use crate::text::quoted;
 
 pub struct Contents {
@@ -138,8 +139,9 @@ impl Contents {
                     .arg(times.parse(first)?)
                     .arg(times.parse(last)?)
                     .arg(numbers.whole(events)?);
-                add.arg(digest.context("the digest should be an x and 16 hexadecimal digits")? as i64)
-                    .arg(numbers.whole(flags)?);
+                // An export has no marks.
+                let flags = numbers.whole(flags)? | u64::from(Receipt::LACKS_MARKS);
+                add.arg(digest.context("the digest should be an x and 16 hexadecimal digits")? as i64).arg(flags);
                 Ok(vec![add])
             },
         )

@@ -23,8 +23,8 @@ impl<'a> Request<'a> {
         let (time, rest) = split_once(rest, b"] ")?;
         let (request, rest) = split_quoted(rest)?;
         let (status, rest) = split_once(rest.trim_ascii_start(), b" ")?;
-        let agent =
-            split_quoted(rest).and_then(|(_referrer, rest)| split_quoted(rest)).map_or(&[][..], |(agent, _)| agent);
+        // A line that is still being written may end inside the referrer or the agent.
+        let agent = if rest.contains(&b'"') { split_quoted(split_quoted(rest)?.1)?.0 } else { &[] };
         // Apache may put the virtual host first.
         let fields = || before.trim_ascii().split(|byte| *byte == b' ');
         let address =

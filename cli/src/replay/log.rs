@@ -52,14 +52,19 @@ pub struct File {
     pub name: String,
     /// From its first event to its last. `None` if it has none.
     pub times: Option<RangeInclusive<i64>>,
-    /// A bit for each signal that it has.
+    /// A bit for each signal that it has, and for each that it undoes.
     signals: u32,
+    undone: u32,
     is_newest_first: bool,
 }
 
 impl File {
     pub fn has(&self, signal: usize) -> bool {
         self.signals >> signal & 1 == 1
+    }
+
+    pub fn undoes(&self, signal: usize) -> bool {
+        self.undone >> signal & 1 == 1
     }
 
     /// Turns a line into its rank among equal times, and back.
@@ -110,7 +115,10 @@ impl Sink for Loader<'_, '_> {
         match self.signals.action(meaning, &row)? {
             Action::Plain => {}
             Action::Value(value) => write!(record, "{value}")?,
-            Action::Undo => record.extend(UNDO),
+            Action::Undo => {
+                record.extend(UNDO);
+                self.files[index].undone |= 1 << meaning.signal;
+            }
             Action::Nothing => {
                 self.zeros += 1;
                 return Ok(());
@@ -129,7 +137,7 @@ impl Sink for Loader<'_, '_> {
 }
 
 impl Log {
-    /// Reads the files again if they show something that changes how their earlier rows are read.
+    /// Reads the files again if they show something that changes how their earlier rows are read or ordered.
     pub fn read(sources: &mut [Source<'_>], rules: &Rules, options: &Options) -> Result<Self> {
         let mut signals = Signals::new(rules, options);
         loop {
@@ -142,12 +150,13 @@ impl Log {
                     name: source.name(),
                     times: None,
                     signals: 0,
+                    undone: 0,
                     is_newest_first: source.is_newest_first,
                 });
                 lesson = lesson.max(source.read(&mut loader, &mut omissions)?);
             }
             let Loader { sorter, files, events, zeros, .. } = loader;
-            if !signals.finish() && lesson == Lesson::Nothing {
+            if !(signals.finish() | put_oldest_first(sources, &files)) && lesson == Lesson::Nothing {
                 ensure!(events > 0 || zeros > 0, omissions.no_events(sources));
                 let signals = rules.signals.keys().cloned().collect();
                 return Ok(Self { sorted: sorter.finish()?, signals, files, events, zeros, omissions });
@@ -187,4 +196,22 @@ impl Log {
             each(Event { place, item, actor, value })
         })
     }
+}
+
+/// Ties go by the order of the files, and a pattern such as `events.log*` gives the newest first.
+/// Returns whether it has changed the order of any two that have a time in common.
+fn put_oldest_first(sources: &mut [Source<'_>], files: &[File]) -> bool {
+    let mut spans = Vec::from_iter(files.iter().map(|file| file.times.clone().map(RangeInclusive::into_inner)));
+    let is_misplaced = |(at, later): (usize, &Option<(i64, i64)>)| {
+        later.is_some_and(|later| spans[..at].iter().flatten().any(|earlier| later < *earlier && later.1 >= earlier.0))
+    };
+    if !spans.iter().enumerate().any(is_misplaced) {
+        return false;
+    }
+    for next in 1..spans.len() {
+        let place = spans[..next].partition_point(|span| *span <= spans[next]);
+        spans[place..=next].rotate_right(1);
+        sources[place..=next].rotate_right(1);
+    }
+    true
 }

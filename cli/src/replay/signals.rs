@@ -112,7 +112,8 @@ impl<'a> Signals<'a> {
     }
 
     pub fn action(&mut self, meaning: Meaning, row: &Row<'_>) -> Result<Action> {
-        let ((name, Signal { kind, limit }), is_undo) = (self.on_board[meaning.signal], meaning.is_undo || row.is_undo);
+        let ((name, Signal { kind, limit, .. }), is_undo) =
+            (self.on_board[meaning.signal], meaning.is_undo || row.is_undo);
         let is_anonymous =
             matches!(kind, Kind::Count { dedup, .. } if self.options.backfill || (dedup == "none" && limit.is_none()));
         ensure!(

@@ -123,6 +123,7 @@ impl Signal {
         (self.kind, self.limit) = (rules.kind, rules.limit.map(Box::new));
         if !keeps_marks {
             self.clear_pairs(lazy_free);
+            self.receipts.note_lost_marks();
             self.approximate = rules.approximate.map(ApproximateMarks::new);
         } else if let (Some(cooldown), SignalKind::Count(Dedup::Cooldown(length))) = (&mut self.cooldown, rules.kind) {
             cooldown.set_length(length.ms(), now);

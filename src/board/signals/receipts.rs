@@ -32,10 +32,12 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    /// Some of its events were backfilled, and so left no marks.
-    pub const HAS_BACKFILL: u8 = 1;
+    /// Dedup would not catch a repeat of some of its events: they were backfilled, or their marks are gone.
+    pub const LACKS_MARKS: u8 = 1;
     pub const HAS_UNDO: u8 = 2;
-    pub const ALL_FLAGS: u8 = Self::HAS_BACKFILL | Self::HAS_UNDO;
+    /// It has events of several runs, so a log that was sent whole may be only a part of it.
+    const MIXES_RUNS: u8 = 4;
+    pub const ALL_FLAGS: u8 = Self::LACKS_MARKS | Self::HAS_UNDO | Self::MIXES_RUNS;
 
     fn joined(self, later: Self) -> Self {
         Self {
@@ -44,7 +46,7 @@ impl Receipt {
             last: self.last.max(later.last),
             events: self.events.saturating_add(later.events),
             digest: self.digest.wrapping_add(later.digest),
-            flags: self.flags | later.flags,
+            flags: self.flags | later.flags | if self.run == later.run { 0 } else { Self::MIXES_RUNS },
         }
     }
 }
@@ -81,6 +83,10 @@ impl Receipts {
         if book.receipts.len() == MOST_RECEIPTS {
             fold(&mut book.receipts, receipt.run.saturating_sub(RUNS_KEPT_APART));
         }
+    }
+
+    pub fn note_lost_marks(&mut self) {
+        self.0.iter_mut().flat_map(|book| &mut book.receipts).for_each(|receipt| receipt.flags |= Receipt::LACKS_MARKS);
     }
 
     pub fn save(&self, signal: usize, emit: &mut impl FnMut(Row<'_>)) {
@@ -157,7 +163,8 @@ mod tests {
                 let times = || own.iter().map(|event| event.first);
                 assert_eq!((times().min(), times().max()), (Some(receipt.first), Some(receipt.last)));
                 assert_eq!(own.iter().fold(0, |sum, event| event.digest.wrapping_add(sum)), receipt.digest);
-                assert_eq!(own.iter().fold(0, |flags, event| flags | event.flags), receipt.flags);
+                let mixed = if own.iter().all(|event| event.run == receipt.run) { 0 } else { Receipt::MIXES_RUNS };
+                assert_eq!(own.iter().fold(mixed, |flags, event| flags | event.flags), receipt.flags);
                 assert!(rest.len() >= KEPT_APART || own.len() == 1);
                 let is_recent = has_rising_runs && receipt.run + RUNS_KEPT_APART >= run;
                 assert!(!is_recent || own[0].run == receipt.run, "seed {seed}");

@@ -113,6 +113,7 @@ impl Board {
                 }
             }
             Loss::Marks(name) => {
+                self.receipts.iter_mut().filter(|(signal, _)| *signal == name).for_each(|(_, it)| it.flags |= 1);
                 reach("marks lost");
                 self.approximate_marks.retain(|(signal, ..), _| *signal != name);
                 self.items.values_mut().for_each(|item| item.traces.retain(|(signal, _), _| *signal != name));

@@ -9,6 +9,8 @@ mod copies;
 mod folded;
 mod singles;
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
 use fixedbitset::FixedBitSet;
 
@@ -17,7 +19,7 @@ use self::singles::{Lookalikes, span_of};
 use super::Options;
 use super::log::{Log, Place};
 use super::options::{Late, Overlap};
-use crate::board::{Kind, Rules};
+use crate::board::{Kind, Rules, Signal};
 use crate::receipts::{Receipt, Record};
 use crate::text::{self, counted};
 
@@ -62,7 +64,9 @@ struct Planner<'a> {
     log: &'a Log,
     record: &'a Record,
     rules: &'a Rules,
-    kinds: Vec<&'a Kind>,
+    signals: Vec<&'a Signal>,
+    /// By signal: whether it is in no group, and neither the log nor an earlier replay has an undo of it.
+    is_only_switched_on: Vec<bool>,
     options: &'a Options,
     plan: Plan,
 }
@@ -70,8 +74,12 @@ struct Planner<'a> {
 impl Plan {
     pub fn make(log: &Log, record: &Record, rules: &Rules, options: &Options) -> Result<Self> {
         let plan = Self { left_out: FixedBitSet::with_capacity(log.events), ..Self::default() };
-        let kinds = rules.signals.values().map(|signal| &signal.kind).collect();
-        let mut planner = Planner { log, record, rules, kinds, options, plan };
+        let signals = Vec::from_iter(rules.signals.values());
+        let has_undos = |at: usize| {
+            log.files.iter().any(|file| file.undoes(at)) || record.by_signal[at].iter().any(Receipt::has_undo)
+        };
+        let is_only_switched_on = (0..signals.len()).map(|at| signals[at].group.is_none() && !has_undos(at)).collect();
+        let mut planner = Planner { log, record, rules, signals, is_only_switched_on, options, plan };
         planner.leave_out_copies()?;
         planner.leave_out_what_was_sent()?;
         planner.guard_undos()?;
@@ -95,10 +103,13 @@ impl Planner<'_> {
 
     /// Whether the board itself would take a second copy of the event for a duplicate.
     fn is_safe_to_repeat(&self, place: Place, first_left_a_mark: bool) -> bool {
-        match self.kinds[place.signal] {
-            Kind::Count { dedup, .. } => dedup != "none" && first_left_a_mark && !self.is_backfilled(place.time),
-            Kind::Toggle | Kind::Rating { .. } => true,
-        }
+        first_left_a_mark
+            && match &self.signals[place.signal].kind {
+                Kind::Count { dedup, .. } => dedup != "none" && !self.is_backfilled(place.time),
+                // Equal times go by arrival, so a repeat could overturn an undo or another choice of the same time.
+                Kind::Toggle => self.is_only_switched_on[place.signal],
+                Kind::Rating { .. } => false,
+            }
     }
 
     /// Returns how many were not left out already.
@@ -150,23 +161,41 @@ impl Planner<'_> {
             )
         };
         let lookalikes = singles::leave_out(log, &in_reach(true), &mut self.plan.left_out)?;
-        let unmatched = folded::leave_out(log, in_reach(false), &mut self.plan.left_out)?;
-        let doubt = self.doubts_about(&unmatched, &lookalikes)?;
+        let mut unmatched = folded::leave_out(log, in_reach(false), &mut self.plan.left_out)?;
+        let altered = singles::altered(log, &self.record.by_signal, &lookalikes, &self.plan.left_out)?;
+        for (unmatched, altered) in unmatched.iter_mut().zip(altered) {
+            // An event in another form may have another actor, and then dedup is no help.
+            let runs = BTreeSet::from_iter(altered.iter().map(|receipt| receipt.run));
+            unmatched.extend(altered);
+            unmatched.iter_mut().filter(|it| runs.contains(&it.run)).for_each(|it| it.flags |= Receipt::LACKS_MARKS);
+        }
+        let (doubt, is_in_mixed_runs) = self.doubts_about(&unmatched, &lookalikes)?;
         self.plan.sent_before = to_send - self.plan.to_send();
+        if let Some(events) =
+            doubt.describe(log).filter(|_| is_in_mixed_runs && self.options.overlap != Some(Overlap::Skip))
+        {
+            bail!(
+                "{events}, overlap what many earlier replays sent, which may have included this file. Give all their \
+                 files to one replay, and it will recognise them. Otherwise --overlap skip leaves these events out, \
+                 and --backfill --force counts the whole log. Nothing was sent"
+            );
+        }
         self.settle(
             &doubt,
             "overlap what an earlier replay sent, and the board can't tell which of them it has had. If it has had \
-             them all, --overlap skip leaves them out; if none, as with another server's log, use --overlap count. \
-             Otherwise replay all the files into a new key",
+             them all, even as read with other flags or from a half-written line, --overlap skip leaves them out; if \
+             none, as with another server's log, use --overlap count. Otherwise replay all the files into a new key",
         )
     }
 
     /// An event is in doubt if a receipt that was not found may stand for it. A lookalike is in doubt only if the log
     /// has events of its own during that run. Otherwise the log is just a part of what was sent.
-    fn doubts_about(&mut self, unmatched: &[Vec<Receipt>], lookalikes: &[Lookalikes]) -> Result<Doubt> {
+    /// It also returns whether such a receipt mixes runs. `--overlap count` would then count a log again at each repeat.
+    fn doubts_about(&mut self, unmatched: &[Vec<Receipt>], lookalikes: &[Lookalikes]) -> Result<(Doubt, bool)> {
+        let mut is_in_mixed_runs = false;
         let (mut doubt, mut has_own_events) = (Doubt::new(self.log), vec![false; lookalikes.len()]);
         if unmatched.iter().all(Vec::is_empty) && lookalikes.iter().all(|it| it.events.is_empty()) {
-            return Ok(doubt);
+            return Ok((doubt, false));
         }
         let mut sweeps =
             Vec::from_iter(unmatched.iter().map(|all| Sweep::new(all.iter().map(|it| it.first..=it.last))));
@@ -178,10 +207,11 @@ impl Planner<'_> {
             let place @ Place { position, time, signal, .. } = event.place;
             if !self.plan.left_out[position] && !lookalikes[signal].events.contains_key(&position) {
                 has_own_events[signal] |= runs[signal].iter().any(|span| span.contains(&time));
-                let mut receipts = sweeps[signal].at(time).iter().map(|at| unmatched[signal][*at]);
+                let receipts = sweeps[signal].at(time).iter().map(|at| unmatched[signal][*at]);
                 // Dedup is no help for an event that the board would refuse.
                 let is_refused = self.is_late(time) && !self.is_backfilled(time);
-                if receipts.any(|receipt| is_refused || !self.is_safe_to_repeat(place, !receipt.has_backfill())) {
+                for receipt in receipts.filter(|it| is_refused || !self.is_safe_to_repeat(place, !it.lacks_marks())) {
+                    is_in_mixed_runs |= receipt.mixes_runs();
                     doubt.note(place);
                 }
             }
@@ -198,13 +228,19 @@ impl Planner<'_> {
                 self.plan.left_out.insert(place.position);
             }
         }
-        Ok(doubt)
+        Ok((doubt, is_in_mixed_runs))
     }
 
     /// The board forgets an undo after its lateness, so an older log could bring back what a newer one has undone.
     fn guard_undos(&mut self) -> Result<()> {
         let last_undo = |all: &Vec<Receipt>| all.iter().filter(|it| it.has_undo()).map(|it| it.last).max();
-        let last_undos = Vec::from_iter(self.record.by_signal.iter().map(last_undo));
+        // An undo of one toggle of a group may stand where its switch-on had displaced another.
+        let in_group_of = |signal: usize| {
+            let group = &self.signals[signal].group;
+            let is_mate = |other: &usize| *other == signal || (group.is_some() && self.signals[*other].group == *group);
+            (0..self.signals.len()).filter(is_mate).filter_map(|mate| last_undo(&self.record.by_signal[mate])).max()
+        };
+        let last_undos = Vec::from_iter((0..self.signals.len()).map(in_group_of));
         let first = self.log.times().map(|times| *times.start());
         if !first.is_some_and(|first| self.is_backfilled(first) && last_undos.iter().any(|undo| *undo > Some(first))) {
             return Ok(());

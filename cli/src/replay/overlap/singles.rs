@@ -18,6 +18,8 @@ pub struct Lookalikes {
     /// By position.
     pub events: BTreeMap<usize, Place>,
     pub runs: Vec<u32>,
+    /// The receipts for which the log has no event, by run.
+    pub missing: Vec<Vec<Receipt>>,
 }
 
 /// The log's first events with one fingerprint, up to as many as have receipts.
@@ -58,13 +60,58 @@ pub fn leave_out(log: &Log, receipts: &[Vec<Receipt>], left_out: &mut FixedBitSe
         left_out.extend(whole.into_iter().flatten().filter_map(&mut claim).map(|place| place.position));
         let mut lookalikes = Lookalikes::default();
         for run in partial {
-            let before = lookalikes.events.len();
-            lookalikes.events.extend(run.iter().filter_map(&mut claim).map(|place| (place.position, place)));
-            lookalikes.runs.extend((lookalikes.events.len() > before).then_some(run[0].run));
+            let mut missing = Vec::new();
+            for receipt in run {
+                match claim(receipt) {
+                    Some(place) => _ = lookalikes.events.insert(place.position, place),
+                    None => missing.push(*receipt),
+                }
+            }
+            lookalikes.runs.extend((missing.len() < run.len()).then_some(run[0].run));
+            lookalikes.missing.push(missing);
         }
         lookalikes
     };
     Ok(receipts.iter().enumerate().map(&mut match_runs).collect())
+}
+
+/// The receipts of runs that may have sent the log's new events in another form: the file was read with other flags, or
+/// its last line was half written. The sign of that is a new event at the time of each receipt that is missing.
+pub fn altered(
+    log: &Log,
+    all_receipts: &[Vec<Receipt>],
+    lookalikes: &[Lookalikes],
+    left_out: &FixedBitSet,
+) -> Result<Vec<Vec<Receipt>>> {
+    let mut new_at = HashMap::new();
+    for (signal, it) in lookalikes.iter().enumerate() {
+        new_at.extend(it.missing.iter().flatten().map(|receipt| ((signal, receipt.first), 0)));
+    }
+    if !new_at.is_empty() {
+        log.for_each(|event| {
+            let Place { position, time, signal, .. } = event.place;
+            if !left_out[position] && !lookalikes[signal].events.contains_key(&position) {
+                new_at.entry((signal, time)).and_modify(|count| *count += 1);
+            }
+            Ok(())
+        })?;
+    }
+    let of_signal = |(signal, it): (usize, &Lookalikes)| {
+        let is_altered = |run: &&Vec<Receipt>| {
+            run.chunk_by(|one, next| one.first == next.first).all(|tied| new_at[&(signal, tied[0].first)] >= tied.len())
+        };
+        // A rotated log often begins in the second in which the one before it ended.
+        let only_meets_the_log = |run: &[Receipt]| {
+            run.first().is_some_and(|&Receipt { run: number, first: time, .. }| {
+                let is_elsewhere = |other: &Receipt| other.run == number && (other.first, other.last) != (time, time);
+                !it.runs.contains(&number)
+                    && run.iter().all(|receipt| receipt.first == time)
+                    && all_receipts[signal].iter().any(is_elsewhere)
+            })
+        };
+        it.missing.iter().filter(is_altered).filter(|run| !only_meets_the_log(run)).flatten().copied().collect()
+    };
+    Ok(lookalikes.iter().enumerate().map(of_signal).collect())
 }
 
 pub fn span_of<'a>(receipts: impl Iterator<Item = &'a Receipt> + Clone) -> Option<RangeInclusive<i64>> {
