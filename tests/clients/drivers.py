@@ -13,6 +13,8 @@ each line of JSON on its standard input with another:
 - {"call": "pipeline", "calls": [...]} gives an answer for each call.
 - An iterator gives all its values. `watch...` and `batches` open a stream for `next` and `close`.
   With "stepwise", an iterator opens one for `next`.
+- With "cursor", `batches` reads its cursor by writing {"question": "cursor"}. The test answers
+  {"cursor": "0"}, or {"failure": text} as a database that is down would.
 """
 
 import json
@@ -71,7 +73,10 @@ class Driver:
         self._lines.put('{"failure": "the driver has exited"}')
 
     def send(self, call, /, **arguments):
-        print(json.dumps({"call": call, **arguments}), file=self._process.stdin, flush=True)
+        self.write(call=call, **arguments)
+
+    def write(self, **fields):
+        print(json.dumps(fields), file=self._process.stdin, flush=True)
 
     def receive(self):
         return json.loads(self._lines.get(timeout=90))
@@ -85,6 +90,18 @@ class Driver:
 
     def result(self):
         answer = self.receive()
+        assert "result" in answer, answer
+        return answer["result"]
+
+    def tell_cursor(self, cursor):
+        assert self.receive() == {"question": "cursor"}
+        self.write(cursor=cursor)
+
+    def next_after(self, cursor):
+        """The next batch, for a consumer whose database has this cursor however often it looks."""
+        self.send("next")
+        while (answer := self.receive()) == {"question": "cursor"}:
+            self.write(cursor=cursor)
         assert "result" in answer, answer
         return answer["result"]
 

@@ -368,8 +368,8 @@ export class Board<Binary extends boolean = false> {
   }
 
   /** The open batch, or else a new one. Null if nothing is queued. */
-  async drain({ count }: O.DrainOptions = {}): Promise<R.Batch<ReturnedId<Binary>> | null> {
-    return drain(this.#call, count);
+  async drain(options: O.DrainOptions = {}): Promise<R.Batch<ReturnedId<Binary>> | null> {
+    return drain(this.#call, options);
   }
 
   /** Closes the open batch. False if it has another id. */
@@ -378,8 +378,9 @@ export class Board<Binary extends boolean = false> {
   }
 
   /**
-   * The drain loop, on a connection of its own. A batch is acknowledged when you ask for the next,
-   * so one may come twice: record its id with its rows.
+   * The drain loop, on a connection of its own. With the option `cursor`, commit each batch's rows
+   * with its `cursor`, provided that the stored one is still its `after`. Without that option, a
+   * batch is acknowledged when you ask for the next, and one may come twice.
    */
   batches(options: O.BatchesOptions = {}): AsyncGenerator<R.Batch<ReturnedId<Binary>>, void> {
     return batches(this.#transport, this.#guard, this.#binary, options);

@@ -154,7 +154,7 @@ export function actorState<Id>(reply: unknown): ActorState<Id> {
   return { actor: actor as Id, state: number(state), at: optionalTime(at) };
 }
 
-export function batch<Id>(reply: unknown): Batch<Id> {
+export function batch<Id>(reply: unknown, after: string | null): Batch<Id> {
   const field = fields(reply);
   return {
     id: number(field.batch),
@@ -169,6 +169,8 @@ export function batch<Id>(reply: unknown): Batch<Id> {
       actor: actor as Id,
       state: optionalNumber(state),
     })),
+    after,
+    cursor: optional(text)(field.cursor),
   };
 }
 
@@ -184,6 +186,7 @@ export function info(reply: unknown): Info {
     defined: boolean(field.defined),
     now: time(field.now),
     pending: number(field.pending),
+    pendingImports: number(field.pending_imports),
     blockedActors: number(field.blocked_actors),
     version: text(field.version),
     items: number(field.items),

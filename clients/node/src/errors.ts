@@ -1,4 +1,13 @@
-const CODES = ["ERR", "WRONGTYPE", "NOBOARD", "LATE", "OOM", "LIMITED", "INTERNAL"] as const;
+const CODES = [
+  "ERR",
+  "WRONGTYPE",
+  "NOBOARD",
+  "LATE",
+  "OOM",
+  "LIMITED",
+  "STALE",
+  "INTERNAL",
+] as const;
 
 export type ErrorCode = (typeof CODES)[number];
 

@@ -102,9 +102,16 @@ export interface WatchOptions extends PageOptions, StreamOptions {
 export interface DrainOptions {
   /** The most rows in a batch: 1,000 by default. */
   count?: number;
+  /** The cursor that your database has. All that it covers is acknowledged. */
+  after?: string;
 }
 
-export interface BatchesOptions extends DrainOptions, StreamOptions {
+export interface BatchesOptions extends Omit<DrainOptions, "after">, StreamOptions {
+  /**
+   * Reads the cursor that your database has, `"0"` at first. It is called before each drain, and
+   * only what it covers is acknowledged.
+   */
+  cursor?: () => string | Promise<string>;
   /** The pause after a batch that was not full, in milliseconds: 1,000 by default. */
   interval?: number;
   /** Hands a batch out only once so many replicas have it. */

@@ -93,6 +93,10 @@ export interface Batch<Id = string> {
   /** Each `delta` is an exact decimal: hand it to the database as it is. */
   counts: { signal: string; item: Id; delta: string }[];
   states: { signal: string; item: Id; actor: Id; state: number | null }[];
+  /** The cursor that it was drained after. Commit it only if that is still the stored one. */
+  after: string | null;
+  /** The cursor to store with its rows, even if it has none. */
+  cursor: string | null;
 }
 
 export interface DryRun {
@@ -108,6 +112,7 @@ export interface Info {
   defined: boolean;
   now: Date;
   pending: number;
+  pendingImports: number;
   blockedActors: number;
   version: string;
   items: number;

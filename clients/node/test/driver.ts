@@ -61,6 +61,7 @@ const IDS = new Set([
 const TIMES = new Set(["at", "time", "visible_from", "visible_until"]);
 const RENAMED: Record<string, string> = {
   blockedActors: "blocked_actors",
+  pendingImports: "pending_imports",
   memoryBy: "memory_by",
   visibleFrom: "visible_from",
   visibleUntil: "visible_until",
@@ -78,7 +79,22 @@ function deepMap(value: unknown, convert: (leaf: unknown) => unknown): unknown {
   );
 }
 
+const input = createInterface(process.stdin)[Symbol.asyncIterator]();
+
+async function receive(): Promise<Request | undefined> {
+  const line = await input.next();
+  return line.done ? undefined : (parseJson(line.value) as Request);
+}
+
+async function askForCursor(): Promise<unknown> {
+  console.log(writeJson({ question: "cursor" }));
+  const answer = await receive();
+  if (typeof answer?.failure === "string") throw new Error(answer.failure);
+  return answer?.cursor;
+}
+
 function fromWire(name: string, value: unknown, binary = false): unknown {
+  if (name === "cursor") return askForCursor;
   if (TIMES.has(name) && typeof value === "number") return new Date(value);
   if (!binary || !IDS.has(name)) return value;
   return deepMap(value, (leaf) => (typeof leaf === "string" ? Buffer.from(leaf, "latin1") : leaf));
@@ -147,8 +163,8 @@ async function main([library, port, protocol, topology, timeout]: string[]) {
     cluster: topology === "cluster",
     timeout: Number(timeout),
   });
-  for await (const line of createInterface(process.stdin)) {
-    console.log(writeJson(await answer(client, parseJson(line) as Request)));
+  for (let request; (request = await receive());) {
+    console.log(writeJson(await answer(client, request)));
   }
   await stream?.return();
   close();

@@ -19,13 +19,22 @@ MILLISECOND = datetime.timedelta(milliseconds=1)
 EPOCH = datetime.datetime.fromtimestamp(0, datetime.UTC)
 TIMES = ("at", "time", "visible_from", "visible_until")
 CONVERSIONS = {
-    "after": lambda last: redis_hot.Scored(**last),
+    "after": lambda last: redis_hot.Scored(**last) if isinstance(last, dict) else last,
     "cap": tuple,
+    "cursor": lambda _: ask_for_cursor,
     "date": datetime.date.fromisoformat,
     "value": lambda value: Decimal(value) if isinstance(value, str) else value,
     **dict.fromkeys(TIMES, lambda time: EPOCH + time * MILLISECOND),
     **dict.fromkeys(("interval", "poll", "timeout"), lambda milliseconds: milliseconds / 1000),
 }
+
+
+def ask_for_cursor():
+    print(json.dumps({"question": "cursor"}), flush=True)
+    answer = json.loads(sys.stdin.readline())
+    if "failure" in answer:
+        raise ConnectionError(answer["failure"])
+    return answer["cursor"]
 
 
 def plain(value):
@@ -128,7 +137,10 @@ class Driver:
         method = getattr(self.board(request), name, None)
         if method is None:
             return {"error": "UNSUPPORTED"}
-        result = await settled(method(**arguments_of(request)))
+        arguments = arguments_of(request)
+        if self.is_async and "cursor" in arguments:
+            arguments["cursor"] = lambda: asyncio.to_thread(ask_for_cursor)
+        result = await settled(method(**arguments))
         if name.startswith(("watch", "batches")) or "stepwise" in request:
             self.stream, self.opening, result = result, request, None
         elif inspect.isasyncgen(result):

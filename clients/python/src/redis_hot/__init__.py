@@ -8,6 +8,7 @@ from ._errors import (
     LimitedError,
     NoBoardError,
     OomError,
+    StaleError,
     UnsupportedError,
     WrongTypeError,
 )
@@ -63,6 +64,7 @@ __all__ = [
     "Scored",
     "Settings",
     "SplitBoard",
+    "StaleError",
     "StateChange",
     "UnsupportedError",
     "Update",

@@ -1,6 +1,7 @@
 """Runs calls and plans on an asyncio redis-py client."""
 
 import asyncio
+import inspect
 from collections.abc import AsyncGenerator
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from redis.exceptions import RedisClusterException, RedisError, ResponseError
 
 from ._blocking import AS_BYTES, own_settings
 from ._guard import Guard
-from ._plans import Call, Give, Pause, Plan, Send, SendAlone, Stream, as_stream
+from ._plans import Ask, Call, Give, Pause, Plan, Send, SendAlone, Stream, as_stream
 
 T = TypeVar("T")
 
@@ -51,6 +52,10 @@ class Awaiting:
                     case Give(values):
                         for value in values:
                             yield value
+                    case Ask(function):
+                        answer = function()
+                        if inspect.isawaitable(answer):
+                            answer = await answer
                     case Pause(seconds):
                         await asyncio.sleep(seconds)
                     case Send(calls, is_guarded):

@@ -10,7 +10,7 @@ from redis.connection import ConnectionInterface
 from redis.exceptions import RedisClusterException, RedisError, ResponseError
 
 from ._guard import Guard
-from ._plans import Call, Give, Pause, Plan, Send, SendAlone, Stream, as_stream
+from ._plans import Ask, Call, Give, Pause, Plan, Send, SendAlone, Stream, as_stream
 
 T = TypeVar("T")
 
@@ -60,6 +60,8 @@ class Blocking:
                 match step:
                     case Give(values):
                         yield from values
+                    case Ask(function):
+                        answer = function()
                     case Pause(seconds):
                         time.sleep(seconds)
                     case Send(calls, is_guarded):

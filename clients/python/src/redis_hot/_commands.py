@@ -4,6 +4,7 @@ import binascii
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
+from functools import partial
 from typing import Any, TypeVar, Unpack
 
 from . import _replies as replies
@@ -364,9 +365,13 @@ class Commands(ItemCommands):
         return Call(["HOT.FORGET", self.key, to_bytes(actor), *spell({"signal": signal})], int)
 
     @command
-    def drain(self, count: int | None = None) -> Call[Batch | None]:
-        """The open batch of changes, or a new one. `batches` is the whole loop."""
-        return Call(["HOT.DRAIN", self.key, *spell({"count": count})], optional(replies.batch))
+    def drain(self, count: int | None = None, *, after: str | None = None) -> Call[Batch | None]:
+        """The open batch of changes, or a new one. `batches` is the whole loop.
+
+        `after` is the cursor that your database has. All that it covers is acknowledged.
+        """
+        words = *(() if after is None else ("AFTER", after)), *spell({"count": count})
+        return Call(["HOT.DRAIN", self.key, *words], optional(partial(replies.batch, after)))
 
     @command
     def ack(self, batch: int) -> Call[bool]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from redis.exceptions import OutOfMemoryError, ResponseError
 
-Code = Literal["ERR", "WRONGTYPE", "NOBOARD", "LATE", "OOM", "LIMITED", "INTERNAL"]
+Code = Literal["ERR", "WRONGTYPE", "NOBOARD", "LATE", "OOM", "LIMITED", "STALE", "INTERNAL"]
 
 
 class HotError(ResponseError):
@@ -41,6 +41,12 @@ class LimitedError(HotError):
     """A toggle or rating is over the actor's rate limit."""
 
     code = "LIMITED"
+
+
+class StaleError(HotError):
+    """The cursor is behind what the board has let go of."""
+
+    code = "STALE"
 
 
 class InternalError(HotError):

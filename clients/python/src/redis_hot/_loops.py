@@ -1,17 +1,18 @@
 """The methods that repeat a command."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar, Unpack
 
-from . import _streams as streams
 from ._commands import Calls, Commands, Key
+from ._drain import Drain
 from ._errors import HotError
 from ._options import ListOptions, TopOptions, spell
 from ._plans import Call, Give, Plan, Stream, one, planned, streamed, together
 from ._replies import Decoder, by_name
 from ._results import Batch, Details, Retracted, Scored, Update
 from ._values import Id, to_bytes, to_text
+from ._watch import updates
 
 T = TypeVar("T")
 Row = TypeVar("Row", Scored, Details)
@@ -59,14 +60,14 @@ class Loops(Commands):
     @streamed
     def watch(self, count: int, **options: Unpack[WatchOptions]) -> Stream[Update[str]]:
         """`top`, each time that it changes."""
-        return streams.updates(self.key, Calls(self.key).top, count, **options)
+        return updates(self.key, Calls(self.key).top, count, **options)
 
     @streamed
     def watch_with_scores(
         self, count: int, **options: Unpack[WatchOptions]
     ) -> Stream[Update[Scored]]:
         """`top_with_scores`, each time that it changes."""
-        return streams.updates(self.key, Calls(self.key).top_with_scores, count, **options)
+        return updates(self.key, Calls(self.key).top_with_scores, count, **options)
 
     @streamed
     def watch_with_details(
@@ -74,23 +75,31 @@ class Loops(Commands):
     ) -> Stream[Update[Details]]:
         """`top_with_details`, each time that it changes."""
         read = Calls(self.key).top_with_details
-        return streams.updates(self.key, read, count, moves=moves, **options)
+        return updates(self.key, read, count, moves=moves, **options)
 
     @streamed
     def batches(
         self,
         count: int = 1000,
         *,
+        cursor: Callable[[], str | Awaitable[str]] | None = None,
         interval: float = 1,
         replicas: int = 0,
         until_empty: bool = False,
     ) -> Stream[Batch]:
-        """The board's changes, for a database. Asking for a batch acknowledges the one before.
+        """The board's changes, for a database.
 
-        A batch can come again, so commit a record of it with its rows. None comes until that many
-        `replicas` have it. The pause after one that is not full is `interval` seconds.
+        `cursor` reads the cursor that your database has, "0" at first. It is called before each
+        drain, and only what it covers is acknowledged. Commit each batch's rows with its `cursor`,
+        provided that the stored one is still its `after`.
+
+        Without `cursor`, asking for a batch acknowledges the one before, and a batch can come
+        again. None comes until that many `replicas` have it. The pause after one that is not full
+        is `interval` seconds.
         """
-        return streams.batches(self.key, count, interval, replicas, until_empty)
+        if cursor is not None and not callable(cursor):
+            raise TypeError("cursor must be a function that reads the stored cursor")
+        return Drain(self.key, count, interval, replicas, until_empty).batches(cursor)
 
 
 def pages(size: int, read: Callable[[Any], Plan[list[Row]]]) -> Stream[Row]:

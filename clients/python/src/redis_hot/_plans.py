@@ -72,6 +72,13 @@ class SendAlone:
 
 
 @dataclass
+class Ask:
+    """A function of the user's. The answer is its result, which asyncio awaits if it must."""
+
+    function: Callable[[], object]
+
+
+@dataclass
 class Pause:
     seconds: float
 
@@ -82,7 +89,7 @@ class Give(Generic[T]):
 
 
 Plan = Generator[Send, Any, T]
-Stream = Generator[Send | SendAlone | Pause | Give[T], Any, None]
+Stream = Generator[Send | SendAlone | Ask | Pause | Give[T], Any, None]
 
 
 def together(calls: Iterable[Call[T]]) -> Plan[list[T]]:

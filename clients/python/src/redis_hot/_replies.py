@@ -140,7 +140,7 @@ def actor_state(reply: Any) -> ActorState:
     return ActorState(to_text(actor), float(state), _time(at))
 
 
-def batch(reply: Any) -> Batch:
+def batch(after: str | None, reply: Any) -> Batch:
     def delta(value: int | bytes) -> int | Decimal:
         return Decimal(value.decode()) if isinstance(value, bytes) else value
 
@@ -153,7 +153,7 @@ def batch(reply: Any) -> Batch:
         StateChange(signal.decode(), to_text(item), to_text(actor), optional(float)(state))
         for signal, item, actor, state in row[b"states"]
     ]
-    return Batch(row[b"batch"], counts, states)
+    return Batch(row[b"batch"], counts, states, after, optional(to_text)(row.get(b"cursor")))
 
 
 def dry_run(reply: Any) -> DryRun:

@@ -107,6 +107,10 @@ class Batch:
     id: int
     counts: list[CountChange]
     states: list[StateChange]
+    after: str | None = None
+    """The cursor that it was drained after. Commit it only if that is still the stored one."""
+    cursor: str | None = None
+    """The cursor to store with its rows, even if it has none."""
 
 
 @dataclass(slots=True)
@@ -122,6 +126,7 @@ class Info:
     """False for a board that a write created."""
     now: datetime
     pending: int
+    pending_imports: int
     blocked_actors: int
     version: str
     items: int

@@ -244,14 +244,20 @@ public final class Board extends ItemCommands {
     return commands.drain(count).get();
   }
 
+  /** Acknowledges all that the cursor in your database covers, and gives the next batch. */
+  public Optional<Batch> drain(int count, String after) {
+    return commands.drain(count, after).get();
+  }
+
   /** Closes a batch, and says whether it was the open one. */
   public boolean ack(long batch) {
     return commands.ack(batch).get();
   }
 
   /**
-   * The board's changes, for a database. Asking for a batch acknowledges the one before. A batch
-   * can come again, so commit a record of it with its rows.
+   * The board's changes, for a database. With {@link Options#cursor}, commit each batch's rows with
+   * its cursor, provided that the stored one is still its {@code after}. Without that option,
+   * asking for a batch acknowledges the one before, and a batch can come again.
    */
   public Subscription<Batch> batches(int count, DrainOption... options) {
     return new Drain(guard, ids, key, count, options).subscription();

@@ -4,10 +4,12 @@ import io.redishot.Options.Option;
 import io.redishot.Options.Word;
 import io.redishot.transport.Command;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The loop over HOT.DRAIN and HOT.ACK. */
+/** The loop over HOT.DRAIN. */
 final class Drain {
   private static final System.Logger LOG = System.getLogger("io.redishot");
   private static final Duration PATIENCE = Duration.ofSeconds(10);
@@ -23,7 +25,8 @@ final class Drain {
   private final int replicas;
   private final Command waitForReplicas;
   private final boolean untilEmpty;
-  private @Nullable Batch handled;
+  private final @Nullable Supplier<?> cursor;
+  private @Nullable Batch given;
 
   Drain(Guard guard, Ids ids, String key, int count, Option[] options) {
     this.key = key;
@@ -36,6 +39,7 @@ final class Drain {
     this.waitForReplicas =
         new Arguments(ids).add(replicas).add(REPLICA_WAIT_MILLIS).toCommand("WAIT", null);
     this.untilEmpty = Word.has(options, "untilEmpty");
+    this.cursor = Word.valueOf(options, "cursor", Supplier.class).orElse(null);
   }
 
   Subscription<Batch> subscription() {
@@ -44,21 +48,60 @@ final class Drain {
 
   private Optional<Batch> next() {
     while (!line.isClosed()) {
+      String after = null;
       try {
-        acknowledge();
-        Optional<Batch> batch = board.drain(count).get();
+        after = finishGiven();
+        Optional<Batch> batch =
+            (after == null ? board.drain(count) : board.drain(count, after)).get();
         if (batch.isEmpty() && !untilEmpty) {
           line.pause(interval);
         } else if (batch.isEmpty() || isReplicated()) {
-          handled = batch.orElse(null);
+          given = batch.orElse(null);
           return batch;
         }
       } catch (Line.Interruption e) {
         // After a failover the same id may name other rows, so no ACK crosses connections.
-        handled = null;
+        given = null;
+      } catch (HotException refusal) {
+        // All is well if another consumer has moved the cursor since it was read.
+        if (refusal.code() != HotException.Code.STALE || Objects.equals(stored(), after)) {
+          throw refusal;
+        }
       }
     }
     return Optional.empty();
+  }
+
+  /** Acknowledges or pauses after the last batch, as it needs, and reads the stored cursor. */
+  private @Nullable String finishGiven() {
+    Batch batch = given;
+    given = null;
+    if (batch == null) {
+      return stored();
+    }
+    if (cursor == null) {
+      board.ack(batch.id()).get();
+    }
+    int rows = batch.counts().size() + batch.states().size();
+    if (!untilEmpty && rows > 0 && rows < count) {
+      line.pause(interval);
+    }
+    String after = stored();
+    if (after == null || !after.equals(batch.after()) || after.equals(batch.cursor())) {
+      return after;
+    }
+    // The batch was not committed and will come again, which must not be a busy loop.
+    line.pause(interval);
+    return stored();
+  }
+
+  private @Nullable String stored() {
+    // Taken for "0", a missing cursor would bring the same batch again and again.
+    return cursor == null
+        ? null
+        : (String)
+            Objects.requireNonNull(
+                cursor.get(), "The stored cursor must be \"0\" at first, and not null");
   }
 
   private @Nullable Object send(Command command) {
@@ -76,16 +119,6 @@ final class Drain {
       throw line.afterFailureElsewhere(command, failure);
     }
     return line.send(command);
-  }
-
-  private void acknowledge() {
-    if (handled != null) {
-      board.ack(handled.id()).get();
-      if (!untilEmpty && handled.counts().size() + handled.states().size() < count) {
-        line.pause(interval);
-      }
-      handled = null;
-    }
   }
 
   private boolean isReplicated() {

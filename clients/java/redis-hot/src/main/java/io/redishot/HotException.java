@@ -25,6 +25,8 @@ public final class HotException extends RuntimeException {
     OOM,
     /** A toggle or rating is over the actor's rate limit. */
     LIMITED,
+    /** The cursor is behind what the board has let go of. */
+    STALE,
     /** A fault in the module interrupted a write, which may have been applied. */
     INTERNAL
   }

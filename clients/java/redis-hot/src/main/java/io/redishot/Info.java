@@ -15,6 +15,7 @@ public record Info(
     boolean defined,
     Instant now,
     long pending,
+    long pendingImports,
     long blockedActors,
     String version,
     long items,

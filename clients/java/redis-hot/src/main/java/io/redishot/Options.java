@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -269,6 +270,14 @@ public final class Options {
       throw new IllegalArgumentException("A poll must last at least a millisecond");
     }
     return word("poll", wait);
+  }
+
+  /**
+   * Reads the cursor that your database has, "0" at first. It is called before each drain, and only
+   * what it covers is acknowledged.
+   */
+  public static DrainOption cursor(Supplier<String> stored) {
+    return word("cursor", stored);
   }
 
   /** The pause after a batch that is not full: 1 second. */

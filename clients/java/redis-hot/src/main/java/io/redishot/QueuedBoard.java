@@ -215,7 +215,15 @@ public final class QueuedBoard {
   }
 
   public Pending<Optional<Batch>> drain(int count) {
-    return send("HOT.DRAIN", words().add("COUNT").add(count), optional(results::batch));
+    return send(
+        "HOT.DRAIN",
+        words().add("COUNT").add(count),
+        optional(reply -> results.batch(reply, null)));
+  }
+
+  public Pending<Optional<Batch>> drain(int count, String after) {
+    Arguments words = words().add("AFTER").add(after).add("COUNT").add(count);
+    return send("HOT.DRAIN", words, optional(reply -> results.batch(reply, after)));
   }
 
   public Pending<Boolean> ack(long batch) {

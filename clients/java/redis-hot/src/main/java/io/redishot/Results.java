@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns replies into results. */
 record Results(Ids ids) {
@@ -94,12 +95,14 @@ record Results(Ids ids) {
         row -> new ActorState(id(row.get(0)), real(row.get(1)), orNull(row.get(2), Reply::time)));
   }
 
-  Batch batch(Object reply) {
+  Batch batch(Object reply, @Nullable String after) {
     var row = new Fields(reply);
     return new Batch(
         integer(row.get("batch")),
         tuples(row.get("counts"), this::countChange),
-        tuples(row.get("states"), this::stateChange));
+        tuples(row.get("states"), this::stateChange),
+        after,
+        orNull(row.find("cursor"), Reply::text));
   }
 
   private Batch.CountChange countChange(List<?> row) {
@@ -138,6 +141,7 @@ record Results(Ids ids) {
         flag(row.get("defined")),
         time(row.get("now")),
         integer(row.get("pending")),
+        integer(row.get("pending_imports")),
         integer(row.get("blocked_actors")),
         text(row.get("version")),
         integer(row.get("items")),

@@ -33,6 +33,10 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Makes the calls that the shared tests ask for. tests/clients/drivers.py has the protocol. */
 final class Driver {
+  private static final BufferedReader IN =
+      new BufferedReader(new InputStreamReader(System.in, UTF_8));
+  private static final PrintStream OUT = new PrintStream(System.out, true, UTF_8);
+
   private final Transport transport;
   private Subscription<?> subscription;
   private Iterator<?> values;
@@ -49,13 +53,20 @@ final class Driver {
             arguments[3].equals("cluster"),
             Duration.ofMillis(Long.parseLong(arguments[4])));
     var driver = new Driver(libraries.transport(arguments[0]));
-    var in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-    var out = new PrintStream(System.out, true, UTF_8);
-    for (String line = in.readLine(); line != null; line = in.readLine()) {
+    for (String line = IN.readLine(); line != null; line = IN.readLine()) {
       var request = new Request((ObjectNode) new Json(line).tree());
-      out.println(Json.of(answer(() -> driver.run(request), request.fields().has("explained"))));
+      OUT.println(Json.of(answer(() -> driver.run(request), request.fields().has("explained"))));
     }
     System.exit(0);
+  }
+
+  static String askForCursor() {
+    OUT.println(Json.of(Map.of("question", "cursor")));
+    JsonNode answer = new Json(IN.lines().findFirst().orElseThrow()).tree();
+    if (answer.has("failure")) {
+      throw new IllegalStateException(answer.get("failure").asString());
+    }
+    return answer.get("cursor").stringValue();
   }
 
   private Object run(Request request) throws ReflectiveOperationException {

@@ -46,11 +46,7 @@ record Request(ObjectNode fields) {
     Method method =
         Stream.of(target.getClass().getMethods())
             .filter(it -> it.getName().equals(camelCase(call())))
-            .filter(
-                it ->
-                    given.containsKey("time")
-                        || !it.getName().equals("tick")
-                        || it.getParameterCount() == 1)
+            .filter(it -> given.keySet().containsAll(overloadingNames(it)))
             .max(Comparator.comparing(Method::getParameterCount))
             .orElseThrow(UnsupportedOperationException::new);
     List<Object> arguments = new ArrayList<>();
@@ -68,6 +64,14 @@ record Request(ObjectNode fields) {
     } catch (InvocationTargetException wrapper) {
       throw (RuntimeException) wrapper.getCause();
     }
+  }
+
+  /** The parameters that only one form of a method has. */
+  private static List<String> overloadingNames(Method method) {
+    return Stream.of(method.getParameters())
+        .map(Parameter::getName)
+        .filter(Set.of("time", "after")::contains)
+        .toList();
   }
 
   private static Object argument(Parameter parameter, JsonNode value) {
@@ -118,6 +122,7 @@ record Request(ObjectNode fields) {
       case "backfill" -> Options.backfill();
       case "by" -> Options.by(value.asString());
       case "cap" -> Options.cap(value.get(0).asString(), value.get(1).asInt());
+      case "cursor" -> Options.cursor(Driver::askForCursor);
       case "data" -> Options.data(value);
       case "date" -> Options.date(LocalDate.parse(value.asString()));
       case "etag" -> Options.etag(value.asString());
