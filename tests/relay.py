@@ -20,8 +20,9 @@ class Trap:
     marker: bytes
     at_reply: bool
     reached: threading.Event = field(default_factory=threading.Event)
-    # The connection is closed once this is set.
+    # The connection is closed once this is set, unless it is only delayed.
     released: threading.Event = field(default_factory=threading.Event)
+    only_delays: bool = False
 
 
 class Relay:
@@ -45,6 +46,10 @@ class Relay:
     def lose_the_reply_to(self, command: bytes) -> None:
         """The next such command runs, and then its connection closes."""
         self.stop_at(command, at_reply=True).released.set()
+
+    def delay_the_reply_to(self, command: bytes) -> Trap:
+        self._trap = trap = Trap(command, at_reply=True, only_delays=True)
+        return trap
 
     def close(self) -> None:
         for one in [self._listener, *self._sockets]:
@@ -77,7 +82,8 @@ class Relay:
                 if sprung and sprung[0].at_reply == is_reply:
                     sprung[0].reached.set()
                     sprung[0].released.wait()
-                    break
+                    if not sprung[0].only_delays:
+                        break
                 if source not in self._silent:
                     sink.sendall(data)
         with contextlib.suppress(OSError):

@@ -4,6 +4,7 @@ import pytest
 
 from drivers import LIBRARIES, MAIN, RESP2_ONLY, Driver
 from relay import Relay
+from topologies import start_sentinel
 
 
 def pytest_itemcollected(item):
@@ -31,6 +32,11 @@ def start_driver(library):
     yield start
     for driver in started:
         driver.stop()
+
+
+@pytest.fixture
+def sentinel(start_server, server, replica, tmp_path):
+    return start_sentinel(start_server, server, tmp_path)
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
 """Each client behind one interface, so that a test is written once for all three.
 
 A driver is a program that makes a client's calls. Its arguments are LIBRARY, PORT, the protocol
-(2 or 3), `single` or `cluster`, and the library's command timeout in milliseconds. It answers
-each line of JSON on its standard input with another:
+(2 or 3), the topology, and the library's command timeout in milliseconds. The topology is `single`,
+`cluster` or `sentinel`; `-replicas` after the last two sets the library up to read from replicas.
+It answers each line of JSON on its standard input with another:
 
     {"board": "shop", "call": "top", "count": 5, "window": "ever"}  ->  {"result": ["kettle"]}
 
@@ -13,6 +14,8 @@ each line of JSON on its standard input with another:
 - {"call": "pipeline", "calls": [...]} gives an answer for each call.
 - An iterator gives all its values. `watch...` and `batches` open a stream for `next` and `close`.
   With "stepwise", an iterator opens one for `next`.
+- {"call": "start", "request": {...}} makes a call in the background, and `join` gives its answer.
+- `own_get` is the application's own GET of the key "board", on the connection that it shares.
 - With "cursor", `batches` reads its cursor by writing {"question": "cursor"}. The test answers
   {"cursor": "0"}, or {"failure": text} as a database that is down would.
 """

@@ -5,17 +5,9 @@ import json
 import pytest
 
 from redis_servers import wait_until
+from topologies import calls, waiting
 
 BOARD = json.dumps({"drain": True, "windows": {"ever": {"kind": "total"}}})
-
-
-def waiting(server):
-    return [it["id"] for it in server.client().client_list() if "b" in it["flags"]]
-
-
-def calls(server, command):
-    stats = {name.lower(): it for name, it in server.call("INFO", "commandstats").items()}
-    return stats.get(f"cmdstat_{command}", {"calls": 0})["calls"]
 
 
 def start_watching(driver, server, **options):

@@ -5,7 +5,7 @@ import * as decode from "./decode.js";
 import { HotError } from "./errors.js";
 import { writeJson } from "./json.js";
 import type { Info } from "./results.js";
-import { transportFor, type Argument, type Client } from "./transport/index.js";
+import { original, transportFor, type Argument, type Client } from "./transport/index.js";
 
 export interface Restorable {
   /** Defines the board again if it is lost, and otherwise notes its present definition. */
@@ -18,10 +18,8 @@ export type KnownBoards = Map<string, Restorable>;
 const knownByClient = new WeakMap<object, KnownBoards>();
 
 export function knownBoards(client: Client): KnownBoards {
-  // A node-redis client with other command options is a proxy, which names the original so.
-  const original = (client as { _self?: object })._self ?? client;
-  const known = knownByClient.get(original) ?? new Map<string, Restorable>();
-  knownByClient.set(original, known);
+  const known = knownByClient.get(original(client)) ?? new Map<string, Restorable>();
+  knownByClient.set(original(client), known);
   return known;
 }
 

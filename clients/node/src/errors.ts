@@ -34,6 +34,26 @@ export function replyCode(error: unknown): string | undefined {
   return error instanceof Error ? /^[A-Z]+(?= |$)/.exec(error.message)?.[0] : undefined;
 }
 
+/** Errors that another node, or the same one later, may not give. */
+const PASSING = new Set([
+  "MOVED",
+  "ASK",
+  "TRYAGAIN",
+  "CLUSTERDOWN",
+  "UNBLOCKED",
+  "READONLY",
+  "LOADING",
+  "MASTERDOWN",
+  "BUSY",
+]);
+
+export function mayPass(error: unknown): boolean {
+  // This is how node-redis refuses an argument.
+  if (error instanceof TypeError) return false;
+  const code = replyCode(error);
+  return !code || PASSING.has(code) || String(error).includes("ERR max number of clients");
+}
+
 /** Rethrows a library's error, as a `HotError` if it has one of the module's codes. */
 export function rethrow(error: Error): never {
   if (error instanceof HotError) throw error;

@@ -1,32 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { debuglog } from "node:util";
-import { replyCode } from "./errors.js";
+import { mayPass } from "./errors.js";
 import type { Send, Transport } from "./transport/index.js";
 
 const debug = debuglog("redis-hot");
 
 const FIRST_PAUSE = 50;
 const LONGEST_PAUSE = 2000;
-
-/** Errors that another node, or the same one later, may not give. */
-const PASSING = new Set([
-  "MOVED",
-  "ASK",
-  "TRYAGAIN",
-  "CLUSTERDOWN",
-  "UNBLOCKED",
-  "READONLY",
-  "LOADING",
-  "MASTERDOWN",
-  "BUSY",
-]);
-
-function mayPass(error: unknown): boolean {
-  // This is how node-redis refuses an argument.
-  if (error instanceof TypeError) return false;
-  const code = replyCode(error);
-  return !code || PASSING.has(code) || String(error).includes("ERR max number of clients");
-}
 
 export const LOST = Symbol("lost");
 

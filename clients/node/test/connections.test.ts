@@ -5,7 +5,7 @@ import { createClient, createClientPool, RESP_TYPES } from "redis";
 import { Board } from "../src/index.js";
 import { slotOf } from "../src/transport/slot.js";
 import { HOST, libraries, type Library, type Settings } from "./libraries.js";
-import { startCluster, startServer, type Server } from "./servers.js";
+import { startCluster, startServer, until, type Server } from "./servers.js";
 
 let single: Server;
 let cluster: [Server, Server];
@@ -113,6 +113,18 @@ describe("other clients", () => {
     }
   });
 
+  it("follows a `select` that comes between two reads", async (t) => {
+    const url = `redis://${HOST}:${single.port}`;
+    for (const client of [new Redis(url), await createClient({ url }).connect()]) {
+      t.after(() => client.quit());
+      await reset();
+      const board = new Board(client, "selected");
+      await exercise(board);
+      await client.select(2);
+      assert.deepEqual(await board.top(1), []);
+    }
+  });
+
   it("restores a board through a proxy of the node-redis client that defined it", async (t) => {
     const client = await createClient({ socket: { host: HOST, port: single.port } }).connect();
     t.after(() => client.close());
@@ -129,6 +141,63 @@ describe("other clients", () => {
     const updates = new Board(client, "lazy").watch(1);
     assert.deepEqual((await updates.next()).value?.items, []);
     await updates.return();
+  });
+});
+
+describe("the connections for reads", () => {
+  const readers = async () => {
+    const lists = await Promise.all(all.map(({ admin }) => admin.client("LIST")));
+    return lists.join().match(/cmd=hot\.top/gi)?.length ?? 0;
+  };
+
+  for (const library of Object.keys(libraries) as Library[]) {
+    for (const isCluster of [false, true]) {
+      const where = `${library}${isCluster ? " in a cluster" : ""}`;
+
+      it(`keep the order of calls made together on ${where}`, async (t) => {
+        const board = new Board(await connect(t, library, { cluster: isCluster }), "shop");
+        const calls = NAMES.flatMap((name) => [board.card(), board.view(name, "ann")]);
+        assert.deepEqual(
+          await Promise.all(calls),
+          NAMES.flatMap((_, listed) => [listed, true]),
+        );
+      });
+
+      it(`are few, and close with the client on ${where}`, async () => {
+        await until(async () => (await readers()) === 0);
+        const { port } = isCluster ? cluster[0] : single;
+        const { client, close } = await libraries[library]({ port, cluster: isCluster });
+        const board = new Board(client, "many");
+        await Promise.all(Array.from({ length: 100 }, () => board.top(1)));
+        const opened = await readers();
+        close();
+        assert.equal(opened, 8);
+        // They would close by themselves after 30 idle seconds.
+        await until(async () => (await readers()) === 0, 20_000);
+        // A cluster of ioredis 5 that has been disconnected queues any command for good.
+        if (where !== "ioredis-5 in a cluster") await assert.rejects(board.top(1));
+      });
+    }
+  }
+
+  it("finish a read that was made before `quit`", async () => {
+    const url = `redis://${HOST}:${single.port}`;
+    for (const client of [new Redis(url), await createClient({ url }).connect()]) {
+      await client.del("none");
+      assert.deepEqual(await Promise.all([new Board(client, "none").top(1), client.quit()]), [
+        [],
+        "OK",
+      ]);
+    }
+  });
+
+  it("are chosen by ioredis's `scaleReads` function", async (t) => {
+    let asked = 0;
+    const scaleReads = (nodes: Redis[]) => (asked++, nodes);
+    const client = new Cluster([{ host: HOST, port: cluster[0].port }], { scaleReads });
+    t.after(() => client.quit());
+    await client.del("none");
+    assert.deepEqual([await new Board(client, "none").top(1), asked], [[], 1]);
   });
 });
 

@@ -122,11 +122,19 @@ function invoke(client: Client, { call, board: key, shards, binary, ...fields }:
 }
 
 let stream: Stream | undefined;
+let started: Promise<unknown> | undefined;
 
 async function perform(client: Client, request: Request): Promise<unknown> {
   switch (request.call) {
     case "pipeline":
       return Promise.all((request.calls as Request[]).map((each) => answer(client, each)));
+    case "start":
+      started = perform(client, request.request as Request);
+      return null;
+    case "join":
+      return started;
+    case "own_get":
+      return (client as unknown as { get(key: string): unknown }).get(request.board);
     case "next":
       return (await stream?.next())?.value;
     case "close":
@@ -160,7 +168,9 @@ async function main([library, port, protocol, topology, timeout]: string[]) {
   const { client, close } = await libraries[library as Library]({
     port: Number(port),
     protocol: protocol === "3" ? 3 : 2,
-    cluster: topology === "cluster",
+    cluster: topology?.startsWith("cluster"),
+    sentinel: topology?.startsWith("sentinel"),
+    readsFromReplicas: topology?.endsWith("-replicas"),
     timeout: Number(timeout),
   });
   for (let request; (request = await receive());) {

@@ -2,8 +2,12 @@
 
 import { Cluster, Redis } from "ioredis";
 import { Cluster as Cluster5, Redis as Redis5 } from "ioredis-5";
-import { createClient, createCluster } from "redis";
-import { createClient as createClient5, createCluster as createCluster5 } from "redis-5";
+import { createClient, createCluster, createSentinel } from "redis";
+import {
+  createClient as createClient5,
+  createCluster as createCluster5,
+  createSentinel as createSentinel5,
+} from "redis-5";
 import type { Client } from "../src/index.js";
 
 export interface Settings {
@@ -11,6 +15,9 @@ export interface Settings {
   /** The library's own default if left out. */
   protocol?: 2 | 3;
   cluster?: boolean;
+  /** The port is a Sentinel's. */
+  sentinel?: boolean;
+  readsFromReplicas?: boolean;
   timeout?: number;
   keyPrefix?: string;
   enableAutoPipelining?: boolean;
@@ -26,10 +33,12 @@ export const HOST = "127.0.0.1";
 export const libraries = {
   "node-redis": (settings: Settings) => {
     const options = { ...nodeRedisOptions(settings), keyPrefix: settings.keyPrefix };
+    if (settings.sentinel) return nodeRedis(createSentinel(options));
     return nodeRedis(settings.cluster ? createCluster(options) : createClient(options));
   },
   "node-redis-5": (settings: Settings) => {
     const options = nodeRedisOptions(settings);
+    if (settings.sentinel) return nodeRedis(createSentinel5(options));
     return nodeRedis(settings.cluster ? createCluster5(options) : createClient5(options));
   },
   ioredis: (settings: Settings) => {
@@ -52,28 +61,39 @@ export const libraries = {
 
 export type Library = keyof typeof libraries;
 
-function nodeRedisOptions({ port, protocol, timeout }: Settings) {
+function nodeRedisOptions({ port, protocol, timeout, readsFromReplicas }: Settings) {
   const socket = { host: HOST, port };
   return {
     socket,
     rootNodes: [{ socket }],
+    useReplicas: readsFromReplicas,
+    name: "mymaster",
+    sentinelRootNodes: [socket],
+    replicaPoolSize: readsFromReplicas ? 1 : 0,
     RESP: protocol,
     commandOptions: timeout ? { timeout } : {},
   };
 }
 
-function ioredisOptions({ port, protocol, timeout, keyPrefix, enableAutoPipelining }: Settings) {
+function ioredisOptions(settings: Settings) {
+  const { port, protocol, timeout, keyPrefix, enableAutoPipelining } = settings;
+  const role: "slave" | "master" = settings.readsFromReplicas ? "slave" : "master";
   const shared = { keyPrefix, enableAutoPipelining, lazyConnect: true };
-  const redisOptions = { ...shared, protocol, commandTimeout: timeout };
+  const redisOptions = {
+    ...shared,
+    protocol,
+    commandTimeout: timeout,
+    ...(settings.sentinel && { sentinels: [{ host: HOST, port }], name: "mymaster", role }),
+  };
   return [
     { host: HOST, port },
-    { ...shared, redisOptions },
+    { ...shared, redisOptions, scaleReads: role },
   ] as const;
 }
 
-async function nodeRedis(client: Client & { destroy(): void }): Promise<Connected> {
+async function nodeRedis(client: Client & { destroy(): unknown }): Promise<Connected> {
   await connect(client);
-  return { client, close: client.destroy.bind(client) };
+  return { client, close: () => void client.destroy() };
 }
 
 async function ioredis(client: Client & { disconnect(): void }): Promise<Connected> {

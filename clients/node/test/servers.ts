@@ -23,8 +23,8 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-export async function until(condition: () => Promise<boolean>): Promise<void> {
-  const signal = AbortSignal.timeout(60_000);
+export async function until(condition: () => Promise<boolean>, patience = 60_000): Promise<void> {
+  const signal = AbortSignal.timeout(patience);
   while (!(await condition())) await sleep(20, undefined, { signal });
 }
 

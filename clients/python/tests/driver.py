@@ -97,17 +97,30 @@ async def settled(value):
     return await value if inspect.isawaitable(value) else value
 
 
+def replica_reads(is_wanted):
+    if is_wanted and hasattr(redis.cluster, "LoadBalancingStrategy"):
+        return {"load_balancing_strategy": redis.cluster.LoadBalancingStrategy.ROUND_ROBIN_REPLICAS}
+    return {"read_from_replicas": True} if is_wanted else {}
+
+
 class Driver:
     def __init__(self, library, port, protocol, topology, timeout):
         self.is_async = "asyncio" in library
         module = redis.asyncio if self.is_async else redis
-        self.client = (module.RedisCluster if topology == "cluster" else module.Redis)(
-            host="127.0.0.1",
-            port=int(port),
-            protocol=int(protocol),
-            socket_timeout=int(timeout) / 1000,
-            decode_responses="decoded" in library,
-        )
+        address, on_replicas = ("127.0.0.1", int(port)), topology.endswith("-replicas")
+        settings = {
+            "protocol": int(protocol),
+            "socket_timeout": int(timeout) / 1000,
+            "decode_responses": "decoded" in library,
+        }
+        if topology.startswith("sentinel"):
+            sentinel = module.Sentinel([address])
+            client_for = sentinel.slave_for if on_replicas else sentinel.master_for
+            self.client = client_for("mymaster", **settings)
+        elif topology.startswith("cluster"):
+            self.client = module.RedisCluster(*address, **settings, **replica_reads(on_replicas))
+        else:
+            self.client = module.Redis(host=address[0], port=address[1], **settings)
 
     def board(self, request):
         if "shards" in request:
@@ -129,6 +142,16 @@ class Driver:
         name = request["call"]
         if name == "pipeline":
             return await self.pipeline(request["calls"])
+        if name == "start":
+            work = self.answer(request["request"])
+            self.started = asyncio.create_task(
+                work if self.is_async else asyncio.to_thread(asyncio.run, work)
+            )
+            return {"result": None}
+        if name == "join":
+            return await self.started
+        if name == "own_get":
+            return {"result": await settled(self.client.get(request["board"]))}
         if name == "next":
             value = await anext(self.stream, None) if self.is_async else next(self.stream, None)
             return success(self.opening, value)

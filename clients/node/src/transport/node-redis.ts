@@ -1,6 +1,8 @@
+import { Lanes, type Twin } from "./lanes.js";
+import { FOR_REPLICAS } from "./reads.js";
 import { slotOf } from "./slot.js";
-import { open, prefixed } from "./transport.js";
-import type { Argument, Connectable, Send, Transport } from "./transport.js";
+import { open, original, prefixed } from "./transport.js";
+import type { Argument, Connectable, Route, Send } from "./transport.js";
 
 // These name only what is used, so that the declarations need no particular node-redis, or any.
 
@@ -26,6 +28,9 @@ export interface NodeRedis extends Base {
   sendCommand(args: Argument[], options: object): Promise<unknown>;
   withTypeMapping(mapping: object): Pick<NodeRedis, "sendCommand">;
   duplicate(overrides: object): NodeRedis;
+  readonly isReady: boolean;
+  on(event: string, listener: (error: Error) => void): unknown;
+  unref(): void;
 }
 
 export interface NodeRedisPool extends Base {
@@ -48,9 +53,19 @@ export interface NodeRedisCluster extends Base {
     args: Argument[],
     options: object,
   ): Promise<unknown>;
+  getSlotRandomNode(slot: number): ClusterNode;
   nodeClient(node: ClusterNode): NodeRedis | Promise<NodeRedis>;
   duplicate(overrides: object): NodeRedisCluster;
 }
+
+export interface NodeRedisSentinel extends Base {
+  getMasterNode(): unknown;
+  sendCommand(readonly: boolean, args: Argument[], options: object): Promise<unknown>;
+  /** Runs the task on the client of the primary, or of a replica if there is a pool of those. */
+  _execute(readonly: boolean, task: (client: unknown) => Promise<unknown>): Promise<unknown>;
+}
+
+export type AnyNodeRedis = NodeRedis | NodeRedisPool | NodeRedisCluster | NodeRedisSentinel;
 
 // RESP's type bytes, by which a type mapping goes.
 const BLOB_STRING = 0x24;
@@ -61,18 +76,10 @@ const DOUBLE = 0x2c;
 const TEXT = { typeMapping: { [DOUBLE]: String, [MAP]: Array } };
 const BINARY = { typeMapping: { ...TEXT.typeMapping, [BLOB_STRING]: Buffer } };
 
-export function overNodeRedis(
-  client: NodeRedis | NodeRedisPool | NodeRedisCluster,
-  name: string,
-): Transport {
+export function overNodeRedis(client: AnyNodeRedis, name: string): Route {
   const key = prefixed(client._keyPrefix, name);
-  if ("masters" in client) {
-    return {
-      key,
-      send: (command, binary) => client.sendCommand(key, false, command, binary ? BINARY : TEXT),
-      connect: (signal) => connectToPrimary(client, key, signal),
-    };
-  }
+  if ("masters" in client) return overCluster(client, key);
+  if ("getMasterNode" in client) return overSentinel(client, key);
   // Version 6 merges each command's options into the client's, which is slow if that adds a field.
   const mapped = client.withTypeMapping(TEXT.typeMapping);
   let database: Database | undefined;
@@ -81,24 +88,94 @@ export function overNodeRedis(
     send: (command, binary) => mapped.sendCommand(command, binary ? BINARY : TEXT),
     connect: async (signal) => {
       const model = "execute" in client ? await client.execute((member) => member) : client;
-      database ??= await selectedDatabase(model);
-      return connectLike(model, database, signal);
+      // A client that is closed or may not ask leaves the database of its options.
+      database ??= await selectedDatabase(model).catch(() => ({}));
+      return connectForStream(model, database, signal);
     },
+    // A pool gives each command a connection to itself.
+    lanes: "execute" in client ? undefined : () => lanesBeside(client, true),
+  };
+}
+
+function overCluster(cluster: NodeRedisCluster, key: Argument): Route {
+  const slot = slotOf(key);
+  return {
+    key,
+    send: (command, binary) =>
+      cluster.sendCommand(key, FOR_REPLICAS.has(command[0]), command, binary ? BINARY : TEXT),
+    connect: (signal) => connectToPrimary(cluster, key, signal),
+    lanes: async (mayUseReplica) => {
+      const primary = cluster.isOpen && cluster.slots[slot]?.master;
+      if (!primary) return undefined;
+      const node = mayUseReplica ? cluster.getSlotRandomNode(slot) : primary;
+      try {
+        return lanesBeside(node.client ?? (await cluster.nodeClient(node)), false);
+      } catch {
+        // The cluster decides what to do about a node that is out of reach.
+        return undefined;
+      }
+    },
+  };
+}
+
+function overSentinel(sentinel: NodeRedisSentinel, key: Argument): Route {
+  const member = async (mayUseReplica: boolean) => {
+    if (!sentinel.isOpen) throw new Error("The sentinel client is closed");
+    return (await sentinel._execute(mayUseReplica, (it) => Promise.resolve(it))) as NodeRedis;
+  };
+  return {
+    key,
+    send: (command, binary) =>
+      sentinel.sendCommand(FOR_REPLICAS.has(command[0]), command, binary ? BINARY : TEXT),
+    connect: async (signal) => connectForStream(await member(false), {}, signal),
+    lanes: async (mayUseReplica) => lanesBeside(await member(mayUseReplica), false),
   };
 }
 
 /** node-redis keeps the database of a `select` to itself, so the server is asked. */
 async function selectedDatabase(client: NodeRedis): Promise<Database> {
-  try {
-    const number = / db=(\d+)/.exec(String(await client.sendCommand(["CLIENT", "INFO"], TEXT)));
-    return number ? { database: Number(number[1]), url: undefined } : {};
-  } catch {
-    // The client is closed or may not ask, which leaves the database of its options.
-    return {};
+  const number = / db=(\d+)/.exec(String(await client.sendCommand(["CLIENT", "INFO"], TEXT)));
+  return number ? { database: Number(number[1]), url: undefined } : {};
+}
+
+const lanesByClient = new WeakMap<NodeRedis, Lanes>();
+
+function lanesBeside(proxy: NodeRedis, maySelect: boolean): Lanes | undefined {
+  const client = original(proxy);
+  if (!client.isReady) return undefined;
+  let lanes = lanesByClient.get(client);
+  if (!lanes) {
+    lanesByClient.set(client, (lanes = new Lanes((signal) => openTwin(client, maySelect, signal))));
+    for (const event of ["reconnecting", "end"]) client.on(event, lanes.retireAll);
+    if (maySelect) onSelect(client, lanes.retireAll);
+  }
+  return lanes;
+}
+
+/** node-redis has no event for this, and a lane that missed it would read the wrong database. */
+function onSelect(client: object, listener: () => void): void {
+  for (const name of ["select", "SELECT"]) {
+    const select = Reflect.get(client, name) as (database: number) => unknown;
+    Reflect.set(client, name, function (this: unknown, database: number) {
+      listener();
+      return select.call(this, database);
+    });
   }
 }
 
-async function connectLike(
+async function openTwin(client: NodeRedis, maySelect: boolean, signal: AbortSignal): Promise<Twin> {
+  const database = maySelect ? await selectedDatabase(client) : {};
+  const own = client.duplicate({ ...forOneConnection(client.options, signal), ...database });
+  own.unref();
+  await openUntil(own, signal);
+  const mapped = own.withTypeMapping(TEXT.typeMapping);
+  return {
+    send: (command, binary) => mapped.sendCommand(command, binary ? BINARY : TEXT),
+    isOpen: () => own.isReady,
+  };
+}
+
+async function connectForStream(
   client: NodeRedis,
   database: Database,
   signal: AbortSignal,
@@ -132,9 +209,13 @@ async function connectToPrimary(
 }
 
 function forStream(settings: Settings | undefined, signal: AbortSignal) {
+  return forOneConnection({ socket: { ...settings?.socket, socketTimeout: undefined } }, signal);
+}
+
+function forOneConnection(settings: Settings | undefined, signal: AbortSignal) {
   return {
     // The signal reaches a socket that is still connecting, which `destroy` does not.
-    socket: { ...settings?.socket, reconnectStrategy: false, socketTimeout: undefined, signal },
+    socket: { ...settings?.socket, reconnectStrategy: false, signal },
     clientSideCache: undefined,
     pingInterval: undefined,
     // A handoff would swap the connection between a DRAIN and its ACK.

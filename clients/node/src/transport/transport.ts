@@ -1,3 +1,5 @@
+import type { Lanes } from "./lanes.js";
+
 export type Argument = string | Buffer;
 
 /** Sends a command, given with its name first. `binary` asks for the reply's strings as Buffers. */
@@ -12,9 +14,20 @@ export interface Transport {
   connect(signal: AbortSignal): Promise<Send>;
 }
 
+/** What a library's adapter gives. Its `send` uses the connection that the application shares. */
+export interface Route extends Transport {
+  /** The lanes beside the connection that a read would use. Absent if none is ever shared. */
+  lanes?: (mayUseReplica: boolean) => Lanes | undefined | Promise<Lanes | undefined>;
+}
+
 export interface Connectable {
   connect(): Promise<unknown>;
   on(event: "error", listener: (error: Error) => void): unknown;
+}
+
+/** A node-redis client with other command options is a proxy, which names the original so. */
+export function original<T extends object>(client: T): T {
+  return (client as { _self?: T })._self ?? client;
 }
 
 export function prefixed(prefix: Argument | undefined, key: string): Argument {

@@ -2,7 +2,8 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from redis.asyncio import Redis, RedisCluster
@@ -12,6 +13,8 @@ from redis.exceptions import RedisClusterException, RedisError, ResponseError
 from ._blocking import AS_BYTES, own_settings
 from ._guard import Guard
 from ._plans import Ask, Call, Give, Pause, Plan, Send, SendAlone, Stream, as_stream
+from ._replicas import REPLICA_FAILURES, to_replica
+from ._values import Argument
 
 T = TypeVar("T")
 
@@ -27,12 +30,32 @@ class Awaiting:
         if not guard.is_prepared():
             await self._finish(guard.prepare([call]))
         try:
-            reply = await self._client.execute_command(*guard.arguments(call), **AS_BYTES)
+            reply = await self._execute(guard.arguments(call))
         except ResponseError as error:
             reply = error
         if guard.needs_follow_up(call, reply):
             [reply] = await self._finish(guard.follow_up([call], [reply]))
         return call.result(reply)
+
+    async def _execute(self, arguments: Sequence[Argument]) -> Any:
+        if target := to_replica(self._client, arguments):
+            with suppress(*REPLICA_FAILURES):
+                return await self._client.execute_command(*arguments, **AS_BYTES, **target)
+        return await self._client.execute_command(*arguments, **AS_BYTES)
+
+    async def _execute_all(self, calls: Sequence[Call[Any]]) -> list[Any]:
+        async def execute(targets: Sequence[dict[str, Any]]) -> list[Any]:
+            pipeline = self._client.pipeline(transaction=False)
+            for call, target in zip(calls, targets, strict=True):
+                pipeline.execute_command(*call.arguments, **AS_BYTES, **target)
+            return await pipeline.execute(raise_on_error=False)
+
+        if all(targets := [to_replica(self._client, call.arguments) for call in calls]):
+            with suppress(*REPLICA_FAILURES):
+                replies = await execute(targets)
+                if not any(isinstance(reply, REPLICA_FAILURES) for reply in replies):
+                    return replies
+        return await execute([{}] * len(calls))
 
     async def _finish(self, plan: Plan[T]) -> T:
         [result] = [result async for result in self._iterate(as_stream(plan))]
@@ -59,11 +82,8 @@ class Awaiting:
                     case Pause(seconds):
                         await asyncio.sleep(seconds)
                     case Send(calls, is_guarded):
-                        pipeline = self._client.pipeline(transaction=False)
-                        for call in calls:
-                            pipeline.execute_command(*call.arguments, **AS_BYTES)
                         try:
-                            answer = await pipeline.execute(raise_on_error=False)
+                            answer = await self._execute_all(calls)
                         except (RedisError, RedisClusterException) as error:
                             if is_guarded:
                                 raise
@@ -89,4 +109,7 @@ class Awaiting:
         else:
             source = self._client.connection_pool
         kind: type[AbstractConnection] = source.connection_class
-        return kind(**own_settings(source.connection_kwargs, patience))
+        connection = kind(**own_settings(source.connection_kwargs, patience))
+        # Only `connect` asks Sentinel for the address. A first command would go to the default one.
+        await connection.connect()
+        return connection

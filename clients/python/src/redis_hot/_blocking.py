@@ -1,7 +1,8 @@
 """Runs calls and plans on a blocking redis-py client."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Generator, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from redis import Redis, RedisCluster
@@ -11,6 +12,8 @@ from redis.exceptions import RedisClusterException, RedisError, ResponseError
 
 from ._guard import Guard
 from ._plans import Ask, Call, Give, Pause, Plan, Send, SendAlone, Stream, as_stream
+from ._replicas import REPLICA_FAILURES, to_replica
+from ._values import Argument
 
 T = TypeVar("T")
 
@@ -34,14 +37,33 @@ class Blocking:
         guard = self._guard
         if not guard.is_prepared():
             self._finish(guard.prepare([call]))
-        execute: Callable[..., Any] = self._client.execute_command
         try:
-            reply = execute(*guard.arguments(call), **AS_BYTES)
+            reply = self._execute(guard.arguments(call))
         except ResponseError as error:
             reply = error
         if guard.needs_follow_up(call, reply):
             [reply] = self._finish(guard.follow_up([call], [reply]))
         return call.result(reply)
+
+    def _execute(self, arguments: Sequence[Argument]) -> Any:
+        if target := to_replica(self._client, arguments):
+            with suppress(*REPLICA_FAILURES):
+                return self._client.execute_command(*arguments, **AS_BYTES, **target)
+        return self._client.execute_command(*arguments, **AS_BYTES)
+
+    def _execute_all(self, calls: Sequence[Call[Any]]) -> list[Any]:
+        def execute(targets: Sequence[dict[str, Any]]) -> list[Any]:
+            pipeline = self._client.pipeline(transaction=False)
+            for call, target in zip(calls, targets, strict=True):
+                pipeline.execute_command(*call.arguments, **AS_BYTES, **target)
+            return pipeline.execute(raise_on_error=False)
+
+        if all(targets := [to_replica(self._client, call.arguments) for call in calls]):
+            with suppress(*REPLICA_FAILURES):
+                replies = execute(targets)
+                if not any(isinstance(reply, REPLICA_FAILURES) for reply in replies):
+                    return replies
+        return execute([{}] * len(calls))
 
     def _finish(self, plan: Plan[T]) -> T:
         [result] = self._iterate(as_stream(plan))
@@ -65,11 +87,8 @@ class Blocking:
                     case Pause(seconds):
                         time.sleep(seconds)
                     case Send(calls, is_guarded):
-                        pipeline = self._client.pipeline(transaction=False)
-                        for call in calls:
-                            pipeline.execute_command(*call.arguments, **AS_BYTES)
                         try:
-                            answer = pipeline.execute(raise_on_error=False)
+                            answer = self._execute_all(calls)
                         except (RedisError, RedisClusterException) as error:
                             if is_guarded:
                                 raise
@@ -94,4 +113,7 @@ class Blocking:
             client = client.get_redis_connection(client.get_node_from_key(key))
         pool = client.connection_pool
         kind: type[ConnectionInterface] = pool.connection_class
-        return kind(**own_settings(pool.connection_kwargs, patience))
+        connection = kind(**own_settings(pool.connection_kwargs, patience))
+        # Only `connect` asks Sentinel for the address. A first command would go to the default one.
+        connection.connect()
+        return connection

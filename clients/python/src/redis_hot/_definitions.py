@@ -25,10 +25,14 @@ KnownBoards = dict[bytes, Restorable]
 _known_by_pool = WeakKeyDictionary[object, KnownBoards]()
 
 
+def client_of(source: Any) -> Any:
+    """An asyncio cluster pipeline keeps its client under a name that depends on the version."""
+    return getattr(source, "cluster_client", None) or getattr(source, "_client", source)
+
+
 def known_boards(client: Any) -> KnownBoards:
     """The boards by key, shared by a client, its pipelines and other clients on its pool."""
-    # An asyncio cluster pipeline keeps its client under one of these names, by redis-py's version.
-    client = getattr(client, "cluster_client", None) or getattr(client, "_client", client)
+    client = client_of(client)
     pool = getattr(client, "connection_pool", None)
     if pool is None:
         # The asyncio manager allows no weak reference, but its pipelines have the client itself.

@@ -13,9 +13,10 @@ from redis.exceptions import RedisClusterException, RedisError
 
 from ._blocking import AS_BYTES
 from ._commands import Commands, Key
-from ._definitions import key_of
+from ._definitions import client_of, key_of
 from ._guard import Guard
 from ._plans import Call, Plan
+from ._replicas import to_replica
 from ._values import to_bytes
 
 T = TypeVar("T")
@@ -43,6 +44,7 @@ class _Queue:
         self._pipeline, self._guard = pipeline, Guard(pipeline)
         self._calls: dict[int, Call[Any]] = {}
         self._replies: list[Any] = []
+        self._leading_reads = 0
 
     def board(self, key: Key) -> "QueuedBoard":
         """A board whose commands go into this pipeline."""
@@ -56,9 +58,19 @@ class _Queue:
         index = len(self._pipeline)
         self._forget_calls_from(index)
         if call.arguments:
-            self._pipeline.execute_command(*self._guard.arguments(call), **AS_BYTES)
+            target = self._target(call, index)
+            self._pipeline.execute_command(*self._guard.arguments(call), **AS_BYTES, **target)
             self._calls[index] = call
         return Pending(call, self._replies, index)
+
+    def _target(self, call: Call[Any], index: int) -> dict[str, Any]:
+        """A read that follows any other command stays on the primary, and so sees its effect."""
+        self._leading_reads = min(self._leading_reads, index)
+        if index > self._leading_reads or _is_cluster_transaction(self._pipeline):
+            return {}
+        target = to_replica(client_of(self._pipeline), call.arguments)
+        self._leading_reads += bool(target)
+        return target
 
     def _forget_calls_from(self, index: int) -> None:
         """The user may have reset the pipeline, which drops what was queued."""
@@ -68,7 +80,7 @@ class _Queue:
     def _executions(self, replies: list[Any]) -> _Executions[None]:
         """Fills in the replies. Only calls that a lost board refused are sent a second time."""
         self._forget_calls_from(len(self._pipeline))
-        calls, self._calls = self._calls, {}
+        calls, self._calls, self._leading_reads = self._calls, {}, 0
         first = yield
         if isinstance(first, Exception):
             raise first
@@ -177,6 +189,10 @@ def _sends_at_once(pipeline: Any) -> bool:
     if (strategy := getattr(pipeline, "_execution_strategy", None)) is not None:
         return getattr(strategy, "_watching", False) and not strategy._explicit_transaction
     return getattr(pipeline, "watching", False) and not pipeline.explicit_transaction
+
+
+def _is_cluster_transaction(pipeline: Any) -> bool:
+    return hasattr(getattr(pipeline, "_execution_strategy", None), "_explicit_transaction")
 
 
 def _as_bytes(reply: Any) -> Any:
