@@ -22,13 +22,17 @@
   <modules>
     <module>redis-hot</module>
     <module>redis-hot-spring-boot-starter</module>
+    <module>redis-hot-junit</module>
+    <module>test-libraries</module>
     <module>tests</module>
   </modules>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <spring-boot.version>4.2.1</spring-boot.version>
+    <!-- What is published is compiled against the oldest, and so upgrades nobody's libraries. -->
+    <spring-boot.version>3.3.13</spring-boot.version>
+    <newest-spring-boot.version>4.2.1</newest-spring-boot.version>
   </properties>
 
   <dependencyManagement>
@@ -39,6 +43,21 @@
         <version>${spring-boot.version}</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>com.grack</groupId>
+        <artifactId>nanojson</artifactId>
+        <version>1.10</version>
+      </dependency>
+      <dependency>
+        <groupId>org.jspecify</groupId>
+        <artifactId>jspecify</artifactId>
+        <version>1.0.1</version>
+      </dependency>
+      <dependency>
+        <groupId>tools.jackson.core</groupId>
+        <artifactId>jackson-databind</artifactId>
+        <version>3.1.9</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -68,7 +87,7 @@
           <configuration>
             <parameters>true</parameters>
             <compilerArgs>
-              <arg>-Xlint:all,-processing</arg>
+              <arg>-Xlint:all,-processing,-classfile</arg>
               <arg>-Werror</arg>
             </compilerArgs>
           </configuration>

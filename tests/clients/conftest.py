@@ -3,13 +3,15 @@ import contextlib
 import pytest
 
 from drivers import LIBRARIES, MAIN, RESP2_ONLY, Driver
+from jvm import NEWEST
 from relay import Relay
 from topologies import start_sentinel
 
 
 def pytest_itemcollected(item):
-    library = item.callspec.params.get("library") if hasattr(item, "callspec") else None
-    if library and library not in MAIN:
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    library, boot = parameters.get("library"), parameters.get("boot", NEWEST)
+    if (library and library not in MAIN) or boot != NEWEST:
         item.add_marker(pytest.mark.release)
 
 

@@ -23,42 +23,48 @@ It answers each line of JSON on its standard input with another:
 import json
 import os
 import queue
+import re
 import subprocess
 import sys
 import threading
 
+from jvm import NEWEST, java, libraries
 from redis_servers import ROOT
 
 PYTHON = ["redis-py", "redis-py-asyncio", "redis-py-decoded", "redis-py-5", "redis-py-5-asyncio"]
 NODE = ["node-redis", "ioredis", "node-redis-5", "ioredis-5"]
 JAVA = ["lettuce", "jedis", "spring-lettuce", "spring-jedis"]
-# Lettuce 6.8, and Jedis 7.5 with its JedisPool and JedisCluster.
-OLDER_JAVA = {"lettuce-6": "lettuce", "jedis-7": "jedis-classic"}
+# After the @ is the Spring Boot whose libraries it has. The classic Jedis is JedisPool and its kin.
+OLDER_JAVA = [
+    *("lettuce@3.3", "jedis-classic@3.3", "spring-jedis-classic@3.3"),
+    *("lettuce@4.0", "jedis-classic@4.1"),
+]
 LIBRARIES = [*PYTHON, *NODE, *JAVA, *OLDER_JAVA]
 # Every change is checked on one library for each client, and a release on all of them.
 MAIN = {"redis-py", "ioredis", "lettuce"}
-RESP2_ONLY = {"ioredis-5"}
+RESP2_ONLY = {"ioredis-5", "spring-jedis-classic@3.3"}
 
 
-def program(library, name):
-    """The command and environment of a client's `driver` or `bench`."""
+def program(library):
+    """The command and environment of a client's driver."""
     if library in NODE:
-        return ["node", f"clients/node/build/test/{name}.js", library], os.environ
-    if library in JAVA:
-        return ["java", f"@clients/java/target/{name}.args", library], os.environ
-    if library in OLDER_JAVA:
-        return ["java", f"@clients/java/target/older-{name}.args", OLDER_JAVA[library]], os.environ
+        return ["node", "clients/node/build/test/driver.js", library], os.environ
+    if library in JAVA + OLDER_JAVA:
+        name, _, boot = library.partition("@")
+        # The driver itself needs Jackson 3.
+        jackson = [it for it in libraries(NEWEST) if re.search("/tools/jackson/|-annotations/", it)]
+        return [*java("io.redishot.tests.Driver", boot or NEWEST, first=jackson), name], os.environ
     path = ["clients/python/src"]
     if library.startswith("redis-py-5"):
         path.append(".venv/redis-py-5")
         assert (ROOT / path[-1]).exists(), "run `scripts/test libraries`, which installs redis-py 5"
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(path)}
-    return [sys.executable, f"clients/python/tests/{name}.py", library], environment
+    return [sys.executable, "clients/python/tests/driver.py", library], environment
 
 
 class Driver:
     def __init__(self, library, port, protocol=2, topology="single", timeout=60_000):
-        command, environment = program(library, "driver")
+        command, environment = program(library)
         self._process = subprocess.Popen(
             [*command, str(port), str(protocol), topology, str(timeout)],
             cwd=ROOT,

@@ -1,25 +1,28 @@
 """The Java client as Maven packages, its starter, and the Spring shop."""
 
+import contextlib
 import json
 import re
 import shutil
 import subprocess
 import urllib.error
 import urllib.request
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from build_tools import run
+from jvm import BOOTS, MAVEN, NEWEST, OLDEST, PACKAGE, QUICK_START
 from redis_servers import HOST, ROOT, free_port, wait_until
+from sync.databases import PASSWORD, MariaDb
+from topologies import waiting
 
-PACKAGE = ROOT / "clients/java"
-MAVEN = ("mvn", "--batch-mode", "--quiet")
 CLASSPATH = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"
 # Two processes must not install the packages at once.
 ONE_PROCESS = pytest.mark.xdist_group("maven")
 LIBRARIES = {
-    "Lettuce": ("io.lettuce", "lettuce-core", "6.8.1.RELEASE"),
+    "Lettuce": ("io.lettuce", "lettuce-core", "6.3.2.RELEASE"),
     "Jedis": ("redis.clients", "jedis", "7.5.0"),
 }
 POM = """<project>
@@ -46,7 +49,13 @@ class Example {{
 
 @pytest.fixture(scope="module")
 def installed():
-    run(*MAVEN, "--activate-profiles=release", "--projects=!tests", "install", cwd=PACKAGE)
+    run(
+        *MAVEN,
+        "--activate-profiles=release",
+        "--projects=!tests,!test-libraries",
+        "install",
+        cwd=PACKAGE,
+    )
 
 
 @pytest.mark.release
@@ -54,7 +63,7 @@ def installed():
 @pytest.mark.usefixtures("installed")
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_the_package_runs_the_readmes_example_beside_one_library(name, server, tmp_path):
-    readme = (PACKAGE / "README.md").read_text()
+    readme, _ = (PACKAGE / "README.md").read_text().split("\n## ", 1)
     [dependency] = re.findall(r"```xml\n(.*?)```", readme, re.S)
     *connections, calls = re.findall(r"```java\n(.*?)```", readme, re.S)
     [example] = (it + calls for it in connections if f"{name}Transport" in it)
@@ -64,6 +73,7 @@ def test_the_package_runs_the_readmes_example_beside_one_library(name, server, t
     run(*MAVEN, CLASSPATH, "-Dmdep.outputFile=jars", cwd=tmp_path)
     jars = (tmp_path / "jars").read_text()
     assert [one for one in LIBRARIES if LIBRARIES[one][1] in jars] == [name]
+    assert "jackson" not in jars
     [ours] = (Path(jar) for jar in jars.split(":") if "redishot" in jar)
     for kind in ("sources", "javadoc"):
         assert ours.with_name(f"{ours.stem}-{kind}.jar").exists()
@@ -72,44 +82,75 @@ def test_the_package_runs_the_readmes_example_beside_one_library(name, server, t
     assert run("java", "-cp", jars, "Example.java", server.url, cwd=tmp_path) == output
 
 
-def test_the_starter(server, start_server):
-    ports = f"-Dport={server.port}", f"-DportWithoutModule={start_server(load_module=False).port}"
-    run("java", *ports, f"@{PACKAGE}/target/junit.args")
-
-
 @pytest.fixture
-def shop(installed, server, tmp_path):
-    """Sends a request to the Spring shop, which is built outside the checkout."""
-    source, port = tmp_path / "shop", free_port()
-    shutil.copytree(ROOT / "examples/spring-shop", source, ignore=shutil.ignore_patterns("target"))
-    run(*MAVEN, "verify", cwd=source)
-    [jar] = source.glob("target/*.jar")
-    settings = f"--server.port={port}", f"--spring.data.redis.url={server.url}"
+def mariadb():
+    database = MariaDb()
+    yield database
+    database.remove()
 
-    def request(method, path, **headers):
-        sent = urllib.request.Request(f"http://{HOST}:{port}{path}", None, headers, method=method)
-        with urllib.request.urlopen(sent, timeout=60) as response:
+
+class Shop:
+    def __init__(self, port, process):
+        self.port, self.process = port, process
+
+    def open(self, method, path, **headers):
+        sent = urllib.request.Request(
+            f"http://{HOST}:{self.port}{path}", None, headers, method=method
+        )
+        return urllib.request.urlopen(sent, timeout=60)
+
+    def __call__(self, method, path, **headers):
+        with self.open(method, path, **headers) as response:
             return json.load(response)
 
-    def is_up():
-        assert application.poll() is None
-        try:
-            return request("GET", "/actuator/health")
-        except urllib.error.URLError:
-            return None
+    def is_up(self):
+        assert self.process.poll() is None
+        with contextlib.suppress(urllib.error.URLError):
+            return self("GET", "/actuator/health")
 
-    with subprocess.Popen(["java", "-jar", jar, *settings]) as application:
+
+@pytest.fixture(params=[OLDEST, NEWEST])
+def shop(request, installed, server, mariadb, tmp_path):
+    """The Spring shop, built outside the checkout on that Spring Boot."""
+    source, port = tmp_path / "shop", free_port()
+    shutil.copytree(ROOT / "examples/spring-shop", source, ignore=shutil.ignore_patterns("target"))
+    if version := BOOTS.get(request.param):
+        pom = source / "pom.xml"
+        pom.write_text(re.sub("<version>[^<]+", f"<version>{version}", pom.read_text(), count=1))
+    run(*MAVEN, "package", cwd=source)
+    [jar] = source.glob("target/*.jar")
+    assert any(f"/spring-boot-{version or '4.'}" in it for it in zipfile.ZipFile(jar).namelist())
+    settings = {
+        "server.port": port,
+        # Far longer than the test waits for the shop to stop.
+        "server.shutdown": "graceful",
+        "spring.lifecycle.timeout-per-shutdown-phase": "10m",
+        "spring.data.redis.url": server.url,
+        "spring.datasource.url": f"jdbc:mariadb://{HOST}:{mariadb.port}/shop",
+        "spring.datasource.username": "hot",
+        "spring.datasource.password": PASSWORD,
+    }
+    arguments = (f"--{name}={value}" for name, value in settings.items())
+    with subprocess.Popen(["java", *QUICK_START, "-jar", jar, *arguments]) as application:
         try:
-            wait_until(is_up, "the shop", seconds=180)
-            yield request
+            started = Shop(port, application)
+            wait_until(started.is_up, "the shop", seconds=180)
+            yield started
         finally:
             application.kill()
 
 
+def wait_for_event(response, items):
+    events = (json.loads(line[5:]) for line in response if line.startswith(b"data:"))
+    assert any([row["item"] for row in event] == items for event in events)
+
+
 @pytest.mark.release
 @ONE_PROCESS
-def test_the_shop_shows_todays_top_five_with_the_viewers_flags(shop, server):
+def test_the_shop_shows_lists_streams_them_and_writes_behind(shop, server):
     assert "Europe/Lisbon" in str(server.call("HOT.INFO", "products"))
+    browsers = [shop.open("GET", "/products/hot/live") for _ in range(20)]
+    assert browsers[0].headers["Content-Type"].startswith("text/event-stream")
     for number in range(6):
         assert shop("POST", f"/products/mug{number}/views", visitor="bob") == {"counted": True}
     assert shop("POST", "/products/mug5/views", visitor="bob") == {"counted": False}
@@ -127,3 +168,22 @@ def test_the_shop_shows_todays_top_five_with_the_viewers_flags(shop, server):
     assert first == {"id": "mug4", "score": 0.6, "viewed": False, "liked": False}
     health = shop("GET", "/actuator/health")["components"]["redisHot"]
     assert (health["status"], health["details"]["products"]["items"]) == ("UP", 6)
+
+    odd = "찻잔\n\ndata:1"
+    server.call("HOT.ADD", "products", "view", odd, "ann", "VALUE", 9)
+    for browser in browsers:
+        wait_for_event(browser, [odd, "mug4", "mug0", "mug1", "mug2"])
+    assert len(wait_until(lambda: waiting(server), "the watch to wait")) == 1
+    shop("PUT", "/products/mug4/like", visitor="ann")
+    wait_until(lambda: shop("GET", "/products/mug4/totals") == {"views": 2, "likes": 1}, "the rows")
+    assert shop("GET", "/products/mug5/totals") == {"views": 1, "likes": 0}
+
+    # The heartbeat shows that they have gone, although the list is quiet.
+    for browser in browsers:
+        browser.close()
+    wait_until(
+        lambda: "cmd': 'hot.btop" not in str(server.client().client_list()).lower(), "no watch"
+    )
+    with shop.open("GET", "/products/hot/live"):
+        shop.process.terminate()
+        shop.process.wait(60)

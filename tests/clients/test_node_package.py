@@ -49,7 +49,7 @@ def archive(tmp_path_factory):
 def test_the_package_runs_the_readmes_example_and_has_its_types(
     archive, server, tmp_path, peer, other
 ):
-    readme = (PACKAGE / "README.md").read_text()
+    readme, testing = (PACKAGE / "README.md").read_text().split("## Testing")
     *connections, calls = re.findall(r"```js\n(.*?)```", readme, re.S)
     [example] = (it + calls for it in connections if f'from "{peer}"' in it)
     [output] = re.findall(r"```text\n(.*?)```", readme, re.S)
@@ -66,6 +66,11 @@ def test_the_package_runs_the_readmes_example_and_has_its_types(
     environment = os.environ | {"REDIS_URL": server.url, "FORCE_COLOR": "0"}
     assert run("node", "example.js", cwd=tmp_path, env=environment) == output
     assert run("node", "--print", "require('redis-hot').Board.name", cwd=tmp_path) == "Board\n"
+
+    [test] = re.findall(r"```js\n(.*?)```", testing, re.S)
+    if f'from "{peer}"' in test:
+        (tmp_path / "shop.test.js").write_text(test)
+        assert "pass 1" in run("node", "--test", "shop.test.js", cwd=tmp_path)
 
     (tmp_path / "types.ts").write_text(example + TYPES)
     tsc = [PACKAGE / "node_modules/.bin/tsc", "--noEmit", "--strict", "--module", "nodenext"]

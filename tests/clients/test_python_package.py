@@ -46,19 +46,32 @@ async def use(client: redis.asyncio.RedisCluster) -> None:
 
 @pytest.mark.release
 def test_the_wheel_runs_the_readmes_example_and_has_its_types(server, tmp_path):
-    readme = (PACKAGE / "README.md").read_text()
+    readme, testing = (PACKAGE / "README.md").read_text().split("## Testing")
     [(example, output)] = re.findall(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.S)
     # The wheel is built from the source archive.
     run(sys.executable, "-m", "build", "--outdir", tmp_path, PACKAGE)
     python = tmp_path / "venv/bin/python"
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
-    run(sys.executable, "-m", "pip", "--python", python, "install", *tmp_path.glob("*.whl"))
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        python,
+        "install",
+        *tmp_path.glob("*.whl"),
+        "pytest",
+    )
 
     (tmp_path / "example.py").write_text(example + TYPES)
     environment = os.environ | {"REDIS_URL": server.url}
     assert run(python, "-c", example, cwd=tmp_path, env=environment) == output
     mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", python]
     run(*mypy, "example.py", cwd=tmp_path)
+
+    [test] = re.findall(r"```python\n(.*?)```", testing, re.S)
+    (tmp_path / "test_shop.py").write_text(test)
+    assert "1 passed" in run(python, "-m", "pytest", cwd=tmp_path)
 
 
 @pytest.mark.parametrize("protocol", [2, 3])

@@ -76,13 +76,14 @@ def test_calls_and_streams_follow_a_failover(start_driver, sentinel, server, rep
 
 
 @with_replica_reads
-def test_reads_go_to_sentinels_replica(start_driver, sentinel, server, replica):
+def test_reads_go_to_sentinels_replica(start_driver, sentinel, server, replica, capfd):
     server.call("HOT.DEFINE", "shop", json.dumps(DEFINITION))
     server.call("HOT.LIKE", "shop", "mug", "ann")
     replicate(server)
     driver = start_driver(sentinel.port, topology="sentinel-replicas")
     assert_reads_reach(driver, replica)
     assert calls(server, "hot.top") == 0
+    assert "shared connection" not in capfd.readouterr().err
     driver("watch", board="shop", count=5)
     assert driver("next")["items"] == ["mug"]
 

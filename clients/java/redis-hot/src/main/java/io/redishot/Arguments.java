@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.redishot.Options.Option;
 import io.redishot.Options.Word;
+import io.redishot.json.JsonMapping;
 import io.redishot.transport.Command;
 import java.security.SecureRandom;
 import java.util.ArrayList;
@@ -25,11 +26,16 @@ final class Arguments {
     }
   }
 
-  private final Ids ids;
+  /** An option's value that becomes JSON only once the client's mapping is known. */
+  interface Unwritten {
+    Json writtenBy(JsonMapping mapping);
+  }
+
+  private final Encoding encoding;
   private final List<byte[]> words = new ArrayList<>();
 
-  Arguments(Ids ids) {
-    this.ids = ids;
+  Arguments(Encoding encoding) {
+    this.encoding = encoding;
   }
 
   Arguments add(Object value) {
@@ -38,7 +44,7 @@ final class Arguments {
   }
 
   Arguments id(String id) {
-    words.add(ids.encode(id));
+    words.add(encoding.encodeId(id));
     return this;
   }
 
@@ -56,7 +62,7 @@ final class Arguments {
           if (value instanceof Id id) {
             id(id.text());
           } else {
-            add(value);
+            add(written(value, encoding));
           }
         }
       }
@@ -72,6 +78,10 @@ final class Arguments {
       add("RETRY").words.add(Base64.getEncoder().encode(token));
     }
     return options(options);
+  }
+
+  static Object written(Object value, Encoding encoding) {
+    return value instanceof Unwritten json ? json.writtenBy(encoding.mapping()) : value;
   }
 
   Command toCommand(String name, @Nullable String key) {

@@ -22,15 +22,15 @@ import org.jspecify.annotations.Nullable;
 /** The board at one key. A command that the server refuses throws {@link HotException}. */
 public final class Board extends ItemCommands {
   private final Guard guard;
-  private final Ids ids;
+  private final Encoding encoding;
   private final String key;
   private final QueuedBoard commands;
 
-  Board(Guard guard, Ids ids, String key) {
+  Board(Guard guard, Encoding encoding, String key) {
     this.guard = guard;
-    this.ids = ids;
+    this.encoding = encoding;
     this.key = key;
-    this.commands = QueuedBoard.direct(key, ids, guard::send);
+    this.commands = QueuedBoard.direct(key, encoding, guard::send);
   }
 
   @Override
@@ -126,17 +126,17 @@ public final class Board extends ItemCommands {
 
   /** {@link #top}, each time that it changes. */
   public Subscription<Update<String>> watch(int count, WatchOption... options) {
-    return new Watch<>(guard, ids, key, Form.items(options), count, options).subscription();
+    return new Watch<>(guard, encoding, key, Form.items(options), count, options).subscription();
   }
 
   /** {@link #topWithScores}, each time that it changes. */
   public Subscription<Update<Scored>> watchWithScores(int count, WatchOption... options) {
-    return new Watch<>(guard, ids, key, Form.scores(options), count, options).subscription();
+    return new Watch<>(guard, encoding, key, Form.scores(options), count, options).subscription();
   }
 
   /** {@link #topWithDetails}, each time that it changes. */
   public Subscription<Update<Details>> watchWithDetails(int count, WatchOption... options) {
-    return new Watch<>(guard, ids, key, Form.DETAILS, count, options).subscription();
+    return new Watch<>(guard, encoding, key, Form.DETAILS, count, options).subscription();
   }
 
   /** One item, listed or not. Empty only if the board is missing. */
@@ -172,7 +172,7 @@ public final class Board extends ItemCommands {
   /** Every item that the board knows, at least once. */
   public Stream<String> scan(int pageSize) {
     return Pages.ofCursor(
-        cursor -> commands.step("HOT.SCAN", cursor, pageSize), new Results(ids)::id);
+        cursor -> commands.step("HOT.SCAN", cursor, pageSize), new Results(encoding)::id);
   }
 
   /** The rows of HOT.EXPORT. */
@@ -260,6 +260,6 @@ public final class Board extends ItemCommands {
    * asking for a batch acknowledges the one before, and a batch can come again.
    */
   public Subscription<Batch> batches(int count, DrainOption... options) {
-    return new Drain(guard, ids, key, count, options).subscription();
+    return new Drain(guard, encoding, key, count, options).subscription();
   }
 }

@@ -28,22 +28,22 @@ final class Drain {
   private final @Nullable Supplier<?> cursor;
   private @Nullable Batch given;
 
-  Drain(Guard guard, Ids ids, String key, int count, Option[] options) {
+  Drain(Guard guard, Encoding encoding, String key, int count, Option[] options) {
     this.key = key;
     this.guard = guard;
     this.line = new Line(guard, key, PATIENCE);
-    this.board = QueuedBoard.direct(key, ids, this::send);
+    this.board = QueuedBoard.direct(key, encoding, this::send);
     this.count = count;
     this.interval = Word.valueOf(options, "interval", Duration.class).orElse(DEFAULT_INTERVAL);
     this.replicas = Word.valueOf(options, "replicas", Integer.class).orElse(0);
     this.waitForReplicas =
-        new Arguments(ids).add(replicas).add(REPLICA_WAIT_MILLIS).toCommand("WAIT", null);
+        new Arguments(encoding).add(replicas).add(REPLICA_WAIT_MILLIS).toCommand("WAIT", null);
     this.untilEmpty = Word.has(options, "untilEmpty");
     this.cursor = Word.valueOf(options, "cursor", Supplier.class).orElse(null);
   }
 
   Subscription<Batch> subscription() {
-    return new Subscription<>(line, this::next);
+    return new Subscription<>(line, this, this::next);
   }
 
   private Optional<Batch> next() {

@@ -16,13 +16,15 @@ record Form<T>(List<String> words, BiFunction<Results, Object, List<T>> read) {
 
   private static final Form<String> ITEMS = new Form<>(List.of(), Results::idList);
   private static final Form<Scored> SCORES = new Form<>(List.of("WITHSCORES"), Results::scores);
+  private static final Form<String> ITEMS_OF_DETAILS = fromDetails(Scored::item);
+  private static final Form<Scored> SCORES_OF_DETAILS = fromDetails(Function.identity());
 
   static Form<String> items(Option[] options) {
-    return bringsDetails(options) ? fromDetails(Scored::item) : ITEMS;
+    return bringsDetails(options) ? ITEMS_OF_DETAILS : ITEMS;
   }
 
   static Form<Scored> scores(Option[] options) {
-    return bringsDetails(options) ? fromDetails(Function.identity()) : SCORES;
+    return bringsDetails(options) ? SCORES_OF_DETAILS : SCORES;
   }
 
   /** With these, the server sends details whatever was asked for. */

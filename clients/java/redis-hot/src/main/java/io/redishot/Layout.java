@@ -2,17 +2,16 @@ package io.redishot;
 
 import io.redishot.HotException.Code;
 import io.redishot.Options.Force;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.JsonNodeFactory;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Checks that a split board has as many shards as it is opened with, and creates them together.
@@ -24,7 +23,7 @@ import tools.jackson.databind.node.ObjectNode;
 final class Layout implements Restorable {
   private final String name;
   private final List<String> keys;
-  private volatile @Nullable ObjectNode lastSeen;
+  private volatile @Nullable Map<?, ?> lastSeen;
 
   Layout(String name, int count) {
     this.name = name;
@@ -46,7 +45,7 @@ final class Layout implements Restorable {
     if (mayCreate && found.stream().allMatch(Objects::isNull)) {
       askLeaveToCreate(server);
     }
-    complete(server, found, mayCreate ? JsonNodeFactory.instance.objectNode() : null);
+    complete(server, found, mayCreate ? Map.of() : null);
   }
 
   @Override
@@ -56,7 +55,7 @@ final class Layout implements Restorable {
   }
 
   void define(Unguarded server, String definition, Force... force) {
-    ObjectNode wanted = parsed(definition);
+    Map<?, ?> wanted = parsed(definition);
     List<@Nullable Info> found = shared(server).survey(server, false);
     // Only FORCE may discard what writes have put into default boards.
     if (found.stream().allMatch(Objects::isNull) || found.stream().anyMatch(Layout::isDefined)) {
@@ -95,7 +94,7 @@ final class Layout implements Restorable {
         lastSeen != null || replacesDefaultBoards && found.stream().noneMatch(Layout::isDefined);
     for (int index = 0; index < keys.size(); index++) {
       Info info = found.get(index);
-      JsonNode place = info == null ? null : info.definition().tree().get("shard");
+      var place = info == null ? null : (Map<?, ?>) info.definition().at("shard");
       if (place != null && !place.equals(place(index))) {
         throw mismatch(
             "%s is shard %s of %s".formatted(keys.get(index), place.get("index"), place.get("of")));
@@ -133,7 +132,7 @@ final class Layout implements Restorable {
   }
 
   /** Defines the lost shards like the others, or by {@code ifNone} if there are no others. */
-  private void complete(Unguarded server, List<@Nullable Info> found, @Nullable ObjectNode ifNone) {
+  private void complete(Unguarded server, List<@Nullable Info> found, @Nullable Map<?, ?> ifNone) {
     List<String> lost =
         IntStream.range(0, keys.size())
             .filter(index -> !isDefined(found.get(index)))
@@ -150,11 +149,11 @@ final class Layout implements Restorable {
       defineIfLost(server, keys.subList(0, 1), ifNone);
       present = survey(server, false);
     }
-    ObjectNode newest =
+    Map<?, ?> newest =
         present.stream()
             .filter(Layout::isDefined)
-            .map(info -> parsed(info.definition().text()))
-            .max(Comparator.comparing(it -> it.get("version").bigIntegerValue()))
+            .<Map<?, ?>>map(info -> parsed(info.definition().text()))
+            .max(Comparator.comparing(it -> new BigInteger(it.get("version").toString())))
             .orElse(ifNone);
     defineIfLost(server, lost, newest);
     if (wasInUse) {
@@ -164,30 +163,32 @@ final class Layout implements Restorable {
     keys.forEach(key -> server.known().put(key, this));
   }
 
-  private void defineIfLost(Unguarded server, List<String> some, ObjectNode definition) {
+  private void defineIfLost(Unguarded server, List<String> some, Map<?, ?> definition) {
     server.defineIfLost(
         some.stream().collect(Collectors.toMap(key -> key, key -> forShard(key, definition))));
   }
 
-  private String forShard(String key, ObjectNode definition) {
-    return definition.deepCopy().set("shard", place(keys.indexOf(key))).toString();
+  private String forShard(String key, Map<?, ?> definition) {
+    Map<Object, Object> placed = new LinkedHashMap<>(definition);
+    placed.put("shard", place(keys.indexOf(key)));
+    return Json.of(placed).text();
   }
 
-  private ObjectNode place(int index) {
-    return JsonNodeFactory.instance.objectNode().put("index", index).put("of", keys.size());
+  private Map<?, ?> place(int index) {
+    return Map.of("index", index, "of", keys.size());
   }
 
   private static boolean isDefined(@Nullable Info info) {
     return info != null && info.defined();
   }
 
-  private static ObjectNode parsed(String definition) {
+  private static Map<?, ?> parsed(String definition) {
     try {
-      if (new Json(definition).tree() instanceof ObjectNode object) {
+      if (new Json(definition).at() instanceof Map<?, ?> object) {
         return object;
       }
-    } catch (JacksonException failure) {
-      throw mistake("the definition is not JSON: " + failure.getOriginalMessage());
+    } catch (IllegalArgumentException failure) {
+      throw mistake("the definition is not JSON: " + failure.getMessage());
     }
     throw mistake("the definition must be a JSON object");
   }

@@ -17,7 +17,6 @@ import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 
 /**
  * One list, read from the shards of a split board as a single board would give it.
@@ -37,19 +36,18 @@ final class MergedList {
   final Word[] options;
 
   final Comparator<Row> order;
-  private final JsonNode fields;
+  private final Map<?, ?> definition;
   private final SplitWindow window;
   private final @Nullable Word cap;
 
   MergedList(Shards shards, Option[] given) {
-    JsonNode definition = shards.settle();
+    this.definition = shards.settle();
     this.shards = shards;
     this.options = Word.without(given, "OFFSET", "AFTER", "TOP");
     // Adding 0 makes -0 equal to it.
     this.order =
         Comparator.<Row>comparingDouble(row -> -row.score() + 0.0)
-            .thenComparing(Row::item, shards.ids()::compare);
-    this.fields = definition.path("fields");
+            .thenComparing(Row::item, shards.encoding()::compareIds);
     this.window = SplitWindow.chosen(definition, options);
     this.cap = Word.find(options, "CAP").orElse(null);
     if (window.decays()) {
@@ -127,24 +125,21 @@ final class MergedList {
     if (field.equals("tags")) {
       return row.tags();
     }
-    String type = fields.path(field).asString("");
+    String type = String.valueOf(Json.at(definition, "fields", field));
     if (type.equals("time")) {
       throw new UnsupportedOperationException(
           "A split board can't cap by a time, or group a capped list so");
     }
-    JsonNode value = row.data() == null ? null : row.data().tree().get(field);
-    if (value == null) {
-      return List.of();
+    Object value = row.data() == null ? null : row.data().at(field);
+    if (value instanceof String string && type.equals("text")) {
+      byte[] text = string.getBytes(UTF_8);
+      return text.length <= LONGEST_TEXT ? List.of(shards.encoding().decodeId(text)) : List.of();
     }
-    if (value.isString() && type.equals("text")) {
-      byte[] text = value.asString().getBytes(UTF_8);
-      return text.length <= LONGEST_TEXT ? List.of(shards.ids().decode(text)) : List.of();
+    if (value instanceof Boolean flag && type.equals("boolean")) {
+      return List.of(flag ? 1.0 : 0.0);
     }
-    if (value.isBoolean() && type.equals("boolean")) {
-      return List.of(value.asBoolean() ? 1.0 : 0.0);
-    }
-    if (value.isNumber()) {
-      double number = value.doubleValue() + 0.0;
+    if (value instanceof Number written) {
+      double number = written.doubleValue() + 0.0;
       if (type.equals("number") || type.equals("boolean") && (number == 0 || number == 1)) {
         return List.of(number);
       }

@@ -154,12 +154,7 @@ public final class Options {
 
   /** The value of {@code $name} in a filter or score. */
   public static FilterOption param(String name, @Nullable Object value) {
-    // Equal parameters share a cached list, so a set must have one order.
-    Object ordered =
-        value instanceof Set<?> set
-            ? set.stream().map(Json::of).sorted(Comparator.comparing(Json::text)).toList()
-            : value;
-    return word("PARAM", name, Json.of(ordered));
+    return word("PARAM", name, value instanceof Set<?> set ? sorted(set) : json(value));
   }
 
   /** Only the first items with each value of a field. */
@@ -219,14 +214,14 @@ public final class Options {
         Stream.concat(Stream.of(tags.size()), tags.stream().map(Arguments.Id::new)).toArray());
   }
 
-  /** The item's data, written by {@link Json#of}. Null clears it. */
+  /** The item's data, as a map or an object of your own. Null clears it. */
   public static Setting data(@Nullable Object data) {
-    return word("DATA", Json.of(data));
+    return word("DATA", json(data));
   }
 
   /** A JSON merge patch for the item's data. */
   public static Setting patch(Object patch) {
-    return word("PATCH", Json.of(patch));
+    return word("PATCH", json(patch));
   }
 
   /** False takes the item off the lists. */
@@ -295,6 +290,20 @@ public final class Options {
     return word("untilEmpty");
   }
 
+  private static Arguments.Unwritten json(@Nullable Object value) {
+    return mapping -> Json.of(value, mapping);
+  }
+
+  /** Equal parameters share a cached list, so a set must have one order. */
+  private static Arguments.Unwritten sorted(Set<?> set) {
+    return mapping ->
+        Json.of(
+            set.stream()
+                .map(it -> Json.of(it, mapping))
+                .sorted(Comparator.comparing(Json::text))
+                .toList());
+  }
+
   private static Word word(String name, Object... values) {
     return new Word(name, List.of(values));
   }
@@ -335,6 +344,10 @@ public final class Options {
       return Stream.of(with(options))
           .filter(word -> !List.of(names).contains(word.name))
           .toArray(Word[]::new);
+    }
+
+    Word written(Encoding encoding) {
+      return new Word(name, values.stream().map(it -> Arguments.written(it, encoding)).toList());
     }
 
     boolean isForServer() {

@@ -11,18 +11,18 @@ import org.jspecify.annotations.Nullable;
 /** Collects commands for any boards, and sends them in one round trip to each server. */
 public final class Pipeline {
   private final Transport transport;
-  private final Ids ids;
+  private final Encoding encoding;
   private List<Command> commands = new ArrayList<>();
   private List<Supplier<@Nullable Object>> replies = new ArrayList<>();
 
-  Pipeline(Transport transport, Ids ids) {
+  Pipeline(Transport transport, Encoding encoding) {
     this.transport = transport;
-    this.ids = ids;
+    this.encoding = encoding;
   }
 
   /** A board whose commands go into this pipeline. */
   public QueuedBoard board(String key) {
-    return new QueuedBoard(Objects.requireNonNull(key), ids, this::add);
+    return new QueuedBoard(Objects.requireNonNull(key), encoding, this::add);
   }
 
   /** Sends what has been queued, and waits. A command's error is thrown by its {@link Pending}. */

@@ -28,20 +28,21 @@ import org.jspecify.annotations.Nullable;
 /** A board in a {@link Pipeline}. It has each method of {@link Board} that is one command. */
 public final class QueuedBoard {
   private final String key;
-  private final Ids ids;
+  private final Encoding encoding;
   private final Results results;
   private final Function<Command, Supplier<@Nullable Object>> queue;
 
-  QueuedBoard(String key, Ids ids, Function<Command, Supplier<@Nullable Object>> queue) {
+  QueuedBoard(String key, Encoding encoding, Function<Command, Supplier<@Nullable Object>> queue) {
     this.key = key;
-    this.ids = ids;
-    this.results = new Results(ids);
+    this.encoding = encoding;
+    this.results = new Results(encoding);
     this.queue = queue;
   }
 
   /** A board with no pipeline, each of whose commands is sent when its result is asked for. */
-  static QueuedBoard direct(String key, Ids ids, Function<Command, @Nullable Object> send) {
-    return new QueuedBoard(key, ids, command -> () -> send.apply(command));
+  static QueuedBoard direct(
+      String key, Encoding encoding, Function<Command, @Nullable Object> send) {
+    return new QueuedBoard(key, encoding, command -> () -> send.apply(command));
   }
 
   public Pending<@Nullable Void> define(String definition, Force... force) {
@@ -275,7 +276,7 @@ public final class QueuedBoard {
   }
 
   private Arguments words() {
-    return new Arguments(ids);
+    return new Arguments(encoding);
   }
 
   private Arguments event(String signal, String item, String actor, Option... options) {

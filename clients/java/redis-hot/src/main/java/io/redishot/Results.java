@@ -12,9 +12,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns replies into results. */
-record Results(Ids ids) {
+record Results(Encoding encoding) {
   String id(Object reply) {
-    return ids.decode((byte[]) reply);
+    return encoding.decodeId((byte[]) reply);
   }
 
   List<String> idList(Object reply) {
@@ -32,7 +32,7 @@ record Results(Ids ids) {
         map(row.get("standing"), Long.class::cast),
         flag(row.get("visible")),
         idList(row.get("tags")),
-        orNull(row.find("data"), Reply::json),
+        orNull(row.find("data"), data -> new Json(text(data), encoding.mapping())),
         orNull(row.find("mine"), mine -> map(mine, Reply::number)),
         map(row.get("means"), Reply::real),
         (Long) row.find("previous"),

@@ -12,13 +12,12 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.zip.CRC32;
-import tools.jackson.databind.JsonNode;
 
 /** Which shard has an item, and how several are asked at once. */
-record Shards(Guard guard, Layout layout, Ids ids, List<Board> boards) {
+record Shards(Guard guard, Layout layout, Encoding encoding, List<Board> boards) {
   Board of(String item) {
     var checksum = new CRC32();
-    checksum.update(ids.encode(item));
+    checksum.update(encoding.encodeId(item));
     return boards.get((int) (checksum.getValue() % boards.size()));
   }
 
@@ -27,7 +26,7 @@ record Shards(Guard guard, Layout layout, Ids ids, List<Board> boards) {
       Collection<Q> questions,
       Function<Q, Board> shard,
       BiFunction<QueuedBoard, Q, Pending<T>> command) {
-    Pipeline pipeline = new Pipeline(guard, ids);
+    Pipeline pipeline = new Pipeline(guard, encoding);
     Map<Q, Pending<T>> pending = new LinkedHashMap<>();
     for (Q question : questions) {
       pending.put(question, command.apply(pipeline.board(shard.apply(question).key()), question));
@@ -70,9 +69,9 @@ record Shards(Guard guard, Layout layout, Ids ids, List<Board> boards) {
   }
 
   /** Brings event clocks to the latest among them, and gives the board's definition. */
-  JsonNode settle() {
-    JsonNode definition = infos(boards.subList(0, 1)).get(boards.get(0)).definition().tree();
-    if (definition.path("clock").asString().equals("event")) {
+  Map<?, ?> settle() {
+    var definition = (Map<?, ?>) infos(boards.subList(0, 1)).get(boards.get(0)).definition().at();
+    if ("event".equals(definition.get("clock"))) {
       Map<Board, Info> infos = infos(boards);
       Instant now = Collections.max(infos.values().stream().map(Info::now).toList());
       List<Board> behind = boards.stream().filter(it -> infos.get(it).now().isBefore(now)).toList();

@@ -107,7 +107,8 @@ public final class SplitBoard extends ItemCommands {
 
   public List<Group<String>> groups(String field, int count, GroupOption... options) {
     var list = new MergedList(shards, options);
-    return new MergedGroups<>(list, QueuedBoard::groups, String.class, shards.ids()::compare)
+    return new MergedGroups<>(
+            list, QueuedBoard::groups, String.class, shards.encoding()::compareIds)
         .read(field, count, options);
   }
 
@@ -143,7 +144,7 @@ public final class SplitBoard extends ItemCommands {
         .flatMap(List::stream)
         .sorted(
             Comparator.comparing(Details::at, Comparator.nullsLast(Comparator.reverseOrder()))
-                .thenComparing(Details::item, shards.ids()::compare))
+                .thenComparing(Details::item, shards.encoding()::compareIds))
         .skip(offset)
         .limit(count)
         .map(Details::item)

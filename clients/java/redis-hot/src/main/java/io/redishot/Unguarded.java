@@ -10,7 +10,7 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The commands that check and restore boards, which do not pass through a {@link Guard}. */
-record Unguarded(Transport transport, Ids ids, Map<String, Restorable> known) {
+record Unguarded(Transport transport, Encoding encoding, Map<String, Restorable> known) {
   private static final System.Logger LOG = System.getLogger("io.redishot");
 
   static void warnOfLoss(String key) {
@@ -43,7 +43,7 @@ record Unguarded(Transport transport, Ids ids, Map<String, Restorable> known) {
 
   <T extends @Nullable Object> List<Pending<T>> ask(
       Collection<String> keys, BiFunction<QueuedBoard, String, Pending<T>> command) {
-    var pipeline = new Pipeline(transport, ids);
+    var pipeline = new Pipeline(transport, encoding);
     var answers = keys.stream().map(key -> command.apply(pipeline.board(key), key)).toList();
     pipeline.execute();
     return answers;

@@ -2,10 +2,11 @@ package io.redishot;
 
 import io.redishot.Options.Option;
 import io.redishot.Options.Word;
-import io.redishot.transport.Transport;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** The loop over HOT.BTOP. */
 final class Watch<T> {
@@ -18,15 +19,19 @@ final class Watch<T> {
   private final Word[] options;
   private final long pollMillis;
   private final long timeoutMillis;
+  private final Object topic;
   private String etag;
 
-  Watch(Transport transport, Ids ids, String key, Form<T> form, int count, Option[] options) {
+  Watch(Guard guard, Encoding encoding, String key, Form<T> form, int count, Option[] options) {
     Duration poll = Word.valueOf(options, "poll", Duration.class).orElse(DEFAULT_POLL);
-    this.line = new Line(transport, key, poll.multipliedBy(2));
-    this.board = QueuedBoard.direct(key, ids, line::send);
+    this.line = new Line(guard, key, poll.multipliedBy(2));
+    this.board = QueuedBoard.direct(key, encoding, line::send);
     this.form = form;
     this.count = count;
-    this.options = Word.with(options);
+    this.options =
+        Stream.of(Word.with(options)).map(it -> it.written(encoding)).toArray(Word[]::new);
+    this.topic =
+        List.of(guard.server().transport(), encoding, key, form, count, List.of(this.options));
     this.pollMillis = poll.toMillis();
     this.timeoutMillis =
         Word.valueOf(options, "timeout", Duration.class)
@@ -36,7 +41,7 @@ final class Watch<T> {
   }
 
   Subscription<Update<T>> subscription() {
-    return new Subscription<>(line, this::next);
+    return new Subscription<>(line, topic, this::next);
   }
 
   private Optional<Update<T>> next() {

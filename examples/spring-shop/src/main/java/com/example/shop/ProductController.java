@@ -2,11 +2,14 @@ package com.example.shop;
 
 import static io.redishot.Options.viewer;
 import static io.redishot.Options.window;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.redishot.Board;
 import io.redishot.Details;
 import io.redishot.RedisHot;
+import io.redishot.spring.ServerSentEvents;
 import java.util.List;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -15,6 +18,7 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.servlet.mvc.method.annotation.SseEmitter;
 
 @RestController
 @RequestMapping("/products")
@@ -27,10 +31,16 @@ class ProductController {
     }
   }
 
-  private final Board products;
+  record Totals(long views, long likes) {}
 
-  ProductController(RedisHot hot) {
+  private final Board products;
+  private final ServerSentEvents events;
+  private final JdbcClient database;
+
+  ProductController(RedisHot hot, ServerSentEvents events, JdbcClient database) {
     products = hot.board("products");
+    this.events = events;
+    this.database = database;
   }
 
   @PostMapping("/{id}/views")
@@ -53,5 +63,26 @@ class ProductController {
     return products.topWithDetails(5, window("today"), viewer(visitor)).stream()
         .map(HotProduct::of)
         .toList();
+  }
+
+  /** All visitors share one watch, and so one connection to Redis. */
+  @GetMapping("/hot/live")
+  SseEmitter live() {
+    return events.of(products.watchWithScores(5, window("today")));
+  }
+
+  /** From the table that the starter writes behind to, which outlasts the board's windows. */
+  @GetMapping("/{id}/totals")
+  Totals totals(@PathVariable String id) {
+    return new Totals(total("view", id), total("like", id));
+  }
+
+  private long total(String signal, String id) {
+    return database
+        .sql("SELECT total + imported FROM hot_counts WHERE board = ? AND `signal` = ? AND item = ?")
+        .params(products.key(), signal, id.getBytes(UTF_8))
+        .query(Long.class)
+        .optional()
+        .orElse(0L);
   }
 }

@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.health.contributor.Health;
 
 /** Compares one configured board, or each of its shards, with what the server has. */
 final class BoardHealth {
@@ -30,7 +29,7 @@ final class BoardHealth {
     this.mayDefine = mayDefine;
   }
 
-  void check(Health.Builder health) throws IOException {
+  void check(HealthReport health) throws IOException {
     Map<Board, Info> present = new LinkedHashMap<>();
     boolean isLost = false;
     for (Board board : settings.boards(hot, name)) {
@@ -63,7 +62,7 @@ final class BoardHealth {
     return configured;
   }
 
-  private void compare(Health.Builder health, Board board, Info info, @Nullable String definition) {
+  private void compare(HealthReport health, Board board, Info info, @Nullable String definition) {
     Map<String, Object> details = new LinkedHashMap<>();
     details.put("version", info.version());
     details.put("items", info.items());
@@ -98,10 +97,10 @@ final class BoardHealth {
   }
 
   private static double versionOf(Json definition) {
-    return definition.tree().path("version").asDouble(0);
+    return definition.at("version") instanceof Number version ? version.doubleValue() : 0;
   }
 
-  private static void reportDown(Health.Builder health, Board board, String error) {
+  private static void reportDown(HealthReport health, Board board, String error) {
     health.down().withDetail(board.key(), Map.of("error", error));
   }
 }

@@ -9,7 +9,6 @@ import io.redishot.transport.Transport;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessResourceFailureException;
@@ -18,6 +17,7 @@ import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import redis.clients.jedis.Jedis;
 import redis.clients.jedis.UnifiedJedis;
 
 /**
@@ -26,9 +26,20 @@ import redis.clients.jedis.UnifiedJedis;
  */
 public final class SpringTransport implements Transport {
   private final RedisConnectionFactory factory;
-  private final Function<Object, Transport> beneath;
+  private final Beneath beneath;
 
-  private SpringTransport(RedisConnectionFactory factory, Function<Object, Transport> beneath) {
+  private interface Work<T extends @Nullable Object, E extends Exception> {
+    T on(Transport transport) throws E;
+  }
+
+  /**
+   * Lends the library's own transport. Each library is named in one class, as it may be missing.
+   */
+  private interface Beneath {
+    <T extends @Nullable Object, E extends Exception> T run(Work<T, E> work) throws E;
+  }
+
+  private SpringTransport(RedisConnectionFactory factory, Beneath beneath) {
     this.factory = factory;
     this.beneath = beneath;
   }
@@ -36,18 +47,18 @@ public final class SpringTransport implements Transport {
   /** Uses a factory of Lettuce or Jedis connections. */
   public static Transport of(RedisConnectionFactory factory) {
     if (factory instanceof LettuceConnectionFactory lettuce) {
-      return new SpringTransport(factory, connection -> OnLettuce.of(lettuce, connection));
+      return new SpringTransport(factory, new OnLettuce(lettuce));
     }
     if (factory instanceof JedisConnectionFactory) {
-      return new SpringTransport(factory, OnJedis::of);
+      return new SpringTransport(factory, new OnJedis(factory));
     }
     throw new IllegalArgumentException(factory.getClass() + " is for neither Lettuce nor Jedis");
   }
 
   @Override
   public @Nullable Object send(Command command) {
-    try (RedisConnection connection = factory.getConnection()) {
-      return on(connection).send(command);
+    try {
+      return beneath.run(transport -> transport.send(command));
     } catch (RuntimeException failure) {
       throw translate(failure);
     }
@@ -55,8 +66,10 @@ public final class SpringTransport implements Transport {
 
   @Override
   public List<Supplier<@Nullable Object>> sendAll(List<Command> commands) {
-    try (RedisConnection connection = factory.getConnection()) {
-      return on(connection).sendAll(commands).stream().map(this::translating).toList();
+    try {
+      return beneath.run(transport -> transport.sendAll(commands)).stream()
+          .map(this::translating)
+          .toList();
     } catch (RuntimeException failure) {
       throw translate(failure);
     }
@@ -64,12 +77,7 @@ public final class SpringTransport implements Transport {
 
   @Override
   public Link connect(String key, Duration patience) throws IOException {
-    Link link;
-    try (RedisConnection connection = factory.getConnection()) {
-      link = on(connection).connect(key, patience);
-    } catch (DataAccessResourceFailureException failure) {
-      throw new IOException(failure);
-    }
+    Link link = reaching(transport -> transport.connect(key, patience));
     return new Link() {
       @Override
       public @Nullable Object send(Command command) throws IOException {
@@ -89,15 +97,19 @@ public final class SpringTransport implements Transport {
 
   @Override
   public void refreshSlots() throws IOException {
-    try (RedisConnection connection = factory.getConnection()) {
-      on(connection).refreshSlots();
+    reaching(
+        transport -> {
+          transport.refreshSlots();
+          return transport;
+        });
+  }
+
+  private <T> T reaching(Work<T, IOException> work) throws IOException {
+    try {
+      return beneath.run(work);
     } catch (DataAccessResourceFailureException failure) {
       throw new IOException(failure);
     }
-  }
-
-  private Transport on(RedisConnection connection) {
-    return beneath.apply(connection.getNativeConnection());
   }
 
   private Supplier<@Nullable Object> translating(Supplier<@Nullable Object> reply) {
@@ -114,22 +126,43 @@ public final class SpringTransport implements Transport {
     return DataAccessUtils.translateIfNecessary(failure, factory);
   }
 
-  // Each library is named in a class of its own, since the other may be missing.
-
-  private static final class OnLettuce {
-    static Transport of(LettuceConnectionFactory factory, Object commands) {
-      var connection = ((AbstractRedisAsyncCommands<?, ?>) commands).getConnection();
-      return LettuceTransport.of(factory.getRequiredNativeClient(), connection);
+  private record OnLettuce(LettuceConnectionFactory factory) implements Beneath {
+    @Override
+    public <T extends @Nullable Object, E extends Exception> T run(Work<T, E> work) throws E {
+      try (RedisConnection borrowed = factory.getConnection()) {
+        var client = factory.getRequiredNativeClient();
+        var connection =
+            ((AbstractRedisAsyncCommands<?, ?>) borrowed.getNativeConnection()).getConnection();
+        return work.on(
+            factory.getShareNativeConnection()
+                ? LettuceTransport.of(client, connection)
+                : LettuceTransport.ofUnshared(client, connection));
+      }
     }
   }
 
-  private static final class OnJedis {
-    static Transport of(Object client) {
-      if (client instanceof UnifiedJedis jedis) {
-        return JedisTransport.of(jedis);
+  /** A factory lends either one client to everyone, or a {@code Jedis} to each caller. */
+  private static final class OnJedis implements Beneath {
+    private final RedisConnectionFactory factory;
+    private volatile boolean lendsEachItsOwn;
+
+    OnJedis(RedisConnectionFactory factory) {
+      this.factory = factory;
+    }
+
+    @Override
+    public <T extends @Nullable Object, E extends Exception> T run(Work<T, E> work) throws E {
+      if (!lendsEachItsOwn) {
+        try (RedisConnection borrowed = factory.getConnection()) {
+          if (borrowed.getNativeConnection() instanceof UnifiedJedis jedis) {
+            return work.on(JedisTransport.of(jedis));
+          }
+        }
+        lendsEachItsOwn = true;
       }
-      throw new IllegalStateException(
-          "A JedisConnectionFactory must use UnifiedJedis, as it does from Spring Boot 4.1");
+      // Closing the Jedis gives it back, which is all that closing Spring's wrapper would do.
+      return work.on(
+          JedisTransport.of(() -> (Jedis) factory.getConnection().getNativeConnection()));
     }
   }
 }

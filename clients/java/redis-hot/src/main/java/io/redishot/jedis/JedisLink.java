@@ -3,8 +3,8 @@ package io.redishot.jedis;
 import io.redishot.transport.Command;
 import io.redishot.transport.Link;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.concurrent.Callable;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
@@ -25,9 +25,13 @@ final class JedisLink implements Link {
   }
 
   /** Connects as the pool does, but outside it, so that subscriptions can't exhaust it. */
-  static <T> T outside(Pool<T> pool) throws IOException {
+  static Object outside(Pool<?> pool) throws Exception {
+    return pool.getFactory().makeObject().getObject();
+  }
+
+  static <T> T opening(Callable<T> open) throws IOException {
     try {
-      return pool.getFactory().makeObject().getObject();
+      return open.call();
     } catch (JedisDataException errorReply) {
       throw errorReply;
     } catch (Exception failure) {
@@ -54,9 +58,9 @@ final class JedisLink implements Link {
   @Override
   public synchronized void close() {
     try {
-      connection.forceDisconnect();
-    } catch (IOException failure) {
-      throw new UncheckedIOException(failure);
+      connection.disconnect();
+    } catch (JedisConnectionException ignored) {
+      // It could not flush a broken socket, and has closed it all the same.
     }
   }
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.redishot.transport.Command;
 import io.redishot.transport.Link;
 import io.redishot.transport.Transport;
+import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -12,10 +13,8 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import redis.clients.jedis.AbstractPipeline;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.Connection;
-import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.Response;
 import redis.clients.jedis.UnifiedJedis;
@@ -24,8 +23,6 @@ import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisException;
 import redis.clients.jedis.exceptions.JedisRedirectionException;
 import redis.clients.jedis.providers.ClusterConnectionProvider;
-import redis.clients.jedis.providers.ConnectionProvider;
-import redis.clients.jedis.util.JedisClusterCRC16;
 import redis.clients.jedis.util.Pool;
 
 /** Sends commands through a Jedis client, with its key prefix if it has one. */
@@ -36,14 +33,24 @@ public final class JedisTransport implements Transport {
     this.jedis = jedis;
   }
 
-  /** Uses a pooled client, such as a {@code RedisClient} or a {@code JedisCluster}. */
+  /**
+   * Uses a pooled client, such as a {@code RedisClient}, a {@code JedisPooled} or a {@code
+   * JedisCluster}.
+   */
   public static Transport of(UnifiedJedis jedis) {
     return new JedisTransport(jedis);
   }
 
   /** Uses a {@code JedisPool} or a {@code JedisSentinelPool}. */
   public static Transport of(Pool<Jedis> pool) {
-    return new JedisPoolTransport(pool);
+    return of(pool::getResource);
+  }
+
+  /**
+   * Takes a {@code Jedis} from the source for each command or pipeline, and closes it afterwards.
+   */
+  public static Transport of(Supplier<Jedis> source) {
+    return new BorrowingTransport(source);
   }
 
   @Override
@@ -53,9 +60,11 @@ public final class JedisTransport implements Transport {
 
   @Override
   public List<Supplier<@Nullable Object>> sendAll(List<Command> commands) {
-    List<Response<Object>> responses;
-    try (AbstractPipeline pipeline = jedis.pipelined()) {
-      responses = commands.stream().map(command -> pipeline.sendCommand(encode(command))).toList();
+    List<? extends Response<?>> responses;
+    try (Closeable pipeline = HiddenMembers.pipelined(jedis)) {
+      responses = commands.stream().map(it -> HiddenMembers.queue(pipeline, encode(it))).toList();
+    } catch (IOException failure) {
+      throw new JedisConnectionException(failure);
     } catch (JedisConnectionException failure) {
       // A cluster pipeline would go on trying a failed node, since it never looks for another.
       refreshSlots();
@@ -76,7 +85,7 @@ public final class JedisTransport implements Transport {
     return replies;
   }
 
-  private @Nullable Object replyTo(Command command, Response<Object> response) {
+  private @Nullable Object replyTo(Command command, Response<?> response) {
     try {
       return response.get();
     } catch (JedisRedirectionException notRun) {
@@ -91,33 +100,26 @@ public final class JedisTransport implements Transport {
 
   @Override
   public Link connect(String key, Duration patience) throws IOException {
-    return new JedisLink((Connection) JedisLink.outside(poolFor(key)), this::encode, patience);
+    var connection = (Connection) JedisLink.opening(() -> JedisLink.outside(poolFor(key)));
+    return new JedisLink(connection, this::encode, patience);
   }
 
-  private Pool<?> poolFor(String key) throws IOException {
-    ConnectionProvider provider = ProtectedMembers.provider(jedis);
-    if (provider instanceof ClusterConnectionProvider cluster) {
-      byte[] prefixed = encode(new Command("HOT.INFO", key, List.of())).get(1).getRaw();
-      int slot = JedisClusterCRC16.getSlot(prefixed);
-      HostAndPort primary = cluster.getNode(slot);
-      Pool<?> pool = primary == null ? null : cluster.getNodes().get(primary.toString());
-      if (pool == null) {
-        throw new IOException("No node serves slot " + slot);
-      }
-      return pool;
+  private Pool<?> poolFor(String key) {
+    CommandArguments anyCommand = encode(new Command("HOT.INFO", key, List.of()));
+    try (Connection borrowed = HiddenMembers.provider(jedis).getConnection(anyCommand)) {
+      return HiddenMembers.poolOf(borrowed);
     }
-    return (Pool<?>) provider.getPrimaryNodesConnectionMap().values().iterator().next();
   }
 
   @Override
   public void refreshSlots() {
-    if (ProtectedMembers.provider(jedis) instanceof ClusterConnectionProvider cluster) {
+    if (HiddenMembers.provider(jedis) instanceof ClusterConnectionProvider cluster) {
       cluster.renewSlotCache();
     }
   }
 
   private CommandArguments encode(Command command) {
-    return encode(command, name -> ProtectedMembers.commandArguments(jedis, name));
+    return encode(command, name -> HiddenMembers.commandArguments(jedis, name));
   }
 
   static CommandArguments encode(

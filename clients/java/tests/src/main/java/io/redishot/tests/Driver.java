@@ -9,6 +9,7 @@ import io.redishot.Json;
 import io.redishot.Pending;
 import io.redishot.RedisHot;
 import io.redishot.Subscription;
+import io.redishot.transport.Command;
 import io.redishot.transport.Transport;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -27,6 +28,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -40,6 +43,7 @@ final class Driver {
   private final Transport transport;
   private Subscription<?> subscription;
   private Iterator<?> values;
+  private FutureTask<?> started;
 
   private Driver(Transport transport) {
     this.transport = transport;
@@ -50,11 +54,11 @@ final class Driver {
         new Libraries(
             Integer.parseInt(arguments[1]),
             Integer.parseInt(arguments[2]),
-            arguments[3].equals("cluster"),
+            arguments[3],
             Duration.ofMillis(Long.parseLong(arguments[4])));
     var driver = new Driver(libraries.transport(arguments[0]));
     for (String line = IN.readLine(); line != null; line = IN.readLine()) {
-      var request = new Request((ObjectNode) new Json(line).tree());
+      var request = new Request((ObjectNode) Request.MAPPER.readTree(line));
       OUT.println(Json.of(answer(() -> driver.run(request), request.fields().has("explained"))));
     }
     System.exit(0);
@@ -62,19 +66,28 @@ final class Driver {
 
   static String askForCursor() {
     OUT.println(Json.of(Map.of("question", "cursor")));
-    JsonNode answer = new Json(IN.lines().findFirst().orElseThrow()).tree();
+    JsonNode answer = Request.MAPPER.readTree(IN.lines().findFirst().orElseThrow());
     if (answer.has("failure")) {
       throw new IllegalStateException(answer.get("failure").asString());
     }
     return answer.get("cursor").stringValue();
   }
 
-  private Object run(Request request) throws ReflectiveOperationException {
+  private Object run(Request request)
+      throws ReflectiveOperationException, InterruptedException, ExecutionException {
     JsonNode fields = request.fields();
     var hot = new RedisHot(transport, fields.has("binary") ? ISO_8859_1 : UTF_8);
     switch (request.call()) {
       case "pipeline":
         return pipeline(hot, fields.get("calls"));
+      case "start":
+        started = new FutureTask<>(() -> run(new Request((ObjectNode) fields.get("request"))));
+        new Thread(started).start();
+        return null;
+      case "join":
+        return started.get();
+      case "own_get":
+        return transport.send(new Command("GET", request.board(), List.of()));
       case "next":
         return values.hasNext() ? values.next() : null;
       case "close":
@@ -146,7 +159,7 @@ final class Driver {
           ? plain(result.outcome())
           : Map.of("error", result.error().code());
     }
-    return value instanceof Record record && !(value instanceof Json) ? fields(record) : value;
+    return value instanceof Record record ? fields(record) : value;
   }
 
   private static Map<String, Object> fields(Record record) {

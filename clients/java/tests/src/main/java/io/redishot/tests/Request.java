@@ -28,7 +28,7 @@ import tools.jackson.databind.node.ObjectNode;
 record Request(ObjectNode fields) {
   private static final Set<String> NOT_ARGUMENTS =
       Set.of("board", "call", "shards", "binary", "explained", "stepwise");
-  private static final JsonMapper MAPPER = JsonMapper.shared();
+  static final JsonMapper MAPPER = JsonMapper.shared();
 
   String call() {
     return fields.get("call").asString();

@@ -7,31 +7,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.redishot.Board;
 import io.redishot.Json;
 import io.redishot.RedisHot;
-import io.redishot.jedis.JedisTransport;
+import io.redishot.spring.RedisHotAutoConfiguration;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.boot.env.YamlPropertySourceLoader;
-import org.springframework.boot.health.contributor.HealthIndicator;
-import org.springframework.boot.health.contributor.Status;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.context.ApplicationContext;
-import org.springframework.core.io.ByteArrayResource;
 import org.springframework.dao.DataAccessException;
-import redis.clients.jedis.UnifiedJedis;
 
-/** The starter, against the server at the system property {@code port}. */
-class StarterTest {
-  private static final int PORT = Integer.getInteger("port");
-  private static final int PORT_WITHOUT_MODULE = Integer.getInteger("portWithoutModule");
-
+/** Definitions and health. */
+class StarterTest extends OnStarter {
   private static final String LISBON_BOARDS =
       """
       redis-hot.boards:
@@ -39,23 +28,13 @@ class StarterTest {
         big: {definition: {timezone: Europe/Lisbon}, shards: 3}
       """;
 
-  private final UnifiedJedis admin = new Libraries(PORT).jedis();
-
-  @EnableAutoConfiguration
-  static class Application {}
-
-  @AfterEach
-  void emptyTheServer() {
-    admin.flushAll();
-    admin.close();
-  }
-
   @ParameterizedTest
   @ValueSource(strings = {"lettuce", "jedis"})
   void yamlDefinesWhatTheSameJsonDoes(String driver) throws IOException {
     String json =
         """
         {"timezone": "Europe/Lisbon", "drain": true, "default_window": "all_time",
+         "day_starts": "04:00",
          "fields": {"priceInCents": "number"},
          "signals": {"page_view": {"kind": "count", "dedup": "day", "weight": 0.25},
                      "like": {"kind": "toggle", "weight": 2}},
@@ -71,6 +50,7 @@ class StarterTest {
               "[shop:{eu}]":
                 definition:
                   timezone: Europe/Lisbon
+                  day_starts: "04:00"
                   drain: true
                   default_window: all_time
                   fields: {priceInCents: number}
@@ -92,15 +72,15 @@ class StarterTest {
   }
 
   @Test
-  void aFileDefinesEveryShard(@TempDir Path directory) throws IOException {
+  void aFileDefinesEveryShard() throws IOException {
     Path file = Files.writeString(directory.resolve("board.json"), "{\"drain\": true}");
     application("redis-hot.boards.shop: {location: '%s', shards: 2}".formatted(file.toUri()))
         .run(
             context -> {
               assertThat(admin.keys("*")).containsExactlyInAnyOrder("shop:0", "shop:1");
               Json shard = definition(context.getBean(RedisHot.class), "shop:1");
-              assertThat(shard.tree().get("drain").asBoolean()).isTrue();
-              assertThat(shard.tree().at("/shard/index").asInt()).isEqualTo(1);
+              assertThat(shard.at("drain")).isEqualTo(true);
+              assertThat(shard.at("shard", "index")).isEqualTo(1);
             });
   }
 
@@ -115,6 +95,15 @@ class StarterTest {
                     .hasStackTraceContaining("Atlantis"));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"day_starts: 4:00", "signals.view: {kind: count, dedup: off}"})
+  void textThatYamlMisreadsGetsAHintToQuoteIt(String line) throws IOException {
+    application("redis-hot.boards.shop.definition:\n  " + line)
+        .run(
+            context ->
+                assertThat(context).getFailure().hasMessageContaining("Put the value in quotes"));
+  }
+
   @Test
   void aMisspeltSettingStopsTheStart() throws IOException {
     application("redis-hot.boards.shop.defintion.drain: true")
@@ -126,17 +115,17 @@ class StarterTest {
     application("redis-hot: {define-on-startup: false, boards.shop.definition.drain: true}")
         .run(
             context -> {
-              assertThat(health(context)).isEqualTo(Status.DOWN);
+              assertThat(health(context)).isEqualTo("DOWN");
               Board shop = context.getBean(RedisHot.class).board("shop");
               shop.view("kettle", "ann");
-              assertThat(health(context)).isEqualTo(Status.DOWN);
+              assertThat(health(context)).isEqualTo("DOWN");
               assertThat(shop.info().defined()).isFalse();
               shop.define("{\"drain\": true}");
-              assertThat(health(context)).isEqualTo(Status.UP);
+              assertThat(health(context)).isEqualTo("UP");
               shop.define("{\"drain\": true, \"lateness\": \"2h\"}");
-              assertThat(health(context)).isEqualTo(Status.DOWN);
+              assertThat(health(context)).isEqualTo("DOWN");
               shop.define("{\"drain\": true, \"lateness\": \"2h\", \"version\": 1}");
-              assertThat(health(context)).isEqualTo(Status.UP);
+              assertThat(health(context)).isEqualTo("UP");
             });
   }
 
@@ -151,7 +140,7 @@ class StarterTest {
               assertThat(hot.board("shop").view("kettle", "ann")).isTrue();
               assertThat(hot.splitBoard("big", 3).view("kettle", "ann")).isTrue();
               assertAllAreInLisbon(hot);
-              assertThat(health(context)).isEqualTo(Status.UP);
+              assertThat(health(context)).isEqualTo("UP");
             });
   }
 
@@ -161,14 +150,14 @@ class StarterTest {
     application(LISBON_BOARDS)
         .run(
             context -> {
-              assertThat(health(context)).isEqualTo(Status.UP);
+              assertThat(health(context)).isEqualTo("UP");
               admin.del(key);
-              assertThat(health(context)).isEqualTo(Status.DOWN);
-              assertThat(health(context)).isEqualTo(Status.UP);
+              assertThat(health(context)).isEqualTo("DOWN");
+              assertThat(health(context)).isEqualTo("UP");
               admin.del(key);
               viewWithoutTheStarter(key);
-              assertThat(health(context)).isEqualTo(Status.DOWN);
-              assertThat(health(context)).isEqualTo(Status.UP);
+              assertThat(health(context)).isEqualTo("DOWN");
+              assertThat(health(context)).isEqualTo("UP");
               assertAllAreInLisbon(context.getBean(RedisHot.class));
             });
   }
@@ -181,7 +170,7 @@ class StarterTest {
         .run(
             context -> {
               assertAllAreInLisbon(context.getBean(RedisHot.class));
-              assertThat(health(context)).isEqualTo(Status.UP);
+              assertThat(health(context)).isEqualTo("UP");
             });
   }
 
@@ -197,11 +186,18 @@ class StarterTest {
   @Test
   void healthWithNoBoardsNeedsOnlyTheModule() throws IOException {
     var application = application("redis-hot.charset: UTF-8");
-    application.run(context -> assertThat(health(context)).isEqualTo(Status.UP));
+    application.run(context -> assertThat(health(context)).isEqualTo("UP"));
     assertThat(admin.dbSize()).isZero();
     application
         .withPropertyValues("spring.data.redis.port=" + PORT_WITHOUT_MODULE)
-        .run(context -> assertThat(health(context)).isEqualTo(Status.DOWN));
+        .run(context -> assertThat(health(context)).isEqualTo("DOWN"));
+  }
+
+  @Test
+  void anApplicationWithNoRedisStartsWithoutTheBeans() {
+    new ApplicationContextRunner()
+        .withConfiguration(AutoConfigurations.of(RedisHotAutoConfiguration.class))
+        .run(context -> assertThat(context).hasNotFailed().doesNotHaveBean(RedisHot.class));
   }
 
   @Test
@@ -226,20 +222,9 @@ class StarterTest {
                     .isInstanceOf(DataAccessException.class));
   }
 
-  private static ApplicationContextRunner application(String yaml) throws IOException {
-    var settings =
-        new YamlPropertySourceLoader().load("yaml", new ByteArrayResource(yaml.getBytes(UTF_8)));
-    return new ApplicationContextRunner()
-        .withUserConfiguration(Application.class)
-        .withPropertyValues(
-            "spring.data.redis.host=" + Libraries.HOST, "spring.data.redis.port=" + PORT)
-        .withInitializer(
-            context -> settings.forEach(context.getEnvironment().getPropertySources()::addLast));
-  }
-
   /** Of three shards, the item belongs to the one with the index 1. */
   private void viewWithoutTheStarter(String key) {
-    new RedisHot(JedisTransport.of(admin)).board(key).view("kettle", "ann");
+    admin.sendCommand(() -> "HOT.VIEW".getBytes(UTF_8), key, "kettle", "ann");
   }
 
   private static void assertAllAreInLisbon(RedisHot hot) {
@@ -250,9 +235,5 @@ class StarterTest {
 
   private static Json definition(RedisHot hot, String key) {
     return hot.board(key).info().definition();
-  }
-
-  private static Status health(ApplicationContext context) {
-    return context.getBean("redisHotHealthIndicator", HealthIndicator.class).health().getStatus();
   }
 }

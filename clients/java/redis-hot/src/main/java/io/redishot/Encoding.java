@@ -1,15 +1,19 @@
 package io.redishot;
 
+import io.redishot.json.JsonMapping;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.util.Arrays;
 
-/** Ids to and from bytes. A byte that the charset can't read is kept as a lone low surrogate. */
-record Ids(Charset charset) {
+/**
+ * How a client writes and reads ids and data. A byte of an id that the charset can't read is kept
+ * as a lone low surrogate.
+ */
+record Encoding(Charset charset, JsonMapping mapping) {
   private static final char REPLACEMENT = 0xFFFD;
 
-  byte[] encode(String id) {
+  byte[] encodeId(String id) {
     byte[] bytes = id.getBytes(charset);
     for (byte each : bytes) {
       if (each == '?') {
@@ -19,14 +23,14 @@ record Ids(Charset charset) {
     return bytes;
   }
 
-  String decode(byte[] bytes) {
+  String decodeId(byte[] bytes) {
     String id = new String(bytes, charset);
     return id.indexOf(REPLACEMENT) < 0 ? id : decodeExactly(bytes);
   }
 
   /** The server's order, which is not that of UTF-16. */
-  int compare(String first, String second) {
-    return Arrays.compareUnsigned(encode(first), encode(second));
+  int compareIds(String first, String second) {
+    return Arrays.compareUnsigned(encodeId(first), encodeId(second));
   }
 
   private byte[] encodeExactly(String id) {

@@ -1,0 +1,77 @@
+package io.redishot.spring.writebehind;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.redishot.Board;
+import io.redishot.transport.Command;
+import io.redishot.transport.Transport;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Writes each batch into {@code hot_counts} and {@code hot_states}. */
+record TablesSink(Transport transport, Database database, Cursors cursors, int mostRows)
+    implements Sink {
+  /** Counts the totals of the board's toggles from their states, unless that has been done. */
+  @Override
+  public void prepare(Board board) {
+    Set<String> toggles =
+        ((Map<?, ?>) board.info().definition().at("signals"))
+            .entrySet().stream()
+                .filter(signal -> "toggle".equals(((Map<?, ?>) signal.getValue()).get("kind")))
+                .map(signal -> (String) signal.getKey())
+                .collect(Collectors.toSet());
+    String key = board.key();
+    for (Progress seen = cursors.read(key);
+        !seen.toggles().containsAll(toggles);
+        seen = cursors.read(key)) {
+      cursors.commit(
+          key,
+          seen.cursor(),
+          stored ->
+              new Progress(stored.cursor(), stored.batch(), adopt(key, stored, toggles.stream())));
+    }
+  }
+
+  @Override
+  public boolean moveBatch(Board board, String after) {
+    var words = Stream.of("AFTER", after, "COUNT", String.valueOf(mostRows), "TABLES");
+    Object reply =
+        transport.send(
+            new Command("HOT.DRAIN", board.key(), words.map(it -> it.getBytes(UTF_8)).toList()));
+    if (reply == null) {
+      return false;
+    }
+    TablesBatch batch = TablesBatch.of(reply);
+    cursors.commit(board.key(), after, stored -> write(board.key(), stored, batch));
+    return batch.pending() > 0;
+  }
+
+  private Progress write(String board, Progress stored, TablesBatch batch) {
+    Stream<String> switchedOn =
+        batch.states().entrySet().stream()
+            .filter(it -> States.State.ON.equals(it.getValue()))
+            .map(it -> it.getKey().of().signal());
+    Set<String> toggles = adopt(board, stored, switchedOn);
+    List<Counts.Change> changes = new ArrayList<>(batch.counts());
+    new States(database, board)
+        .write(batch.states()).stream()
+            .filter(it -> toggles.contains(it.key().signal()))
+            .forEach(changes::add);
+    new Counts(database, board).write(changes);
+    // A toggle may have been redefined as a count, whose total no longer follows from the states.
+    batch.counts().forEach(change -> toggles.remove(change.key().signal()));
+    return new Progress(batch.cursor(), batch.id(), toggles);
+  }
+
+  /** Recounts the toggles that are new to the tables, and gives all that they now have. */
+  private Set<String> adopt(String board, Progress stored, Stream<String> toggles) {
+    Set<String> all = new HashSet<>(stored.toggles());
+    toggles.filter(all::add).forEach(new Counts(database, board)::recountToggle);
+    return all;
+  }
+}
