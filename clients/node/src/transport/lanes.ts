@@ -1,7 +1,10 @@
 // Connections for the reads that may wait, beside one that the application shares.
 
+import { debuglog } from "node:util";
 import { mayPass, replyCode } from "../errors.js";
 import type { Send } from "./transport.js";
+
+const debug = debuglog("redis-hot");
 
 const MOST_LANES = 8;
 /** A connection that has been idle for long may have been cut without notice. */
@@ -33,7 +36,10 @@ class Lane {
   constructor(open: OpenTwin) {
     this.opening = open(this.lifetime.signal).then(
       (twin) => (this.twin = twin),
-      () => undefined,
+      (error: unknown) => {
+        debug("lists are read on the shared connection for now: %s", error);
+        return undefined;
+      },
     );
   }
 
