@@ -15,7 +15,7 @@ final class Feed {
   private static final Duration FIRST_PAUSE = Duration.ofMillis(100);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
 
-  /** The length of the column {@code board} in MySQL. */
+  /** The length of the column {@code board} in MySQL, which also ignores a space at its end. */
   private static final int LONGEST_KEY = 400;
 
   private final Board board;
@@ -27,9 +27,11 @@ final class Feed {
   private volatile @Nullable Trouble trouble;
 
   Feed(Board board, Sink sink, Cursors cursors, Duration interval) {
-    if (board.key().codePoints().count() > LONGEST_KEY || board.key().contains("\0")) {
+    if (board.key().codePoints().count() > LONGEST_KEY || board.key().endsWith(" ")) {
       throw new IllegalArgumentException(
-          "For write-behind, a key must be text of at most " + LONGEST_KEY + " characters");
+          "For write-behind, a key must be text of at most "
+              + LONGEST_KEY
+              + " characters, with no space at its end");
     }
     this.board = board;
     this.sink = sink;
@@ -74,9 +76,10 @@ final class Feed {
       isPrepared = true;
     }
     Progress stored = cursors.read(key());
-    if (stored.cursor().equals(Progress.START.cursor()) && stored.batch() != 0) {
-      // The worker of an earlier release has applied this batch, and may not have acknowledged it.
-      board.ack(stored.batch());
+    if (stored.cursor().equals(Progress.START.cursor())
+        && stored.batch() != 0
+        && skipAppliedBatch(stored)) {
+      return true;
     }
     try {
       return sink.moveBatch(board, stored.cursor());
@@ -90,6 +93,22 @@ final class Feed {
       }
       return true;
     }
+  }
+
+  /**
+   * The worker of an earlier release may have stopped between its commit and its HOT.ACK. If the
+   * open batch is the one that it applied last, this stores that batch's cursor alone, and returns
+   * true.
+   */
+  private boolean skipAppliedBatch(Progress stored) {
+    var applied = board.drain(1, stored.cursor()).filter(open -> open.id() == stored.batch());
+    applied.ifPresent(
+        batch ->
+            cursors.commit(
+                key(),
+                stored.cursor(),
+                locked -> new Progress(batch.cursor(), batch.id(), locked.toggles())));
+    return applied.isPresent();
   }
 
   private Duration noteFailure(Throwable failure) {
