@@ -14,7 +14,7 @@ from redis_servers import ROOT
 CASES = json.loads((ROOT / "clients/cases.json").read_text())
 EXPECTATIONS = {"result", "includes", "unordered", "error"}
 INTERNAL = {"hot.sync", "hot.load"}
-FOR_THE_PROGRAM = {"hot.replay", "hot.receipts", "hot.addreceipt"}
+FOR_THE_PROGRAM = {"hot.replay", "hot.receipts", "hot.addreceipt", "hot.dump", "hot.rebuild"}
 SPOKEN = [(it, n) for it in LIBRARIES for n in (2, 3) if n == 2 or it not in RESP2_ONLY]
 
 

@@ -1,15 +1,14 @@
 package io.redishot.tests;
 
-import static io.redishot.Options.all;
 import static io.redishot.Options.data;
 import static io.redishot.Options.filter;
-import static io.redishot.Options.param;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.redishot.Board;
 import io.redishot.HotException;
 import io.redishot.Json;
+import io.redishot.Options;
 import io.redishot.RedisHot;
 import java.io.IOException;
 import java.time.Instant;
@@ -41,7 +40,10 @@ class JsonTest extends OnStarter {
               Board shop = context.getBean(RedisHot.class).board("shop");
               shop.set("kettle", data(new Product(39.5, NOON)));
               var test = filter(".price_in_euros < 50 and .listed_at == $when");
-              Json stored = shop.topWithDetails(1, all(), test, param("when", NOON)).get(0).data();
+              Json stored =
+                  shop.topWithDetails(1, Options.all(), test, Options.param("when", NOON))
+                      .get(0)
+                      .data();
               assertThat(stored.at("listed_at")).isEqualTo(NOON.toEpochMilli());
               assertThat(stored.as(Product.class)).isEqualTo(new Product(39.5, NOON));
               assertThat(stored.as(Priced.class)).isEqualTo(new Priced(39.5));
