@@ -48,14 +48,15 @@ class Example {{
 
 
 @pytest.fixture(scope="module")
-def installed():
-    run(
-        *MAVEN,
-        "--activate-profiles=release",
-        "--projects=!tests,!test-libraries",
-        "install",
-        cwd=PACKAGE,
-    )
+def installed(tmp_path_factory):
+    """Built from a copy, so that no driver's classes change under it."""
+    copy = tmp_path_factory.mktemp("install")
+    for folder in ["clients/java", "cli/src/tables"]:
+        shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("target"))
+    for licence in ROOT.glob("LICENSE-*"):
+        shutil.copy(licence, copy)
+    published = "--projects=!tests,!test-libraries"
+    run(*MAVEN, "--activate-profiles=release", published, "install", cwd=copy / "clients/java")
 
 
 @pytest.mark.release
