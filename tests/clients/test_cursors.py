@@ -33,7 +33,8 @@ def test_only_the_stored_cursor_acknowledges(driver, server):
     assert (items(first), first["after"]) == (["mug"], "0")
     # The commit failed.
     assert driver.next_after("0") == first
-    server.call("CLIENT", "KILL", "TYPE", "normal")
+    [stream] = (it for it in server.client().client_list() if it["cmd"].lower() == "hot.drain")
+    server.call("CLIENT", "KILL", "ID", stream["id"])
     second = driver.next_after(first["cursor"])
     assert (items(second), second["after"]) == (["jug"], first["cursor"])
     # Another consumer committed that batch first, and then the last one.

@@ -36,6 +36,15 @@ def test_reads_go_on_when_the_server_has_no_room_for_another_connection(start_dr
     assert driver("top", board="shop", count=5) == ["mug"]
 
 
+@pytest.mark.parametrize("library", ["lettuce", "ioredis"])
+def test_a_read_that_has_timed_out_holds_up_no_later_one(start_driver, relay):
+    driver = start_driver(relay.port, timeout=3000)
+    trap = relay.delay_the_reply_to(b"HOT.TOP")
+    assert "timed out" in driver.ask("top", board="shop", count=5)["failure"]
+    assert driver("card", board="shop") == 0
+    trap.released.set()
+
+
 def test_reads_need_no_further_permission(start_driver, server):
     driver = start_driver(server.port)
     driver("view", board="shop", item="mug", actor="ann")

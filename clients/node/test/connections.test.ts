@@ -191,6 +191,16 @@ describe("the connections for reads", () => {
     }
   });
 
+  it("leave to the client a read that only its own login allows", async (t) => {
+    await single.admin.call("ACL", "SETUSER", "reader", "on", ">secret", "~*", "+@all");
+    await single.admin.call("ACL", "SETUSER", "default", "-hot.top");
+    t.after(() => single.admin.call("ACL", "SETUSER", "default", "+@all"));
+    const client = await createClient({ url: `redis://${HOST}:${single.port}` }).connect();
+    t.after(() => client.close());
+    await client.auth({ username: "reader", password: "secret" });
+    assert.deepEqual(await new Board(client, "none").top(1), []);
+  });
+
   it("are chosen by ioredis's `scaleReads` function", async (t) => {
     let asked = 0;
     const scaleReads = (nodes: Redis[]) => (asked++, nodes);

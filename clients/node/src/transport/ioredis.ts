@@ -63,9 +63,10 @@ function sender(caller: Caller): Send {
 }
 
 /**
- * A stand-in for the client that tells each command its key and kind. ioredis knows the keys of built-in
- * commands only, and a cluster would send these to a random node. The commands bypass an automatic
- * pipeline, which puts them out of reach, and in some versions drops the name from a `callBuffer`.
+ * A stand-in for the client that tells each command its key and kind. ioredis knows those of
+ * built-in commands only, and a cluster would send these to a random node. The commands bypass an
+ * automatic pipeline, which puts them out of reach, and in some versions drops the name from a
+ * `callBuffer`.
  */
 function routed(client: Caller, key: Argument, isReadOnly = false): Caller {
   const getKeys = () => [key];

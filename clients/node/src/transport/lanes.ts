@@ -70,12 +70,14 @@ export class Lanes {
       this.#retire(lane);
       return UNANSWERED;
     } catch (error) {
-      const isReply = replyCode(error) !== undefined;
+      const code = replyCode(error);
       const isLost = lane.lifetime.signal.aborted || !lane.twin?.isOpen();
       // After a timeout too, since the next read would wait behind this one.
-      if (isLost || !isReply) this.#retire(lane);
-      // The user's client knows how to follow a redirection, or to wait for its server.
-      if (isLost || (isReply && mayPass(error))) return UNANSWERED;
+      if (isLost || !code) this.#retire(lane);
+      // The user's client knows how to follow a redirection, or to wait for its server. It may also
+      // have logged in by a command, of which its options say nothing.
+      const isDenied = code === "NOAUTH" || code === "NOPERM";
+      if (isLost || isDenied || (code && mayPass(error))) return UNANSWERED;
       throw error;
     } finally {
       if (--lane.reads === 0) this.#rest(lane);

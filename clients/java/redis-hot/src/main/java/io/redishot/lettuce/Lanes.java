@@ -1,6 +1,7 @@
 package io.redishot.lettuce;
 
 import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.api.StatefulConnection;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,6 +24,9 @@ final class Lanes {
   private static final int MOST_LANES = 8;
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(30);
 
+  /** A connection that has been idle for longer may have been cut without notice. */
+  private static final Duration LONGEST_IDLE = Duration.ofMinutes(1);
+
   private final Twins twins;
   private final List<Lane> open = new ArrayList<>();
   private long notBefore = System.nanoTime();
@@ -35,6 +39,7 @@ final class Lanes {
 
     final int database;
     int reads;
+    long lastUsed;
 
     Lane(int database) {
       this.database = database;
@@ -74,6 +79,10 @@ final class Lanes {
       }
       var connection = lane.connection.join();
       return send.apply(connection == null ? twins.model() : connection);
+    } catch (RedisCommandTimeoutException failure) {
+      // The next read would wait behind this one.
+      retire(lane);
+      throw failure;
     } finally {
       release(lane);
     }
@@ -82,7 +91,7 @@ final class Lanes {
   /** An idle lane, or else the spare one if there is room for it, or else the least busy. */
   private synchronized @Nullable Lane take(Lane spare) {
     List.copyOf(open).stream()
-        .filter(it -> it.database != spare.database || isLost(it))
+        .filter(it -> it.database != spare.database || isLost(it) || isLongIdle(it))
         .forEach(this::retire);
     Lane lane = open.stream().min(Comparator.comparingInt(it -> it.reads)).orElse(null);
     if ((lane == null || lane.reads > 0)
@@ -120,6 +129,7 @@ final class Lanes {
 
   private synchronized void release(Lane lane) {
     lane.reads--;
+    lane.lastUsed = System.nanoTime();
     if (!open.contains(lane)) {
       retire(lane);
     }
@@ -142,6 +152,10 @@ final class Lanes {
   private synchronized void close() {
     BY_SHARED.remove(twins);
     List.copyOf(open).forEach(this::retire);
+  }
+
+  private static boolean isLongIdle(Lane lane) {
+    return lane.reads == 0 && System.nanoTime() - lane.lastUsed > LONGEST_IDLE.toNanos();
   }
 
   private static boolean isLost(Lane lane) {
