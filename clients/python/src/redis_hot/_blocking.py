@@ -1,7 +1,7 @@
 """Runs calls and plans on a blocking redis-py client."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -46,10 +46,11 @@ class Blocking:
         return call.result(reply)
 
     def _execute(self, arguments: Sequence[Argument]) -> Any:
+        execute: Callable[..., Any] = self._client.execute_command
         if target := to_replica(self._client, arguments):
             with suppress(*REPLICA_FAILURES):
-                return self._client.execute_command(*arguments, **AS_BYTES, **target)
-        return self._client.execute_command(*arguments, **AS_BYTES)
+                return execute(*arguments, **AS_BYTES, **target)
+        return execute(*arguments, **AS_BYTES)
 
     def _execute_all(self, calls: Sequence[Call[Any]]) -> list[Any]:
         def execute(targets: Sequence[dict[str, Any]]) -> list[Any]:
