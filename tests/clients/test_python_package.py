@@ -22,6 +22,7 @@ from redis_hot import (
     SplitBoard,
 )
 from redis_servers import ROOT, wait_until
+from topologies import calls, start_cluster_with_replica
 
 PACKAGE = ROOT / "clients/python"
 TYPES = """
@@ -145,6 +146,23 @@ def test_a_transaction_restores_a_lost_shard_and_repeats_nothing_else(request, t
     assert client.get(f"{{{key}}}:visits") == "1"
     assert split.shard("mug").info().definition["timezone"] == "Asia/Seoul"
     assert [(it.name, it.levelname) for it in caplog.records] == [("redis_hot", "WARNING")]
+
+
+def test_reads_leave_the_replica_after_a_write_in_a_transaction_or_if_it_fails(start_server):
+    primary, replica = start_cluster_with_replica(start_server)
+    strategy = redis.cluster.LoadBalancingStrategy.ROUND_ROBIN_REPLICAS
+    client = redis.RedisCluster(primary.host, primary.port, load_balancing_strategy=strategy)
+    with Pipeline(client.pipeline()) as pipeline:
+        pipeline.board("shop").view("mug", "ann")
+        after_write = pipeline.board("shop").card()
+    with Pipeline(client.pipeline(transaction=True)) as pipeline:
+        in_transaction = pipeline.board("shop").card()
+    assert (after_write.result(), in_transaction.result(), calls(replica, "hot.card")) == (1, 1, 0)
+
+    split = SplitBoard(client, "split", 2)
+    split.view("jug", "ann")
+    replica.stop()
+    assert (Board(client, "shop").top(5), split.top(5)) == (["mug"], ["jug"])
 
 
 def test_a_pipeline_that_was_reset_forgets_its_calls(server):
