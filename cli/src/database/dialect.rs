@@ -24,11 +24,13 @@ impl Dialect {
     /// A frozen process must not keep a board locked for good, nor a locked table keep a process from stopping.
     /// A stricter isolation would make the second of two processes fail, or lock the gaps between other boards' rows.
     /// Redis lets go of rows once their cursor is stored, so a commit must be on disk.
+    /// With a hash or merge join, PostgreSQL would read a whole table to find a batch's rows.
     pub(super) fn session_settings(self) -> &'static str {
         match self {
             Self::Postgres => {
                 "SET idle_in_transaction_session_timeout = '60s'; SET lock_timeout = '10s';
                  SET default_transaction_isolation = 'read committed';
+                 SET enable_hashjoin = off; SET enable_mergejoin = off;
                  SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off'"
             }
             // `signal` is a reserved word, so it needs the quotes that the other two use.
@@ -41,15 +43,23 @@ impl Dialect {
         }
     }
 
-    pub(super) fn with_placeholders(self, sql: &str, values: &[Value<'_>]) -> String {
+    pub(super) fn with_placeholders(self, sql: &str) -> String {
         if self != Self::Postgres {
             return sql.into();
         }
         let mut pieces = sql.split('?');
         let start = pieces.next().unwrap_or_default().to_owned();
-        pieces.zip(values).zip(1..).fold(start, |sql, ((piece, value), number)| {
-            sql + &format!("${number}{}{piece}", if matches!(value, Value::Amount(_)) { "::numeric" } else { "" })
-        })
+        pieces.zip(1..).fold(start, |sql, (piece, number)| sql + &format!("${number}{piece}"))
+    }
+
+    /// A source of these rows, to be run by `Database::query_rows`. PostgreSQL takes an array for each column, since it
+    /// is slow to parse and plan thousands of placeholders.
+    pub fn rows<const N: usize>(self, rows: &[[Value<'_>; N]]) -> String {
+        if self != Self::Postgres {
+            return format!("VALUES {}", placeholders(N, rows.len()));
+        }
+        let arrays = rows[0].map(|value| if matches!(value, Value::Amount(_)) { "?::numeric[]" } else { "?" });
+        format!("SELECT * FROM unnest({})", arrays.join(", "))
     }
 
     /// SQLite has no exact decimals, so it gets an integer if it can, and otherwise keeps the digits as text.
@@ -72,12 +82,12 @@ impl Dialect {
         format!("CAST({column} AS {})", if self == Self::MySql { "CHAR" } else { "TEXT" })
     }
 
-    /// A condition that the columns have one of so many rows of values, in the form that is looked up by the index.
-    pub fn is_among(self, columns: &[&str], rows: usize) -> String {
-        let (names, rows) = (columns.join(", "), placeholders(columns.len(), rows));
+    /// A condition that the columns have one of these rows of values, in the form that is looked up by the index.
+    pub fn is_among<const N: usize>(self, columns: [&str; N], rows: &[[Value<'_>; N]]) -> String {
+        let names = columns.join(", ");
         match self {
-            Self::MySql => format!("({names}) IN ({rows})"),
-            _ => format!("({names}) IN (SELECT * FROM (VALUES {rows}) AS wanted)"),
+            Self::MySql => format!("({names}) IN ({})", placeholders(N, rows.len())),
+            _ => format!("({names}) IN (SELECT * FROM ({}) AS wanted)", self.rows(rows)),
         }
     }
 
@@ -96,6 +106,6 @@ impl Dialect {
 }
 
 /// As in `(?, ?), (?, ?)`.
-pub fn placeholders(columns: usize, rows: usize) -> String {
+fn placeholders(columns: usize, rows: usize) -> String {
     vec![format!("({})", vec!["?"; columns].join(", ")); rows].join(", ")
 }

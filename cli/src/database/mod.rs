@@ -4,16 +4,18 @@ mod dialect;
 mod errors;
 mod url;
 
+use std::convert::identity;
 use std::time::Duration;
 
 use anyhow::Result;
+use rust_decimal::Decimal;
 use sqlx::mysql::MySqlRow;
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{ConnectOptions, Either, FromRow, MySqlConnection, PgConnection, SqliteConnection};
 use tokio::runtime::Runtime;
 
-pub use self::dialect::{Dialect, Value, placeholders};
+pub use self::dialect::{Dialect, Value};
 pub use self::errors::MissingTable;
 pub use self::url::{Address, Url};
 use crate::server::Outage;
@@ -87,7 +89,7 @@ impl Database {
     /// Each `?` stands for a value.
     pub fn query<T: Record>(&mut self, sql: &str, values: &[Value<'_>]) -> Result<Vec<T>> {
         let Self { connection, dialect, timeout, runtime } = self;
-        let sql = dialect.with_placeholders(sql, values);
+        let sql = dialect.with_placeholders(sql);
         wait(runtime, *timeout, async {
             on_each_driver!(connection, it => {
                 // A statement's length depends on its batch, so few would be used twice.
@@ -111,6 +113,37 @@ impl Database {
 
     pub fn execute(&mut self, sql: &str, values: &[Value<'_>]) -> Result<()> {
         self.query::<(i64,)>(sql, values).map(drop)
+    }
+
+    /// For a statement whose only values are those of `Dialect::rows` or `Dialect::is_among`. There must be a row.
+    pub fn query_rows<T: Record, const N: usize>(&mut self, sql: &str, rows: &[[Value<'_>; N]]) -> Result<Vec<T>> {
+        let Self { connection: Connection::Postgres(connection), dialect, timeout, runtime } = self else {
+            return self.query(sql, rows.as_flattened());
+        };
+        let sql = dialect.with_placeholders(sql);
+        let mut query = sqlx::query_as(&sql).persistent(false);
+        for (column, first) in rows[0].iter().enumerate() {
+            macro_rules! array {
+                ($kind:path, $convert:expr) => {
+                    query.bind(Vec::from_iter(rows.iter().map(|row| match row[column] {
+                        $kind(value) => $convert(value),
+                        _ => unreachable!("a column has values of one kind"),
+                    })))
+                };
+            }
+            query = match first {
+                Value::Text(_) => array!(Value::Text, identity),
+                Value::Bytes(_) => array!(Value::Bytes, identity),
+                Value::Integer(_) => array!(Value::Integer, identity),
+                Value::Real(_) => array!(Value::Real, identity),
+                Value::Amount(_) => array!(Value::Amount, |amount: Decimal| amount.to_string()),
+            };
+        }
+        wait(runtime, *timeout, query.fetch_all(connection))
+    }
+
+    pub fn execute_rows<const N: usize>(&mut self, sql: &str, rows: &[[Value<'_>; N]]) -> Result<()> {
+        self.query_rows::<(i64,), N>(sql, rows).map(drop)
     }
 
     /// For work whose time grows with the tables.

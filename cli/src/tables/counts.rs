@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use rust_decimal::Decimal;
 
 use super::{Action, Change, CountAction, ROWS_PER_STATEMENT, Tables};
-use crate::database::{Value, placeholders};
+use crate::database::{Dialect, Value};
 use crate::text::quoted;
 
 const KEY: [&str; 3] = ["board", r#""signal""#, "item"];
@@ -50,46 +50,30 @@ impl Tables {
         let dialect = self.database.dialect;
         for rows in Vec::from_iter(by_row).chunks(ROWS_PER_STATEMENT) {
             let key_of = |(signal, item)| [Value::Text(board), Value::Text(signal), Value::Bytes(item)];
-            let condition = format!("{} {}", dialect.is_among(&KEY, rows.len()), dialect.for_update());
-            let stored =
-                self.read_counts(&condition, &Vec::from_iter(rows.iter().flat_map(|(key, _)| key_of(*key))))?;
+            let keys = Vec::from_iter(rows.iter().map(|(key, _)| key_of(*key)));
+            let condition = format!("{} {}", dialect.is_among(KEY, &keys), dialect.for_update());
+            let stored = parse(self.database.query_rows(&select(dialect, &condition), &keys)?)?;
             let stored = BTreeMap::from_iter(stored.iter().map(|(signal, item, count)| ((&**signal, &**item), *count)));
             let mut values = Vec::new();
             for (key, actions) in rows {
                 let mut count = stored.get(key).copied().unwrap_or_default();
                 actions.iter().for_each(|(action, amount)| count.apply(*action, *amount));
-                values.extend(
-                    key_of(*key).into_iter().chain([count.total, count.imported, count.adjustment].map(Value::Amount)),
-                );
+                let [board, signal, item] = key_of(*key);
+                let [total, imported, adjustment] = [count.total, count.imported, count.adjustment].map(Value::Amount);
+                values.push([board, signal, item, total, imported, adjustment]);
             }
-            let (columns, or_replace) = ([KEY, SUMS].concat(), dialect.or_replace(&KEY, &SUMS));
-            let (names, rows) = (columns.join(", "), placeholders(columns.len(), rows.len()));
-            self.database.execute(&format!("INSERT INTO hot_counts ({names}) VALUES {rows} {or_replace}"), &values)?;
+            let (columns, or_replace) = ([KEY, SUMS].concat().join(", "), dialect.or_replace(&KEY, &SUMS));
+            let insert = format!("INSERT INTO hot_counts ({columns}) {} {or_replace}", dialect.rows(&values));
+            self.database.execute_rows(&insert, &values)?;
         }
         Ok(())
-    }
-
-    /// Each row's signal, item and count.
-    fn read_counts(&mut self, condition: &str, values: &[Value<'_>]) -> Result<Vec<(String, Vec<u8>, Count)>> {
-        let dialect = self.database.dialect;
-        let (signal, sums) = (dialect.as_text(KEY[1]), SUMS.map(|sum| dialect.as_text(sum)).join(", "));
-        let sql = format!("SELECT {signal}, item, {sums} FROM hot_counts WHERE {condition}");
-        let rows = self.database.query::<(String, Vec<u8>, String, String, String)>(&sql, values)?;
-        let read = |(signal, item, total, imported, adjustment): (String, Vec<u8>, String, String, String)| {
-            let number = |text: String| {
-                Decimal::from_str_exact(&text)
-                    .with_context(|| format!("hot_counts has {} for item {}", quoted(&text), quoted(&item)))
-            };
-            let count = Count { total: number(total)?, imported: number(imported)?, adjustment: number(adjustment)? };
-            Ok((signal, item, count))
-        };
-        rows.into_iter().map(read).collect()
     }
 
     /// The next items of a signal, in the order of their bytes.
     pub fn counts_after(&mut self, board: &str, signal: &str, item: &[u8]) -> Result<Vec<(Vec<u8>, Count)>> {
         let condition = format!(r#"board = ? AND "signal" = ? AND item > ? ORDER BY item LIMIT {ROWS_PER_STATEMENT}"#);
-        let rows = self.read_counts(&condition, &[Value::Text(board), Value::Text(signal), Value::Bytes(item)])?;
+        let values = [Value::Text(board), Value::Text(signal), Value::Bytes(item)];
+        let rows = parse(self.database.query(&select(self.database.dialect, &condition), &values)?)?;
         Ok(rows.into_iter().map(|(_, item, count)| (item, count)).collect())
     }
 
@@ -105,4 +89,24 @@ impl Tables {
         self.database
             .patiently(|database| database.execute(reset, &values).and_then(|()| database.execute(&count, &values)))
     }
+}
+
+type Selected = (String, Vec<u8>, String, String, String);
+
+fn select(dialect: Dialect, condition: &str) -> String {
+    let (signal, sums) = (dialect.as_text(KEY[1]), SUMS.map(|sum| dialect.as_text(sum)).join(", "));
+    format!("SELECT {signal}, item, {sums} FROM hot_counts WHERE {condition}")
+}
+
+/// Each row's signal, item and count.
+fn parse(rows: Vec<Selected>) -> Result<Vec<(String, Vec<u8>, Count)>> {
+    let read = |(signal, item, total, imported, adjustment): Selected| {
+        let number = |text: String| {
+            Decimal::from_str_exact(&text)
+                .with_context(|| format!("hot_counts has {} for item {}", quoted(&text), quoted(&item)))
+        };
+        let count = Count { total: number(total)?, imported: number(imported)?, adjustment: number(adjustment)? };
+        Ok((signal, item, count))
+    };
+    rows.into_iter().map(read).collect()
 }

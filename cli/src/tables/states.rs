@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::{Action, Change, CountAction, ROWS_PER_STATEMENT, State, Tables};
-use crate::database::{Value, placeholders};
+use crate::database::{Dialect, Value};
 
 const KEY: [&str; 4] = ["board", r#""signal""#, "item", "actor"];
 
@@ -30,17 +30,20 @@ impl Tables {
             let key_of = |(signal, item, actor)| {
                 [Value::Text(board), Value::Text(signal), Value::Bytes(item), Value::Bytes(actor)]
             };
-            let keys = Vec::from_iter(rows.iter().flat_map(|(key, _)| key_of(*key)));
-            let stored =
-                self.read_states(&format!("{} {}", dialect.is_among(&KEY, rows.len()), dialect.for_update()), &keys)?;
+            let keys = Vec::from_iter(rows.iter().map(|(key, _)| key_of(*key)));
+            let condition = format!("{} {}", dialect.is_among(KEY, &keys), dialect.for_update());
+            let stored = parse(self.database.query_rows(&select(dialect, &condition), &keys)?);
             let stored = BTreeMap::from_iter(stored.iter().map(|it| ((&*it.signal, &*it.item, &*it.actor), it.state)));
             let (mut standing, mut undone) = (Vec::new(), Vec::new());
             for &(key @ (signal, item, _), new) in rows {
                 let old = stored.get(&key).copied();
                 match new {
                     _ if new == old => continue,
-                    None => undone.extend(key_of(key)),
-                    Some(state) => standing.extend(key_of(key).into_iter().chain([Value::Real(state.rating())])),
+                    None => undone.push(key_of(key)),
+                    Some(state) => {
+                        let [board, signal, item, actor] = key_of(key);
+                        standing.push([board, signal, item, actor, Value::Real(state.rating())]);
+                    }
                 }
                 let delta = i64::from(new == Some(State::On)) - i64::from(old == Some(State::On));
                 let action = Action::Count(CountAction::Add, delta.into());
@@ -51,27 +54,20 @@ impl Tables {
                 }));
             }
             if !standing.is_empty() {
-                let (key, rows) = (KEY.join(", "), placeholders(KEY.len() + 1, standing.len() / (KEY.len() + 1)));
-                let or_replace = dialect.or_replace(&KEY, &["rating"]);
-                self.database.execute(
-                    &format!("INSERT INTO hot_states ({key}, rating) VALUES {rows} {or_replace}"),
-                    &standing,
-                )?;
+                let (key, or_replace) = (KEY.join(", "), dialect.or_replace(&KEY, &["rating"]));
+                let insert = format!("INSERT INTO hot_states ({key}, rating) {} {or_replace}", dialect.rows(&standing));
+                self.database.execute_rows(&insert, &standing)?;
             }
             if !undone.is_empty() {
-                let condition = dialect.is_among(&KEY, undone.len() / KEY.len());
-                self.database.execute(&format!("DELETE FROM hot_states WHERE {condition}"), &undone)?;
+                let condition = dialect.is_among(KEY, &undone);
+                self.database.execute_rows(&format!("DELETE FROM hot_states WHERE {condition}"), &undone)?;
             }
         }
         Ok(toggle_changes)
     }
 
     fn read_states(&mut self, condition: &str, values: &[Value<'_>]) -> Result<Vec<StateRow>> {
-        let signal = self.database.dialect.as_text(KEY[1]);
-        let sql = format!("SELECT {signal}, item, actor, rating FROM hot_states WHERE {condition}");
-        let rows = self.database.query::<(String, Vec<u8>, Vec<u8>, Option<f64>)>(&sql, values)?.into_iter();
-        let state = |rating: Option<f64>| rating.map_or(State::On, State::Rating);
-        Ok(rows.map(|(signal, item, actor, rating)| StateRow { signal, item, actor, state: state(rating) }).collect())
+        self.database.query(&select(self.database.dialect, condition), values).map(parse)
     }
 
     /// The next states of a signal, in the order of their items and actors.
@@ -84,4 +80,15 @@ impl Tables {
         let rest_of_item = self.read_states(&page("item = ? AND actor > ?"), &values)?;
         if rest_of_item.is_empty() { self.read_states(&page("item > ?"), &values[..3]) } else { Ok(rest_of_item) }
     }
+}
+
+fn select(dialect: Dialect, condition: &str) -> String {
+    format!("SELECT {}, item, actor, rating FROM hot_states WHERE {condition}", dialect.as_text(KEY[1]))
+}
+
+fn parse(rows: Vec<(String, Vec<u8>, Vec<u8>, Option<f64>)>) -> Vec<StateRow> {
+    let state = |rating: Option<f64>| rating.map_or(State::On, State::Rating);
+    rows.into_iter()
+        .map(|(signal, item, actor, rating)| StateRow { signal, item, actor, state: state(rating) })
+        .collect()
 }

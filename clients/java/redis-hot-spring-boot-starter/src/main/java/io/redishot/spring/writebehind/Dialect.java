@@ -46,6 +46,13 @@ enum Dialect {
         : List.of();
   }
 
+  /** With a hash or merge join, PostgreSQL would read a whole table to find a batch's rows. */
+  List<String> lookupSettings() {
+    return this == POSTGRESQL
+        ? List.of("SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off")
+        : List.of();
+  }
+
   /** The column {@code signal} is a reserved word, and MySQL has quotes of its own. */
   String withOwnQuotes(String sql) {
     return this == MYSQL ? sql.replace('"', '`') : sql;

@@ -52,6 +52,7 @@ record TablesSink(Transport transport, Database database, Cursors cursors, int m
   }
 
   private Progress write(String board, Progress stored, TablesBatch batch) {
+    database.dialect().lookupSettings().forEach(database.jdbc()::execute);
     Stream<String> switchedOn =
         batch.states().entrySet().stream()
             .filter(it -> States.State.ON.equals(it.getValue()))
