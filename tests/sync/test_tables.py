@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from boards import ITEMS, SIGNALS, contents, define, wait_until_drained, write_at_random
 from databases import only_on
+from redis_servers import wait_until
 
 
 def test_tables_equal_the_board_with_any_ids(hot, client, database):
@@ -32,6 +33,24 @@ def test_a_batch_may_be_longer_than_a_statement(hot, client, database):
         pipeline.execute()
     hot.sync("shop", "--batch-rows", "10000")
     assert [len(part) for part in database.contents("shop")] == [1_000, 1_000]
+
+
+@only_on("postgresql")
+def test_a_batch_reads_only_its_own_rows(hot, client, database):
+    define(client, "shop")
+
+    def rows_read_so_far(start, end):
+        pairs = [part for number in range(start, end) for part in (number, "ann")]
+        client.execute_command("HOT.MADD", "shop", "like", end - start, *pairs)
+        hot.sync("shop")
+        # A connection reports its figures when it ends.
+        figures = """SELECT sum(n_tup_ins), sum(seq_tup_read + idx_tup_fetch)
+            FROM pg_stat_user_tables WHERE relname <> 'hot_cursors'"""
+        wait_until(lambda: database.query(figures)[0][0] == 2 * end, "the statistics")
+        return database.query(figures)[0][1]
+
+    before = rows_read_so_far(0, 8_000)
+    assert rows_read_so_far(8_000, 9_000) - before < 2_000
 
 
 def test_money_stays_exact(hot, client, database):
