@@ -39,8 +39,8 @@ class Relay:
         """The connections that are open stay so, but pass nothing more."""
         self._silent.update(self._sockets)
 
-    def stop_at(self, marker: bytes, *, at_reply: bool) -> Trap:
-        self._trap = trap = Trap(marker, at_reply)
+    def stop_at(self, marker: bytes, *, at_reply: bool, only_delays: bool = False) -> Trap:
+        self._trap = trap = Trap(marker, at_reply, only_delays=only_delays)
         return trap
 
     def lose_the_reply_to(self, command: bytes) -> None:
@@ -48,8 +48,7 @@ class Relay:
         self.stop_at(command, at_reply=True).released.set()
 
     def delay_the_reply_to(self, command: bytes) -> Trap:
-        self._trap = trap = Trap(command, at_reply=True, only_delays=True)
-        return trap
+        return self.stop_at(command, at_reply=True, only_delays=True)
 
     def close(self) -> None:
         for one in [self._listener, *self._sockets]:

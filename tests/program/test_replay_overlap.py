@@ -266,11 +266,16 @@ def test_an_interrupted_backfill_goes_on_at_any_later_time_beside_another_log(
 def test_two_replays_at_once_count_nothing_twice(server, hot, tmp_path):
     define(server, "shop", clock="event", **BOARD)
     [file] = write(tmp_path, log=long_log(NOON, ["sale"], 100, count=20_000))
-    server.call("CLIENT", "PAUSE", 60_000, "WRITE")
-    processes = [hot.start("replay", "shop", file) for _ in range(2)]
-    wait_until(lambda: server.call("INFO", "clients")["blocked_clients"] == 2, "both to send")
-    server.call("CLIENT", "UNPAUSE")
-    assert b"another replay is running" in b"".join(it.communicate()[1] for it in processes)
+    # CLIENT PAUSE would be shorter, but Valkey 9.1 may never resume a pipeline after it.
+    with contextlib.closing(Relay(server)) as one, contextlib.closing(Relay(server)) as other:
+        relays = [one, other]
+        traps = [relay.stop_at(b"part0:", at_reply=False, only_delays=True) for relay in relays]
+        programs = [Program(f"redis://{HOST}:{relay.port}") for relay in relays]
+        processes = [program.start("replay", "shop", file) for program in programs]
+        wait_until(lambda: all(trap.reached.is_set() for trap in traps), "both to send")
+        for trap in traps:
+            trap.released.set()
+        assert b"another replay is running" in b"".join(it.communicate()[1] for it in processes)
     hot.run("replay", "shop", file)
     assert sold(server).total() == 20_000
 
