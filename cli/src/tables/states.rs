@@ -82,11 +82,13 @@ impl Tables {
     }
 }
 
+type Selected = (String, Vec<u8>, Vec<u8>, Option<f64>);
+
 fn select(dialect: Dialect, condition: &str) -> String {
     format!("SELECT {}, item, actor, rating FROM hot_states WHERE {condition}", dialect.as_text(KEY[1]))
 }
 
-fn parse(rows: Vec<(String, Vec<u8>, Vec<u8>, Option<f64>)>) -> Vec<StateRow> {
+fn parse(rows: Vec<Selected>) -> Vec<StateRow> {
     let state = |rating: Option<f64>| rating.map_or(State::On, State::Rating);
     rows.into_iter()
         .map(|(signal, item, actor, rating)| StateRow { signal, item, actor, state: state(rating) })
