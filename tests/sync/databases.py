@@ -163,7 +163,12 @@ class MariaDb(DatabaseServer):
     scheme, name, crash_signal = "mysql", "shop", signal.SIGKILL
 
     def create(self):
-        self.options = ["--no-defaults", f"--datadir={self.directory}/data"]
+        # A server that starts removes the temporary tables that it finds, even another's.
+        self.options = [
+            "--no-defaults",
+            f"--datadir={self.directory}/data",
+            f"--tmpdir={self.directory}",
+        ]
         self.run("mariadb-install-db", *self.options, "--skip-test-db")
         (self.directory / "start.sql").write_text(
             "CREATE DATABASE IF NOT EXISTS shop;\n"
