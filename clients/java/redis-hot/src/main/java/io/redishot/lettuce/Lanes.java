@@ -68,7 +68,15 @@ final class Lanes {
   }
 
   private <T extends @Nullable Object> T use(Function<StatefulConnection<String, String>, T> send) {
-    var spare = new Lane(twins.database());
+    int database = twins.database();
+    T reply = use(database, send);
+    // Lettuce notes a SELECT just after it wakes the caller, so the first look may be too early.
+    return twins.database() == database ? reply : use(send);
+  }
+
+  private <T extends @Nullable Object> T use(
+      int database, Function<StatefulConnection<String, String>, T> send) {
+    var spare = new Lane(database);
     Lane lane = take(spare);
     if (lane == null) {
       return send.apply(twins.model());
