@@ -5,7 +5,7 @@ import json
 import pytest
 
 from drivers import LIBRARIES
-from redis_servers import wait_until
+from redis_servers import HOST, wait_until
 from topologies import calls, start_cluster_with_replica, waiting
 
 DEFINITION = {
@@ -66,7 +66,8 @@ def test_calls_and_streams_follow_a_failover(start_driver, sentinel, server, rep
     assert [row["item"] for row in first["counts"]] == ["mug"]
 
     server.stop()
-    wait_until(lambda: replica.call("ROLE")[0] == "master", "the failover")
+    # Sentinel closes the replica's connections as it promotes it, so it is the one to ask.
+    wait_until(lambda: f"{HOST}:{replica.port}" in str(sentinel.call("INFO")), "the failover")
     view = {"board": "shop", "item": "jug", "actor": "ann"}
     wait_until(lambda: "result" in drainer.ask("view", **view), "a write to the new primary")
     assert watcher.result()["items"] == ["jug", "mug"]
