@@ -3,8 +3,8 @@
 //! A board's stored state is a pure function of the writes that it has been given. Each write checks
 //! everything first, then calls `commit`, then changes things.
 //!
-//! The folders are its parts, in the order that `docs/architecture.md` gives. The files are the board's
-//! jobs, which pass work between the parts.
+//! `write`, `read` and `upkeep` are the board's jobs. They pass work between its parts, which are the other
+//! folders, in the order that `docs/architecture.md` gives.
 
 mod catalog;
 pub mod clock;
@@ -18,52 +18,28 @@ mod signals;
 pub mod snapshot;
 mod windows;
 
-mod actors;
-mod batches;
-mod counts;
-mod cursors;
-mod edits;
-mod events;
-mod expiry;
-mod export;
-mod former_rules;
-mod info;
-mod memory;
-mod order;
-mod query;
-mod reads;
-mod rebuild;
-mod redefine;
-mod replay;
-mod retract;
-mod rewind;
-mod shard;
-mod states;
-mod sums;
-mod values;
-mod warnings;
+mod periods;
+mod read;
+mod upkeep;
+mod write;
 
-pub use batches::Acknowledged;
 pub use catalog::{MAX_TAGS, Settings, Update, check_fields, vet_data};
-pub use cursors::stale_cursor;
-pub use events::{Action, Event, Mode, Outcome};
-pub use export::{Detail, Exported, ExportedItem, Figure};
 pub use items::{LARGEST_SUM, LONGEST_ID};
 pub use lists::{Amount, GroupValue, Item, List, Need, Reason, Slice, Start, Watch};
-pub use query::{Extras, PeriodChoice, Query};
-pub use rebuild::{StoredCount, StoredState};
-pub use retract::Retracted;
+pub use periods::PeriodChoice;
+pub use read::{Detail, Exported, ExportedItem, Extras, Figure, Query, stale_cursor};
 pub use signals::{ActorKey, MILLIONTHS, Marks, Receipt};
+pub use write::{Acknowledged, Action, Event, Mode, Outcome, Retracted, StoredCount, StoredState};
 
 use smallvec::SmallVec;
 
 use catalog::{Catalog, DeletedVersions};
 use clock::{Clock, Zone};
-use cursors::Cursors;
 use definition::{Definition, SignalKind};
 use drain::Drain;
 use items::{Items, LazyFree};
 use lists::{Lists, Parts};
+use read::Cursors;
 use signals::{Blocked, Signal};
 use windows::Window;
 
@@ -75,7 +51,7 @@ pub struct Board {
     deleted_versions: DeletedVersions,
     signals: Box<[Signal]>,
     blocked: Blocked,
-    windows: Box<[Box<dyn Window>]>,
+    windows: Box<[Window]>,
     lists: Lists,
     drain: Option<Box<Drain>>,
     last_batch: i64,
@@ -108,11 +84,7 @@ impl Board {
             deleted_versions: DeletedVersions::default(),
             signals: definition.signals.iter().map(|rules| Signal::new(rules, definition.journal)).collect(),
             blocked: Blocked::default(),
-            windows: definition
-                .windows
-                .iter()
-                .map(|rules| windows::new(rules.kind, definition.signals.len()))
-                .collect(),
+            windows: definition.windows.iter().map(|rules| Window::new(rules.kind, definition.signals.len())).collect(),
             lists: Lists::default(),
             drain: definition.drain.then(|| Box::new(Drain::new(time, true))),
             last_batch: 0,

@@ -3,10 +3,9 @@
 //! Rather than shrink old events, this weighs each by 2^(time / half-life). All items then fade
 //! alike, so their order stands still and nothing is ever rescaled.
 
-use std::any::Any;
 use std::ops::Range;
 
-use super::jobs::{Cell, Changed, Expire, Increment, Read, Record, Reshape, Store, Window, rearrange};
+use super::jobs::{Cell, Changed, Expire, Increment, Read, Record, Reshape, Store, rearrange};
 use crate::board::clock::{Clock, NEVER, SweepTimer};
 use crate::board::items::{Held, Holder, Items, LazyFree};
 use crate::board::rows::ensure;
@@ -64,11 +63,6 @@ impl Decay {
             sweep_timer: SweepTimer::default(),
             unswept: None,
         }
-    }
-
-    /// The window must be of this kind.
-    pub fn of(window: &mut dyn Window) -> &mut Self {
-        (window as &mut dyn Any).downcast_mut().expect("the caller has looked at the window's kind")
     }
 
     pub fn half_life_ms(&self) -> i64 {

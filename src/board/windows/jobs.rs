@@ -1,28 +1,17 @@
 //! What a kind of window must do, job by job. The defaults suit one that time leaves alone.
 
-use std::any::Any;
 use std::ops::{Range, RangeInclusive};
 
 use crate::board::clock::{Clock, NEVER};
 use crate::board::definition::{Decimals, WindowKind};
 use crate::board::items::{Holder, Items, LazyFree};
-use crate::collections::{Budget, Column, Defrag, Footprint, Id, Ids};
+use crate::collections::{Budget, Column, Footprint, Id, Ids};
 
 pub const ALL_TIME: Range<i64> = 0..i64::MAX;
 
-/// It can be downcast, since a decay window has no whole sums and is read in its own way.
-pub trait Window: Record + Read + Expire + Reshape + Store + Holder + Footprint + Any + Send {}
-impl<T: Record + Read + Expire + Reshape + Store + Holder + Footprint + Any + Send> Window for T {}
-
-impl Footprint for Box<dyn Window> {
-    fn estimate(&self, samples: usize) -> usize {
-        size_of_val(&**self) + (**self).estimate(samples)
-    }
-
-    fn defrag(&mut self, pass: &mut Defrag<'_>) -> Option<()> {
-        (**self).defrag(pass)
-    }
-}
+/// All the jobs together.
+pub trait Jobs: Record + Read + Expire + Reshape + Store + Holder + Footprint {}
+impl<T: Record + Read + Expire + Reshape + Store + Holder + Footprint> Jobs for T {}
 
 /// What a counted event adds, and at what time.
 #[derive(Clone, Copy)]
@@ -70,16 +59,6 @@ pub trait Read {
 
     fn sums(&self, _period: i64, _signal: usize) -> Option<&Column> {
         None
-    }
-
-    /// Over the length and the baseline together.
-    fn sums_with_baseline(&self, _signal: usize) -> Option<&Column> {
-        None
-    }
-
-    /// The milliseconds of a rising window's baseline that it has been there to see, as of the last `catch_up`.
-    fn seen_ms(&self) -> i64 {
-        0
     }
 
     fn history(&self, _clock: &Clock) -> Option<History<'_>> {

@@ -1,4 +1,7 @@
 //! Sums by item, signal and time. They know nothing of scores or order.
+//!
+//! A `Window` is one of five kinds. Each kind does the jobs that `jobs.rs` describes: it records an event, gives its sums
+//! to readers, lets old sums expire, follows a new definition, and is saved. Code that needs one kind matches on it.
 
 mod calendar;
 mod decay;
@@ -8,21 +11,87 @@ mod steps;
 mod total;
 
 pub use decay::{Decay, Scaled};
-pub use jobs::{ALL_TIME, Cell, Changed, Increment, Window};
+pub use jobs::{ALL_TIME, Cell, Changed, Increment};
+pub use steps::Rising;
+
+use std::ops::{Deref, DerefMut};
+
+use calendar::Calendar;
+use jobs::Jobs;
+use steps::Sliding;
+use total::Total;
 
 use super::definition::WindowKind;
 use super::items::LazyFree;
+use crate::collections::{Defrag, Footprint};
 
-pub fn new(kind: WindowKind, signals: usize) -> Box<dyn Window> {
-    let mut window: Box<dyn Window> = match kind {
-        WindowKind::Calendar { period, keep } => Box::new(calendar::Calendar::new(period, keep)),
-        WindowKind::Sliding { length, step } => Box::new(steps::Steps::new(step.ms(), [length.ms()])),
-        WindowKind::Decay { half_life } => Box::new(Decay::new(half_life.ms())),
-        WindowKind::Rising { length, baseline, step } => {
-            Box::new(steps::Steps::new(step.ms(), [length.ms(), length.ms() + baseline.ms()]))
+/// The larger kinds are boxed, so that the default board stays small.
+pub enum Window {
+    Calendar(Calendar),
+    Sliding(Box<Sliding>),
+    Rising(Box<Rising>),
+    Decay(Box<Decay>),
+    Total(Total),
+}
+
+impl Window {
+    pub fn new(kind: WindowKind, signals: usize) -> Self {
+        let mut window = match kind {
+            WindowKind::Calendar { period, keep } => Self::Calendar(Calendar::new(period, keep)),
+            WindowKind::Sliding { length, step } => Self::Sliding(Sliding::new(step.ms(), [length.ms()]).into()),
+            WindowKind::Rising { length, baseline, step } => {
+                Self::Rising(Rising::new(step.ms(), [length.ms(), length.ms() + baseline.ms()]).into())
+            }
+            WindowKind::Decay { half_life } => Self::Decay(Decay::new(half_life.ms()).into()),
+            WindowKind::Total => Self::Total(Total::default()),
+        };
+        window.rearrange(&vec![None; signals], &mut LazyFree::default());
+        window
+    }
+
+    pub fn as_decay(&self) -> Option<&Decay> {
+        if let Self::Decay(decay) = self { Some(decay) } else { None }
+    }
+
+    pub fn as_decay_mut(&mut self) -> Option<&mut Decay> {
+        if let Self::Decay(decay) = self { Some(decay) } else { None }
+    }
+}
+
+impl Deref for Window {
+    type Target = dyn Jobs;
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Calendar(window) => window,
+            Self::Sliding(window) => &**window,
+            Self::Rising(window) => &**window,
+            Self::Decay(window) => &**window,
+            Self::Total(window) => window,
         }
-        WindowKind::Total => Box::new(total::Total::default()),
-    };
-    window.rearrange(&vec![None; signals], &mut LazyFree::default());
-    window
+    }
+}
+
+impl DerefMut for Window {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        match self {
+            Self::Calendar(window) => window,
+            Self::Sliding(window) => &mut **window,
+            Self::Rising(window) => &mut **window,
+            Self::Decay(window) => &mut **window,
+            Self::Total(window) => window,
+        }
+    }
+}
+
+impl Footprint for Window {
+    fn estimate(&self, samples: usize) -> usize {
+        size_of_val(&**self) + (**self).estimate(samples)
+    }
+
+    fn defrag(&mut self, pass: &mut Defrag<'_>) -> Option<()> {
+        (**self).defrag(pass)
+    }
 }

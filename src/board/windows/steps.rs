@@ -79,6 +79,21 @@ impl<const SPANS: usize> Steps<SPANS> {
     }
 }
 
+pub type Sliding = Steps<1>;
+pub type Rising = Steps<2>;
+
+impl Rising {
+    /// How much of its baseline the window has been there to see, as of the last `catch_up`.
+    pub fn seen_ms(&self) -> i64 {
+        self.seen_steps * self.step_ms
+    }
+
+    /// The sums over the window's length, and those over the length and the baseline together.
+    pub fn running_sums(&self, signal: usize) -> [&Column; 2] {
+        self.lanes[signal].running.each_ref().map(|running| &running.sums)
+    }
+}
+
 impl<const SPANS: usize> Record for Steps<SPANS> {
     fn add(&mut self, Increment { signal, id, delta, at, .. }: Increment, clock: &Clock, items: &mut Items) {
         if let Some(step) = self.kept_step(at, clock.stored_time()) {
@@ -115,16 +130,8 @@ impl<const SPANS: usize> Read for Steps<SPANS> {
         self.first_kept(now) * self.step_ms..(now / self.step_ms + 1) * self.step_ms
     }
 
-    fn seen_ms(&self) -> i64 {
-        self.seen_steps * self.step_ms
-    }
-
     fn sums(&self, _: i64, signal: usize) -> Option<&Column> {
         Some(&self.lanes[signal].running[0].sums)
-    }
-
-    fn sums_with_baseline(&self, signal: usize) -> Option<&Column> {
-        self.lanes[signal].running.get(1).map(|running| &running.sums)
     }
 
     fn history(&self, clock: &Clock) -> Option<History<'_>> {

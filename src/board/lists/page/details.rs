@@ -1,0 +1,55 @@
+//! What a reader may learn of an item, beyond its place.
+
+use smallvec::SmallVec;
+
+use super::list::{Item, List};
+use crate::board::definition::Definition;
+use crate::board::lists::score::{Amount, mine};
+use crate::board::signals::{ActorKey, Marks};
+
+impl<'a> List<'a> {
+    pub fn definition(&self) -> &'a Definition {
+        self.parts().definition
+    }
+
+    /// No item's `DATA` and tags together are longer.
+    pub fn longest_description(&self) -> usize {
+        2 * self.parts().catalog.longest as usize
+    }
+
+    pub fn value(&self, item: Item<'_>, signal: usize) -> Amount {
+        self.scorer.values.value(signal, item.id)
+    }
+
+    /// Of a toggle or rating signal.
+    pub fn standing(&self, item: Item<'_>, signal: usize) -> i64 {
+        self.parts().signals[signal].tally().get(item.id)
+    }
+
+    /// Of a rating signal.
+    pub fn mean(&self, item: Item<'_>, signal: usize) -> Option<f64> {
+        self.scorer.values.mean(signal, item.id)
+    }
+
+    pub fn is_visible(&self, item: Item<'_>) -> bool {
+        self.parts().catalog.visibility.of(Some(item.id)).shows_at(self.parts().clock.read_time())
+    }
+
+    pub fn tags(&self, item: Item<'_>) -> SmallVec<[&'a [u8]; 8]> {
+        self.parts().catalog.tags.sorted_names(item.id)
+    }
+
+    pub fn data(&self, item: Item<'_>) -> Option<&'a [u8]> {
+        self.parts().catalog.data(Some(item.id))
+    }
+
+    /// By signal.
+    pub fn marks_of(&self, actor: &ActorKey) -> Vec<Marks<'a>> {
+        self.scorer.values.signals().map(|signal| self.scorer.values.marks_of(signal, actor)).collect()
+    }
+
+    /// `None` for a rating that the actor has not given.
+    pub fn mine(&self, item: Item<'_>, marks: &Marks<'_>) -> Option<Amount> {
+        mine(marks, item.id, || item.name)
+    }
+}

@@ -1,0 +1,209 @@
+//! A list as a reader sees it: pages, ranks and tiers, at one instant.
+
+use std::ops::Range;
+
+use super::prepare::Wanted;
+use crate::board::definition::{Ranks, TierScale};
+use crate::board::items::{Items, for_each_named};
+use crate::board::lists::cache::{Lists, Ready};
+use crate::board::lists::rank::{ChangeLog, RankedGroup, Ranking};
+use crate::board::lists::request::{Entry, Key, ListId, Parts, Place, Start, UNLISTED, score_of_key};
+use crate::board::lists::score::{Batch, Scorer, Source, UNKNOWN, scan};
+use crate::board::signals::time_of_key;
+use crate::collections::{Id, RankTree};
+
+pub struct List<'a> {
+    pub(super) items: &'a Items,
+    pub(super) id: &'a ListId,
+    pub(super) has_items: bool,
+    /// Without one, ranks are counted by a scan.
+    pub(super) ranking: Option<(&'a Ranking, &'a ChangeLog)>,
+    /// What passed of that ranking, if it is not this list's own.
+    walked: Option<&'a RankTree<Entry>>,
+    /// The window's own list, where tiers go by percentile.
+    for_tiers: Option<&'a RankTree<Entry>>,
+    pub(super) scorer: Scorer<'a>,
+    pub(super) lowest_listed: Key,
+    /// Another list at the same instant: for `MOVES`, that of the periods before; for an actor's items, the window's own.
+    pub companion: Option<&'a Self>,
+}
+
+impl<'a> List<'a> {
+    #[inline(always)]
+    pub fn new(
+        wanted: &'a Wanted,
+        companion: Option<&'a Self>,
+        parts: Parts<'a>,
+        lists: &'a Lists,
+        items: &'a Items,
+    ) -> Self {
+        let (id, has_items, walked) = (&wanted.id, wanted.has_items, wanted.walked.as_deref());
+        let find = |ready: Option<Ready>| lists.ranking(id.window, ready?);
+        let (ranking, for_tiers) = (find(wanted.ranking), find(wanted.for_tiers).map(|(ranking, _)| ranking.tree()));
+        let (scorer, trail) = (Scorer::new(parts, id), id.refinement().trail.as_ref());
+        Self {
+            items,
+            id,
+            has_items,
+            ranking,
+            walked,
+            for_tiers,
+            lowest_listed: trail.map_or_else(|| scorer.lowest_listed(), |trail| parts.lowest_on_trail(trail.signal)),
+            scorer,
+            companion,
+        }
+    }
+
+    pub(super) fn parts(&self) -> Parts<'a> {
+        self.scorer.values.parts
+    }
+
+    pub(super) fn source(&self) -> Source<'_> {
+        Source::new(self.parts(), self.id)
+    }
+
+    fn tree(&self) -> Option<&RankTree<Entry>> {
+        self.walked.or(self.ranking.map(|(ranking, _)| ranking.tree()))
+    }
+
+    /// Whether its scores change from one moment to the next.
+    pub fn is_fading(&self) -> bool {
+        self.scorer.values.fading.is_some()
+    }
+
+    /// How many items of a list have a key of at least `least`.
+    #[inline(always)]
+    fn count_from(&self, least: Key, tree: Option<&RankTree<Entry>>, list: impl FnOnce() -> ListId) -> usize {
+        match tree {
+            Some(tree) if least == UNLISTED + 1 => tree.len(),
+            Some(tree) => tree.count_while(|entry| entry.key >= least),
+            None => scan::count(&Source::new(self.parts(), &list()), least, self.items, |_, _| true),
+        }
+    }
+
+    /// For `Need::Ranks`.
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        if self.has_items { self.count_from(self.lowest_listed, self.tree(), || self.id.clone()) } else { 0 }
+    }
+
+    /// The positions, from 0, of up to `count` items. For `Need::Page`.
+    #[inline(always)]
+    pub fn page(&self, start: Start<'_>, count: usize) -> Range<usize> {
+        let Some(tree) = self.tree() else { return 0..0 };
+        let (first, ranked) = (start.position(tree, self.items), self.count());
+        first.min(ranked)..first.saturating_add(count).min(ranked)
+    }
+
+    pub(super) fn runs(&self, page: Range<usize>) -> impl Iterator<Item = &[Entry]> {
+        self.tree().into_iter().flat_map(move |tree| tree.runs(page.clone()))
+    }
+
+    /// Hands `each` the items of a page, in order.
+    #[inline(always)]
+    pub fn for_each(&self, page: Range<usize>, mut each: impl FnMut(Item<'a>)) {
+        let Some(tree) = self.tree() else { return };
+        let (is_shared, mut position) = (self.shares_ranks(), page.start);
+        let (mut rank, mut last_key) = (0, UNLISTED);
+        for_each_named(tree, page, self.items, |&Entry { key, id, .. }, name| {
+            position += 1;
+            if !is_shared || key != last_key {
+                rank = if is_shared && rank == 0 { self.shared_rank(key) } else { position };
+            }
+            last_key = key;
+            each(Item { name, id, key, rank: Some(rank) });
+        });
+    }
+
+    pub(super) fn shares_ranks(&self) -> bool {
+        self.scorer.values.rules.ranks == Ranks::Shared
+    }
+
+    pub(super) fn shared_rank(&self, key: Key) -> usize {
+        1 + self.count_from(key + 1, self.tree(), || self.id.clone())
+    }
+
+    /// For a list that is rolled up.
+    pub fn groups(&self) -> Vec<RankedGroup<'a>> {
+        let rollup = self.ranking.and_then(|(ranking, _)| ranking.rollup());
+        rollup
+            .map(|rollup| rollup.page(self.id.refinement().groups_shown.clone(), &self.scorer, self.items))
+            .unwrap_or_default()
+    }
+
+    /// Any item, listed or not. For `Need::Ranks`.
+    pub fn find<'b>(&self, name: &'b [u8]) -> Item<'b> {
+        let id = self.items.find(name).unwrap_or(UNKNOWN);
+        let key = match self.ranking {
+            Some((ranking, _)) => ranking.key_of(id),
+            None if self.has_items => self.source().key(id, self.items),
+            None => UNLISTED,
+        };
+        let key = if key < self.lowest_listed { UNLISTED } else { key };
+        let item = Item { name, id, key, rank: None };
+        let is_shared = key != UNLISTED && self.shares_ranks();
+        Item { rank: if is_shared { Some(self.shared_rank(key)) } else { self.position(item) }, ..item }
+    }
+
+    /// From 1. It is the item's rank, unless ranks are shared.
+    pub fn position(&self, item: Item<'_>) -> Option<usize> {
+        (item.key != UNLISTED).then(|| self.count_to(Place::of(item.id, item.key, self.items)))
+    }
+
+    fn count_to(&self, place: Place<'_>) -> usize {
+        if let Some(tree) = self.tree() {
+            return tree.count_while(|entry| place.reaches(entry));
+        }
+        let own_key = place.entry.key;
+        let is_reached = |id, key| key > own_key || place.reaches(&Place::of(id, key, self.items).entry);
+        scan::count(&self.source(), own_key, self.items, is_reached)
+    }
+
+    pub(super) fn batch<'b>(&'b self, item: Item<'b>) -> Batch<'b> {
+        Batch::one(item.id, item.name, self.items)
+    }
+
+    /// 0 for null.
+    pub fn score(&self, item: Item<'_>) -> f64 {
+        if item.key != UNLISTED && !self.is_fading() {
+            return score_of_key(item.key);
+        }
+        self.scorer.score(self.batch(item)).unwrap_or(0.0)
+    }
+
+    pub fn tier(&self, item: Item<'_>) -> Option<usize> {
+        let tiers = self.scorer.values.rules.tiers.as_ref()?;
+        let is_known = item.key != UNLISTED && self.id.refinement().has_own_scores();
+        let key = if is_known { item.key } else { self.source().own_key(self.batch(item)) };
+        let failed = match tiers.by.0 {
+            _ if key < self.lowest_listed => return None,
+            TierScale::Score => {
+                let score = self.score(Item { key, ..item });
+                tiers.bounds.partition_point(|bound| bound.0 > score)
+            }
+            TierScale::Percentile => {
+                let count_from = |least| self.count_from(least, self.for_tiers, || self.id.for_tiers()) as f64;
+                let percentile = 100.0 * count_from(key + 1) / count_from(self.lowest_listed);
+                tiers.bounds.partition_point(|bound| bound.0 <= percentile)
+            }
+        };
+        Some(1 + failed)
+    }
+}
+
+/// An item, and where a list has it.
+#[derive(Clone, Copy)]
+pub struct Item<'a> {
+    pub name: &'a [u8],
+    pub rank: Option<usize>,
+    /// It may be `UNKNOWN`.
+    pub(super) id: Id,
+    key: Key,
+}
+
+impl Item<'_> {
+    /// On a list of an actor's items.
+    pub fn time(&self) -> Option<i64> {
+        time_of_key(self.key)
+    }
+}

@@ -1,0 +1,16 @@
+//! From a plan to the rows of a reply.
+//!
+//! `prepare.rs` carries out the plan of a read, one slice at a time. When nothing is left to do, a `List` gives the page, the
+//! ranks and each item's details, all as of one instant.
+
+mod details;
+mod explain;
+mod list;
+mod prepare;
+mod walk;
+mod watch;
+
+pub use explain::Reason;
+pub use list::{Item, List};
+pub use prepare::Wanted;
+pub use watch::Watch;

@@ -1,0 +1,53 @@
+//! Tells that a page is as it was from the changes since, without describing it again.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Range;
+
+use foldhash::quality::FixedState;
+
+use super::list::List;
+use crate::board::clock::NEVER;
+use crate::board::lists::rank::Position;
+use crate::board::signals::ActorKey;
+
+/// A page of one board's list at one instant.
+#[derive(Clone, Copy, Debug)]
+pub struct Watch {
+    position: Position,
+    /// Of which items were where.
+    fingerprint: u64,
+    /// When time alone may change an item's details.
+    until: i64,
+}
+
+impl List<'_> {
+    /// `None` where an item's details can change though the item has not.
+    pub fn watch(&self, page: Range<usize>, with_details: bool, viewer: Option<&ActorKey>) -> Option<Watch> {
+        let depends_on_others =
+            with_details && (self.scorer.values.rules.has_percentiles() || self.companion.is_some());
+        let (_, log) = self.ranking.filter(|_| !depends_on_others)?;
+        let mut hasher = FixedState::default().build_hasher();
+        hasher.write(&self.id.name());
+        // With its end, since the id 0 alone would add nothing to this hash.
+        page.hash(&mut hasher);
+        // Items above the page can join or leave a tie with its first.
+        let first = self.runs(page.clone()).flatten().next().filter(|_| self.shares_ranks());
+        first.map(|first| self.shared_rank(first.key)).hash(&mut hasher);
+        self.runs(page).for_each(|run| run.iter().for_each(|entry| hasher.write_u32(entry.id)));
+        let marks_end =
+            self.parts().signals.iter().filter_map(|signal| Some(signal.marks_end(viewer?, self.parts().clock)));
+        Some(Watch { position: log.end(), fingerprint: hasher.finish(), until: marks_end.min().unwrap_or(NEVER) })
+    }
+
+    /// Whether the page has the same items as it had, and nothing has happened to any. It may err toward false.
+    pub fn is_unchanged(&self, page: Range<usize>, then: &Watch, now: &Watch) -> bool {
+        let Some((ranking, log)) = self.ranking.filter(|(_, log)| log.has(then.position)) else { return false };
+        let (first, last) =
+            (self.runs(page.clone()).next().and_then(<[_]>::first), self.runs(page).last().and_then(<[_]>::last));
+        let is_on_page =
+            |id| first.zip(last).is_some_and(|(first, last)| (last.key..=first.key).contains(&ranking.key_of(id)));
+        then.fingerprint == now.fingerprint
+            && self.parts().clock.read_time() < then.until
+            && !log.since(then.position).any(is_on_page)
+    }
+}

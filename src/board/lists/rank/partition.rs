@@ -1,0 +1,276 @@
+//! A list's items by group, with heads for some groups or all. Caps and roll-ups are both made from this.
+//!
+//! A group goes by the id of its tag or text, which another may take once no item has it. That mixes
+//! the two only until the change log has been read, since it names every item that left.
+
+use smallvec::SmallVec;
+
+use super::group::{Group, Groups};
+use super::head::BYTES_PER_ENTRY;
+use crate::board::definition::FieldKind;
+use crate::board::items::{Holder, Items, LazyFree};
+use crate::board::lists::request::{GroupBy, Grouping, Key, Parts, UNLISTED, key_of_score};
+use crate::board::lists::score::Scorer;
+use crate::collections::{Budget, Footprint, GROUP, Grid, Id, Ids, Interner, footprint};
+
+/// A head that runs short is replaced by one this many times as deep.
+const DEEPENING: usize = 8;
+const BYTES_PER_HEAD: usize = 128;
+const UNITS_PER_FILLED_GROUP: usize = 4;
+
+/// None if its key is `UNLISTED`.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(4))]
+struct Member {
+    key: Key,
+    group: Id,
+}
+
+/// What became of an item in one group. Either key may be `UNLISTED`.
+pub struct Change {
+    pub group: Id,
+    pub old: Key,
+    pub new: Key,
+    pub moves_head: bool,
+}
+
+pub struct Partition<T> {
+    pub grouping: Grouping,
+    depth: usize,
+    /// Whether every group has a head, or only those that were wanted.
+    has_all_heads: bool,
+    /// Items from this one on have not been offered to the newest heads.
+    unfilled: Option<Id>,
+    /// Gives ids to the values of a field that is no text, in bytes that order as they do.
+    numbers: Interner<()>,
+    /// The first has each item's first group, and so on. Only tags give an item several.
+    layers: Vec<Grid<Member>>,
+    groups: Groups<T>,
+    /// How many groups have items, and how many entries their heads have.
+    len: usize,
+    in_heads: usize,
+    /// A head has lost so many items that it no longer knows its group's first. Only a new scan finds them.
+    pub is_short: bool,
+}
+
+footprint!(for [T] Partition<T>: numbers, layers, groups);
+
+impl Footprint for Member {}
+
+impl<T: Default + Send + 'static> Partition<T> {
+    /// `setbacks` is how often the same has run short.
+    pub fn new(grouping: Grouping, has_all_heads: bool, setbacks: u32) -> Self {
+        let depth = (grouping.first * 3 / 2 + 2).saturating_mul(DEEPENING.saturating_pow(setbacks));
+        let (numbers, layers, groups) = Default::default();
+        Self {
+            grouping,
+            depth,
+            has_all_heads: has_all_heads && grouping.first > 0,
+            unfilled: None,
+            numbers,
+            layers,
+            groups: Groups(groups),
+            len: 0,
+            in_heads: 0,
+            is_short: false,
+        }
+    }
+
+    /// `None` if it has no items.
+    pub fn group(&self, group: Id) -> Option<&Group<T>> {
+        self.groups.0.get(group).filter(|group| group.items > 0)
+    }
+
+    pub fn extra_mut(&mut self, group: Id) -> Option<&mut T> {
+        Some(self.groups.0.get_mut(group)).filter(|group| group.items > 0).map(|group| &mut group.extra)
+    }
+
+    pub fn is_by_number(&self, parts: &Parts<'_>) -> bool {
+        matches!(self.grouping.by, GroupBy::Field(field) if parts.definition.fields[field].kind != FieldKind::Text)
+    }
+
+    /// Of a group that has items, once the change log has been read.
+    pub fn value<'a>(&'a self, group: Id, parts: &Parts<'a>) -> &'a [u8] {
+        match self.grouping.by {
+            _ if self.is_by_number(parts) => self.numbers.name(group),
+            GroupBy::Field(field) => parts.catalog.fields.column(field).text(group),
+            GroupBy::Tag => parts.catalog.tags.name(group),
+        }
+    }
+
+    fn members(&self, id: Id) -> impl Iterator<Item = Member> {
+        self.layers.iter().map_while(move |layer| layer.get(id).copied()).take_while(|member| member.key != UNLISTED)
+    }
+
+    /// Has `fill` give the group a head, unless it has one. Says whether it lacked one.
+    pub fn want_head(&mut self, group: Id) -> bool {
+        let head = &mut self.groups.0.get_mut(group).head;
+        let lacks_one = self.grouping.first > 0 && head.is_none();
+        if lacks_one {
+            (*head, self.unfilled) = (Some(Box::default()), Some(0));
+        }
+        lacks_one
+    }
+
+    /// Goes on offering every item to the heads, and says whether it is done. The change log must have been read.
+    pub fn fill(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
+        let end = self.layers.first().map_or(0, Grid::end);
+        while let Some(from) = self.unfilled.filter(|_| budget.take()) {
+            budget.spend(UNITS_PER_FILLED_GROUP * self.layers.len());
+            let members = self.layers.iter().flat_map(|layer| (from..).zip(layer.group_at(from)));
+            for (id, &Member { key, group }) in members.filter(|(_, member)| member.key != UNLISTED) {
+                let group = self.groups.0.get_mut(group);
+                if group.head.is_some() && !group.excludes(id, key, items) {
+                    self.in_heads -= group.in_head();
+                    group.shift(id, key, key, self.depth, items, budget);
+                    self.in_heads += group.in_head();
+                }
+            }
+            self.unfilled = Some(from + GROUP as Id).filter(|next| *next < end);
+        }
+        self.unfilled.is_none()
+    }
+
+    /// Puts the item in the groups where it now belongs, or in none if `key` is `UNLISTED`.
+    pub fn place(
+        &mut self,
+        id: Id,
+        key: Key,
+        parts: &Parts<'_>,
+        items: &mut Items,
+        budget: &mut Budget,
+        mut note: impl FnMut(&mut Group<T>, Change),
+    ) {
+        let by_field;
+        let groups = match self.grouping.by {
+            _ if key == UNLISTED => &[],
+            GroupBy::Tag => parts.catalog.tags.of(id),
+            GroupBy::Field(field) => {
+                by_field = parts.catalog.fields.column(field).get(id).map(|number| self.group_of(number, parts));
+                by_field.as_slice()
+            }
+        };
+        let mut members = SmallVec::<[Member; 4]>::new();
+        self.members(id).for_each(|member| members.push(member));
+        budget.spend(groups.len());
+        for (layer, &group) in groups.iter().enumerate() {
+            let old = members.iter().find(|member| member.group == group).map_or(UNLISTED, |member| member.key);
+            self.shift(id, Change { group, old, new: key, moves_head: false }, items, budget, &mut note);
+            if layer == self.layers.len() {
+                self.layers.push(Grid::default());
+            }
+            *self.layers[layer].get_mut(id) = Member { key, group };
+        }
+        for &Member { key: old, group } in members.iter().filter(|member| !groups.contains(&{ member.group })) {
+            self.shift(id, Change { group, old, new: UNLISTED, moves_head: false }, items, budget, &mut note);
+        }
+        (groups.len()..members.len()).for_each(|layer| *self.layers[layer].get_mut(id) = Member::default());
+    }
+
+    /// As `place`, in a third of the time, for items with neighbouring ids that a first scan has found.
+    /// It declines, with false, unless they are all new and there are no heads to keep.
+    #[inline(always)]
+    pub fn add_new(&mut self, found: &[(Id, Key)], parts: &Parts<'_>, mut note: impl FnMut(Id, &mut T, Key)) -> bool {
+        let Some(&(first, _)) = found.first() else { return true };
+        let is_untouched = self.layers.first().is_some_and(|layer| layer.group_at(first).is_empty());
+        if !is_untouched || self.has_all_heads || self.in_heads > 0 || self.is_by_number(parts) {
+            return false;
+        }
+        let mut add = |layer: &mut Grid<Member>, id, key, number| {
+            *layer.get_mut(id) = Member { key, group: number };
+            let group = self.groups.0.get_mut(number);
+            self.len += usize::from(group.items == 0);
+            group.items += 1;
+            note(number, &mut group.extra, key);
+        };
+        if let GroupBy::Field(field) = self.grouping.by {
+            let mut texts = [0.0; GROUP];
+            parts.catalog.fields.column(field).gather(Ids { mask: u64::MAX, ..Ids::one(first) }, &mut texts);
+            let with_texts = found.iter().map(|&(id, key)| (id, key, texts[id as usize % GROUP]));
+            with_texts
+                .filter(|(.., text)| !text.is_nan())
+                .for_each(|(id, key, text)| add(&mut self.layers[0], id, key, text as Id));
+            return true;
+        }
+        let tagged: SmallVec<[_; GROUP]> = found.iter().map(|(id, _)| parts.catalog.tags.of(*id)).collect();
+        self.layers
+            .resize_with(tagged.iter().map(|tags| tags.len()).fold(self.layers.len(), usize::max), Grid::default);
+        for (&(id, key), tags) in found.iter().zip(tagged) {
+            self.layers.iter_mut().zip(tags).for_each(|(layer, tag)| add(layer, id, key, *tag));
+        }
+        true
+    }
+
+    fn group_of(&mut self, number: f64, parts: &Parts<'_>) -> Id {
+        if !self.is_by_number(parts) {
+            return number as Id;
+        }
+        let value = key_of_score(number).to_be_bytes();
+        self.numbers.find(&value).unwrap_or_else(|| self.numbers.add(&value, ()))
+    }
+
+    #[inline(always)]
+    fn shift(
+        &mut self,
+        id: Id,
+        mut change: Change,
+        items: &mut Items,
+        budget: &mut Budget,
+        note: &mut impl FnMut(&mut Group<T>, Change),
+    ) {
+        let Change { group: number, old, new, .. } = change;
+        let group = self.groups.0.get_mut(number);
+        self.len += usize::from(group.items == 0);
+        group.items = group.items + u32::from(new != UNLISTED) - u32::from(old != UNLISTED);
+        if (self.has_all_heads || group.head.is_some()) && (old != UNLISTED || !group.excludes(id, new, items)) {
+            self.in_heads -= group.in_head();
+            change.moves_head = group.shift(id, old, new, self.depth, items, budget);
+            self.in_heads += group.in_head();
+            self.is_short |=
+                group.head.as_ref().is_some_and(|head| head.is_cut && head.tree.len() < self.grouping.first);
+        }
+        note(group, change);
+        if group.items == 0 {
+            (*group, self.len) = (Group::default(), self.len - 1);
+            if self.numbers.len() > 0 {
+                self.numbers.remove(number);
+            }
+        }
+    }
+
+    /// At least what it has allocated.
+    pub fn bytes(&self) -> usize {
+        let heads = self.in_heads * BYTES_PER_ENTRY + self.in_heads.min(self.len) * BYTES_PER_HEAD;
+        let members: usize = self.layers.iter().map(Grid::bytes).sum();
+        size_of::<Self>() + self.numbers.bytes() + self.groups.0.bytes() + heads + members
+    }
+
+    /// Whether it has the item with that key in the right groups. One that has faded may be in none.
+    pub fn agrees_on(&self, id: Id, key: Key, scorer: &Scorer<'_>) -> bool {
+        let parts = &scorer.values.parts;
+        let right: Vec<_> = match self.grouping.by {
+            GroupBy::Tag => parts.catalog.tags.of(id).iter().copied().map(Some).collect(),
+            GroupBy::Field(field) => Vec::from_iter(parts.catalog.fields.column(field).get(id).map(|number| {
+                if self.is_by_number(parts) {
+                    self.numbers.find(&key_of_score(number).to_be_bytes())
+                } else {
+                    Some(number as Id)
+                }
+            })),
+        };
+        self.members(id).map(|member| (Some(member.group), member.key)).eq(right.into_iter().map(|group| (group, key)))
+            || (self.members(id).next().is_none() && key < scorer.lowest_listed())
+    }
+
+    pub fn discard(self, garbage: &mut LazyFree) {
+        garbage.push(self.numbers);
+        garbage.push(self.groups);
+        self.layers.into_iter().for_each(|layer| garbage.push(layer));
+    }
+}
+
+impl<T: Default> Holder for Partition<T> {
+    fn list_held(&self, held: &mut Vec<Id>) {
+        self.groups.list_held(held);
+    }
+}

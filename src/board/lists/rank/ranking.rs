@@ -1,0 +1,253 @@
+//! The best items of a list, in order: a *head* of so many, or the *whole* list.
+//!
+//! It is right as of its position in the change log. Every listed item that it lacks, and that the log
+//! doesn't name after that, comes after its last.
+
+use std::collections::HashSet;
+
+use smallvec::SmallVec;
+
+use super::cap;
+use super::change_log::{ChangeLog, Position};
+use super::order::{Order, WHOLE};
+use super::partition::Partition;
+use super::rollup::Rollup;
+use crate::board::items::{Holder, Items, LazyFree};
+use crate::board::lists::request::{Entry, Key, Place, UNLISTED};
+use crate::board::lists::score::{Scan, Source, Step};
+use crate::collections::{Budget, GROUP, Id, Ids, RankTree, RankTreeBuilder, Sorter, footprint};
+
+const COLLECTED_PER_UNIT: usize = 8;
+
+enum Build {
+    /// It takes in each item that the scan finds, as it would a change.
+    Place(Scan),
+    /// A whole list with no groups is quicker to collect, sort and load.
+    Collect(Scan, Vec<Entry>),
+    Sort(Sorter<Entry>, RankTreeBuilder<Entry>),
+}
+
+/// Items go through the cap, if there is one, and then into the roll-up or else the order.
+pub struct Ranking {
+    cap: Option<Box<Partition<()>>>,
+    rollup: Option<Box<Rollup>>,
+    order: Order,
+    position: Position,
+    build: Option<Box<Build>>,
+}
+
+footprint!(Ranking: cap, rollup, order);
+
+impl Ranking {
+    /// A list with groups must be `WHOLE`. `setbacks` is how often it has run short.
+    pub fn new(depth: usize, setbacks: u32, source: &Source<'_>, log: &ChangeLog, items: &Items) -> Self {
+        let build = if depth == WHOLE && !source.refinement.has_groups() {
+            // With room for items that arrive meanwhile, since growing would copy it all at one go.
+            let len = source.max_len(items);
+            Build::Collect(Scan::new(source, items), Vec::with_capacity(len + len / 8))
+        } else {
+            Build::Place(Scan::new(source, items))
+        };
+        Self {
+            cap: source.refinement.cap.map(|cap| Box::new(Partition::new(cap, true, setbacks))),
+            rollup: source.refinement.rollup.map(|rollup| Box::new(Rollup::new(rollup, setbacks))),
+            order: Order::new(depth),
+            position: log.end(),
+            build: Some(Box::new(build)),
+        }
+    }
+
+    pub fn tree(&self) -> &RankTree<Entry> {
+        &self.order.head.tree
+    }
+
+    pub fn rollup(&self) -> Option<&Rollup> {
+        self.rollup.as_deref()
+    }
+
+    pub fn key_of(&self, id: Id) -> Key {
+        self.order.key_of(id)
+    }
+
+    /// Whether one of its groups has run short, which makes it useless.
+    pub fn is_short(&self) -> bool {
+        self.cap.as_ref().is_some_and(|groups| groups.is_short)
+            || self.rollup().is_some_and(|rollup| rollup.groups.is_short)
+    }
+
+    pub fn depth(&self) -> usize {
+        self.order.depth
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.order.head.is_cut
+    }
+
+    pub fn is_built(&self) -> bool {
+        self.build.is_none()
+    }
+
+    pub fn is_up_to_date(&self, log: &ChangeLog) -> bool {
+        self.is_built() && self.position == log.end() && !self.is_short()
+    }
+
+    /// How many changes it has yet to take in. `None` if it is useless: it has run short, or the log has lost some.
+    pub fn backlog(&self, log: &ChangeLog) -> Option<usize> {
+        (log.has(self.position) && !self.is_short()).then(|| (log.end() - self.position) as usize)
+    }
+
+    /// At least what it has allocated.
+    pub fn bytes(&self) -> usize {
+        let building = match self.build.as_deref() {
+            Some(Build::Place(scan)) => scan.bytes(),
+            Some(Build::Collect(scan, entries)) => scan.bytes() + entries.capacity() * size_of::<Entry>(),
+            Some(Build::Sort(sorter, _)) => sorter.capacity() * size_of::<Entry>(),
+            None => 0,
+        };
+        let groups = self.cap.as_deref().map_or(0, Partition::bytes) + self.rollup().map_or(0, Rollup::bytes);
+        size_of::<Self>() + self.order.bytes() + groups + building
+    }
+
+    /// Brings it nearer to date, and says whether it got there, unless it has run short.
+    pub fn advance(&mut self, source: &Source<'_>, log: &ChangeLog, items: &mut Items, budget: &mut Budget) -> bool {
+        // One that can take changes in the middle of its scan stays in the log's reach.
+        let is_sorting = matches!(self.build.as_deref(), Some(Build::Collect(..) | Build::Sort(..)));
+        (is_sorting || self.catch_up(source, log, items, budget))
+            && self.go_on_building(source, items, budget)
+            && self.catch_up(source, log, items, budget)
+            && self.rollup.as_mut().is_none_or(|rollup| rollup.finish(source, items, budget))
+    }
+
+    fn catch_up(&mut self, source: &Source<'_>, log: &ChangeLog, items: &mut Items, budget: &mut Budget) -> bool {
+        for id in log.since(self.position) {
+            if !budget.take() {
+                return false;
+            }
+            budget.spend(source.units_per_item());
+            self.place(id, source.key(id, items), source, items, budget);
+            self.position += 1;
+        }
+        true
+    }
+
+    fn go_on_building(&mut self, source: &Source<'_>, items: &mut Items, budget: &mut Budget) -> bool {
+        while let Some(mut build) = self.build.take() {
+            let next = match &mut *build {
+                Build::Place(scan) => self.scan(scan, source, items, budget).then_some(None),
+                Build::Collect(scan, entries) => self.collect(scan, entries, source, items, budget).then(|| {
+                    Some(Box::new(Build::Sort(Sorter::new(std::mem::take(entries)), RankTreeBuilder::default())))
+                }),
+                Build::Sort(sorter, builder) => {
+                    let sorted = sorter.sort(budget, |a, b| a.compare(b, items));
+                    sorted
+                        .and_then(|sorted| builder.build(sorted, budget))
+                        .map(|tree| self.order.head.tree = tree)
+                        .map(|()| None)
+                }
+            };
+            let Some(next) = next else {
+                self.build = Some(build);
+                return false;
+            };
+            self.build = next;
+        }
+        true
+    }
+
+    fn scan(&mut self, scan: &mut Scan, source: &Source<'_>, items: &mut Items, budget: &mut Budget) -> bool {
+        let mut found = SmallVec::<[(Id, Key); GROUP]>::new();
+        loop {
+            let ids = match scan.next(source, items, budget) {
+                Step::Group(ids) => ids,
+                step => return matches!(step, Step::Done),
+            };
+            source.keys(ids, self.order.head.least(), items, |id, key| found.push((id, key)));
+            budget.spend(found.len() / COLLECTED_PER_UNIT);
+            let uncapped_rollup = self.rollup.as_mut().filter(|_| self.cap.is_none());
+            if !uncapped_rollup.is_some_and(|rollup| rollup.add_new(&found, &source.scorer, budget)) {
+                found.iter().for_each(|&(id, key)| self.place(id, key, source, items, budget));
+            }
+            found.clear();
+        }
+    }
+
+    fn collect(
+        &mut self,
+        scan: &mut Scan,
+        entries: &mut Vec<Entry>,
+        source: &Source<'_>,
+        items: &mut Items,
+        budget: &mut Budget,
+    ) -> bool {
+        loop {
+            let group = match scan.next(source, items, budget) {
+                Step::Group(ids) => ids,
+                step => return matches!(step, Step::Done),
+            };
+            let (start, mut listed) = (entries.len(), group.and(0));
+            source.keys(group, UNLISTED, items, |id, key| {
+                entries.push(Place::of(id, key, items).entry);
+                listed.mask |= Ids::one(id).mask;
+            });
+            if listed.mask != 0 {
+                self.order.reserve(listed, entries[start..].iter().map(|entry| entry.key).collect(), items);
+                budget.spend(listed.count() / COLLECTED_PER_UNIT);
+            }
+        }
+    }
+
+    fn place(&mut self, id: Id, key: Key, source: &Source<'_>, items: &mut Items, budget: &mut Budget) {
+        let mut keep = |id, key, items: &mut Items, budget: &mut Budget| match &mut self.rollup {
+            Some(rollup) => rollup.place(id, key, &source.scorer, items, budget),
+            None => self.order.place(id, key, items, budget),
+        };
+        let Some(groups) = &mut self.cap else { return keep(id, key, items, budget) };
+        for (id, key) in cap::pass(groups, id, key, &source.parts, items, budget) {
+            keep(id, key, items, budget);
+        }
+    }
+
+    pub fn discard(self, garbage: &mut LazyFree) {
+        self.order.discard(garbage);
+        self.cap.into_iter().for_each(|groups| groups.discard(garbage));
+        self.rollup.into_iter().for_each(|rollup| rollup.discard(garbage));
+    }
+
+    /// Panics unless it agrees with a recount, item by item.
+    pub fn audit(&self, source: &Source<'_>, log: &ChangeLog, items: &Items) {
+        if !self.is_built() || self.backlog(log).is_none() {
+            return;
+        }
+        let entries: Vec<Entry> = self.tree().runs(0..usize::MAX).flatten().copied().collect();
+        assert!(entries.is_sorted_by_key(|entry| (!entry.key, items.name(entry.id))), "a ranking is out of order");
+        let mut held = Vec::new();
+        self.order.list_held(&mut held);
+        assert!(entries.len() == held.len() && entries.len() <= self.depth(), "a ranking has the wrong length");
+        assert!(
+            entries.iter().all(|entry| self.key_of(entry.id) == { entry.key }),
+            "a ranking has two keys for an item"
+        );
+        let pending: HashSet<Id> = log.since(self.position).collect();
+        for (id, _) in items.iter_from(0).filter(|(id, _)| !pending.contains(id)) {
+            let key = source.key(id, items);
+            let is_below = || entries.last().is_none_or(|last| Place::of(id, key, items).locate(last).is_lt());
+            let is_right = match (&self.cap, self.rollup()) {
+                (Some(cap), _) => cap.agrees_on(id, key, &source.scorer) && [key, UNLISTED].contains(&self.key_of(id)),
+                (None, Some(rollup)) => rollup.groups.agrees_on(id, key, &source.scorer),
+                (None, None) => self.key_of(id) == key || (self.key_of(id) == UNLISTED && self.is_cut() && is_below()),
+            };
+            let trail = source.refinement.trail.as_ref();
+            let has_expired =
+                trail.is_some_and(|trail| key.max(self.key_of(id)) < source.parts.lowest_on_trail(trail.signal));
+            assert!(is_right || has_expired, "a ranking missed a change");
+        }
+    }
+}
+
+impl Holder for Ranking {
+    fn list_held(&self, held: &mut Vec<Id>) {
+        self.order.list_held(held);
+        self.cap.iter().for_each(|groups| groups.list_held(held));
+        self.rollup.iter().for_each(|rollup| rollup.groups.list_held(held));
+    }
+}

@@ -1,0 +1,68 @@
+//! Scores in a decay window. Their keys stand still, while the lowest key that is listed rises with time.
+
+use super::weights::{Weight, to_6_decimals};
+use crate::board::definition::LATEST_MS;
+use crate::board::lists::request::{Key, UNLISTED};
+use crate::board::windows::{Decay, Scaled};
+use crate::collections::Id;
+
+const LEAST_LISTED: f64 = 0.001;
+
+#[derive(Clone, Copy)]
+pub struct Fading<'a> {
+    pub window: &'a Decay,
+    /// What a key has left for the mantissa beside the largest exponent: at least 27 bits.
+    fraction_bits: u32,
+}
+
+impl<'a> Fading<'a> {
+    pub fn new(window: &'a Decay) -> Self {
+        Self { window, fraction_bits: 62 - (LATEST_MS / window.half_life_ms() + 2 * Scaled::BIAS).ilog2() }
+    }
+
+    /// The weighted sum of the item's cells.
+    pub fn sum(self, id: Id, weight_of: impl Fn(usize) -> Weight) -> Scaled {
+        let cells =
+            || self.window.lanes().iter().enumerate().filter_map(|(signal, lane)| Some((signal, lane.get(id)?)));
+        let (exponent, mut sum) = (cells().map(|(_, cell)| cell.exponent).max().unwrap_or(0), [0.0]);
+        cells().for_each(|(signal, cell)| weight_of(signal).add_terms(&mut sum, &[cell.at_exponent(exponent)]));
+        Scaled { mantissa: sum[0], exponent }
+    }
+
+    pub fn worth(self, scaled: Scaled, time: i64) -> f64 {
+        to_6_decimals(self.unrounded_worth(scaled, time))
+    }
+
+    pub fn unrounded_worth(self, scaled: Scaled, time: i64) -> f64 {
+        let growth = self.window.growth(time);
+        scaled.at_exponent(growth.exponent) / growth.mantissa
+    }
+
+    /// A float with a wider exponent.
+    pub fn key(self, sum: Scaled) -> Key {
+        if sum.mantissa < f64::MIN_POSITIVE {
+            return UNLISTED;
+        }
+        let fraction = sum.mantissa.to_bits() << 12 >> (64 - self.fraction_bits);
+        ((sum.magnitude() + Scaled::BIAS) as u64) << self.fraction_bits | fraction
+    }
+
+    /// What a key stands for: a whole number, and the power of two to multiply it by.
+    pub fn unpack(self, key: Key) -> (i64, i64) {
+        let one = 1 << self.fraction_bits;
+        ((one + key % one) as i64, (key >> self.fraction_bits) as i64 - Scaled::BIAS - i64::from(self.fraction_bits))
+    }
+
+    pub fn lowest_listed(self, time: i64) -> Key {
+        let growth = self.window.growth(time);
+        self.key(Scaled { mantissa: LEAST_LISTED * growth.mantissa, ..growth })
+    }
+
+    /// When `lowest_listed` passes `key`.
+    pub fn fades_at(self, key: Key) -> i64 {
+        let (half_life_ms, (whole, power)) = (self.window.half_life_ms(), self.unpack(key));
+        let (mantissa, exponent) =
+            (whole as f64 / (1u64 << self.fraction_bits) as f64, power + i64::from(self.fraction_bits));
+        exponent * half_life_ms + (libm::log2(mantissa / LEAST_LISTED) * half_life_ms as f64) as i64 + 2
+    }
+}

@@ -1,0 +1,72 @@
+//! The floor under every read: one pass over a board's items, which finds those on a list and their keys.
+
+use super::source::Source;
+use crate::board::items::Items;
+use crate::board::lists::request::Key;
+use crate::collections::{Budget, Id, Ids};
+
+/// Listing so many of an actor's items takes about a millisecond, and spares the scan a lookup for every other item.
+const MAX_MASKED: usize = 50_000;
+
+/// Scans at one go, and counts the items with a key of at least `least` for which `holds` is true.
+pub fn count(source: &Source<'_>, least: Key, items: &Items, holds: impl Fn(Id, Key) -> bool) -> usize {
+    let (mut scan, mut count) = (Scan::new(source, items), 0);
+    while let Step::Group(ids) = scan.next(source, items, &mut Budget::unlimited()) {
+        source.keys(ids, least, items, |id, key| count += usize::from(holds(id, key)));
+    }
+    count
+}
+
+pub enum Step {
+    Group(Ids),
+    Paused,
+    Done,
+}
+
+/// How far a scan has got. It need not see items that are added meanwhile, since the change log has them.
+///
+/// Blocks come in a scattered order. Otherwise scores that rise with the ids would each displace a head's last item.
+pub struct Scan {
+    /// A power of two.
+    blocks: u32,
+    blocks_begun: u32,
+    /// The present block's number, and its groups that are left.
+    groups: Ids,
+    /// By group, the only items to look at.
+    masks: Option<Vec<u64>>,
+}
+
+impl Scan {
+    pub fn new(source: &Source<'_>, items: &Items) -> Self {
+        let masks = source.trail.as_ref().and_then(|trail| trail.masks(MAX_MASKED));
+        Self { blocks: items.blocks().next_power_of_two(), blocks_begun: 0, groups: Ids { group: 0, mask: 0 }, masks }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.masks.as_ref().map_or(0, |masks| masks.capacity() * size_of::<u64>())
+    }
+
+    pub fn next(&mut self, source: &Source<'_>, items: &Items, budget: &mut Budget) -> Step {
+        loop {
+            if self.groups.mask == 0 && self.blocks_begun == self.blocks {
+                return Step::Done;
+            }
+            if !budget.take() {
+                return Step::Paused;
+            }
+            if let Some(group) = self.groups.iter().next() {
+                self.groups.mask &= self.groups.mask - 1;
+                let mask =
+                    self.masks.as_ref().map_or(u64::MAX, |masks| masks.get(group as usize).copied().unwrap_or(0));
+                if mask == 0 {
+                    continue;
+                }
+                budget.spend(1 + source.units_per_group());
+                return Step::Group(Ids { group, mask });
+            }
+            let block = self.blocks_begun.reverse_bits().rotate_left(self.blocks.ilog2());
+            let mask = items.groups_in(block) & source.in_all_tags(|members| members.groups_in(block));
+            (self.groups, self.blocks_begun) = (Ids { group: block, mask }, self.blocks_begun + 1);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Says of any items whether they are on one list now, and with what keys, before any cap.
+
+use smallvec::SmallVec;
+
+use super::evaluator::{Batch, Evaluator};
+use super::scorer::Scorer;
+use super::weights::to_6_decimals;
+use crate::board::definition::Variable;
+use crate::board::items::Items;
+use crate::board::lists::request::{Entry, Key, ListId, Parts, Refinement, UNLISTED, score_of_key};
+use crate::board::signals::Trail;
+use crate::collections::{GROUP, Id, IdMap, Ids};
+use crate::expression::{Block, NULL, holds};
+
+/// Where a row costs a nanosecond, so many make a unit of work.
+const ROWS_PER_UNIT: usize = 256;
+
+pub struct Source<'a> {
+    pub parts: Parts<'a>,
+    pub scorer: Scorer<'a>,
+    pub refinement: &'a Refinement,
+    /// The items that have each tag. `None` for a tag that is on none any more.
+    tags: SmallVec<[Option<&'a IdMap<()>>; 2]>,
+    pub trail: Option<Trail<'a>>,
+    filter: Option<Evaluator<'a>>,
+    /// Roughly, in nanoseconds a row, beyond what a plain list takes.
+    cost: usize,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(parts: Parts<'a>, list: &'a ListId) -> Self {
+        let (scorer, refinement) = (Scorer::new(parts, list), list.refinement());
+        let tags = list.tags.iter().map(|tag| parts.catalog.tags.members(*tag)).collect();
+        let filter = refinement.filter.as_deref().map(Evaluator::of);
+        // Tiers go by the window's own scores.
+        let for_tiers = refinement.tier_keys.as_ref().and_then(|_| scorer.own().formula);
+        let formulas = [&scorer.formula, &filter, &for_tiers].into_iter().flatten();
+        let formulas = formulas.map(|formula| formula.cost(scorer.values.periods()));
+        let trail = refinement.trail.as_ref().map(|trail| parts.signals[trail.signal].trail(&trail.actor, parts.clock));
+        let cost = formulas.sum::<usize>() + refinement.earlier_periods as usize * parts.signals.len();
+        Self { parts, scorer, refinement, tags, trail, filter, cost }
+    }
+
+    /// The units of work that a group takes beyond a plain list's.
+    pub fn units_per_group(&self) -> usize {
+        (self.cost + self.trail.as_ref().map_or(0, Trail::cost)) * GROUP / ROWS_PER_UNIT
+    }
+
+    /// The same for one item, which takes about as long as eight in a group.
+    pub fn units_per_item(&self) -> usize {
+        self.cost * 8 / ROWS_PER_UNIT
+    }
+
+    /// The list is no longer than this.
+    pub fn max_len(&self, items: &Items) -> usize {
+        let tagged = self.tags.iter().map(|members| members.map_or(0, IdMap::len));
+        tagged.fold(
+            items.count().min(self.trail.as_ref().map_or_else(|| self.scorer.max_items(), Trail::max_len)),
+            usize::min,
+        )
+    }
+
+    pub fn in_all_tags(&self, mask_of: impl Fn(&IdMap<()>) -> u64) -> u64 {
+        self.tags.iter().fold(u64::MAX, |mask, members| mask & members.map_or(0, &mask_of))
+    }
+
+    fn visible(&self, ids: Ids) -> Ids {
+        self.parts.catalog.visibility.keep_visible(ids, self.parts.clock.read_time())
+    }
+
+    /// Those of `ids` that a list of an actor's items may show.
+    pub fn allowed_on_trail(&self, ids: Ids) -> Ids {
+        let shows_all = self.refinement.trail.as_ref().is_some_and(|trail| trail.with_invisible);
+        if shows_all { ids } else { self.parts.catalog.visibility.keep_public(ids, self.parts.clock.read_time()) }
+    }
+
+    /// Hands `found` each of `ids` that is on the list with a key of at least `least`.
+    pub fn keys(&self, ids: Ids, least: Key, items: &Items, mut found: impl FnMut(Id, Key)) {
+        if let Some(trail) = &self.trail {
+            let keys = trail.gather(ids);
+            let ids = self
+                .allowed_on_trail(ids.and(!items.deleted_in(ids.group)))
+                .matching(&keys, |key| key != UNLISTED && key >= least);
+            return self.filtered_unscored(ids, items).slots().for_each(|slot| found(ids.id(slot), keys[slot]));
+        }
+        let ids =
+            self.visible(ids.and(self.in_all_tags(|members| members.mask(ids.group)) & !items.deleted_in(ids.group)));
+        if ids.mask == 0 {
+            return;
+        }
+        let mut scores = [0.0; GROUP];
+        let ids = self.scorer.shortlist(Batch::new(ids, items), least, &mut scores);
+        let score_of = |id: Id| to_6_decimals(scores[id as usize % GROUP]);
+        for slot in self.filtered(Batch::new(ids, items), score_of).slots() {
+            let key = self.scorer.key(ids.id(slot), scores[slot]);
+            if key != UNLISTED && key >= least {
+                found(ids.id(slot), key);
+            }
+        }
+    }
+
+    pub fn key(&self, id: Id, items: &Items) -> Key {
+        let mut key = UNLISTED;
+        self.keys(Ids::one(id), UNLISTED, items, |_, found| key = found);
+        key
+    }
+
+    /// Those of the batch for which the filter holds.
+    pub fn filtered(&self, batch: Batch<'_>, score_of: impl Fn(Id) -> f64) -> Ids {
+        let Some(filter) = self.filter.as_ref().filter(|_| batch.ids.mask != 0) else { return batch.ids };
+        let placing =
+            |variable, id| if variable == Variable::Score { score_of(id) } else { self.tier(batch.only(Ids::one(id))) };
+        filter.run(&self.scorer.values, batch, &placing, |results| batch.ids.matching(results, holds))
+    }
+
+    /// The same for items whose scores have yet to be worked out.
+    pub fn filtered_unscored(&self, ids: Ids, items: &Items) -> Ids {
+        self.filtered(Batch::new(ids, items), |id| self.scorer.score(Batch::new(Ids::one(id), items)).unwrap_or(0.0))
+    }
+
+    /// A bit for each of up to 64 entries of the unfiltered list for which the filter holds.
+    pub fn filtered_entries(&self, entries: &[Entry], items: &Items) -> u64 {
+        let Some(filter) = &self.filter else { return u64::MAX };
+        let ids: SmallVec<[Id; GROUP]> = entries.iter().map(|entry| entry.id).collect();
+        let placing = |variable, id| match variable {
+            Variable::Score => {
+                entries.iter().find(|entry| entry.id == id).map_or(NULL, |entry| score_of_key(entry.key))
+            }
+            _ => self.tier(Batch::new(Ids::one(id), items)),
+        };
+        let as_bits = |results: &Block| {
+            results[..ids.len()].iter().rfold(0, |mask, result| mask << 1 | u64::from(holds(*result)))
+        };
+        filter.run_on_each(&self.scorer.values, &ids, items, &placing, as_bits)
+    }
+
+    /// Of a batch of one, on the window's own list.
+    pub fn own_key(&self, item: Batch<'_>) -> Key {
+        self.scorer.own().key_of_one(item.only(self.visible(item.ids)))
+    }
+
+    fn tier(&self, item: Batch<'_>) -> f64 {
+        let tiered = self.refinement.tier_keys.as_ref().zip(Some(self.own_key(item)).filter(|key| *key != UNLISTED));
+        tiered.map_or(NULL, |(tier_keys, key)| tier_keys.tier(key) as f64)
+    }
+}

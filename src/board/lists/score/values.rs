@@ -1,0 +1,166 @@
+//! The numbers that an item has on one list, as its details give them.
+
+use std::ops::Range;
+
+use super::fading::Fading;
+use super::weights::to_6_decimals;
+use crate::board::definition::{Decimals, SignalKind, WindowKind, WindowRules};
+use crate::board::lists::request::{ListId, Parts};
+use crate::board::signals::{ActorKey, MILLIONTHS, Marks};
+use crate::collections::{Column, GROUP, Id, Ids};
+
+/// An item's value for one signal.
+#[derive(Clone, Copy)]
+pub enum Amount {
+    Whole(i64),
+    Real(f64),
+}
+
+impl From<Amount> for f64 {
+    fn from(amount: Amount) -> Self {
+        match amount {
+            Amount::Whole(whole) => whole as f64,
+            Amount::Real(real) => real,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Values<'a> {
+    pub parts: Parts<'a>,
+    pub window: usize,
+    first_period: i64,
+    last_period: i64,
+    /// By signal, in place of the window's.
+    sums: Option<&'a [Option<&'a Column>]>,
+    pub rules: &'a WindowRules,
+    pub fading: Option<Fading<'a>>,
+}
+
+impl<'a> Values<'a> {
+    #[inline(always)]
+    pub fn new(parts: Parts<'a>, list: &ListId) -> Self {
+        let (window, rules) = (list.window, &parts.definition.windows[list.window]);
+        let decay = if let WindowKind::Decay { .. } = rules.kind { parts.decay(window) } else { None };
+        let (first_period, last_period) = list.periods().into_inner();
+        Self { parts, window, first_period, last_period, sums: None, rules, fading: decay.map(Fading::new) }
+    }
+
+    /// Those of one period or step of the window's history.
+    pub fn of_sums(self, sums: &'a [Option<&'a Column>]) -> Self {
+        Self { sums: Some(sums), ..self }
+    }
+
+    pub fn signals(&self) -> Range<usize> {
+        0..self.parts.signals.len()
+    }
+
+    pub fn periods(&self) -> usize {
+        (self.last_period - self.first_period) as usize + 1
+    }
+
+    pub fn is_rating(&self, signal: usize) -> bool {
+        matches!(self.parts.signals[signal].kind, SignalKind::Rating { .. })
+    }
+
+    pub fn decimals(&self, signal: usize) -> Decimals {
+        self.parts.definition.signals[signal].decimals
+    }
+
+    /// What a value is the sum of, in the signal's smallest unit. A total window shows imports, toggles and ratings as they stand.
+    pub fn columns(&self, signal: usize) -> impl Iterator<Item = &'a Column> {
+        let window = &self.parts.windows[self.window];
+        let standing = matches!(self.rules.kind, WindowKind::Total).then(|| self.parts.signals[signal].tally());
+        let sums = self.sums;
+        let sums_in = move |period| sums.map_or_else(|| window.sums(period, signal), |sums| sums[signal]);
+        (self.first_period..self.last_period + 1).filter_map(sums_in).chain(standing)
+    }
+
+    pub fn value(&self, signal: usize, id: Id) -> Amount {
+        if let Some(fading) = self.fading {
+            let cell = fading.window.lanes()[signal].get(id);
+            Amount::Real(cell.map_or(0.0, |cell| fading.worth(*cell, self.parts.clock.read_time())))
+        } else if self.is_rating(signal) {
+            Amount::Real(if self.rules.kind == WindowKind::Total {
+                self.parts.signals[signal].mean_rating(id)
+            } else {
+                0.0
+            })
+        } else {
+            let (units, decimals) = (self.columns(signal).map(|column| column.get(id)).sum(), self.decimals(signal));
+            if decimals.is_whole() { Amount::Whole(units) } else { Amount::Real(decimals.to_double(units)) }
+        }
+    }
+
+    /// Fills the span of `ids` with their values, and says so, unless all are 0. Not for a decay window.
+    pub fn gather(&self, signal: usize, ids: Ids, values: &mut [f64; GROUP]) -> bool {
+        let mut columns = self.columns(signal).filter(|column| column.cells().mask(ids.group) & ids.mask != 0);
+        let Some(first) = columns.next() else { return false };
+        if self.is_rating(signal) {
+            ids.span().for_each(|slot| values[slot] = self.value(signal, ids.id(slot)).into());
+        } else if let Some(second) = columns.next() {
+            let (mut sums, mut cells) = ([0; GROUP], [0; GROUP]);
+            for column in [first, second].into_iter().chain(columns) {
+                column.gather(ids, &mut cells, |cell| cell);
+                sums[ids.span()].iter_mut().zip(&cells[ids.span()]).for_each(|(sum, cell)| *sum += cell);
+            }
+            ids.span().for_each(|slot| values[slot] = sums[slot] as f64);
+        } else {
+            first.gather(ids, values, |sum| sum as f64);
+        }
+        self.decimals(signal).scale(&mut values[ids.span()]);
+        true
+    }
+
+    /// Those of `ids` that have tags, `DATA`, a state that stands or a value.
+    pub fn present(&self, ids: Ids) -> Ids {
+        let with_states = self.parts.signals.iter().filter(|signal| !matches!(signal.kind, SignalKind::Count(_)));
+        let standing = with_states.fold(0, |mask, signal| mask | signal.tally().cells().mask(ids.group));
+        let (mut absent, mut values) =
+            (ids.and(!(standing | self.parts.catalog.described_in(ids.group))), [0.0; GROUP]);
+        for signal in self.signals() {
+            if self.fading.is_some() {
+                absent.slots().for_each(|slot| values[slot] = self.value(signal, ids.id(slot)).into());
+            } else if absent.mask == 0 || !self.gather(signal, absent, &mut values) {
+                continue;
+            }
+            absent = absent.matching(&values, |value| value == 0.0);
+        }
+        ids.and(!absent.mask)
+    }
+
+    /// Those of `ids` that meet the window's `require`.
+    pub fn qualified(&self, mut ids: Ids) -> Ids {
+        for (signal, least) in self.rules.terms.iter().enumerate().filter_map(|(at, term)| Some((at, term.require?))) {
+            let mut values = [0.0; GROUP];
+            if self.is_rating(signal) {
+                self.parts.signals[signal].tally().gather(ids, &mut values, |ratings| ratings as f64);
+            } else {
+                self.gather(signal, ids, &mut values);
+            }
+            ids = ids.matching(&values, |value| value >= least.0);
+        }
+        ids
+    }
+
+    /// Of a rating signal.
+    pub fn mean(&self, signal: usize, id: Id) -> Option<f64> {
+        self.parts.signals[signal].plain_mean(id).map(to_6_decimals)
+    }
+
+    pub fn marks_of(&self, signal: usize, actor: &ActorKey) -> Marks<'a> {
+        self.parts.signals[signal].marks_of(actor, self.parts.clock.read_time(), self.parts.clock).summarized()
+    }
+}
+
+/// `None` for a rating that the actor has not given.
+pub fn mine<'n>(marks: &Marks<'_>, id: Id, name: impl FnOnce() -> &'n [u8]) -> Option<Amount> {
+    let is_set = match marks.kind {
+        SignalKind::Count(_) => marks.is_duplicate(Some(id), name),
+        SignalKind::Toggle(_) => marks.state(id).value.is_some(),
+        SignalKind::Rating { .. } => {
+            return marks.state(id).value.map(|rating| Amount::Real(rating as f64 / MILLIONTHS));
+        }
+    };
+    Some(Amount::Whole(is_set.into()))
+}

@@ -1,0 +1,201 @@
+//! All that a user would take with them, a little at a time.
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+use crate::board::Board;
+use crate::board::catalog::Settings;
+use crate::board::definition::{Decimals, EARLIEST_MS, SignalKind, SignalRules, WindowKind};
+use crate::board::lists::{ListId, Values};
+use crate::board::windows::Decay;
+use crate::collections::{Budget, Id};
+
+/// A cursor's low bits name its part: the items, the blocks, then each signal's states.
+const PART_BITS: u32 = 5;
+const ITEMS: u64 = 0;
+const BLOCKS: u64 = 1;
+const FIRST_SIGNAL: u64 = 2;
+const LOOKUPS_PER_UNIT: usize = 8;
+
+/// How to give the values of sliding, rising and decay windows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// As a list shows them.
+    Shown,
+    /// As they are stored, so that an import can bring them back.
+    Stored,
+}
+
+pub enum Exported<'a> {
+    Item(&'a ExportedItem<'a>),
+    State {
+        signal: &'a SignalRules,
+        item: &'a [u8],
+        actor: &'a [u8],
+        value: i64,
+        at: Option<i64>,
+    },
+    Block(&'a [u8]),
+    /// The time from which a rising window has data of a signal.
+    Seen {
+        window: &'a str,
+        signal: &'a str,
+        since: i64,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Figure {
+    /// In the signal's smallest unit.
+    Exact(i64, Decimals),
+    Real(f64),
+}
+
+/// By signal, without zeros.
+type Figures<'a> = Vec<(&'a str, Figure)>;
+/// With the start of its period or step, or the time at which decaying values hold.
+type Period<'a> = (Option<i64>, Figures<'a>);
+
+pub struct ExportedItem<'a> {
+    pub name: &'a [u8],
+    pub tags: Vec<&'a [u8]>,
+    pub data: Option<&'a [u8]>,
+    pub settings: Settings<'a>,
+    pub imported: Figures<'a>,
+    /// Only the windows and periods in which it has values.
+    pub windows: Vec<(&'a str, Vec<Period<'a>>)>,
+}
+
+impl Board {
+    /// Gets the board ready for `export`, and says whether the budget was enough.
+    pub fn prepare_export(&mut self, budget: &mut Budget) -> bool {
+        (0..self.windows.len()).all(|window| self.catch_up(window, budget))
+    }
+
+    /// The rows that belong to no item or actor. They are few, and go with `Detail::Stored`.
+    pub fn export_seen(&self, mut each: impl FnMut(Exported<'_>)) {
+        for (window, rules) in self.windows.iter().zip(&self.definition.windows) {
+            let WindowKind::Rising { step, .. } = rules.kind else { continue };
+            let oldest = window.held_times(self.clock.read_time(), &self.clock).start;
+            for (signal, first) in window.first_steps() {
+                let since = first.saturating_mul(step.ms()).max(oldest);
+                each(Exported::Seen { window: &rules.name, signal: &self.definition.signals[signal].name, since });
+            }
+        }
+    }
+
+    /// Hands `each` a few rows or none, and returns the next position, 0 at the end.
+    pub fn export(&self, cursor: u64, detail: Detail, budget: &mut Budget, mut each: impl FnMut(Exported<'_>)) -> u64 {
+        let (part, position) = (cursor % (1 << PART_BITS), cursor >> PART_BITS);
+        let next = match part {
+            ITEMS => {
+                Id::try_from(position).ok().and_then(|from| self.items.iter_from(from).next()).map(|(id, name)| {
+                    if let Some(item) = name.and_then(|name| self.export_item(id, name, detail, budget)) {
+                        each(Exported::Item(&item));
+                    }
+                    u64::from(id) + 1
+                })
+            }
+            BLOCKS => {
+                let next = self.blocked.scan(position as usize, |actor| each(Exported::Block(actor)));
+                (next != 0).then_some(next as u64)
+            }
+            _ => {
+                let Some(signal) = self.definition.signals.get((part - FIRST_SIGNAL) as usize) else { return 0 };
+                let export = |actor: &[u8], id, value, at| {
+                    each(Exported::State { signal, item: self.items.name(id), actor, value, at });
+                };
+                self.signals[(part - FIRST_SIGNAL) as usize]
+                    .scan_states(position.into(), &self.items, export)
+                    .map(u64::from)
+            }
+        };
+        match next {
+            Some(position) => position << PART_BITS | part,
+            None if part + 1 == FIRST_SIGNAL + self.signals.len() as u64 => 0,
+            None => part + 1,
+        }
+    }
+
+    /// `None` if all that is left of it is marks, or what has expired.
+    fn export_item<'a>(
+        &'a self,
+        id: Id,
+        name: &'a [u8],
+        detail: Detail,
+        budget: &mut Budget,
+    ) -> Option<ExportedItem<'a>> {
+        let is_count = |signal: usize| matches!(self.signals[signal].kind, SignalKind::Count(_));
+        let tally = |signal: usize| self.signals[signal].tally().get(id);
+        let windows = self.definition.windows.iter().enumerate();
+        let windows = windows.map(|(window, rules)| {
+            let periods = match (detail, rules.kind, self.parts().decay(window)) {
+                (Detail::Stored, _, Some(decay)) => self.export_decayed(decay, id),
+                (Detail::Stored, WindowKind::Sliding { .. } | WindowKind::Rising { .. }, _) => {
+                    self.export_steps(window, id, budget)
+                }
+                _ => self.export_periods(window, id, budget),
+            };
+            (&*rules.name, periods)
+        });
+        let item = ExportedItem {
+            name,
+            tags: self.catalog.tags.sorted_names(id).into_vec(),
+            data: self.catalog.data(Some(id)),
+            settings: self.catalog.settings(id),
+            imported: self.figures(|signal, rules| {
+                Figure::Exact(if is_count(signal) { tally(signal) } else { 0 }, rules.decimals)
+            }),
+            windows: windows.filter(|(_, periods)| !periods.is_empty()).collect(),
+        };
+        let has_settings = !item.tags.is_empty() || item.data.is_some() || item.settings != Settings::NONE;
+        let has_values = !item.windows.is_empty() || (0..self.signals.len()).any(|signal| tally(signal) != 0);
+        (has_settings || has_values).then_some(item)
+    }
+
+    fn export_periods(&self, window: usize, id: Id, budget: &mut Budget) -> Vec<Period<'_>> {
+        let (parts, kind) = (self.parts(), self.definition.windows[window].kind);
+        let export = |number| {
+            budget.spend(1 + self.signals.len() / LOOKUPS_PER_UNIT);
+            let values = Values::new(parts, &ListId::new(window, number, false, 0, SmallVec::new()));
+            let figures = self.figures(|signal, rules| match values.fading.is_some() || values.is_rating(signal) {
+                true => Figure::Real(values.value(signal, id).into()),
+                false => Figure::Exact(values.columns(signal).map(|column| column.get(id)).sum(), rules.decimals),
+            });
+            let start = || match kind {
+                WindowKind::Calendar { period, .. } => Some(self.clock.calendar().start(period, number)),
+                _ => None,
+            };
+            (!figures.is_empty()).then(|| (start(), figures))
+        };
+        parts.periods(window).filter_map(export).collect()
+    }
+
+    fn export_steps(&self, window: usize, id: Id, budget: &mut Budget) -> Vec<Period<'_>> {
+        let mut steps = BTreeMap::<_, Figures<'_>>::new();
+        for (signal, rules) in self.definition.signals.iter().enumerate() {
+            for (start, sum) in self.windows[window].steps_of(signal, id, &self.clock, budget) {
+                steps.entry(Some(start)).or_default().push((&rules.name, Figure::Exact(sum, rules.decimals)));
+            }
+        }
+        steps.into_iter().collect()
+    }
+
+    /// Values are taken at a whole number of half-lives, where no rounding can part two items that are tied.
+    fn export_decayed(&self, decay: &Decay, id: Id) -> Vec<Period<'_>> {
+        let now = self.clock.read_time();
+        let time = Some(now - now % decay.half_life_ms()).filter(|time| *time >= EARLIEST_MS).unwrap_or(now);
+        let growth = decay.growth(time);
+        let figures = self.figures(|signal, _| {
+            let cell = decay.lanes()[signal].get(id);
+            Figure::Real(cell.map_or(0.0, |cell| cell.at_exponent(growth.exponent) / growth.mantissa))
+        });
+        Vec::from_iter((!figures.is_empty() && !decay.has_faded(id, now)).then_some((Some(time), figures)))
+    }
+
+    fn figures(&self, figure_of: impl Fn(usize, &SignalRules) -> Figure) -> Figures<'_> {
+        let all = self.definition.signals.iter().enumerate().map(|(at, rules)| (&*rules.name, figure_of(at, rules)));
+        all.filter(|(_, figure)| !matches!(figure, Figure::Exact(0, _) | Figure::Real(0.0))).collect()
+    }
+}

@@ -1,0 +1,16 @@
+//! Every question that a board answers.
+//!
+//! `query.rs` checks a reader's options against the definition and names the list that they mean. `lists.rs` brings that
+//! list up to date and lends it to the reply. The other files answer the questions that are not about lists.
+
+mod cursors;
+mod export;
+mod info;
+mod lists;
+mod memory;
+mod query;
+mod warnings;
+
+pub use cursors::{Cursors, stale_cursor};
+pub use export::{Detail, Exported, ExportedItem, Figure};
+pub use query::{Extras, Query};

@@ -1,0 +1,115 @@
+//! What a reader asks for, and which list of this board that is.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::board::Board;
+use crate::board::definition::{Purpose, Setting, SignalKind, WindowKind};
+use crate::board::lists::{Formula, GroupBy, Grouping, ListId, Need, Refinement, TrailId, Wanted};
+use crate::board::periods::PeriodChoice;
+use crate::board::signals::ActorKey;
+use crate::expression::{Params, Syntax};
+use crate::refusal::{Refusable, invalid};
+
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub window: usize,
+    pub period: Option<PeriodChoice>,
+    pub tags: &'a [&'a [u8]],
+    pub extras: Option<&'a Extras<'a>>,
+    pub viewer: Option<&'a [u8]>,
+    pub need: Need<'a>,
+    pub with_tiers: bool,
+}
+
+/// The options that a plain read has none of.
+#[derive(Default)]
+pub struct Extras<'a> {
+    /// The signal by which to list the viewer's items, newest first.
+    pub trail: Option<&'a [u8]>,
+    pub with_invisible: bool,
+    pub span: Option<i64>,
+    pub by: Option<Syntax<'a>>,
+    pub all: bool,
+    pub filter: Option<Syntax<'a>>,
+    pub params: Params<'a>,
+    /// A field's name, and how many items for each of its values.
+    pub cap: Option<(&'a [u8], usize)>,
+    pub rollup: Option<(&'a [u8], usize)>,
+    pub groups_shown: Range<usize>,
+    pub moves: bool,
+}
+
+impl Board {
+    #[inline(always)]
+    pub(super) fn choose_list(&self, query: &Query<'_>) -> Refusable<Wanted> {
+        let kept = self.parts().periods(query.window);
+        let period = self.choose_period(query.window, query.period, &kept)?;
+        let tags = self.catalog.tags.find(query.tags);
+        let has_items = tags.is_some();
+        let now = self.parts().now_in(query.window);
+        let list = ListId::new(query.window, period, period == *kept.end(), now, tags.unwrap_or_default());
+        let Some(extras) = query.extras else { return Ok(Wanted::new(list, has_items)) };
+        self.check_window(query.window, extras, period - kept.start() + 1)?;
+        Ok(Wanted::new(list.refined(self.refinement(query, extras)?), has_items))
+    }
+
+    /// `held` is how many periods it has up to the chosen one.
+    fn check_window(&self, window: usize, extras: &Extras<'_>, held: i64) -> Refusable<()> {
+        let rules = &self.definition.windows[window];
+        let needed = extras.span.unwrap_or(1) * if extras.moves { 2 } else { 1 };
+        let rule = match rules.kind {
+            WindowKind::Calendar { period, keep } if needed > held => {
+                let (name, option) = (&rules.name, if extras.moves { "MOVES" } else { "SPAN" });
+                let least = i64::from(keep) + needed - held;
+                return Err(invalid!(
+                    "{option} reaches a period that is not held: '{name}' keeps the current {} and {keep} before it, and this needs a keep of {least}",
+                    period.name()
+                ));
+            }
+            WindowKind::Calendar { .. } => return Ok(()),
+            _ if extras.span.is_some() || extras.moves => "SPAN and MOVES need a calendar window",
+            WindowKind::Decay { .. } | WindowKind::Rising { .. } if extras.by.is_some() => {
+                "BY needs a calendar, sliding or total window"
+            }
+            WindowKind::Decay { .. } if extras.all => "ALL needs scores that stand still",
+            _ => return Ok(()),
+        };
+        Err(self.wrong_window(window, rule))
+    }
+
+    fn refinement(&self, query: &Query<'_>, extras: &Extras<'_>) -> Refusable<Refinement> {
+        let formula = |syntax: &Option<Syntax<'_>>, purpose| {
+            let setting = Setting { definition: &self.definition, window: query.window, purpose, viewer: query.viewer };
+            syntax
+                .as_ref()
+                .map(|syntax| Formula::new(syntax, &extras.params, setting, self.parts()).map(Arc::new))
+                .transpose()
+        };
+        let by_field = |(name, first)| {
+            let field = self.definition.find_field(name).map_err(|problem| invalid!("{problem}"))?;
+            Ok(Grouping { by: GroupBy::Field(field), first })
+        };
+        let by_field_or_tag = |(name, first)| {
+            if name == b"tags" { Ok(Grouping { by: GroupBy::Tag, first }) } else { by_field((name, first)) }
+        };
+        let trail = |(name, actor)| {
+            let signal = self.definition.find_signal(name)?;
+            if let SignalKind::Count(_) = self.signals[signal].kind {
+                self.check_journal("HOT.ITEMS of a count")?;
+            }
+            Ok(TrailId { signal, actor: ActorKey::new(actor), with_invisible: extras.with_invisible })
+        };
+        Ok(Refinement {
+            trail: extras.trail.zip(query.viewer).map(trail).transpose()?,
+            earlier_periods: extras.span.map_or(0, |span| span - 1),
+            by: formula(&extras.by, Purpose::Score)?,
+            all: extras.all && !self.definition.windows[query.window].all,
+            filter: formula(&extras.filter, Purpose::Filter)?,
+            tier_keys: None,
+            cap: extras.cap.map(by_field).transpose()?,
+            rollup: extras.rollup.map(by_field_or_tag).transpose()?,
+            groups_shown: extras.groups_shown.clone(),
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! What looks wrong with a board, in sentences for `HOT.INFO`.
+
+use crate::board::Board;
+use crate::board::definition::{Definition, HOUR_MS, SignalKind, SignalRules, Term, WindowKind, WindowRules};
+
+impl Board {
+    /// `clock_ms` is the server's time.
+    pub fn note_ignored_definition(&mut self, clock_ms: i64) {
+        self.ignored_definition_at = clock_ms;
+    }
+
+    pub fn warnings(&self, clock_ms: i64) -> Vec<String> {
+        let (definition, mut warnings) = (&self.definition, Vec::new());
+        for window @ WindowRules { name, .. } in &definition.windows {
+            if never_lists(window, definition) {
+                warnings.push(format!(
+                    "Window '{name}' can never list anything, since no signal can lift its score above 0."
+                ));
+            }
+            if let Some(journal) = definition.journal.filter(|journal| journal.ms() < length_ms(window.kind)) {
+                warnings.push(format!(
+                    "The journal ({journal}) is shorter than window '{name}', so HOT.RETRACT may leave events in it."
+                ));
+            }
+        }
+        if clock_ms - self.ignored_definition_at < HOUR_MS {
+            warnings.push(format!(
+                "A HOT.DEFINE was ignored in the last hour, since its version was below {}.",
+                definition.version
+            ));
+        }
+        if self.drain.as_ref().is_some_and(|drain| drain.neglected_ms(self.clock.read_time()) > HOUR_MS) {
+            warnings.push("Rows have waited for over an hour with no batch acknowledged; check redis-hot sync, or whatever calls HOT.DRAIN.".into());
+        }
+        warnings
+    }
+}
+
+/// It may err toward false.
+fn never_lists(window: &WindowRules, definition: &Definition) -> bool {
+    let can_lift = |(signal, term): (&SignalRules, &Term)| {
+        let weight = term.weight.unwrap_or(signal.weight).0;
+        let has_values = window.kind == WindowKind::Total || !matches!(signal.kind, SignalKind::Rating { .. });
+        has_values && (weight > 0.0 || (weight < 0.0 && !signal.floor))
+    };
+    window.score.is_none() && !window.all && !definition.signals.iter().zip(&window.terms).any(can_lift)
+}
+
+/// How long an event weighs on the current list. A `total` window outlasts every journal, which is no mistake.
+fn length_ms(kind: WindowKind) -> i64 {
+    match kind {
+        WindowKind::Calendar { period, .. } => period.longest_ms(),
+        WindowKind::Sliding { length, .. } => length.ms(),
+        WindowKind::Rising { length, baseline, .. } => length.ms() + baseline.ms(),
+        WindowKind::Decay { half_life } => half_life.ms(),
+        WindowKind::Total => 0,
+    }
+}

@@ -1,0 +1,118 @@
+//! Writes other than events: changing and deleting items, and clearing windows.
+
+use crate::board::Board;
+use crate::board::catalog::{MAX_FEEDS, Update, merge};
+use crate::board::definition::WindowKind;
+use crate::board::periods::PeriodChoice;
+use crate::board::windows::{ALL_TIME, Changed};
+use crate::collections::Id;
+use crate::refusal::{Refusable, invalid};
+
+impl Board {
+    /// Says whether it changed anything. `None` if the item has seen that version already.
+    pub fn update(&mut self, item: &[u8], update: &Update<'_>) -> Option<bool> {
+        let known = self.items.find(item);
+        if self.has_newer_version(item, known, update) {
+            return None;
+        }
+        let changes = self.catalog.would_change(known, update);
+        if changes {
+            self.edit(item, |board, id| board.catalog.update(id, update, &mut board.items));
+        }
+        Some(changes)
+    }
+
+    pub fn is_outdated(&self, item: &[u8], update: &Update<'_>) -> bool {
+        self.has_newer_version(item, self.items.find(item), update)
+    }
+
+    fn has_newer_version(&self, item: &[u8], known: Option<Id>, update: &Update<'_>) -> bool {
+        self.catalog.is_outdated(known, update) || self.deleted_versions.refuse(item, update, &self.clock)
+    }
+
+    /// What the item's `DATA` would be after a merge patch.
+    pub fn patched(&self, item: &[u8], patch: &[u8]) -> Vec<u8> {
+        merge(self.catalog.data(self.items.find(item)).unwrap_or_default(), patch)
+    }
+
+    pub fn check_feed(&self, feed: &str) -> Refusable<()> {
+        if self.catalog.versions.has_room_for(feed) {
+            return Ok(());
+        }
+        let feeds: Vec<_> =
+            self.catalog.versions.feeds().map(|(name, _)| name).filter(|name| !name.is_empty()).collect();
+        Err(invalid!("a board takes {MAX_FEEDS} feeds at most, and this one has {}", feeds.join(", ")))
+    }
+
+    /// Whether the update brings an item, a tag or `DATA` that the board does not hold.
+    pub fn would_grow(&self, item: &[u8], update: &Update<'_>) -> bool {
+        self.items.find(item).is_none_or(|id| self.catalog.would_grow(id, update))
+    }
+
+    /// Says whether that changed anything.
+    pub fn set_hidden(&mut self, item: &[u8], is_hidden: bool) -> bool {
+        self.update(item, &Update { is_hidden: Some(is_hidden), ..Update::default() }) == Some(true)
+    }
+
+    /// Says whether the board had it.
+    pub fn delete(&mut self, item: &[u8]) -> bool {
+        let known @ Some(_) = self.items.find(item) else { return false };
+        let was_hidden = self.catalog.visibility.of(known).is_hidden;
+        self.edit(item, |board, id| {
+            if !board.has_former_rules() {
+                let versions = board.catalog.versions.feeds().filter_map(|(feed, all)| Some((feed, *all.get(id)?)));
+                versions.for_each(|(feed, version)| board.deleted_versions.add(item, feed, version, &board.clock));
+            }
+            board.catalog.remove_item(id, &mut board.items);
+            board.signals.iter_mut().for_each(|signal| signal.remove_item(id, &mut board.items));
+            board.items.delete(id);
+        });
+        self.set_hidden(item, was_hidden);
+        true
+    }
+
+    /// Holds the item while `edit` runs, then has the lists look at it again.
+    fn edit(&mut self, item: &[u8], edit: impl FnOnce(&mut Self, Id)) {
+        let id = self.items.acquire(item);
+        self.commit();
+        edit(self, id);
+        self.lists.note_item(id);
+        self.items.release(id);
+    }
+
+    /// Wipes one signal, or all.
+    pub fn clear(
+        &mut self,
+        window: usize,
+        period: Option<PeriodChoice>,
+        signal: Option<usize>,
+        with_marks: bool,
+    ) -> Refusable<()> {
+        let rules = &self.definition.windows[window];
+        let calendar_period = match rules.kind {
+            WindowKind::Total => return Err(invalid!("'{}' is a total window, which can't be cleared", rules.name)),
+            WindowKind::Calendar { period, .. } => Some(period),
+            _ if with_marks => return Err(self.wrong_window(window, "MARKS needs a calendar window")),
+            _ => None,
+        };
+        let number =
+            self.choose_period(window, period, &self.windows[window].periods(self.clock.write_time(), &self.clock))?;
+        self.commit();
+        let (wiped, calendar) = (self.signal_range(signal), self.clock.calendar());
+        let times = calendar_period
+            .map_or(ALL_TIME, |period| calendar.start(period, number)..calendar.start(period, number + 1));
+        let flags: Vec<_> = (0..self.signals.len()).map(|signal| wiped.contains(&signal)).collect();
+        self.windows[window].clear(number, &flags, &mut self.lazy_free);
+        self.lists.note_in(window, Changed::All);
+        self.note_wipe(wiped.clone(), window, times);
+        for signal in &mut self.signals[wiped] {
+            if calendar_period
+                .is_some_and(|period| with_marks && signal.clear_marks(period, number, &mut self.lazy_free))
+            {
+                (0..self.windows.len()).for_each(|window| self.lists.note_in(window, Changed::All));
+            }
+        }
+        self.finish_reshaping();
+        Ok(())
+    }
+}

@@ -1,0 +1,165 @@
+//! What all events go through: their time, blocks, and their token.
+
+use crate::board::Board;
+use crate::board::definition::ClockKind;
+use crate::board::signals::{ActorKey, Deed, FirstAttempt, token_digest};
+use crate::refusal::{Code, Refusable, Refusal, invalid, quoted};
+
+/// It must suit the signal's kind.
+#[derive(Clone, Copy)]
+pub enum Action {
+    /// In the signal's smallest unit.
+    Count(i64),
+    /// A rating in millionths, or 0 to turn a toggle on.
+    Set(i64),
+    Undo,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Live,
+    Import,
+    /// Of a count only.
+    Backfill,
+}
+
+#[derive(Clone, Copy)]
+pub struct Event<'a> {
+    pub signal: usize,
+    pub item: &'a [u8],
+    pub actor: &'a [u8],
+    pub action: Action,
+    pub at: Option<i64>,
+    pub token: Option<&'a [u8]>,
+    /// Whether the token is only for a library's resend, which dedup may make needless.
+    pub is_retry: bool,
+    /// Its place in a `HOT.MADD`, from 1, or else 0.
+    pub position: u16,
+    pub mode: Mode,
+}
+
+impl<'a> Event<'a> {
+    /// A live event with no options.
+    pub fn plain(signal: usize, item: &'a [u8], actor: &'a [u8], action: Action) -> Self {
+        Self { signal, item, actor, action, at: None, token: None, is_retry: false, position: 0, mode: Mode::Live }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Counted,
+    Duplicate,
+    Limited,
+    Blocked,
+}
+
+/// When an event happens, and the board's time once it has.
+#[derive(Clone, Copy)]
+pub(super) struct When {
+    pub at: i64,
+    pub now: i64,
+}
+
+impl Board {
+    pub fn record(&mut self, event: &Event<'_>) -> Refusable<Outcome> {
+        let when = self.when(event)?;
+        let may_be_blocked = event.mode != Mode::Import && !matches!(event.action, Action::Undo);
+        let outcome = match event.token {
+            _ if may_be_blocked && self.blocked.has(event.actor) => Outcome::Blocked,
+            Some(token) => self.apply_once(event, token, when)?,
+            None => self.apply(event, when)?,
+        };
+        if when.now > self.clock.write_time() {
+            self.commit_at(when.now);
+        }
+        self.outcomes[outcome as usize] += 1;
+        Ok(outcome)
+    }
+
+    fn apply(&mut self, event: &Event<'_>, when: When) -> Refusable<Outcome> {
+        match (event.action, event.mode) {
+            (Action::Count(value), Mode::Live) => self.count(event, value, when),
+            (Action::Count(value), Mode::Import) => self.import_count(event, value),
+            (Action::Count(value), Mode::Backfill) => self.backfill(event, value, when),
+            (Action::Set(value), _) => self.change_state(event, Some(value), when),
+            (Action::Undo, _) => self.change_state(event, None, when),
+        }
+    }
+
+    fn apply_once(&mut self, event: &Event<'_>, token: &[u8], when: When) -> Refusable<Outcome> {
+        let signal = &self.signals[event.signal];
+        let is_needless =
+            event.is_retry && event.mode == Mode::Live && signal.dedup_catches_resend(event.at, when.now, &self.clock);
+        if is_needless && !signal.has_tokens() {
+            return self.apply(event, when);
+        }
+        let (deed, value) = match (event.action, event.mode) {
+            (Action::Undo, _) => (Deed::Undo, 0),
+            (Action::Count(value), Mode::Backfill) => (Deed::Backfill(value), value),
+            (Action::Count(value) | Action::Set(value), _) => (Deed::Add, value),
+        };
+        let digest = token_digest(token, event.position, event.item, event.actor, deed);
+        if let Some(first) = signal.first_attempt(&digest, self.clock.late_bound_at(when.now)) {
+            let differs = first.value.is_some_and(|first| first != value);
+            return if differs { Err(another_value(token)) } else { Ok(Outcome::Duplicate) };
+        }
+        let outcome = self.apply(event, when)?;
+        if !is_needless {
+            self.commit_at(when.now);
+            let value = Some(value).filter(|_| !self.has_former_rules());
+            let attempt = FirstAttempt { stamp: when.now.max(event.at.unwrap_or(0)), value };
+            self.signals[event.signal].add_token(&digest, attempt, &self.clock);
+        }
+        Ok(outcome)
+    }
+
+    /// Starts fetching what events of these items and actors will need. Done for many at once, the waits overlap.
+    pub fn prefetch(&self, event: &Event<'_>, pairs: &[[&[u8]; 2]]) {
+        let (signal, clock) = (&self.signals[event.signal], &self.clock);
+        for actors in signal.actors_at(event.at.unwrap_or(clock.write_time()), clock).into_iter().flatten() {
+            actors.prefetch_all(pairs.iter().map(|[_, actor]| ActorKey::new(actor)));
+        }
+        self.items.prefetch_named(pairs.iter().map(|[item, _]| *item));
+    }
+
+    fn when(&self, event: &Event<'_>) -> Refusable<When> {
+        let now = self.clock.write_time();
+        let Some(at) = event.at else { return Ok(When { at: now, now }) };
+        let earliest = self.clock.late_bound_at(now);
+        match self.definition.clock {
+            _ if at < earliest && event.mode == Mode::Live => Err(self.too_late(event, at, earliest)),
+            ClockKind::Wall => Ok(When { at: at.min(now), now }),
+            ClockKind::Event if event.mode == Mode::Import => Ok(When { at, now }),
+            ClockKind::Event => Ok(When { at, now: at.max(now) }),
+        }
+    }
+
+    #[cold]
+    fn too_late(&self, event: &Event<'_>, at: i64, earliest: i64) -> Refusal {
+        let mut cause = format!(
+            "AT {at} is before {earliest}, the earliest that a lateness of {} allows",
+            self.definition.lateness
+        );
+        if matches!(event.action, Action::Count(_)) {
+            cause += "; BACKFILL records a count at any past time, without dedup";
+        }
+        if self.definition.clock == ClockKind::Event {
+            cause += &format!(
+                "; on the event clock, now ({}) is the latest time seen, so one event dated in the future may have \
+                 moved it. HOT.TICK key time FORCE sets it back",
+                self.clock.stored_time()
+            );
+        }
+        Refusal::new(Code::Late, cause)
+    }
+}
+
+#[cold]
+fn another_value(token: &[u8]) -> Refusal {
+    invalid!(
+        "the token {} has come before for this signal, item and actor, with another value; a different event needs \
+         a token of its own",
+        quoted(token)
+    )
+}

@@ -1,0 +1,124 @@
+//! Adding what has counted to the windows, the journal and the drain queue, and taking it back, within the limit on sums.
+
+use std::ops::Range;
+
+use super::events::{Action, Event, Mode};
+use crate::board::Board;
+use crate::board::definition::{SignalRules, WindowKind};
+use crate::board::drain::{RowKind, Subject};
+use crate::board::items::LARGEST_SUM;
+use crate::board::signals::{ActorKey, JournalEntry, Signal};
+use crate::board::windows::Increment;
+use crate::collections::Id;
+use crate::refusal::{Refusable, invalid, quoted};
+
+impl Board {
+    pub(super) fn increment(&self, event: &Event<'_>, id: Id, delta: i64, at: i64) -> Increment {
+        let (signal, is_toggle) = (event.signal, !matches!(event.action, Action::Count(_)));
+        Increment { signal, is_toggle, id, delta, decimals: self.definition.signals[signal].decimals, at }
+    }
+
+    pub(super) fn add_to_sums(&mut self, event: &Event<'_>, id: Id, delta: i64, at: Option<i64>) {
+        self.volume = self.volume.saturating_add(delta.abs());
+        if let Some(at) = at {
+            let increment = self.increment(event, id, delta, at);
+            self.windows.iter_mut().for_each(|window| window.add(increment, &self.clock, &mut self.items));
+            if self.definition.journal.is_some() && !event.actor.is_empty() {
+                self.add_to_journal(event, id, delta, at);
+            }
+        }
+        self.queue_count(event, delta);
+    }
+
+    fn add_to_journal(&mut self, event: &Event<'_>, id: Id, delta: i64, at: i64) {
+        let (now, has_former_rules) = (self.clock.stored_time(), self.has_former_rules());
+        if let Signal { journal: Some(journal), wipes, .. } = &mut self.signals[event.signal]
+            && at > journal.horizon(now)
+        {
+            let era = if has_former_rules { wipes.admit_as_formerly(at) } else { wipes.admit(at) };
+            journal.record(&ActorKey::new(event.actor), JournalEntry { id, at, delta, era }, now, &mut self.items);
+        }
+    }
+
+    /// Notes that the window lacks what those signals have added to it so far, for those times.
+    pub(super) fn note_wipe(&mut self, signals: Range<usize>, window: usize, times: Range<i64>) {
+        let (now, has_former_rules) = (self.clock.stored_time(), self.has_former_rules());
+        for Signal { journal, wipes, .. } in &mut self.signals[signals] {
+            if !has_former_rules {
+                wipes.wipe(window, times.clone());
+            } else if let Some(journal) = journal {
+                wipes.wipe_as_formerly(window, times.clone(), journal.horizon(now));
+            }
+        }
+    }
+
+    /// Takes what an event added out of the windows that still hold it.
+    /// Unless it `was_surely_added`, it is taken only from sums that are large enough to hold it.
+    pub(super) fn take_from_windows(&mut self, event: &Event<'_>, added: JournalEntry, was_surely_added: bool) {
+        let JournalEntry { id, at, delta, era } = added;
+        let (increment, now) = (self.increment(event, id, -delta, at), self.clock.stored_time());
+        self.volume = self.volume.saturating_add(delta.abs());
+        for (position, window) in self.windows.iter_mut().enumerate() {
+            if !self.signals[event.signal].wipes.is_wiped(position, id, at, era)
+                && (was_surely_added || window.has_enough_to_lose(increment, now, &self.clock))
+            {
+                window.add(increment, &self.clock, &mut self.items);
+            }
+        }
+    }
+
+    pub(super) fn queue_count(&mut self, event: &Event<'_>, delta: i64) {
+        if let Some(drain) = &mut self.drain {
+            let is_of_toggle = !matches!(event.action, Action::Count(_));
+            drain.note(count_row(&self.definition.signals[event.signal], event.item), delta, is_of_toggle);
+        }
+    }
+
+    /// Each `total` window, with the item's sum in it.
+    pub(super) fn total_sums(&self, signal: usize, item: &[u8]) -> impl Iterator<Item = (usize, i64)> {
+        let id = self.items.find(item);
+        let windows =
+            (0..self.windows.len()).filter(|window| self.definition.windows[*window].kind == WindowKind::Total);
+        windows.map(move |window| {
+            (window, id.zip(self.windows[window].sums(0, signal)).map_or(0, |(id, sums)| sums.get(id)))
+        })
+    }
+
+    pub(super) fn surely_has_room(&self, delta: i64) -> bool {
+        self.volume <= LARGEST_SUM - delta.abs()
+    }
+
+    pub(super) fn check_room(
+        &self,
+        event: &Event<'_>,
+        id: Option<Id>,
+        delta: i64,
+        at: Option<i64>,
+        now: i64,
+    ) -> Refusable<()> {
+        if self.surely_has_room(delta) {
+            return Ok(());
+        }
+        let signal = &self.definition.signals[event.signal];
+        let in_windows = self.windows.iter().zip(&self.definition.windows).filter_map(|(window, rules)| {
+            let sum = window.sum_under(self.increment(event, id?, delta, at.unwrap_or(now)), now, &self.clock);
+            if rules.kind == WindowKind::Total {
+                Some(sum + self.signals[event.signal].tally().get(id?))
+            } else {
+                at.map(|_| sum)
+            }
+        });
+        let drain = self.drain.as_ref().filter(|_| event.mode != Mode::Import);
+        let waiting = drain.map(|drain| drain.waiting_delta(count_row(signal, event.item)));
+        if in_windows.chain(waiting).any(|sum| (sum + delta).abs() > LARGEST_SUM) {
+            let (name, item) = (&signal.name, quoted(event.item));
+            let unit = if signal.decimals.is_whole() { "" } else { " of its smallest unit" };
+            return Err(invalid!("the '{name}' sum of item {item} would pass the limit of 2^51{unit}"));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn count_row<'a>(signal: &'a SignalRules, item: &'a [u8]) -> Subject<'a> {
+    Subject { kind: RowKind::Count(signal.decimals), signal: signal.name.as_bytes(), item, actor: &[] }
+}

@@ -1,0 +1,134 @@
+//! Setting an item's value in one window: the way back in for what no event can bring.
+
+use std::ops::Range;
+
+use super::sums::count_row;
+use crate::board::Board;
+use crate::board::definition::{SignalKind, WindowKind};
+use crate::board::items::LARGEST_SUM;
+use crate::board::windows::{ALL_TIME, Increment};
+use crate::collections::Id;
+use crate::refusal::{Refusable, Refusal, invalid, quoted};
+
+const IS_DECAY: &str = "the caller has looked at the window's kind";
+
+impl Board {
+    /// Sets an item's sum in the period or step of `at`, and says whether that changed it. Not for a decay window.
+    pub fn set_value(
+        &mut self,
+        window: usize,
+        signal: usize,
+        item: &[u8],
+        value: i64,
+        at: Option<i64>,
+    ) -> Refusable<bool> {
+        let (kind, now) = (self.definition.windows[window].kind, self.clock.write_time());
+        self.check_value_is_stored(kind, signal)?;
+        let (at, imported) =
+            (at.unwrap_or(now), if kind == WindowKind::Total { self.imported(signal, item) } else { 0 });
+        let (times, held) = (self.times_summed_with(kind, at), self.windows[window].held_times(now, &self.clock));
+        if times.start >= held.end {
+            return Err(not_begun());
+        } else if (value - imported).abs() > LARGEST_SUM {
+            return Err(invalid!("that value is more than 2^51 from the imported count of item {}", quoted(item)));
+        }
+        if let WindowKind::Rising { step, .. } = kind {
+            self.see_step(window, signal, at / step.ms());
+        }
+        if times.end <= held.start {
+            return Ok(false);
+        }
+        let (rules, id) = (&self.definition.signals[signal], self.items.acquire(item));
+        let is_toggle = matches!(rules.kind, SignalKind::Toggle(_));
+        let increment = Increment { signal, is_toggle, id, delta: 0, decimals: rules.decimals, at };
+        let delta = value - imported - self.windows[window].sum_under(increment, now, &self.clock);
+        self.begin_replacing(window, signal, id, times, delta != 0);
+        if delta != 0 {
+            self.volume = self.volume.saturating_add(delta.abs());
+            self.windows[window].add(Increment { delta, ..increment }, &self.clock, &mut self.items);
+            self.lists.note_item(id);
+            if let Some(drain) = self.drain.as_mut().filter(|_| kind == WindowKind::Total) {
+                drain.note_import(count_row(&self.definition.signals[signal], item), value - imported);
+            }
+        }
+        self.items.release(id);
+        Ok(delta != 0)
+    }
+
+    /// Sets what an item was worth `at` that time in a decay window, and says whether that changed it.
+    pub fn set_decaying_value(
+        &mut self,
+        window: usize,
+        signal: usize,
+        item: &[u8],
+        value: f64,
+        at: Option<i64>,
+    ) -> Refusable<bool> {
+        let now = self.clock.write_time();
+        self.check_value_is_stored(self.definition.windows[window].kind, signal)?;
+        if at > Some(now) {
+            return Err(not_begun());
+        }
+        let (id, decay) = (self.items.acquire(item), self.windows[window].as_decay().expect(IS_DECAY));
+        let cell = decay.cell_worth(value, at.unwrap_or(now));
+        let is_changed = !decay.holds(signal, id, cell, now);
+        self.begin_replacing(window, signal, id, ALL_TIME, is_changed);
+        if is_changed {
+            self.windows[window].as_decay_mut().expect(IS_DECAY).set(signal, id, cell, &self.clock, &mut self.items);
+            self.lists.note_item(id);
+        }
+        self.items.release(id);
+        Ok(is_changed)
+    }
+
+    fn check_value_is_stored(&self, window: WindowKind, signal: usize) -> Refusable<()> {
+        let rules = &self.definition.signals[signal];
+        match (window, rules.kind) {
+            (_, SignalKind::Rating { .. }) | (WindowKind::Total, SignalKind::Toggle(_)) => {
+                let (name, kind) = (&rules.name, rules.kind.name());
+                Err(invalid!(
+                    "'{name}' is a {kind}, whose value here comes from its states; HOT.ADD with IMPORT sets those"
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The period or step that holds `at`.
+    fn times_summed_with(&self, kind: WindowKind, at: i64) -> Range<i64> {
+        match kind {
+            WindowKind::Calendar { period, .. } => {
+                let (calendar, number) = (self.clock.calendar(), self.clock.calendar().number_at(period, at));
+                calendar.start(period, number)..calendar.start(period, number + 1)
+            }
+            WindowKind::Sliding { step, .. } | WindowKind::Rising { step, .. } => {
+                let start = at - at % step.ms();
+                start..start + step.ms()
+            }
+            WindowKind::Decay { .. } | WindowKind::Total => ALL_TIME,
+        }
+    }
+
+    /// A value of 0, or one that is too old to keep, still tells a rising window that it has data from that step on.
+    fn see_step(&mut self, window: usize, signal: usize, step: i64) {
+        if !self.windows[window].first_steps().iter().any(|&(other, first)| other == signal && first <= step) {
+            self.commit();
+            self.windows[window].set_first_step(signal, step);
+        }
+    }
+
+    /// Even a value that is equal now stands by itself, and no longer for the events that added up to it.
+    fn begin_replacing(&mut self, window: usize, signal: usize, id: Id, times: Range<i64>, is_changed: bool) {
+        let is_wiped =
+            !self.has_former_rules() && self.signals[signal].wipes.wipe_value(window, times, id, &mut self.items);
+        if is_wiped || is_changed {
+            self.commit();
+            self.unlink_expired();
+        }
+    }
+}
+
+#[cold]
+fn not_begun() -> Refusal {
+    invalid!("that time has not begun; on the event clock, HOT.TICK moves the board's time")
+}
