@@ -25,9 +25,12 @@ mod write;
 
 pub use catalog::{MAX_TAGS, Settings, Update, check_fields, vet_data};
 pub use items::{LARGEST_SUM, LONGEST_ID};
-pub use lists::{Amount, GroupValue, Item, List, Need, Reason, Slice, Start, Watch};
+pub use lists::{
+    Amount, Base, Eviction, Extent, GroupBy, GroupValue, Item, List, ListMemory, Need, Pause, Plan, RankedGroup,
+    Reader, Reason, Slice, Sliced, Start, Watch, finished, key_of_score,
+};
 pub use periods::PeriodChoice;
-pub use read::{Detail, Exported, ExportedItem, Extras, Figure, Query, stale_cursor};
+pub use read::{Detail, Exported, ExportedItem, Extras, Figure, Query, no_room_for_list, stale_cursor};
 pub use signals::{ActorKey, MILLIONTHS, Marks, Receipt};
 pub use write::{Acknowledged, Action, Event, Mode, Outcome, Retracted, StoredCount, StoredState};
 

@@ -2,7 +2,7 @@
 
 use super::Board;
 use super::definition::MINUTE_MS;
-use super::lists::{ListId, Need, Slice};
+use super::lists::Slice;
 use super::signals::Signal;
 use crate::collections::Budget;
 
@@ -98,12 +98,8 @@ impl Board {
     pub fn cron(&mut self, announces_fades: bool, slice: &mut Slice) -> i64 {
         let is_done = self.expire(&mut slice.budget) && {
             let (parts, lists, items) = self.parts_and_lists();
-            let is_fading =
-                |window: &usize| announces_fades && parts.decay(*window).is_some_and(|decay| !decay.is_empty());
-            let mut fading = (0..parts.windows.len()).filter(is_fading);
-            fading.all(|window| {
-                lists.prepare(&ListId::own(window, parts), Need::Ranks(1), &parts, items, slice).is_some()
-            }) && lists.cron(parts, items, slice)
+            let is_fading = |window| announces_fades && parts.decay(window).is_some_and(|decay| !decay.is_empty());
+            lists.cron(is_fading, parts, items, slice)
         };
         if is_done { self.lists.next_cron() } else { slice.clock_ms }
     }

@@ -2,15 +2,15 @@
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, Risk, SIGNAL, Shape, WINDOW};
+use super::command::{ACTOR, Access, Argument, Command, ITEM, Replicated, Risk, SIGNAL};
 use super::details::describe;
-use super::list_options::{FILTER, ListOptions, OFFSET, PARAM};
+use super::list_options::ListOptions;
 use super::list_read::{LARGEST_ENTRY, LONGEST_ESCAPE};
+use super::options::{Table, help};
 use super::reply::Compose;
-use super::wait::WaitFor;
+use super::simple_options::SimpleOptions;
 use crate::board::definition::{SignalKind, SignalRules};
 use crate::board::{ActorKey, Amount, MILLIONTHS};
-use crate::collections::Budget;
 use crate::refusal::{Refusable, invalid};
 
 const COUNT: Argument = Argument::integer("count");
@@ -24,17 +24,9 @@ pub const ITEMS: Command = Command {
     risk: Risk::Personal,
     is_fast: false,
     arity: -5,
-    arguments: &[&[
-        SIGNAL,
-        ACTOR,
-        COUNT,
-        OFFSET.optional(),
-        WINDOW,
-        FILTER,
-        PARAM,
-        Argument::flag("invisible", "INVISIBLE").optional(),
-        Argument::new("reply", Shape::OneOf(&[DETAILS, JSON])).optional(),
-    ]],
+    arguments: &[SIGNAL, ACTOR, COUNT],
+    options: || help(ListOptions::OF_ITEMS),
+    replicated: Replicated::AsSent,
     run: items,
 };
 
@@ -47,22 +39,31 @@ pub const ACTORS: Command = Command {
     risk: Risk::Personal,
     is_fast: false,
     arity: -5,
-    arguments: &[&[SIGNAL, ITEM, COUNT, OFFSET.optional(), JSON.optional()]],
+    arguments: &[SIGNAL, ITEM, COUNT],
+    options: || help(SimpleOptions::OF_ACTORS),
+    replicated: Replicated::AsSent,
     run: actors,
 };
 
+impl<'a> ListOptions<'a> {
+    const OF_ITEMS: Table<'a, Self> = &[
+        &[Self::OFFSET, Self::WINDOW, Self::FILTER, Self::PARAM, Self::INVISIBLE, Self::DETAILS, Self::JSON],
+        Self::MERGEABLE,
+    ];
+}
+
 fn items(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, mut options) = (Arguments::new(call.args), ListOptions::default());
-    options.extras.get_or_insert_default().trail = Some(args.next("signal")?);
+    options.extras().trail = Some(args.next("signal")?);
     let actor = arguments::name(args.next("actor")?, "actor")?;
     options.count = args.integer("count", 0..=MAX_ELEMENTS)? as usize;
-    options.parse(args, &["JSON", "DETAILS", "OFFSET", "WINDOW", "FILTER", "PARAM", "INVISIBLE"])?;
+    options.parse(ListOptions::OF_ITEMS, args, call)?;
     options.viewer = Some((actor, ActorKey::new(actor)));
     options.with_details |= options.as_json;
     options.answer(call, options.page_need(), options.count, |reply, list| {
         let Some(list) = list else { return reply.array(0) };
         let Some(own) = list.companion else { return options.describe_names(reply, list) };
-        let (page, marks) = (options.page(list), options.marks(own));
+        let (page, marks) = (list.page(options.page_need()), options.marks(own));
         reply.array(page.len());
         list.for_each(page, |item| {
             describe(reply, own, own.find(item.name), marks.as_deref(), 1);
@@ -71,43 +72,42 @@ fn items(call: &mut Call<'_>) -> Refusable<()> {
     })
 }
 
+impl<'a> SimpleOptions<'a> {
+    const OF_ACTORS: Table<'a, Self> = &[&[Self::OFFSET, Self::JSON]];
+}
+
 fn actors(call: &mut Call<'_>) -> Refusable<()> {
-    let (mut args, mut offset, mut as_json, context) = (Arguments::new(call.args), 0, false, call.context);
+    let (mut args, context) = (Arguments::new(call.args), call.context);
     let (signal, item) = (args.next("signal")?, args.item()?);
     let count = args.integer("count", 0..=MAX_ELEMENTS)? as usize;
-    while let Some(option) = args.option(&["JSON", "OFFSET"])? {
-        match option {
-            "JSON" => as_json = true,
-            _ => offset = args.integer(option, 0..=i64::MAX)? as usize,
-        }
-    }
+    let SimpleOptions { offset, as_json, .. } = SimpleOptions::parse(SimpleOptions::OF_ACTORS, args, call)?;
     let Some(board) = call.slot.board(context)? else {
         return context.answer(call.reply, 0, as_json, |reply| reply.array(0));
     };
     let signal = board.definition().find_signal(signal)?;
     let is_rating = check_actors(&board.definition().signals[signal])?;
-    context.in_slices(board, call.effects, |board, slice| {
-        if !board.index_actors(signal, &mut slice.budget) {
-            if context.host.may_wait(WaitFor::Work) {
-                return Ok(None);
-            }
-            board.index_actors(signal, &mut Budget::unlimited());
-        }
-        let page = board.actors_of(signal, item, offset..offset + count);
-        let answered = context.answer(call.reply, page.len() * LARGEST_ENTRY * LONGEST_ESCAPE, as_json, |reply| {
-            reply.array(page.len());
-            for &(actor, value, time) in &page {
-                reply.array(3);
-                reply.bytes(actor);
-                reply.amount(Some(if is_rating { Amount::Real(value as f64 / MILLIONTHS) } else { Amount::Whole(1) }));
-                reply.amount(time.map(Amount::Whole));
-            }
-        });
-        answered.map(Some)
-    })
+    call.once_prepared(
+        |board, budget| board.index_actors(signal, budget),
+        |board, reply| {
+            let page = board.actors_of(signal, item, offset..offset + count);
+            context.answer(reply, page.len() * LARGEST_ENTRY * LONGEST_ESCAPE, as_json, |reply| {
+                reply.array(page.len());
+                for &(actor, value, time) in &page {
+                    reply.array(3);
+                    reply.bytes(actor);
+                    reply.amount(Some(if is_rating {
+                        Amount::Real(value as f64 / MILLIONTHS)
+                    } else {
+                        Amount::Whole(1)
+                    }));
+                    reply.amount(time.map(Amount::Whole));
+                }
+            })
+        },
+    )
 }
 
-/// Says whether it is a rating.
+/// Refuses a signal that keeps no actors. Returns true for a rating, and false for a toggle.
 fn check_actors(SignalRules { name, kind, actors, .. }: &SignalRules) -> Refusable<bool> {
     match kind {
         SignalKind::Count(_) => Err(invalid!("'{name}' is a count, and HOT.ACTORS needs a toggle or a rating")),

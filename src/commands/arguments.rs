@@ -13,18 +13,18 @@ use crate::refusal::{Refusable, Refusal, invalid, quoted};
 pub const MAX_ELEMENTS: i64 = 10_000;
 const FURTHEST_AHEAD_MS: i64 = 5 * 60_000;
 
-/// Those after the key.
+/// The arguments after the key.
 pub struct Arguments<'a> {
     rest: &'a [&'a [u8]],
     /// In the whole command.
     count: usize,
-    /// The options met so far, as bits by position in the command's list of them.
-    met: u32,
+    /// The keyword of the option that is being read.
+    pub keyword: &'static str,
 }
 
 impl<'a> Arguments<'a> {
     pub fn new(args: &'a [&'a [u8]]) -> Self {
-        Self { rest: &args[2..], count: args.len(), met: 0 }
+        Self { rest: &args[2..], count: args.len(), keyword: "" }
     }
 
     pub fn rest(&self) -> &'a [&'a [u8]] {
@@ -78,36 +78,29 @@ impl<'a> Arguments<'a> {
         Ok(time)
     }
 
-    /// The value of `AGO` or `DATE`.
-    pub fn period(&mut self, option: &str, chosen: &mut Option<PeriodChoice>) -> Refusable<()> {
-        let choice = if option == "AGO" {
-            PeriodChoice::Ago(self.integer(option, 0..=i64::MAX)?)
-        } else {
-            let text = self.next(option)?;
-            let date = parse::<Date>(text).filter(|date| date.to_string().as_bytes() == text);
-            PeriodChoice::Date(date.ok_or_else(|| invalid!("DATE must be a date as yyyy-mm-dd, not {}", quoted(text)))?)
-        };
-        chosen.replace(choice).map_or(Ok(()), |_| Err(exclusive("AGO", "DATE")))
+    #[inline(always)]
+    pub fn word(&mut self) -> Option<&'a [u8]> {
+        self.rest.split_off_first().copied()
     }
 
-    /// The next option, spelled as in `known`. Only `TAG` and `PARAM` may come twice.
-    pub fn option(&mut self, known: &[&'static str]) -> Refusable<Option<&'static str>> {
-        let Some(word) = self.rest.split_off_first() else { return Ok(None) };
-        let is_word = |option: &&str| *word == option.as_bytes() || word.eq_ignore_ascii_case(option.as_bytes());
-        let Some(at) = known.iter().position(is_word) else {
-            return Err(invalid!("unknown option {}; known: {}", quoted(word), known.join(", ")));
-        };
-        if self.met >> at & 1 == 1 && !matches!(known[at], "TAG" | "PARAM") {
-            return Err(invalid!("{} is given twice", known[at]));
-        }
-        self.met |= 1 << at;
-        Ok(Some(known[at]))
+    /// The value of the option that is being read.
+    #[inline(always)]
+    pub fn value(&mut self) -> Refusable<&'a [u8]> {
+        self.next(self.keyword)
     }
 
-    /// Reads the last of a command's arguments, which can only be this flag.
-    pub fn only_flag(mut self, flag: &'static str) -> Refusable<bool> {
-        let is_given = self.option(&[flag])?.is_some();
-        self.option(&[flag]).map(|_| is_given)
+    pub fn offset(&mut self) -> Refusable<usize> {
+        self.integer("OFFSET", 0..=i64::MAX).map(|offset| offset as usize)
+    }
+
+    pub fn ago(&mut self) -> Refusable<PeriodChoice> {
+        self.integer("AGO", 0..=i64::MAX).map(PeriodChoice::Ago)
+    }
+
+    pub fn date(&mut self) -> Refusable<PeriodChoice> {
+        let text = self.next("DATE")?;
+        let date = parse::<Date>(text).filter(|date| date.to_string().as_bytes() == text);
+        date.map(PeriodChoice::Date).ok_or_else(|| invalid!("DATE must be a date as yyyy-mm-dd, not {}", quoted(text)))
     }
 }
 

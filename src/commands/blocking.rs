@@ -2,13 +2,15 @@
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{Access, Argument, Command, Risk};
-use super::context::Role;
-use super::list_options::{LIST, ListOptions, PAGE};
-use super::reply::Etag;
+use super::command::{Access, Argument, Command, Replicated, Risk};
+use super::context::{Context, Role};
+use super::list_options::ListOptions;
+use super::options::{Table, help};
+use super::reply::{Etag, Reply};
 use super::slot::Slot;
 use super::wait::{Wait, WaitFor};
 use crate::board::definition::LATEST_MS;
+use crate::board::{List, Reader};
 use crate::refusal::Refusable;
 
 /// How often a waiter's list is looked at when only drift can have changed it.
@@ -23,52 +25,76 @@ pub const BTOP: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: -5,
-    arguments: &[&[Argument::text("etag"), Argument::integer("timeout")], PAGE, LIST],
+    arguments: &[Argument::text("etag"), Argument::integer("timeout"), Argument::integer("count")],
+    options: || help(ListOptions::OF_BTOP),
+    replicated: Replicated::AsSent,
     run: top_if_changed,
 };
+
+impl<'a> ListOptions<'a> {
+    const OF_BTOP: Table<'a, Self> = &[Self::PAGE, Self::LIST];
+}
 
 fn top_if_changed(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, mut options, context) = (Arguments::new(call.args), ListOptions::default(), call.context);
     let (known, timeout_ms) = (args.next("etag")?, args.integer("timeout", 0..=LATEST_MS)?);
-    options.parse_page(args.integer("count", 0..=MAX_ELEMENTS)? as usize, args)?;
+    options.parse_page(args.integer("count", 0..=MAX_ELEMENTS)? as usize, ListOptions::OF_BTOP, args, call)?;
     if known != b"0" && context.host.may_wait(WaitFor::Round) {
-        call.effects.wait = Some(Wait { cause: WaitFor::Round, timeout_ms, ..Wait::default() });
+        call.effects.wait = Some(Wait { cause: WaitFor::Round, timeout_ms });
         return Ok(());
     }
-    let (mut watch, mut is_unchanged) = (None, false);
-    options.read(call, options.page_need(), |reply, list| {
-        if let Some(list) = list {
-            watch = options.watch(list);
-            let watches = context.host.waited().watch.zip(watch);
-            is_unchanged = watches.is_some_and(|(then, now)| list.is_unchanged(options.page(list), &then, &now));
-        }
-        if is_unchanged {
-            return Ok(());
-        }
-        context.check_size(options.largest(options.count, list), options.as_json, |reply| {
-            options.describe_page(reply, list)
+    call.in_slices(|call, progress, slice| {
+        let (need, last_watch, mut watch, mut is_unchanged) = (options.page_need(), progress.watch, None, false);
+        let sliced = options.read_slice(call, need, progress, slice, |reply, list| {
+            if let Some(list) = list {
+                let viewer = options.viewer.as_ref().map(|(_, key)| key);
+                watch = list.watch(list.page(need), options.with_details, viewer);
+                is_unchanged =
+                    last_watch.zip(watch).is_some_and(|(then, now)| list.is_unchanged(list.page(need), &then, &now));
+            }
+            is_unchanged = is_unchanged || !reply_if_changed(&options, known, context, reply, list)?;
+            Ok(())
         })?;
-        let mut etag = Etag::default();
-        match list {
-            Some(list) if list.is_fading() => options.describe_names(&mut etag, list),
-            _ => options.describe_page(&mut etag, list),
+        if is_unchanged && context.host.may_wait(WaitFor::Change) {
+            // A client that waits for a change pins nothing, since it may wait for ever.
+            (progress.reader, progress.watch) = (Reader::default(), watch);
+            call.effects.wait = Some(Wait { cause: WaitFor::Change, timeout_ms });
+        } else if is_unchanged {
+            call.reply.nil();
         }
-        let etag = etag.finish();
-        is_unchanged = etag.as_bytes() == known;
-        if !is_unchanged {
-            reply.array(2);
-            reply.bytes(etag.as_bytes());
-            reply.maybe_as_json(options.as_json, |reply| options.describe_page(reply, list));
-        }
-        Ok(())
+        Ok(sliced)
     })?;
-    if is_unchanged && context.host.may_wait(WaitFor::Change) {
-        call.effects.wait = Some(Wait { watch, ..Wait::default() });
-    } else if is_unchanged {
-        call.reply.nil();
-    }
     call.effects.wait.iter_mut().for_each(|wait| wait.timeout_ms = timeout_ms);
     Ok(())
+}
+
+/// Returns false, with no reply, if the page has the etag that the client knows.
+fn reply_if_changed(
+    options: &ListOptions<'_>,
+    known: &[u8],
+    context: &Context<'_>,
+    reply: &mut dyn Reply,
+    list: Option<&List<'_>>,
+) -> Refusable<bool> {
+    // No page has the etag 0.
+    if known == b"0" && context.host.is_rehearsal() {
+        return Ok(true);
+    }
+    context.check_size(options.largest(options.count, list), options.as_json, |reply| {
+        options.describe_page(reply, list)
+    })?;
+    let mut etag = Etag::default();
+    match list {
+        Some(list) if list.is_fading() => options.describe_names(&mut etag, list),
+        _ => options.describe_page(&mut etag, list),
+    }
+    let etag = etag.finish();
+    if etag.as_bytes() != known && !context.host.is_rehearsal() {
+        reply.array(2);
+        reply.bytes(etag.as_bytes());
+        reply.maybe_as_json(options.as_json, |reply| options.describe_page(reply, list));
+    }
+    Ok(etag.as_bytes() != known)
 }
 
 /// While it stays equal, one board's lists are the same, so a waiter's command needn't be run again.

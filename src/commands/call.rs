@@ -18,6 +18,8 @@ pub struct Call<'a> {
     pub reply: &'a mut dyn Reply,
     pub effects: &'a mut Effects,
     pub plain: PlainForm,
+    /// Whether the command must be replicated. Its `Replicated` says how.
+    pub has_written: bool,
 }
 
 impl<'a> Call<'a> {
@@ -49,7 +51,7 @@ impl<'a> Call<'a> {
         let (revision, before) = (board.revision(), board.clock().stored_time());
         let result = write(board)?;
         if board.revision() != revision {
-            (self.effects.changed, self.effects.verbatim) = (true, true);
+            (self.effects.changed, self.has_written) = (true, true);
             board.expire_for_writes();
             if !is_replay {
                 self.effects.sync_before_write(key, board, before);
@@ -105,7 +107,7 @@ impl<'a> Call<'a> {
 
     pub fn undo_creation(&mut self) {
         *self.slot = Slot::Empty;
-        (self.effects.changed, self.effects.verbatim) = (false, false);
+        (self.effects.changed, self.has_written) = (false, false);
         self.effects.log.clear();
     }
 }

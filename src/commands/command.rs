@@ -28,6 +28,15 @@ pub enum Risk {
     Internal,
 }
 
+/// What replicas and the AOF get of a command that has written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Replicated {
+    /// The command itself, in its plain form.
+    AsSent,
+    /// Only the `HOT.SYNC` commands that it adds to the log, because another server could decide differently.
+    AsDecided,
+}
+
 pub struct Command {
     /// In lower case.
     pub name: &'static CStr,
@@ -41,8 +50,11 @@ pub struct Command {
     pub is_fast: bool,
     /// As Redis counts: with the name, and negative for "at least".
     pub arity: i32,
-    /// What follows the key, in groups that commands can share.
-    pub arguments: &'static [&'static [Argument]],
+    /// What must follow the key.
+    pub arguments: &'static [Argument],
+    /// The help of the table of options that `run` reads.
+    pub options: fn() -> Vec<Argument>,
+    pub(super) replicated: Replicated,
     pub(super) run: fn(&mut Call<'_>) -> Refusable<()>,
 }
 
@@ -91,10 +103,6 @@ impl Argument {
         Self::new(name, Shape::Integer)
     }
 
-    pub const fn flag(name: &'static str, keyword: &'static str) -> Self {
-        Self::new(name, Shape::Flag).after(keyword)
-    }
-
     pub const fn after(self, keyword: &'static str) -> Self {
         Self { keyword: Some(keyword), ..self }
     }
@@ -111,12 +119,3 @@ impl Argument {
 pub const ITEM: Argument = Argument::text("item");
 pub const ACTOR: Argument = Argument::text("actor");
 pub const SIGNAL: Argument = Argument::text("signal");
-pub const ONE_SIGNAL: Argument = Argument::text("name").after("SIGNAL").optional();
-pub const JSON: Argument = Argument::flag("json", "JSON");
-pub const NOMKBOARD: Argument = Argument::flag("nomkboard", "NOMKBOARD").optional();
-pub const DETAILS: Argument = Argument::flag("details", "DETAILS");
-pub const WINDOW: Argument = Argument::text("name").after("WINDOW").optional();
-pub const COUNT: Argument = Argument::integer("n").after("COUNT").optional();
-pub const PERIOD: Argument =
-    Argument::new("period", Shape::OneOf(&[Argument::integer("n").after("AGO"), Argument::text("date").after("DATE")]))
-        .optional();

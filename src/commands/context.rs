@@ -1,10 +1,9 @@
 //! What a command knows of the server that it runs on.
 
-use super::effects::Effects;
 use super::reply::{Reply, Size};
-use super::wait::{Wait, WaitFor};
+use super::wait::WaitFor;
 use crate::board::definition::ClockKind;
-use crate::board::{Board, Outcome, Slice};
+use crate::board::{Board, Outcome};
 use crate::refusal::{Code, Refusable, Refusal, invalid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,8 +63,11 @@ pub trait Host {
     /// Whether the client can be put aside for this, and served later. For `WaitFor::Round`, whether it must be.
     fn may_wait(&self, cause: WaitFor) -> bool;
 
-    /// What the command's last run left, if it has waited on this same board.
-    fn waited(&self) -> Wait;
+    /// The bytes by which lists may grow before the server nears its `maxmemory`.
+    fn room(&self) -> usize;
+
+    /// Whether the command runs only to see if it would reply. It need not describe the reply then.
+    fn is_rehearsal(&self) -> bool;
 
     /// The highest batch id that this server has given out. A board made again in the same millisecond must pass it.
     fn last_batch(&self) -> i64;
@@ -90,27 +92,6 @@ impl Context<'_> {
     pub(super) fn check_memory(&self) -> Refusable<()> {
         let refusal = || Refusal::new(Code::Oom, "command not allowed when used memory > 'maxmemory'.");
         if self.host.is_full() { Err(refusal()) } else { Ok(()) }
-    }
-
-    /// Gives `read` a slice of work, and has the command run again if that gives `None`.
-    #[inline(always)]
-    pub(super) fn in_slices(
-        &self,
-        board: &mut Board,
-        effects: &mut Effects,
-        read: impl FnOnce(&mut Board, &mut Slice) -> Refusable<Option<()>>,
-    ) -> Refusable<()> {
-        let (waited, revision) = (self.host.waited(), board.revision());
-        let mut slice = Slice::new(waited.budget(self.host.slice(), revision), self.clock_ms);
-        let units = slice.budget.left();
-        let result = read(board, &mut slice);
-        if slice.budget.left() != units {
-            self.host.note_work(units.saturating_sub(slice.budget.left()));
-        }
-        if result?.is_none() {
-            effects.wait = Some(Wait { cause: WaitFor::Work, revision, scans: waited.scans + slice.scans, ..waited });
-        }
-        Ok(())
     }
 
     /// Measures the reply that `describe` would give, unless `largest` bytes, which it can't exceed, would fit.
@@ -142,6 +123,9 @@ impl Context<'_> {
         as_json: bool,
         describe: impl Fn(&mut dyn Reply),
     ) -> Refusable<()> {
+        if self.host.is_rehearsal() {
+            return Ok(());
+        }
         self.check_size(largest, as_json, &describe).map(|()| reply.maybe_as_json(as_json, describe))
     }
 }

@@ -22,6 +22,8 @@ pub struct Cron {
     pub clock_ms: i64,
     pub role: Role,
     pub has_replicas: bool,
+    /// As `Host::room`.
+    pub room: usize,
 }
 
 impl Cron {
@@ -62,7 +64,8 @@ impl Cron {
         }
         // It can't tick, but its readers' lists change all the same.
         effects.changed |= self.role == Role::Paused && read_time >= board.next_change();
-        let next_work = board.cron(self.role.leads(board), &mut Slice::new(budget, self.clock_ms));
+        let next_work =
+            board.cron(self.role.leads(board), &mut Slice { budget, clock_ms: self.clock_ms, room: self.room });
         let earliest_tick = if self.role == Role::Paused { self.clock_ms + PAUSED_RETRY_MS } else { 0 };
         next_work.min(self.next_tick(board).max(earliest_tick))
     }

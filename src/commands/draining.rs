@@ -2,11 +2,13 @@
 
 use hashbrown::HashMap;
 
-use super::arguments::{Arguments, MAX_ELEMENTS, exclusive};
+use super::arguments::Arguments;
 use super::call::Call;
-use super::command::{Access, Argument, COUNT, Command, JSON, Risk, Shape};
+use super::command::{Access, Argument, Command, Replicated, Risk};
 use super::effects::Sync;
+use super::options::{Table, help};
 use super::reply::{Compose, Reply, hex, is_binary};
+use super::simple_options::SimpleOptions;
 use crate::board::MILLIONTHS;
 use crate::board::definition::{Decimals, LATEST_MS};
 use crate::board::drain::{Audience, BatchRow, Cursor, NO_RATING, RowKind, Subject, TOGGLE_OFF, TOGGLE_ON};
@@ -23,11 +25,9 @@ pub const DRAIN: Command = Command {
     risk: Risk::Personal,
     is_fast: false,
     arity: -2,
-    arguments: &[&[
-        Argument::text("cursor").after("AFTER").optional(),
-        COUNT,
-        Argument::new("form", Shape::OneOf(&[JSON, Argument::flag("tables", "TABLES")])).optional(),
-    ]],
+    arguments: &[],
+    options: || help(SimpleOptions::OF_DRAIN),
+    replicated: Replicated::AsDecided,
     run: drain,
 };
 
@@ -40,7 +40,9 @@ pub const ACK: Command = Command {
     risk: Risk::None,
     is_fast: true,
     arity: 3,
-    arguments: &[&[Argument::integer("batch")]],
+    arguments: &[Argument::integer("batch")],
+    options: Vec::new,
+    replicated: Replicated::AsSent,
     run: |call| {
         let batch = Arguments::new(call.args).integer("the batch", i64::MIN..=i64::MAX)?;
         let was_open = call.write(|board| board.close_batch(batch))?;
@@ -49,34 +51,19 @@ pub const ACK: Command = Command {
     },
 };
 
-struct Options {
-    after: Option<Cursor>,
-    max_rows: usize,
-    audience: Audience,
-    as_json: bool,
-}
-
-impl Options {
-    fn parse(mut args: Arguments<'_>) -> Refusable<Self> {
-        let mut options = Self { after: None, max_rows: DEFAULT_ROWS, audience: Audience::Events, as_json: false };
-        while let Some(option) = args.option(&["AFTER", "COUNT", "JSON", "TABLES"])? {
-            match option {
-                "AFTER" => options.after = Some(Cursor::parse(args.next(option)?)?),
-                "COUNT" => options.max_rows = args.integer(option, 1..=MAX_ELEMENTS)? as usize,
-                "JSON" => options.as_json = true,
-                _ => options.audience = Audience::Tables,
-            }
-        }
-        match options {
-            Self { audience: Audience::Tables, as_json: true, .. } => Err(exclusive("JSON", "TABLES")),
-            Self { audience: Audience::Tables, after: None, .. } => Err(invalid!("TABLES needs AFTER")),
-            _ => Ok(options),
-        }
-    }
+impl<'a> SimpleOptions<'a> {
+    const OF_DRAIN: Table<'a, Self> =
+        &[&[Self::AFTER, Self::COUNT, Self::JSON.one_of("form"), Self::TABLES.one_of("form")]];
 }
 
 fn drain(call: &mut Call<'_>) -> Refusable<()> {
-    let Options { after, max_rows, audience, as_json } = Options::parse(Arguments::new(call.args))?;
+    let SimpleOptions { after, count, for_tables, as_json, .. } =
+        SimpleOptions::parse(SimpleOptions::OF_DRAIN, Arguments::new(call.args), call)?;
+    if for_tables && after.is_none() {
+        return Err(invalid!("TABLES needs AFTER"));
+    }
+    let (max_rows, audience) =
+        (count.unwrap_or(DEFAULT_ROWS), if for_tables { Audience::Tables } else { Audience::Events });
     let (key, context) = (call.key(), call.context);
     let is_caught_up = after.as_ref().map_or(Ok(true), |cursor| acknowledge(call, cursor))?;
     if is_caught_up {
@@ -85,8 +72,6 @@ fn drain(call: &mut Call<'_>) -> Refusable<()> {
             board.open_batch(id, max_rows, audience)
         })?;
     }
-    // Replicas are told what was decided, and not the command.
-    call.effects.verbatim = false;
     let board = call.slot.existing_board(key, context)?;
     let (id, drain) = (board.last_batch(), board.drain_mut()?);
     let (rows, end) =

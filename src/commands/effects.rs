@@ -2,14 +2,14 @@
 
 use std::ffi::CStr;
 
-use super::wait::Wait;
-use crate::board::Board;
+use super::wait::{Progress, Wait};
 use crate::board::clock::Zone;
 use crate::board::definition::{ClockKind, Definition};
 use crate::board::drain::{Audience, EpochId};
 use crate::board::snapshot::VERSION;
+use crate::board::{Board, Plan};
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Effects {
     /// Commands to replicate.
     pub log: Vec<Vec<Vec<u8>>>,
@@ -25,9 +25,18 @@ pub struct Effects {
     pub is_replaced: bool,
     /// Set if it has not replied.
     pub wait: Option<Wait>,
+    /// A read that waits leaves this, and the caller puts it back here for the next run.
+    pub progress: Option<Box<Progress>>,
+    /// How a read got its list.
+    pub plan: Option<Plan>,
 }
 
 impl Effects {
+    /// For the next run of a read that has waited.
+    pub fn with_progress(progress: Option<Box<Progress>>) -> Self {
+        Self { progress, ..Self::default() }
+    }
+
     #[cold]
     pub(super) fn sync(&mut self, key: &[u8], message: Sync<'_>) {
         self.new_time = if let Sync::Now { time, .. } = message { Some(time) } else { None };

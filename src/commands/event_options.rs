@@ -4,7 +4,9 @@ use std::ops::RangeInclusive;
 
 use super::arguments::{self, Arguments, exclusive};
 use super::call::Call;
+use super::command::{Argument, Shape};
 use super::context::Role;
+use super::options::{self, Opt, Table, set};
 use super::spelling;
 use crate::board::definition::{SignalKind, SignalRules};
 use crate::board::{Action, Board, Event, MILLIONTHS, Mode};
@@ -25,8 +27,9 @@ pub struct EventOptions<'a> {
     pub value: Option<(usize, &'a [u8])>,
     at: Option<i64>,
     pub token: Option<&'a [u8]>,
-    /// `ID` or `RETRY`, if either was given.
-    token_option: Option<&'static str>,
+    /// Whether the token came with `RETRY`, and not with `ID`.
+    is_retry: bool,
+    needs_defined_board: bool,
     mode: Mode,
     pub with_details: bool,
     pub as_json: bool,
@@ -35,47 +38,69 @@ pub struct EventOptions<'a> {
 }
 
 impl<'a> EventOptions<'a> {
+    const VALUE: Opt<'a, Self> = Opt::new(Argument::new("n", Shape::Double).after("VALUE"), |to, args, _| {
+        set(&mut to.value, Some((args.position(), args.value()?)))
+    });
+    const TIME_AND_TOKEN: &'a [Opt<'a, Self>] = &[
+        Opt::new(Argument::text("time").after("AT"), |to, args, call| {
+            set(&mut to.at, Some(args.moment("AT", call.context, &mut call.plain)?))
+        }),
+        Opt::new(Argument::text("token").after("ID"), Self::set_token).one_of("token"),
+        Opt::<Self>::new(Argument::text("token").after("RETRY"), |to, args, call| {
+            to.is_retry = true;
+            to.set_token(args, call)
+        })
+        .one_of("token"),
+    ];
+    const IMPORT: Opt<'a, Self> =
+        Opt::<Self>::flag("import", "IMPORT", |to, _, _| set(&mut to.mode, Mode::Import)).one_of("mode");
+    const BACKFILL: Opt<'a, Self> =
+        Opt::<Self>::flag("backfill", "BACKFILL", |to, _, _| set(&mut to.mode, Mode::Backfill)).one_of("mode");
+    const NOMKBOARD: Opt<'a, Self> =
+        Opt::flag("nomkboard", "NOMKBOARD", |to, _, _| set(&mut to.needs_defined_board, true));
+    const OUTCOMES: Opt<'a, Self> = Opt::flag("outcomes", "OUTCOMES", |to, args, call| {
+        call.plain.leave_out(args.position() - 1..args.position());
+        set(&mut to.with_outcomes, true)
+    });
+    const REPLY: &'a [Opt<'a, Self>] = &[
+        Opt::<Self>::flag("details", "DETAILS", |to, _, _| set(&mut to.with_details, true)).one_of("reply"),
+        Opt::<Self>::flag("json", "JSON", |to, _, _| {
+            to.as_json = true;
+            set(&mut to.with_details, true)
+        })
+        .one_of("reply"),
+        Opt::new(Argument::text("name").after("WINDOW"), |to, args, _| set(&mut to.window, Some(args.value()?))),
+    ];
+
+    pub const OF_VIEW: Table<'a, Self> =
+        &[Self::TIME_AND_TOKEN, &[Self::IMPORT.not_in_help(), Self::BACKFILL, Self::NOMKBOARD], Self::REPLY];
+    pub const OF_STATES: Table<'a, Self> =
+        &[Self::TIME_AND_TOKEN, &[Self::IMPORT, Self::BACKFILL.not_in_help(), Self::NOMKBOARD], Self::REPLY];
+    pub const OF_ADD: Table<'a, Self> =
+        &[&[Self::VALUE], Self::TIME_AND_TOKEN, &[Self::IMPORT, Self::BACKFILL, Self::NOMKBOARD], Self::REPLY];
+    pub const OF_MADD: Table<'a, Self> =
+        &[Self::TIME_AND_TOKEN, &[Self::IMPORT, Self::BACKFILL, Self::NOMKBOARD, Self::OUTCOMES]];
+
     /// For an event of a batch, whose value is passed on as it is spelled and so needs no position.
     pub fn dated(at: i64, value: Option<&'a [u8]>, mode: Mode) -> Self {
         Self { at: Some(at), value: value.map(|text| (0, text)), mode, ..Self::default() }
     }
 
-    pub fn parse(&mut self, args: &mut Arguments<'a>, keywords: &[&'static str], call: &mut Call<'_>) -> Refusable<()> {
-        let mut needs_defined_board = false;
-        while let Some(option) = args.option(keywords)? {
-            match option {
-                "AT" => self.at = Some(args.moment(option, call.context, &mut call.plain)?),
-                "ID" | "RETRY" => {
-                    if let Some(other) = self.token_option.replace(option) {
-                        return Err(exclusive(other, option));
-                    }
-                    match arguments::id(args.next(option)?, "token")? {
-                        // In a log, it is a token like any other.
-                        b"" if !call.is_replay() => call.plain.leave_out(args.position() - 2..args.position()),
-                        token => self.token = Some(token),
-                    }
-                }
-                "NOMKBOARD" => needs_defined_board = true,
-                "OUTCOMES" => {
-                    self.with_outcomes = true;
-                    call.plain.leave_out(args.position() - 1..args.position());
-                }
-                "IMPORT" | "BACKFILL" if self.mode != Mode::Live => return Err(exclusive("IMPORT", "BACKFILL")),
-                "IMPORT" => self.mode = Mode::Import,
-                "BACKFILL" => self.mode = Mode::Backfill,
-                "VALUE" => self.value = Some((args.position(), args.next(option)?)),
-                "WINDOW" => self.window = Some(args.next(option)?),
-                _ if self.with_details => return Err(exclusive("DETAILS", "JSON")),
-                _ => (self.with_details, self.as_json) = (true, option == "JSON"),
-            }
+    pub fn parse(&mut self, table: Table<'a, Self>, args: &mut Arguments<'a>, call: &mut Call<'_>) -> Refusable<()> {
+        options::parse(table, self, args, call)?;
+        if self.mode == Mode::Import && self.token.is_some() {
+            return Err(exclusive("IMPORT", if self.is_retry { "RETRY" } else { "ID" }));
         }
-        match self {
-            Self { mode: Mode::Import, token: Some(_), token_option: Some(option), .. } => {
-                Err(exclusive("IMPORT", option))
-            }
-            _ if needs_defined_board => call.require_defined_board(),
-            _ => Ok(()),
+        if self.needs_defined_board { call.require_defined_board() } else { Ok(()) }
+    }
+
+    fn set_token(&mut self, args: &mut Arguments<'a>, call: &mut Call<'_>) -> Refusable<()> {
+        match arguments::id(args.value()?, "token")? {
+            // In a log, an empty token is a token like any other.
+            b"" if !call.is_replay() => call.plain.leave_out(args.position() - 2..args.position()),
+            token => self.token = Some(token),
         }
+        Ok(())
     }
 
     #[inline(always)]
@@ -124,7 +149,7 @@ impl<'a> EventOptions<'a> {
         if let Some(at) = self.at.filter(|_| role != Role::Replay) {
             board.look_ahead(at);
         }
-        let (Self { at, token, mode, .. }, is_retry) = (*self, self.token_option == Some("RETRY"));
+        let Self { at, token, mode, is_retry, .. } = *self;
         Ok(Event { at, token, is_retry, mode, ..Event::plain(signal, &[], &[], action) })
     }
 }

@@ -2,33 +2,19 @@
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{ACTOR, Access, Argument, Command, DETAILS, ITEM, JSON, NOMKBOARD, Risk, SIGNAL, Shape, WINDOW};
+use super::command::{ACTOR, Access, Argument, Command, ITEM, Replicated, Risk, SIGNAL, Shape};
 use super::details::{describe, name_of};
 use super::event_options::{Direction, EventOptions};
+use super::options::{Table, help};
 use super::reply::Compose;
 use super::slot::Slot;
 use crate::board::definition::{Dedup, SignalKind};
-use crate::board::{Action, ActorKey, Board, Event, List, Mode, Need, Outcome, Query, Slice};
+use crate::board::{Action, ActorKey, Board, Event, List, Mode, Need, Outcome, Query, Reader, Slice};
 use crate::collections::Budget;
+use crate::expression::Params;
 use crate::refusal::{Refusable, Refusal, invalid};
 
 pub const FETCHED_TOGETHER: usize = 25;
-
-const AT: Argument = Argument::text("time").after("AT").optional();
-const TOKEN: Argument = Argument::new(
-    "token",
-    Shape::OneOf(&[Argument::text("token").after("ID"), Argument::text("token").after("RETRY")]),
-)
-.optional();
-const IMPORT: Argument = Argument::flag("import", "IMPORT");
-const BACKFILL: Argument = Argument::flag("backfill", "BACKFILL");
-const MODE: Argument = Argument::new("mode", Shape::OneOf(&[IMPORT, BACKFILL])).optional();
-const FORM: Argument = Argument::new("reply", Shape::OneOf(&[DETAILS, JSON])).optional();
-const OPTIONS: &[Argument] = &[AT, TOKEN, MODE, NOMKBOARD, FORM, WINDOW];
-const STATE_OPTIONS: &[Argument] = &[AT, TOKEN, IMPORT.optional(), NOMKBOARD, FORM, WINDOW];
-/// `VALUE` comes last, as only `ADD` takes it.
-const KEYWORDS: [&str; 10] =
-    ["RETRY", "NOMKBOARD", "AT", "ID", "IMPORT", "BACKFILL", "DETAILS", "JSON", "WINDOW", "VALUE"];
 
 pub const VIEW: Command = Command {
     name: c"hot.view",
@@ -39,16 +25,21 @@ pub const VIEW: Command = Command {
     risk: Risk::None,
     is_fast: true,
     arity: -4,
-    arguments: &[&[ITEM, ACTOR, AT, TOKEN, BACKFILL.optional(), NOMKBOARD, FORM, WINDOW]],
-    run: |call| record(call, Some(Shorthand { signal: "view", kind: "count" }), Direction::Add),
+    arguments: &[ITEM, ACTOR],
+    options: || help(EventOptions::OF_VIEW),
+    replicated: Replicated::AsSent,
+    run: |call| record(call, Some(Shorthand { signal: "view", kind: "count" }), Direction::Add, EventOptions::OF_VIEW),
 };
 
 pub const LIKE: Command = Command {
     name: c"hot.like",
     since: "1.0.0",
     summary: "Turns an actor's like of an item on.",
-    arguments: &[&[ITEM, ACTOR], STATE_OPTIONS],
-    run: |call| record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Add),
+    arguments: &[ITEM, ACTOR],
+    options: || help(EventOptions::OF_STATES),
+    run: |call| {
+        record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Add, EventOptions::OF_STATES)
+    },
     ..VIEW
 };
 
@@ -57,7 +48,9 @@ pub const UNLIKE: Command = Command {
     since: "1.0.0",
     summary: "Turns an actor's like of an item off.",
     access: Access::MayGrow,
-    run: |call| record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Undo),
+    run: |call| {
+        record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Undo, EventOptions::OF_STATES)
+    },
     ..LIKE
 };
 
@@ -66,8 +59,11 @@ pub const RATE: Command = Command {
     since: "1.0.0",
     summary: "Sets an actor's rating of an item.",
     arity: -5,
-    arguments: &[&[ITEM, ACTOR, Argument::new("value", Shape::Double)], STATE_OPTIONS],
-    run: |call| record(call, Some(Shorthand { signal: "rating", kind: "rating" }), Direction::Add),
+    arguments: &[ITEM, ACTOR, Argument::new("value", Shape::Double)],
+    options: || help(EventOptions::OF_STATES),
+    run: |call| {
+        record(call, Some(Shorthand { signal: "rating", kind: "rating" }), Direction::Add, EventOptions::OF_STATES)
+    },
     ..VIEW
 };
 
@@ -76,8 +72,9 @@ pub const ADD: Command = Command {
     since: "1.0.0",
     summary: "Records an event of any signal.",
     arity: -5,
-    arguments: &[&[SIGNAL, ITEM, ACTOR, Argument::new("n", Shape::Double).after("VALUE").optional()], OPTIONS],
-    run: |call| record(call, None, Direction::Add),
+    arguments: &[SIGNAL, ITEM, ACTOR],
+    options: || help(EventOptions::OF_ADD),
+    run: |call| record(call, None, Direction::Add, EventOptions::OF_ADD),
     ..VIEW
 };
 
@@ -87,8 +84,9 @@ pub const UNDO: Command = Command {
     summary: "Turns a toggle off, or withdraws a rating.",
     access: Access::MayGrow,
     arity: -5,
-    arguments: &[&[SIGNAL, ITEM, ACTOR], STATE_OPTIONS],
-    run: |call| record(call, None, Direction::Undo),
+    arguments: &[SIGNAL, ITEM, ACTOR],
+    options: || help(EventOptions::OF_STATES),
+    run: |call| record(call, None, Direction::Undo, EventOptions::OF_STATES),
     ..VIEW
 };
 
@@ -101,16 +99,13 @@ pub const MADD: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: -6,
-    arguments: &[&[
+    arguments: &[
         SIGNAL,
         Argument::integer("numevents"),
         Argument::new("event", Shape::Block(&[ITEM, ACTOR])).repeated(),
-        AT,
-        TOKEN,
-        MODE,
-        NOMKBOARD,
-        Argument::flag("outcomes", "OUTCOMES").optional(),
-    ]],
+    ],
+    options: || help(EventOptions::OF_MADD),
+    replicated: Replicated::AsSent,
     run: record_many,
 };
 
@@ -142,16 +137,20 @@ fn record_one<'a>(board: &mut Board, event: Event<'a>, item: &'a [u8], actor: &'
     board.record(&event)
 }
 
-fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Direction) -> Refusable<()> {
+fn record<'a>(
+    call: &mut Call<'a>,
+    shorthand: Option<Shorthand>,
+    direction: Direction,
+    table: Table<'a, EventOptions<'a>>,
+) -> Refusable<()> {
     let (mut args, context) = (Arguments::new(call.args), call.context);
     let signal = shorthand.map_or_else(|| args.next("signal"), |shorthand| Ok(shorthand.signal.as_bytes()))?;
     let (item, actor, mut options) = (args.next("item")?, args.next("actor")?, EventOptions::default());
     if shorthand.is_some_and(|shorthand| shorthand.kind == "rating") {
         options.value = Some((args.position(), args.next("value")?));
     }
-    let takes_value = shorthand.is_none() && direction == Direction::Add;
     if !args.rest().is_empty() {
-        options.parse(&mut args, &KEYWORDS[..KEYWORDS.len() - usize::from(!takes_value)], call)?;
+        options.parse(table, &mut args, call)?;
     }
 
     let (action, decimals, outcome) = call.write_or_create(|board| {
@@ -187,7 +186,7 @@ fn record(call: &mut Call<'_>, shorthand: Option<Shorthand>, direction: Directio
     Ok(())
 }
 
-/// It never waits: a wait can end in an error, and the client would send the event again.
+/// This read never waits and is never refused, because an error would make the client send the event again.
 fn reply_with_details(
     call: &mut Call<'_>,
     options: &EventOptions<'_>,
@@ -197,23 +196,23 @@ fn reply_with_details(
 ) -> Refusable<()> {
     let board = call.slot.existing_board(call.args[1], call.context)?;
     let window = board.definition().find_window(options.window)?;
-    let query =
-        Query { window, period: None, tags: &[], extras: None, viewer: None, need: Need::Ranks(1), with_tiers: true };
-    let mut slice = Slice::new(Budget::new(call.context.host.slice()), call.context.clock_ms);
-    let describe = |list: &List<'_>| {
+    let (need, params, host) = (Need::Ranks(&[item]), &Params::default(), call.context.host);
+    let query = Query { window, period: None, tags: &[], extras: None, viewer: None, need, params, with_details: true };
+    let mut slice = Slice { budget: Budget::new(host.slice()), clock_ms: call.context.clock_ms, room: host.room() };
+    let describe = |list: &List<'_>, _| {
         call.reply.maybe_as_json(options.as_json, |reply| {
             describe(reply, list, list.find(item), Some(&list.marks_of(&ActorKey::new(actor))), 1);
             reply.field("outcome").bytes(name_of(outcome).as_bytes());
         })
     };
-    board.read_list(&query, &mut slice, || false, describe).map(drop)
+    board.read_list(&query, &mut Reader::default(), &mut slice, || false, describe).map(drop)
 }
 
 fn record_many(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, context, mut options) = (Arguments::new(call.args), call.context, EventOptions::default());
     let (signal, pairs) = (args.next("signal")?, args.counted("numevents", 1..=MAX_ELEMENTS, 2)?.as_chunks().0);
     let first_pair = args.position() - 2 * pairs.len();
-    options.parse(&mut args, &["RETRY", "NOMKBOARD", "AT", "ID", "IMPORT", "BACKFILL", "OUTCOMES"], call)?;
+    options.parse(EventOptions::OF_MADD, &mut args, call)?;
 
     let is_new = matches!(call.slot, Slot::Empty);
     let results: Vec<_> = call.write_or_create(|board| {

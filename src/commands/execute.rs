@@ -1,7 +1,7 @@
 //! Running a command.
 
 use super::call::Call;
-use super::command::Command;
+use super::command::{Command, Replicated};
 use super::context::{Context, Role};
 use super::effects::Effects;
 use super::plain_form::PlainForm;
@@ -9,6 +9,7 @@ use super::reply::{Builder, Discard, Reply, Value};
 use super::slot::Slot;
 use super::table::find;
 use super::timed_event;
+use super::wait::Progress;
 use crate::refusal::invalid;
 
 /// `args` starts with the command's name. Unless the effects ask to wait, it has replied.
@@ -24,20 +25,19 @@ pub fn execute(
     // An error inside a replayed MADD's reply would be logged as a replica's drift.
     let (is_replay, mut discard) = (context.role == Role::Replay, Discard);
     let inner_reply = if is_replay { &mut discard } else { &mut *reply };
-    let mut call = Call { args, slot, context, reply: inner_reply, effects, plain: PlainForm::default() };
+    let mut call =
+        Call { args, slot, context, reply: inner_reply, effects, plain: PlainForm::default(), has_written: false };
     let result = if command.takes(args.len()) {
         (command.run)(&mut call)
     } else {
         Err(invalid!("wrong number of arguments for '{}' command", command.name.to_string_lossy()))
     };
-    if let Some(plain) = call.plain.of(args).filter(|_| effects.verbatim) {
-        effects.verbatim = false;
-        effects.log.push(plain);
-    }
-    if let Some(time) = effects.new_time
-        && effects.verbatim
-    {
-        timed_event::join(command, args, time, effects);
+    if call.has_written && command.replicated == Replicated::AsSent {
+        match (call.plain.of(args), effects.new_time) {
+            (Some(plain), _) => effects.log.push(plain),
+            (None, Some(time)) => effects.verbatim = !timed_event::join(command, args, time, effects),
+            (None, None) => effects.verbatim = true,
+        }
     }
     match result {
         Ok(()) if is_replay => reply.ok(),
@@ -51,11 +51,21 @@ pub fn execute(
 
 /// Runs a command and returns its reply, with everything that replicas need in `Effects::log`.
 pub fn run(slot: &mut Slot, args: &[&[u8]], context: &Context<'_>) -> (Value, Effects) {
+    run_again(slot, args, context, None)
+}
+
+/// The same as `run`, for a read that has waited.
+pub fn run_again(
+    slot: &mut Slot,
+    args: &[&[u8]],
+    context: &Context<'_>,
+    progress: Option<Box<Progress>>,
+) -> (Value, Effects) {
     let mut builder = Builder::default();
     let Some(command) = args.first().and_then(|name| find(name)) else {
         return (Value::Error("ERR unknown command".into()), Effects::default());
     };
-    let mut effects = Effects::default();
+    let mut effects = Effects::with_progress(progress);
     execute(command, args, slot, context, &mut builder, &mut effects);
     if std::mem::take(&mut effects.verbatim) {
         effects.log.push(args.iter().map(|arg| arg.to_vec()).collect());

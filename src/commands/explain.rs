@@ -4,9 +4,10 @@ use jiff::Timestamp;
 
 use super::arguments::Arguments;
 use super::call::Call;
-use super::command::{Access, Command, ITEM, JSON, Risk};
+use super::command::{Access, Command, ITEM, Replicated, Risk};
 use super::details::{SETTINGS, describe, describe_settings};
-use super::list_options::{LIST, ListOptions, list_keywords};
+use super::list_options::ListOptions;
+use super::options::{Table, help};
 use super::reply::{Compose, Reply};
 use crate::board::{Item, List, Need, Reason, Settings};
 use crate::refusal::Refusable;
@@ -20,19 +21,25 @@ pub const EXPLAIN: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: -3,
-    arguments: &[&[ITEM, JSON.optional()], LIST],
+    arguments: &[ITEM],
+    options: || help(ListOptions::OF_EXPLAIN),
+    replicated: Replicated::AsSent,
     run: explain,
 };
+
+impl<'a> ListOptions<'a> {
+    const OF_EXPLAIN: Table<'a, Self> = &[&[Self::JSON], Self::LIST];
+}
 
 const REASONS: [&str; 9] = ["absent", "hidden", "unavailable", "early", "ended", "require", "score", "filter", "cap"];
 
 fn explain(call: &mut Call<'_>) -> Refusable<()> {
-    let (mut args, mut options) =
-        (Arguments::new(call.args), ListOptions { with_details: true, ..ListOptions::default() });
+    let (mut args, mut options) = (Arguments::new(call.args), ListOptions::default());
+    options.with_details = true;
     let item = args.item()?;
-    options.parse(args, list_keywords!("JSON"))?;
+    options.parse(ListOptions::OF_EXPLAIN, args, call)?;
     call.slot.existing_board(call.key(), call.context)?;
-    options.answer(call, Need::Ranks(1), 2, |reply, list| {
+    options.answer(call, Need::Ranks(&[item]), 2, |reply, list| {
         let list = list.expect("the board exists");
         let item = list.find(item);
         describe(reply, list, item, options.marks(list).as_deref(), 4);

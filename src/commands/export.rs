@@ -2,14 +2,15 @@
 
 use super::arguments::Arguments;
 use super::call::Call;
-use super::command::{Access, Argument, COUNT, Command, ITEM, Risk, SIGNAL, Shape};
+use super::command::{Access, Argument, Command, ITEM, Replicated, Risk, SIGNAL, Shape};
 use super::details::{SETTINGS, describe_settings};
+use super::options::{Table, help};
 use super::reading::{SCAN, end_of_missing_board, scan_arguments};
 use super::reply::{Compose, Json, Reply, hex, is_binary};
+use super::simple_options::SimpleOptions;
 use super::spelling;
-use super::wait::WaitFor;
 use crate::board::definition::{SignalKind, WindowKind};
-use crate::board::{Amount, Detail, Exported, ExportedItem, Figure, MILLIONTHS};
+use crate::board::{Amount, Board, Detail, Exported, ExportedItem, Figure, MILLIONTHS};
 use crate::collections::Budget;
 use crate::refusal::{Refusable, invalid, quoted};
 
@@ -25,7 +26,8 @@ pub const EXPORT: Command = Command {
     summary: "Iterates over a board's items, toggles, ratings and blocks, as rows of JSON.",
     complexity: "O(COUNT P) a call, for P kept periods or steps",
     risk: Risk::Personal,
-    arguments: &[&[Argument::integer("cursor"), COUNT, Argument::flag("steps", "STEPS").optional()]],
+    arguments: &[Argument::integer("cursor")],
+    options: || help(SimpleOptions::OF_EXPORT),
     run: export,
     ..SCAN
 };
@@ -39,18 +41,19 @@ pub const IMPORT: Command = Command {
     risk: Risk::None,
     is_fast: true,
     arity: -6,
-    arguments: &[&[
-        Argument::text("window"),
-        SIGNAL,
-        ITEM,
-        Argument::new("value", Shape::Double),
-        Argument::text("time").after("AT").optional(),
-    ]],
+    arguments: &[Argument::text("window"), SIGNAL, ITEM, Argument::new("value", Shape::Double)],
+    options: || help(SimpleOptions::OF_IMPORT),
+    replicated: Replicated::AsSent,
     run: import,
 };
 
+impl<'a> SimpleOptions<'a> {
+    const OF_EXPORT: Table<'a, Self> = &[&[Self::COUNT, Self::STEPS]];
+    const OF_IMPORT: Table<'a, Self> = &[&[Self::AT]];
+}
+
 fn export(call: &mut Call<'_>) -> Refusable<()> {
-    let ((cursor, count, with_steps), context) = (scan_arguments(call.args, &["COUNT", "STEPS"])?, call.context);
+    let ((cursor, count, with_steps), context) = (scan_arguments(SimpleOptions::OF_EXPORT, call)?, call.context);
     let detail = if with_steps { Detail::Stored } else { Detail::Shown };
     let answer = |reply: &mut dyn Reply, next: u64, rows: &[Vec<u8>]| {
         context.answer(reply, usize::MAX, false, |reply| {
@@ -61,13 +64,7 @@ fn export(call: &mut Call<'_>) -> Refusable<()> {
     };
     let Some(board) = call.slot.board(context)? else { return answer(call.reply, end_of_missing_board(cursor)?, &[]) };
     let mut position = board.cursors().export.position_of(cursor)?;
-    context.in_slices(board, call.effects, |board, slice| {
-        if !board.prepare_export(&mut slice.budget) {
-            if context.host.may_wait(WaitFor::Work) {
-                return Ok(None);
-            }
-            board.prepare_export(&mut Budget::unlimited());
-        }
+    call.once_prepared(Board::prepare_export, |board, reply| {
         let (mut rows, mut budget) = (Vec::new(), Budget::new(UNITS_PER_CALL));
         while rows.len() < count && budget.take() {
             let before = rows.len();
@@ -80,7 +77,7 @@ fn export(call: &mut Call<'_>) -> Refusable<()> {
         if with_steps && position == 0 {
             board.export_seen(|row| rows.push(spell(&row)));
         }
-        answer(call.reply, board.cursors().export.cursor_for(position), &rows).map(Some)
+        answer(reply, board.cursors().export.cursor_for(position), &rows)
     })
 }
 
@@ -149,12 +146,10 @@ fn spell_figures(json: &mut Json, figures: &[(&str, Figure)]) {
 }
 
 fn import(call: &mut Call<'_>) -> Refusable<()> {
-    let (mut args, mut at) = (Arguments::new(call.args), None);
+    let mut args = Arguments::new(call.args);
     let (window, signal, item) = (args.next("window")?, args.next("signal")?, args.item()?);
     let (position, text) = (args.position(), args.next("value")?);
-    while let Some(option) = args.option(&["AT"])? {
-        at = Some(args.moment(option, call.context, &mut call.plain)?);
-    }
+    let at = SimpleOptions::parse(SimpleOptions::OF_IMPORT, args, call)?.at;
     let (is_changed, plain) = call.write(|board| {
         let (window, signal) = (board.definition().find_window(Some(window))?, board.definition().find_signal(signal)?);
         board.check_shard(item)?;

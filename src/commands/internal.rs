@@ -2,7 +2,7 @@
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{Access, Argument, Command, Risk};
+use super::command::{Access, Argument, Command, Replicated, Risk};
 use super::slot::Slot;
 use super::{draining, people, setup, timed_event};
 use crate::board::Board;
@@ -10,7 +10,7 @@ use crate::board::clock::Zone;
 use crate::board::definition::{Definition, LATEST_MS};
 use crate::board::drain::{Audience, EpochId, LARGEST_NUMBER};
 use crate::board::snapshot::{self, check_version};
-use crate::refusal::{Refusable, invalid};
+use crate::refusal::{Refusable, invalid, quoted};
 
 pub const SYNC: Command = Command {
     name: c"hot.sync",
@@ -21,7 +21,9 @@ pub const SYNC: Command = Command {
     risk: Risk::Internal,
     is_fast: true,
     arity: -3,
-    arguments: &[&[Argument::text("subject"), Argument::text("value").optional().repeated()]],
+    arguments: &[Argument::text("subject"), Argument::text("value").optional().repeated()],
+    options: Vec::new,
+    replicated: Replicated::AsSent,
     run: obey,
 };
 
@@ -35,6 +37,8 @@ pub const DUMP: Command = Command {
     is_fast: false,
     arity: 2,
     arguments: &[],
+    options: Vec::new,
+    replicated: Replicated::AsSent,
     run: |call| {
         let mut chunks = Vec::new();
         snapshot::save(call.slot.existing_board(call.key(), call.context)?, &mut |chunk| chunks.push(chunk.to_vec()));
@@ -53,14 +57,16 @@ pub const LOAD: Command = Command {
     risk: Risk::Internal,
     is_fast: false,
     arity: 3,
-    arguments: &[&[Argument::text("chunk")]],
+    arguments: &[Argument::text("chunk")],
+    options: Vec::new,
+    replicated: Replicated::AsSent,
     run: |call| {
         let chunk = Arguments::new(call.args).next("chunk")?;
         if matches!(call.slot, Slot::Board(_)) {
             return Err(invalid!("that key holds a board already"));
         }
         call.slot.take_chunk(chunk).map_err(|error| invalid!("{error}"))?;
-        (call.effects.changed, call.effects.verbatim) = (true, true);
+        (call.effects.changed, call.has_written) = (true, true);
         call.reply.ok();
         Ok(())
     },
@@ -75,8 +81,7 @@ fn obey(call: &mut Call<'_>) -> Refusable<()> {
     }
     let (key, context, mut args) = (call.key(), call.context, Arguments::new(call.args));
     let zone = |text| Zone::from_json(text).ok_or_else(|| invalid!("the zone is not valid"));
-    let subjects = ["NOW", "TICK", "ZONE", "FORMAT", "DEFINE", "REPLACE", "RETRACT", "EPOCH", "APPLIED", "BATCH"];
-    match args.option(&subjects)?.unwrap_or_default() {
+    match &*String::from_utf8_lossy(args.next("subject")?).to_ascii_uppercase() {
         subject @ ("NOW" | "TICK") => {
             call.slot.existing_board(key, context)?.commit_at(args.integer(subject, 0..=LATEST_MS)?);
             (call.effects.changed, call.effects.event) = (subject == "TICK", Some(setup::TICK.name));
@@ -124,14 +129,15 @@ fn obey(call: &mut Call<'_>) -> Refusable<()> {
             call.write(|board| board.acknowledge(position))?;
             call.effects.event = Some(draining::DRAIN.name);
         }
-        _ => {
+        "BATCH" => {
             let (id, rows) = (args.integer("BATCH", 0..=LATEST_MS)?, args.integer("BATCH", 1..=MAX_ELEMENTS)?);
             let audience = if args.rest().is_empty() { Audience::Events } else { Audience::Tables };
             call.write(|board| board.open_batch(id, rows as usize, audience))?;
             call.effects.event = Some(draining::DRAIN.name);
         }
+        other => return Err(invalid!("unknown subject {}", quoted(other.as_bytes()))),
     }
     // For this server's own AOF.
-    call.effects.verbatim = true;
+    call.has_written = true;
     Ok(())
 }

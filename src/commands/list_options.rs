@@ -1,67 +1,39 @@
-//! The options of reads, as their help gives them and as they are read.
+//! The options of the commands that read a list.
 
 use smallvec::SmallVec;
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS, exclusive};
-use super::command::{ACTOR, Argument, DETAILS, ITEM, JSON, PERIOD, Shape, WINDOW};
+use super::call::Call;
+use super::command::{ACTOR, Argument, ITEM, Shape};
+use super::options::{self, Opt, Table, set};
+use super::place::{ListPlace, parse_place};
 use super::spelling;
-use crate::board::{ActorKey, Extras, MAX_TAGS, PeriodChoice, Start};
+use crate::board::definition::LATEST_MS;
+use crate::board::{ActorKey, Extras, MAX_TAGS, Need, PeriodChoice, Start, key_of_score};
 use crate::expression::Syntax;
 use crate::refusal::{Refusable, invalid};
 
-const AFTER: Argument =
-    Argument::new("after", Shape::Block(&[Argument::new("score", Shape::Double), ITEM])).after("AFTER");
-pub const OFFSET: Argument = Argument::integer("n").after("OFFSET");
-pub const MOVES: Argument = Argument::flag("moves", "MOVES").optional();
-pub const FILTER: Argument = Argument::text("expression").after("FILTER").optional();
-pub const PARAM: Argument = Argument::new("param", Shape::Block(&[Argument::text("name"), Argument::text("json")]))
-    .after("PARAM")
-    .optional()
-    .repeated();
-pub const LIST: &[Argument] = &[
-    WINDOW,
-    PERIOD,
-    Argument::integer("n").after("SPAN").optional(),
-    Argument::text("expression").after("BY").optional(),
-    Argument::flag("all", "ALL").optional(),
-    Argument::text("tag").after("TAG").optional().repeated(),
-    FILTER,
-    PARAM,
-    Argument::new("cap", Shape::Block(&[Argument::text("field"), Argument::integer("n")])).after("CAP").optional(),
-    ACTOR.after("FOR").optional(),
-];
-pub const PAGE: &[Argument] = &[
-    Argument::integer("count"),
-    Argument::new("start", Shape::OneOf(&[OFFSET, AFTER, ITEM.after("AROUND")])).optional(),
-    Argument::new("reply", Shape::OneOf(&[Argument::flag("withscores", "WITHSCORES"), DETAILS, JSON])).optional(),
-    MOVES,
-];
-
-/// A command's own keywords, then those of `LIST`.
-macro_rules! list_keywords {
-    ($($own:literal),*) => {
-        &[$($own,)* "WINDOW", "TAG", "FOR", "AGO", "DATE", "FILTER", "PARAM", "BY", "CAP", "SPAN", "ALL"]
-    };
-}
-pub(super) use list_keywords;
-
-const PAGE_KEYWORDS: &[&str] = list_keywords!("WITHSCORES", "JSON", "DETAILS", "OFFSET", "AFTER", "AROUND", "MOVES");
-
-#[derive(Clone, Copy)]
-pub enum PageStart<'a> {
-    At(Start<'a>),
-    Around(&'a [u8]),
-}
+const SCORE_AND_ITEM: Shape = Shape::Block(&[Argument::new("score", Shape::Double), ITEM]);
+const NAME_AND_JSON: Shape = Shape::Block(&[Argument::text("name"), Argument::text("json")]);
+const FIELD_AND_NUMBER: Shape = Shape::Block(&[Argument::text("field"), Argument::integer("n")]);
 
 #[derive(Default)]
 pub struct ListOptions<'a> {
     pub window: Option<&'a [u8]>,
     pub period: Option<PeriodChoice>,
     pub tags: SmallVec<[&'a [u8]; 2]>,
+    /// Each is a name and its JSON. They can be large, so they are parsed in slices.
+    pub params: Vec<[&'a [u8]; 2]>,
     /// Boxed, so that a plain read sets up and drops little.
     pub extras: Option<Box<Extras<'a>>>,
     pub count: usize,
-    pub start: Option<PageStart<'a>>,
+    pub offset: usize,
+    /// A key and an item.
+    pub after: Option<(u64, &'a [u8])>,
+    pub around: Option<&'a [u8]>,
+    past: Option<ListPlace>,
+    pub above: Vec<ListPlace>,
+    pub needs_defined_board: bool,
     pub with_scores: bool,
     pub with_details: bool,
     pub as_json: bool,
@@ -69,81 +41,156 @@ pub struct ListOptions<'a> {
 }
 
 impl<'a> ListOptions<'a> {
-    pub fn parse_page(&mut self, count: usize, args: Arguments<'a>) -> Refusable<()> {
+    pub const WINDOW: Opt<'a, Self> =
+        Opt::new(Argument::text("name").after("WINDOW"), |to, args, _| set(&mut to.window, Some(args.value()?)));
+    pub const FILTER: Opt<'a, Self> = Opt::new(Argument::text("expression").after("FILTER"), |to, args, _| {
+        set(&mut to.extras().filter, Some(expression(args)?))
+    });
+    pub const PARAM: Opt<'a, Self> =
+        Opt::new(Argument::new("param", NAME_AND_JSON).after("PARAM").repeated(), |to, args, _| {
+            to.params.push([args.next("PARAM's name")?, args.next("PARAM's JSON")?]);
+            Ok(())
+        });
+    /// The options that choose a list.
+    pub const LIST: &'a [Opt<'a, Self>] = &[
+        Self::WINDOW,
+        Opt::<Self>::new(Argument::integer("n").after("AGO"), |to, args, _| set(&mut to.period, Some(args.ago()?)))
+            .one_of("period"),
+        Opt::<Self>::new(Argument::text("date").after("DATE"), |to, args, _| set(&mut to.period, Some(args.date()?)))
+            .one_of("period"),
+        Opt::new(Argument::integer("n").after("SPAN"), |to, args, _| {
+            set(&mut to.extras().span, Some(positive(args, "SPAN")?))
+        }),
+        Opt::new(Argument::text("expression").after("BY"), |to, args, _| {
+            set(&mut to.extras().by, Some(expression(args)?))
+        }),
+        Opt::flag("all", "ALL", |to, _, _| set(&mut to.extras().all, true)),
+        Opt::new(Argument::text("tag").after("TAG").repeated(), |to, args, _| {
+            if to.tags.len() == MAX_TAGS {
+                return Err(invalid!("TAG may be given {MAX_TAGS} times at most"));
+            }
+            to.tags.push(arguments::name(args.value()?, "tag")?);
+            Ok(())
+        }),
+        Self::FILTER,
+        Self::PARAM,
+        Opt::new(Argument::new("cap", FIELD_AND_NUMBER).after("CAP"), |to, args, _| {
+            set(&mut to.extras().cap, Some((args.next("CAP's field")?, positive(args, "CAP's number")? as usize)))
+        }),
+        Opt::new(ACTOR.after("FOR"), |to, args, _| {
+            let actor = arguments::id(args.value()?, "actor")?;
+            set(&mut to.viewer, Some((actor, ActorKey::new(actor))))
+        }),
+    ];
+    pub const OFFSET: Opt<'a, Self> =
+        Opt::<Self>::new(Argument::integer("n").after("OFFSET"), |to, args, _| set(&mut to.offset, args.offset()?))
+            .one_of("start");
+    pub const DETAILS: Opt<'a, Self> =
+        Opt::<Self>::flag("details", "DETAILS", |to, _, _| set(&mut to.with_details, true)).one_of("reply");
+    pub const JSON: Opt<'a, Self> =
+        Opt::<Self>::flag("json", "JSON", |to, _, _| set(&mut to.as_json, true)).one_of("reply");
+    pub const MOVES: Opt<'a, Self> = Opt::flag("moves", "MOVES", |to, _, _| set(&mut to.extras().moves, true));
+    /// The options that choose a page of a list, and its form.
+    pub const PAGE: &'a [Opt<'a, Self>] = &[
+        Self::OFFSET,
+        Opt::<Self>::new(Argument::new("after", SCORE_AND_ITEM).after("AFTER"), |to, args, _| {
+            set(&mut to.after, Some((key_of_score(spelling::number(args.value()?, "AFTER's score")?), args.item()?)))
+        })
+        .one_of("start"),
+        Opt::<Self>::new(ITEM.after("AROUND"), |to, args, _| set(&mut to.around, Some(args.item()?))).one_of("start"),
+        Opt::<Self>::flag("withscores", "WITHSCORES", |to, _, _| set(&mut to.with_scores, true)).one_of("reply"),
+        Self::DETAILS,
+        Self::JSON,
+        Self::MOVES,
+    ];
+    pub const INVISIBLE: Opt<'a, Self> =
+        Opt::flag("invisible", "INVISIBLE", |to, _, _| set(&mut to.extras().with_invisible, true));
+    pub const TOP: Opt<'a, Self> = Opt::new(Argument::integer("k").after("TOP"), |to, args, _| {
+        let top = args.integer("TOP", 0..=MAX_ELEMENTS)? as usize;
+        to.extras().rollup.iter_mut().for_each(|(_, first)| *first = top);
+        Ok(())
+    });
+    pub const MERGEABLE: &'a [Opt<'a, Self>] = &[
+        Opt::new(Argument::integer("time").after("MERGEABLE"), |to, args, _| {
+            set(&mut to.extras().mergeable_at, Some(args.integer("MERGEABLE", 0..=LATEST_MS)?))
+        }),
+        Opt::flag("nomkboard", "NOMKBOARD", |to, _, _| set(&mut to.needs_defined_board, true)),
+    ];
+    pub const PAST: Opt<'a, Self> = Opt::new(Argument::text("place").after("PAST"), |to, args, _| {
+        set(&mut to.past, Some(parse_place(args.value()?)?))
+    });
+    pub const GROUPBY: Opt<'a, Self> = Opt::new(Argument::text("field").after("GROUPBY"), |to, args, _| {
+        set(&mut to.extras().group_by, Some(args.value()?))
+    });
+    pub const ABOVE: Opt<'a, Self> = Opt::new(Argument::text("place").after("ABOVE").repeated(), |to, args, _| {
+        if to.above.len() == MAX_ELEMENTS as usize {
+            return Err(invalid!("ABOVE may be given {MAX_ELEMENTS} times at most"));
+        }
+        to.above.push(parse_place(args.value()?)?);
+        Ok(())
+    });
+
+    pub fn extras(&mut self) -> &mut Extras<'a> {
+        self.extras.get_or_insert_default()
+    }
+
+    pub fn mergeable_at(&self) -> Option<i64> {
+        self.extras.as_ref()?.mergeable_at
+    }
+
+    #[inline(always)]
+    pub fn parse(&mut self, table: Table<'a, Self>, mut args: Arguments<'a>, call: &mut Call<'_>) -> Refusable<()> {
+        options::parse(table, self, &mut args, call)?;
+        let (has_moves, has_group_by) =
+            self.extras.as_ref().map_or((false, false), |it| (it.moves, it.group_by.is_some()));
+        match self.mergeable_at() {
+            None if self.past.is_some() || has_group_by || !self.above.is_empty() || self.needs_defined_board => {
+                Err(invalid!("NOMKBOARD, PAST, GROUPBY and ABOVE need MERGEABLE"))
+            }
+            Some(_) if self.around.is_some() || has_moves => Err(invalid!("a split board has no AROUND or MOVES")),
+            Some(_) if self.past.is_some() && self.offset > 0 => Err(exclusive("OFFSET", "PAST")),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn parse_page(
+        &mut self,
+        count: usize,
+        table: Table<'a, Self>,
+        args: Arguments<'a>,
+        call: &mut Call<'_>,
+    ) -> Refusable<()> {
         self.count = count;
-        self.parse(args, PAGE_KEYWORDS)?;
+        self.parse(table, args, call)?;
         let has_moves = self.extras.as_ref().is_some_and(|extras| extras.moves);
         self.with_details |= self.as_json || self.viewer.is_some() || has_moves;
         if self.with_scores && self.with_details {
-            Err(exclusive("WITHSCORES", if has_moves { "MOVES" } else { "FOR" }))
-        } else {
-            Ok(())
+            return Err(exclusive("WITHSCORES", if has_moves { "MOVES" } else { "FOR" }));
         }
-    }
-
-    pub fn parse(&mut self, mut args: Arguments<'a>, keywords: &[&'static str]) -> Refusable<()> {
-        let (mut form, mut start) = (None, None);
-        let only_one = |chosen: &mut Option<_>, option| {
-            chosen.replace(option).map_or(Ok(()), |other| Err(exclusive(other, option)))
-        };
-        while let Some(option) = args.option(keywords)? {
-            match option {
-                "WITHSCORES" | "DETAILS" | "JSON" => only_one(&mut form, option)?,
-                "WINDOW" => self.window = Some(args.next(option)?),
-                "AGO" | "DATE" => args.period(option, &mut self.period)?,
-                "TAG" if self.tags.len() == MAX_TAGS => {
-                    return Err(invalid!("TAG may be given {MAX_TAGS} times at most"));
-                }
-                "TAG" => self.tags.push(arguments::name(args.next(option)?, "tag")?),
-                "FOR" => {
-                    self.viewer =
-                        Some(arguments::id(args.next(option)?, "actor").map(|actor| (actor, ActorKey::new(actor)))?)
-                }
-                "OFFSET" | "AFTER" | "AROUND" => {
-                    only_one(&mut start, option)?;
-                    self.start = Some(page_start(option, &mut args)?);
-                }
-                _ => parse_extra(option, &mut args, self.extras.get_or_insert_default())?,
-            }
-        }
-        (self.with_scores, self.as_json) = (form == Some("WITHSCORES"), form == Some("JSON"));
-        self.with_details |= form == Some("DETAILS");
         Ok(())
     }
-}
 
-fn page_start<'a>(option: &str, args: &mut Arguments<'a>) -> Refusable<PageStart<'a>> {
-    Ok(match option {
-        "OFFSET" => PageStart::At(Start::Offset(args.integer(option, 0..=i64::MAX)? as usize)),
-        "AROUND" => PageStart::Around(args.item()?),
-        _ => PageStart::At(Start::After {
-            score: spelling::number(args.next(option)?, "AFTER's score")?,
-            item: args.item()?,
-        }),
-    })
-}
-
-fn parse_extra<'a>(option: &str, args: &mut Arguments<'a>, extras: &mut Extras<'a>) -> Refusable<()> {
-    let syntax = |text| Syntax::parse(text).map_err(|mistake| invalid!("{option}, {}", mistake.describe(text)));
-    // No board has more periods than this, nor more items.
-    let count =
-        |args: &mut Arguments<'a>, what| args.integer(what, 1..=i64::MAX).map(|count| count.min(u32::MAX.into()));
-    match option {
-        "SPAN" => extras.span = Some(count(args, option)?),
-        "BY" => extras.by = Some(syntax(args.next(option)?)?),
-        "ALL" => extras.all = true,
-        "FILTER" => extras.filter = Some(syntax(args.next(option)?)?),
-        "PARAM" => extras
-            .params
-            .add(args.next("PARAM's name")?, args.next("PARAM's JSON")?)
-            .map_err(|problem| invalid!("{problem}"))?,
-        "CAP" => extras.cap = Some((args.next("CAP's field")?, count(args, "CAP's number")? as usize)),
-        "INVISIBLE" => extras.with_invisible = true,
-        "MOVES" => extras.moves = true,
-        _ => {
-            let top = args.integer(option, 0..=MAX_ELEMENTS)? as usize;
-            extras.rollup.iter_mut().for_each(|(_, first)| *first = top);
-        }
+    #[inline(always)]
+    pub fn page_need(&self) -> Need<'_> {
+        // What a cap lets in depends on all that is above, on every shard.
+        let is_merged_under_cap = self.extras.as_ref().is_some_and(|it| it.mergeable_at.is_some() && it.cap.is_some());
+        let start = match (&self.past, self.after, self.around) {
+            (.., Some(item)) => return Need::Around { item, count: self.count },
+            (Some((key, item)), ..) => Start::After { key: *key, item },
+            (_, Some((key, item)), _) if !is_merged_under_cap => Start::After { key, item },
+            _ => Start::Offset(self.offset),
+        };
+        Need::Page { start, count: self.count }
     }
-    Ok(())
+}
+
+fn expression<'a>(args: &mut Arguments<'a>) -> Refusable<Syntax<'a>> {
+    let text = args.value()?;
+    Syntax::parse(text).map_err(|mistake| invalid!("{}, {}", args.keyword, mistake.describe(text)))
+}
+
+/// No board has more periods or items than a `u32` counts.
+fn positive(args: &mut Arguments<'_>, what: &str) -> Refusable<i64> {
+    args.integer(what, 1..=i64::MAX).map(|number| number.min(u32::MAX.into()))
 }

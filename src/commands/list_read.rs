@@ -1,57 +1,75 @@
 //! The way from a read's options to its reply, which every command that reads a list takes.
 
-use std::ops::Range;
-
 use super::call::Call;
 use super::details::describe;
-use super::list_options::{ListOptions, PageStart};
+use super::list_options::ListOptions;
+use super::merging::Envelope;
 use super::reply::Reply;
-use super::wait::WaitFor;
+use super::wait::{Progress, WaitFor};
 use crate::board::definition::WindowKind;
-use crate::board::{List, Marks, Need, Query, Start, Watch};
-use crate::refusal::{Refusable, invalid};
+use crate::board::{List, Marks, Need, Pause, Query, Slice, Sliced};
+use crate::expression::Params;
+use crate::refusal::{Code, Refusable, invalid};
 
 /// No item takes more bytes of a reply than these: with its score, and with all its details but `DATA` and tags.
 pub const LARGEST_ENTRY: usize = 1 << 10;
 const LARGEST_DETAILS: usize = 1 << 14;
 /// JSON can make a text so many times as long.
 pub const LONGEST_ESCAPE: usize = 6;
+const PARAM_BYTES_PER_UNIT: usize = 64;
 
-impl<'a> ListOptions<'a> {
-    /// Hands `read` the list, or `None` for a missing key, unless the call must wait for it.
+impl ListOptions<'_> {
+    /// Parses the parameters that earlier slices have not.
+    fn parse_params(
+        &self,
+        params: &mut Params,
+        slice: &mut Slice,
+        may_wait: impl Fn() -> bool,
+    ) -> Refusable<Sliced<()>> {
+        for [name, json] in &self.params[params.count()..] {
+            if slice.budget.left() == 0 && may_wait() {
+                return Ok(Err(Pause::Work));
+            }
+            params.add(name, json).map_err(|problem| invalid!("{problem}"))?;
+            slice.budget.spend(json.len() / PARAM_BYTES_PER_UNIT);
+        }
+        Ok(Ok(()))
+    }
+
+    /// Does one slice of the read. If that is enough, it hands `read` the list, or `None` for a missing key.
     #[inline(always)]
-    pub fn read(
+    pub fn read_slice(
         &self,
         call: &mut Call<'_>,
         need: Need<'_>,
+        Progress { params, reader, .. }: &mut Progress,
+        slice: &mut Slice,
         read: impl FnOnce(&mut dyn Reply, Option<&List<'_>>) -> Refusable<()>,
-    ) -> Refusable<()> {
-        let Some(board) = call.slot.board(call.context)? else { return read(call.reply, None) };
+    ) -> Refusable<Sliced<()>> {
+        let may_wait = || call.context.host.may_wait(WaitFor::WORK);
+        if let Err(pause) = self.parse_params(params, slice, may_wait)? {
+            return Ok(Err(pause));
+        }
+        let Some(board) = call.slot.board(call.context)? else { return read(call.reply, None).map(Ok) };
         let window = board.definition().find_window(self.window)?;
-        if let (Some(PageStart::At(Start::After { .. })), WindowKind::Decay { .. }) =
-            (self.start, board.definition().windows[window].kind)
-        {
+        if self.after.is_some() && matches!(board.definition().windows[window].kind, WindowKind::Decay { .. }) {
             return Err(invalid!("AFTER can't be used in a decay window, whose scores keep moving; use OFFSET"));
         }
         let (extras, viewer) = (self.extras.as_deref(), self.viewer.as_ref().map(|(actor, _)| *actor));
-        let query = Query {
-            window,
-            period: self.period,
-            tags: &self.tags,
-            extras,
-            viewer,
-            need,
-            with_tiers: self.with_details,
+        let Self { period, with_details, .. } = *self;
+        let query = Query { window, period, tags: &self.tags, extras, viewer, need, params, with_details };
+        let read = |list: &List<'_>, plan| {
+            call.effects.plan = Some(plan);
+            read(call.reply, Some(list))
         };
-        let host = call.context.host;
-        call.context.in_slices(board, call.effects, |board, slice| {
-            board
-                .read_list(&query, slice, || host.may_wait(WaitFor::Work), |list| read(call.reply, Some(list)))?
-                .transpose()
-        })
+        match board.read_list(&query, reader, slice, may_wait, read)? {
+            Ok(replied) => replied.map(Ok),
+            Err(pause) => Ok(Err(pause)),
+        }
     }
 
     /// Replies what `describe` makes of the list, which is so many items.
+    #[inline(always)]
     pub fn answer(
         &self,
         call: &mut Call<'_>,
@@ -59,41 +77,52 @@ impl<'a> ListOptions<'a> {
         items: usize,
         describe: impl Fn(&mut dyn Reply, Option<&List<'_>>),
     ) -> Refusable<()> {
+        if let Some(time) = self.mergeable_at() {
+            return self.answer_as_shard(call, time, need, items, &describe);
+        }
         let context = call.context;
-        self.read(call, need, |reply, list| {
-            context.answer(reply, self.largest(items, list), self.as_json, |reply| describe(reply, list))
+        call.in_slices(|call, progress, slice| {
+            self.read_slice(call, need, progress, slice, |reply, list| {
+                context.answer(reply, self.largest(items, list), self.as_json, |reply| describe(reply, list))
+            })
         })
     }
 
-    /// In bytes of a reply.
+    /// The same reply inside an `Envelope`.
+    #[inline(never)]
+    fn answer_as_shard(
+        &self,
+        call: &mut Call<'_>,
+        time: i64,
+        need: Need<'_>,
+        items: usize,
+        describe: &dyn Fn(&mut dyn Reply, Option<&List<'_>>),
+    ) -> Refusable<()> {
+        if self.needs_defined_board {
+            call.require_defined_board()?;
+        }
+        let (context, board) = (call.context, call.slot.existing_board(call.args[1], call.context)?);
+        let envelope = Envelope::new(self, board, time)?;
+        let result = call.in_slices(|call, progress, slice| {
+            self.read_slice(call, need, progress, slice, |reply, list| {
+                let largest = self.largest(items, list).saturating_add(envelope.largest(items));
+                context.answer(reply, largest, false, |reply| {
+                    envelope.open(reply, list.expect("the board exists"), need);
+                    reply.maybe_as_json(self.as_json, |reply| describe(reply, list));
+                })
+            })
+        });
+        match result {
+            Err(refusal) if refusal.code() == Code::Err => envelope.refuse(call.reply, &refusal),
+            other => return other,
+        }
+        Ok(())
+    }
+
+    /// The most bytes that so many items can take in a reply.
     pub fn largest(&self, items: usize, list: Option<&List<'_>>) -> usize {
         let with_details = list.filter(|_| self.with_details);
         items * with_details.map_or(LARGEST_ENTRY, |list| LARGEST_DETAILS + LONGEST_ESCAPE * list.longest_description())
-    }
-
-    pub fn page_need(&self) -> Need<'a> {
-        match self.start {
-            Some(PageStart::Around(_)) => Need::WHOLE,
-            Some(PageStart::At(start)) => Need::Page { start, count: self.count },
-            None => Need::Page { start: Start::Offset(0), count: self.count },
-        }
-    }
-
-    #[inline(always)]
-    pub fn page(&self, list: &List<'_>) -> Range<usize> {
-        let start = match self.start {
-            Some(PageStart::Around(item)) => {
-                let Some(position) = list.position(list.find(item)) else { return 0..0 };
-                Start::Offset((position - 1).saturating_sub(self.count.saturating_sub(1) / 2))
-            }
-            Some(PageStart::At(start)) => start,
-            None => Start::Offset(0),
-        };
-        list.page(start, self.count)
-    }
-
-    pub fn watch(&self, list: &List<'_>) -> Option<Watch> {
-        list.watch(self.page(list), self.with_details, self.viewer.as_ref().map(|(_, key)| key))
     }
 
     #[inline(always)]
@@ -102,7 +131,7 @@ impl<'a> ListOptions<'a> {
         if !self.with_scores && !self.with_details {
             return self.describe_names(reply, list);
         }
-        let (page, marks) = (self.page(list), self.marks(list));
+        let (page, marks) = (list.page(self.page_need()), self.marks(list));
         reply.array(page.len() << usize::from(self.with_scores));
         list.for_each(page, |item| {
             if self.with_scores {
@@ -115,12 +144,12 @@ impl<'a> ListOptions<'a> {
     }
 
     pub fn describe_names(&self, reply: &mut dyn Reply, list: &List<'_>) {
-        let page = self.page(list);
+        let page = list.page(self.page_need());
         reply.array(page.len());
         list.for_each(page, |item| reply.bytes(item.name));
     }
 
-    /// The viewer's.
+    /// The viewer's marks, by signal.
     pub fn marks<'b>(&self, list: &List<'b>) -> Option<Vec<Marks<'b>>> {
         self.viewer.as_ref().map(|(_, actor)| list.marks_of(actor))
     }

@@ -2,9 +2,11 @@
 
 use super::arguments::{self, Arguments};
 use super::call::Call;
-use super::command::{ACTOR, Access, Argument, Command, ONE_SIGNAL, Risk};
+use super::command::{ACTOR, Access, Argument, Command, Replicated, Risk};
 use super::effects::Sync;
+use super::options::{Table, help};
 use super::reply::Compose;
+use super::simple_options::SimpleOptions;
 use crate::board::Board;
 use crate::refusal::{Refusable, invalid};
 
@@ -17,7 +19,9 @@ pub const FORGET: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: -3,
-    arguments: &[&[ACTOR, ONE_SIGNAL]],
+    arguments: &[ACTOR],
+    options: || help(SimpleOptions::OF_FORGET),
+    replicated: Replicated::AsSent,
     run: |call| {
         let (actor, signal) = actor_and_signal(call)?;
         let undone = call.write_if_there(|board| Ok(board.forget(actor, find_signal(board, signal)?)))?;
@@ -32,6 +36,7 @@ pub const RETRACT: Command = Command {
     summary: "Takes an actor's journaled events out of every window, and removes their toggles and ratings.",
     complexity: "O(M W) for M events, on up to 1,000 items",
     risk: Risk::Personal,
+    replicated: Replicated::AsDecided,
     run: retract,
     ..FORGET
 };
@@ -43,7 +48,8 @@ pub const MERGE: Command = Command {
     access: Access::Grow,
     risk: Risk::Personal,
     arity: 4,
-    arguments: &[&[Argument::text("from"), Argument::text("to")]],
+    arguments: &[Argument::text("from"), Argument::text("to")],
+    options: Vec::new,
     run: |call| {
         let &[from, to] = call.all_ids("actor")? else { unreachable!("its arity allows no other number") };
         if from == to {
@@ -65,7 +71,9 @@ pub const BLOCK: Command = Command {
     risk: Risk::Personal,
     is_fast: false,
     arity: -3,
-    arguments: &[&[ACTOR.repeated()]],
+    arguments: &[ACTOR.repeated()],
+    options: Vec::new,
+    replicated: Replicated::AsSent,
     run: |call| {
         let actors = call.all_ids("actor")?;
         let blocked =
@@ -90,13 +98,14 @@ pub const UNBLOCK: Command = Command {
     ..BLOCK
 };
 
-fn actor_and_signal<'a>(call: &Call<'a>) -> Refusable<(&'a [u8], Option<&'a [u8]>)> {
-    let (mut args, mut signal) = (Arguments::new(call.args), None);
+impl<'a> SimpleOptions<'a> {
+    const OF_FORGET: Table<'a, Self> = &[&[Self::SIGNAL]];
+}
+
+fn actor_and_signal<'a>(call: &mut Call<'a>) -> Refusable<(&'a [u8], Option<&'a [u8]>)> {
+    let mut args = Arguments::new(call.args);
     let actor = arguments::name(args.next("actor")?, "actor")?;
-    while let Some(option) = args.option(&["SIGNAL"])? {
-        signal = Some(args.next(option)?);
-    }
-    Ok((actor, signal))
+    Ok((actor, SimpleOptions::parse(SimpleOptions::OF_FORGET, args, call)?.signal))
 }
 
 /// `None` for all.
@@ -111,7 +120,7 @@ fn retract(call: &mut Call<'_>) -> Refusable<()> {
         let (items, has_more) = board.items_to_retract(actor, signal)?;
         Ok((board.retract(actor, signal, &items), items, has_more))
     })?;
-    if std::mem::take(&mut call.effects.verbatim) {
+    if call.has_written {
         call.effects.sync(call.key(), Sync::Retract { actor, signal: name.unwrap_or_default(), items });
     }
     call.reply.map(3);

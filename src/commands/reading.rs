@@ -2,16 +2,28 @@
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{Access, Argument, COUNT, Command, ITEM, JSON, Risk, WINDOW};
-use super::list_options::{LIST, ListOptions, MOVES, PAGE, list_keywords};
+use super::command::{Access, Argument, Command, ITEM, Replicated, Risk};
+use super::list_options::ListOptions;
 use super::list_read::LARGEST_ENTRY;
+use super::options::{Table, help};
 use super::reply::Compose;
+use super::simple_options::SimpleOptions;
 use crate::board::{List, Need, stale_cursor};
 use crate::refusal::Refusable;
 
-const DEFAULT_SCAN_COUNT: i64 = 10;
+const DEFAULT_SCAN_COUNT: usize = 10;
 
-const GET_KEYWORDS: &[&str] = list_keywords!("JSON", "MOVES");
+impl<'a> ListOptions<'a> {
+    const OF_TOP: Table<'a, Self> = &[Self::PAGE, Self::LIST, Self::MERGEABLE, &[Self::PAST, Self::GROUPBY]];
+    const OF_GET: Table<'a, Self> = &[&[Self::JSON, Self::MOVES], Self::LIST];
+    const OF_MGET: Table<'a, Self> = &[&[Self::JSON, Self::MOVES], Self::LIST, Self::MERGEABLE];
+    const OF_CARD: Table<'a, Self> = &[Self::LIST, Self::MERGEABLE, &[Self::ABOVE]];
+}
+
+impl<'a> SimpleOptions<'a> {
+    const OF_HISTORY: Table<'a, Self> = &[&[Self::WINDOW, Self::JSON]];
+    const OF_SCAN: Table<'a, Self> = &[&[Self::COUNT]];
+}
 
 pub const TOP: Command = Command {
     name: c"hot.top",
@@ -22,7 +34,9 @@ pub const TOP: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: -3,
-    arguments: &[PAGE, LIST],
+    arguments: &[Argument::integer("count")],
+    options: || help(ListOptions::OF_TOP),
+    replicated: Replicated::AsSent,
     run: top,
 };
 
@@ -45,7 +59,7 @@ fn top(call: &mut Call<'_>) -> Refusable<()> {
         return Ok(());
     }
     let mut options = ListOptions::default();
-    options.parse_page(count, args)?;
+    options.parse_page(count, ListOptions::OF_TOP, args, call)?;
     options.answer(call, options.page_need(), count, |reply, list| options.describe_page(reply, list))
 }
 
@@ -58,13 +72,15 @@ pub const GET: Command = Command {
     risk: Risk::None,
     is_fast: true,
     arity: -3,
-    arguments: &[&[ITEM], &[JSON.optional(), MOVES], LIST],
+    arguments: &[ITEM],
+    options: || help(ListOptions::OF_GET),
+    replicated: Replicated::AsSent,
     run: |call| {
         let (mut args, mut options) = (Arguments::new(call.args), ListOptions::default());
         let item = args.item()?;
         options.with_details = true;
-        options.parse(args, GET_KEYWORDS)?;
-        options.answer(call, Need::Ranks(1), 1, |reply, list| options.describe_item(reply, list, item))
+        options.parse(ListOptions::OF_GET, args, call)?;
+        options.answer(call, Need::Ranks(&[item]), 1, |reply, list| options.describe_item(reply, list, item))
     },
 };
 
@@ -77,13 +93,15 @@ pub const MGET: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: -4,
-    arguments: &[&[Argument::integer("numitems"), ITEM.repeated()], &[JSON.optional(), MOVES], LIST],
+    arguments: &[Argument::integer("numitems"), ITEM.repeated()],
+    options: || help(ListOptions::OF_MGET),
+    replicated: Replicated::AsSent,
     run: |call| {
         let (mut args, mut options) = (Arguments::new(call.args), ListOptions::default());
         let items = arguments::names(args.counted("numitems", 1..=MAX_ELEMENTS, 1)?, "item")?;
         options.with_details = true;
-        options.parse(args, GET_KEYWORDS)?;
-        options.answer(call, Need::Ranks(items.len()), items.len(), |reply, list| {
+        options.parse(ListOptions::OF_MGET, args, call)?;
+        options.answer(call, Need::Ranks(items), items.len(), |reply, list| {
             reply.array(items.len());
             items.iter().for_each(|item| options.describe_item(reply, list, item));
         })
@@ -99,11 +117,14 @@ pub const CARD: Command = Command {
     risk: Risk::None,
     is_fast: true,
     arity: -2,
-    arguments: &[LIST],
+    arguments: &[],
+    options: || help(ListOptions::OF_CARD),
+    replicated: Replicated::AsSent,
     run: |call| {
         let mut options = ListOptions::default();
-        options.parse(Arguments::new(call.args), list_keywords!())?;
-        options.answer(call, Need::Ranks(1), 0, |reply, list| reply.count(list.map_or(0, List::count)))
+        options.parse(ListOptions::OF_CARD, Arguments::new(call.args), call)?;
+        let need = if options.above.is_empty() { Need::Length } else { Need::Whole };
+        options.answer(call, need, 0, |reply, list| reply.count(list.map_or(0, List::count)))
     },
 };
 
@@ -116,11 +137,12 @@ pub const HISTORY: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: -3,
-    arguments: &[&[ITEM, WINDOW, JSON.optional()]],
+    arguments: &[ITEM],
+    options: || help(SimpleOptions::OF_HISTORY),
+    replicated: Replicated::AsSent,
     run: |call| {
-        let (mut args, mut options) = (Arguments::new(call.args), ListOptions::default());
-        let item = args.item()?;
-        options.parse(args, &["WINDOW", "JSON"])?;
+        let mut args = Arguments::new(call.args);
+        let (item, options) = (args.item()?, SimpleOptions::parse(SimpleOptions::OF_HISTORY, args, call)?);
         let board = call.slot.existing_board(call.key(), call.context)?;
         let points = board.history(board.definition().find_window(options.window)?, item)?;
         call.context.answer(call.reply, points.len() * LARGEST_ENTRY, options.as_json, |reply| {
@@ -143,9 +165,11 @@ pub const SCAN: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: -3,
-    arguments: &[&[Argument::integer("cursor"), COUNT]],
+    arguments: &[Argument::integer("cursor")],
+    options: || help(SimpleOptions::OF_SCAN),
+    replicated: Replicated::AsSent,
     run: |call| {
-        let (cursor, count, _) = scan_arguments(call.args, &["COUNT"])?;
+        let (cursor, count, _) = scan_arguments(SimpleOptions::OF_SCAN, call)?;
         let (next, items) = match call.slot.board(call.context)? {
             Some(board) => board.scan(cursor, count)?,
             None => (end_of_missing_board(cursor)?, Vec::new()),
@@ -158,17 +182,11 @@ pub const SCAN: Command = Command {
     },
 };
 
-/// The cursor, the count, and whether the flag among `options` was given.
-pub fn scan_arguments(args: &[&[u8]], options: &[&'static str]) -> Refusable<(u64, usize, bool)> {
-    let (mut args, mut count, mut has_flag) = (Arguments::new(args), DEFAULT_SCAN_COUNT, false);
-    let cursor = args.integer("the cursor", 0..=i64::MAX)?;
-    while let Some(option) = args.option(options)? {
-        match option {
-            "COUNT" => count = args.integer(option, 1..=MAX_ELEMENTS)?,
-            _ => has_flag = true,
-        }
-    }
-    Ok((cursor as u64, count as usize, has_flag))
+/// Returns the cursor, the count, and whether `STEPS` was given.
+pub fn scan_arguments<'a>(table: Table<'a, SimpleOptions<'a>>, call: &mut Call<'a>) -> Refusable<(u64, usize, bool)> {
+    let mut args = Arguments::new(call.args);
+    let (cursor, options) = (args.integer("the cursor", 0..=i64::MAX)?, SimpleOptions::parse(table, args, call)?);
+    Ok((cursor as u64, options.count.unwrap_or(DEFAULT_SCAN_COUNT), options.with_steps))
 }
 
 /// A missing key has no rows. If a walk had begun, it is not complete.

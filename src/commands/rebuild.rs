@@ -2,7 +2,7 @@
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{Access, Argument, Command, ITEM, Risk, SIGNAL, Shape};
+use super::command::{Access, Argument, Command, ITEM, Replicated, Risk, SIGNAL, Shape};
 use super::event_options::rating;
 use super::spelling;
 use crate::board::definition::{SignalKind, SignalRules};
@@ -19,11 +19,13 @@ pub const REBUILD: Command = Command {
     risk: Risk::Internal,
     is_fast: false,
     arity: -7,
-    arguments: &[&[
+    arguments: &[
         Argument::text("cursor"),
         SIGNAL,
         Argument::new("row", Shape::Block(&[ITEM, Argument::text("first"), Argument::text("second")])).repeated(),
-    ]],
+    ],
+    options: Vec::new,
+    replicated: Replicated::AsSent,
     run: rebuild,
 };
 

@@ -4,12 +4,14 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::{ACTOR, Access, Argument, Command, ITEM, Risk, SIGNAL, Shape};
+use super::command::{ACTOR, Access, Argument, Command, ITEM, Replicated, Risk, SIGNAL, Shape};
 use super::context::Role;
 use super::details::OUTCOMES;
 use super::event_options::{Direction, EventOptions};
 use super::events::{FETCHED_TOGETHER, address};
+use super::options::{Table, help};
 use super::reply::Compose;
+use super::simple_options::SimpleOptions;
 use crate::board::definition::SignalKind;
 use crate::board::{Board, Event, Mode, Outcome, Receipt};
 use crate::refusal::{Refusable, invalid};
@@ -26,13 +28,14 @@ pub const REPLAY: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: -10,
-    arguments: &[&[
+    arguments: &[
         Argument::integer("stamp"),
         RUN,
         Argument::integer("numevents"),
         Argument::new("event", Shape::Block(EVENT)).repeated(),
-        Argument::flag("backfill", "BACKFILL").optional(),
-    ]],
+    ],
+    options: || help(SimpleOptions::OF_REPLAY),
+    replicated: Replicated::AsSent,
     run: replay,
 };
 
@@ -45,7 +48,9 @@ pub const RECEIPTS: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: 3,
-    arguments: &[&[SIGNAL]],
+    arguments: &[SIGNAL],
+    options: Vec::new,
+    replicated: Replicated::AsSent,
     run: receipts,
 };
 
@@ -58,7 +63,7 @@ pub const ADD_RECEIPT: Command = Command {
     risk: Risk::None,
     is_fast: true,
     arity: 9,
-    arguments: &[&[
+    arguments: &[
         SIGNAL,
         RUN,
         Argument::text("first"),
@@ -66,9 +71,15 @@ pub const ADD_RECEIPT: Command = Command {
         Argument::integer("events"),
         Argument::integer("digest"),
         Argument::integer("flags"),
-    ]],
+    ],
+    options: Vec::new,
+    replicated: Replicated::AsSent,
     run: add_receipt,
 };
+
+impl<'a> SimpleOptions<'a> {
+    const OF_REPLAY: Table<'a, Self> = &[&[Self::BACKFILL]];
+}
 
 /// An event as the command has it.
 struct Line<'a> {
@@ -111,7 +122,7 @@ fn replay(call: &mut Call<'_>) -> Refusable<()> {
         Ok(Line { at, signal, item: args.next("item")?, actor: args.next("actor")?, value: args.next("value")? })
     };
     let lines = (0..count).map(read_line).collect::<Refusable<Vec<_>>>()?;
-    let (end, is_backfill) = (args.position(), args.only_flag("BACKFILL")?);
+    let (end, is_backfill) = (args.position(), SimpleOptions::parse(SimpleOptions::OF_REPLAY, args, call)?.is_backfill);
 
     let mut counts = [0; OUTCOMES.len()];
     let stop = call.write(|board| {

@@ -1,19 +1,18 @@
 //! The commands that concern a whole board or window.
 
-use super::arguments::{Arguments, exclusive};
+use super::arguments::Arguments;
 use super::call::Call;
-use super::command::{Access, Argument, Command, JSON, ONE_SIGNAL, PERIOD, Risk, Shape};
+use super::command::{Access, Argument, Command, Replicated, Risk};
 use super::details::OUTCOMES;
 use super::effects::Sync;
+use super::options::{Table, help};
 use super::people::find_signal;
 use super::reply::Compose;
+use super::simple_options::SimpleOptions;
 use crate::RELEASE;
 use crate::board::definition::{ClockKind, Definition};
 use crate::board::drain::Drain;
 use crate::refusal::{Refusable, invalid};
-
-const DEFINE_MODES: &[&str] = &["FORCE", "NX", "DRYRUN"];
-const FORCE: Argument = Argument::flag("force", "FORCE").optional();
 
 pub const DEFINE: Command = Command {
     name: c"hot.define",
@@ -24,18 +23,9 @@ pub const DEFINE: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: -3,
-    arguments: &[&[
-        Argument::text("definition"),
-        Argument::new(
-            "mode",
-            Shape::OneOf(&[
-                Argument::flag("force", "FORCE"),
-                Argument::flag("nx", "NX"),
-                Argument::flag("dryrun", "DRYRUN"),
-            ]),
-        )
-        .optional(),
-    ]],
+    arguments: &[Argument::text("definition")],
+    options: || help(SimpleOptions::OF_DEFINE),
+    replicated: Replicated::AsDecided,
     run: define,
 };
 
@@ -48,7 +38,9 @@ pub const INFO: Command = Command {
     risk: Risk::None,
     is_fast: false,
     arity: -2,
-    arguments: &[&[JSON.optional()]],
+    arguments: &[],
+    options: || help(SimpleOptions::OF_INFO),
+    replicated: Replicated::AsSent,
     run: info,
 };
 
@@ -61,7 +53,9 @@ pub const TICK: Command = Command {
     risk: Risk::None,
     is_fast: true,
     arity: -2,
-    arguments: &[&[Argument::text("time").optional(), FORCE]],
+    arguments: &[Argument::text("time").optional()],
+    options: || help(SimpleOptions::OF_TICK),
+    replicated: Replicated::AsSent,
     run: tick,
 };
 
@@ -74,17 +68,14 @@ pub const CLEAR: Command = Command {
     risk: Risk::None,
     is_fast: true,
     arity: -3,
-    arguments: &[&[Argument::text("window"), PERIOD, ONE_SIGNAL, Argument::flag("marks", "MARKS").optional()]],
+    arguments: &[Argument::text("window")],
+    options: || help(SimpleOptions::OF_CLEAR),
+    replicated: Replicated::AsSent,
     run: |call| {
-        let (mut args, mut period, mut signal, mut with_marks) = (Arguments::new(call.args), None, None, false);
+        let mut args = Arguments::new(call.args);
         let window = args.next("window")?;
-        while let Some(option) = args.option(&["AGO", "DATE", "SIGNAL", "MARKS"])? {
-            match option {
-                "SIGNAL" => signal = Some(args.next(option)?),
-                "MARKS" => with_marks = true,
-                _ => args.period(option, &mut period)?,
-            }
-        }
+        let SimpleOptions { period, signal, with_marks, .. } =
+            SimpleOptions::parse(SimpleOptions::OF_CLEAR, args, call)?;
         call.write(|board| {
             board.clear(board.definition().find_window(Some(window))?, period, find_signal(board, signal)?, with_marks)
         })?;
@@ -93,21 +84,28 @@ pub const CLEAR: Command = Command {
     },
 };
 
+impl<'a> SimpleOptions<'a> {
+    const OF_DEFINE: Table<'a, Self> =
+        &[&[Self::FORCE.one_of("mode"), Self::NX.one_of("mode"), Self::DRYRUN.one_of("mode")]];
+    const OF_INFO: Table<'a, Self> = &[&[Self::JSON]];
+    const OF_TICK: Table<'a, Self> = &[&[Self::FORCE]];
+    const OF_CLEAR: Table<'a, Self> = &[&[Self::AGO, Self::DATE, Self::SIGNAL, Self::MARKS]];
+}
+
 fn define(call: &mut Call<'_>) -> Refusable<()> {
     let (context, mut args) = (call.context, Arguments::new(call.args));
-    let (text, mode) = (args.next("definition")?, args.option(DEFINE_MODES)?);
-    if let Some((one, other)) = mode.zip(args.option(DEFINE_MODES)?) {
-        return Err(exclusive(one, other));
-    }
+    let text = args.next("definition")?;
+    let SimpleOptions { is_forced, only_if_new, is_dry_run, .. } =
+        SimpleOptions::parse(SimpleOptions::OF_DEFINE, args, call)?;
     let board = call.slot.board(context)?;
     let (timezone, shard) = match &board {
         Some(board) => (board.definition().timezone.to_string(), board.definition().shard),
         None => (context.host.timezone(), None),
     };
     let new = Definition::parse(text, &timezone, shard).map_err(|error| invalid!("invalid definition: {error}"))?;
-    if mode != Some("DRYRUN") {
-        if mode != Some("NX") || board.is_none_or(|board| !board.is_defined()) {
-            adopt(call, new, mode.is_some())?;
+    if !is_dry_run {
+        if !only_if_new || board.is_none_or(|board| !board.is_defined()) {
+            adopt(call, new, is_forced || only_if_new)?;
         }
         call.reply.ok();
         return Ok(());
@@ -154,7 +152,7 @@ fn adopt(call: &mut Call<'_>, new: Definition, is_forced: bool) -> Refusable<()>
 }
 
 fn info(call: &mut Call<'_>) -> Refusable<()> {
-    let as_json = Arguments::new(call.args).only_flag("JSON")?;
+    let as_json = SimpleOptions::parse(SimpleOptions::OF_INFO, Arguments::new(call.args), call)?.as_json;
     let board = call.slot.existing_board(call.key(), call.context)?;
     let (context, actors) = (call.context, board.actor_count());
     let (warnings, memory_by) = (board.warnings(context.clock_ms), board.memory_by(context.host.key_memory()));
@@ -183,7 +181,7 @@ fn info(call: &mut Call<'_>) -> Refusable<()> {
 fn tick(call: &mut Call<'_>) -> Refusable<()> {
     let (mut args, is_replay) = (Arguments::new(call.args), call.is_replay());
     let time = if args.rest().is_empty() { 0 } else { args.moment("the time", call.context, &mut call.plain)? };
-    let is_forced = args.only_flag("FORCE")?;
+    let is_forced = SimpleOptions::parse(SimpleOptions::OF_TICK, args, call)?.is_forced;
     if is_forced && !is_replay {
         call.write(|board| {
             board.prepare_rewind(time);

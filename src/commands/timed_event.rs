@@ -20,19 +20,19 @@ pub fn find(subject: &[u8]) -> Option<&'static Command> {
     EVENTS.iter().find(|(name, _)| name.as_bytes() == subject).map(|(_, command)| *command)
 }
 
-/// Puts it in the place of the command and of the `time` that ends the log, if the command is an event with short arguments.
+/// Replaces the `time` that ends the log with the joined command. Returns false unless it is an event with short arguments.
 #[cold]
-pub fn join(command: &Command, args: &[&[u8]], time: i64, effects: &mut Effects) {
-    let Some((name, _)) = EVENTS.iter().find(|(_, event)| event.name == command.name) else { return };
+pub fn join(command: &Command, args: &[&[u8]], time: i64, effects: &mut Effects) -> bool {
+    let Some((name, _)) = EVENTS.iter().find(|(_, event)| event.name == command.name) else { return false };
     let mut packed = time.to_le_bytes()[..TIME_BYTES].to_vec();
     for arg in args[2..].iter().map(|arg| ActorKey::new(arg)) {
-        let Ok(len) = u8::try_from(arg.len()) else { return };
+        let Ok(len) = u8::try_from(arg.len()) else { return false };
         packed.push(len);
         packed.extend_from_slice(&arg);
     }
     effects.log.pop();
-    effects.verbatim = false;
     effects.sync(args[1], Sync::Event { name, packed });
+    true
 }
 
 pub fn obey(call: &mut Call<'_>, command: &Command, packed: &[u8]) -> Refusable<()> {
@@ -47,7 +47,15 @@ pub fn obey(call: &mut Call<'_>, command: &Command, packed: &[u8]) -> Refusable<
         return Err(malformed());
     }
     call.slot.existing_board(call.key(), call.context)?.commit_at(time);
-    (call.effects.verbatim, call.effects.event) = (true, Some(command.name));
+    (call.has_written, call.effects.event) = (true, Some(command.name));
     let Call { slot, context, reply, effects, .. } = call;
-    (command.run)(&mut Call { args: &args, slot, context, reply: *reply, effects, plain: PlainForm::default() })
+    (command.run)(&mut Call {
+        args: &args,
+        slot,
+        context,
+        reply: *reply,
+        effects,
+        plain: PlainForm::default(),
+        has_written: false,
+    })
 }

@@ -3,7 +3,7 @@
 /// The normal distribution's quantile for 95%.
 const Z: f64 = 1.96;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub enum Unary {
     Not,
     Negate,
@@ -14,7 +14,7 @@ pub enum Unary {
     Log10,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub enum Binary {
     Or,
     And,
@@ -30,7 +30,7 @@ pub enum Binary {
     Wilson,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub enum Comparison {
     Equal,
     Unequal,

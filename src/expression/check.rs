@@ -44,21 +44,17 @@ enum Operand<V> {
 
 struct Checker<'a, S: Scope> {
     scope: &'a S,
-    params: Option<&'a Params<'a>>,
+    params: Option<&'a Params>,
     program: Program<S::Variable>,
     /// Each with its offset.
     stack: SmallVec<[(usize, Operand<S::Variable>); 8]>,
-    used_params: SmallVec<[&'a [u8]; 4]>,
 }
 
 impl Syntax<'_> {
     /// The result must be a number or null, as a test and a score are. `params` is `None` where none can be given.
-    pub fn check<S: Scope>(&self, scope: &S, params: Option<&Params<'_>>) -> Checked<Program<S::Variable>> {
-        let (variables, literals) = Default::default();
-        let (steps, identity) = (Vec::with_capacity(self.nodes.len()), Vec::with_capacity(self.text.len() + 32));
-        let program = Program { steps, variables, literals, stack_size: 0, identity, elements: 0 };
-        let mut checker = Checker { scope, params, program, stack: SmallVec::new(), used_params: SmallVec::new() };
-        checker.identify_by(self.text);
+    pub fn check<S: Scope>(&self, scope: &S, params: Option<&Params>) -> Checked<Program<S::Variable>> {
+        let program = Program::with_capacity(self.nodes.len());
+        let mut checker = Checker { scope, params, program, stack: SmallVec::new() };
         for (offset, node) in &self.nodes {
             let operand = checker.node(*offset, node)?;
             checker.stack.push((*offset, operand));
@@ -69,11 +65,6 @@ impl Syntax<'_> {
 }
 
 impl<'a, S: Scope> Checker<'a, S> {
-    fn identify_by(&mut self, text: &[u8]) {
-        self.program.identity.extend_from_slice(&(text.len() as u64).to_le_bytes());
-        self.program.identity.extend_from_slice(text);
-    }
-
     fn pop(&mut self) -> (usize, Operand<S::Variable>) {
         self.stack.pop().expect("the grammar gives each operator its operands")
     }
@@ -118,8 +109,8 @@ impl<'a, S: Scope> Checker<'a, S> {
             },
             Node::List(elements) => return self.list(elements).map(Operand::List),
             Node::Name(name) => match self.scope.resolve(name).map_err(|problem| Mistake::new(offset, problem))? {
-                (variable, Kind::Number) => (Step::Load(self.position_of(variable)), Type::Number),
-                (variable, Kind::Text) => (Step::LoadText(self.position_of(variable)), Type::Text),
+                (variable, Kind::Number) => (Step::Load(self.program.position_of(variable)), Type::Number),
+                (variable, Kind::Text) => (Step::LoadText(self.program.position_of(variable)), Type::Text),
                 (variable, Kind::Set) => return Ok(Operand::Set(variable)),
             },
             Node::Unary(unary) => (self.pop_number().map(|()| Step::Unary(*unary))?, Type::Number),
@@ -142,30 +133,13 @@ impl<'a, S: Scope> Checker<'a, S> {
         match constant {
             Constant::Null => (Step::Number(NULL), Type::Null),
             Constant::Number(number) => (Step::Number(number), Type::Number),
-            Constant::Text(text) => {
-                self.program.literals.push(text);
-                (Step::Number((self.program.literals.len() - 1) as f64), Type::Text)
-            }
+            Constant::Text(text) => (self.program.add_literal(text), Type::Text),
         }
-    }
-
-    fn position_of(&mut self, variable: S::Variable) -> usize {
-        let variables = &mut self.program.variables;
-        variables.iter().position(|known| *known == variable).unwrap_or_else(|| {
-            variables.push(variable);
-            variables.len() - 1
-        })
     }
 
     fn param(&mut self, offset: usize, name: &'a [u8]) -> Checked<Value> {
         let params = self.params.ok_or_else(|| Mistake::new(offset, "parameters can be used in FILTER and BY only"))?;
-        let (json, value) = params.get(name).map_err(|problem| Mistake::new(offset, problem))?;
-        if !self.used_params.contains(&name) {
-            self.used_params.push(name);
-            self.identify_by(json);
-            self.program.elements += if let Value::Many(list) = value { list.len() } else { 0 };
-        }
-        Ok(value.clone())
+        params.get(name).cloned().map_err(|problem| Mistake::new(offset, problem))
     }
 
     fn list(&mut self, elements: &'a [(usize, Node<'_>)]) -> Checked<Arc<List>> {
@@ -178,7 +152,6 @@ impl<'a, S: Scope> Checker<'a, S> {
             _ => unreachable!("the grammar lets nothing else into a list"),
         };
         let constants = elements.iter().map(constant).collect::<Checked<Vec<_>>>()?;
-        self.program.elements += constants.len();
         Ok(Arc::new(List::new(constants)))
     }
 

@@ -4,6 +4,8 @@
 
 mod arithmetic;
 mod check;
+mod conditions;
+mod digest;
 mod mistake;
 mod params;
 mod program;
@@ -11,6 +13,8 @@ mod syntax;
 mod tokens;
 
 pub use check::{Kind, Scope};
+pub use conditions::Condition;
+pub use digest::secret_digest;
 pub use mistake::Mistake;
 pub use params::{Params, is_rounded_integer};
 pub use program::{BLOCK, Block, Inputs, NULL, Program, holds};

@@ -1,6 +1,5 @@
 //! The values that `PARAM` gives, which is how users' text gets into an expression.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -10,6 +9,7 @@ use serde_json::value::RawValue;
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::digest::secret_digest;
 use super::tokens::is_in_word;
 use crate::refusal::quoted;
 
@@ -18,6 +18,7 @@ const MAX_BYTES: usize = 8 << 20;
 /// From here on, a double skips integers.
 const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
 const MAX_ELEMENTS: usize = 10_000;
+const BYTES_PER_ELEMENT: usize = 64;
 /// Longer than any text in an expression or an item.
 const LONGEST_COMPARED: usize = 4 * 1024;
 
@@ -35,6 +36,10 @@ pub enum Constant {
 pub struct List {
     numbers: HashSet<u64>,
     texts: HashSet<Text>,
+    /// The wrapping sum of its elements' digests.
+    pub digest: u128,
+    /// At least what it has allocated.
+    pub bytes: usize,
 }
 
 impl List {
@@ -42,11 +47,21 @@ impl List {
         let mut list = Self::default();
         list.texts.reserve(elements.iter().filter(|element| matches!(element, Constant::Text(_))).count());
         for element in elements {
-            match element {
-                Constant::Null => {}
-                Constant::Number(number) => _ = list.numbers.insert((number + 0.0).to_bits()),
-                Constant::Text(text) => _ = list.texts.insert(text),
-            }
+            let digest = match element {
+                Constant::Null => continue,
+                Constant::Number(number) => {
+                    let bits = (number + 0.0).to_bits();
+                    list.numbers.insert(bits);
+                    secret_digest(&bits.to_le_bytes()).reverse_bits()
+                }
+                Constant::Text(text) => {
+                    let digest = secret_digest(&text);
+                    list.bytes += 2 * text.len();
+                    list.texts.insert(text);
+                    digest
+                }
+            };
+            (list.digest, list.bytes) = (list.digest.wrapping_add(digest), list.bytes + BYTES_PER_ELEMENT);
         }
         list
     }
@@ -65,10 +80,6 @@ impl List {
 
     pub fn has_text(&self, text: &[u8]) -> bool {
         self.texts.contains(text)
-    }
-
-    pub fn len(&self) -> usize {
-        self.numbers.len() + self.texts.len()
     }
 }
 
@@ -101,21 +112,26 @@ fn first_rounded_integer(json: &[u8]) -> Option<&str> {
     elements.into_iter().map(RawValue::get).find(|element| is_rounded_integer(element))
 }
 
-/// By name, each with its JSON.
+/// It borrows nothing from the command, so a read that waits parses each parameter only once.
 #[derive(Default)]
-pub struct Params<'a> {
-    by_name: BTreeMap<&'a [u8], (&'a [u8], Value)>,
+pub struct Params {
+    named: Vec<(Text, Value)>,
     bytes: usize,
 }
 
-impl<'a> Params<'a> {
-    pub fn add(&mut self, name: &'a [u8], json: &'a [u8]) -> Result<(), String> {
+impl Params {
+    pub fn count(&self) -> usize {
+        self.named.len()
+    }
+
+    pub fn add(&mut self, name: &[u8], json: &[u8]) -> Result<(), String> {
+        // A read may be run again after an error, so an error leaves this as it was.
+        let bytes = self.bytes + name.len() + json.len();
         let refuse = |problem: &dyn fmt::Display| format!("PARAM {} {problem}", quoted(name));
         if name.is_empty() || !name.iter().copied().all(is_in_word) {
             return Err(refuse(&"is no name: use letters, digits and _, with no $"));
         }
-        self.bytes += name.len() + json.len();
-        if self.by_name.len() == MAX_PARAMS || self.bytes > MAX_BYTES {
+        if self.named.len() == MAX_PARAMS || bytes > MAX_BYTES {
             return Err(refuse(&format_args!(
                 "passes the limit: a command takes {MAX_PARAMS} parameters, of 8 MiB in all"
             )));
@@ -129,12 +145,22 @@ impl<'a> Params<'a> {
                 quoted(digits.as_bytes())
             )));
         }
-        self.by_name.insert(name, (json, value)).map_or(Ok(()), |_| Err(refuse(&"is given twice")))
+        if self.find(name).is_some() {
+            return Err(refuse(&"is given twice"));
+        }
+        self.named.push((name.into(), value));
+        self.bytes = bytes;
+        Ok(())
     }
 
-    pub(super) fn get(&self, name: &[u8]) -> Result<&(&'a [u8], Value), String> {
-        self.by_name.get(name).ok_or_else(|| {
-            let given: Vec<_> = self.by_name.keys().take(32).map(|name| quoted(name)).collect();
+    fn find(&self, name: &[u8]) -> Option<&Value> {
+        self.named.iter().find(|(known, _)| **known == *name).map(|(_, value)| value)
+    }
+
+    pub(super) fn get(&self, name: &[u8]) -> Result<&Value, String> {
+        self.find(name).ok_or_else(|| {
+            let mut given: Vec<_> = self.named.iter().take(32).map(|(name, _)| quoted(name)).collect();
+            given.sort();
             let given = if given.is_empty() { "none".into() } else { given.join(", ") };
             format!("unknown parameter {}; add PARAM with its name and JSON. Given: {given}", quoted(name))
         })

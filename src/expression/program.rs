@@ -2,19 +2,21 @@
 //!
 //! Every value is a double. A text is a number that says where to find it, so that only comparing one looks at its bytes.
 
+use std::hash::{Hash, Hasher};
+use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
 pub use super::arithmetic::holds;
 use super::arithmetic::{Binary, Comparison, Unary, choose, flag};
+use super::digest::secret_digest;
 use super::params::{List, Text};
 
 pub const BLOCK: usize = 64;
 pub const NULL: f64 = f64::NAN;
 /// A text's number is one more than its variable's position, or 0 for a literal, times this, plus its own number there.
 const TEXTS_PER_VARIABLE: u64 = 1 << 32;
-/// For a text's own allocation, or a step.
-const BYTES_PER_ELEMENT: usize = 64;
+const BYTES_PER_STEP: usize = 64;
 
 pub type Block = [f64; BLOCK];
 
@@ -29,8 +31,11 @@ pub trait Inputs<V> {
     fn holders(&self, set: V, text: &[u8]) -> u64;
 }
 
+#[derive(Clone)]
 pub enum Step<V> {
     Number(f64),
+    /// The literal at this position.
+    Literal(usize),
     /// The variable at this position.
     Load(usize),
     LoadText(usize),
@@ -49,9 +54,45 @@ pub struct Program<V> {
     pub(super) variables: Vec<V>,
     pub(super) literals: Vec<Text>,
     pub(super) stack_size: usize,
-    pub(super) identity: Vec<u8>,
-    /// In all its lists.
-    pub(super) elements: usize,
+}
+
+impl<V: Copy + PartialEq> Program<V> {
+    pub(super) fn with_capacity(steps: usize) -> Self {
+        Self { steps: Vec::with_capacity(steps), variables: Vec::new(), literals: Vec::new(), stack_size: 0 }
+    }
+
+    pub(super) fn position_of(&mut self, variable: V) -> usize {
+        self.variables.iter().position(|known| *known == variable).unwrap_or_else(|| {
+            self.variables.push(variable);
+            self.variables.len() - 1
+        })
+    }
+
+    pub(super) fn add_literal(&mut self, text: Text) -> Step<V> {
+        self.literals.push(text);
+        Step::Literal(self.literals.len() - 1)
+    }
+}
+
+/// Two programs of one scope write the same bytes only if they compute the same, however they were spelled.
+impl<V: Hash> Hash for Program<V> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.steps.len().hash(hasher);
+        for step in &self.steps {
+            mem::discriminant(step).hash(hasher);
+            match step {
+                Step::Number(number) => number.to_bits().hash(hasher),
+                Step::Literal(at) => secret_digest(&self.literals[*at]).hash(hasher),
+                Step::Load(at) | Step::LoadText(at) => self.variables[*at].hash(hasher),
+                Step::Unary(unary) => unary.hash(hasher),
+                Step::Binary(binary) => binary.hash(hasher),
+                Step::CompareTexts(comparison) => comparison.hash(hasher),
+                Step::If => {}
+                Step::InNumbers(list) | Step::InTexts(list) => list.digest.hash(hasher),
+                Step::InSet(set) => set.hash(hasher),
+            }
+        }
+    }
 }
 
 impl<V: Copy> Program<V> {
@@ -60,14 +101,14 @@ impl<V: Copy> Program<V> {
         &self.variables
     }
 
-    /// Within one scope, equal only for the same expression with the same parameters.
-    pub fn identity(&self) -> &[u8] {
-        &self.identity
-    }
-
     /// At least what it has allocated.
     pub fn bytes(&self) -> usize {
-        3 * self.identity.capacity() + (self.steps.capacity() + self.elements) * BYTES_PER_ELEMENT
+        let bytes_of = |step: &Step<V>| match step {
+            Step::Literal(at) => 2 * self.literals[*at].len(),
+            Step::InNumbers(list) | Step::InTexts(list) => list.bytes,
+            _ => 0,
+        };
+        self.steps.capacity() * BYTES_PER_STEP + self.steps.iter().map(bytes_of).sum::<usize>()
     }
 
     /// Roughly, in nanoseconds a row, without the loading of variables.
@@ -77,7 +118,9 @@ impl<V: Copy> Program<V> {
         let cost = |step: &Step<V>| match step {
             Step::Unary(unary) => unary.cost(),
             Step::Binary(binary) => binary.cost(),
-            Step::CompareTexts(_) | Step::InTexts(_) => per_text,
+            Step::CompareTexts(_) => per_text,
+            // A long list is not in the processor's cache.
+            Step::InTexts(list) => per_text + (list.bytes / 4_096).min(100),
             Step::InNumbers(_) => 5,
             Step::InSet(_) if texts_vary => 2 * per_text,
             Step::InSet(_) => per_text / 16,
@@ -106,6 +149,7 @@ impl<V: Copy> Program<V> {
             let (first, other) = (&mut first[rows.clone()], |at: usize| &others[at][rows.clone()]);
             match step {
                 Step::Number(number) => first.fill(*number),
+                Step::Literal(at) => first.fill(*at as f64),
                 Step::Load(at) => first.copy_from_slice(&loaded[*at][rows.clone()]),
                 Step::LoadText(at) => {
                     let base = ((*at as u64 + 1) * TEXTS_PER_VARIABLE) as f64;
@@ -150,9 +194,9 @@ impl<V: Copy> Program<V> {
 }
 
 impl<V> Step<V> {
-    fn operands(&self) -> usize {
+    pub(super) fn operands(&self) -> usize {
         match self {
-            Self::Number(_) | Self::Load(_) | Self::LoadText(_) => 0,
+            Self::Number(_) | Self::Literal(_) | Self::Load(_) | Self::LoadText(_) => 0,
             Self::Unary(_) | Self::InNumbers(_) | Self::InTexts(_) | Self::InSet(_) => 1,
             Self::Binary(_) | Self::CompareTexts(_) => 2,
             Self::If => 3,

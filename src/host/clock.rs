@@ -8,8 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, Mutex};
 use std::time::Instant;
 
+use super::api::warn;
 use super::counters::CLOCK_STEP_MS;
-use super::server::warn;
 use super::{config, lock};
 use crate::board::definition::MINUTE_MS;
 

@@ -9,9 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use redis_module::raw::{self, RedisModuleString};
 
-use super::panics::contained;
-use super::server::Server;
-use super::text::{OwnedText, Text};
+use super::api::{OwnedText, Server, Text, contained};
 use super::{ERR, OK, lock};
 use crate::board::definition::Duration;
 use crate::board::definition::timezone::known_name;

@@ -10,6 +10,8 @@ pub static BOARDS: Counter = Counter::new(c"boards");
 pub static BOARDS_AHEAD: Counter = Counter::new(c"boards_ahead");
 pub static BOARDS_DAMAGED: Counter = Counter::new(c"boards_damaged");
 pub static CACHE_MEMORY: Counter = Counter::new(c"cache_memory");
+/// All that lists can give back, which includes the cache.
+pub static LIST_MEMORY: Counter = Counter::new(c"list_memory");
 /// A step of the system clock that boards do not follow yet.
 pub static CLOCK_STEP_MS: Counter = Counter::new(c"clock_step_ms");
 pub static WAITING_CLIENTS: Counter = Counter::new(c"waiting_clients");
@@ -52,6 +54,7 @@ impl Counter {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Counter> {
-    let levels = [&BOARDS, &BOARDS_AHEAD, &BOARDS_DAMAGED, &CACHE_MEMORY, &CLOCK_STEP_MS, &WAITING_CLIENTS];
+    let levels =
+        [&BOARDS, &BOARDS_AHEAD, &BOARDS_DAMAGED, &CACHE_MEMORY, &LIST_MEMORY, &CLOCK_STEP_MS, &WAITING_CLIENTS];
     levels.into_iter().chain(&EVENTS).chain([&LATE_EVENTS, &SLICED_READS, &ERRORS, &TICKS, &PANICS, &REBUILDS])
 }

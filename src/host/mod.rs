@@ -1,5 +1,8 @@
 //! All that touches the server's C API. The server calls in with its global lock held, except to
 //! free a board, which it may do on another thread.
+//!
+//! A command comes in through `entry`, and `request` runs it on the `value` of its key. Whatever is left to do goes
+//! into the `scheduler`, from which `background` takes it between commands. A client that must wait is in `waiting`.
 
 /// Calls a function of the server. One that Redis 7.0 lacks must be tested with `server_has!` first.
 macro_rules! api {
@@ -15,37 +18,17 @@ macro_rules! server_has {
     };
 }
 
-mod access;
-mod allocator;
-mod blocking;
-mod board_cron;
-mod cache_memory;
+mod api;
+mod background;
 mod clock;
 mod config;
 mod counters;
-mod cron;
-mod data_type;
-mod defrag;
-mod dispatch;
-mod evictions;
-mod info;
-mod key;
-mod load;
-mod origin;
-mod panics;
-mod reader_share;
-mod rebuild;
-mod register;
+mod entry;
+mod quirks;
 mod request;
-mod resp;
-mod schedule;
-mod search;
-mod server;
-mod stored;
-mod subscriptions;
-mod text;
-mod timer;
-mod waiting_room;
+mod scheduler;
+mod value;
+mod waiting;
 
 use std::ffi::c_int;
 use std::sync::{Mutex, MutexGuard, PoisonError};

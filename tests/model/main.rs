@@ -16,6 +16,7 @@ mod histories;
 mod layers;
 mod mutation;
 mod node;
+mod plans;
 mod portability;
 mod probes;
 mod retraction;

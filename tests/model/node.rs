@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 
 use fastrand::Rng;
-use redis_hot::board::{Outcome, Slice, snapshot};
-use redis_hot::commands::{self, Context, Cron, Effects, Host, Role, Slot, Value, Wait, WaitFor};
+use redis_hot::board::{Eviction, Outcome, snapshot};
+use redis_hot::commands::{self, Context, Cron, Effects, Host, Progress, Role, Slot, Value, WaitFor};
 use redis_hot::refusal::Code;
 use redis_hot::{Budget, DefragCursor};
 
@@ -17,8 +17,9 @@ pub struct Settings {
     pub timezone: &'static str,
     pub auto_create: bool,
     pub slice: usize,
-    /// Set for a client that may be put aside.
-    pub waited: Option<Wait>,
+    pub room: usize,
+    /// Whether the client may be put aside.
+    may_wait: bool,
     last_batch: Cell<i64>,
     /// Seeded, so that a history can be played again.
     pub rng: RefCell<Rng>,
@@ -50,11 +51,15 @@ impl Host for Settings {
     }
 
     fn may_wait(&self, cause: WaitFor) -> bool {
-        self.waited.is_some() && cause != WaitFor::Round
+        self.may_wait && cause != WaitFor::Round
     }
 
-    fn waited(&self) -> Wait {
-        self.waited.unwrap_or_default()
+    fn room(&self) -> usize {
+        self.room
+    }
+
+    fn is_rehearsal(&self) -> bool {
+        false
     }
 
     fn last_batch(&self) -> i64 {
@@ -86,7 +91,8 @@ impl Node {
             timezone: "UTC",
             auto_create: true,
             slice: 2_000,
-            waited: None,
+            room: usize::MAX,
+            may_wait: false,
             last_batch: Cell::new(0),
             rng: Rng::with_seed(0).into(),
         };
@@ -101,20 +107,26 @@ impl Node {
     }
 
     pub fn run(&mut self, args: &[impl AsRef<[u8]>]) -> (Value, Effects) {
+        self.run_again(args, None)
+    }
+
+    fn run_again(&mut self, args: &[impl AsRef<[u8]>], progress: Option<Box<Progress>>) -> (Value, Effects) {
         let args: Vec<_> = args.iter().map(AsRef::as_ref).collect();
-        commands::run(
-            &mut self.slot,
-            &args,
-            &Context { clock_ms: self.clock_ms, role: self.role, host: &self.settings },
-        )
+        let context = Context { clock_ms: self.clock_ms, role: self.role, host: &self.settings };
+        commands::run_again(&mut self.slot, &args, &context, progress)
     }
 
     /// Runs a read for a client that may be put aside. The error is why it was.
-    pub fn run_or_wait(&mut self, args: &[impl AsRef<[u8]>], waited: Wait) -> Result<Value, Wait> {
-        self.settings.waited = Some(waited);
-        let (reply, effects) = self.run(args);
-        self.settings.waited = None;
-        effects.wait.map_or(Ok(reply), Err)
+    pub fn run_or_wait(
+        &mut self,
+        args: &[impl AsRef<[u8]>],
+        progress: &mut Option<Box<Progress>>,
+    ) -> Result<(Value, Effects), WaitFor> {
+        self.settings.may_wait = true;
+        let (reply, mut effects) = self.run_again(args, progress.take());
+        self.settings.may_wait = false;
+        *progress = effects.wait.and(effects.progress.take());
+        effects.wait.map_or(Ok((reply, effects)), |wait| Err(wait.cause))
     }
 
     pub fn replay(&mut self, log: &[Vec<Vec<u8>>]) {
@@ -129,16 +141,18 @@ impl Node {
 
     /// What the module's timer does.
     pub fn cron(&mut self, units: usize) -> Effects {
-        let (cron, mut effects) =
-            (Cron { clock_ms: self.clock_ms, role: self.role, has_replicas: true }, Effects::default());
+        let (cron, mut effects) = (
+            Cron { clock_ms: self.clock_ms, role: self.role, has_replicas: true, room: self.settings.room },
+            Effects::default(),
+        );
         cron.run(&mut self.slot, KEY, Budget::new(units), &mut effects);
         effects
     }
 
-    /// Evicts half of the cache, even lists that readers wait for.
-    pub fn evict_lists(&mut self) {
+    /// Evicts a share of the lists' memory, given as a divisor.
+    pub fn evict_lists(&mut self, eviction: Eviction, share: usize, units: usize) {
         if let Slot::Board(board) = &mut self.slot {
-            board.evict_lists(board.cached_bytes() / 2, &mut Slice::new(Budget::new(5), 0));
+            board.evict_lists(eviction, board.list_memory().disposable / share, &mut Budget::new(units));
         }
     }
 

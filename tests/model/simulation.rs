@@ -1,6 +1,7 @@
 //! Plays a history on the model, a primary and a replica, with cleanup and reloads at random moments.
 
 use fastrand::Rng;
+use redis_hot::board::Eviction;
 use redis_hot::commands::Slot;
 
 use crate::history::coverage::{reach, reach_if};
@@ -85,7 +86,8 @@ impl Simulation {
 
         if self.one_in(if self.trial.shape == Shape::Shop { 200 } else { 15 }) {
             self.transcript.push("# lists are evicted".into());
-            self.pair.primary.evict_lists();
+            let eviction = [Eviction::Cached, Eviction::Unpinned, Eviction::Emergency][self.transcript.len() % 3];
+            self.pair.primary.evict_lists(eviction, 2, 5);
         }
         if self.one_in(10) {
             self.transcript.push("# the primary defragments".into());

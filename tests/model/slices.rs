@@ -1,13 +1,14 @@
 //! Long work is sliced, and writes keep pace with it by themselves.
 
-use redis_hot::commands::{Slot, Value, Wait, WaitFor};
+use redis_hot::board::{Eviction, Pause};
+use redis_hot::commands::{Slot, Value, WaitFor};
 
 use crate::node::Node;
 use crate::probes::CLOCK_MS;
 
-const ITEMS: usize = 40_000;
+pub const ITEMS: usize = 40_000;
 
-fn run(node: &mut Node, line: &str) -> Value {
+pub fn run(node: &mut Node, line: &str) -> Value {
     let reply = node.run(&line.split(' ').collect::<Vec<_>>()).0;
     assert!(!matches!(reply, Value::Error(_)), "{line}: {reply:?}");
     reply
@@ -24,7 +25,7 @@ fn define(node: &mut Node, weight: u32) {
 }
 
 /// The higher an item's number, the higher its score.
-fn big_board() -> Node {
+pub fn big_board() -> Node {
     let mut node = Node::primary(CLOCK_MS);
     define(&mut node, 1);
     (1..=ITEMS).for_each(|n| _ = run(&mut node, &format!("HOT.ADD board view {n} u VALUE {n}")));
@@ -33,14 +34,13 @@ fn big_board() -> Node {
 }
 
 /// The reply, and how often the reader was put aside. `meanwhile` happens each time.
-fn read_in_slices(node: &mut Node, line: &str, mut meanwhile: impl FnMut(&mut Node)) -> (Value, usize) {
-    let (args, mut wait) = (line.split(' ').collect::<Vec<_>>(), Wait::default());
+pub fn read_in_slices(node: &mut Node, line: &str, mut meanwhile: impl FnMut(&mut Node)) -> (Value, usize) {
+    let (args, mut progress) = (line.split(' ').collect::<Vec<_>>(), None);
     for slices in 0..10_000 {
-        match node.run_or_wait(&args, wait) {
-            Ok(reply) => return (reply, slices),
-            Err(again) => wait = again,
+        match node.run_or_wait(&args, &mut progress) {
+            Ok((reply, _)) => return (reply, slices),
+            Err(cause) => assert_eq!(cause, WaitFor::WORK),
         }
-        assert_eq!(wait.cause, WaitFor::Work);
         meanwhile(node);
     }
     panic!("{line} starves");
@@ -91,7 +91,7 @@ fn nor_do_endless_changes_of_weight() {
 fn an_event_with_details_has_its_rank_at_once() {
     let mut node = big_board();
     let event = ["HOT.ADD", "board", "view", "1", "u", "VALUE", "30000", "DETAILS"];
-    let Ok(Value::Map(details)) = node.run_or_wait(&event, Wait::default()) else { panic!("it waited") };
+    let Ok((Value::Map(details), _)) = node.run_or_wait(&event, &mut None) else { panic!("it waited") };
     assert!(details.contains(&(b"rank".into(), Value::Int(10_000))), "{details:?}");
 }
 
@@ -147,4 +147,79 @@ fn a_new_field_makes_only_its_own_lists_wait() {
     let [(by_old, old), (by_new, new)] =
         ["a", "b"].map(|field| read_in_slices(&mut node, &format!("HOT.TOP board 1 BY .{field}"), |_| {}));
     assert!(by_old == only(5_000) && by_new == by_old && new > old + 40, "{old} and {new} slices");
+}
+
+#[test]
+fn a_list_is_pinned_for_as_long_as_its_reader_waits() {
+    let (read, mut node) = ("HOT.CARD board FILTER view>0", big_board());
+    let (_, undisturbed) = read_in_slices(&mut big_board(), read, |_| {});
+    let evict_all = |node: &mut Node| node.evict_lists(Eviction::Unpinned, 1, usize::MAX);
+    assert_eq!(read_in_slices(&mut node, read, evict_all), (Value::Int(ITEMS as i64), undisturbed));
+    evict_all(&mut node);
+    assert!(matches!(&node.slot, Slot::Board(board) if board.list_memory().disposable == 0));
+}
+
+#[test]
+fn long_lists_are_built_one_at_a_time_in_the_order_of_their_readers() {
+    let mut node = big_board();
+    let mut readers = Vec::from_iter((0..3).map(|least| (least, format!("view>{least}"), None)));
+    let mut run_once = |(_, filter, progress): &mut (usize, String, _)| {
+        node.run_or_wait(&["HOT.CARD", "board", "FILTER", filter], progress)
+    };
+    let causes = Vec::from_iter(readers.iter_mut().map(|reader| run_once(reader).err()));
+    assert_eq!(causes, [Pause::Work, Pause::Queue, Pause::Queue].map(|pause| Some(WaitFor::List(pause))));
+    // The last to come is now the first to be run, and must still wait for the others.
+    readers.reverse();
+    let mut answered = Vec::new();
+    while !readers.is_empty() {
+        readers.retain_mut(|reader| run_once(reader).map(|(reply, _)| answered.push((reader.0, reply))).is_err());
+    }
+    assert_eq!(answered, [0, 1, 2].map(|least| (least, Value::Int((ITEMS - least) as i64))));
+}
+
+#[test]
+fn large_parameters_are_parsed_once_and_one_in_a_slice() {
+    let mut node = big_board();
+    let ids =
+        |from: usize| format!("[{}]", Vec::from_iter((from..from + 1_000).map(|n| format!(r#""{n}""#))).join(","));
+    let params = String::from_iter(
+        [("a", 1), ("b", 2_001), ("c", 4_001)].map(|(name, from)| format!(" PARAM {name} {}", ids(from))),
+    );
+    let read = format!("HOT.CARD board FILTER (item)in$a||(item)in$b||(item)in$c{params}");
+    assert_eq!(read_in_slices(&mut node, &read, |_| {}).0, Value::Int(3_000));
+    assert_eq!(read_in_slices(&mut node, &read, |_| {}), (Value::Int(3_000), 2));
+}
+
+#[test]
+fn details_over_many_periods_are_sliced_and_kept_and_stay_exact() {
+    const DAY_MS: i64 = 86_400_000;
+    let mut node = Node::primary(CLOCK_MS);
+    let window = r#"{"kind":"calendar","period":"day","keep":99,"tiers":{"by":"score","bounds":[5000]}}"#;
+    run(
+        &mut node,
+        &format!(
+            r#"HOT.DEFINE board {{"signals":{{"view":{{"kind":"count","dedup":"none"}}}},"windows":{{"w":{window}}}}}"#
+        ),
+    );
+    let add = |node: &mut Node, item: i64, day: i64| {
+        run(node, &format!("HOT.ADD board view {item} u VALUE {item} BACKFILL AT {}", CLOCK_MS - day * DAY_MS))
+    };
+    (1..=300).for_each(|item| (0..100).step_by(3).for_each(|day| _ = add(&mut node, item, day)));
+    node.settings.slice = 100;
+    for list in ["SPAN 100", "SPAN 100 BY -view ALL"] {
+        let (read, mut writes) = (format!("HOT.TOP board 300 DETAILS {list}"), 0);
+        read_in_slices(&mut node, &format!("HOT.TOP board 300 {list}"), |_| {});
+        let (page, slices) = read_in_slices(&mut node, &read, |node| {
+            writes += 1;
+            add(node, writes * 7 % 300 + 1, writes % 100);
+        });
+        assert!(slices > 1, "{slices} slices");
+        assert_eq!(read_in_slices(&mut node, &read, |_| {}), (page.clone(), 0));
+        // The details of one item are worked out directly.
+        let mut alone = |offset| match run(&mut node, &format!("HOT.TOP board 1 OFFSET {offset} DETAILS {list}")) {
+            Value::Array(mut rows) => rows.remove(0),
+            other => panic!("{other:?}"),
+        };
+        assert_eq!(page, Value::Array((0..300).map(&mut alone).collect()));
+    }
 }

@@ -1,7 +1,7 @@
 //! Readers that are put aside, and run again between the steps of a history.
 
 use fastrand::Rng;
-use redis_hot::commands::{Slot, Stamp, Value, Wait, WaitFor};
+use redis_hot::commands::{Progress, Slot, Stamp, Value, WaitFor};
 
 use crate::history::coverage::{reach, reach_if};
 use crate::history::{Bytes, Model, Request, show};
@@ -15,7 +15,8 @@ const MAX_SLICES: u32 = 2_000;
 struct Waiter {
     request: Request,
     args: Vec<Bytes>,
-    wait: Wait,
+    cause: WaitFor,
+    progress: Option<Box<Progress>>,
     /// Of the board at the last run.
     stamp: Option<Stamp>,
     slices: u32,
@@ -35,13 +36,23 @@ impl Waiters {
         }
         if self.0.len() < MAX_WAITERS && request.reads_a_list() {
             let args = request.args(KEY, style);
-            self.0.push(Waiter { request: request.clone(), args, wait: Wait::default(), stamp: None, slices: 0 });
+            self.0.push(Waiter {
+                request: request.clone(),
+                args,
+                cause: WaitFor::Change,
+                progress: None,
+                stamp: None,
+                slices: 0,
+            });
         }
     }
 
     /// As a server does when another board takes the key.
     pub fn forget_the_board(&mut self) {
-        self.0.iter_mut().for_each(|waiter| (waiter.wait, waiter.stamp) = (Wait::default(), None));
+        for waiter in &mut self.0 {
+            waiter.progress.iter_mut().for_each(|progress| progress.forget_board());
+            waiter.stamp = None;
+        }
     }
 
     pub fn run_again(&mut self, node: &mut Node, model: &mut Model, transcript: &mut Vec<String>) {
@@ -53,25 +64,25 @@ impl Waiters {
 }
 
 impl Waiter {
-    /// Says whether it still waits.
+    /// Returns true if it still waits.
     fn run_again(&mut self, node: &mut Node, model: &mut Model) -> bool {
         let stamp = Some(Stamp::of(&node.slot, node.role, node.clock_ms));
-        let is_passed_over = std::mem::replace(&mut self.stamp, stamp) == stamp && self.wait.cause == WaitFor::Change;
-        match node.run_or_wait(&self.args, self.wait) {
-            Ok(reply) => {
+        let is_passed_over = std::mem::replace(&mut self.stamp, stamp) == stamp && self.cause == WaitFor::Change;
+        match node.run_or_wait(&self.args, &mut self.progress) {
+            Ok((reply, _)) => {
                 let is_drifting = matches!(&node.slot, Slot::Board(board) if board.is_drifting());
                 assert!(!is_passed_over || is_drifting, "a list changed under an equal stamp");
                 reach_if(self.slices > 1, "reader answered after slices of work");
-                reach_if(self.wait.cause == WaitFor::Change && self.slices > 0, "waiter woken");
+                reach_if(self.cause == WaitFor::Change && self.slices > 0, "waiter woken");
                 let answer = answer(reply);
                 verify(&model.read(&self.request, &answer, model.now()), &answer);
                 return false;
             }
-            Err(wait) => self.wait = wait,
+            Err(cause) => self.cause = cause,
         }
-        self.slices = if self.wait.cause == WaitFor::Work { self.slices + 1 } else { 1 };
+        self.slices = if self.cause != WaitFor::Change { self.slices + 1 } else { 1 };
         assert!(self.slices < MAX_SLICES, "a reader starves");
-        if self.wait.cause == WaitFor::Change {
+        if self.cause == WaitFor::Change {
             reach("waiter left waiting");
             assert_eq!(node.run(&self.args).0, Value::Nil, "a waiter missed a change");
         }

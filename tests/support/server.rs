@@ -218,11 +218,6 @@ impl Server {
         (numbers[0], numbers[1])
     }
 
-    /// Valkey 9.0 and 9.1 can leave a blocked client hanging, so there a read never waits for its list.
-    pub fn puts_readers_aside(&self) -> bool {
-        !["9.0.", "9.1."].iter().any(|version| self.info("valkey_version").starts_with(version))
-    }
-
     /// Whether the server has a command, or a subcommand written as `cluster|meet`.
     #[track_caller]
     pub fn has_command(&self, name: &str) -> bool {

@@ -39,7 +39,7 @@ impl Definition {
             _ => timezone.into(),
         });
         let definition = resolve::resolve(document)?;
-        definition.check_limits_on_shard().map(|()| definition)
+        definition.check_rules_on_shard().map(|()| definition)
     }
 
     /// Reads what `to_json` wrote, perhaps in a release that knows other time zones.

@@ -157,7 +157,7 @@ impl std::fmt::Debug for Score {
 }
 
 /// What a name in an expression stands for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub enum Variable {
     Item,
     Tags,

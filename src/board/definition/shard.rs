@@ -51,9 +51,13 @@ impl fmt::Display for Shard {
 }
 
 impl Definition {
-    /// Each shard counts by itself, so it can't keep a limit that is meant for the whole split board.
-    pub(super) fn check_limits_on_shard(&self) -> Result<(), Invalid> {
+    /// Each shard knows only its own items and events, so it can't keep a rule that is about the whole split board.
+    pub(super) fn check_rules_on_shard(&self) -> Result<(), Invalid> {
         let Some(Shard { of: shards @ 2.., .. }) = self.shard else { return Ok(()) };
+        if let Some(window) = self.windows.iter().find(|window| window.has_percentiles()) {
+            let problem = "can't go by percentile on a split board, since each shard knows only its own items; use \"by\": \"score\"";
+            return Err(Invalid::new(format!("windows.{}.tiers", window.name), problem));
+        }
         let mut limits = self.signals.iter().filter_map(|signal| Some((&signal.name, signal.limit?)));
         limits.find(|(_, limit)| limit.scope.0 == LimitScope::Board).map_or(Ok(()), |(name, _)| {
             let problem = format!(

@@ -1,13 +1,25 @@
-//! From sums to a page: score, scan, filter, cap, rank and cache. All of it can be thrown away, and none is stored or replicated.
+//! From sums to a page. All of it can be thrown away, and none of it is stored or replicated.
+//!
+//! A write only appends its item to a change log. All ranking is done for readers, in this order:
+//!
+//! 1. `request` names the list, and says how much of it the read needs.
+//! 2. `plan` chooses the cheapest way to that, given what `cache` has.
+//! 3. `page` carries the plan out. For that, `score` works out items' keys, and `rank` keeps the items in order.
+//! 4. If the slice ends first, the read pauses. Its `Reader` pins the lists, and the next slice plans again.
 
 mod cache;
 mod page;
+mod plan;
 mod rank;
 mod request;
 mod score;
 
-pub use cache::Lists;
-pub use page::{Item, List, Reason, Wanted, Watch};
-pub use rank::GroupValue;
-pub use request::{Formula, GroupBy, Grouping, ListId, Need, Parts, Refinement, Slice, Start, TrailId, score_of_key};
+pub use cache::{Eviction, Extent, ListMemory, Lists, Reader, Work};
+pub use page::{Item, List, PreparedList, Reason, Watch};
+pub use plan::{Base, Plan};
+pub use rank::{GroupValue, RankedGroup};
+pub use request::{
+    Formula, GroupBy, Grouping, ListId, Need, Parts, Pause, Refinement, Slice, Sliced, Start, TrailId, finished,
+    key_of_score, score_of_key,
+};
 pub use score::{Amount, Batch, Scorer, UNKNOWN, Values};

@@ -6,9 +6,22 @@ use super::query::Query;
 use crate::board::Board;
 use crate::board::definition::WindowKind;
 use crate::board::items::{Entry, Items, for_each_named};
-use crate::board::lists::{Batch, List, ListId, Need, Scorer, Slice, UNKNOWN, Wanted, score_of_key};
-use crate::collections::{Budget, GROUP, RankTree};
-use crate::refusal::Refusable;
+use crate::board::lists::{
+    Batch, Eviction, GroupBy, List, ListId, ListMemory, Need, Pause, Plan, PreparedList, Reader, Scorer, Slice, Sliced,
+    UNKNOWN, Work, finished, score_of_key,
+};
+use crate::collections::{Budget, RankTree};
+use crate::refusal::{Code, Refusable, Refusal};
+
+/// A read that can't wait works in steps of so many units, between which its memory is checked.
+const URGENT_STEP: usize = 2_048;
+
+/// The lists of one read.
+struct ReadLists {
+    main: PreparedList,
+    /// For `MOVES`, the list of the periods before. For the details of an actor's items, the window's own list.
+    companion: Option<Box<PreparedList>>,
+}
 
 pub struct Top<'a> {
     pub len: usize,
@@ -25,32 +38,39 @@ impl Top<'_> {
 }
 
 impl Board {
-    /// Hands `read` the list. `None` if the slice was too short and the reader may wait; asking again goes on from there.
+    /// Hands `read` the list and the plan that led to it, unless the read must pause. The same `reader` goes on from there.
     #[inline(always)]
     pub fn read_list<T>(
         &mut self,
         query: &Query<'_>,
+        reader: &mut Reader,
         slice: &mut Slice,
         may_wait: impl FnOnce() -> bool,
-        read: impl FnOnce(&List<'_>) -> T,
-    ) -> Refusable<Option<T>> {
-        let mut wanted = self.choose_list(query)?;
-        let mut companion = query.extras.and_then(|extras| match extras.trail {
-            Some(_) if query.with_tiers => Some(Box::new(Wanted::new(wanted.id.for_tiers(), true))),
-            _ => extras.moves.then(|| Box::new(Wanted::new(wanted.id.previous(), wanted.has_items))),
+        read: impl FnOnce(&List<'_>, Plan) -> T,
+    ) -> Refusable<Sliced<T>> {
+        let main = self.choose_list(query)?;
+        let companion = query.extras.and_then(|extras| match extras.trail {
+            Some(_) if query.with_details => Some(Box::new(PreparedList::new(main.id.for_tiers(), true))),
+            _ => extras.moves.then(|| Box::new(PreparedList::new(main.id.previous(), main.has_items))),
         });
-        if self.prepare(&mut wanted, companion.as_deref_mut(), query, slice).is_none() {
+        let mut lists = ReadLists { main, companion };
+        if let Err(pause) = self.prepare(&mut lists, query, reader, slice) {
             if may_wait() {
-                let lists = companion.as_deref().into_iter().chain([&wanted]);
-                lists.for_each(|list| list.mark_as_awaited(&mut self.lists, slice.clock_ms));
-                return Ok(None);
+                reader.note_wait(self.revision);
+                self.lists.end_slice(reader);
+                return Ok(Err(pause));
             }
-            self.prepare_at_once(&mut wanted, companion.as_deref_mut(), query, slice);
+            self.prepare_at_once(&mut lists, query, reader, slice)?;
         }
-        let companion = companion
-            .as_deref()
-            .map(|companion| Box::new(List::new(companion, None, self.parts(), &self.lists, &self.items)));
-        Ok(Some(read(&List::new(&wanted, companion.as_deref(), self.parts(), &self.lists, &self.items))))
+        self.lists.end_slice(reader);
+        reader.note_success();
+        let companion = lists.companion.as_deref().map(|companion| Box::new(self.list(companion, None)));
+        Ok(Ok(read(&self.list(&lists.main, companion.as_deref()), lists.main.plan())))
+    }
+
+    #[inline(always)]
+    fn list<'a>(&'a self, prepared: &'a PreparedList, companion: Option<&'a List<'a>>) -> List<'a> {
+        List::new(prepared, companion, self.parts(), &self.lists, &self.items)
     }
 
     /// The default list's first items, if they need no work. This is the commonest read, and `read_list` would add a tenth to it.
@@ -67,42 +87,72 @@ impl Board {
     #[cold]
     fn prepare_at_once(
         &mut self,
-        wanted: &mut Wanted,
-        companion: Option<&mut Wanted>,
+        lists: &mut ReadLists,
         query: &Query<'_>,
+        reader: &mut Reader,
         slice: &mut Slice,
-    ) {
-        self.catch_up_for(wanted, &mut Budget::unlimited());
-        // One who counts instead does as much again toward the ranking, so that a run of them soon has it.
-        let is_countable = query.need.is_countable() && wanted.is_countable();
-        slice.budget = if is_countable { Budget::new(2 * self.items.count() / GROUP) } else { Budget::unlimited() };
-        slice.is_urgent = true;
-        self.prepare(wanted, companion, query, slice);
+    ) -> Refusable<()> {
+        // No other command runs before the board has evicted what is too much, so its other lists' memory can be used.
+        slice.room = slice.room.saturating_add(self.lists.memory().disposable);
+        reader.is_urgent = true;
+        loop {
+            slice.budget = Budget::new(URGENT_STEP);
+            let result = self.prepare(lists, query, reader, slice);
+            self.lists.end_slice(reader);
+            match result {
+                Ok(()) => return Ok(()),
+                Err(Pause::Work | Pause::Queue) => {}
+                Err(Pause::Memory) => {
+                    *reader = Reader::default();
+                    return Err(no_room_for_list());
+                }
+            }
+        }
     }
 
-    /// Says whether all that the list is worked out from is up to date.
+    /// Brings up to date all that the list is worked out from.
     #[inline(always)]
-    fn catch_up_for(&mut self, wanted: &Wanted, budget: &mut Budget) -> bool {
+    fn catch_up_for(&mut self, id: &ListId, query: &Query<'_>, budget: &mut Budget) -> bool {
         let fields = &self.catalog.fields;
-        let lacks_fields =
-            !fields.are_indexed() && wanted.uses_fields(&self.definition, |field| !fields.column(field).is_indexed);
-        self.catch_up(wanted.id.window, budget) && (!lacks_fields || self.catalog.index_fields(budget))
+        let lacks = |field: usize| !fields.column(field).is_indexed;
+        let group_by = query.extras.and_then(|extras| self.find_grouping(extras.group_by?).ok());
+        let lacks_fields = !fields.are_indexed()
+            && (id.uses_fields(&self.definition, lacks)
+                || matches!(group_by, Some(GroupBy::Field(field)) if lacks(field)));
+        self.catch_up(id.window, budget) && (!lacks_fields || self.catalog.index_fields(budget))
     }
 
-    /// Does as much as the slice allows. `None` if that is not all.
+    /// Does as much as the slice allows.
     #[inline(always)]
     fn prepare(
         &mut self,
-        wanted: &mut Wanted,
-        companion: Option<&mut Wanted>,
+        read: &mut ReadLists,
         query: &Query<'_>,
+        reader: &mut Reader,
         slice: &mut Slice,
-    ) -> Option<()> {
-        self.catch_up_for(wanted, &mut slice.budget).then_some(())?;
+    ) -> Sliced<()> {
+        let ReadLists { main, companion } = read;
+        finished(self.catch_up_for(&main.id, query, &mut slice.budget))?;
+        // If the main list's one rank may be counted, so may its rank on the other lists.
+        let ranks = if query.need.is_countable() && main.id.is_countable() { query.need } else { Need::Whole };
+        let is_of_actor = main.id.refinement().trail.is_some();
         let (parts, lists, items) = self.parts_and_lists();
-        wanted.prepare(query.need, query.with_tiers, &parts, lists, items, slice)?;
-        let with_tiers = wanted.id.refinement().trail.is_some();
-        companion.map_or(Some(()), |companion| companion.prepare(Need::WHOLE, with_tiers, &parts, lists, items, slice))
+        let work = &mut Work { items, slice, reader };
+        main.prepare(query.need, query.with_details.then_some(ranks), parts, lists, work)?;
+        if let Some(companion) = companion {
+            companion.prepare(ranks, is_of_actor.then_some(ranks), parts, lists, work)?;
+        }
+        if !query.with_details {
+            return Ok(());
+        }
+        let may_be_unlisted = is_of_actor || matches!(query.need, Need::Ranks(_));
+        let describing = companion.as_deref().filter(|_| is_of_actor).unwrap_or(main);
+        if describing.has_costly_details(query.need.rows(), may_be_unlisted, parts) {
+            let ids = List::new(main, None, parts, lists, work.items).ids(query.need);
+            let describing = companion.as_deref_mut().filter(|_| is_of_actor).unwrap_or(main);
+            describing.prepare_details(&ids, may_be_unlisted, parts, lists, work)?;
+        }
+        Ok(())
     }
 
     /// The start of each period or step, oldest first, and the item's score in it.
@@ -113,7 +163,7 @@ impl Board {
         history.ok_or_else(|| self.wrong_window(window, "only calendar and sliding windows have a history"))
     }
 
-    /// Gets the signal ready for `actors_of`, and says whether the budget was enough.
+    /// Gets the signal ready for `actors_of`. Returns false if the budget was not enough.
     pub fn index_actors(&mut self, signal: usize, budget: &mut Budget) -> bool {
         self.signals[signal].index_actors(&self.items, budget)
     }
@@ -123,17 +173,22 @@ impl Board {
         self.items.find(item).map(|id| self.signals[signal].actors_of(id, positions)).unwrap_or_default()
     }
 
-    /// What reads have made it keep, beyond its windows' own lists.
-    pub fn cached_bytes(&self) -> usize {
-        self.lists.cached_bytes()
+    pub fn list_memory(&self) -> ListMemory {
+        self.lists.memory()
     }
 
     pub fn drop_lists(&mut self) {
         self.lists.start_over(self.windows.len());
     }
 
-    /// Evicts cached lists down to `max_bytes`, and says whether it has done all it can.
-    pub fn evict_lists(&mut self, max_bytes: usize, slice: &mut Slice) -> bool {
-        self.lists.evict(max_bytes, &mut self.items, slice)
+    /// Works toward giving so many bytes back. Returns false if there was nothing that it could do.
+    pub fn evict_lists(&mut self, eviction: Eviction, bytes: usize, budget: &mut Budget) -> bool {
+        self.lists.evict(eviction, bytes, &mut self.items, budget)
     }
+}
+
+#[cold]
+pub fn no_room_for_list() -> Refusal {
+    let cause = "this read must rank a long list, and 'maxmemory' leaves no room for that; a first page needs none";
+    Refusal::new(Code::Oom, cause)
 }

@@ -13,4 +13,5 @@ mod warnings;
 
 pub use cursors::{Cursors, stale_cursor};
 pub use export::{Detail, Exported, ExportedItem, Figure};
+pub use lists::no_room_for_list;
 pub use query::{Extras, Query};

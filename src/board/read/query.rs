@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::board::Board;
-use crate::board::definition::{Purpose, Setting, SignalKind, WindowKind};
-use crate::board::lists::{Formula, GroupBy, Grouping, ListId, Need, Refinement, TrailId, Wanted};
+use crate::board::definition::{MINUTE_MS, Purpose, Setting, SignalKind, WindowKind};
+use crate::board::lists::{Formula, GroupBy, Grouping, ListId, Need, PreparedList, Refinement, TrailId};
 use crate::board::periods::PeriodChoice;
 use crate::board::signals::ActorKey;
 use crate::expression::{Params, Syntax};
@@ -19,7 +19,8 @@ pub struct Query<'a> {
     pub extras: Option<&'a Extras<'a>>,
     pub viewer: Option<&'a [u8]>,
     pub need: Need<'a>,
-    pub with_tiers: bool,
+    pub params: &'a Params,
+    pub with_details: bool,
 }
 
 /// The options that a plain read has none of.
@@ -32,26 +33,54 @@ pub struct Extras<'a> {
     pub by: Option<Syntax<'a>>,
     pub all: bool,
     pub filter: Option<Syntax<'a>>,
-    pub params: Params<'a>,
     /// A field's name, and how many items for each of its values.
     pub cap: Option<(&'a [u8], usize)>,
     pub rollup: Option<(&'a [u8], usize)>,
     pub groups_shown: Range<usize>,
     pub moves: bool,
+    /// For a list that will be merged with other shards': the instant at which to take decay scores, or 0.
+    pub mergeable_at: Option<i64>,
+    /// A field whose value each row is to have, or `tags`.
+    pub group_by: Option<&'a [u8]>,
 }
 
 impl Board {
     #[inline(always)]
-    pub(super) fn choose_list(&self, query: &Query<'_>) -> Refusable<Wanted> {
+    pub(super) fn choose_list(&self, query: &Query<'_>) -> Refusable<PreparedList> {
         let kept = self.parts().periods(query.window);
         let period = self.choose_period(query.window, query.period, &kept)?;
         let tags = self.catalog.tags.find(query.tags);
         let has_items = tags.is_some();
         let now = self.parts().now_in(query.window);
         let list = ListId::new(query.window, period, period == *kept.end(), now, tags.unwrap_or_default());
-        let Some(extras) = query.extras else { return Ok(Wanted::new(list, has_items)) };
+        let Some(extras) = query.extras else { return Ok(PreparedList::new(list, has_items)) };
         self.check_window(query.window, extras, period - kept.start() + 1)?;
-        Ok(Wanted::new(list.refined(self.refinement(query, extras)?), has_items))
+        let mut list = PreparedList::new(list.refined(self.refinement(query, extras)?), has_items);
+        if let Some(time) = extras.mergeable_at {
+            let has_percentiles = self.definition.windows[query.window].has_percentiles();
+            if has_percentiles && (query.with_details || list.id.filters_by_tier()) {
+                return Err(invalid!(
+                    "a split board can't give percentile tiers, since each shard knows only its own items"
+                ));
+            }
+            list.instant = Some(self.instant_near(time));
+        }
+        Ok(list)
+    }
+
+    /// The instant at which a shard takes decay scores for a client that asks for `time`, where 0 means its own time.
+    pub fn instant_near(&self, time: i64) -> i64 {
+        let now = self.clock.read_time();
+        if time == 0 { now } else { time.clamp((now - MINUTE_MS).max(0), now + MINUTE_MS) }
+    }
+
+    /// A field's name, or `tags`.
+    pub fn find_grouping(&self, name: &[u8]) -> Refusable<GroupBy> {
+        if name == b"tags" { Ok(GroupBy::Tag) } else { self.find_field(name) }
+    }
+
+    fn find_field(&self, name: &[u8]) -> Refusable<GroupBy> {
+        self.definition.find_field(name).map(GroupBy::Field).map_err(|problem| invalid!("{problem}"))
     }
 
     /// `held` is how many periods it has up to the chosen one.
@@ -83,16 +112,11 @@ impl Board {
             let setting = Setting { definition: &self.definition, window: query.window, purpose, viewer: query.viewer };
             syntax
                 .as_ref()
-                .map(|syntax| Formula::new(syntax, &extras.params, setting, self.parts()).map(Arc::new))
+                .map(|syntax| Formula::new(syntax, query.params, setting, self.parts()).map(Arc::new))
                 .transpose()
         };
-        let by_field = |(name, first)| {
-            let field = self.definition.find_field(name).map_err(|problem| invalid!("{problem}"))?;
-            Ok(Grouping { by: GroupBy::Field(field), first })
-        };
-        let by_field_or_tag = |(name, first)| {
-            if name == b"tags" { Ok(Grouping { by: GroupBy::Tag, first }) } else { by_field((name, first)) }
-        };
+        let by_field = |(name, first)| self.find_field(name).map(|by| Grouping { by, first });
+        let by_field_or_tag = |(name, first)| self.find_grouping(name).map(|by| Grouping { by, first });
         let trail = |(name, actor)| {
             let signal = self.definition.find_signal(name)?;
             if let SignalKind::Count(_) = self.signals[signal].kind {

@@ -10,9 +10,7 @@ pub use json::Json;
 pub use size::Size;
 pub use value::{Builder, Value};
 
-use std::fmt::Write;
-
-use crate::board::{Amount, MILLIONTHS};
+use crate::board::{Amount, GroupValue, MILLIONTHS};
 use crate::refusal::Refusal;
 
 pub trait Reply {
@@ -58,6 +56,13 @@ pub trait Compose: Reply {
             Some(Amount::Whole(whole)) => self.integer(whole),
             Some(Amount::Real(real)) => self.double(real),
             None => self.nil(),
+        }
+    }
+
+    fn group_value(&mut self, value: GroupValue<'_>) {
+        match value {
+            GroupValue::Text(text) => self.bytes(text),
+            GroupValue::Number(number) => self.double(number),
         }
     }
 
@@ -114,7 +119,8 @@ pub fn is_binary(id: &[u8]) -> bool {
 }
 
 pub fn hex(id: &[u8]) -> String {
-    id.iter().fold(String::new(), |mut hex, byte| write!(hex, "{byte:02x}").map(|()| hex).unwrap_or_default())
+    let digits = id.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
 }
 
 /// For when only a command's effects matter.

@@ -121,7 +121,7 @@ fn many_actors_and_many_items_are_put_in_order_in_slices() {
     let replies = client.run_all([&Protocols::define(&site("", true)), "HOT.ACTORS b like kettle 1 OFFSET 59999"]);
     assert_eq!(replies[1].to_string(), "[['fan-59999', 1, 0]]");
     client.expect("HOT.ITEMS b like bot 2", "['item-00000', 'item-00001']");
-    assert_eq!(server.info_number("hot_sliced_reads"), if server.puts_readers_aside() { 2 } else { 0 });
+    assert_eq!(server.info_number("hot_sliced_reads"), 2);
     client.run_all(["HOT.UNLIKE b item-00000 bot", &format!("HOT.LIKE b kettle bot AT {NOON}")]);
     client.expect("HOT.ITEMS b like bot 2", "['kettle', 'item-00001']");
     client.expect("HOT.ITEMS b like bot 2 OFFSET 59999", "['item-59999']");

@@ -87,9 +87,9 @@ fn a_reader_is_put_aside_and_woken_but_a_write_never_is() {
     assert_eq!((replies[1].pick("outcome rank").as_str(), sliced_reads()), ("'counted' 1", 0));
 
     assert_eq!(client.run_all([&define(3), "HOT.CARD b"])[1].int(), 60_000);
-    assert_eq!(sliced_reads(), i64::from(server.puts_readers_aside()));
+    assert_eq!(sliced_reads(), 1);
     client.run_all(["HOT.ADD b late new ''", "HOT.CARD b", "HOT.TOP b 3 OFFSET 50000"]);
-    assert_eq!(sliced_reads(), i64::from(server.puts_readers_aside()));
+    assert_eq!(sliced_reads(), 1);
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn a_cache_that_was_filled_during_the_work_hears_of_later_changes() {
     let server = big_board();
     let (mut cache, mut writer) = (server.connect(), server.connect());
     cache.run("CLIENT TRACKING ON");
-    let is_synchronous = server.version() < (7, 2) || !server.puts_readers_aside();
+    let is_synchronous = server.version() < (7, 2);
     wait_until("a write comes during the work", || {
         cache.run_all([define(1), define(0)]);
         cache.take_pushes();

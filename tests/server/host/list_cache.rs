@@ -79,7 +79,7 @@ fn a_crowd_of_readers_is_answered_with_no_cache_at_all() {
     client.run("CLIENT PAUSE 200");
     readers.iter_mut().for_each(|(reader, tags)| reader.send(&format!("HOT.CARD b {tags}")));
     assert!(readers.iter_mut().all(|(reader, _)| reader.receive().int() == 12_000));
-    assert_eq!(server.info_number("hot_sliced_reads") > 0, server.puts_readers_aside());
+    assert!(server.info_number("hot_sliced_reads") > 0);
     wait_until("nothing is kept", || cached(&server) == 0);
 }
 
@@ -96,7 +96,7 @@ fn readers_who_arrive_together_share_one_turn() {
     client.run("CLIENT PAUSE 200");
     readers.iter_mut().for_each(|(reader, tags)| reader.send(&format!("HOT.TOP b 1 {tags}")));
     assert!(readers.iter_mut().all(|(reader, _)| reader.receive().items().len() == 1));
-    assert_eq!(server.info_number("hot_sliced_reads") > 20, server.puts_readers_aside());
+    assert!(server.info_number("hot_sliced_reads") > 20);
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn a_page_is_full_however_far_down_its_items_lie() {
         ("GROUPS b seller 1 OFFSET 1 TOP 1", "[{group: 'stall', score: 6.0, items: 3, top: ['3']}]"),
     ];
     reads.iter().for_each(|(read, reply)| client.expect(&format!("HOT.{read}"), reply));
-    assert_eq!(server.info_number("hot_sliced_reads") >= 3, server.puts_readers_aside());
+    assert!(server.info_number("hot_sliced_reads") >= 3);
     client.run("CONFIG SET hot.cache-memory 0");
     for (read, reply) in reads {
         assert_eq!(client.run_all(["MULTI", &format!("HOT.{read}"), "EXEC"])[2].to_string(), format!("[{reply}]"));
@@ -65,7 +65,7 @@ fn a_personal_page_keeps_nothing_and_a_costly_one_is_sliced() {
     client.run_all((1..=640).map(|n| format!(r#"HOT.SET b {n} TAGS 1 few"#)));
     let (sliced, costly) = (server.info_number("hot_sliced_reads"), "sale**1.1+".repeat(400));
     client.expect(&format!("HOT.TOP b 1 TAG few BY {costly}1"), "['640']");
-    assert_eq!(server.info_number("hot_sliced_reads") - sliced, i64::from(server.puts_readers_aside()));
+    assert_eq!(server.info_number("hot_sliced_reads") - sliced, 1);
 }
 
 fn small_shop(server: &Server) {

@@ -16,6 +16,7 @@ mod fixtures;
 mod histories;
 mod keyspace;
 mod list_cache;
+mod list_memory;
 mod list_options;
 mod loading;
 mod maxmemory;

@@ -123,3 +123,36 @@ fn a_long_read_gets_one_reply_while_its_cluster_is_down() {
         client.expect("PING", "PONG");
     }
 }
+
+#[test]
+fn a_pipeline_goes_on_however_a_wait_for_a_change_ends() {
+    for config in ["", "io-threads 2"] {
+        let server = Server::stopped().config(config).started();
+        let (mut client, mut other) = (server.connect(), server.connect());
+        for (round, timeout) in [0, 0, 0, 0, 100].into_iter().enumerate() {
+            other.run(&format!("HOT.VIEW b item-{round} ann"));
+            let (id, etag) =
+                (client.run("CLIENT ID").int(), other.run("HOT.BTOP b 0 0 9").items()[0].text().to_owned());
+            let read = format!("HOT.BTOP b {etag} {timeout} 9");
+            let words: String = read.split(' ').map(|word| format!("${}\r\n{word}\r\n", word.len())).collect();
+            client.write(format!("*5\r\n{words}*2\r\n$4\r\nECHO\r\n$4\r\nha").as_bytes());
+            wait_until("it waits", || timeout > 0 || server.info_number("hot_waiting_clients") == 1);
+            client.write(b"lf\r\n");
+            let endings = ["HOT.VIEW b new bob", &format!("CLIENT UNBLOCK {id}"), "DEL b", "HOT.CLEAR b today", "PING"];
+            other.run_all(["PING", endings[round]]);
+            assert!(!client.receive().is_error());
+            assert_eq!(client.receive().text(), "half");
+        }
+    }
+}
+
+#[test]
+fn a_long_read_is_answered_beside_many_waiters_with_no_cache() {
+    let server = server_at_noon();
+    big_board(&server);
+    server.run("CONFIG SET hot.cache-memory 0");
+    server.run("HOT.VIEW small kettle ann");
+    let waiters = Vec::from_iter((0..200).map(|offset| Waiter::on(&server, "small", &format!("1 OFFSET {offset}"))));
+    assert_eq!(server.run("HOT.CARD b FILTER 'view > 0'").int(), 200_000);
+    assert_eq!(server.info_number("hot_waiting_clients"), waiters.len() as i64);
+}

@@ -3,8 +3,18 @@
 //! `Lists` has a change log and an own list for each window, and a table of the other lists that were read. A read pins each
 //! list that it uses until it is answered. Every list that is not pinned can be evicted at any moment.
 
-mod kept;
-mod store;
+mod cached_details;
+mod cached_list;
+mod eviction;
+mod lists;
+mod percentiles;
+mod reader;
 mod table;
+mod trash;
+mod upkeep;
 
-pub use store::{Lists, Ready};
+pub use cached_details::{CachedDetails, ItemDetails};
+pub use cached_list::{CachedList, Extent};
+pub use eviction::{Eviction, ListMemory};
+pub use lists::{Lists, Ready, Work};
+pub use reader::{Handle, Reader};

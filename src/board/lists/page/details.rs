@@ -18,7 +18,7 @@ impl<'a> List<'a> {
     }
 
     pub fn value(&self, item: Item<'_>, signal: usize) -> Amount {
-        self.scorer.values.value(signal, item.id)
+        self.cached(item).map_or_else(|| self.scorer.values.value(signal, item.id), |details| details.values[signal])
     }
 
     /// Of a toggle or rating signal.

@@ -27,7 +27,7 @@ impl<'a> List<'a> {
     /// By signal. None unless the score is a weighted sum.
     pub fn terms(&self, item: Item<'_>) -> Vec<f64> {
         let is_sum =
-            self.scorer.formula.is_none() && !matches!(self.scorer.values.rules.kind, WindowKind::Rising { .. });
+            self.scorer.formula().is_none() && !matches!(self.scorer.values.rules.kind, WindowKind::Rising { .. });
         self.scorer.values.signals().filter(|_| is_sum).map(|signal| self.scorer.term(signal, item.id)).collect()
     }
 

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::prepare::Wanted;
+use super::prepare::PreparedList;
 use crate::board::definition::{Ranks, TierScale};
 use crate::board::items::{Items, for_each_named};
-use crate::board::lists::cache::{Lists, Ready};
-use crate::board::lists::rank::{ChangeLog, RankedGroup, Ranking};
-use crate::board::lists::request::{Entry, Key, ListId, Parts, Place, Start, UNLISTED, score_of_key};
+use crate::board::lists::cache::{CachedDetails, ItemDetails, Lists};
+use crate::board::lists::rank::{ChangeLog, RankedGroup, Ranking, position_of};
+use crate::board::lists::request::{Entry, Key, ListId, Need, Parts, Place, UNLISTED, score_of_key};
 use crate::board::lists::score::{Batch, Scorer, Source, UNKNOWN, scan};
 use crate::board::signals::time_of_key;
 use crate::collections::{Id, RankTree};
@@ -22,6 +22,7 @@ pub struct List<'a> {
     walked: Option<&'a RankTree<Entry>>,
     /// The window's own list, where tiers go by percentile.
     for_tiers: Option<&'a RankTree<Entry>>,
+    details: Option<&'a CachedDetails>,
     pub(super) scorer: Scorer<'a>,
     pub(super) lowest_listed: Key,
     /// Another list at the same instant: for `MOVES`, that of the periods before; for an actor's items, the window's own.
@@ -31,23 +32,25 @@ pub struct List<'a> {
 impl<'a> List<'a> {
     #[inline(always)]
     pub fn new(
-        wanted: &'a Wanted,
+        prepared: &'a PreparedList,
         companion: Option<&'a Self>,
         parts: Parts<'a>,
         lists: &'a Lists,
         items: &'a Items,
     ) -> Self {
-        let (id, has_items, walked) = (&wanted.id, wanted.has_items, wanted.walked.as_deref());
-        let find = |ready: Option<Ready>| lists.ranking(id.window, ready?);
-        let (ranking, for_tiers) = (find(wanted.ranking), find(wanted.for_tiers).map(|(ranking, _)| ranking.tree()));
-        let (scorer, trail) = (Scorer::new(parts, id), id.refinement().trail.as_ref());
+        let PreparedList { id, has_items, instant, ordered, for_tiers, details } = prepared;
+        let (mut scorer, trail) = (Scorer::new(parts, id), id.refinement().trail.as_ref());
+        if let Some(instant) = instant {
+            scorer = scorer.at(*instant);
+        }
         Self {
             items,
             id,
-            has_items,
-            ranking,
-            walked,
-            for_tiers,
+            has_items: *has_items,
+            ranking: ordered.ranking.map(|ready| lists.ranking(ready)),
+            walked: ordered.entries.as_deref(),
+            for_tiers: for_tiers.map(|ready| lists.ranking(ready).0.tree()),
+            details: details.and_then(|handle| lists.details(handle)),
             lowest_listed: trail.map_or_else(|| scorer.lowest_listed(), |trail| parts.lowest_on_trail(trail.signal)),
             scorer,
             companion,
@@ -62,7 +65,7 @@ impl<'a> List<'a> {
         Source::new(self.parts(), self.id)
     }
 
-    fn tree(&self) -> Option<&RankTree<Entry>> {
+    pub(super) fn tree(&self) -> Option<&RankTree<Entry>> {
         self.walked.or(self.ranking.map(|(ranking, _)| ranking.tree()))
     }
 
@@ -81,18 +84,37 @@ impl<'a> List<'a> {
         }
     }
 
-    /// For `Need::Ranks`.
+    /// The list's length. A page's need is not enough for this.
     #[inline(always)]
     pub fn count(&self) -> usize {
         if self.has_items { self.count_from(self.lowest_listed, self.tree(), || self.id.clone()) } else { 0 }
     }
 
-    /// The positions, from 0, of up to `count` items. For `Need::Page`.
+    /// The positions of the page's items, from 0. They are none if the need is not for a page.
     #[inline(always)]
-    pub fn page(&self, start: Start<'_>, count: usize) -> Range<usize> {
-        let Some(tree) = self.tree() else { return 0..0 };
-        let (first, ranked) = (start.position(tree, self.items), self.count());
+    pub fn page(&self, need: Need<'_>) -> Range<usize> {
+        let (first, count) = match (need, self.tree()) {
+            (Need::Page { start, count }, Some(tree)) => (position_of(start, tree, self.items), count),
+            (Need::Around { item, count }, _) => match self.position(self.find(item)) {
+                Some(position) => ((position - 1).saturating_sub(count.saturating_sub(1) / 2), count),
+                None => return 0..0,
+            },
+            _ => return 0..0,
+        };
+        let ranked = self.count();
         first.min(ranked)..first.saturating_add(count).min(ranked)
+    }
+
+    /// The ids of the items that the reply describes.
+    pub fn ids(&self, need: Need<'_>) -> Vec<Id> {
+        match need {
+            Need::Ranks(names) => names.iter().filter_map(|name| self.items.find(name)).collect(),
+            _ => self.runs(self.page(need)).flatten().map(|entry| entry.id).collect(),
+        }
+    }
+
+    pub(super) fn cached(&self, item: Item<'_>) -> Option<&'a ItemDetails> {
+        self.details?.get(item.id)
     }
 
     pub(super) fn runs(&self, page: Range<usize>) -> impl Iterator<Item = &[Entry]> {
@@ -115,7 +137,8 @@ impl<'a> List<'a> {
         });
     }
 
-    pub(super) fn shares_ranks(&self) -> bool {
+    /// Whether items with equal keys have the same rank.
+    pub fn shares_ranks(&self) -> bool {
         self.scorer.values.rules.ranks == Ranks::Shared
     }
 
@@ -131,7 +154,7 @@ impl<'a> List<'a> {
             .unwrap_or_default()
     }
 
-    /// Any item, listed or not. For `Need::Ranks`.
+    /// Any item, listed or not. A page's need is not enough for this.
     pub fn find<'b>(&self, name: &'b [u8]) -> Item<'b> {
         let id = self.items.find(name).unwrap_or(UNKNOWN);
         let key = match self.ranking {
@@ -150,7 +173,7 @@ impl<'a> List<'a> {
         (item.key != UNLISTED).then(|| self.count_to(Place::of(item.id, item.key, self.items)))
     }
 
-    fn count_to(&self, place: Place<'_>) -> usize {
+    pub(super) fn count_to(&self, place: Place<'_>) -> usize {
         if let Some(tree) = self.tree() {
             return tree.count_while(|entry| place.reaches(entry));
         }
@@ -168,13 +191,18 @@ impl<'a> List<'a> {
         if item.key != UNLISTED && !self.is_fading() {
             return score_of_key(item.key);
         }
-        self.scorer.score(self.batch(item)).unwrap_or(0.0)
+        let cached = self.cached(item).and_then(|details| details.scores(item.name));
+        cached.map_or_else(|| self.scorer.score(self.batch(item)), |scores| scores.score).unwrap_or(0.0)
     }
 
     pub fn tier(&self, item: Item<'_>) -> Option<usize> {
         let tiers = self.scorer.values.rules.tiers.as_ref()?;
         let is_known = item.key != UNLISTED && self.id.refinement().has_own_scores();
-        let key = if is_known { item.key } else { self.source().own_key(self.batch(item)) };
+        let key = match self.cached(item).and_then(|details| details.scores(item.name)) {
+            _ if is_known => item.key,
+            Some(scores) => scores.own_key,
+            None => self.source().own_key(self.batch(item)),
+        };
         let failed = match tiers.by.0 {
             _ if key < self.lowest_listed => return None,
             TierScale::Score => {
@@ -198,7 +226,7 @@ pub struct Item<'a> {
     pub rank: Option<usize>,
     /// It may be `UNKNOWN`.
     pub(super) id: Id,
-    key: Key,
+    pub key: Key,
 }
 
 impl Item<'_> {

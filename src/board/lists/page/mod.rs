@@ -6,11 +6,12 @@
 mod details;
 mod explain;
 mod list;
+mod merging;
 mod prepare;
 mod walk;
 mod watch;
 
 pub use explain::Reason;
 pub use list::{Item, List};
-pub use prepare::Wanted;
+pub use prepare::PreparedList;
 pub use watch::Watch;

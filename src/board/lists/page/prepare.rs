@@ -1,119 +1,174 @@
-//! Brings together the rankings that one read of one list needs.
+//! Carries out the plans for the lists of one read.
 
 use super::walk;
-use super::walk::Walked;
-use crate::board::definition::{Definition, Variable};
-use crate::board::items::Items;
-use crate::board::lists::cache::{Lists, Ready};
-use crate::board::lists::request::{Entry, GroupBy, ListId, Need, Parts, Refinement, Slice, Start, TierKeys};
-use crate::board::lists::score::Source;
-use crate::collections::RankTree;
+use crate::board::lists::cache::{Extent, Handle, Lists, Ready, Work};
+use crate::board::lists::plan::{Base, Plan, Question, plan};
+use crate::board::lists::rank::Ranking;
+use crate::board::lists::request::{Entry, ListId, Need, Parts, Pause, Refinement, Sliced, TierKeys};
+use crate::board::lists::score::{Source, scan};
+use crate::collections::{Budget, GROUP, Id, RankTree};
 
-/// A list, and what its ranks come from so far. A reader whose need is countable can do with none.
-pub struct Wanted {
+/// A count of more units than this does not share a turn of the server with other clients' commands.
+const SHORT_COUNT: usize = 64;
+/// Details that take more units than this are worked out in slices.
+const COSTLY_DETAILS: usize = 1_024;
+
+/// Where a list's order comes from, once its plan has been carried out.
+pub(super) struct Ordered {
+    pub plan: Plan,
+    /// With no ranking and no entries, ranks are counted.
+    pub ranking: Option<Ready>,
+    /// The list's entries to the end of the page. If it has these, `ranking` is of the list that was walked.
+    pub entries: Option<Box<RankTree<Entry>>>,
+}
+
+/// One list of a read, and all that has been made ready for it.
+pub struct PreparedList {
     pub id: ListId,
     /// False if one of the tags asked for is on no item.
     pub has_items: bool,
-    pub(super) ranking: Option<Ready>,
-    /// If it has this, `ranking` is of the list that was walked.
-    pub(super) walked: Option<Box<RankTree<Entry>>>,
+    /// The instant at which to take a decay window's scores, if that is not the board's time.
+    pub instant: Option<i64>,
+    pub(super) ordered: Ordered,
     pub(super) for_tiers: Option<Ready>,
+    pub(super) details: Option<Handle>,
 }
 
-impl Wanted {
+impl PreparedList {
     pub fn new(id: ListId, has_items: bool) -> Self {
-        Self { id, has_items, ranking: None, walked: None, for_tiers: None }
+        let ordered = Ordered { plan: Plan::Empty, ranking: None, entries: None };
+        Self { id, has_items, instant: None, ordered, for_tiers: None, details: None }
     }
 
-    fn filters_by_tier(&self) -> bool {
-        self.id.refinement().filter.as_ref().is_some_and(|filter| filter.program.variables().contains(&Variable::Tier))
+    pub fn plan(&self) -> Plan {
+        self.ordered.plan
     }
 
-    /// Whether a scan that keeps nothing can give a rank.
-    pub fn is_countable(&self) -> bool {
-        !self.id.refinement().has_groups() && !self.filters_by_tier()
-    }
-
-    /// Whether it uses any of the fields for which `is_meant` holds.
-    pub fn uses_fields(&self, definition: &Definition, is_meant: impl Fn(usize) -> bool) -> bool {
-        let refinement = self.id.refinement();
-        let is_used = |variable: &Variable| matches!(variable, Variable::Field(field) if is_meant(*field));
-        let own = definition.windows[self.id.window].score.iter().map(|score| &score.program);
-        let mut programs = own.chain(refinement.formulas().map(|formula| &formula.program));
-        [refinement.cap, refinement.rollup]
-            .iter()
-            .flatten()
-            .any(|it| matches!(it.by, GroupBy::Field(field) if is_meant(field)))
-            || programs.any(|program| program.variables().iter().any(is_used))
-    }
-
-    /// Does as much as the slice allows. `None` if that is not all.
+    /// Does as much as the slice allows. `tiers` is what details need of the window's own list, if they are asked for.
     #[inline(always)]
     pub fn prepare(
         &mut self,
         need: Need<'_>,
-        with_tiers: bool,
-        parts: &Parts<'_>,
+        tiers: Option<Need<'_>>,
+        parts: Parts<'_>,
         lists: &mut Lists,
-        items: &mut Items,
-        slice: &mut Slice,
-    ) -> Option<()> {
-        let is_refined = self.id.is_refined();
+        work: &mut Work<'_>,
+    ) -> Sliced<()> {
         let rules = &parts.definition.windows[self.id.window];
-        if (with_tiers || (is_refined && self.filters_by_tier())) && rules.has_percentiles() {
-            self.for_tiers = Some(lists.prepare(&self.id.for_tiers(), Need::WHOLE, parts, items, slice)?);
+        let filters_by_tier = self.id.filters_by_tier();
+        let tiers = if filters_by_tier { Some(Need::Whole) } else { tiers };
+        if let Some(need) = tiers.filter(|_| rules.has_percentiles()) {
+            self.for_tiers = order(&Question::new(&self.id.for_tiers(), need, parts), lists, work)?.ranking;
         }
-        if is_refined && let Some(tiers) = rules.tiers.as_ref().filter(|_| self.filters_by_tier()) {
-            let tier_keys = match self.for_tiers {
-                Some(own) => lists.percentile_keys(self.id.window, own, tiers, &mut slice.budget),
-                None => Some(TierKeys::by_score(tiers)),
-            };
+        if filters_by_tier && let Some(tiers) = &rules.tiers {
+            let tier_keys = Some(match self.for_tiers {
+                Some(own) => lists.percentile_keys(own, tiers, &mut work.slice.budget),
+                None => TierKeys::by_score(tiers),
+            });
             self.id = self.id.refined(Refinement { tier_keys, ..self.id.refinement().clone() });
         }
-        if is_refined && self.has_items {
-            self.try_walk(need, parts, lists, items, slice)?;
-        }
-        if self.has_items && self.walked.is_none() {
-            self.ranking = Some(lists.prepare(&self.id, need, parts, items, slice)?);
-        }
-        Some(())
+        let mut question = Question::new(&self.id, need, parts);
+        (question.has_items, question.may_walk) = (self.has_items, true);
+        self.ordered = order(&question, lists, work)?;
+        Ok(())
     }
 
-    /// `None` if the slice was too short.
-    fn try_walk(
+    /// Whether details need more than the key that each item has on this list.
+    fn needs_scores(&self, may_be_unlisted: bool, parts: Parts<'_>) -> bool {
+        let has_tiers = parts.definition.windows[self.id.window].tiers.is_some();
+        may_be_unlisted || (has_tiers && !self.id.refinement().has_own_scores())
+    }
+
+    /// Whether so many items' details take too long to work out while the reply is written.
+    pub fn has_costly_details(&self, rows: usize, may_be_unlisted: bool, parts: Parts<'_>) -> bool {
+        let is_plain = !self.id.is_refined() && parts.definition.windows[self.id.window].score.is_none();
+        if rows <= 1 || is_plain {
+            return false;
+        }
+        let source = Source::new(parts, &self.id);
+        let scores = (source.scoring_cost + source.own_scoring_cost()).of_item();
+        let units = if self.needs_scores(may_be_unlisted, parts) { scores } else { source.scoring_cost.columns / 2 };
+        rows * units > COSTLY_DETAILS
+    }
+
+    pub fn prepare_details(
         &mut self,
-        need: Need<'_>,
-        parts: &Parts<'_>,
+        ids: &[Id],
+        may_be_unlisted: bool,
+        parts: Parts<'_>,
         lists: &mut Lists,
-        items: &mut Items,
-        slice: &mut Slice,
-    ) -> Option<()> {
-        let is_trail = self.id.refinement().trail.is_some();
-        let Some(depth) = need.depth().filter(|_| is_trail || !lists.has_cached(&self.id)) else { return Some(()) };
-        let source = Source::new(*parts, &self.id);
-        if is_trail {
-            self.walked = walk::sort_trail(&source, depth, items, &mut slice.budget).map(Box::new);
-            return Some(());
-        }
-        let Some(reach) = walk::reach(&source, need) else { return Some(()) };
-        let top = Need::Page { start: Start::Offset(0), count: reach };
-        let ready = lists.prepare(&self.id.unfiltered(), top, parts, items, slice)?;
-        let (unfiltered, _) = lists.ranking(self.id.window, ready)?;
-        match walk::walk(&source, unfiltered, need, reach, items, &mut slice.budget) {
-            Walked::Page(entries) => (self.ranking, self.walked) = (Some(ready), Some(Box::new(entries))),
-            Walked::OutOfReach => {}
-            Walked::Paused => {
-                // It will start again, so it counts as a setback.
-                slice.scans += 1;
-                lists.mark_as_awaited(ready, slice.clock_ms);
-                return None;
-            }
-        }
-        Some(())
+        work: &mut Work<'_>,
+    ) -> Sliced<()> {
+        let (id, with_scores) = (self.id.for_details(), self.needs_scores(may_be_unlisted, parts));
+        self.details = Some(lists.fill_details(&id, ids, with_scores, &Source::new(parts, &id), work)?);
+        Ok(())
     }
+}
 
-    /// Keeps what is ready from being evicted while the rest is not.
-    pub fn mark_as_awaited(&self, lists: &mut Lists, clock_ms: i64) {
-        [self.ranking, self.for_tiers].into_iter().flatten().for_each(|ready| lists.mark_as_awaited(ready, clock_ms));
+#[inline(always)]
+fn order(question: &Question<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Sliced<Ordered> {
+    loop {
+        let found = lists.find(question.id);
+        let plan = plan(question, found, lists, work);
+        if let (Plan::Ready(extent), Some(handle)) = (plan, found) {
+            lists.note_use(handle, work);
+            return Ok(Ordered { plan, ranking: Some(Ready { handle, extent }), entries: None });
+        }
+        if let Some(ordered) = carry_out(plan, question, lists, work)? {
+            return Ok(ordered);
+        }
     }
+}
+
+/// `None` if the plan fell short.
+fn carry_out(plan: Plan, question: &Question<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Sliced<Option<Ordered>> {
+    let (source, need) = (question.source(), question.need);
+    let (ranking, entries) = match plan {
+        Plan::Empty => (None, None),
+        Plan::Ready(extent) | Plan::Rank(extent) => {
+            let handle = lists.rank(question.id, extent, source, work)?.handle;
+            let (list, log) = lists.get(handle);
+            let Some(extent) = list.ready(need, log, work.items) else { return Ok(None) };
+            (Some(Ready { handle, extent }), None)
+        }
+        Plan::Walk { base, steps } => {
+            let unfiltered;
+            let id = match question.shared().filter(|_| base == Base::Shared) {
+                Some(shared) => shared,
+                None => {
+                    unfiltered = question.id.unfiltered();
+                    &unfiltered
+                }
+            };
+            let ready = order(&Question::new(id, Need::first(steps), source.parts), lists, work)?.ranking;
+            let (ranking, _) = lists.ranking(ready.expect("a page of a base list is ranked"));
+            let Some(entries) = walk::walk(source, ranking, need, steps, work.items, &mut work.slice.budget) else {
+                work.reader.short_walks = base as u8;
+                return Ok(None);
+            };
+            (ready, Some(entries))
+        }
+        Plan::SortActorItems => {
+            let depth = need.depth().unwrap_or(usize::MAX);
+            (None, Some(walk::sort_actor_items(source, depth, work.items, &mut work.slice.budget)))
+        }
+        Plan::Count if work.reader.is_urgent => (rank_in_passing(question, lists, work), None),
+        Plan::Count if !work.reader.has_waited() && scan::units(source, work.items) > SHORT_COUNT => {
+            return Err(Pause::Work);
+        }
+        Plan::Count => (None, None),
+    };
+    Ok(Some(Ordered { plan, ranking, entries: entries.map(Box::new) }))
+}
+
+/// Does as much work toward the whole ranking as a count takes, so that a run of such reads soon needs no count.
+fn rank_in_passing(question: &Question<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Option<Ready> {
+    let is_begun = lists.find(question.id).is_some_and(|handle| lists.get(handle).0.whole().is_some());
+    if !is_begun && !work.slice.has_room_for(Ranking::most_bytes(question.source(), work.items)) {
+        return None;
+    }
+    let budget = std::mem::replace(&mut work.slice.budget, Budget::new(2 * work.items.count() / GROUP));
+    let ready = lists.rank(question.id, Extent::Whole, question.source(), work);
+    work.slice.budget = budget;
+    ready.ok()
 }

@@ -15,5 +15,5 @@ mod rollup;
 
 pub use change_log::{ChangeLog, Position};
 pub use order::WHOLE;
-pub use ranking::Ranking;
+pub use ranking::{Ranking, position_of};
 pub use rollup::{GroupValue, RankedGroup};

@@ -3,8 +3,7 @@
 //! It is right as of its position in the change log. Every listed item that it lacks, and that the log
 //! doesn't name after that, comes after its last.
 
-use std::collections::HashSet;
-
+use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::cap;
@@ -13,11 +12,14 @@ use super::order::{Order, WHOLE};
 use super::partition::Partition;
 use super::rollup::Rollup;
 use crate::board::items::{Holder, Items, LazyFree};
-use crate::board::lists::request::{Entry, Key, Place, UNLISTED};
+use crate::board::lists::request::{Entry, Key, Need, Place, Slice, Start, UNLISTED};
 use crate::board::lists::score::{Scan, Source, Step};
 use crate::collections::{Budget, GROUP, Id, Ids, RankTree, RankTreeBuilder, Sorter, footprint};
 
 const COLLECTED_PER_UNIT: usize = 8;
+const COSTLY_ITEM_UNITS: usize = 4;
+/// What a whole list takes for each item while it is sorted.
+const BYTES_PER_SORTED_ITEM: usize = 64;
 
 enum Build {
     /// It takes in each item that the scan finds, as it would a change.
@@ -39,15 +41,30 @@ pub struct Ranking {
 footprint!(Ranking: cap, rollup, order);
 
 impl Ranking {
+    /// The most memory that the whole list can take while it is built, unless it has groups.
+    pub fn most_bytes(source: &Source<'_>, items: &Items) -> usize {
+        source.max_len(items) * BYTES_PER_SORTED_ITEM
+    }
+
     /// A list with groups must be `WHOLE`. `setbacks` is how often it has run short.
-    pub fn new(depth: usize, setbacks: u32, source: &Source<'_>, log: &ChangeLog, items: &Items) -> Self {
-        let build = if depth == WHOLE && !source.refinement.has_groups() {
-            // With room for items that arrive meanwhile, since growing would copy it all at one go.
-            let len = source.max_len(items);
-            Build::Collect(Scan::new(source, items), Vec::with_capacity(len + len / 8))
-        } else {
-            Build::Place(Scan::new(source, items))
-        };
+    pub fn new(
+        depth: usize,
+        setbacks: u32,
+        source: &Source<'_>,
+        log: &ChangeLog,
+        items: &Items,
+        slice: &Slice,
+    ) -> Self {
+        // Sorting reserves memory for every item that might pass the filter. Placing takes it only for those that do.
+        let build =
+            if depth == WHOLE && !source.refinement.has_groups() && slice.has_room_for(Self::most_bytes(source, items))
+            {
+                // With room for items that arrive meanwhile, since growing would copy it all at one go.
+                let len = source.max_len(items);
+                Build::Collect(Scan::new(source, items), Vec::with_capacity(len + len / 8))
+            } else {
+                Build::Place(Scan::new(source, items))
+            };
         Self {
             cap: source.refinement.cap.map(|cap| Box::new(Partition::new(cap, true, setbacks))),
             rollup: source.refinement.rollup.map(|rollup| Box::new(Rollup::new(rollup, setbacks))),
@@ -91,6 +108,13 @@ impl Ranking {
         self.is_built() && self.position == log.end() && !self.is_short()
     }
 
+    /// Whether it reaches far enough down for the read.
+    #[inline(always)]
+    pub fn meets(&self, need: Need<'_>, items: &Items) -> bool {
+        let reaches = |start, count| position_of(start, self.tree(), items).saturating_add(count) <= self.tree().len();
+        !self.is_cut() || matches!(need, Need::Page { start, count } if reaches(start, count))
+    }
+
     /// How many changes it has yet to take in. `None` if it is useless: it has run short, or the log has lost some.
     pub fn backlog(&self, log: &ChangeLog) -> Option<usize> {
         (log.has(self.position) && !self.is_short()).then(|| (log.end() - self.position) as usize)
@@ -108,7 +132,7 @@ impl Ranking {
         size_of::<Self>() + self.order.bytes() + groups + building
     }
 
-    /// Brings it nearer to date, and says whether it got there, unless it has run short.
+    /// Goes on building and catching up. Returns true when the ranking is up to date, or has run short.
     pub fn advance(&mut self, source: &Source<'_>, log: &ChangeLog, items: &mut Items, budget: &mut Budget) -> bool {
         // One that can take changes in the middle of its scan stays in the log's reach.
         let is_sorting = matches!(self.build.as_deref(), Some(Build::Collect(..) | Build::Sort(..)));
@@ -119,12 +143,16 @@ impl Ranking {
     }
 
     fn catch_up(&mut self, source: &Source<'_>, log: &ChangeLog, items: &mut Items, budget: &mut Budget) -> bool {
+        // A popular item is in the log many times. Where items are costly, it pays to remember which are done.
+        let (units, mut done) = (source.units_per_item(), HashSet::new());
         for id in log.since(self.position) {
             if !budget.take() {
                 return false;
             }
-            budget.spend(source.units_per_item());
-            self.place(id, source.key(id, items), source, items, budget);
+            if units < COSTLY_ITEM_UNITS || done.insert(id) {
+                budget.spend(units);
+                self.place(id, source.key(id, items), source, items, budget);
+            }
             self.position += 1;
         }
         true
@@ -240,6 +268,18 @@ impl Ranking {
             let has_expired =
                 trail.is_some_and(|trail| key.max(self.key_of(id)) < source.parts.lowest_on_trail(trail.signal));
             assert!(is_right || has_expired, "a ranking missed a change");
+        }
+    }
+}
+
+/// Where a page begins in a tree, from 0.
+#[inline(always)]
+pub fn position_of(start: Start<'_>, tree: &RankTree<Entry>, items: &Items) -> usize {
+    match start {
+        Start::Offset(offset) => offset,
+        Start::After { key, item } => {
+            let place = Place::named(item, key, items);
+            tree.count_while(|entry| place.reaches(entry))
         }
     }
 }

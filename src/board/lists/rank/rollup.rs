@@ -53,6 +53,7 @@ footprint!(Rollup: groups, order, values, changed);
 #[derive(Default)]
 struct FadingItems(BTreeSet<(Key, Id)>);
 
+#[derive(Clone, Copy)]
 pub enum GroupValue<'a> {
     Text(&'a [u8]),
     Number(f64),
@@ -61,8 +62,11 @@ pub enum GroupValue<'a> {
 pub struct RankedGroup<'a> {
     pub value: GroupValue<'a>,
     pub score: f64,
+    /// The score before rounding, which shards can add up.
+    pub unrounded: f64,
     pub items: usize,
-    pub top: Vec<&'a [u8]>,
+    /// The names of its first items, with their keys.
+    pub top: Vec<(&'a [u8], Key)>,
 }
 
 impl Rollup {
@@ -197,15 +201,13 @@ impl Rollup {
         let describe = |id: Id, key: Key| {
             let (value, group) = (self.values.name(id), self.groups.group(id).expect("a ranked group has items"));
             let number = value.try_into().ok().filter(|_| self.groups.is_by_number(parts)).map(Key::from_be_bytes);
-            let worth = scorer
-                .values
-                .fading
-                .map(|fading| fading.worth(group.extra.sum.binary_total(), parts.clock.read_time()));
+            let worth = scorer.values.fading.map(|fading| fading.unrounded_worth(group.extra.sum.binary_total()));
             RankedGroup {
                 value: number.map(score_of_key).map_or(GroupValue::Text(value), GroupValue::Number),
-                score: worth.unwrap_or(score_of_key(key)),
+                score: worth.map_or(score_of_key(key), to_6_decimals),
+                unrounded: worth.unwrap_or(score_of_key(key)),
                 items: group.items as usize,
-                top: group.entries(0, first).map(|entry| items.name(entry.id)).collect(),
+                top: group.entries(0, first).map(|entry| (items.name(entry.id), entry.key)).collect(),
             }
         };
         self.order.head.tree.runs(positions).flatten().map(|entry| describe(entry.id, entry.key)).collect()

@@ -1,9 +1,12 @@
 //! A reader's expression that has been checked against a board, and what else its results depend on.
 
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
 use super::parts::Parts;
 use crate::board::definition::{Purpose, Setting, Variable};
 use crate::board::signals::ActorKey;
-use crate::expression::{Params, Program, Syntax};
+use crate::expression::{Condition, Params, Program, Syntax};
 use crate::refusal::{Refusable, invalid};
 
 pub struct Formula {
@@ -14,7 +17,7 @@ pub struct Formula {
 }
 
 /// All that a program's results take from the time. What it doesn't use is 0.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 struct Moment {
     now: i64,
     /// When the viewer's marks next end by themselves.
@@ -35,7 +38,7 @@ impl Moment {
 }
 
 impl Formula {
-    pub fn new(syntax: &Syntax<'_>, params: &Params<'_>, setting: Setting<'_>, parts: Parts<'_>) -> Refusable<Self> {
+    pub fn new(syntax: &Syntax<'_>, params: &Params, setting: Setting<'_>, parts: Parts<'_>) -> Refusable<Self> {
         let option = if setting.purpose == Purpose::Score { "BY" } else { "FILTER" };
         let program = syntax
             .check(&setting, Some(params))
@@ -54,17 +57,31 @@ impl Formula {
         self.moment == Moment::of(&self.program, self.viewer.as_ref(), parts)
     }
 
-    /// Hands `put` all that its results depend on, beside the board.
-    pub fn identify(&self, mut put: impl FnMut(&[u8])) {
-        put(&self.moment.now.to_le_bytes());
-        put(&self.moment.marks_end.to_le_bytes());
-        for text in [self.viewer.as_deref().unwrap_or_default(), self.program.identity()] {
-            put(&(text.len() as u32).to_le_bytes());
-            put(text);
+    /// The conditions of a filter that other viewers are likely to ask for too. `None` if there are none.
+    ///
+    /// A viewer's own conditions are those that use `mine`, and those that leave out a list, such as a basket.
+    pub fn shared_part(self: &Arc<Self>, parts: Parts<'_>) -> Option<Arc<Self>> {
+        let is_personal = |condition: &Condition<'_, Variable>| {
+            condition.is_exclusion() || condition.variables().any(|variable| matches!(variable, Variable::Mine(_)))
+        };
+        let mut conditions = self.program.conditions();
+        let all = conditions.len();
+        conditions.retain(|condition| !is_personal(condition));
+        if conditions.len() == all {
+            return Some(self.clone());
         }
+        let program = (!conditions.is_empty()).then(|| Program::all_of(&conditions))?;
+        Some(Arc::new(Self { moment: Moment::of(&program, None, parts), viewer: None, program }))
     }
 
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + self.program.bytes() + 3 * self.viewer.as_deref().map_or(0, <[u8]>::len)
+    }
+}
+
+/// It writes all that the formula's results depend on, beside the board.
+impl Hash for Formula {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.moment, self.viewer.as_deref(), &self.program).hash(hasher);
     }
 }

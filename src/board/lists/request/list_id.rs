@@ -1,5 +1,6 @@
 //! All that decides which items are on a list, and in what order.
 
+use std::hash::{Hash, Hasher};
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use super::formula::Formula;
 use super::parts::Parts;
 use super::tier_keys::TierKeys;
 use crate::board::catalog::TagIds;
+use crate::board::definition::{Definition, Variable};
 use crate::board::signals::ActorKey;
 
 #[derive(Clone)]
@@ -50,17 +52,37 @@ pub struct TrailId {
     pub with_invisible: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub struct Grouping {
     pub by: GroupBy,
     /// How many of each group's first items matter.
     pub first: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub enum GroupBy {
     Field(usize),
     Tag,
+}
+
+type ListName = SmallVec<[u8; 256]>;
+
+/// Appends to a name all that `Hash` writes, without mixing it.
+struct NameWriter<'a>(&'a mut ListName);
+
+impl Hasher for NameWriter<'_> {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    /// This is how `Hash` writes which variant an enum is, and one byte is enough for that.
+    fn write_isize(&mut self, variant: isize) {
+        self.0.push(variant as u8);
+    }
+
+    fn finish(&self) -> u64 {
+        unreachable!("a name is used as it is")
+    }
 }
 
 static PLAIN: Refinement = Refinement {
@@ -136,15 +158,51 @@ impl ListId {
         Self::new(self.window, self.period, self.is_current, self.now, TagIds::new()).refined(refinement)
     }
 
-    /// The same before its filter and its cap.
+    /// The same list before its filter and its cap.
     pub fn unfiltered(&self) -> Self {
+        self.refined(self.scoring())
+    }
+
+    /// The same list before its cap, and with only the part of its filter that viewers share.
+    /// `None` if that is this list, or the unfiltered one.
+    pub fn shared(&self, parts: Parts<'_>) -> Option<Self> {
+        let Refinement { filter, tier_keys, cap, .. } = self.refinement();
+        let shared = filter.as_ref()?.shared_part(parts)?;
+        if cap.is_none() && Arc::ptr_eq(&shared, filter.as_ref()?) {
+            return None;
+        }
+        let tier_keys = if shared.program.variables().contains(&Variable::Tier) { tier_keys.clone() } else { None };
+        Some(self.refined(Refinement { filter: Some(shared), tier_keys, ..self.scoring() }))
+    }
+
+    /// The list of all items that has the same values and scores as this one.
+    pub fn for_details(&self) -> Self {
+        Self { tags: TagIds::new(), ..self.unfiltered() }
+    }
+
+    fn scoring(&self) -> Refinement {
         let Refinement { earlier_periods, by, all, .. } = self.refinement();
-        self.refined(Refinement {
-            earlier_periods: *earlier_periods,
-            by: by.clone(),
-            all: *all,
-            ..Refinement::default()
-        })
+        Refinement { earlier_periods: *earlier_periods, by: by.clone(), all: *all, ..Refinement::default() }
+    }
+
+    pub fn filters_by_tier(&self) -> bool {
+        self.refinement().filter.as_ref().is_some_and(|filter| filter.program.variables().contains(&Variable::Tier))
+    }
+
+    /// Whether a scan that keeps nothing can give its length or a rank.
+    pub fn is_countable(&self) -> bool {
+        !self.refinement().has_groups() && !self.filters_by_tier()
+    }
+
+    /// Whether it uses any of the fields for which `is_meant` holds.
+    pub fn uses_fields(&self, definition: &Definition, is_meant: impl Fn(usize) -> bool) -> bool {
+        let refinement = self.refinement();
+        let is_used = |variable: &Variable| matches!(variable, Variable::Field(field) if is_meant(*field));
+        let own = definition.windows[self.window].score.iter().map(|score| &score.program);
+        let mut programs = own.chain(refinement.formulas().map(|formula| &formula.program));
+        let mut groupings = [refinement.cap, refinement.rollup].into_iter().flatten();
+        groupings.any(|grouping| matches!(grouping.by, GroupBy::Field(field) if is_meant(field)))
+            || programs.any(|program| program.variables().iter().any(is_used))
     }
 
     /// The same for as many periods before these.
@@ -153,7 +211,7 @@ impl ListId {
     }
 
     /// Under one definition, equal only for the same list.
-    pub fn name(&self) -> SmallVec<[u8; 128]> {
+    pub fn name(&self) -> ListName {
         // A tag's list is found sooner if its name is short enough to be stored inline.
         let head = self.period << 17 | i64::from(self.now != 0) << 16 | (self.tags.len() << 8 | self.window) as i64;
         let mut name = SmallVec::from_slice(&head.to_le_bytes());
@@ -166,21 +224,9 @@ impl ListId {
         else {
             return name;
         };
-        let mut put = |number: u64| name.extend_from_slice(&number.to_le_bytes());
-        put(tier_keys.as_ref().map_or(0, |keys| keys.era) << 16 | (*earlier_periods as u64) << 1 | u64::from(*all));
-        for grouping in [cap, rollup] {
-            put(grouping.map_or(0, |Grouping { by, first }| {
-                (first as u64) << 8 | if let GroupBy::Field(field) = by { 2 + field as u64 } else { 1 }
-            }));
-        }
-        for formula in [by, filter] {
-            name.push(formula.is_some().into());
-            formula.iter().for_each(|formula| formula.identify(|bytes| name.extend_from_slice(bytes)));
-        }
-        if let Some(TrailId { signal, actor, with_invisible }) = trail {
-            name.extend([*signal as u8, (*with_invisible).into()]);
-            name.extend_from_slice(actor);
-        }
+        let trail = trail.as_ref().map(|trail| (trail.signal, trail.with_invisible, &*trail.actor));
+        let era = tier_keys.as_ref().map(|keys| keys.era);
+        (trail, earlier_periods, by, all, filter, era, cap, rollup).hash(&mut NameWriter(&mut name));
         name
     }
 
@@ -190,6 +236,7 @@ impl ListId {
             let formulas = refinement.formulas().map(Formula::bytes);
             let actor = refinement.trail.as_ref().map_or(0, |trail| 3 * trail.actor.len());
             size_of::<Refinement>()
+                + size_of::<ListName>()
                 + actor
                 + refinement.tier_keys.as_ref().map_or(0, TierKeys::bytes)
                 + formulas.sum::<usize>()

@@ -8,11 +8,13 @@ mod list_id;
 mod need;
 mod parts;
 mod score_key;
+mod slice;
 mod tier_keys;
 
 pub use formula::Formula;
 pub use list_id::{GroupBy, Grouping, ListId, Refinement, TrailId};
-pub use need::{Need, Slice, Start};
+pub use need::{Need, Start};
 pub use parts::Parts;
 pub use score_key::{Entry, Key, Place, UNLISTED, key_of_score, score_of_key};
+pub use slice::{Pause, SMALL_LIST_BYTES, Slice, Sliced, finished};
 pub use tier_keys::TierKeys;

@@ -1,28 +1,15 @@
-//! How much of a list a reader needs, and how much work it may do for that.
+//! How much of a list a read uses.
 
-use super::score_key::{Entry, Place, key_of_score};
-use crate::board::items::Items;
-use crate::board::lists::rank::Ranking;
-use crate::collections::{Budget, RankTree};
+use super::score_key::Key;
 
 #[derive(Clone, Copy)]
 pub enum Start<'a> {
     Offset(usize),
-    After { score: f64, item: &'a [u8] },
-}
-
-impl Start<'_> {
-    /// From 0.
-    #[inline(always)]
-    pub fn position(self, tree: &RankTree<Entry>, items: &Items) -> usize {
-        match self {
-            Self::Offset(offset) => offset,
-            Self::After { score, item } => {
-                let place = Place::named(item, key_of_score(score), items);
-                tree.count_while(|entry| place.reaches(entry))
-            }
-        }
-    }
+    /// Just after the position that an item with this key and name has, or would have.
+    After {
+        key: Key,
+        item: &'a [u8],
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -31,48 +18,42 @@ pub enum Need<'a> {
         start: Start<'a>,
         count: usize,
     },
-    /// So many ranks, or the list's length, which counts as one.
-    Ranks(usize),
+    /// A page with the item in its middle.
+    Around {
+        item: &'a [u8],
+        count: usize,
+    },
+    /// The ranks of these items.
+    Ranks(&'a [&'a [u8]]),
+    Length,
+    Whole,
 }
 
 impl Need<'_> {
-    pub const WHOLE: Self = Self::Ranks(usize::MAX);
+    pub fn first(count: usize) -> Self {
+        Self::Page { start: Start::Offset(0), count }
+    }
 
-    /// How deep a head must be at least. `None` if it takes the whole list.
+    /// How many of the best items must be ranked at least. `None` if the whole list must be.
     pub fn depth(self) -> Option<usize> {
         match self {
             Self::Page { start: Start::Offset(offset), count } => Some(offset.saturating_add(count)),
             Self::Page { count, .. } => Some(count),
-            Self::Ranks(_) => None,
+            _ => None,
         }
     }
 
-    #[inline(always)]
-    pub fn is_met_by(self, ranking: &Ranking, items: &Items) -> bool {
-        let tree = ranking.tree();
-        !ranking.is_cut()
-            || matches!(self, Self::Page { start, count } if start.position(tree, items).saturating_add(count) <= tree.len())
+    /// The most items that the reply can have.
+    pub fn rows(self) -> usize {
+        match self {
+            Self::Page { count, .. } | Self::Around { count, .. } => count,
+            Self::Ranks(items) => items.len(),
+            Self::Length | Self::Whole => 0,
+        }
     }
 
-    /// Whether a scan that keeps nothing is the quickest way to one answer.
+    /// Whether it is one number, which a scan can count without keeping anything.
     pub fn is_countable(self) -> bool {
-        matches!(self, Self::Ranks(1))
-    }
-}
-
-/// One turn of a reader's work.
-pub struct Slice {
-    pub budget: Budget,
-    /// The server's time, by which lists fall idle.
-    pub clock_ms: i64,
-    /// Whether its reader can't wait for another's list.
-    pub is_urgent: bool,
-    /// The scans that it has begun.
-    pub scans: u32,
-}
-
-impl Slice {
-    pub fn new(budget: Budget, clock_ms: i64) -> Self {
-        Self { budget, clock_ms, is_urgent: false, scans: 0 }
+        matches!(self, Self::Ranks([_]) | Self::Length)
     }
 }

@@ -55,14 +55,18 @@ impl<'a> Evaluator<'a> {
         Self { viewer: formula.viewer.as_ref(), ..Self::new(&formula.program, formula.now()) }
     }
 
-    /// Roughly, in nanoseconds a row, where a value is a sum over `periods`.
-    pub fn cost(&self, periods: usize) -> usize {
+    /// Roughly, in nanoseconds a row, where each value comes from one period.
+    pub fn cost(&self) -> usize {
         let cost = |variable: &Variable| match variable {
             Variable::Mine(_) | Variable::Mean(_) | Variable::Tier => COST_OF_LOOKUP,
-            Variable::Value(_) => COST_OF_COLUMN * periods,
             _ => COST_OF_COLUMN,
         };
         self.program.cost() + self.program.variables().iter().map(cost).sum::<usize>()
+    }
+
+    /// How many signals' values it reads.
+    pub fn values_read(&self) -> usize {
+        self.program.variables().iter().filter(|variable| matches!(variable, Variable::Value(_))).count()
     }
 
     /// Hands `take` the results, by slot. `placing` gives an item's `score` or `tier`, where the formula may have those.

@@ -4,7 +4,7 @@ use super::weights::{Weight, to_6_decimals};
 use crate::board::definition::LATEST_MS;
 use crate::board::lists::request::{Key, UNLISTED};
 use crate::board::windows::{Decay, Scaled};
-use crate::collections::Id;
+use crate::collections::{Id, Ids};
 
 const LEAST_LISTED: f64 = 0.001;
 
@@ -13,11 +13,13 @@ pub struct Fading<'a> {
     pub window: &'a Decay,
     /// What a key has left for the mantissa beside the largest exponent: at least 27 bits.
     fraction_bits: u32,
+    /// The instant at which scores are taken.
+    pub time: i64,
 }
 
 impl<'a> Fading<'a> {
-    pub fn new(window: &'a Decay) -> Self {
-        Self { window, fraction_bits: 62 - (LATEST_MS / window.half_life_ms() + 2 * Scaled::BIAS).ilog2() }
+    pub fn new(window: &'a Decay, time: i64) -> Self {
+        Self { window, time, fraction_bits: 62 - (LATEST_MS / window.half_life_ms() + 2 * Scaled::BIAS).ilog2() }
     }
 
     /// The weighted sum of the item's cells.
@@ -29,13 +31,23 @@ impl<'a> Fading<'a> {
         Scaled { mantissa: sum[0], exponent }
     }
 
-    pub fn worth(self, scaled: Scaled, time: i64) -> f64 {
-        to_6_decimals(self.unrounded_worth(scaled, time))
+    pub fn worth(self, scaled: Scaled) -> f64 {
+        to_6_decimals(self.unrounded_worth(scaled))
     }
 
-    pub fn unrounded_worth(self, scaled: Scaled, time: i64) -> f64 {
-        let growth = self.window.growth(time);
+    pub fn unrounded_worth(self, scaled: Scaled) -> f64 {
+        let growth = self.window.growth(self.time);
         scaled.at_exponent(growth.exponent) / growth.mantissa
+    }
+
+    /// What the item's events of one signal are worth, before any weight or rounding.
+    pub fn value(self, signal: usize, id: Id) -> f64 {
+        self.window.lanes()[signal].get(id).map_or(0.0, |cell| self.unrounded_worth(*cell))
+    }
+
+    /// Those of `ids` that have a value.
+    pub fn with_values(self, ids: Ids) -> Ids {
+        ids.and(self.window.lanes().iter().fold(0, |held, lane| held | lane.mask(ids.group)))
     }
 
     /// A float with a wider exponent.
@@ -53,8 +65,8 @@ impl<'a> Fading<'a> {
         ((one + key % one) as i64, (key >> self.fraction_bits) as i64 - Scaled::BIAS - i64::from(self.fraction_bits))
     }
 
-    pub fn lowest_listed(self, time: i64) -> Key {
-        let growth = self.window.growth(time);
+    pub fn lowest_listed(self) -> Key {
+        let growth = self.window.growth(self.time);
         self.key(Scaled { mantissa: LEAST_LISTED * growth.mantissa, ..growth })
     }
 

@@ -4,11 +4,13 @@
 //! into scores. `Source` then leaves out the items that are invisible, lack a `TAG` or fail the `FILTER`. A `Scan` feeds
 //! every item of the board to a `Source`, and can stop and go on later.
 
+mod cost;
 mod evaluator;
 mod fading;
 pub mod scan;
 mod scorer;
 mod source;
+mod sum_scorer;
 mod values;
 mod weights;
 

@@ -3,7 +3,7 @@
 use super::source::Source;
 use crate::board::items::Items;
 use crate::board::lists::request::Key;
-use crate::collections::{Budget, Id, Ids};
+use crate::collections::{Budget, GROUP, Id, Ids};
 
 /// Listing so many of an actor's items takes about a millisecond, and spares the scan a lookup for every other item.
 const MAX_MASKED: usize = 50_000;
@@ -15,6 +15,11 @@ pub fn count(source: &Source<'_>, least: Key, items: &Items, holds: impl Fn(Id, 
         source.keys(ids, least, items, |id, key| count += usize::from(holds(id, key)));
     }
     count
+}
+
+/// The units of work that a whole scan takes, at most.
+pub fn units(source: &Source<'_>, items: &Items) -> usize {
+    items.count().div_ceil(GROUP) * (2 + source.units_per_group())
 }
 
 pub enum Step {

@@ -1,7 +1,8 @@
-//! Says of any items whether they are on one list now, and with what keys, before any cap.
+//! Works out which items are on one list now, and with what keys, before any cap.
 
 use smallvec::SmallVec;
 
+use super::cost::Cost;
 use super::evaluator::{Batch, Evaluator};
 use super::scorer::Scorer;
 use super::weights::to_6_decimals;
@@ -12,8 +13,7 @@ use crate::board::signals::Trail;
 use crate::collections::{GROUP, Id, IdMap, Ids};
 use crate::expression::{Block, NULL, holds};
 
-/// Where a row costs a nanosecond, so many make a unit of work.
-const ROWS_PER_UNIT: usize = 256;
+const NANOSECONDS_PER_LOOKUP: usize = 100;
 
 pub struct Source<'a> {
     pub parts: Parts<'a>,
@@ -23,8 +23,8 @@ pub struct Source<'a> {
     tags: SmallVec<[Option<&'a IdMap<()>>; 2]>,
     pub trail: Option<Trail<'a>>,
     filter: Option<Evaluator<'a>>,
-    /// Roughly, in nanoseconds a row, beyond what a plain list takes.
-    cost: usize,
+    pub scoring_cost: Cost,
+    pub filter_cost: Cost,
 }
 
 impl<'a> Source<'a> {
@@ -32,23 +32,32 @@ impl<'a> Source<'a> {
         let (scorer, refinement) = (Scorer::new(parts, list), list.refinement());
         let tags = list.tags.iter().map(|tag| parts.catalog.tags.members(*tag)).collect();
         let filter = refinement.filter.as_deref().map(Evaluator::of);
-        // Tiers go by the window's own scores.
-        let for_tiers = refinement.tier_keys.as_ref().and_then(|_| scorer.own().formula);
-        let formulas = [&scorer.formula, &filter, &for_tiers].into_iter().flatten();
-        let formulas = formulas.map(|formula| formula.cost(scorer.values.periods()));
         let trail = refinement.trail.as_ref().map(|trail| parts.signals[trail.signal].trail(&trail.actor, parts.clock));
-        let cost = formulas.sum::<usize>() + refinement.earlier_periods as usize * parts.signals.len();
-        Self { parts, scorer, refinement, tags, trail, filter, cost }
+        let scoring_cost = cost_of_scores(&scorer, refinement);
+        let mut filter_cost = cost_of(filter.as_ref(), refinement);
+        // Tiers go by the window's own scores, and are worked out for one item at a time.
+        if refinement.tier_keys.is_some() {
+            let own = cost_of_scores(&scorer.own(), refinement);
+            filter_cost =
+                filter_cost + Cost { arithmetic: own.arithmetic + own.columns * NANOSECONDS_PER_LOOKUP, ..own };
+        }
+        Self { parts, scorer, refinement, tags, trail, filter, scoring_cost, filter_cost }
     }
 
     /// The units of work that a group takes beyond a plain list's.
     pub fn units_per_group(&self) -> usize {
-        (self.cost + self.trail.as_ref().map_or(0, Trail::cost)) * GROUP / ROWS_PER_UNIT
+        let trail = Cost { arithmetic: self.trail.as_ref().map_or(0, Trail::cost), columns: 0 };
+        (self.scoring_cost + self.filter_cost + trail).of_group()
     }
 
-    /// The same for one item, which takes about as long as eight in a group.
+    /// The units of work that one item takes beyond a plain list's.
     pub fn units_per_item(&self) -> usize {
-        self.cost * 8 / ROWS_PER_UNIT
+        (self.scoring_cost + self.filter_cost).of_item()
+    }
+
+    /// What the window's own score of an item takes.
+    pub fn own_scoring_cost(&self) -> Cost {
+        cost_of_scores(&self.scorer.own(), self.refinement)
     }
 
     /// The list is no longer than this.
@@ -143,4 +152,14 @@ impl<'a> Source<'a> {
         let tiered = self.refinement.tier_keys.as_ref().zip(Some(self.own_key(item)).filter(|key| *key != UNLISTED));
         tiered.map_or(NULL, |(tier_keys, key)| tier_keys.tier(key) as f64)
     }
+}
+
+fn cost_of(formula: Option<&Evaluator<'_>>, refinement: &Refinement) -> Cost {
+    let (arithmetic, values) = formula.map_or((0, 0), |formula| (formula.cost(), formula.values_read()));
+    Cost { arithmetic, columns: values * refinement.earlier_periods as usize }
+}
+
+fn cost_of_scores(scorer: &Scorer<'_>, refinement: &Refinement) -> Cost {
+    let columns = scorer.values.signals().len() * refinement.earlier_periods as usize;
+    cost_of(scorer.formula(), refinement) + Cost { arithmetic: 0, columns }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::fading::Fading;
-use super::weights::to_6_decimals;
+use super::weights::{Weight, to_6_decimals};
 use crate::board::definition::{Decimals, SignalKind, WindowKind, WindowRules};
 use crate::board::lists::request::{ListId, Parts};
 use crate::board::signals::{ActorKey, MILLIONTHS, Marks};
@@ -41,9 +41,9 @@ impl<'a> Values<'a> {
     #[inline(always)]
     pub fn new(parts: Parts<'a>, list: &ListId) -> Self {
         let (window, rules) = (list.window, &parts.definition.windows[list.window]);
-        let decay = if let WindowKind::Decay { .. } = rules.kind { parts.decay(window) } else { None };
+        let fading = parts.decay(window).map(|decay| Fading::new(decay, parts.clock.read_time()));
         let (first_period, last_period) = list.periods().into_inner();
-        Self { parts, window, first_period, last_period, sums: None, rules, fading: decay.map(Fading::new) }
+        Self { parts, window, first_period, last_period, sums: None, rules, fading }
     }
 
     /// Those of one period or step of the window's history.
@@ -53,10 +53,6 @@ impl<'a> Values<'a> {
 
     pub fn signals(&self) -> Range<usize> {
         0..self.parts.signals.len()
-    }
-
-    pub fn periods(&self) -> usize {
-        (self.last_period - self.first_period) as usize + 1
     }
 
     pub fn is_rating(&self, signal: usize) -> bool {
@@ -78,8 +74,7 @@ impl<'a> Values<'a> {
 
     pub fn value(&self, signal: usize, id: Id) -> Amount {
         if let Some(fading) = self.fading {
-            let cell = fading.window.lanes()[signal].get(id);
-            Amount::Real(cell.map_or(0.0, |cell| fading.worth(*cell, self.parts.clock.read_time())))
+            Amount::Real(to_6_decimals(fading.value(signal, id)))
         } else if self.is_rating(signal) {
             Amount::Real(if self.rules.kind == WindowKind::Total {
                 self.parts.signals[signal].mean_rating(id)
@@ -87,9 +82,29 @@ impl<'a> Values<'a> {
                 0.0
             })
         } else {
-            let (units, decimals) = (self.columns(signal).map(|column| column.get(id)).sum(), self.decimals(signal));
-            if decimals.is_whole() { Amount::Whole(units) } else { Amount::Real(decimals.to_double(units)) }
+            self.amount(signal, self.columns(signal).map(|column| column.get(id)).sum())
         }
+    }
+
+    fn amount(&self, signal: usize, units: i64) -> Amount {
+        let decimals = self.decimals(signal);
+        if decimals.is_whole() { Amount::Whole(units) } else { Amount::Real(decimals.to_double(units)) }
+    }
+
+    /// The same as `value` for each of `ids`, with one look into each period's column for all of them.
+    pub fn values(&self, signal: usize, ids: Ids) -> Vec<Amount> {
+        if self.fading.is_some() || self.is_rating(signal) {
+            return ids.iter().map(|id| self.value(signal, id)).collect();
+        }
+        let mut sums = [0; GROUP];
+        for (held, cells) in self.columns(signal).map(|column| column.cells().group(ids.group)) {
+            ids.and(held.mask).slots().for_each(|slot| sums[slot] += cells[held.and((1 << slot) - 1).count()]);
+        }
+        ids.slots().map(|slot| self.amount(signal, sums[slot])).collect()
+    }
+
+    pub fn weight(&self, signal: usize) -> Weight {
+        Weight::of(signal, self.rules, self.parts.definition)
     }
 
     /// Fills the span of `ids` with their values, and says so, unless all are 0. Not for a decay window.

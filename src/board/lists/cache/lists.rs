@@ -1,0 +1,309 @@
+//! All the lists that a board keeps, the logs that they catch up from, and the work that readers do on them.
+
+use super::cached_details::CachedDetails;
+use super::cached_list::{CachedList, Extent};
+use super::percentiles::percentile_keys;
+use super::reader::{Handle, Queue, Reader};
+use super::table::Table;
+use super::trash::Trash;
+use crate::board::definition::Tiers;
+use crate::board::items::{Holder, Items};
+use crate::board::lists::rank::{ChangeLog, Ranking, WHOLE};
+use crate::board::lists::request::{Entry, ListId, Need, Pause, SMALL_LIST_BYTES, Slice, Sliced, TierKeys, finished};
+use crate::board::lists::score::Source;
+use crate::board::windows::Changed;
+use crate::collections::{Budget, Id, RankTree, footprint};
+
+pub(super) struct WindowLists {
+    pub log: ChangeLog,
+    pub own: CachedList,
+    pub own_edition: (i64, i64),
+}
+
+impl WindowLists {
+    pub fn drop_own_unless_it_is(&mut self, id: &ListId, trash: &mut Trash) {
+        if std::mem::replace(&mut self.own_edition, id.edition()) != id.edition() {
+            std::mem::take(&mut self.own).discard(trash);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Cache {
+    pub windows: Vec<WindowLists>,
+    pub table: Table,
+    pub trash: Trash,
+    /// What the windows' own lists take beyond their heads.
+    pub own_bytes: usize,
+    queue: Queue,
+    tier_eras: u64,
+}
+
+/// Boxed, so that a board that nobody has read pays for one pointer.
+#[derive(Default)]
+pub struct Lists(pub(super) Option<Box<Cache>>);
+
+footprint!(Lists: 0);
+footprint!(Cache: windows, table);
+footprint!(WindowLists: log, own);
+
+/// A ranking that is up to date, until the board or its lists next change.
+#[derive(Clone, Copy)]
+pub struct Ready {
+    pub handle: Handle,
+    pub extent: Extent,
+}
+
+/// What work on a list changes, beside the list.
+pub struct Work<'a> {
+    pub items: &'a mut Items,
+    pub slice: &'a mut Slice,
+    pub reader: &'a mut Reader,
+}
+
+impl Cache {
+    #[cold]
+    fn new(windows: usize) -> Box<Self> {
+        let mut cache = Box::<Self>::default();
+        cache.start_over(windows);
+        cache
+    }
+
+    fn start_over(&mut self, windows: usize) {
+        let start = self.windows.iter().map(|window| window.log.end() + 1).max().unwrap_or(0);
+        let new =
+            |_| WindowLists { log: ChangeLog::starting_at(start), own: CachedList::default(), own_edition: (0, 0) };
+        for old in std::mem::replace(&mut self.windows, (0..windows).map(new).collect()) {
+            old.own.discard(&mut self.trash);
+        }
+        self.table.sweep_soon();
+        self.own_bytes = 0;
+    }
+
+    pub fn count_own_bytes(&mut self) {
+        self.own_bytes = self.windows.iter().map(|window| window.own.bytes_beyond_head()).sum();
+    }
+
+    /// Finds or adds the list, has `job` work on it, and takes what it grew by from the slice's room.
+    fn work_on(
+        &mut self,
+        id: &ListId,
+        source: &Source<'_>,
+        work: &mut Work<'_>,
+        job: impl FnOnce(&mut CachedList, &ChangeLog, &mut Trash, &mut Queue, &mut Work<'_>) -> Sliced<()>,
+    ) -> Sliced<Handle> {
+        let Self { windows, table, trash, queue, .. } = self;
+        let cached = (!id.is_own()).then(|| table.find(id).unwrap_or_else(|| table.add(id)));
+        if cached.is_none() {
+            windows[id.window].drop_own_unless_it_is(id, trash);
+        }
+        let (WindowLists { log, own, .. }, handle) = (&mut windows[id.window], Handle { window: id.window, cached });
+        let list = cached.map_or(own, |row| table.read(row));
+        work.reader.used.push(handle);
+        work.reader.note_cost(source.units_per_item());
+        log.note_reader(work.items.count());
+        list.read_at = work.slice.clock_ms;
+        list.drop_useless(log, trash);
+        let old_bytes = list.bytes();
+        let result = job(list, log, trash, queue, work);
+        work.slice.room = work.slice.room.saturating_sub(list.bytes().saturating_sub(old_bytes));
+        match cached {
+            Some(row) => table.update(row, id),
+            None => self.count_own_bytes(),
+        }
+        result.map(|()| handle)
+    }
+}
+
+/// What writes and time tell the lists.
+impl Lists {
+    /// Whether any list would hear of a change.
+    pub fn are_listening(&self) -> bool {
+        self.0.as_ref().is_some_and(|cache| cache.windows.iter().any(|window| window.log.is_read()))
+    }
+
+    /// A write calls this for any change to the item that a reader could see.
+    pub fn note_item(&mut self, id: Id) {
+        if let Some(cache) = &mut self.0 {
+            cache.windows.iter_mut().for_each(|window| window.log.push(id));
+        }
+    }
+
+    pub fn note_in(&mut self, window: usize, changed: Changed) {
+        let Some(log) = self.0.as_mut().map(|cache| &mut cache.windows[window].log).filter(|log| log.is_read()) else {
+            return;
+        };
+        match changed {
+            Changed::Some(ids) => ids.iter().for_each(|id| log.push(id)),
+            Changed::All => log.lose_readers(),
+        }
+    }
+
+    /// Drops every list, because anything may have changed, even the number of windows.
+    pub fn start_over(&mut self, windows: usize) {
+        if let Some(cache) = &mut self.0 {
+            cache.start_over(windows);
+        }
+    }
+}
+
+/// What readers ask of the lists. The windows' sums must have caught up with the read time.
+impl Lists {
+    #[inline(always)]
+    pub fn find(&self, id: &ListId) -> Option<Handle> {
+        let cache = self.0.as_deref()?;
+        if id.is_own() {
+            (cache.windows[id.window].own_edition == id.edition()).then_some(Handle { window: id.window, cached: None })
+        } else {
+            cache.table.find(id).map(|row| Handle { window: id.window, cached: Some(row) })
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, handle: Handle) -> (&CachedList, &ChangeLog) {
+        let cache = self.0.as_deref().expect("a handle comes from the cache");
+        let WindowLists { log, own, .. } = &cache.windows[handle.window];
+        (handle.cached.map_or(own, |row| cache.table.get(row)), log)
+    }
+
+    #[inline(always)]
+    fn get_mut(&mut self, handle: Handle) -> (&mut CachedList, &mut ChangeLog, &mut u64) {
+        let cache = self.0.as_deref_mut().expect("a handle comes from the cache");
+        let WindowLists { log, own, .. } = &mut cache.windows[handle.window];
+        (handle.cached.map_or(own, |row| cache.table.read(row)), log, &mut cache.tier_eras)
+    }
+
+    pub fn ranking(&self, ready: Ready) -> (&Ranking, &ChangeLog) {
+        let (list, log) = self.get(ready.handle);
+        (list.ranking(ready.extent).expect("a ranking that is ready exists"), log)
+    }
+
+    pub fn details(&self, handle: Handle) -> Option<&CachedDetails> {
+        self.get(handle).0.details.as_deref()
+    }
+
+    /// Notes that a read uses a list which needs no work.
+    #[inline(always)]
+    pub fn note_use(&mut self, handle: Handle, work: &mut Work<'_>) {
+        self.get_mut(handle).0.read_at = work.slice.clock_ms;
+        work.reader.used.push(handle);
+    }
+
+    /// Ends a slice. If the read is not over, the lists that it has used stay until its `Reader` is dropped.
+    #[inline(always)]
+    pub fn end_slice(&mut self, reader: &mut Reader) {
+        while let Some(handle) = reader.used.pop() {
+            if reader.has_waited() {
+                reader.keep(self.get_mut(handle).0.pin.get_or_insert_default());
+            }
+        }
+    }
+
+    /// The window's own ranking, if it has its first `count` items as it stands.
+    #[inline(always)]
+    pub fn ready_own(
+        &mut self,
+        window: usize,
+        edition: (i64, i64),
+        count: usize,
+        items: &Items,
+        clock_ms: i64,
+    ) -> Option<&RankTree<Entry>> {
+        let WindowLists { log, own, own_edition } = &mut self.0.as_deref_mut()?.windows[window];
+        if *own_edition != edition {
+            return None;
+        }
+        let extent = own.ready(Need::first(count), log, items)?;
+        own.read_at = clock_ms;
+        own.ranking(extent).map(Ranking::tree)
+    }
+
+    fn cache(&mut self, source: &Source<'_>) -> &mut Cache {
+        self.0.get_or_insert_with(|| Cache::new(source.parts.windows.len()))
+    }
+
+    /// Builds the ranking, or brings it up to date. The ranking may then prove too short for the read.
+    pub fn rank(&mut self, id: &ListId, extent: Extent, source: &Source<'_>, work: &mut Work<'_>) -> Sliced<Ready> {
+        let rank =
+            |list: &mut CachedList, log: &ChangeLog, trash: &mut Trash, queue: &mut Queue, work: &mut Work<'_>| {
+                if let Extent::Head(depth) = extent {
+                    trash.discard(list.head.take_if(|head| head.depth() != depth));
+                    return advance(&mut list.head, depth, 0, source, log, work);
+                }
+                if list.whole.is_none() {
+                    let is_long = Ranking::most_bytes(source, work.items) > SMALL_LIST_BYTES;
+                    if is_long && !id.is_own() && !work.reader.is_urgent && !queue.is_turn_of(work.reader) {
+                        return Err(Pause::Queue);
+                    }
+                    // Old rankings are freed first, so that they can't pile up.
+                    finished(trash.free(work.items, &mut work.slice.budget))?;
+                } else if list.whole().is_some_and(|whole| !whole.is_built()) {
+                    check_room(list, work.slice)?;
+                }
+                advance(&mut list.whole, WHOLE, list.setbacks, source, log, work)?;
+                trash.discard(list.head.take());
+                Ok(())
+            };
+        self.cache(source).work_on(id, source, work, rank).map(|handle| Ready { handle, extent })
+    }
+
+    /// Makes sure that the list's cached details have those items.
+    pub fn fill_details(
+        &mut self,
+        id: &ListId,
+        ids: &[Id],
+        with_scores: bool,
+        source: &Source<'_>,
+        work: &mut Work<'_>,
+    ) -> Sliced<Handle> {
+        self.cache(source).work_on(id, source, work, |list, log, _, _, work| {
+            let details = list.details.get_or_insert_with(|| {
+                work.reader.scans += 1;
+                Box::new(CachedDetails::new(source.parts.signals.len(), log))
+            });
+            let has_room = work.slice.room > 0 || details.bytes() <= SMALL_LIST_BYTES;
+            // With no room, the details that are there may still be all that the read needs.
+            let budget = if has_room { &mut work.slice.budget } else { &mut Budget::new(0) };
+            let is_done = details.fill(ids, with_scores, source, log, work.items, budget);
+            finished(is_done).map_err(|pause| if has_room { pause } else { Pause::Memory })
+        })
+    }
+
+    /// `own` is the window's own list for the periods in question.
+    pub fn percentile_keys(&mut self, own: Ready, tiers: &Tiers, budget: &mut Budget) -> TierKeys {
+        let (list, log, eras) = self.get_mut(own.handle);
+        let tree = list.ranking(own.extent).expect("a ranking that is ready exists").tree();
+        let keys = percentile_keys(tiers, tree, list.tier_keys.as_deref(), eras, log, budget);
+        list.tier_keys = Some(Box::new(keys.clone()));
+        keys
+    }
+}
+
+fn check_room(list: &CachedList, slice: &Slice) -> Sliced<()> {
+    let is_large = list.whole().is_some_and(|whole| whole.bytes() > SMALL_LIST_BYTES);
+    if is_large && slice.room == 0 { Err(Pause::Memory) } else { Ok(()) }
+}
+
+fn advance(
+    ranking: &mut Option<Box<Ranking>>,
+    depth: usize,
+    setbacks: u32,
+    source: &Source<'_>,
+    log: &ChangeLog,
+    work: &mut Work<'_>,
+) -> Sliced<()> {
+    let ranking = ranking.get_or_insert_with(|| {
+        work.reader.scans += 1;
+        Box::new(Ranking::new(depth, setbacks, source, log, work.items, work.slice))
+    });
+    finished(ranking.advance(source, log, work.items, &mut work.slice.budget))
+}
+
+impl Holder for Lists {
+    fn list_held(&self, held: &mut Vec<Id>) {
+        let Some(cache) = &self.0 else { return };
+        cache.trash.list_held(held);
+        let own = cache.windows.iter().map(|window| &window.own);
+        own.chain(cache.table.iter().map(|(_, list)| list)).for_each(|list| list.list_held(held));
+    }
+}

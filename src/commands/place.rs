@@ -1,0 +1,24 @@
+//! An item's place in a list, as a text that sorts as the list does. Clients merge the shards of a split board by it.
+
+use super::reply::hex;
+use crate::refusal::{Refusable, invalid, quoted};
+
+const KEY_DIGITS: usize = 16;
+
+/// A key and a name.
+pub type ListPlace = (u64, Vec<u8>);
+
+/// A higher key comes first, and equal keys go by name.
+pub fn spell_place(key: u64, name: &[u8]) -> String {
+    format!("{:016x}{}", !key, hex(name))
+}
+
+pub fn parse_place(text: &[u8]) -> Refusable<ListPlace> {
+    let number = |digits: &[u8]| {
+        digits.iter().try_fold(0, |number, digit| Some(number << 4 | u64::from(char::from(*digit).to_digit(16)?)))
+    };
+    let place = text.split_at_checked(KEY_DIGITS).filter(|(_, name)| name.len() % 2 == 0).and_then(|(key, name)| {
+        Some((!number(key)?, name.chunks(2).map(|byte| Some(number(byte)? as u8)).collect::<Option<_>>()?))
+    });
+    place.ok_or_else(|| invalid!("{} is not a place that a MERGEABLE read has given", quoted(text)))
+}

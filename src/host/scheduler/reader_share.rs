@@ -1,0 +1,26 @@
+//! Shares one turn of the server's event loop among the readers that arrive in it, so that a crowd holds it no longer than a few.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The units of work that a reader may do at one go, and as many to make room for what it kept.
+pub const READER_SLICE: usize = 2_048;
+/// Enough to catch up on a few writes, which is all that most reads do. So much is never counted.
+const SHORT_SLICE: usize = 64;
+
+/// It is outside the scheduler's lock, because nearly every read looks at it.
+static UNITS_THIS_TURN: AtomicUsize = AtomicUsize::new(0);
+
+pub fn next_slice() -> usize {
+    if UNITS_THIS_TURN.load(Relaxed) < READER_SLICE { READER_SLICE } else { SHORT_SLICE }
+}
+
+pub fn note_work(units: usize) {
+    if units > SHORT_SLICE {
+        UNITS_THIS_TURN.fetch_add(units, Relaxed);
+    }
+}
+
+pub fn start_turn() {
+    UNITS_THIS_TURN.store(0, Relaxed);
+}

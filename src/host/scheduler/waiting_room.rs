@@ -1,0 +1,251 @@
+//! The clients that are blocked, grouped by what they asked, so that a list is worked out once for all who wait on it.
+//!
+//! Groups that wait for a change are looked at in rounds. Writes therefore cost nothing extra, and no way for a key to
+//! change or vanish needs a hook of its own. Groups whose lists need work take turns in a queue of their own.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ffi::c_int;
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use redis_module::raw::RedisModuleBlockedClient;
+
+use super::boards::Ticket;
+use crate::commands::{Command, Progress, Stamp, WaitFor};
+use crate::host::api::OwnedText;
+use crate::host::counters::WAITING_CLIENTS;
+
+/// Each answer makes the round longer, so that a crowd leaves the server at least half its time.
+const SHORTEST_ROUND: Duration = Duration::from_millis(20);
+const LONGEST_ROUND: Duration = Duration::from_millis(66);
+const ROUND_PER_ANSWER: Duration = Duration::from_micros(50);
+/// After so many answers in a round, those who ask again wait for the next.
+const CROWD: u32 = 128;
+
+/// Valid until the server says that the client is leaving.
+#[derive(Clone, Copy)]
+pub struct BlockedClient(pub NonNull<RedisModuleBlockedClient>);
+
+// SAFETY: it is used only with the server's lock held.
+unsafe impl Send for BlockedClient {}
+
+/// Never 0, since it stands in for a pointer.
+pub type WaiterId = usize;
+/// The id of the group's first member, so older groups have lower ids.
+pub type GroupId = usize;
+
+pub struct Question {
+    pub db: c_int,
+    pub command: &'static Command,
+    pub args: Vec<OwnedText>,
+    /// A secret digest of all the above, which spares comparing arguments that may be megabytes long.
+    pub digest: u128,
+}
+
+/// What the last look at a group's question found.
+#[derive(Clone, Copy, Default)]
+pub enum Finding {
+    #[default]
+    Unknown,
+    /// The command gave no reply, for this cause, while the key was as the stamp says.
+    Waits(WaitFor, Stamp),
+    /// The key has been missing since then, and may be on another node.
+    Gone(Instant),
+}
+
+/// What a group carries from one run of its command to the next.
+#[derive(Default)]
+pub struct ReadState {
+    pub finding: Finding,
+    /// The board that the finding and the progress are about. `None` for a missing key.
+    pub board: Option<Ticket>,
+    pub progress: Option<Box<Progress>>,
+}
+
+impl ReadState {
+    /// Forgets what it knows if the key now holds another board, or none.
+    pub fn follow_board(&mut self, board: Option<Ticket>) {
+        if std::mem::replace(&mut self.board, board) != board {
+            self.finding = Finding::Unknown;
+            self.progress.iter_mut().for_each(|progress| progress.forget_board());
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Queue {
+    /// The groups whose lists need work, and those that have more members to call.
+    Work,
+    /// All other groups, once in each round.
+    Round,
+}
+
+struct Group {
+    question: Arc<Question>,
+    members: BTreeSet<WaiterId>,
+    state: ReadState,
+    has_work: bool,
+}
+
+struct Waiter {
+    group: GroupId,
+    client: BlockedClient,
+    is_called: bool,
+}
+
+pub struct WaitingRoom {
+    waiters: BTreeMap<WaiterId, Waiter>,
+    groups: BTreeMap<GroupId, Group>,
+    by_digest: BTreeMap<u128, GroupId>,
+    work: VecDeque<GroupId>,
+    /// The groups that this round has yet to look at.
+    round: Range<GroupId>,
+    round_start: Option<Instant>,
+    answers_in_round: u32,
+    last_id: WaiterId,
+}
+
+impl WaitingRoom {
+    pub(super) const fn new() -> Self {
+        Self {
+            waiters: BTreeMap::new(),
+            groups: BTreeMap::new(),
+            by_digest: BTreeMap::new(),
+            work: VecDeque::new(),
+            round: 0..0,
+            round_start: None,
+            answers_in_round: 0,
+            last_id: 0,
+        }
+    }
+
+    pub fn new_id(&mut self) -> WaiterId {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    /// A client that joins a group takes on the group's state.
+    pub fn enter(&mut self, id: WaiterId, question: Question, client: BlockedClient, state: ReadState) -> GroupId {
+        let group = *self.by_digest.entry(question.digest).or_insert(id);
+        let new = || Group { question: Arc::new(question), members: BTreeSet::new(), state, has_work: false };
+        self.groups.entry(group).or_insert_with(new).members.insert(id);
+        self.waiters.insert(id, Waiter { group, client, is_called: false });
+        self.round_start.get_or_insert_with(Instant::now);
+        WAITING_CLIENTS.add(1);
+        group
+    }
+
+    pub fn leave(&mut self, id: WaiterId) {
+        let Some(Waiter { group: group_id, .. }) = self.waiters.remove(&id) else { return };
+        WAITING_CLIENTS.add(-1);
+        let Some(group) = self.groups.get_mut(&group_id) else { return };
+        group.members.remove(&id);
+        if group.members.is_empty() {
+            self.by_digest.remove(&group.question.digest);
+            self.groups.remove(&group_id);
+        }
+    }
+
+    /// A waiter's group, and whether the waiter has been called since this was last asked. `None` once it has left.
+    pub fn take_call(&mut self, id: WaiterId) -> Option<(GroupId, bool)> {
+        self.waiters.get_mut(&id).map(|waiter| (waiter.group, std::mem::take(&mut waiter.is_called)))
+    }
+
+    /// Lends the group's state for one run of its command. `put_back` must follow.
+    pub fn take_state(&mut self, group: GroupId) -> Option<(Arc<Question>, ReadState)> {
+        self.groups.get_mut(&group).map(|group| (group.question.clone(), std::mem::take(&mut group.state)))
+    }
+
+    pub fn put_back(&mut self, group: GroupId, state: ReadState) {
+        if matches!(state.finding, Finding::Waits(WaitFor::List(_), _)) {
+            self.add_work(group);
+        }
+        self.groups.entry(group).and_modify(|group| group.state = state);
+    }
+
+    pub fn add_work(&mut self, id: GroupId) {
+        if let Some(group) = self.groups.get_mut(&id)
+            && !std::mem::replace(&mut group.has_work, true)
+        {
+            self.work.push_back(id);
+        }
+    }
+
+    /// Whether a group that came before this one is making progress. It will let go of its memory when it is done.
+    pub fn has_older_at_work(&self, group: GroupId) -> bool {
+        let mut older = self.work.iter().filter(|other| **other < group).filter_map(|other| self.groups.get(other));
+        older.any(|other| matches!(other.state.finding, Finding::Waits(WaitFor::WORK, _)))
+    }
+
+    /// Calls the group's first members. If it has more, it is looked at again soon.
+    pub fn call(&mut self, id: GroupId, max_calls: usize) -> Vec<BlockedClient> {
+        let Some(group) = self.groups.get(&id) else { return Vec::new() };
+        let clients = Vec::from_iter(group.members.iter().take(max_calls).filter_map(|id| {
+            let waiter = self.waiters.get_mut(id)?;
+            waiter.is_called = true;
+            Some(waiter.client)
+        }));
+        if group.members.len() > max_calls {
+            self.add_work(id);
+        }
+        clients
+    }
+
+    /// For when the server is about to ask every waiter whether it is ready.
+    pub fn call_everyone(&mut self) {
+        self.waiters.values_mut().for_each(|waiter| waiter.is_called = true);
+    }
+
+    pub fn note_answer(&mut self) {
+        self.answers_in_round = self.answers_in_round.saturating_add(1);
+    }
+
+    pub fn is_crowded(&mut self) -> bool {
+        self.start_round_if_due();
+        self.answers_in_round >= CROWD
+    }
+
+    fn is_round_unfinished(&self) -> bool {
+        self.groups.range(self.round.clone()).next().is_some()
+    }
+
+    fn end_of_round(&self) -> Option<Instant> {
+        Some(self.round_start? + (SHORTEST_ROUND + ROUND_PER_ANSWER * self.answers_in_round).min(LONGEST_ROUND))
+    }
+
+    /// Those who have waited longest come first.
+    pub fn start_round_if_due(&mut self) {
+        let now = Instant::now();
+        if self.end_of_round().is_none_or(|end| end <= now) && !self.is_round_unfinished() {
+            (self.round, self.round_start, self.answers_in_round) = (0..self.last_id + 1, Some(now), 0);
+        }
+    }
+
+    pub fn next_in(&mut self, queue: Queue) -> Option<GroupId> {
+        match queue {
+            Queue::Work => loop {
+                let id = self.work.pop_front()?;
+                if let Some(group) = self.groups.get_mut(&id) {
+                    group.has_work = false;
+                    return Some(id);
+                }
+            },
+            Queue::Round => {
+                let next = self.groups.range(self.round.clone()).find(|(_, group)| !group.has_work).map(|(id, _)| *id);
+                self.round.start = next.map_or(self.round.end, |id| id + 1);
+                next
+            }
+        }
+    }
+
+    pub(super) fn has_work(&self) -> bool {
+        !self.work.is_empty() || self.is_round_unfinished()
+    }
+
+    /// `None` if nobody waits.
+    pub(super) fn next_round(&self) -> Option<Instant> {
+        if self.groups.is_empty() { None } else { self.end_of_round() }
+    }
+}
