@@ -109,6 +109,7 @@ impl<'a> Call<'a> {
         *self.slot = Slot::Empty;
         (self.effects.changed, self.has_written) = (false, false);
         self.effects.log.clear();
+        self.effects.new_time = None;
     }
 }
 

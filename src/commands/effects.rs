@@ -2,6 +2,8 @@
 
 use std::ffi::CStr;
 
+use smallvec::SmallVec;
+
 use super::wait::{Progress, Wait};
 use crate::board::clock::Zone;
 use crate::board::definition::{ClockKind, Definition};
@@ -9,14 +11,29 @@ use crate::board::drain::{Audience, EpochId};
 use crate::board::snapshot::VERSION;
 use crate::board::{Board, Plan};
 
+/// The form in which a command is replicated if it needs no allocation.
+#[derive(Default)]
+pub enum Last {
+    #[default]
+    Nothing,
+    Verbatim,
+    /// `HOT.SYNC key name packed`.
+    TimedEvent {
+        name: &'static CStr,
+        packed: Packed,
+    },
+}
+
+pub type Packed = SmallVec<[u8; 128]>;
+
 #[derive(Default)]
 pub struct Effects {
     /// Commands to replicate.
     pub log: Vec<Vec<Vec<u8>>>,
-    /// The time that the last of those gives, if it gives one.
+    /// A time that replicas must get after those, and that is not in the log yet.
     pub(super) new_time: Option<i64>,
-    /// Whether to replicate the command itself after those.
-    pub verbatim: bool,
+    /// What to replicate after the log.
+    pub last: Last,
     /// Whether to tell `WATCH`, caches and keyspace listeners.
     pub changed: bool,
     /// What keyspace listeners are told, if not the command's name.
@@ -39,8 +56,15 @@ impl Effects {
 
     #[cold]
     pub(super) fn sync(&mut self, key: &[u8], message: Sync<'_>) {
-        self.new_time = if let Sync::Now { time, .. } = message { Some(time) } else { None };
+        self.log_new_time(key);
         self.log.push(message.into_command(key));
+    }
+
+    #[inline(always)]
+    pub(super) fn log_new_time(&mut self, key: &[u8]) {
+        if let Some(time) = self.new_time.take() {
+            self.log.push(Sync::Now { time, changes_replies: false }.into_command(key));
+        }
     }
 
     /// Tells replicas what they need to repeat a write that found the stored time at `before`.
@@ -57,7 +81,8 @@ impl Effects {
         let time = board.clock().stored_time();
         // On the event clock, the write itself says what time it is.
         if time > before && board.definition().clock == ClockKind::Wall {
-            self.sync(key, Sync::Now { time, changes_replies: false });
+            self.log_new_time(key);
+            self.new_time = Some(time);
         }
     }
 }
@@ -67,10 +92,6 @@ pub enum Sync<'a> {
     Now {
         time: i64,
         changes_replies: bool,
-    },
-    Event {
-        name: &'static str,
-        packed: Vec<u8>,
     },
     Zone(&'a Zone),
     Define {
@@ -98,11 +119,11 @@ pub enum Sync<'a> {
 }
 
 impl Sync<'_> {
+    #[cold]
     pub fn into_command(self, key: &[u8]) -> Vec<Vec<u8>> {
         let number = |number: i64| number.to_string().into_bytes();
         let (subject, values) = match self {
             Self::Now { time, changes_replies } => (if changes_replies { "TICK" } else { "NOW" }, vec![number(time)]),
-            Self::Event { name, packed } => (name, vec![packed]),
             Self::Zone(zone) => ("ZONE", vec![zone.to_json().into()]),
             Self::Define { definition, zone, now, is_defined } => {
                 let (definition, zone) = (definition.to_json().into(), zone.to_json().into());

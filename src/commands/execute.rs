@@ -3,7 +3,7 @@
 use super::call::Call;
 use super::command::{Command, Replicated};
 use super::context::{Context, Role};
-use super::effects::Effects;
+use super::effects::{Effects, Last};
 use super::plain_form::PlainForm;
 use super::reply::{Builder, Discard, Reply, Value};
 use super::slot::Slot;
@@ -33,11 +33,10 @@ pub fn execute(
         Err(invalid!("wrong number of arguments for '{}' command", command.name.to_string_lossy()))
     };
     if call.has_written && command.replicated == Replicated::AsSent {
-        match (call.plain.of(args), effects.new_time) {
-            (Some(plain), _) => effects.log.push(plain),
-            (None, Some(time)) => effects.verbatim = !timed_event::join(command, args, time, effects),
-            (None, None) => effects.verbatim = true,
-        }
+        let plain = call.plain.of(args);
+        replicate_as_sent(command, args, plain, effects);
+    } else if call.has_written {
+        effects.log_new_time(args[1]);
     }
     match result {
         Ok(()) if is_replay => reply.ok(),
@@ -46,6 +45,20 @@ pub fn execute(
             context.host.count_event(Err(refusal.code()));
             reply.error(&refusal);
         }
+    }
+}
+
+#[inline(always)]
+fn replicate_as_sent(command: &Command, args: &[&[u8]], plain: Option<Vec<Vec<u8>>>, effects: &mut Effects) {
+    if let (None, Some(time)) = (&plain, effects.new_time)
+        && timed_event::join(command, args, time, &mut effects.last)
+    {
+        return;
+    }
+    effects.log_new_time(args[1]);
+    match plain {
+        Some(plain) => effects.log.push(plain),
+        None => effects.last = Last::Verbatim,
     }
 }
 
@@ -67,8 +80,12 @@ pub fn run_again(
     };
     let mut effects = Effects::with_progress(progress);
     execute(command, args, slot, context, &mut builder, &mut effects);
-    if std::mem::take(&mut effects.verbatim) {
-        effects.log.push(args.iter().map(|arg| arg.to_vec()).collect());
+    match std::mem::take(&mut effects.last) {
+        Last::Nothing => {}
+        Last::Verbatim => effects.log.push(args.iter().map(|arg| arg.to_vec()).collect()),
+        Last::TimedEvent { name, packed } => {
+            effects.log.push([b"HOT.SYNC", args[1], name.to_bytes(), &packed].map(Vec::from).into());
+        }
     }
     (builder.finish(), effects)
 }

@@ -171,6 +171,12 @@ impl<'a> ListOptions<'a> {
         Ok(())
     }
 
+    /// Whether it asks for the first names or scores of a current list, with nothing but a window and tags.
+    pub fn is_plain_first_page(&self) -> bool {
+        let is_first = self.offset == 0 && self.after.is_none() && self.around.is_none();
+        is_first && self.extras.is_none() && self.period.is_none() && self.params.is_empty() && !self.with_details
+    }
+
     #[inline(always)]
     pub fn page_need(&self) -> Need<'_> {
         // What a cap lets in depends on all that is above, on every shard.

@@ -43,24 +43,50 @@ pub const TOP: Command = Command {
 fn top(call: &mut Call<'_>) -> Refusable<()> {
     let mut args = Arguments::new(call.args);
     let count = args.integer("count", 0..=MAX_ELEMENTS)? as usize;
+    // Even an empty set of options would add a tenth to the module's time for the commonest reads.
     let with_scores = matches!(args.rest(), [option] if option.eq_ignore_ascii_case(b"WITHSCORES"));
-    if (with_scores || args.rest().is_empty())
-        && count * LARGEST_ENTRY <= call.context.host.max_reply()
-        && let Some(top) =
-            call.slot.board(call.context)?.and_then(|board| board.ready_top(count, call.context.clock_ms))
-    {
-        call.reply.array(top.len << usize::from(with_scores));
-        top.for_each(|name, score| {
-            call.reply.bytes(name);
-            if with_scores {
-                call.reply.double(score);
-            }
-        });
+    if (with_scores || args.rest().is_empty()) && reply_if_ready(call, None, &[], count, with_scores)? {
         return Ok(());
     }
+    top_with_options(call, args, count)
+}
+
+#[inline(never)]
+fn top_with_options<'a>(call: &mut Call<'a>, args: Arguments<'a>, count: usize) -> Refusable<()> {
     let mut options = ListOptions::default();
     options.parse_page(count, ListOptions::OF_TOP, args, call)?;
+    if options.is_plain_first_page() && reply_if_ready(call, options.window, &options.tags, count, options.with_scores)?
+    {
+        return Ok(());
+    }
     options.answer(call, options.page_need(), count, |reply, list| options.describe_page(reply, list))
+}
+
+/// Returns false, with no reply, unless the page needs no work.
+#[inline(always)]
+fn reply_if_ready(
+    call: &mut Call<'_>,
+    window: Option<&[u8]>,
+    tags: &[&[u8]],
+    count: usize,
+    with_scores: bool,
+) -> Refusable<bool> {
+    let Some(board) = call.slot.board(call.context)? else { return Ok(false) };
+    let window = board.definition().find_window(window)?;
+    let fits = count * LARGEST_ENTRY <= call.context.host.max_reply();
+    let Some(top) = board.ready_top(window, tags, count, call.context.clock_ms).filter(|_| fits) else {
+        return Ok(false);
+    };
+    call.reply.array(top.names().len() << usize::from(with_scores));
+    if with_scores {
+        for (at, name) in top.names().enumerate() {
+            call.reply.bytes(name);
+            call.reply.double(top.score(at));
+        }
+    } else {
+        top.names().for_each(|name| call.reply.bytes(name));
+    }
+    Ok(true)
 }
 
 pub const GET: Command = Command {

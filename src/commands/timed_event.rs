@@ -2,9 +2,11 @@
 //!
 //! On a quiet board every event moves the time. Sent apart, the two would take a transaction and twice the bytes.
 
+use std::ffi::CStr;
+
 use super::call::Call;
 use super::command::Command;
-use super::effects::{Effects, Sync};
+use super::effects::{Last, Packed};
 use super::events::{ADD, LIKE, RATE, UNDO, UNLIKE, VIEW};
 use super::plain_form::PlainForm;
 use crate::board::ActorKey;
@@ -13,25 +15,24 @@ use crate::refusal::{Refusable, invalid};
 
 const TIME_BYTES: usize = 6;
 
-static EVENTS: [(&str, &Command); 6] =
-    [("VIEW", &VIEW), ("LIKE", &LIKE), ("UNLIKE", &UNLIKE), ("RATE", &RATE), ("ADD", &ADD), ("UNDO", &UNDO)];
+static EVENTS: [(&CStr, &Command); 6] =
+    [(c"VIEW", &VIEW), (c"LIKE", &LIKE), (c"UNLIKE", &UNLIKE), (c"RATE", &RATE), (c"ADD", &ADD), (c"UNDO", &UNDO)];
 
 pub fn find(subject: &[u8]) -> Option<&'static Command> {
-    EVENTS.iter().find(|(name, _)| name.as_bytes() == subject).map(|(_, command)| *command)
+    EVENTS.iter().find(|(name, _)| name.to_bytes() == subject).map(|(_, command)| *command)
 }
 
-/// Replaces the `time` that ends the log with the joined command. Returns false unless it is an event with short arguments.
-#[cold]
-pub fn join(command: &Command, args: &[&[u8]], time: i64, effects: &mut Effects) -> bool {
+/// Returns false, and sets nothing, unless the command is an event with short arguments.
+#[inline(never)]
+pub fn join(command: &Command, args: &[&[u8]], time: i64, last: &mut Last) -> bool {
     let Some((name, _)) = EVENTS.iter().find(|(_, event)| event.name == command.name) else { return false };
-    let mut packed = time.to_le_bytes()[..TIME_BYTES].to_vec();
+    let mut packed = Packed::from_slice(&time.to_le_bytes()[..TIME_BYTES]);
     for arg in args[2..].iter().map(|arg| ActorKey::new(arg)) {
         let Ok(len) = u8::try_from(arg.len()) else { return false };
         packed.push(len);
         packed.extend_from_slice(&arg);
     }
-    effects.log.pop();
-    effects.sync(args[1], Sync::Event { name, packed });
+    *last = Last::TimedEvent { name, packed };
     true
 }
 

@@ -35,7 +35,8 @@ const SMALL_SITUATIONS: &str = "\
     VERSION below a deleted item's; baseline seen in part; hidden item among mine; hidden item left out of mine; \
     journal shortened; drained ids in hexadecimal; events kept by a repair; marks kept by a repair; \
     NOMKBOARD on a missing key; NOMKBOARD on a default board; default board replaced; item of another shard; \
-    limit refused on a shard; shard refused for stored items; toggle from before the journal retracted; \
+    limit refused on a shard; percentile tiers refused on a shard; \
+    shard refused for stored items; toggle from before the journal retracted; \
     second waiting row; rows merged in a batch; imports dropped by HOT.ACK; \
     replay with a stale stamp; replay stopped midway; import yields to a newer state; several receipts; \
     value set in a rising window; decaying value set; \

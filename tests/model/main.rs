@@ -14,6 +14,7 @@ mod cursors;
 mod expressions;
 mod histories;
 mod layers;
+mod merging;
 mod mutation;
 mod node;
 mod plans;

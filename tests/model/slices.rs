@@ -183,7 +183,7 @@ fn large_parameters_are_parsed_once_and_one_in_a_slice() {
     let ids =
         |from: usize| format!("[{}]", Vec::from_iter((from..from + 1_000).map(|n| format!(r#""{n}""#))).join(","));
     let params = String::from_iter(
-        [("a", 1), ("b", 2_001), ("c", 4_001)].map(|(name, from)| format!(" PARAM {name} {}", ids(from))),
+        [("a", 1_001), ("b", 2_001), ("c", 4_001)].map(|(name, from)| format!(" PARAM {name} {}", ids(from))),
     );
     let read = format!("HOT.CARD board FILTER (item)in$a||(item)in$b||(item)in$c{params}");
     assert_eq!(read_in_slices(&mut node, &read, |_| {}).0, Value::Int(3_000));

@@ -6,6 +6,8 @@
 //! 2. `plan` chooses the cheapest way to that, given what `cache` has.
 //! 3. `page` carries the plan out. For that, `score` works out items' keys, and `rank` keeps the items in order.
 //! 4. If the slice ends first, the read pauses. Its `Reader` pins the lists, and the next slice plans again.
+//!
+//! A plain first page whose ranking is up to date needs none of that, and comes from a copy that `cache` keeps.
 
 mod cache;
 mod page;
@@ -14,12 +16,12 @@ mod rank;
 mod request;
 mod score;
 
-pub use cache::{Eviction, Extent, ListMemory, Lists, Reader, Work};
+pub use cache::{Eviction, Extent, ListMemory, Lists, Reader, Top, Work};
 pub use page::{Item, List, PreparedList, Reason, Watch};
 pub use plan::{Base, Plan};
 pub use rank::{GroupValue, RankedGroup};
 pub use request::{
     Formula, GroupBy, Grouping, ListId, Need, Parts, Pause, Refinement, Slice, Sliced, Start, TrailId, finished,
-    key_of_score, score_of_key,
+    key_of_score,
 };
-pub use score::{Amount, Batch, Scorer, UNKNOWN, Values};
+pub use score::{Amount, Batch, Fading, Scorer, UNKNOWN, Values};

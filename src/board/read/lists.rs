@@ -4,13 +4,11 @@ use std::ops::Range;
 
 use super::query::Query;
 use crate::board::Board;
-use crate::board::definition::WindowKind;
-use crate::board::items::{Entry, Items, for_each_named};
 use crate::board::lists::{
-    Batch, Eviction, GroupBy, List, ListId, ListMemory, Need, Pause, Plan, PreparedList, Reader, Scorer, Slice, Sliced,
-    UNKNOWN, Work, finished, score_of_key,
+    Batch, Eviction, Fading, GroupBy, List, ListId, ListMemory, Need, Pause, Plan, PreparedList, Reader, Scorer, Slice,
+    Sliced, Top, UNKNOWN, Work, finished,
 };
-use crate::collections::{Budget, RankTree};
+use crate::collections::Budget;
 use crate::refusal::{Code, Refusable, Refusal};
 
 /// A read that can't wait works in steps of so many units, between which its memory is checked.
@@ -21,20 +19,6 @@ struct ReadLists {
     main: PreparedList,
     /// For `MOVES`, the list of the periods before. For the details of an actor's items, the window's own list.
     companion: Option<Box<PreparedList>>,
-}
-
-pub struct Top<'a> {
-    pub len: usize,
-    tree: &'a RankTree<Entry>,
-    items: &'a Items,
-}
-
-impl Top<'_> {
-    /// With each one's name and score.
-    #[inline(always)]
-    pub fn for_each(&self, mut each: impl FnMut(&[u8], f64)) {
-        for_each_named(self.tree, 0..self.len, self.items, |entry, name| each(name, score_of_key(entry.key)));
-    }
 }
 
 impl Board {
@@ -73,15 +57,19 @@ impl Board {
         List::new(prepared, companion, self.parts(), &self.lists, &self.items)
     }
 
-    /// The default list's first items, if they need no work. This is the commonest read, and `read_list` would add a tenth to it.
+    /// The first items of a window's current list, if they need no work. This is the commonest read.
     #[inline(always)]
-    pub fn ready_top(&mut self, count: usize, clock_ms: i64) -> Option<Top<'_>> {
-        let window = usize::from(self.definition.default_window);
-        let is_fading = matches!(self.definition.windows[window].kind, WindowKind::Decay { .. });
-        let period =
-            (!is_fading && self.catch_up(window, &mut Budget::new(0))).then(|| *self.parts().periods(window).end())?;
-        let tree = self.lists.ready_own(window, (period, self.parts().now_in(window)), count, &self.items, clock_ms)?;
-        Some(Top { len: count.min(tree.len()), tree, items: &self.items })
+    pub fn ready_top(&mut self, window: usize, tags: &[&[u8]], count: usize, clock_ms: i64) -> Option<Top<'_>> {
+        if !self.catch_up(window, &mut Budget::new(0)) {
+            return None;
+        }
+        let (parts, lists, items) = self.parts_and_lists();
+        let mut id = ListId::own(window, parts);
+        if !tags.is_empty() {
+            id.tags = parts.catalog.tags.find(tags)?;
+        }
+        let page = lists.first_page(&id, count, parts, items, clock_ms)?;
+        Some(page.top(count, parts.decay(window).map(|decay| Fading::new(decay, parts.clock.read_time()))))
     }
 
     #[cold]

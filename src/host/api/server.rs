@@ -168,6 +168,16 @@ impl Server {
         assert_eq!(status, OK, "the server refused to replicate {name:?}");
     }
 
+    /// Replicates `HOT.SYNC key subject value`, with no copy of the key.
+    pub fn replicate_sync(self, key: Text<'_>, subject: &CStr, value: &[u8]) {
+        let (name, format) = (c"HOT.SYNC".as_ptr(), c"scb".as_ptr());
+        // SAFETY: the format names a server's string, a C string, and a buffer with its length.
+        let status = unsafe {
+            api!(RedisModule_Replicate(self.0, name, format, key.raw(), subject.as_ptr(), value.as_ptr(), value.len()))
+        };
+        assert_eq!(status, OK, "the server refused to replicate HOT.SYNC");
+    }
+
     pub fn replicate_verbatim(self) {
         // SAFETY: the context is live.
         unsafe { api!(RedisModule_ReplicateVerbatim(self.0)) };

@@ -75,7 +75,7 @@ fn run(server: Server, ticket: Ticket, location: &Location, clock_ms: i64) -> Op
         stored.note_next_cron(clock_ms, clock_ms);
         let work =
             |slot: &mut _, effects: &mut _| next_cron = cron.run(slot, &location.key, Budget::new(STEP), effects);
-        stored.apply(server, Some(&location.key), clock_ms, &mut effects, work);
+        stored.apply(server, name.text(), true, clock_ms, &mut effects, work);
         next_cron = next_cron.min(report_time_ahead(server, stored, &cron, &location.key));
         stored.note_next_cron(next_cron, clock_ms);
     }

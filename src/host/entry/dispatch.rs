@@ -13,7 +13,7 @@ use crate::host::scheduler::{ReadState, scheduler};
 use crate::host::{OK, waiting};
 
 /// So many need no allocation.
-const FEW_ARGUMENTS: usize = 8;
+const FEW_ARGUMENTS: usize = 12;
 
 type EntryPoint = unsafe extern "C" fn(*mut RedisModuleCtx, *mut *mut RedisModuleString, c_int) -> c_int;
 

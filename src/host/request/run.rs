@@ -64,7 +64,7 @@ impl Request<'_> {
                     role,
                     host: &RequestHost { request: self, is_full, key_memory: stored.memory() },
                 };
-                stored.apply(server, command.writes().then_some(args[1]), clock_ms, effects, |slot, effects| {
+                stored.apply(server, self.key, command.writes(), clock_ms, effects, |slot, effects| {
                     if command.writes() && config::take_debug_panic() {
                         self.run_and_panic(slot, &context);
                     }
@@ -95,7 +95,7 @@ impl Request<'_> {
             execute(self.command, self.args, slot, &context, &mut Discard, effects)
         };
         match stored {
-            Some(stored) => stored.apply(self.server, None, clock_ms, effects, run),
+            Some(stored) => stored.apply(self.server, self.key, false, clock_ms, effects, run),
             None => run(&mut Slot::Empty, effects),
         }
     }
@@ -111,7 +111,8 @@ impl Request<'_> {
     fn run_on_missing_key(&self, key: &mut Key, context: &Context<'_>, reply: &mut Resp, effects: &mut Effects) {
         let Self { server, command, args, .. } = *self;
         let mut slot = Slot::Empty;
-        let bytes = replicated(server, effects, |effects| execute(command, args, &mut slot, context, reply, effects));
+        let bytes =
+            replicated(server, self.key, effects, |effects| execute(command, args, &mut slot, context, reply, effects));
         if !matches!(slot, Slot::Empty) {
             evictions::forget(server.db(), args[1]);
             key.fill(Stored::new(slot, bytes, Location { db: server.db(), key: args[1].into() }));

@@ -5,8 +5,8 @@ use std::panic::{self, AssertUnwindSafe};
 
 use crate::board::{Eviction, ListMemory};
 use crate::collections::{Budget, DefragCursor};
-use crate::commands::{Effects, Slot};
-use crate::host::api::{Server, metered};
+use crate::commands::{Effects, Last, Slot};
+use crate::host::api::{Server, Text, metered};
 use crate::host::counters::{BOARDS, BOARDS_AHEAD, BOARDS_DAMAGED, Counter};
 use crate::host::scheduler::list_memory::{self, Excess};
 use crate::host::scheduler::reader_share::READER_SLICE;
@@ -85,19 +85,19 @@ impl Stored {
     }
 
     /// Does `work`, replicates what it did, and arranges for what it leaves to do.
-    /// `written_key` is given for work that may change what is stored.
     #[inline(always)]
     pub fn apply(
         &mut self,
         server: Server,
-        written_key: Option<&[u8]>,
+        key: Text<'_>,
+        may_write: bool,
         clock_ms: i64,
         effects: &mut Effects,
         work: impl FnOnce(&mut Slot, &mut Effects),
     ) {
-        let attempt = AssertUnwindSafe(|| replicated(server, effects, |effects| work(&mut self.slot, effects)));
+        let attempt = AssertUnwindSafe(|| replicated(server, key, effects, |effects| work(&mut self.slot, effects)));
         let growth = panic::catch_unwind(attempt).unwrap_or_else(|panic| {
-            self.recover(server, written_key);
+            self.recover(server, may_write.then(|| key.bytes()));
             panic::resume_unwind(panic)
         });
         self.slot_bytes += growth;
@@ -105,7 +105,7 @@ impl Stored {
             self.follow_list_memory();
         }
         // Even a read can leave work, by replacing a ranking.
-        if !self.is_cron_near && (effects.changed || effects.verbatim || growth != 0) {
+        if !self.is_cron_near && (effects.changed || !matches!(effects.last, Last::Nothing) || growth != 0) {
             self.is_cron_near = true;
             scheduler().boards.bring_forward(self.ticket, clock_ms + CRON_DELAY_MS);
         }
@@ -204,16 +204,19 @@ fn set_flag(flag: &mut bool, value: bool, boards: &Counter) -> bool {
 
 /// Does `work` and replicates what it did. Returns by how many bytes memory grew.
 #[inline(always)]
-pub fn replicated(server: Server, effects: &mut Effects, work: impl FnOnce(&mut Effects)) -> isize {
+pub fn replicated(server: Server, key: Text<'_>, effects: &mut Effects, work: impl FnOnce(&mut Effects)) -> isize {
     let ((), growth) = metered(|| {
         work(effects);
         if effects.log.capacity() > 0 {
             replicate_all(server, std::mem::take(&mut effects.log));
         }
+        match &mut effects.last {
+            Last::Nothing => {}
+            Last::Verbatim => server.replicate_verbatim(),
+            // A long event is on the heap, and must be freed before the meter is read.
+            Last::TimedEvent { name, packed } => server.replicate_sync(key, name, &std::mem::take(packed)),
+        }
     });
-    if effects.verbatim {
-        server.replicate_verbatim();
-    }
     growth
 }
 

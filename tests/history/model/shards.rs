@@ -28,7 +28,9 @@ impl Model {
         let Some(shard) = new.shard.or(old) else { return Ok(()) };
         let limits_whole = new.signals.values().any(|signal| signal.limit.is_some_and(|it| !it.is_for_each_shard));
         reach_if(shard.of > 1 && limits_whole, "limit refused on a shard");
-        require(shard.of == 1 || !limits_whole)?;
+        let has_percentiles = new.windows.values().flat_map(|window| &window.tiers).any(|tiers| tiers.by_percentile);
+        reach_if(shard.of > 1 && has_percentiles, "percentile tiers refused on a shard");
+        require(shard.of == 1 || !(limits_whole || has_percentiles))?;
         let Some(board) = self.board.as_ref().filter(|_| is_applied && Some(shard) != old) else { return Ok(()) };
         let is_in_the_way = |item: &Bytes| old.is_some() || !shard.has(item);
         let was_refused = matches!(answer, Answer::Error(text) if text.contains("can't become shard"));

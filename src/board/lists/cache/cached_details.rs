@@ -67,23 +67,33 @@ impl CachedDetails {
         size_of::<Self>() + self.by_item.bytes() + self.by_item.len() * self.signals * size_of::<Amount>() * 5 / 4
     }
 
-    /// Drops the items that have changed, and works out those of `ids` that it lacks. Returns true once it has them all.
+    /// The most that `fill` takes for one item.
+    pub fn units_per_item(with_scores: bool, source: &Source<'_>) -> usize {
+        source.scoring_cost.columns + if with_scores { units_for_scores(source) } else { 0 }
+    }
+
+    /// Returns how many items it dropped, or `None` if the budget was not enough to read the log.
+    pub fn drop_changed(&mut self, log: &ChangeLog, budget: &mut Budget) -> Option<usize> {
+        let before = self.by_item.len();
+        for (at, id) in log.since(self.position).enumerate() {
+            if at % CHANGES_PER_UNIT == 0 && !budget.take() {
+                return None;
+            }
+            self.by_item.remove(id);
+            self.position += 1;
+        }
+        Some(before - self.by_item.len())
+    }
+
+    /// Works out those of `ids` that it lacks. Returns true once it has them all. The log must have been read.
     pub fn fill(
         &mut self,
         ids: &[Id],
         with_scores: bool,
         source: &Source<'_>,
-        log: &ChangeLog,
         items: &Items,
         budget: &mut Budget,
     ) -> bool {
-        for (at, id) in log.since(self.position).enumerate() {
-            if at % CHANGES_PER_UNIT == 0 && !budget.take() {
-                return false;
-            }
-            self.by_item.remove(id);
-            self.position += 1;
-        }
         self.fill_values(ids, source, budget) && (!with_scores || self.fill_scores(ids, source, items, budget))
     }
 
@@ -107,7 +117,7 @@ impl CachedDetails {
     }
 
     fn fill_scores(&mut self, ids: &[Id], source: &Source<'_>, items: &Items, budget: &mut Budget) -> bool {
-        let units = (source.scoring_cost + source.own_scoring_cost()).of_item();
+        let units = units_for_scores(source);
         for &id in ids {
             let Some(ItemDetails { scores: scores @ None, .. }) = self.by_item.get_mut(id) else { continue };
             if !budget.take() {
@@ -124,4 +134,8 @@ impl CachedDetails {
     pub fn discard(self, garbage: &mut LazyFree) {
         garbage.push(self.by_item);
     }
+}
+
+fn units_for_scores(source: &Source<'_>) -> usize {
+    (source.scoring_cost + source.own_scoring_cost()).of_item()
 }

@@ -1,6 +1,7 @@
 //! What is kept of one list.
 
 use super::cached_details::CachedDetails;
+use super::first_page::FirstPage;
 use super::reader::Pin;
 use super::trash::Trash;
 use crate::board::items::{Holder, Items};
@@ -21,6 +22,7 @@ pub enum Extent {
 
 #[derive(Default)]
 pub struct CachedList {
+    pub(super) first_page: FirstPage,
     pub(super) head: Option<Box<Ranking>>,
     pub(super) whole: Option<Box<Ranking>>,
     pub(super) details: Option<Box<CachedDetails>>,
@@ -32,7 +34,7 @@ pub struct CachedList {
     pub(super) setbacks: u32,
 }
 
-footprint!(CachedList: head, whole, details);
+footprint!(CachedList: first_page, head, whole, details);
 
 impl CachedList {
     pub fn head(&self) -> Option<&Ranking> {
@@ -62,7 +64,7 @@ impl CachedList {
     }
 
     pub fn bytes(&self) -> usize {
-        self.head().map_or(0, Ranking::bytes) + self.bytes_beyond_head()
+        self.first_page.bytes() + self.head().map_or(0, Ranking::bytes) + self.bytes_beyond_head()
     }
 
     pub fn bytes_beyond_head(&self) -> usize {

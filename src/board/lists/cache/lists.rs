@@ -2,6 +2,7 @@
 
 use super::cached_details::CachedDetails;
 use super::cached_list::{CachedList, Extent};
+use super::first_page::{FirstPage, LONGEST_PAGE};
 use super::percentiles::percentile_keys;
 use super::reader::{Handle, Queue, Reader};
 use super::table::Table;
@@ -9,10 +10,10 @@ use super::trash::Trash;
 use crate::board::definition::Tiers;
 use crate::board::items::{Holder, Items};
 use crate::board::lists::rank::{ChangeLog, Ranking, WHOLE};
-use crate::board::lists::request::{Entry, ListId, Need, Pause, SMALL_LIST_BYTES, Slice, Sliced, TierKeys, finished};
-use crate::board::lists::score::Source;
+use crate::board::lists::request::{ListId, Need, Parts, Pause, SMALL_LIST_BYTES, Slice, Sliced, TierKeys, finished};
+use crate::board::lists::score::{Scorer, Source};
 use crate::board::windows::Changed;
-use crate::collections::{Budget, Id, RankTree, footprint};
+use crate::collections::{Budget, Id, footprint};
 
 pub(super) struct WindowLists {
     pub log: ChangeLog,
@@ -61,6 +62,14 @@ pub struct Work<'a> {
     pub reader: &'a mut Reader,
 }
 
+impl Work<'_> {
+    /// Adds to the budget what the writes since the last slice have left to do again. Otherwise they could outrun the read.
+    fn allow_for_writes(&mut self, changed_items: usize, units_per_item: usize) {
+        let units = changed_items.min(self.reader.writes) * units_per_item;
+        self.slice.budget = Budget::new(self.slice.budget.left().saturating_add(units));
+    }
+}
+
 impl Cache {
     #[cold]
     fn new(windows: usize) -> Box<Self> {
@@ -88,7 +97,6 @@ impl Cache {
     fn work_on(
         &mut self,
         id: &ListId,
-        source: &Source<'_>,
         work: &mut Work<'_>,
         job: impl FnOnce(&mut CachedList, &ChangeLog, &mut Trash, &mut Queue, &mut Work<'_>) -> Sliced<()>,
     ) -> Sliced<Handle> {
@@ -100,7 +108,6 @@ impl Cache {
         let (WindowLists { log, own, .. }, handle) = (&mut windows[id.window], Handle { window: id.window, cached });
         let list = cached.map_or(own, |row| table.read(row));
         work.reader.used.push(handle);
-        work.reader.note_cost(source.units_per_item());
         log.note_reader(work.items.count());
         list.read_at = work.slice.clock_ms;
         list.drop_useless(log, trash);
@@ -199,23 +206,43 @@ impl Lists {
         }
     }
 
-    /// The window's own ranking, if it has its first `count` items as it stands.
+    /// The list's first page, if that needs no ranking work.
     #[inline(always)]
-    pub fn ready_own(
+    pub fn first_page(
         &mut self,
-        window: usize,
-        edition: (i64, i64),
+        id: &ListId,
         count: usize,
+        parts: Parts<'_>,
         items: &Items,
         clock_ms: i64,
-    ) -> Option<&RankTree<Entry>> {
-        let WindowLists { log, own, own_edition } = &mut self.0.as_deref_mut()?.windows[window];
-        if *own_edition != edition {
-            return None;
+    ) -> Option<&FirstPage> {
+        let handle = self.find(id)?;
+        let (list, log, _) = self.get_mut(handle);
+        list.read_at = clock_ms;
+        if !list.first_page.answers(count, log) {
+            self.copy_first_page(handle, id, count, parts, items)?;
         }
-        let extent = own.ready(Need::first(count), log, items)?;
-        own.read_at = clock_ms;
-        own.ranking(extent).map(Ranking::tree)
+        Some(&self.get(handle).0.first_page)
+    }
+
+    #[inline(never)]
+    fn copy_first_page(
+        &mut self,
+        handle: Handle,
+        id: &ListId,
+        count: usize,
+        parts: Parts<'_>,
+        items: &Items,
+    ) -> Option<()> {
+        let (list, log, _) = self.get_mut(handle);
+        let extent = list.ready(Need::first(count), log, items).filter(|_| count <= LONGEST_PAGE)?;
+        let mut page = std::mem::take(&mut list.first_page);
+        page.copy(list.ranking(extent)?, count, &Scorer::new(parts, id), log, items);
+        list.first_page = page;
+        if let Some((cache, row)) = self.0.as_mut().zip(handle.cached) {
+            cache.table.update(row, id);
+        }
+        Some(())
     }
 
     fn cache(&mut self, source: &Source<'_>) -> &mut Cache {
@@ -244,7 +271,7 @@ impl Lists {
                 trash.discard(list.head.take());
                 Ok(())
             };
-        self.cache(source).work_on(id, source, work, rank).map(|handle| Ready { handle, extent })
+        self.cache(source).work_on(id, work, rank).map(|handle| Ready { handle, extent })
     }
 
     /// Makes sure that the list's cached details have those items.
@@ -256,16 +283,19 @@ impl Lists {
         source: &Source<'_>,
         work: &mut Work<'_>,
     ) -> Sliced<Handle> {
-        self.cache(source).work_on(id, source, work, |list, log, _, _, work| {
+        self.cache(source).work_on(id, work, |list, log, _, _, work| {
             let details = list.details.get_or_insert_with(|| {
                 work.reader.scans += 1;
                 Box::new(CachedDetails::new(source.parts.signals.len(), log))
             });
-            let has_room = work.slice.room > 0 || details.bytes() <= SMALL_LIST_BYTES;
-            // With no room, the details that are there may still be all that the read needs.
-            let budget = if has_room { &mut work.slice.budget } else { &mut Budget::new(0) };
-            let is_done = details.fill(ids, with_scores, source, log, work.items, budget);
-            finished(is_done).map_err(|pause| if has_room { pause } else { Pause::Memory })
+            let dropped = details.drop_changed(log, &mut work.slice.budget).ok_or(Pause::Work)?;
+            if work.slice.room == 0 && details.bytes() > SMALL_LIST_BYTES {
+                // The details that are there may still be all that the read needs.
+                let has_all = details.fill(ids, with_scores, source, work.items, &mut Budget::new(0));
+                return if has_all { Ok(()) } else { Err(Pause::Memory) };
+            }
+            work.allow_for_writes(dropped, CachedDetails::units_per_item(with_scores, source));
+            finished(details.fill(ids, with_scores, source, work.items, &mut work.slice.budget))
         })
     }
 
@@ -296,6 +326,7 @@ fn advance(
         work.reader.scans += 1;
         Box::new(Ranking::new(depth, setbacks, source, log, work.items, work.slice))
     });
+    work.allow_for_writes(ranking.backlog(log).unwrap_or(0), source.units_per_item());
     finished(ranking.advance(source, log, work.items, &mut work.slice.budget))
 }
 

@@ -6,6 +6,7 @@
 mod cached_details;
 mod cached_list;
 mod eviction;
+mod first_page;
 mod lists;
 mod percentiles;
 mod reader;
@@ -16,5 +17,6 @@ mod upkeep;
 pub use cached_details::{CachedDetails, ItemDetails};
 pub use cached_list::{CachedList, Extent};
 pub use eviction::{Eviction, ListMemory};
+pub use first_page::Top;
 pub use lists::{Lists, Ready, Work};
 pub use reader::{Handle, Reader};

@@ -38,8 +38,8 @@ pub struct Reader {
     place_in_queue: Option<Arc<()>>,
     /// The board's revision at the last slice. `None` before the read has had to wait.
     revision: Option<u64>,
-    /// What the costliest of its lists takes to catch up on one item.
-    units_per_item: usize,
+    /// How many writes there were between its last slice and this one.
+    pub(super) writes: usize,
     pub(super) scans: u32,
     /// How many of its walks have not found a whole page.
     pub short_walks: u8,
@@ -53,10 +53,10 @@ impl Reader {
     }
 
     /// The budget of the next slice, where a new read would get `usual` units.
-    pub fn budget(&self, usual: usize, revision: u64) -> Budget {
-        let writes = self.revision.map_or(0, |last| revision.saturating_sub(last)) as usize;
+    pub fn budget(&mut self, usual: usize, revision: u64) -> Budget {
+        self.writes = self.revision.map_or(0, |last| revision.saturating_sub(last)) as usize;
         let factor = 2usize.saturating_pow(self.scans.saturating_sub(USUAL_SCANS));
-        Budget::new((usual + writes * (UNITS_PER_WRITE + 2 * self.units_per_item)).saturating_mul(factor))
+        Budget::new((usual + self.writes * UNITS_PER_WRITE).saturating_mul(factor))
     }
 
     pub fn note_wait(&mut self, revision: u64) {
@@ -66,10 +66,6 @@ impl Reader {
     /// The read can be answered. Its lists stay pinned, since other clients may have asked the same.
     pub fn note_success(&mut self) {
         (self.place_in_queue, self.scans, self.short_walks, self.is_urgent) = (None, 0, 0, false);
-    }
-
-    pub(super) fn note_cost(&mut self, units_per_item: usize) {
-        self.units_per_item = self.units_per_item.max(units_per_item);
     }
 
     pub(super) fn keep(&mut self, pin: &Pin) {

@@ -13,13 +13,17 @@ pub struct Fading<'a> {
     pub window: &'a Decay,
     /// What a key has left for the mantissa beside the largest exponent: at least 27 bits.
     fraction_bits: u32,
-    /// The instant at which scores are taken.
-    pub time: i64,
+    /// What an event weighs at the instant at which scores are taken.
+    growth: Scaled,
 }
 
 impl<'a> Fading<'a> {
     pub fn new(window: &'a Decay, time: i64) -> Self {
-        Self { window, time, fraction_bits: 62 - (LATEST_MS / window.half_life_ms() + 2 * Scaled::BIAS).ilog2() }
+        Self {
+            window,
+            growth: window.growth(time),
+            fraction_bits: 62 - (LATEST_MS / window.half_life_ms() + 2 * Scaled::BIAS).ilog2(),
+        }
     }
 
     /// The weighted sum of the item's cells.
@@ -36,8 +40,7 @@ impl<'a> Fading<'a> {
     }
 
     pub fn unrounded_worth(self, scaled: Scaled) -> f64 {
-        let growth = self.window.growth(self.time);
-        scaled.at_exponent(growth.exponent) / growth.mantissa
+        scaled.at_exponent(self.growth.exponent) / self.growth.mantissa
     }
 
     /// What the item's events of one signal are worth, before any weight or rounding.
@@ -66,8 +69,7 @@ impl<'a> Fading<'a> {
     }
 
     pub fn lowest_listed(self) -> Key {
-        let growth = self.window.growth(self.time);
-        self.key(Scaled { mantissa: LEAST_LISTED * growth.mantissa, ..growth })
+        self.key(Scaled { mantissa: LEAST_LISTED * self.growth.mantissa, ..self.growth })
     }
 
     /// When `lowest_listed` passes `key`.

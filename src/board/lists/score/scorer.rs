@@ -55,7 +55,8 @@ impl<'a> Scorer<'a> {
         if let Method::Sums(sums) = &self.method { sums.formula.as_ref() } else { None }
     }
 
-    fn weighted(&self, fading: Fading<'_>, id: Id) -> Scaled {
+    /// What an item's score in a decay window is worked out from.
+    pub fn weighted(&self, fading: Fading<'_>, id: Id) -> Scaled {
         fading.sum(id, |signal| self.values.weight(signal))
     }
 

@@ -1,0 +1,95 @@
+//! A copy of a list's first page, with the names side by side.
+//!
+//! The commonest read asks for a page that has not changed. From a ranking, each name would be a lookup of its own.
+
+use crate::board::items::{Items, for_each_named};
+use crate::board::lists::rank::{ChangeLog, Position, Ranking};
+use crate::board::lists::request::{Key, score_of_key};
+use crate::board::lists::score::{Fading, Scorer};
+use crate::board::windows::Scaled;
+use crate::collections::{Footprint, footprint};
+
+/// A longer page is read from its ranking.
+pub const LONGEST_PAGE: usize = 256;
+
+#[derive(Clone, Copy)]
+struct Row {
+    key: Key,
+    /// Where the item's name ends.
+    end: usize,
+}
+
+/// It is right for as long as the change log ends at its position.
+#[derive(Default)]
+pub struct FirstPage {
+    position: Position,
+    /// The largest count that it can answer.
+    reach: usize,
+    names: Vec<u8>,
+    rows: Vec<Row>,
+    /// In a decay window, what each item's score is worked out from.
+    sums: Vec<Scaled>,
+}
+
+impl Footprint for Row {}
+footprint!(FirstPage: names, rows, sums);
+
+impl FirstPage {
+    #[inline(always)]
+    pub fn answers(&self, count: usize, log: &ChangeLog) -> bool {
+        count <= self.reach && self.position == log.end() && count > 0
+    }
+
+    /// The ranking must be up to date, and have the list's first `count` items.
+    pub fn copy(&mut self, ranking: &Ranking, count: usize, scorer: &Scorer<'_>, log: &ChangeLog, items: &Items) {
+        let Self { position, reach, names, rows, sums } = self;
+        (*position, *reach) = (log.end(), count);
+        names.clear();
+        rows.clear();
+        sums.clear();
+        for_each_named(ranking.tree(), 0..count, items, |entry, name| {
+            names.extend_from_slice(name);
+            rows.push(Row { key: entry.key, end: names.len() });
+            sums.extend(scorer.values.fading.map(|fading| scorer.weighted(fading, entry.id)));
+        });
+    }
+
+    /// At least what it has allocated.
+    pub fn bytes(&self) -> usize {
+        let rows = self.rows.capacity() * size_of::<Row>() + self.sums.capacity() * size_of::<Scaled>();
+        (self.names.capacity() + rows) * 5 / 4
+    }
+
+    /// `fading` is given for a decay window.
+    #[inline(always)]
+    pub fn top<'a>(&'a self, count: usize, fading: Option<Fading<'a>>) -> Top<'a> {
+        let mut rows = &self.rows[..count.min(self.rows.len())];
+        if let Some(lowest) = fading.map(Fading::lowest_listed)
+            && rows.last().is_some_and(|last| last.key < lowest)
+        {
+            rows = &rows[..rows.partition_point(|row| row.key >= lowest)];
+        }
+        Top { page: self, rows, fading }
+    }
+}
+
+/// The first items of a list, at one instant.
+pub struct Top<'a> {
+    page: &'a FirstPage,
+    rows: &'a [Row],
+    fading: Option<Fading<'a>>,
+}
+
+impl Top<'_> {
+    #[inline(always)]
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        let mut start = 0;
+        self.rows.iter().map(move |row| &self.page.names[std::mem::replace(&mut start, row.end)..row.end])
+    }
+
+    /// The score of the item at that position, from 0.
+    #[inline(always)]
+    pub fn score(&self, at: usize) -> f64 {
+        self.fading.map_or_else(|| score_of_key(self.rows[at].key), |fading| fading.worth(self.page.sums[at]))
+    }
+}

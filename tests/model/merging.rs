@@ -1,0 +1,109 @@
+//! What shards reply to `MERGEABLE` reads is enough to give the lists of one board that had all their events.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use redis_hot::commands::Value;
+
+use crate::node::Node;
+use crate::probes::CLOCK_MS;
+use crate::slices::run;
+
+const ITEMS: usize = 60;
+const DEFINITION: &str = r#"HOT.DEFINE board {"fields":{"seller":"text","day":"time"},"default_window":"unique","windows":{"unique":{"kind":"total"},"shared":{"kind":"total","ranks":"shared"},"decay":{"kind":"decay","half_life":"1s"}}}"#;
+
+fn array(value: &Value) -> &[Value] {
+    if let Value::Array(elements) = value { elements } else { panic!("{value:?} is no array") }
+}
+
+fn text(value: &Value) -> String {
+    if let Value::Text(text) = value { String::from_utf8_lossy(text).into() } else { panic!("{value:?} is no text") }
+}
+
+fn field<'a>(value: &'a Value, name: &str) -> &'a Value {
+    let Value::Map(fields) = value else { panic!("{value:?} is no map") };
+    &fields.iter().find(|(key, _)| key == name.as_bytes()).unwrap().1
+}
+
+/// One board, and three shards that have the same events between them. The shards' clocks then differ a little.
+fn boards(rng: &mut Rng) -> (Node, [Node; 3]) {
+    let (mut whole, mut shards) = (Node::primary(CLOCK_MS), [(); 3].map(|()| Node::primary(CLOCK_MS)));
+    shards.iter_mut().chain([&mut whole]).for_each(|node| _ = run(node, DEFINITION));
+    for step in 0..300 {
+        let (item, seller, day) = (rng.usize(..ITEMS), rng.u8(..9), rng.u8(1..4));
+        let line = match rng.u8(..4) {
+            0 => format!(r#"HOT.SET board {item} DATA {{"seller":"s{seller}","day":"2025-01-0{day}"}}"#),
+            _ => format!("HOT.VIEW board {item} {step}"),
+        };
+        for node in [&mut whole, &mut shards[item % 3]] {
+            node.clock_ms = CLOCK_MS + step / 20 * 1_000;
+            run(node, &line);
+        }
+    }
+    whole.clock_ms += 500;
+    shards.iter_mut().for_each(|shard| shard.clock_ms = whole.clock_ms + rng.i64(-99..99));
+    (whole, shards)
+}
+
+/// Each shard's rows, and its usual reply.
+fn ask(shards: &mut [Node], read: &str, time: i64) -> Vec<(Vec<Value>, Value)> {
+    let ask = |shard| match array(&run(shard, &format!("{read} MERGEABLE {time}"))) {
+        [_, _, Value::Nil, rows, reply] => (array(rows).to_vec(), reply.clone()),
+        other => panic!("{read}: {other:?}"),
+    };
+    shards.iter_mut().map(ask).collect()
+}
+
+#[test]
+fn pages_ranks_and_caps_merge_exactly() {
+    for seed in 0..20 {
+        let (mut whole, mut shards) = boards(&mut Rng::with_seed(seed));
+        for list in ["WINDOW unique", "WINDOW shared", "WINDOW decay", "CAP seller 2", "WINDOW decay CAP day 2"] {
+            let (read, time) = (format!("HOT.TOP board {ITEMS} DETAILS {list}"), whole.clock_ms);
+            let pages = ask(&mut shards, &read, time);
+            let mut rows =
+                Vec::from_iter(pages.iter().flat_map(|(rows, reply)| rows.iter().map(array).zip(array(reply))));
+            rows.sort_by_key(|(row, _)| text(&row[0]));
+            let mut taken = BTreeMap::<_, usize>::new();
+            rows.retain(|(row, _)| {
+                row[2] == Value::Nil || *taken.entry(text(&row[2])).and_modify(|n| *n += 1).or_insert(1) <= 2
+            });
+            let expected = run(&mut whole, &read);
+            assert!(rows.len() > 5 && rows.len() == array(&expected).len(), "seed {seed}, {list}");
+            for ((row, details), expected) in rows.iter().zip(array(&expected)) {
+                ["item", "score", "values"]
+                    .iter()
+                    .for_each(|name| assert_eq!(field(details, name), field(expected, name)));
+                let first_of_tie = rows.iter().position(|(other, _)| other[1] == row[1]).unwrap();
+                assert_eq!(*field(expected, "rank"), Value::Int(first_of_tie as i64 + 1), "seed {seed}, {list}");
+                if list.contains("CAP") {
+                    continue;
+                }
+                let place = text(&row[0]);
+                let above = ask(&mut shards, &format!("HOT.CARD board {list} ABOVE {place}"), time);
+                let above =
+                    above.iter().map(|(rows, _)| if let [Value::Int(above)] = rows[..] { above } else { panic!() });
+                assert_eq!(above.sum::<i64>(), first_of_tie as i64);
+                let past = ask(&mut shards, &format!("HOT.TOP board 1 {list} PAST {place}"), time);
+                let next = past.iter().flat_map(|(rows, _)| rows).map(|row| text(&array(row)[0])).min();
+                assert_eq!(next, rows.iter().map(|(row, _)| text(&row[0])).find(|other| *other > place));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_refusal_comes_with_the_time_and_a_missing_shard_gets_noboard() {
+    let mut shard = Node::primary(CLOCK_MS);
+    let error = |shard: &mut Node, line: &str| match shard.run(&Vec::from_iter(line.split(' '))).0 {
+        Value::Error(error) => error,
+        other => panic!("{line}: {other:?}"),
+    };
+    assert!(error(&mut shard, "HOT.TOP board 1 MERGEABLE 0").starts_with("NOBOARD"));
+    run(&mut shard, "HOT.VIEW board kettle ann");
+    assert!(error(&mut shard, "HOT.TOP board 1 MERGEABLE 0 NOMKBOARD").starts_with("NOBOARD"));
+    assert!(error(&mut shard, "HOT.TOP board 1 MERGEABLE 0 AROUND kettle").starts_with("ERR a split board"));
+    assert!(error(&mut shard, "HOT.TOP board 1 MERGEABLE 0 PAST kettle").contains("not a place"));
+    let reply = run(&mut shard, "HOT.CARD board AGO 999 MERGEABLE 0");
+    assert!(array(&reply)[0] == Value::Int(CLOCK_MS) && text(&array(&reply)[2]).contains("not held"), "{reply:?}");
+}
