@@ -1,4 +1,4 @@
-//! Arrows run one way: among the files and folders of each directory in `src`, imports make no circle.
+//! Arrows run one way: among the files and folders of each source directory, imports make no circle.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -50,13 +50,14 @@ fn within(module: &[String], name: &str) -> Vec<String> {
 
 fn members(directory: &Path) -> BTreeMap<String, PathBuf> {
     let paths = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
-    paths.map(|path| (path.file_stem().unwrap().to_str().unwrap().into(), path)).collect()
+    let sources = paths.filter(|path| path.is_dir() || path.extension().is_some_and(|extension| extension == "rs"));
+    sources.map(|path| (path.file_stem().unwrap().to_str().unwrap().into(), path)).collect()
 }
 
 /// Returns how many arrows it saw.
 fn assert_no_circle(directory: &Path, module: &[String]) -> usize {
     let mut members = members(directory);
-    members.retain(|name, _| name != "mod" && name != "lib");
+    members.retain(|name, _| !["mod", "lib", "main"].contains(&name.as_str()));
     let needs_of = |(name, path): (&String, &PathBuf)| {
         let imports = all_imports(path, &within(module, name));
         let needs = imports.iter().filter_map(|path| home_of(path.strip_prefix(module)?.first()?, directory));
@@ -73,6 +74,11 @@ fn assert_no_circle(directory: &Path, module: &[String]) -> usize {
 }
 
 #[test]
-fn imports_make_no_circle() {
+fn the_modules_imports_make_no_circle() {
     assert!(assert_no_circle(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")), &[]) > 200);
+}
+
+#[test]
+fn the_benchmarks_imports_make_no_circle() {
+    assert!(assert_no_circle(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/driver/src")), &[]) > 50);
 }

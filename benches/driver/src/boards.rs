@@ -12,7 +12,10 @@ use crate::workload::{VIEW_WEIGHT, View, ranking, top_ten};
 
 pub const KEY: &str = "products";
 pub const VIEW: &str = "HOT.VIEW";
+pub const TYPED: &str = "typed HOT.VIEW";
 pub const MADD: &str = "HOT.MADD of 100";
+
+const TOKEN_LENGTH: usize = 12;
 
 pub const MINUTE: u64 = 60_000;
 pub const HOUR: u64 = 60 * MINUTE;
@@ -60,6 +63,11 @@ pub fn eight_sliding_windows(length: &str, step: &str) -> Value {
     json!({"signals": {"view": {"kind": "count", "dedup": "none"}}, "windows": windows, "default_window": "w0"})
 }
 
+/// A board whose views have a weight of 1 and leave no marks, so that an item's score is the sum of its values.
+pub fn without_dedup() -> Value {
+    json!({"signals": {"view": {"kind": "count", "dedup": "none"}}})
+}
+
 pub fn tick(key: &str, time: u64) -> Batch {
     Batch::of(words!["HOT.TICK", key, time], Expect::Int(time as i64))
 }
@@ -77,7 +85,7 @@ pub fn defined<'a>(mut way: Way<'a>, key: &str, definition: &Value) -> Way<'a> {
     way
 }
 
-pub fn read_every_list(key: &str, definition: &Value, batch: &mut Batch) {
+fn read_every_list(key: &str, definition: &Value, batch: &mut Batch) {
     match definition["windows"].as_object() {
         Some(windows) => {
             windows.keys().for_each(|name| batch.push(words!["HOT.TOP", key, 10, "WINDOW", name], Expect::Success));
@@ -115,6 +123,17 @@ pub fn by_hundreds<'a>(key: &'a str, views: &'a [View]) -> Way<'a> {
 /// `HOT.VIEW` into a new board.
 pub fn view<'a>(key: &'a str, definition: &Value, views: &'a [View]) -> Way<'a> {
     verified(defined(one_by_one(key, views), key, definition), key, views)
+}
+
+/// `HOT.VIEW` into a new default board, as the typed clients send it to a board that they have defined.
+pub fn typed_view<'a>(key: &'a str, views: &'a [View]) -> Way<'a> {
+    let way = Way::new(TYPED, views.len(), move |index, batch| {
+        let View { item, actor, counts } = views[index];
+        let mut random = fastrand::Rng::with_seed(index as u64);
+        let token: String = (0..TOKEN_LENGTH).map(|_| random.alphanumeric()).collect();
+        batch.push(words!["HOT.VIEW", key, item, actor, "RETRY", token, "NOMKBOARD"], Expect::counted(counts));
+    });
+    verified(defined(way, key, &json!({})), key, views)
 }
 
 /// `HOT.MADD` into a new board.

@@ -18,6 +18,8 @@ use crate::resp::Reply;
 pub const DEEP: usize = 1000;
 /// How long to wait for a server before calling it stuck.
 pub const PATIENCE: Duration = Duration::from_secs(300);
+/// How long to wait for a read that a faulty module might never answer. A read that takes longer misses its bound.
+pub const READ_LIMIT: Duration = Duration::from_secs(20);
 
 pub struct Connection {
     stream: TcpStream,
@@ -68,6 +70,14 @@ impl Connection {
             Err(error) if error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::WouldBlock) => Ok(None),
             reply => reply.map(Some),
         }
+    }
+
+    /// Sends a batch of one read and checks its reply. Returns `None` if there is no reply within `READ_LIMIT`.
+    pub fn read_in_time(&mut self, read: &Batch) -> Result<Option<Reply>> {
+        self.send(read.bytes())?;
+        let reply = self.receive_within(READ_LIMIT)?;
+        reply.iter().try_for_each(|reply| read.check(0, reply))?;
+        Ok(reply)
     }
 
     pub fn expect(&mut self, words: &[&dyn Display], expect: Expect) -> Result<Reply> {

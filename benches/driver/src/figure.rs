@@ -1,4 +1,4 @@
-//! A measured figure, its spread and its targets.
+//! A measured figure and its spread.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,10 +7,6 @@ use serde::{Deserialize, Serialize};
 pub struct Samples(pub Vec<f64>);
 
 impl Samples {
-    pub fn one(value: f64) -> Self {
-        Samples(vec![value])
-    }
-
     pub fn push(&mut self, value: f64) {
         self.0.push(value);
     }
@@ -41,88 +37,52 @@ impl Samples {
     }
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
-pub enum Bound {
-    AtMost(f64),
-    AtLeast(f64),
-}
-
-impl Bound {
-    fn holds(self, value: f64) -> bool {
-        match self {
-            Bound::AtMost(limit) => value <= limit,
-            Bound::AtLeast(limit) => value >= limit,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Default, Deserialize, Serialize)]
-pub struct Target {
-    pub must: Option<Bound>,
-    pub aim: Option<Bound>,
-}
-
-impl Target {
-    pub const fn at_most(must: f64) -> Self {
-        Target { must: Some(Bound::AtMost(must)), aim: None }
-    }
-
-    pub const fn at_least(must: f64) -> Self {
-        Target { must: Some(Bound::AtLeast(must)), aim: None }
-    }
-
-    pub const fn aiming(self, aim: f64) -> Self {
-        let aim = if matches!(self.must, Some(Bound::AtLeast(_))) { Bound::AtLeast(aim) } else { Bound::AtMost(aim) };
-        Target { aim: Some(aim), ..self }
-    }
-}
-
-#[derive(Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
 pub struct Figure {
-    /// The table of docs/performance.md that shows it.
-    pub table: String,
-    pub label: String,
-    /// As printed after the number, with its space if it takes one.
-    pub unit: String,
     pub samples: Samples,
-    pub target: Target,
-    /// A time limit ended the measurement, so the figure may flatter, and meets no bound.
-    #[serde(default)]
+    /// A time limit ended the measurement, so the figure may be too good, and meets no bound.
     pub cut_short: bool,
     /// The same figure for a module that does no work of its own.
     pub floor: Option<f64>,
-    /// A checksum of the library that was measured.
-    pub build: String,
+    /// What the figure was worked out from. The note is printed during a run, and is not published.
+    pub note: String,
+}
+
+impl From<Samples> for Figure {
+    fn from(samples: Samples) -> Self {
+        Figure { samples, ..Figure::default() }
+    }
+}
+
+impl From<f64> for Figure {
+    fn from(value: f64) -> Self {
+        Samples(vec![value]).into()
+    }
 }
 
 impl Figure {
+    pub fn ratio(above: &Samples, below: &Samples, unit: &str) -> Self {
+        let note = format!("{}{unit} against {}{unit}", rounded(above.median()), rounded(below.median()));
+        Figure { note, ..above.over(below).into() }
+    }
+
+    pub fn cut_short_if(self, cut_short: bool) -> Self {
+        Figure { cut_short, ..self }
+    }
+
     /// The median, then the lowest and highest runs where they differ, then any floor.
-    pub fn value(&self) -> String {
+    pub fn describe(&self, unit: &str) -> String {
         let [low, median, high] = [0.0, 0.5, 1.0].map(|share| rounded(self.samples.quantile(share)));
         let spread = if low == high { String::new() } else { format!(" ({low}–{high})") };
-        let floor = self.floor.map(|floor| format!(", floor {}{}", rounded(floor), self.unit)).unwrap_or_default();
-        format!("{median}{}{spread}{floor}{}", self.unit, if self.cut_short { ", cut short" } else { "" })
-    }
-
-    pub fn meets(&self, bound: Bound) -> bool {
-        !self.cut_short && bound.holds(self.samples.median())
-    }
-
-    pub fn misses_must(&self) -> bool {
-        self.target.must.is_some_and(|must| !self.meets(must))
-    }
-
-    pub fn describe(&self, bound: Bound) -> String {
-        match bound {
-            Bound::AtMost(limit) => format!("≤ {limit}{}", self.unit),
-            Bound::AtLeast(limit) => format!("≥ {limit}{}", self.unit),
-        }
+        let floor = self.floor.map(|floor| format!(", floor {}{unit}", rounded(floor))).unwrap_or_default();
+        format!("{median}{unit}{spread}{floor}{}", if self.cut_short { ", cut short" } else { "" })
     }
 }
 
 /// No more digits than a benchmark can stand behind.
 pub fn rounded(value: f64) -> String {
     match value.abs() {
+        0.0 => "0".into(),
         ..0.1 => format!("{value:.3}"),
         ..10.0 => format!("{value:.2}"),
         ..100.0 => format!("{value:.1}"),

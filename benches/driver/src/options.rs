@@ -2,47 +2,31 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, value_parser};
-
-use crate::sections::Section;
+use clap::{Args, Parser, value_parser};
 
 /// Measures the module against stock Redis. Exits with 1 after a wrong reply, and with 3 if a must is missed.
+///
+/// REDIS_SERVER picks the server. HOT_MODULE and HOT_PROGRAM name files to use in place of a new release build.
 #[derive(Parser)]
 #[command(name = "scripts/bench", bin_name = "scripts/bench")]
 pub struct Options {
-    /// What to measure; all of it by default
+    /// What to measure; all of it by default. The saved figures of other sections stay if the module is the same file
     #[arg(value_name = "SECTION")]
-    pub sections: Vec<Section>,
+    pub sections: Vec<String>,
 
     /// Check that every reply is right, in under a minute: --shrink 50 --runs 1
     #[arg(long)]
     pub quick: bool,
 
-    /// Divide every size by N. Such a run is not judged or kept
+    /// Divide every size by N. Such a run is not judged or saved
     #[arg(long, value_name = "N", default_value_t = 1, default_value_if("quick", "true", "50"))]
     #[arg(value_parser = value_parser!(u8).range(1..=50))]
     pub shrink: u8,
 
-    /// Runs to take the median of
+    /// Runs to take the median of. Holds and the longest measurements always have one run
     #[arg(long, value_name = "N", default_value_t = 3, default_value_if("quick", "true", "1"))]
-    #[arg(value_parser = value_parser!(u8).range(1..))]
+    #[arg(value_parser = value_parser!(u8).range(1..=10))]
     pub runs: u8,
-
-    /// The same, for building the large board, the stalls, the waits, the flood and the shapes
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..))]
-    pub long_runs: u8,
-
-    /// Use the large workload wherever a section would use the standard one
-    #[arg(long)]
-    pub large: bool,
-
-    /// Keep an AOF throughout
-    #[arg(long)]
-    pub aof: bool,
-
-    /// Feed a replica throughout
-    #[arg(long)]
-    pub replica: bool,
 
     /// For `real`: a CSV file of time,op,signal,item,actor, in order of time, where op is add or undo
     #[arg(long, value_name = "FILE", requires = "definition")]
@@ -52,23 +36,29 @@ pub struct Options {
     #[arg(long, value_name = "FILE", requires = "events")]
     pub definition: Option<PathBuf>,
 
-    /// As the first option: measure nothing, and put the figures in these files into docs/performance.md
+    /// As the first option: measure nothing, and put the figures in these files into docs/performance.md and README.md
     #[arg(long, value_name = "RESULTS.json", num_args = 1.., exclusive = true)]
     pub publish: Vec<PathBuf>,
 
-    // The script supplies the rest.
-    #[arg(long, hide = true)]
-    pub port: Option<u16>,
-    #[arg(long, hide = true)]
-    pub spare_port: Option<u16>,
-    #[arg(long, hide = true)]
-    pub results: Option<PathBuf>,
-    #[arg(long, hide = true)]
-    pub program: Option<PathBuf>,
-    #[arg(long, hide = true)]
-    pub scratch: Option<PathBuf>,
-    #[arg(long, hide = true)]
-    pub database: Option<String>,
-    #[arg(long, hide = true)]
-    pub build: Option<String>,
+    #[command(flatten)]
+    pub setup: Option<Setup>,
+}
+
+// The script supplies these options.
+#[derive(Args, Clone)]
+pub struct Setup {
+    #[arg(long, hide = true, required = false)]
+    pub port: u16,
+    #[arg(long, hide = true, required = false)]
+    pub spare_port: u16,
+    #[arg(long, hide = true, required = false)]
+    pub results: PathBuf,
+    #[arg(long, hide = true, required = false)]
+    pub program: PathBuf,
+    #[arg(long, hide = true, required = false)]
+    pub scratch: PathBuf,
+    #[arg(long, hide = true, required = false)]
+    pub database: String,
+    #[arg(long, hide = true, required = false)]
+    pub build: String,
 }

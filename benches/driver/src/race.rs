@@ -1,17 +1,20 @@
 //! Times several ways of doing a job side by side. They take short turns, so a slow spell of the machine hits all alike.
 
 use std::ops::Range;
+use std::thread::sleep;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::batch::Batch;
-use crate::connection::DEEP;
-use crate::figure::Samples;
-use crate::report::progress;
+use crate::batch::{Batch, Expect};
+use crate::connection::{Connection, DEEP};
+use crate::figure::{Figure, Samples};
 use crate::resp::words;
 use crate::server::Server;
 
 pub const TURNS: usize = 10;
+/// The name of the way that calls a module which does no work.
+pub const FLOOR: &str = "the floor";
 
 type Fill<'a> = Box<dyn Fn(Range<usize>, &mut Batch) + 'a>;
 
@@ -26,16 +29,27 @@ pub struct Way<'a> {
     /// Sent last, and not timed.
     pub verify: Batch,
     pub database: usize,
+    /// With a pause, each event is sent alone after that pause. With none, the events go in a deep pipeline.
+    pub pause: Option<Duration>,
 }
 
 impl<'a> Way<'a> {
     pub fn batched(name: &str, events: usize, fill: impl Fn(Range<usize>, &mut Batch) + 'a) -> Self {
         let [prepare, end_turn, verify] = Default::default();
-        Way { name: name.into(), events, fill: Box::new(fill), prepare, end_turn, verify, database: 0 }
+        Way { name: name.into(), events, fill: Box::new(fill), prepare, end_turn, verify, database: 0, pause: None }
     }
 
     pub fn new(name: &str, events: usize, fill: impl Fn(usize, &mut Batch) + 'a) -> Self {
         Way::batched(name, events, move |range, batch| range.for_each(|index| fill(index, batch)))
+    }
+
+    /// Repeats one read. Its whole reply is checked once, and its length every time.
+    pub fn repeated(name: &str, times: usize, command: &str, length: usize, exactly: Expect) -> Self {
+        let command: Vec<String> = command.split_whitespace().map(String::from).collect();
+        let mut prepare = Batch::default();
+        prepare.push_with(&[], &command, exactly);
+        let way = Way::new(name, times, move |_, batch| batch.push_with(&[], &command, Expect::Length(length)));
+        Way { prepare, ..way }
     }
 
     pub fn named(self, name: &str) -> Self {
@@ -49,6 +63,19 @@ impl<'a> Way<'a> {
         connection.pipeline(0..self.events, DEEP, &self.fill)?;
         connection.run(&self.verify)
     }
+
+    fn take_turn(&self, connection: &mut Connection, events: Range<usize>) -> Result<()> {
+        match self.pause {
+            None => connection.pipeline(events, DEEP, &self.fill)?,
+            Some(pause) => {
+                for event in events {
+                    sleep(pause);
+                    connection.pipeline(event..event + 1, 1, &self.fill)?;
+                }
+            }
+        }
+        connection.run(&self.end_turn)
+    }
 }
 
 /// What one way cost, with a sample from each run.
@@ -57,39 +84,41 @@ pub struct Cost {
     pub name: String,
     /// Server CPU per event.
     pub micros: Samples,
-    /// The last turn's CPU over the first's.
-    pub slowdown: Samples,
     pub replicated_per_event: Samples,
     pub memory: Samples,
 }
 
-pub struct Costs(pub Vec<Cost>);
+#[derive(Default)]
+pub struct Costs(Vec<Cost>);
 
 impl Costs {
-    pub fn new(ways: &[Way]) -> Self {
-        Costs(ways.iter().map(|way| Cost { name: way.name.clone(), ..Cost::default() }).collect())
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|cost| cost.name == name)
-    }
-
     pub fn of(&self, name: &str) -> &Cost {
         self.0.iter().find(|cost| cost.name == name).expect("the way was in the race")
     }
 
     /// The time of one way over another's, run by run.
-    pub fn time_ratio(&self, above: &str, below: &str) -> Samples {
-        self.of(above).micros.over(&self.of(below).micros)
+    pub fn time_ratio(&self, above: &str, below: &str) -> Figure {
+        Figure::ratio(&self.of(above).micros, &self.of(below).micros, " µs")
     }
 
-    /// Adds a run on the data that the server already holds.
+    pub fn time_ratio_with_floor(&self, above: &str, below: &str) -> Figure {
+        Figure { floor: Some(self.time_ratio(FLOOR, below).samples.median()), ..self.time_ratio(above, below) }
+    }
+
+    pub fn memory_ratio(&self, above: &str, below: &str) -> Figure {
+        Figure::ratio(&self.of(above).memory, &self.of(below).memory, " B")
+    }
+
+    /// Adds a run on the data that the server already holds. Every run must have the same ways in the same order.
     pub fn add_run(&mut self, server: &mut Server, ways: &[Way]) -> Result<()> {
+        if self.0.is_empty() {
+            self.0.extend(ways.iter().map(|way| Cost { name: way.name.clone(), ..Cost::default() }));
+        }
         let mut connections = ways.iter().map(|way| server.connect(way.database)).collect::<Result<Vec<_>>>()?;
         for (way, connection) in ways.iter().zip(&mut connections) {
             connection.run(&way.prepare)?;
         }
-        let mut seconds = vec![Vec::new(); ways.len()];
+        let mut seconds = vec![0.0; ways.len()];
         let mut replicated = vec![0.0; ways.len()];
         for turn in 0..TURNS {
             for index in (0..ways.len()).map(|place| (place + turn) % ways.len()) {
@@ -97,18 +126,16 @@ impl Costs {
                 let events = way.events * turn / TURNS..way.events * (turn + 1) / TURNS;
                 replicated[index] -= server.replicated_bytes()?;
                 let cpu = server.cpu_of(|server| {
-                    connection.pipeline(events, DEEP, &way.fill)?;
-                    connection.run(&way.end_turn)?;
+                    way.take_turn(connection, events)?;
                     replicated[index] += server.replicated_bytes()?;
                     Ok(())
                 });
-                seconds[index].push(cpu.with_context(|| way.name.clone())?);
+                seconds[index] += cpu.with_context(|| way.name.clone())?;
             }
         }
         for (index, (way, cost)) in ways.iter().zip(&mut self.0).enumerate() {
             connections[index].run(&way.verify).with_context(|| way.name.clone())?;
-            cost.micros.push(seconds[index].iter().sum::<f64>() * 1e6 / way.events as f64);
-            cost.slowdown.push(seconds[index][TURNS - 1] / seconds[index][0]);
+            cost.micros.push(seconds[index] * 1e6 / way.events as f64);
             cost.replicated_per_event.push(replicated[index] / way.events as f64);
         }
         Ok(())
@@ -120,9 +147,8 @@ pub fn from_empty(server: &mut Server, mut ways: Vec<Way>, runs: usize) -> Resul
     for (database, way) in ways.iter_mut().enumerate() {
         way.database = database;
     }
-    let mut costs = Costs::new(&ways);
-    for run in 1..=runs {
-        progress(format_args!("run {run} of {runs}: {} events", ways.iter().map(|way| way.events).sum::<usize>()));
+    let mut costs = Costs::default();
+    for _ in 0..runs {
         server.flush()?;
         let empty = server.memory()?;
         costs.add_run(server, &ways)?;
@@ -138,7 +164,7 @@ pub fn from_empty(server: &mut Server, mut ways: Vec<Way>, runs: usize) -> Resul
 
 /// Runs ways that only read.
 pub fn reads(server: &mut Server, ways: &[Way], runs: usize) -> Result<Costs> {
-    let mut costs = Costs::new(ways);
+    let mut costs = Costs::default();
     (0..runs).try_for_each(|_| costs.add_run(server, ways))?;
     Ok(costs)
 }

@@ -1,122 +1,66 @@
-//! Prints each figure beside its targets as it is measured.
+//! Prints each case as it is measured, and at the end a verdict with one line for each bound.
 
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::sync::LazyLock;
-use std::time::Instant;
 
 use anyhow::Result;
 
-use crate::boards::MADD;
-use crate::figure::{Figure, Samples, Target};
-use crate::race::Costs;
-use crate::results::Results;
-use crate::stock::FLOOR;
-
-static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
-
-pub fn progress(what: impl Display) {
-    let seconds = STARTED.elapsed().as_secs();
-    eprintln!("[{}:{:02}] {what}", seconds / 60, seconds % 60);
-}
+use crate::figure::Figure;
+use crate::results::{Case, Results};
+use crate::rows::{self, Row};
 
 pub struct Report {
     results: Results,
-    build: String,
-    /// Where the figures go. A run at reduced size has none, and is not judged either.
+    /// A run at a reduced size has no file, and is not judged.
     file: Option<PathBuf>,
-    table: String,
-    cut_short: bool,
-    misses: Vec<String>,
 }
 
 impl Report {
-    pub fn new(results: Results, build: String, file: Option<PathBuf>) -> Self {
-        Report { results, build, file, table: String::new(), cut_short: false, misses: Vec::new() }
+    /// Starts from the figures in `file`, if they were measured on the same module.
+    pub fn new(empty: Results, file: Option<PathBuf>) -> Self {
+        let saved = file.as_ref().and_then(|file| Results::read(file).ok());
+        Report { results: saved.filter(|saved| saved.build == empty.build).unwrap_or(empty), file }
     }
 
-    /// Starts the table that the next figures belong to.
-    pub fn table(&mut self, name: &str, title: &str) {
-        println!("\n{title}");
-        self.table = name.into();
-        self.cut_short = false;
+    /// Records the only case of a row.
+    pub fn add(&mut self, row: &Row, figure: impl Into<Figure>) {
+        self.add_case(row, "", figure);
     }
 
-    /// Says whether a time limit ended the measurement behind the next figures of this table.
-    pub fn cut_short(&mut self, cut_short: bool) {
-        self.cut_short = cut_short;
+    pub fn add_case(&mut self, row: &Row, name: impl Display, figure: impl Into<Figure>) {
+        let case = Case { row: row.label.into(), name: name.to_string(), figure: figure.into() };
+        println!("{}", self.line(row, &case));
+        self.results.put(case);
     }
 
-    pub fn show(&mut self, label: impl Display, samples: &Samples, unit: &str) {
-        self.judge(label, samples, unit, Target::default());
+    fn line(&self, row: &Row, Case { name, figure, .. }: &Case) -> String {
+        let is_judged = self.file.is_some() || figure.cut_short;
+        let verdict = if is_judged && row.is_missed_by(figure) { "MISSED" } else { "" };
+        let name = if name.is_empty() { String::new() } else { format!(" [{name}]") };
+        let note = if figure.note.is_empty() { String::new() } else { format!("; {}", figure.note) };
+        let aim = row.aim.map(|aim| format!("; aim {aim}{}", row.unit)).unwrap_or_default();
+        let (value, must, label) = (figure.describe(row.unit), row.describe_must(), row.label.replace('`', ""));
+        format!("{verdict:<6} {value:<32} {must:<10} {label}{name}{note}{aim}")
     }
 
-    pub fn judge(&mut self, label: impl Display, samples: &Samples, unit: &str, target: Target) {
-        self.judge_over_floor(label, samples, None, unit, target);
-    }
-
-    /// The time of one way over another's, with the floor in the place of whichever is the module's.
-    pub fn compare(&mut self, label: impl Display, costs: &Costs, [above, below]: [&str; 2], target: Target) {
-        let floor = match [above, below].map(|way| way.starts_with("HOT.")) {
-            _ if !costs.has(FLOOR) || [above, below].contains(&MADD) => None,
-            [true, false] => Some(costs.time_ratio(FLOOR, below).median()),
-            [false, true] => Some(costs.time_ratio(above, FLOOR).median()),
-            _ => None,
-        };
-        self.judge_over_floor(label, &costs.time_ratio(above, below), floor, "×", target);
-    }
-
-    pub fn judge_over_floor(
-        &mut self,
-        label: impl Display,
-        samples: &Samples,
-        floor: Option<f64>,
-        unit: &str,
-        target: Target,
-    ) {
-        let figure = Figure {
-            table: self.table.clone(),
-            label: label.to_string(),
-            unit: unit.into(),
-            samples: samples.clone(),
-            target,
-            cut_short: self.cut_short,
-            floor,
-            build: self.build.clone(),
-        };
-        let mut line = format!("  {:<66} {:<32}", figure.label, figure.value());
-        for (name, bound, missed) in [("must", target.must, "MISSED"), ("aim", target.aim, "missed")] {
-            let Some(bound) = bound else { continue };
-            let verdict = match (&self.file, figure.meets(bound)) {
-                (None, _) => "",
-                (_, true) => "met",
-                (_, false) => missed,
-            };
-            line += &format!(" {name} {:<9} {verdict:<7}", figure.describe(bound));
-        }
-        println!("{}", line.trim_end());
-        if self.file.is_some() && figure.misses_must() {
-            self.misses.push(format!("{} [{}]", line.trim_end(), figure.table));
-        }
-        self.results.put(figure);
-    }
-
-    pub fn save(&self) -> Result<()> {
+    pub fn finish_section(&mut self, name: &str) -> Result<()> {
+        self.results.sections.insert(name.into());
         self.file.as_ref().map_or(Ok(()), |file| self.results.write(file))
     }
 
-    /// Prints the verdict, and tells whether every must was met.
+    /// Prints the verdict. Returns false if a must is missed.
     pub fn conclude(&self) -> bool {
         println!("\nEvery reply was right.");
         let Some(file) = &self.file else {
-            println!("At this reduced size, no figure is judged or kept.");
+            println!("At this reduced size, no figure is judged or saved.");
             return true;
         };
-        match self.misses.as_slice() {
-            [] => println!("Every must that was measured is met."),
-            misses => println!("Missed:\n{}", misses.join("\n")),
-        }
-        println!("The figures are in {}", file.display());
-        self.misses.is_empty()
+        let bounded = rows::all().filter(|row| row.must.is_some());
+        let worst = Vec::from_iter(bounded.filter_map(|row| Some((row, self.results.worst(row)?))));
+        println!("The worst case of each must, from all the figures of this module in {}:", file.display());
+        worst.iter().for_each(|(row, case)| println!("{}", self.line(row, case)));
+        let missed = worst.iter().filter(|(row, case)| row.is_missed_by(&case.figure)).count();
+        println!("{} of {} musts are met.", worst.len() - missed, worst.len());
+        missed == 0
     }
 }

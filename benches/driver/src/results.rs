@@ -1,5 +1,6 @@
-//! The file that keeps one server's figures between a run and `--publish`.
+//! One server's figures, and the file that keeps them between a run and `--publish`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -7,15 +8,32 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::figure::Figure;
+use crate::rows::Row;
+
+#[derive(Deserialize, Serialize)]
+pub struct Case {
+    pub row: String,
+    /// The only case of a row needs no name.
+    pub name: String,
+    pub figure: Figure,
+}
 
 #[derive(Deserialize, Serialize)]
 pub struct Results {
     pub server: String,
     pub machine: String,
-    pub figures: Vec<Figure>,
+    /// A checksum of the module that was measured.
+    pub build: String,
+    /// The sections that ran to their end.
+    pub sections: BTreeSet<String>,
+    cases: Vec<Case>,
 }
 
 impl Results {
+    pub fn new(server: String, build: String) -> Result<Self> {
+        Ok(Results { server, machine: describe_machine()?, build, sections: BTreeSet::new(), cases: Vec::new() })
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let text = fs::read_to_string(path).with_context(|| format!("reading {}", path.display()))?;
         serde_json::from_str(&text).with_context(|| format!("reading {}", path.display()))
@@ -25,25 +43,33 @@ impl Results {
         fs::write(path, serde_json::to_string_pretty(self)?).with_context(|| format!("writing {}", path.display()))
     }
 
-    pub fn find(&self, table: &str, label: &str) -> Option<&Figure> {
-        self.figures.iter().find(|figure| figure.table == table && figure.label == label)
+    pub fn cases(&self, row: &Row) -> impl Iterator<Item = &Case> {
+        self.cases.iter().filter(|case| case.row == row.label)
     }
 
-    pub fn median(&self, table: &str, label: &str) -> Result<f64> {
-        let figure = self.find(table, label);
-        Ok(figure.with_context(|| format!("{} has no \"{label}\" in {table}", self.server))?.samples.median())
+    pub fn worst(&self, row: &Row) -> Option<&Case> {
+        self.cases(row).max_by(|left, right| row.excess(&left.figure).total_cmp(&row.excess(&right.figure)))
     }
 
-    /// Replaces the same figure from an earlier run, if there is one.
-    pub fn put(&mut self, figure: Figure) {
-        match self.figures.iter_mut().find(|old| old.table == figure.table && old.label == figure.label) {
-            Some(old) => *old = figure,
-            None => self.figures.push(figure),
+    pub fn figure(&self, row: &Row, name: &str) -> Result<&Figure> {
+        let case = self.cases(row).find(|case| case.name == name);
+        Ok(&case.with_context(|| format!("{} has no figure for {}: {name}", self.server, row.label))?.figure)
+    }
+
+    pub fn median(&self, row: &Row, name: &str) -> Result<f64> {
+        Ok(self.figure(row, name)?.samples.median())
+    }
+
+    /// Replaces the same case from an earlier run, if there is one.
+    pub fn put(&mut self, case: Case) {
+        match self.cases.iter_mut().find(|old| old.row == case.row && old.name == case.name) {
+            Some(old) => *old = case,
+            None => self.cases.push(case),
         }
     }
 }
 
-pub fn describe_machine() -> Result<String> {
+fn describe_machine() -> Result<String> {
     let field = |file: &str, name: &str| -> Result<Option<String>> {
         let text = fs::read_to_string(file)?;
         Ok(text.lines().find_map(|line| Some(line.strip_prefix(name)?.split_once(':')?.1.trim().to_owned())))

@@ -39,6 +39,13 @@ impl Server {
         Ok(server)
     }
 
+    /// Empties the server and replaces the control connection. The server may free a connection's large buffers at
+    /// any time, which would hide the growth of a board.
+    pub fn reset(&mut self) -> Result<()> {
+        self.control = Connection::open(self.port)?;
+        self.flush()
+    }
+
     pub fn connect(&self, database: usize) -> Result<Connection> {
         let mut connection = Connection::open(self.port)?;
         connection.call(words!["SELECT", database])?;
@@ -113,6 +120,14 @@ impl Server {
     pub fn flush(&mut self) -> Result<()> {
         self.control.call(words!["FLUSHALL", "SYNC"])?;
         self.wait_for("memory", "lazyfree_pending_objects", "0")
+    }
+
+    /// Drops every cached list, so that the next read of a list is a first read.
+    pub fn empty_cache(&mut self) -> Result<()> {
+        self.control.call(words!["CONFIG", "SET", "hot.cache-memory", "0"])?;
+        self.wait_for("hot", "hot_cache_memory", "0")?;
+        self.control.call(words!["CONFIG", "SET", "hot.cache-memory", "64mb"])?;
+        self.wait_until_idle()
     }
 
     pub fn wait_for(&mut self, section: &str, field: &str, value: &str) -> Result<()> {

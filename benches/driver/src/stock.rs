@@ -1,21 +1,16 @@
 //! The baselines: ways to count views with no module of ours.
 
-use std::time::Instant;
-
 use anyhow::Result;
 
 use crate::batch::{Batch, Expect};
 use crate::connection::Connection;
-use crate::figure::Samples;
-use crate::race::Way;
+use crate::race::{FLOOR, Way};
 use crate::resp::words;
 use crate::server::Server;
-use crate::workload::{Item, VIEW_WEIGHT, View, ranking, score};
+use crate::workload::{Item, VIEW_WEIGHT, View, Workload, ranked, ranking, score};
 
-pub const FLOOR: &str = "the floor";
 pub const ZINCRBY: &str = "bare ZINCRBY";
 pub const LUA: &str = "tuned Lua script";
-pub const RECIPE: &str = "client-side recipe";
 
 const FLOOR_KEY: &str = "baseline";
 pub const SORTED_SET: &str = "top:1225";
@@ -99,21 +94,19 @@ pub fn load_sorted_set(connection: &mut Connection, key: &str, list: &[(Item, us
     })
 }
 
-/// A client's wait for `ZUNIONSTORE` with weights, in milliseconds.
-pub fn time_union(server: &mut Server, sets: &[String], items: usize, runs: usize) -> Result<Samples> {
-    let weights = (1..=sets.len()).map(|weight| format!("{weight}.5"));
-    let arguments = Vec::from_iter(sets.iter().cloned().chain(["WEIGHTS".into()]).chain(weights));
-    let (mut union, mut millis) = (Batch::default(), Samples::default());
-    union.push_with(words!["ZUNIONSTORE", "merged", sets.len()], &arguments, Expect::Int(items as i64));
-    for _ in 0..runs {
-        let started = Instant::now();
-        server.control.run(&union)?;
-        millis.push(started.elapsed().as_secs_f64() * 1e3);
-        // Apart, so that the next union is not charged for freeing this one.
-        server.control.call(words!["DEL", "merged"])?;
-        server.wait_for("memory", "lazyfree_pending_objects", "0")?;
-    }
-    Ok(millis)
+/// A client's wait for `ZUNIONSTORE` with weights of two sorted sets that each have every item, in milliseconds.
+pub fn time_union(server: &mut Server, workload: &Workload) -> Result<f64> {
+    load_sorted_set(&mut server.control, "views", &ranked(workload.counts_with_one_more()))?;
+    server.control.call(words!["COPY", "views", "likes"])?;
+    let command = words!["ZUNIONSTORE", "merged", 2, "views", "likes", "WEIGHTS", 1.5, 2.5];
+    let union = Batch::of(command, Expect::Int(workload.population as i64));
+    let first = server.control.time(&union)?;
+    // The first union also pays for new pages of memory, and the second must not pay for freeing the first.
+    server.control.call(words!["DEL", "merged"])?;
+    server.wait_for("memory", "lazyfree_pending_objects", "0")?;
+    let second = server.control.time(&union)?;
+    server.flush()?;
+    Ok(first.min(second))
 }
 
 /// Traffic adds items in no order. Adding them by rank would lay neighbours side by side in memory.
@@ -121,26 +114,4 @@ fn scattered(list: &[(Item, usize)]) -> Vec<(Item, usize)> {
     let mut list = list.to_vec();
     fastrand::Rng::with_seed(1).shuffle(&mut list);
     list
-}
-
-/// What an application does by hand: a hash for each actor, and a sorted set for each signal to merge on read.
-pub fn recipe(views: &[View]) -> Way<'_> {
-    Way::new(RECIPE, views.len(), |index, batch| {
-        let View { item, actor, counts } = views[index];
-        let seen = format!("seen:1225:{actor}");
-        batch.push(words!["HEXISTS", seen, item], Expect::counted(!counts));
-        if counts {
-            batch.push(words!["HSET", seen, item, 1], Expect::Int(1));
-            batch.push(words!["EXPIRE", seen, TWO_DAYS], Expect::Int(1));
-            batch.push(words!["ZINCRBY", SORTED_SET, 1, item], Expect::Success);
-            batch.push(words!["EXPIRE", SORTED_SET, TWO_DAYS], Expect::Int(1));
-            batch.push(words!["HINCRBY", COUNTS, item, 1], Expect::Success);
-        }
-    })
-}
-
-/// The recipe's top 10, from the sorted sets of views and of likes.
-pub fn merge_and_read(views: &str, likes: &str, batch: &mut Batch) {
-    batch.push(words!["ZUNIONSTORE", "merged", 2, views, likes, "WEIGHTS", 0.3, 0.7], Expect::Success);
-    batch.push(words!["ZREVRANGE", "merged", 0, 9, "WITHSCORES"], Expect::Length(20));
 }

@@ -84,6 +84,13 @@ impl Workload {
         let sequel = views.split_off(count);
         Workload { population, views, sequel }
     }
+
+    /// The views that count, by item number, on a board where every item also has one view that lists it.
+    pub fn counts_with_one_more(&self) -> Vec<usize> {
+        let mut counts = counts(&self.views);
+        counts.resize(self.population, 0);
+        counts.into_iter().map(|count| count + 1).collect()
+    }
 }
 
 pub fn counted(views: &[View]) -> usize {

@@ -2,17 +2,18 @@
 
 use anyhow::Result;
 
-use crate::boards::{MADD, VIEW};
+use crate::boards::{MADD, TYPED, VIEW};
 use crate::figure::rounded;
+use crate::race::FLOOR;
 use crate::results::Results;
-use crate::sections::writes::{MEMORY_TABLE, TIME_TABLE};
-use crate::stock::{FLOOR, LUA, RECIPE, ZINCRBY};
+use crate::rows::{CPU_BY_WAY, MEMORY_BY_WAY, Row};
+use crate::stock::{LUA, ZINCRBY};
 
 /// Each way, what it does, and the way whose memory it has.
 const ROWS: [(&str, &str, Option<&str>); 6] = [
-    (RECIPE, "dedup and ranking, up to 6 calls", Some(RECIPE)),
     (LUA, "dedup and ranking", Some(LUA)),
     (ZINCRBY, "ranking only", Some(ZINCRBY)),
+    (TYPED, "dedup, ranking and a retry token", Some(TYPED)),
     (VIEW, "dedup and ranking", Some(VIEW)),
     (MADD, "dedup and ranking", Some(VIEW)),
     (FLOOR, "opens a key, and replicates", None),
@@ -45,9 +46,9 @@ pub fn draw(servers: &[Results]) -> Result<String> {
         svg += &text(LABELS_END, y + 15, &format!(r#"text-anchor="end" font-size="11" fill="{MUTED}""#), does);
     }
     let time = Panel { title: "Server CPU per view, µs", left: LABELS_END + 12, longest_bar: 310.0 };
-    svg += &time.draw(servers, TIME_TABLE, ROWS.map(|row| Some(row.0)), pitch)?;
+    svg += &time.draw(servers, &CPU_BY_WAY, ROWS.map(|row| Some(row.0)), pitch)?;
     let memory = Panel { title: "Memory per counted view, bytes", left: 600, longest_bar: 200.0 };
-    svg += &memory.draw(servers, MEMORY_TABLE, ROWS.map(|row| row.2), pitch)?;
+    svg += &memory.draw(servers, &MEMORY_BY_WAY, ROWS.map(|row| row.2), pitch)?;
 
     for (index, results) in servers.iter().enumerate() {
         let (x, y) = (time.left + index * 150, height - 24);
@@ -58,11 +59,17 @@ pub fn draw(servers: &[Results]) -> Result<String> {
 }
 
 impl Panel {
-    fn draw(&self, servers: &[Results], table: &str, ways: [Option<&str>; ROWS.len()], pitch: usize) -> Result<String> {
+    fn draw(
+        &self,
+        servers: &[Results],
+        figures: &Row,
+        ways: [Option<&str>; ROWS.len()],
+        pitch: usize,
+    ) -> Result<String> {
         let mut bars = Vec::new();
         for (row, way) in ways.iter().enumerate().filter_map(|(row, way)| Some((row, (*way)?))) {
             for (index, results) in servers.iter().enumerate() {
-                bars.push((TOP + row * pitch + index * BAR, results.median(table, way)?, is_ours(way), index));
+                bars.push((TOP + row * pitch + index * BAR, results.median(figures, way)?, is_ours(way), index));
             }
         }
         let greatest = bars.iter().map(|bar| bar.1).fold(0.0, f64::max);
@@ -77,7 +84,7 @@ impl Panel {
 }
 
 fn is_ours(way: &str) -> bool {
-    way.starts_with("HOT.")
+    way.contains("HOT.")
 }
 
 fn bar(x: usize, y: usize, length: f64, ours: bool, server: usize) -> String {

@@ -3,21 +3,21 @@
 use anyhow::Result;
 
 use super::tables::markdown;
-use crate::boards::{MADD, VIEW};
+use crate::boards::MADD;
 use crate::figure::rounded;
 use crate::results::Results;
-use crate::sections::{clients, durable, month, writes};
+use crate::rows;
 
 const PEAK_OVER_MEAN: f64 = 3.0;
 const CORE_SHARE: f64 = 0.5;
 const SHARD_BYTES: f64 = 10e9;
 
 pub fn table(results: &Results) -> Result<String> {
-    let single_micros = results.median(clients::TABLE, &format!("{VIEW}: {}", clients::CPU))?;
-    let batched_micros = results.median(writes::TIME_TABLE, MADD)?;
-    let stored = results.median(month::TABLE, month::STEADY)?;
-    let busy_bytes = results.median(durable::REPLICATION_TABLE, VIEW)?;
-    let sparse_bytes = results.median(durable::REPLICATION_TABLE, durable::SPARSE)?;
+    let single_micros = results.median(&rows::UNPIPELINED_CPU, "")?;
+    let batched_micros = results.median(&rows::CPU_BY_WAY, MADD)?;
+    let stored = results.median(&rows::STEADY_MEMORY, "")?;
+    let busy_bytes = results.median(&rows::BUSY_REPLICATION, "")?;
+    let sparse_bytes = results.median(&rows::QUIET_REPLICATION, "")?;
 
     let headings = [
         "Views a day",

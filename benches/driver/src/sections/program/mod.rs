@@ -1,0 +1,4 @@
+//! The speed of the program `redis-hot`.
+
+pub mod replay;
+pub mod sync;
