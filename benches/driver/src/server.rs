@@ -39,11 +39,19 @@ impl Server {
         Ok(server)
     }
 
-    /// Empties the server and replaces the control connection. The server may free a connection's large buffers at
-    /// any time, which would hide the growth of a board.
+    /// Empties the server, and waits until it has freed what earlier clients left. That would hide a board's growth.
     pub fn reset(&mut self) -> Result<()> {
+        // The old connection may have large buffers.
         self.control = Connection::open(self.port)?;
-        self.flush()
+        self.flush()?;
+        // The server keeps a pool of memory for blocked clients, and frees a part of it ten times a second.
+        loop {
+            let before = self.memory_now()?;
+            sleep(Duration::from_millis(150));
+            if self.memory_now()? >= before {
+                return Ok(());
+            }
+        }
     }
 
     pub fn connect(&self, database: usize) -> Result<Connection> {
