@@ -39,6 +39,21 @@ impl Server {
         Ok(server)
     }
 
+    /// Empties the server, and waits until it has freed what earlier clients left. That would hide a board's growth.
+    pub fn reset(&mut self) -> Result<()> {
+        // The old connection may have large buffers.
+        self.control = Connection::open(self.port)?;
+        self.flush()?;
+        // The server keeps a pool of memory for blocked clients, and frees a part of it ten times a second.
+        loop {
+            let before = self.memory_now()?;
+            sleep(Duration::from_millis(150));
+            if self.memory_now()? >= before {
+                return Ok(());
+            }
+        }
+    }
+
     pub fn connect(&self, database: usize) -> Result<Connection> {
         let mut connection = Connection::open(self.port)?;
         connection.call(words!["SELECT", database])?;
@@ -113,6 +128,14 @@ impl Server {
     pub fn flush(&mut self) -> Result<()> {
         self.control.call(words!["FLUSHALL", "SYNC"])?;
         self.wait_for("memory", "lazyfree_pending_objects", "0")
+    }
+
+    /// Drops every cached list, so that the next read of a list is a first read.
+    pub fn empty_cache(&mut self) -> Result<()> {
+        self.control.call(words!["CONFIG", "SET", "hot.cache-memory", "0"])?;
+        self.wait_for("hot", "hot_cache_memory", "0")?;
+        self.control.call(words!["CONFIG", "SET", "hot.cache-memory", "64mb"])?;
+        self.wait_until_idle()
     }
 
     pub fn wait_for(&mut self, section: &str, field: &str, value: &str) -> Result<()> {
