@@ -52,7 +52,12 @@ describe("expr", () => {
   it("is checked by a split board as a string is", async () => {
     const split = new SplitBoard(connected.client, "split", 2);
     const tiers = { by: "percentile", bounds: [50] };
-    await split.define({ windows: { ever: { kind: "total", tiers } } });
+    // A shard refuses to be defined with these tiers, so the keys are defined as plain boards.
+    for (const key of ["split:0", "split:1"]) {
+      await new Board(connected.client, key).define({
+        windows: { ever: { kind: "total", tiers } },
+      });
+    }
     await assert.rejects(split.top(5, { filter: expr`tier == ${1}` }), UnsupportedError);
     assert.deepEqual(await split.top(5, { filter: expr`item == ${"tier"}` }), []);
   });

@@ -1,99 +1,99 @@
-import type { GroupOptions } from "../options.js";
+import { listArguments, option } from "../arguments.js";
+import * as decode from "../decode.js";
 import type { Group } from "../results.js";
-import { keyOfValue, valuesOf, type FieldValue } from "./fields.js";
-import { checkPage, MOST_ROWS } from "./limits.js";
 import type { MergedList } from "./list.js";
-import { byPlace, keyOf } from "./ranks.js";
-import { sum, type Shard } from "./shards.js";
-import { LARGEST_PAGE } from "./walk.js";
+import type { Answer, Question } from "./reading.js";
+import { ascending, byPlace, checkPage, LARGEST_PAGE, MOST_ROWS } from "./rows.js";
+import { sum } from "./shards.js";
 
-type Part<Value> = Group<Value, Buffer>;
-type Read<Value> = (shard: Shard, count: number, options: GroupOptions) => Promise<Part<Value>[]>;
-
-export async function mergedGroups<Value extends FieldValue>(
-  list: MergedList,
-  read: Read<Value>,
-  field: string,
-  { count, offset, top }: { count: number; offset: number; top: number },
-): Promise<Part<Value>[]> {
-  checkPage(count, offset, top);
-  const { cap } = list.options;
-  const parts = await (cap ? ofEachItem(list, read, field) : ofEachShard(list, read, top));
-  const page = addUp(parts)
-    .sort(byScore)
-    .slice(offset, offset + count);
-  if (!cap) await sortTops(list, page);
-  return page.map((group) => ({ ...group, top: group.top.slice(0, top) }));
+/** Some of a group's items. */
+interface Part {
+  /** Identifies the group, and breaks ties between groups. */
+  order: string;
+  /** The group's value, not yet decoded. */
+  group: unknown;
+  score: number;
+  items: number;
+  top: { place: string; item: Buffer }[];
 }
 
-/** All of them, since a group that is low on every shard can still be first overall. */
-async function ofEachShard<Value extends FieldValue>(
+type RawGroup = Group<unknown, Buffer>;
+
+export async function mergedGroups(
   list: MergedList,
-  read: Read<Value>,
-  top: number,
-) {
+  field: string,
+  { count, offset, top }: { count: number; offset: number; top: number },
+): Promise<RawGroup[]> {
+  checkPage(count, offset, top);
+  const parts = await (list.options.cap ? ofEachItem(list, field) : ofEachShard(list, field, top));
+  const byOrder = new Map<string, Part[]>();
+  for (const part of parts.sort((a, b) => ascending(a.order, b.order))) {
+    const same = byOrder.get(part.order) ?? [];
+    same.push(part);
+    byOrder.set(part.order, same);
+  }
+  return Array.from(byOrder.values(), (same) => addUp(same, top))
+    .sort((a, b) => b.score - a.score)
+    .slice(offset, offset + count);
+}
+
+/** Reads all groups, since one that is low on every shard can still be first overall. */
+async function ofEachShard({ reading, options }: MergedList, field: string, top: number) {
   const size = Math.max(1, Math.min(LARGEST_PAGE, Math.floor(MOST_ROWS / Math.max(top, 1))));
-  const shares = list.shards.map(async (shard) => {
-    const parts = new Map<string | number, Part<Value>>();
-    for (let offset = 0; ; offset += size) {
-      const page = await read(shard, size, { ...list.options, offset, top: top || undefined });
-      for (const part of page) parts.set(keyOfValue(part.group), part);
+  const pageAt = (offset: number) => (): Question<RawGroup[]> => [
+    "HOT.GROUPS",
+    [
+      field,
+      String(size),
+      ...option("TOP", top || undefined),
+      ...listArguments({ ...options, offset }),
+    ],
+    decode.array(decode.group((value) => value)),
+  ];
+  const firstPages = await reading.ask(pageAt(0));
+  const shares = reading.shards.map(async (shard, index) => {
+    // A group that moves between two pages must not count twice.
+    const parts = new Map<string, Part>();
+    let page = firstPages.slice(index, index + 1).flatMap(partsOf);
+    for (let offset = size; ; offset += size) {
+      for (const part of page) parts.set(part.order, part);
       if (page.length < size) return [...parts.values()];
+      page = (await reading.ask(pageAt(offset), [shard])).flatMap(partsOf);
     }
   });
   return (await Promise.all(shares)).flat();
 }
 
-/** In the list's order. No shard knows which of its items the whole list's cap lets in. */
-async function ofEachItem<Value>(list: MergedList, read: Read<Value>, field: string) {
-  // The server checks the field.
-  await read(list.shards[0] as Shard, 0, list.options);
-  return (await list.whole()).flatMap((row) =>
-    valuesOf(row, field, list.definition).map((value) => ({
-      group: value as Value,
-      score: row.score,
+function partsOf({ rows, reply }: Answer<RawGroup[]>): Part[] {
+  return reply.map(({ group, items, top }, index) => {
+    const [order, score, places] = rows[index] as [unknown, unknown, unknown[]];
+    const best = top.map((item, at) => ({ place: decode.text(places[at]), item }));
+    return { order: decode.text(order), group, score: decode.number(score), items, top: best };
+  });
+}
+
+/** Reads all items, since no shard knows which of its own the whole list's cap lets in. */
+async function ofEachItem(list: MergedList, field: string): Promise<Part[]> {
+  return (await list.whole(field)).flatMap(({ entry: { item }, place, groups }) =>
+    groups.map(([order, group, score]) => ({
+      order: decode.text(order),
+      group,
+      score: decode.number(score),
       items: 1,
-      top: [row.item],
+      top: [{ place, item }],
     })),
   );
 }
 
-function addUp<Value extends FieldValue>(parts: Part<Value>[]): Part<Value>[] {
-  const byValue = new Map<string | number, { group: Value; parts: Part<Value>[] }>();
-  for (const part of parts) {
-    const same = byValue.get(keyOfValue(part.group)) ?? { group: part.group, parts: [] };
-    same.parts.push(part);
-    byValue.set(keyOfValue(part.group), same);
-  }
-  return Array.from(byValue.values(), ({ group, parts }) => ({
-    group,
-    score: sumOfScores(parts.map(({ score }) => score)),
-    items: sum(parts.map(({ items }) => items)),
-    top: parts.flatMap(({ top }) => top),
-  }));
-}
-
-/** Fractions are added apart, where a large total can't round them away. */
-function sumOfScores(scores: number[]): number {
+function addUp(parts: Part[], top: number): RawGroup {
+  const scores = parts.map(({ score }) => score);
+  // Fractions are added apart, where a large total can't round them away.
   const total = sum(scores.map(Math.trunc)) + sum(scores.map((score) => score % 1));
-  return Number(total.toFixed(6));
-}
-
-function byScore(a: Part<FieldValue>, b: Part<FieldValue>): number {
-  const [first, second] = [a.group, b.group];
-  return (
-    b.score - a.score ||
-    (typeof first === "number" ? first - (second as number) : first.compare(second as Buffer))
-  );
-}
-
-/** The shards name their best items, but not their scores. */
-async function sortTops(list: MergedList, groups: Part<FieldValue>[]): Promise<void> {
-  const items = new Map(groups.flatMap(({ top }) => top).map((item) => [keyOf(item), item]));
-  const found = await list.mget([...items.values()]);
-  const rows = new Map(found.flatMap((row) => (row ? [[keyOf(row.item), row]] : [])));
-  for (const group of groups) {
-    const own = group.top.flatMap((item) => rows.get(keyOf(item)) ?? []);
-    group.top = own.sort(byPlace).map(({ item }) => item);
-  }
+  const best = parts.flatMap((part) => part.top).sort(byPlace);
+  return {
+    group: parts[0]?.group,
+    score: Number(total.toFixed(6)),
+    items: sum(parts.map(({ items }) => items)),
+    top: best.slice(0, top).map(({ item }) => item),
+  };
 }

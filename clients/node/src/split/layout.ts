@@ -51,15 +51,20 @@ export class Layout implements Restorable {
     return this.#shards.map(({ name }) => name);
   }
 
+  /** Whether this client has seen that all shards are defined. */
+  isChecked(): boolean {
+    return this.#known.get(this.#first.name) === this;
+  }
+
   /** Whether a command can be sent at once, without overtaking one that waits for `open`. */
   isReady(): boolean {
-    return this.#turns === 0 && this.#isChecked();
+    return this.#turns === 0 && this.isChecked();
   }
 
   /** Checks the shards. A first write creates all of them, with the default definition. */
   open(mayCreate: boolean): Promise<void> {
     return this.#inTurn(async () => {
-      if (this.#isChecked()) return;
+      if (this.isChecked()) return;
       const found = await this.#survey();
       if (mayCreate && !found.some(Boolean)) await this.#askLeaveToCreate();
       await this.#complete(found, mayCreate ? {} : undefined);
@@ -84,10 +89,6 @@ export class Layout implements Restorable {
       );
       await this.#restore();
     });
-  }
-
-  #isChecked(): boolean {
-    return this.#known.get(this.#first.name) === this;
   }
 
   /** Calls that are made together must reach the shards in their order. */

@@ -1,116 +1,166 @@
 // An item's score depends on that item alone, so a list is the shards' lists merged. A shard that
 // applies a cap drops only items that the whole list drops too, so its capped list is enough.
 
-import { UnsupportedError } from "../errors.js";
-import type { Id, ListOptions, MovesOptions, PageOptions } from "../options.js";
-import type { Details } from "../results.js";
-import { keyOfValue, valuesOf } from "./fields.js";
-import { checkedWindow, checkTiers } from "./limits.js";
-import { byPlace, keyOf, rankByCounting, rankInTurn, type Row } from "./ranks.js";
-import { scatter, sum, type Definition, type Shard, type Window } from "./shards.js";
-import { page, walk, type Extent, type Start } from "./walk.js";
+import { listArguments, option } from "../arguments.js";
+import * as decode from "../decode.js";
+import { AS_MAPS, type DetailsForm } from "../details.js";
+import { HotError } from "../errors.js";
+import type { Id, ListOptions, PageOptions } from "../options.js";
+import * as pages from "../pages.js";
+import type { Details, Scored } from "../results.js";
+import type { Reading } from "./reading.js";
+import { byPlace, checkPage, LARGEST_PAGE, rowsOf, type Row } from "./rows.js";
+import { deal, gather, sum } from "./shards.js";
+
+type Read<Entry> = (count: number) => pages.Page<Entry>;
+
+const FORM = AS_MAPS as DetailsForm<Buffer>;
 
 /** One list, read from the shards as a single board would give it. */
 export class MergedList {
-  readonly #window: Window;
-  readonly #sharesRanks: boolean;
+  /** Those that choose the list, without those that choose a part of it. */
+  readonly options: ListOptions;
+  readonly #offset: PageOptions["offset"];
+  readonly #after: PageOptions["after"];
 
   constructor(
-    readonly shards: readonly Shard[],
-    readonly definition: Definition,
-    readonly options: ListOptions & Pick<PageOptions, "around"> & MovesOptions,
+    readonly reading: Reading,
+    { offset, after, ...options }: PageOptions,
   ) {
-    this.#window = checkedWindow(definition, options);
-    this.#sharesRanks = this.#window.ranks === "shared";
-    if (this.#window.kind === "decay") {
-      throw new UnsupportedError("Decay scores are rounded and moving, so shards can't be merged");
-    }
-    if (options.around !== undefined || options.moves) {
-      throw new UnsupportedError("A split board has no `around` or `moves`");
-    }
+    this.options = options;
+    this.#offset = offset;
+    this.#after = after;
   }
 
-  scores(count: number, start: Start): Promise<Row[]> {
-    return page(count, start, this.options.cap ? this.#walkDetails : this.#walkScores);
+  async scores(count: number): Promise<Scored<Buffer>[]> {
+    const { page } = await this.#page(this.#readScores, count);
+    return page.map(({ entry }) => entry);
   }
 
-  async details(count: number, start: Start): Promise<Details<Buffer>[]> {
-    checkTiers(this.#window);
-    const rows = await page(count, start, this.#walkDetails);
-    if (start.after && !this.options.cap) {
-      // Unique ranks follow on from the first.
-      await this.#rankByCounting(this.#sharesRanks ? rows : rows.slice(0, 1));
-      if (!this.#sharesRanks) rankInTurn(rows, rows[0]?.rank ?? 1, false);
+  async details(count: number): Promise<Details<Buffer>[]> {
+    const { rows, page } = await this.#page(this.#readDetails, count);
+    let ranks = ranksFromTop(rows);
+    if (rows.length && this.#after && !this.options.cap) {
+      // A tie may have begun above the page. The ranks after that tie follow one another.
+      const tied = ranks.lastIndexOf(1) + 1;
+      const anchors = rows.filter((_, index) => index === 0 || index === tied);
+      const [first = 0, second = 0] = await this.#countRanks(anchors);
+      ranks = ranks.map((rank) => (rank === 1 ? first : second + rank - (tied + 1)));
     }
-    return rows;
+    setRanks(rows, ranks);
+    return page.map(({ entry }) => entry);
   }
 
-  async lookUp(items: readonly Id[]): Promise<(Details<Buffer> | null)[]> {
-    checkTiers(this.#window);
-    const rows = await this.mget(items);
-    const listed = rows.flatMap((row) => (row?.rank ? [row] : []));
-    const last = listed.toSorted(byPlace).at(-1);
-    if (!this.options.cap) {
-      await this.#rankByCounting(listed);
-    } else if (last) {
-      const above = await this.#walkDetails({ isEnough: (_, end) => byPlace(end, last) >= 0 });
-      const ranks = new Map(above.map((row) => [keyOf(row.item), row.rank]));
-      for (const row of listed) row.rank = ranks.get(keyOf(row.item)) ?? null;
+  async lookUp(items: readonly Id[]): Promise<Details<Buffer>[]> {
+    const shares = deal(this.reading.shards, items, (item) => item);
+    const answers = await this.reading.ask((shard) => {
+      const own = shares.get(shard) ?? [];
+      const args = [String(own.length), ...own, ...listArguments(this.options)];
+      // A shard that has none of the items is asked for an empty page, and so for its time.
+      return [own.length ? "HOT.MGET" : "HOT.TOP", args, FORM.page];
+    });
+    const listed = answers.flatMap(rowsOf).sort(byPlace);
+    if (listed.length) {
+      setRanks(
+        listed,
+        await (this.options.cap ? this.#findRanks(listed) : this.#countRanks(listed)),
+      );
     }
-    return rows;
+    const replies = answers.map(({ reply }) => reply);
+    return gather(items, replies);
   }
 
   async length(): Promise<number> {
     if (this.options.cap) return (await this.whole()).length;
-    return sum(await Promise.all(this.shards.map((shard) => shard.card(this.options))));
+    return sum((await this.#card()).map(({ reply }) => reply));
   }
 
-  whole(): Promise<Details<Buffer>[]> {
-    return this.#walkDetails({ isEnough: () => false });
+  whole(groupBy?: string): Promise<Row<Scored<Buffer>>[]> {
+    return this.#walk(this.#readScores, LARGEST_PAGE, () => false, groupBy);
   }
 
-  /** Details as the shards give them, with ranks that are their own. */
-  mget(items: readonly Id[]): Promise<(Details<Buffer> | null)[]> {
-    return scatter(
-      this.shards,
-      items,
-      (item) => item,
-      (shard, own) => shard.mget(own, this.options),
-    );
+  readonly #readScores = (count: number) =>
+    pages.ofScores(FORM, count, { ...this.options, after: this.#after });
+
+  readonly #readDetails = (count: number) =>
+    pages.ofDetails(FORM, count, { ...this.options, after: this.#after });
+
+  /** Gives all the rows that had to be read, and the page among them. */
+  async #page<Entry extends Scored<Buffer>>(read: Read<Entry>, count: number) {
+    if (this.#after && this.#offset !== undefined) {
+      throw new HotError("ERR", "ERR a page starts either after an item or at an offset");
+    }
+    const start = this.#offset ?? 0;
+    checkPage(count, start);
+    const cut = (rows: Row<Entry>[]) =>
+      rows.filter(({ skip }) => !skip).slice(start, start + count);
+    const size = Math.max(1, start + count);
+    const rows = await this.#walk(read, size, (rows) => cut(rows).length === count);
+    return { rows, page: cut(rows) };
   }
 
-  readonly #walkScores = (extent: Extent) =>
-    walk(this.shards, extent, (shard, count, after) =>
-      shard.topWithScores(count, { ...this.options, after }),
-    );
-
-  /** If it starts at the top, the rows get their ranks. */
-  readonly #walkDetails = async (extent: Extent) => {
-    // What a cap lets in depends on all that is above.
-    const begin = this.options.cap ? undefined : extent.begin;
-    const rows = await walk(
-      this.shards,
-      { ...extent, begin },
-      (shard, count, after) => shard.topWithDetails(count, { ...this.options, after }),
-      this.#capper(),
-    );
-    if (!begin) rankInTurn(rows, 1, this.#sharesRanks);
-    return rows;
-  };
-
-  /** Says of each row in turn, from the top down, whether the cap lets it in. */
-  #capper() {
-    if (!this.options.cap) return undefined;
-    const [field, most] = this.options.cap;
-    const taken = new Map<string | number, number>();
-    return (row: Details<Buffer>) => {
-      const values = valuesOf(row, field, this.definition).map(keyOfValue);
-      for (const value of values) taken.set(value, (taken.get(value) ?? 0) + 1);
-      return values.every((value) => (taken.get(value) ?? 0) <= most);
-    };
+  /** Reads on until `isEnough` accepts the rows, which are complete down to the place `end`. */
+  async #walk<Entry extends Scored<Buffer>>(
+    read: Read<Entry>,
+    firstSize: number,
+    isEnough: (rows: Row<Entry>[], end: string) => boolean,
+    groupBy?: string,
+  ): Promise<Row<Entry>[]> {
+    // An item whose score falls between two rounds is read twice, and must be listed once.
+    const rows = new Map<string, Row<Entry>>();
+    const taken = new Map<string, number>();
+    const [, most = Infinity] = this.options.cap ?? [];
+    for (let size = firstSize, past: string | undefined; ; size *= 4) {
+      const count = Math.min(size, LARGEST_PAGE);
+      const [args, entries] = read(count);
+      args.push(...option("GROUPBY", groupBy), ...option("PAST", past));
+      const shares = (await this.reading.ask(() => ["HOT.TOP", args, entries])).map(rowsOf);
+      // Below the highest end of a full page, that shard may have more.
+      const [end] = shares.flatMap((share) => share.slice(count - 1)).sort(byPlace);
+      for (const row of shares.flat().sort(byPlace)) {
+        if ((end && row.place > end.place) || rows.has(idOf(row))) continue;
+        if (row.cap !== null) {
+          const above = taken.get(row.cap) ?? 0;
+          if (above >= most) continue;
+          taken.set(row.cap, above + 1);
+        }
+        rows.set(idOf(row), row);
+      }
+      if (!end || isEnough([...rows.values()], end.place)) return [...rows.values()];
+      past = end.place;
+    }
   }
 
-  #rankByCounting(rows: Details<Buffer>[]): Promise<void> {
-    return rankByCounting(this.shards, this.options, rows, this.#sharesRanks);
+  #card(more: string[] = []) {
+    const args = [...listArguments(this.options), ...more];
+    return this.reading.ask(() => ["HOT.CARD", args, decode.number]);
   }
+
+  async #countRanks(listed: Row<Details<Buffer>>[]): Promise<number[]> {
+    const answers = await this.#card(listed.flatMap(({ place }) => ["ABOVE", place]));
+    return listed.map((_, index) => 1 + sum(answers.map(({ rows }) => decode.number(rows[index]))));
+  }
+
+  /** What a cap lets in depends on all that is above, so the list is read from its top. */
+  async #findRanks(listed: Row<Details<Buffer>>[]): Promise<(number | undefined)[]> {
+    const isEnough = (_: unknown, end: string) => listed.every(({ place }) => place <= end);
+    const above = await this.#walk(this.#readScores, 100, isEnough);
+    const ranks = ranksFromTop(above);
+    const byId = new Map(above.map((row, index) => [idOf(row), ranks[index]]));
+    return listed.map((row) => byId.get(idOf(row)));
+  }
+}
+
+/** A string for each id, by which a Map can tell them apart. */
+function idOf({ entry }: Row<Scored<Buffer>>): string {
+  return entry.item.toString("latin1");
+}
+
+function ranksFromTop(rows: Row<unknown>[]): number[] {
+  let rank = 0;
+  return rows.map(({ tie }, index) => (rank = tie === rows[index - 1]?.tie ? rank : index + 1));
+}
+
+function setRanks(rows: Row<Details<Buffer>>[], ranks: (number | undefined)[]): void {
+  rows.forEach(({ entry }, index) => (entry.rank = ranks[index] ?? null));
 }

@@ -1,18 +1,22 @@
-import { several } from "../arguments.js";
+import { listArguments, several } from "../arguments.js";
 import { Board } from "../board.js";
+import { caller, type Call } from "../call.js";
+import * as decode from "../decode.js";
 import type { HotError } from "../errors.js";
+import { guardFor } from "../guard.js";
 import { IdForm } from "../ids.js";
 import { paginate } from "../iterators.js";
 import type * as O from "../options.js";
 import type { Id, Time } from "../options.js";
 import type * as R from "../results.js";
 import type { ReturnedId } from "../results.js";
-import type { Client } from "../transport/index.js";
+import { transportFor, type Client } from "../transport/index.js";
 import { mergedGroups } from "./groups.js";
 import { Layout, LAYOUT } from "./layout.js";
-import { checkedWindow, checkPage } from "./limits.js";
 import { MergedList } from "./list.js";
-import { deal, scatter, settle, shardOf, sum, type Shard } from "./shards.js";
+import { Reading } from "./reading.js";
+import { byPlace, checkPage, rowsOf } from "./rows.js";
+import { deal, gather, shardOf, sum } from "./shards.js";
 
 /**
  * One board over the keys `name:0` to `name:N-1`, where N is fixed for the life of the data. Each
@@ -21,7 +25,7 @@ import { deal, scatter, settle, shardOf, sum, type Shard } from "./shards.js";
 export class SplitBoard<Binary extends boolean = false> {
   readonly shards: readonly Board<Binary>[];
   readonly #layout: Layout;
-  readonly #shards: readonly Shard[];
+  readonly #calls: readonly Call[];
   readonly #form: IdForm<ReturnedId<Binary>>;
 
   constructor(client: Client, name: string, shards: number, options: O.BoardOptions<Binary> = {}) {
@@ -32,7 +36,10 @@ export class SplitBoard<Binary extends boolean = false> {
     const { keys } = this.#layout;
     const asShard = { [LAYOUT]: this.#layout };
     this.shards = keys.map((key) => new Board(client, key, { ...options, ...asShard }));
-    this.#shards = keys.map((key) => new Board(client, key, { binary: true, ...asShard }));
+    this.#calls = keys.map((key) => {
+      const transport = transportFor(client, key);
+      return caller(guardFor(client, key, this.#layout)(transport.send), transport.key, true);
+    });
     this.#form = new IdForm(options.binary ?? false);
   }
 
@@ -52,7 +59,7 @@ export class SplitBoard<Binary extends boolean = false> {
   }
 
   async clear(window: string, options?: O.ClearOptions): Promise<void> {
-    await settle(this.#layout, this.#shards);
+    await this.#reading().alignClocks();
     await this.#onAll((shard) => shard.clear(window, options));
   }
 
@@ -85,12 +92,12 @@ export class SplitBoard<Binary extends boolean = false> {
     events: readonly O.Event[],
     options?: O.EventOptions,
   ): Promise<(R.Outcome | HotError)[]> {
-    return scatter(
-      this.#shards,
-      events,
-      ([item]) => item,
-      (shard, own) => shard.madd(signal, own, options),
+    const shares = deal(this.shards, events, ([item]) => item);
+    const outcomes = await this.#onAll((shard) =>
+      shard.madd(signal, shares.get(shard) ?? [], options),
     );
+    const items = events.map(([item]) => item);
+    return gather(items, outcomes);
   }
 
   async top(count: number, options: O.SplitPageOptions = {}): Promise<ReturnedId<Binary>[]> {
@@ -101,26 +108,26 @@ export class SplitBoard<Binary extends boolean = false> {
     count: number,
     options: O.SplitPageOptions = {},
   ): Promise<R.Scored<ReturnedId<Binary>>[]> {
-    return (await this.#scores(count, options)).map(this.#form.scored);
+    return (await this.#list(options).scores(count)).map(this.#form.scored);
   }
 
   async topWithDetails(
     count: number,
     options: O.SplitPageOptions = {},
   ): Promise<R.Details<ReturnedId<Binary>>[]> {
-    return (await this.#details(count, options)).map(this.#form.details);
+    return (await this.#list(options).details(count)).map(this.#form.details);
   }
 
   topIterator(
     options: O.ListOptions & O.IteratorOptions = {},
   ): AsyncGenerator<R.Scored<ReturnedId<Binary>>, void> {
-    return paginate(this.#scores.bind(this), this.#form.scored, options);
+    return paginate((count, page) => this.#list(page).scores(count), this.#form.scored, options);
   }
 
   topIteratorWithDetails(
     options: O.ListOptions & O.IteratorOptions = {},
   ): AsyncGenerator<R.Details<ReturnedId<Binary>>, void> {
-    return paginate(this.#details.bind(this), this.#form.details, options);
+    return paginate((count, page) => this.#list(page).details(count), this.#form.details, options);
   }
 
   async get(item: Id, options: O.ListOptions = {}): Promise<R.Details<ReturnedId<Binary>> | null> {
@@ -132,41 +139,27 @@ export class SplitBoard<Binary extends boolean = false> {
     items: readonly Id[],
     options: O.ListOptions = {},
   ): Promise<(R.Details<ReturnedId<Binary>> | null)[]> {
-    const rows = await (await this.#list(options)).lookUp(several(items));
-    return rows.map((row) => row && this.#form.details(row));
+    return (await this.#list(options).lookUp(several(items))).map(this.#form.details);
   }
 
   async card(options: O.ListOptions = {}): Promise<number> {
-    return (await this.#list(options)).length();
+    return this.#list(options).length();
   }
 
   async groups(
     field: string,
     count: number,
-    { offset = 0, top = 0, ...options }: O.GroupOptions = {},
+    options: O.GroupOptions = {},
   ): Promise<R.Group<ReturnedId<Binary>, ReturnedId<Binary>>[]> {
-    const groups = await mergedGroups(
-      await this.#list(options),
-      (shard, ...rest) => shard.groups(field, ...rest),
-      field,
-      { count, offset, top },
-    );
-    const { id } = this.#form;
-    return groups.map((group) => ({ ...group, group: id(group.group), top: group.top.map(id) }));
+    return this.#groups(field, count, options, (value) => this.#form.id(decode.bytes(value)));
   }
 
   async numberGroups(
     field: string,
     count: number,
-    { offset = 0, top = 0, ...options }: O.GroupOptions = {},
+    options: O.GroupOptions = {},
   ): Promise<R.Group<number, ReturnedId<Binary>>[]> {
-    const groups = await mergedGroups(
-      await this.#list(options),
-      (shard, ...rest) => shard.numberGroups(field, ...rest),
-      field,
-      { count, offset, top },
-    );
-    return groups.map((group) => ({ ...group, top: group.top.map(this.#form.id) }));
+    return this.#groups(field, count, options, decode.number);
   }
 
   async history(item: Id, options?: O.WindowOptions): Promise<R.Point[]> {
@@ -200,12 +193,10 @@ export class SplitBoard<Binary extends boolean = false> {
     { offset = 0, ...options }: O.ItemsOptions = {},
   ): Promise<ReturnedId<Binary>[]> {
     checkPage(count, offset);
-    checkedWindow(await settle(this.#layout, this.#shards), options);
-    const shares = await this.#onAll((shard) =>
-      shard.itemsWithDetails(signal, actor, offset + count, options),
-    );
-    const rows = shares.flat().sort(newestFirst);
-    return rows.slice(offset, offset + count).map(({ item }) => this.#form.id(item));
+    const args = [signal, actor, String(offset + count), ...listArguments(options)];
+    const answers = await this.#reading().ask(() => ["HOT.ITEMS", args, decode.ids<Buffer>]);
+    const rows = answers.flatMap(rowsOf).sort(byPlace);
+    return rows.slice(offset, offset + count).map(({ entry }) => this.#form.id(entry));
   }
 
   async actors(
@@ -230,7 +221,7 @@ export class SplitBoard<Binary extends boolean = false> {
   }
 
   async forget(actor: Id, options?: O.SignalOptions): Promise<number> {
-    await settle(this.#layout, this.#shards);
+    await this.#reading().alignClocks();
     return sum(await this.#onAll((shard) => shard.forget(actor, options)));
   }
 
@@ -252,30 +243,33 @@ export class SplitBoard<Binary extends boolean = false> {
     return this.shard(item).importValue(window, signal, item, value, options);
   }
 
-  #onAll<T>(ask: (shard: Shard) => Promise<T>): Promise<T[]> {
-    return Promise.all(this.#shards.map(ask));
+  #onAll<T>(ask: (shard: Board<Binary>) => Promise<T>): Promise<T[]> {
+    return Promise.all(this.shards.map(ask));
   }
 
-  #onOwn<T>(items: readonly Id[], ask: (shard: Shard, own: Id[]) => Promise<T>): Promise<T[]> {
-    return Promise.all(
-      deal(this.#shards, several(items), (item) => item).map((share) => ask(...share)),
-    );
+  #onOwn<T>(
+    items: readonly Id[],
+    ask: (shard: Board<Binary>, own: Id[]) => Promise<T>,
+  ): Promise<T[]> {
+    const shares = deal(this.shards, several(items), (item) => item);
+    return Promise.all(Array.from(shares, (share) => ask(...share)));
   }
 
-  async #list(options: O.ListOptions): Promise<MergedList> {
-    return new MergedList(this.#shards, await settle(this.#layout, this.#shards), options);
+  #reading(): Reading {
+    return new Reading(this.#layout, this.#calls);
   }
 
-  async #scores(count: number, { offset, after, ...options }: O.SplitPageOptions) {
-    return (await this.#list(options)).scores(count, { offset, after });
+  #list(options: O.PageOptions): MergedList {
+    return new MergedList(this.#reading(), options);
   }
 
-  async #details(count: number, { offset, after, ...options }: O.SplitPageOptions) {
-    return (await this.#list(options)).details(count, { offset, after });
+  async #groups<Value>(
+    field: string,
+    count: number,
+    { offset = 0, top = 0, ...options }: O.GroupOptions,
+    value: decode.Decoder<Value>,
+  ): Promise<R.Group<Value, ReturnedId<Binary>>[]> {
+    const groups = await mergedGroups(this.#list(options), field, { count, offset, top });
+    return groups.map((it) => ({ ...it, group: value(it.group), top: it.top.map(this.#form.id) }));
   }
-}
-
-/** Those with no time come last. */
-function newestFirst(a: R.Details<Buffer>, b: R.Details<Buffer>): number {
-  return (b.at?.getTime() ?? -1) - (a.at?.getTime() ?? -1) || a.item.compare(b.item);
 }

@@ -1,9 +1,7 @@
 """A split board's methods. Each gives what the same method of a single board would."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime
-from itertools import chain
 from typing import Any, TypeVar, Unpack
 
 from .._commands import Calls, Definition, ItemCommands, Key
@@ -11,12 +9,14 @@ from .._errors import HotError
 from .._loops import cursor_over, pages, retraction
 from .._options import EventOptions, ItemsOptions, ListOptions, PageOptions
 from .._plans import Call, Plan, Stream, planned, streamed, together
+from .._replies import group_value
 from .._results import Details, Group, Outcome, Retracted, Scored
 from .._values import Id, Time, each_to_bytes, to_bytes, to_text
 from .groups import merged_groups
 from .layout import Layout
-from .lists import MergedList, check_page, window_of
-from .shards import by_shard, settle, shard_of
+from .lists import MergedList, check_page, in_order
+from .reading import Reading
+from .shards import deal, gather, shard_of
 
 T = TypeVar("T")
 
@@ -35,20 +35,14 @@ class SplitCommands(ItemCommands):
     def _on_own(
         self, items: Iterable[Id], ask: Callable[[Calls, list[bytes]], Call[T]]
     ) -> Plan[list[T]]:
-        shares: dict[Calls, list[bytes]] = {}
-        for item in each_to_bytes(items):
-            shares.setdefault(shard_of(item, self._shards), []).append(item)
+        shares = deal(self._shards, each_to_bytes(items), bytes)
         return together(ask(*share) for share in shares.items())
 
-    def _list(self, options: Mapping[str, Any]) -> Plan[MergedList]:
-        return MergedList(self._shards, (yield from settle(self._layout, self._shards)), options)
+    def _reading(self) -> Reading:
+        return Reading(self._layout, self._shards)
 
-    def _page(
-        self, read: Callable[..., Plan[list[T]]], count: int, options: Mapping[str, Any]
-    ) -> Plan[list[T]]:
-        rest = dict(options)
-        offset, after = rest.pop("offset", None), rest.pop("after", None)
-        return (yield from read((yield from self._list(rest)), count, offset, after))
+    def _list(self, options: Mapping[str, Any]) -> MergedList:
+        return MergedList(self._reading(), options)
 
     @planned
     def define(self, definition: Definition, *, force: bool = False) -> Plan[None]:
@@ -69,7 +63,7 @@ class SplitCommands(ItemCommands):
         signal: str | None = None,
         marks: bool = False,
     ) -> Plan[None]:
-        yield from settle(self._layout, self._shards)
+        yield from self._reading().align_clocks()
         yield from self._on_all(
             lambda shard: shard.clear(window, ago=ago, date=date, signal=signal, marks=marks)
         )
@@ -78,49 +72,48 @@ class SplitCommands(ItemCommands):
     def madd(
         self, signal: str, events: Iterable[tuple[Id, Id]], **options: Unpack[EventOptions]
     ) -> Plan[list[Outcome | HotError]]:
-        pairs = list(events)
-        return by_shard(
-            self._shards,
-            [to_bytes(item) for item, _ in pairs],
-            lambda shard, indexes: shard.madd(signal, [pairs[at] for at in indexes], **options),
-        )
+        pairs = [(to_bytes(item), actor) for item, actor in events]
+        shares = deal(self._shards, pairs, lambda pair: pair[0])
+        outcomes = yield from together(it.madd(signal, shares[it], **options) for it in shares)
+        answers = dict(zip(shares, outcomes, strict=True))
+        return gather(self._shards, (item for item, _ in pairs), answers)
 
     @planned
     def top(self, count: int, **options: Unpack[PageOptions]) -> Plan[list[str]]:
-        return [row.item for row in (yield from self._page(MergedList.scores, count, options))]
+        return [row.item for row in (yield from self._list(options).scores(count))]
 
     @planned
     def top_with_scores(self, count: int, **options: Unpack[PageOptions]) -> Plan[list[Scored]]:
-        return self._page(MergedList.scores, count, options)
+        return self._list(options).scores(count)
 
     @planned
     def top_with_details(self, count: int, **options: Unpack[PageOptions]) -> Plan[list[Details]]:
-        return self._page(MergedList.details, count, options)
+        return self._list(options).details(count)
 
     @streamed
     def top_iter(self, *, page_size: int = 100, **options: Unpack[ListOptions]) -> Stream[Scored]:
-        return pages(page_size, lambda at: self._page(MergedList.scores, page_size, options | at))
+        return pages(page_size, lambda at: self._list(options | at).scores(page_size))
 
     @streamed
     def top_iter_with_details(
         self, *, page_size: int = 100, **options: Unpack[ListOptions]
     ) -> Stream[Details]:
-        return pages(page_size, lambda at: self._page(MergedList.details, page_size, options | at))
+        return pages(page_size, lambda at: self._list(options | at).details(page_size))
 
     @planned
     def get(self, item: Id, **options: Unpack[ListOptions]) -> Plan[Details | None]:
-        [row] = yield from (yield from self._list(options)).look_up([to_bytes(item)])
+        [row] = yield from self._list(options).look_up([to_bytes(item)])
         return row
 
     @planned
     def mget(
         self, items: Iterable[Id], **options: Unpack[ListOptions]
     ) -> Plan[list[Details | None]]:
-        return (yield from (yield from self._list(options)).look_up(each_to_bytes(items)))
+        return self._list(options).look_up(each_to_bytes(items))
 
     @planned
     def card(self, **options: Unpack[ListOptions]) -> Plan[int]:
-        return (yield from (yield from self._list(options)).length())
+        return self._list(options).length()
 
     @planned
     def groups(
@@ -132,8 +125,7 @@ class SplitCommands(ItemCommands):
         top: int = 0,
         **options: Unpack[ListOptions],
     ) -> Plan[list[Group[str]]]:
-        merged = yield from self._list(options)
-        return (yield from merged_groups(merged, lambda it: it.groups, field, count, offset, top))
+        return merged_groups(self._list(options), group_value, field, count, offset, top)
 
     @planned
     def number_groups(
@@ -145,10 +137,7 @@ class SplitCommands(ItemCommands):
         top: int = 0,
         **options: Unpack[ListOptions],
     ) -> Plan[list[Group[float]]]:
-        merged = yield from self._list(options)
-        return (
-            yield from merged_groups(merged, lambda it: it.number_groups, field, count, offset, top)
-        )
+        return merged_groups(self._list(options), float, field, count, offset, top)
 
     @streamed
     def scan(self, *, page_size: int = 100) -> Stream[str]:
@@ -177,16 +166,11 @@ class SplitCommands(ItemCommands):
         offset: int = 0,
         **options: Unpack[ItemsOptions],
     ) -> Plan[list[str]]:
-        def newest_first(row: Details) -> tuple[float, bytes]:
-            return -row.at.timestamp() if row.at else math.inf, to_bytes(row.item)
-
         check_page(count, offset)
-        window_of((yield from settle(self._layout, self._shards)), options)
-        shares = yield from self._on_all(
-            lambda shard: shard.items_with_details(signal, actor, offset + count, **options)
+        answers = yield from self._reading().ask(
+            lambda shard: shard.items(signal, actor, offset + count, **options)
         )
-        rows = sorted(chain(*shares), key=newest_first)
-        return [row.item for row in rows[offset : offset + count]]
+        return [row.entry for row in in_order(answers)[offset : offset + count]]
 
     @planned
     def merge(self, source: Id, target: Id) -> Plan[int]:
@@ -208,5 +192,5 @@ class SplitCommands(ItemCommands):
 
     @planned
     def forget(self, actor: Id, *, signal: str | None = None) -> Plan[int]:
-        yield from settle(self._layout, self._shards)
+        yield from self._reading().align_clocks()
         return sum((yield from self._on_all(lambda shard: shard.forget(actor, signal=signal))))

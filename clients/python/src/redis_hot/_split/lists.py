@@ -4,225 +4,170 @@ An item's score depends on that item alone, so the list is the shards' lists mer
 applies CAP drops only items that the whole list drops too, so its capped list is enough.
 """
 
-import math
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from .._commands import Calls
-from .._errors import HotError, UnsupportedError
-from .._plans import Call, Plan, together
+from .._errors import HotError
+from .._plans import Call, Plan
 from .._results import Details, Scored
-from .._values import to_bytes
-from .shards import by_shard, shard_of
+from .._values import Argument
+from .reading import Answer, Question, Reading
+from .shards import deal, gather
 
-Row = TypeVar("Row", Scored, Details)
+T = TypeVar("T")
+Entry = TypeVar("Entry", Scored, Details)
 
 MOST_ROWS = 10_000
 LARGEST_PAGE = 1000
-_LONGEST_TEXT = 512
-_USES_TIER = re.compile(r"(?<![\w.$])tier\b")
+
+
+@dataclass(slots=True)
+class Row(Generic[T]):
+    """An entry of a shard's reply, and what the shard says about merging it."""
+
+    entry: T
+    place: bytes
+    """The whole list is in ascending order of this."""
+    tie: bytes
+    """Rows that share a rank have the same."""
+    cap: bytes | None
+    """Rows that count toward one cap have the same."""
+    skip: int
+    """1 if the row is not below the caller's `after`."""
+    groups: list[Any]
+
+
+def in_order(answers: Mapping[Calls, Answer[list[T]]]) -> list[Row[T]]:
+    rows = (
+        Row(entry, *row)
+        for answer in answers.values()
+        for row, entry in zip(*answer, strict=True)
+        if row
+    )
+    return sorted(rows, key=lambda row: row.place)
 
 
 def check_page(count: int, offset: int, width: int = 1) -> None:
+    """The shards are asked for other pages than the caller's, so they can't check it."""
     if min(count, offset, width) < 0 or count * max(width, 1) > MOST_ROWS:
         raise HotError(f"a page has 0 to {MOST_ROWS} rows, and its offset can't be negative")
 
 
-def window_of(definition: Mapping[str, Any], options: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Empty if it is unknown, which the server will say."""
-    name = options.get("window") or definition["default_window"]
-    window: Mapping[str, Any] = definition["windows"].get(name, {})
-    if _has_relative_tiers(window) and _USES_TIER.search(options.get("filter") or ""):
-        raise UnsupportedError(
-            "a percentile tier is relative to one shard, so no filter may use it"
-        )
-    return window
-
-
-def _has_relative_tiers(window: Mapping[str, Any]) -> bool:
-    return (window.get("tiers") or {}).get("by") == "percentile"
-
-
-def place(row: Scored | Details) -> tuple[float, bytes]:
-    return -row.score, to_bytes(row.item)
-
-
 class MergedList:
-    def __init__(
-        self, shards: Sequence[Calls], definition: Mapping[str, Any], options: Mapping[str, Any]
-    ) -> None:
-        self.shards, self.options = shards, options
-        self._window = window_of(definition, options)
-        self._fields: Mapping[str, str] = definition.get("fields") or {}
-        self._cap: tuple[str, int] | None = options.get("cap")
-        self._shares_ranks = self._window.get("ranks") == "shared"
-        if self._window.get("kind") == "decay":
-            raise UnsupportedError("decay scores are rounded and moving, so shards can't be merged")
-        if options.get("around") is not None or options.get("moves"):
-            raise UnsupportedError("a split board has no `around` or `moves`")
+    def __init__(self, reading: Reading, options: Mapping[str, Any]) -> None:
+        self.reading, self.options = reading, dict(options)
+        self.cap: tuple[str, int] | None = options.get("cap")
+        self._offset: int | None = self.options.pop("offset", None)
+        self._after: Scored | None = self.options.pop("after", None)
 
-    def scores(self, count: int, offset: int | None, after: Scored | None) -> Plan[list[Scored]]:
-        if self._cap:
-            rows = yield from self._page(self._read_details, count, offset, after)
-            return [Scored(row.item, row.score) for row in rows]
-        return (yield from self._page(self._read_scores, count, offset, after))
+    def scores(self, count: int) -> Plan[list[Scored]]:
+        _, page = yield from self._page(self._read_scores, count)
+        return [row.entry for row in page]
 
-    def details(self, count: int, offset: int | None, after: Scored | None) -> Plan[list[Details]]:
-        self._check_tiers()
-        rows = yield from self._page(self._read_details, count, offset, after)
-        if after and not self._cap and rows:
-            # Unique ranks follow on from the first.
-            yield from self._rank_by_counting(rows if self._shares_ranks else rows[:1])
-            if not self._shares_ranks:
-                self._number(rows, rows[0].rank or 1)
-        return rows
+    def details(self, count: int) -> Plan[list[Details]]:
+        rows, page = yield from self._page(self._read_details, count)
+        ranks = _ranks_from_top(rows)
+        if rows and self._after and not self.cap:
+            # A tie may have begun above the page. The ranks after that tie follow one another.
+            tied = ranks.count(1)
+            first, *second = yield from self._count_ranks([rows[0], *rows[tied : tied + 1]])
+            ranks = [first] * tied + [second[0] + rank - ranks[tied] for rank in ranks[tied:]]
+        for row, rank in zip(rows, ranks, strict=True):
+            row.entry.rank = rank
+        return [row.entry for row in page]
 
     def look_up(self, items: Sequence[bytes]) -> Plan[list[Details | None]]:
-        self._check_tiers()
-        rows = yield from self.mget(items)
-        listed = [row for row in rows if row and row.rank]
-        if not self._cap:
-            yield from self._rank_by_counting(listed)
-        elif listed:
-            last = max(map(place, listed))
-            above = yield from self._walk(self._read_details, lambda _, end: place(end) >= last)
-            ranks = {row.item: row.rank for row in above}
-            for row in listed:
-                row.rank = ranks.get(row.item)
-        return rows
+        shares = deal(self.reading.shards, items, bytes)
+
+        def read(shard: Calls) -> Call[list[Any]]:
+            if shard in shares:
+                return shard.mget(shares[shard], **self.options)
+            return shard.top(0, **self.options)
+
+        answers = yield from self.reading.ask(read)
+        listed: list[Row[Details]] = in_order(answers)
+        if listed:
+            ranks = yield from (self._find_ranks if self.cap else self._count_ranks)(listed)
+            for row, rank in zip(listed, ranks, strict=True):
+                row.entry.rank = rank
+        return gather(self.reading.shards, items, {it: answers[it].reply for it in shares})
 
     def length(self) -> Plan[int]:
-        if self._cap:
+        if self.cap:
             return len((yield from self.whole()))
-        return sum((yield from together(shard.card(**self.options) for shard in self.shards)))
+        answers = yield from self.reading.ask(lambda shard: shard.card(**self.options))
+        return sum(answer.reply for answer in answers.values())
 
-    def whole(self) -> Plan[list[Details]]:
-        return self._walk(self._read_details, lambda *_: False)
+    def whole(self, words: Sequence[Argument] = ()) -> Plan[list[Row[Scored]]]:
+        return self._walk(self._read_scores, LARGEST_PAGE, lambda *_: False, words)
 
-    def _check_tiers(self) -> None:
-        if _has_relative_tiers(self._window):
-            raise UnsupportedError("a percentile tier is relative to one shard, so ask for scores")
+    def _read_scores(self, count: int) -> Question[list[Scored]]:
+        return lambda shard: shard.top_with_scores(count, after=self._after, **self.options)
 
-    def _read_scores(self, shard: Calls, count: int, after: Scored | None) -> Call[list[Scored]]:
-        return shard.top_with_scores(count, **self.options, after=after)
-
-    def _read_details(self, shard: Calls, count: int, after: Scored | None) -> Call[list[Details]]:
-        return shard.top_with_details(count, **self.options, after=after)
-
-    def mget(self, items: Sequence[bytes]) -> Plan[list[Details | None]]:
-        def ask(shard: Calls, indexes: list[int]) -> Call[list[Details | None]]:
-            return shard.mget([items[index] for index in indexes], **self.options)
-
-        return by_shard(self.shards, items, ask)
+    def _read_details(self, count: int) -> Question[list[Details]]:
+        return lambda shard: shard.top_with_details(count, after=self._after, **self.options)
 
     def _page(
-        self,
-        read: Callable[[Calls, int, Scored | None], Call[list[Row]]],
-        count: int,
-        offset: int | None,
-        after: Scored | None,
-    ) -> Plan[list[Row]]:
-        if after and offset is not None:
+        self, read: Callable[[int], Question[list[Entry]]], count: int
+    ) -> Plan[tuple[list[Row[Entry]], list[Row[Entry]]]]:
+        """All the rows that had to be read, and the page among them."""
+        if self._after and self._offset is not None:
             raise HotError("a page starts either after an item or at an offset")
-        start = offset or 0
+        start = self._offset or 0
         check_page(count, start)
 
-        def wanted(rows: list[Row]) -> list[Row]:
-            return [row for row in rows if place(row) > place(after)] if after else rows[start:]
+        def page(rows: list[Row[Entry]]) -> list[Row[Entry]]:
+            return [row for row in rows if not row.skip][start : start + count]
 
-        # What a cap lets in depends on all that is above.
-        begin = None if self._cap else after
         size = max(1, start + count)
-        rows = yield from self._walk(read, lambda rows, _: len(wanted(rows)) >= count, begin, size)
-        return wanted(rows)[:count]
+        rows = yield from self._walk(read, size, lambda rows, _: len(page(rows)) == count)
+        return rows, page(rows)
 
     def _walk(
         self,
-        read: Callable[[Calls, int, Scored | None], Call[list[Row]]],
-        is_enough: Callable[[list[Row], Scored], bool],
-        after: Scored | None = None,
-        size: int = 100,
-    ) -> Plan[list[Row]]:
-        """The list, down to where `is_enough` says. From the top, details get their ranks."""
-        is_from_top = after is None
-        rows: dict[str, Row] = {}
-        taken = Counter[Any]()
+        read: Callable[[int], Question[list[Entry]]],
+        size: int,
+        is_enough: Callable[[list[Row[Entry]], bytes], bool],
+        words: Sequence[Argument] = (),
+    ) -> Plan[list[Row[Entry]]]:
+        """Read on until `is_enough` accepts the rows, which are complete down to a place."""
+        # An item whose score falls between two rounds is read twice, and must be listed once.
+        rows: dict[str, Row[Entry]] = {}
+        taken = Counter[bytes]()
+        past: list[Argument] = []
         while True:
             size = min(size, LARGEST_PAGE)
-            pages = yield from together(read(shard, size, after) for shard in self.shards)
+            answers = yield from self.reading.ask(read(size), [*words, *past])
             # Below the highest end of a full page, that shard may have more.
-            end = min((page[-1] for page in pages if len(page) == size), key=place, default=None)
-            for row in sorted(chain(*pages), key=place):
-                if end and place(row) > place(end):
-                    break
-                if row.item not in rows and self._passes_cap(row, taken):
-                    rows[row.item] = row
-            after = Scored(end.item, end.score) if end else None
-            if not after or is_enough(list(rows.values()), after):
-                break
-            size *= 4
-        if is_from_top:
-            self._number(rows.values(), 1)
-        return list(rows.values())
+            ends = (it.rows[-1][0] for it in answers.values() if len(it.rows) == size)
+            end: bytes | None = min(ends, default=None)
+            for row in in_order(answers):
+                if (end and row.place > end) or row.entry.item in rows:
+                    continue
+                if self.cap and row.cap is not None:
+                    taken[row.cap] += 1
+                    if taken[row.cap] > self.cap[1]:
+                        continue
+                rows[row.entry.item] = row
+            if not end or is_enough(list(rows.values()), end):
+                return list(rows.values())
+            past, size = ["PAST", end], size * 4
 
-    def _passes_cap(self, row: Scored | Details, taken: Counter[Any]) -> bool:
-        if not self._cap or not isinstance(row, Details):
-            return True
-        field, most = self._cap
-        values = self.values_of(row, field)
-        taken.update(values)
-        return all(taken[value] <= most for value in values)
+    def _count_ranks(self, rows: Sequence[Row[Details]]) -> Plan[list[int]]:
+        above = [word for row in rows for word in (b"ABOVE", row.place)]
+        answers = yield from self.reading.ask(lambda shard: shard.card(**self.options), above)
+        return [1 + sum(it) for it in zip(*(it.rows for it in answers.values()), strict=True)]
 
-    def values_of(self, row: Details, field: str) -> list[Any]:
-        """As the server reads them: none where DATA does not fit the field."""
-        if field == "tags":
-            return row.tags
-        value = row.data.get(field) if isinstance(row.data, dict) else None
-        match self._fields.get(field):
-            case "text" if isinstance(value, str) and len(value.encode()) <= _LONGEST_TEXT:
-                return [value]
-            case "number" if isinstance(value, int | float) and not isinstance(value, bool):
-                return [float(value)]
-            case "boolean" if value in (0, 1):
-                return [float(value)]
-            case "time":
-                raise UnsupportedError(
-                    "a split board can't cap by a time, or group a capped list so"
-                )
-        return []
+    def _find_ranks(self, rows: Sequence[Row[Details]]) -> Plan[list[int | None]]:
+        """What a cap lets in depends on all that is above, so the list is read from its top."""
+        above = yield from self._walk(self._read_scores, 100, lambda _, end: end >= rows[-1].place)
+        ranks = dict(zip((row.entry.item for row in above), _ranks_from_top(above), strict=True))
+        return [ranks.get(row.entry.item) for row in rows]
 
-    def _number(self, rows: Iterable[Scored | Details], first: int) -> None:
-        above = None
-        for rank, row in enumerate((row for row in rows if isinstance(row, Details)), first):
-            is_tied = self._shares_ranks and above and above.score == row.score
-            row.rank, above = above.rank if above and is_tied else rank, row
 
-    def _rank_by_counting(self, rows: Sequence[Details]) -> Plan[None]:
-        """Add to each rank within a shard the items that other shards have above it."""
-        if not rows:
-            return
-
-        def probe(row: Details) -> Scored:
-            # Just above a shared score, so that the items that have it are not counted.
-            if self._shares_ranks:
-                return Scored("-", math.nextafter(row.score, math.inf))
-            return Scored(row.item, row.score)
-
-        probes = list({(shard, probe(row)) for row in rows for shard in self._others(row)})
-        below = yield from together(self._read_details(shard, 1, at) for shard, at in probes)
-        ended = list({shard for (shard, _), page in zip(probes, below, strict=True) if not page})
-        lengths = yield from together(shard.card(**self.options) for shard in ended)
-        length = dict(zip(ended, lengths, strict=True))
-        above = {
-            (shard, at): (page[0].rank or 1) - 1 if page else length[shard]
-            for (shard, at), page in zip(probes, below, strict=True)
-        }
-        for row in rows:
-            row.rank = (row.rank or 1) + sum(above[it, probe(row)] for it in self._others(row))
-
-    def _others(self, row: Details) -> list[Calls]:
-        own = shard_of(to_bytes(row.item), self.shards)
-        return [shard for shard in self.shards if shard is not own]
+def _ranks_from_top(rows: Sequence[Row[Any]]) -> list[int]:
+    first_with: dict[bytes, int] = {}
+    return [first_with.setdefault(row.tie, position) for position, row in enumerate(rows, 1)]

@@ -1,17 +1,10 @@
-"""Which shard has an item, and what the shards must agree on before a read."""
+"""Which shard has an item."""
 
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from itertools import chain
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from .._commands import Calls
-from .._errors import NoBoardError
-from .._plans import Call, Plan, together
-from .._results import Info
-from .layout import Layout
 
 T = TypeVar("T")
 
@@ -20,37 +13,19 @@ def shard_of(item: bytes, shards: Sequence[T]) -> T:
     return shards[zlib.crc32(item) % len(shards)]
 
 
-def by_shard(
-    shards: Sequence[Calls],
-    items: Sequence[bytes],
-    ask: Callable[[Calls, list[int]], Call[list[T]]],
-) -> Plan[list[T]]:
-    """Ask each shard about the items at these indexes, and put the answers back in order."""
-    indexes = defaultdict[Calls, list[int]](list)
-    for index, item in enumerate(items):
-        indexes[shard_of(item, shards)].append(index)
-    answers = yield from together(ask(*share) for share in indexes.items())
-    placed = dict(zip(chain(*indexes.values()), chain(*answers), strict=True))
-    return [placed[index] for index in range(len(items))]
+def deal(
+    shards: Sequence[Calls], entries: Iterable[T], item_of: Callable[[T], bytes]
+) -> dict[Calls, list[T]]:
+    """Each shard's share of the entries. A shard that gets none is left out."""
+    shares: dict[Calls, list[T]] = {}
+    for entry in entries:
+        shares.setdefault(shard_of(item_of(entry), shards), []).append(entry)
+    return shares
 
 
-def settle(layout: Layout, shards: Sequence[Calls]) -> Plan[dict[str, Any]]:
-    """Bring event clocks to the latest among them, and give the board's definition."""
-    [first] = yield from _infos(layout, shards[:1])
-    if first.definition["clock"] == "event":
-        infos = yield from _infos(layout, shards)
-        now = max(info.now for info in infos)
-        behind = [shard for shard, info in zip(shards, infos, strict=True) if info.now < now]
-        yield from together(shard.tick(now) for shard in behind)
-    return first.definition
-
-
-def _infos(layout: Layout, shards: Sequence[Calls]) -> Plan[list[Info]]:
-    calls = [shard.info() for shard in shards]
-    if layout.is_checked():
-        with suppress(NoBoardError):
-            infos = yield from together(calls)
-            if all(info.defined for info in infos):
-                return infos
-    yield from layout.restore()
-    return (yield from together(calls))
+def gather(
+    shards: Sequence[Calls], items: Iterable[bytes], answers: Mapping[Calls, Iterable[T]]
+) -> list[T]:
+    """The shards' answers about their shares, put back in the order of the items."""
+    remaining = {shard: iter(share) for shard, share in answers.items()}
+    return [next(remaining[shard_of(item, shards)]) for item in items]
