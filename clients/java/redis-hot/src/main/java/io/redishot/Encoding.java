@@ -28,11 +28,6 @@ record Encoding(Charset charset, JsonMapping mapping) {
     return id.indexOf(REPLACEMENT) < 0 ? id : decodeExactly(bytes);
   }
 
-  /** The server's order, which is not that of UTF-16. */
-  int compareIds(String first, String second) {
-    return Arrays.compareUnsigned(encodeId(first), encodeId(second));
-  }
-
   private byte[] encodeExactly(String id) {
     var encoder = charset.newEncoder();
     var in = CharBuffer.wrap(id);

@@ -58,15 +58,12 @@ public final class Json {
    * @return a {@code Map}, {@code List}, {@code String}, {@code Number} or {@code Boolean}, or null
    */
   public @Nullable Object at(String... names) {
+    Object found;
     try {
-      return at(JsonParser.any().from(text), names);
+      found = JsonParser.any().from(text);
     } catch (JsonParserException failure) {
       throw new IllegalArgumentException(failure.getMessage(), failure);
     }
-  }
-
-  static @Nullable Object at(@Nullable Object parsed, String... names) {
-    Object found = parsed;
     for (String name : names) {
       found = found instanceof Map<?, ?> object ? object.get(name) : null;
     }

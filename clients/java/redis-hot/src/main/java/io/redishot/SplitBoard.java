@@ -12,7 +12,6 @@ import io.redishot.Options.Word;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -65,12 +64,14 @@ public final class SplitBoard extends ItemCommands {
   }
 
   public void clear(String window, ClearOption... options) {
-    shards.settle();
+    new Reading(shards).alignClocks();
     shards.askAll(shard -> shard.clear(window, options));
   }
 
   public List<EventResult> madd(String signal, List<Event> events, BatchOption... options) {
-    return shards.askEach(events, Event::item, (shard, own) -> shard.madd(signal, own, options));
+    var outcomes =
+        shards.askOwn(events, Event::item, (shard, own) -> shard.madd(signal, own, options));
+    return shards.gather(events.stream().map(Event::item).toList(), outcomes::get);
   }
 
   public List<String> top(int count, PageOption... options) {
@@ -78,11 +79,11 @@ public final class SplitBoard extends ItemCommands {
   }
 
   public List<Scored> topWithScores(int count, PageOption... options) {
-    return new MergedList(shards, options).scores(count, options);
+    return new MergedList(shards, options).scores(count);
   }
 
   public List<Details> topWithDetails(int count, PageOption... options) {
-    return new MergedList(shards, options).details(count, options);
+    return new MergedList(shards, options).details(count);
   }
 
   public Stream<Scored> topIter(int pageSize, ListOption... options) {
@@ -107,15 +108,12 @@ public final class SplitBoard extends ItemCommands {
 
   public List<Group<String>> groups(String field, int count, GroupOption... options) {
     var list = new MergedList(shards, options);
-    return new MergedGroups<>(
-            list, QueuedBoard::groups, String.class, shards.encoding()::compareIds)
-        .read(field, count, options);
+    return new MergedGroups<>(list, list.results::groupName).read(field, count, options);
   }
 
   public List<Group<Double>> numberGroups(String field, int count, GroupOption... options) {
     var list = new MergedList(shards, options);
-    return new MergedGroups<>(list, QueuedBoard::numberGroups, Double.class, Double::compare)
-        .read(field, count, options);
+    return new MergedGroups<>(list, Reply::real).read(field, count, options);
   }
 
   public Stream<String> scan(int pageSize) {
@@ -136,18 +134,13 @@ public final class SplitBoard extends ItemCommands {
 
   public List<String> items(String signal, String actor, int count, ItemsOption... options) {
     int offset = MergedList.checkedOffset(options, count, 1);
-    SplitWindow.chosen(shards.settle(), options);
-    Word[] fromTheTop = Word.without(options, "OFFSET");
-    return shards
-        .askAll(shard -> shard.itemsWithDetails(signal, actor, offset + count, fromTheTop))
-        .stream()
-        .flatMap(List::stream)
-        .sorted(
-            Comparator.comparing(Details::at, Comparator.nullsLast(Comparator.reverseOrder()))
-                .thenComparing(Details::item, shards.encoding()::compareIds))
+    Arguments words = shards.words().add(signal).id(actor).add((long) offset + count);
+    var answers =
+        new Reading(shards).askAll("HOT.ITEMS", words.options(Word.without(options, "OFFSET")));
+    return Placed.inOrder(answers, new Results(shards.encoding())::idList).stream()
         .skip(offset)
         .limit(count)
-        .map(Details::item)
+        .map(Placed::entry)
         .toList();
   }
 
@@ -170,7 +163,7 @@ public final class SplitBoard extends ItemCommands {
   }
 
   public long forget(String actor, SignalOption... signal) {
-    shards.settle();
+    new Reading(shards).alignClocks();
     return sum(shards.askAll(shard -> shard.forget(actor, signal)));
   }
 
