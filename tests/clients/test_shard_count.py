@@ -159,6 +159,15 @@ def test_lost_shards_come_back(start_driver, server, capfd, is_the_definer):
         assert_whole(server, 4)
 
 
+def test_a_read_restores_a_lost_shard_that_a_default_board_has_replaced(start_driver, server):
+    driver = start_driver(server.port)
+    driver("define", definition=SEOUL, **split(4))
+    server.call("DEL", "shop:2")
+    server.call("HOT.VIEW", "shop:2", item_of(2, 4), "ann")
+    driver("card", window="ever", **split(4))
+    assert_whole(server, 4)
+
+
 def test_a_lost_shard_gets_the_newest_definition(start_driver, server):
     old, new = start_driver(server.port), start_driver(server.port)
     old("define", definition=SEOUL, **split(3))

@@ -1,8 +1,15 @@
 """A board split over a real cluster answers as a single board does."""
 
+import json
 import random
+import time
 import zlib
 from itertools import pairwise
+
+import pytest
+
+from redis_servers import Cluster
+from server_clock import ServerClock
 
 DEFINITION = {
     "clock": "event",
@@ -16,16 +23,19 @@ DEFINITION = {
     "windows": {
         "today": {"kind": "calendar", "period": "day", "keep": 2},
         "shared": {"kind": "total", "ranks": "shared", "tiers": {"by": "score", "bounds": [1]}},
-        "graded": {"kind": "total", "tiers": {"by": "percentile", "bounds": [10]}},
         "rising": {"kind": "rising", "length": "1d", "baseline": "1d", "step": "1d"},
         "trend": {"kind": "decay", "half_life": "1h"},
     },
     "default_window": "today",
 }
-NOON, DAY, SHARDS = 1_750_075_200_000, 86_400_000, 5
+GRADED = {"windows": {"graded": {"kind": "total", "tiers": {"by": "percentile", "bounds": [10]}}}}
+NOON, MINUTE, DAY, SHARDS = 1_750_075_200_000, 60_000, 86_400_000, 5
+SPLIT = {"board": "split", "shards": SHARDS}
 # In UTF-16 the last two are in the other order.
 ITEMS = [str(number) for number in range(120)] + ["\0", "Z", "é", "\uff5e", "\U0001f600"]
 SELLERS = ["ann", "bob", "12", "\uff5e", "\U0001f600", None]
+# The first three are one instant.
+TIMES = [NOON, "2025-06-16T12:00Z", "2025-06-16T21:00+09:00", "2025-06-16", NOON + 1, None]
 LISTS = [
     {},
     {"ago": 1, "tags": ["sale"]},
@@ -37,12 +47,28 @@ LISTS = [
     {"cap": ["new", 9], "window": "shared"},
     {"window": "shared", "filter": "tier > 0"},
     {"window": "rising"},
+    {"cap": ["listed", 4]},
+]
+DECAYING_LISTS = [
+    {"window": "trend"},
+    {"window": "trend", "tags": ["sale"], "filter": "not mine.like", "viewer": "u1"},
+    {"window": "trend", "cap": ["seller", 5]},
+    {"window": "trend", "cap": ["listed", 4]},
 ]
 
 
 def shard_key(name, shards, item):
     """The key that the manual gives an item."""
     return f"{name}:{zlib.crc32(item) % shards}"
+
+
+def commands_of(server, action):
+    """How often the action sends each of the module's commands."""
+    server.call("CONFIG", "RESETSTAT")
+    action()
+    stats = {name.lower(): it for name, it in server.call("INFO", "commandstats").items()}
+    prefix = "cmdstat_hot."
+    return {name.removeprefix(prefix): it["calls"] for name, it in stats.items() if prefix in name}
 
 
 class Pair:
@@ -53,7 +79,7 @@ class Pair:
 
     def answer(self, call, **arguments):
         single = self.driver.ask(call, board="single", **arguments)
-        split = self.driver.ask(call, board="split", shards=SHARDS, **arguments)
+        split = self.driver.ask(call, **SPLIT, **arguments)
         assert split == single, (call, arguments)
         return single
 
@@ -67,6 +93,7 @@ class Pair:
         for item in ITEMS:
             data = {"price": choice([0, -0.0, 9.5, 10, 10.0, 25, 40, None])}
             data |= {"seller": choice(SELLERS), "new": choice([True, 1, False, 0, None])}
+            data |= {"listed": choice(TIMES)}
             tags = self.random.sample(["sale", "é", "Z"], choice([0, 1, 2]))
             self("set", item=item, tags=tags, data=choice([data] * 9 + [[1]]))
 
@@ -83,12 +110,28 @@ class Pair:
         cut = self.random.choice(ties[:-1])
         self("top", count=cut, **options)
         self("top_with_details", count=7, offset=cut, **options)
-        self("top_with_details", count=9, after=whole[cut - 1], **options)
+        after = self.answer("top_with_details", count=9, after=whole[cut - 1], **options)
+        assert after == {"error": "ERR"} if options in DECAYING_LISTS else "result" in after
         self("mget", items=[*self.random.sample(ITEMS, 8), whole[-1]["item"], "none"], **options)
         assert self("card", **options) == len(whole)
         assert self("groups", field="seller", count=4, offset=1, top=3, **options)
         self("groups", field="tags", count=9, **options)
         self("number_groups", field="price", count=9, top=1, **options)
+        assert self("number_groups", field="listed", count=9, top=2, **options)
+
+    def send_fading_events(self, now):
+        for minutes in (200, 45, 7):
+            self.send_events(120, at=now - minutes * MINUTE)
+        # These tie, although each is on a shard with another history.
+        twins = [[f"twin{number}", f"u{actor}"] for number in range(9) for actor in (2, 3, 4)]
+        for item, _ in twins[::3]:
+            self("set", item=item, tags=["sale"])
+        self("madd", signal="like", events=twins, at=now - MINUTE)
+
+    def compare_decaying_lists(self):
+        for options in DECAYING_LISTS:
+            self.compare(options)
+            self("top_iter_with_details", page_size=17, **options)
 
 
 def test_a_split_board_equals_a_single_one_through_a_resharding(start_driver, cluster):
@@ -121,7 +164,7 @@ def test_a_split_board_equals_a_single_one_through_a_resharding(start_driver, cl
     both("actors", signal="like", item=best[0], count=9)
     both("top_iter", page_size=17, cap=["seller", 9])
     both("top_iter_with_details", page_size=40, window="shared")
-    both("top_with_scores", count=9, window="graded", cap=["seller", 1])
+    both("top_with_scores", count=9, window="shared", cap=["seller", 1])
     both("like", item="é", actor="u2", imported=True)
     assert both("items", signal="like", actor="u2", count=50, offset=2)
     for call, arguments in [
@@ -137,7 +180,94 @@ def test_a_split_board_equals_a_single_one_through_a_resharding(start_driver, cl
     ]:
         both(call, **arguments)
         both("top_with_details", count=200)
-    assert set(both.driver("scan", board="split", shards=SHARDS)) == set(ITEMS) - set(best[4:])
+    assert set(both.driver("scan", **SPLIT)) == set(ITEMS) - set(best[4:])
+
+
+def test_decay_windows_merge_on_the_event_clock(start_driver, server):
+    both = Pair(start_driver(server.port, protocol=2))
+    both("define", definition=DEFINITION)
+    both.stock()
+    both.send_fading_events(NOON)
+    # Only one shard has seen the last half hour pass.
+    both("view", item="Z", actor="u9", at=NOON + 30 * MINUTE)
+    both.compare_decaying_lists()
+
+
+def test_decay_windows_merge_on_wall_clocks_that_differ(
+    start_driver, start_server, tmp_path_factory
+):
+    clocks = [ServerClock(tmp_path_factory.mktemp("clock")) for _ in range(3)]
+    environments = (clock.environment for clock in clocks)
+    cluster = Cluster(lambda *it: start_server(*it, environment=next(environments)), size=3)
+    now = int(time.time() * 1000)
+    for clock in clocks:
+        clock.stop_at(now)
+    both = Pair(start_driver(cluster.nodes[0].port, topology="cluster"))
+    both("define", definition=DEFINITION | {"clock": "wall"})
+    both.stock()
+    both.send_fading_events(now)
+    # A split board is read as of the latest time, so the single board's node gets that time.
+    for node, clock in zip(cluster.nodes, clocks, strict=True):
+        assert node.call("KEYS", "split:*")
+        if node.call("KEYS", "single"):
+            clock.stop_at(now + 5000)
+    both.compare_decaying_lists()
+
+
+def test_every_kind_of_call_first_brings_event_clocks_together(start_driver, server):
+    both = Pair(start_driver(server.port))
+    both("define", definition=DEFINITION)
+    both.stock()
+    both("tick", time=NOON)
+    for day, (call, arguments) in enumerate(
+        [
+            # This day is in the future for all shards but one.
+            ("top", {"count": 9, "date": "2025-06-17"}),
+            ("card", {"ago": 1}),
+            ("get", {"item": "7", "ago": 1}),
+            ("groups", {"field": "seller", "count": 9, "ago": 1}),
+            ("items", {"signal": "view", "actor": "u1", "count": 99, "filter": "view == 0"}),
+            ("clear", {"window": "today", "ago": 1}),
+            ("forget", {"actor": "u2"}),
+        ],
+        1,
+    ):
+        both.send_events(100)
+        both("view", item="Z", actor="u1", at=NOON + day * DAY)
+        both(call, **arguments)
+        assert {server.call("HOT.TICK", key) for key in server.call("KEYS", "*")} == {
+            NOON + day * DAY
+        }
+        both("top_with_details", count=200, span=2)
+
+
+@pytest.mark.parametrize("kind", ["wall", "event"])
+def test_a_read_is_one_command_for_each_shard(start_driver, start_server, clock, kind):
+    clock.stop_at(NOON)
+    server = start_server(environment=clock.environment)
+    driver = start_driver(server.port)
+    driver("define", definition=DEFINITION | {"clock": kind}, **SPLIT)
+    driver("madd", signal="like", events=[[item, "ann"] for item in ITEMS], at=NOON, **SPLIT)
+
+    def sent(call, **arguments):
+        return commands_of(server, lambda: driver(call, **SPLIT, **arguments))
+
+    for window in ("today", "trend"):
+        for call, command, arguments in [
+            ("top", "top", {"count": 9, "offset": 3}),
+            ("top_with_details", "top", {"count": 9, "cap": ["listed", 1]}),
+            ("card", "card", {}),
+            ("groups", "groups", {"field": "tags", "count": 9, "top": 2}),
+            ("items", "items", {"signal": "like", "actor": "ann", "count": 9}),
+        ]:
+            assert sent(call, window=window, **arguments) == {command: SHARDS}
+        # A rank takes one more round.
+        assert sent("get", item="7", window=window) == {"mget": 1, "top": 4, "card": SHARDS}
+
+    clock.stop_at(NOON + MINUTE)
+    driver("view", item="7", actor="ann", at=NOON + MINUTE, **SPLIT)
+    to_catch_up = {"top": SHARDS + 4, "tick": 4} if kind == "event" else {"top": SHARDS}
+    assert sent("top", count=9) == to_catch_up
 
 
 def test_lists_and_groups_longer_than_a_shards_page(start_driver, server):
@@ -153,26 +283,49 @@ def test_lists_and_groups_longer_than_a_shards_page(start_driver, server):
     assert len(both("top", count=30, by=".price", cap=["seller", 2])) == 30
     assert both("get", item="39", by=".price", cap=["seller", 900])["rank"] > 1000
     both("number_groups", field="price", count=50, offset=80, top=2, by="1")
+    both("groups", field="seller", count=30, top=2, by=".price", cap=["price", 1])
+
+    for step in (1, 3, 7):
+        events = [[str(number), f"u{step}"] for number in range(0, 6000, step)]
+        both("madd", signal="view", events=events, at=NOON + step * MINUTE)
+    assert len(both("top_with_scores", count=9, offset=5900, window="trend")) == 9
+
+
+def test_percentile_tiers_are_refused_when_the_board_is_defined(start_driver, server):
+    answer = start_driver(server.port).ask("define", definition=GRADED, explained=True, **SPLIT)
+    assert answer["error"] == "ERR"
+    assert "percentile" in answer["message"]
+    assert server.call("DBSIZE") == 0
+
+
+def test_keys_that_have_percentile_tiers_give_scores_but_no_tiers(start_driver, server):
+    for key in ["single", *(f"split:{index}" for index in range(SHARDS))]:
+        server.call("HOT.DEFINE", key, json.dumps(GRADED))
+    both = Pair(start_driver(server.port))
+    both.send_events(100)
+    assert both("top_with_scores", count=9)
+    for call, arguments in [
+        ("top_with_details", {"count": 5}),
+        ("get", {"item": "mug"}),
+        ("card", {"filter": "tier == 1"}),
+        ("items", {"signal": "like", "actor": "u1", "count": 5, "filter": "tier == 1"}),
+    ]:
+        assert both.driver.ask(call, **SPLIT, **arguments) == {"error": "UNSUPPORTED"}, arguments
 
 
 def test_what_cannot_be_merged_exactly_is_refused(start_driver, server):
     both = Pair(start_driver(server.port))
-    split = {"board": "split", "shards": SHARDS}
-    assert both.driver.ask("top", count=5, **split) == {"error": "NOBOARD"}
+    assert both.driver.ask("top", count=5, **SPLIT) == {"error": "NOBOARD"}
     both("define", definition=DEFINITION)
     both("view", item="mug", actor="ann", at=NOON)
     for call, arguments in [
-        ("top", {"count": 5, "window": "trend"}),
-        ("groups", {"field": "tags", "count": 5, "window": "trend"}),
-        ("top_with_details", {"count": 5, "window": "graded"}),
-        ("get", {"item": "mug", "window": "graded"}),
-        ("card", {"window": "graded", "filter": "tier == 1"}),
-        ("top", {"count": 5, "cap": ["listed", 1]}),
         ("top", {"count": 5, "around": "mug"}),
+        ("top_with_details", {"count": 5, "moves": True}),
         ("explain", {"item": "mug"}),
         ("watch", {"count": 5}),
     ]:
-        assert both.driver.ask(call, **split, **arguments) == {"error": "UNSUPPORTED"}, arguments
+        assert both.driver.ask(call, **SPLIT, **arguments) == {"error": "UNSUPPORTED"}, arguments
+    assert both.answer("groups", field="nope", count=5, cap=["seller", 1]) == {"error": "ERR"}
     for mistake in [{"window": "nope"}, {"cap": ["nope", 1]}, {"offset": -1}, {"count": 10_001}]:
         assert both.answer("top", **({"count": 5} | mistake)) == {"error": "ERR"}
 
