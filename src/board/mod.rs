@@ -35,7 +35,7 @@ use smallvec::SmallVec;
 
 use catalog::{Catalog, DeletedVersions};
 use clock::{Clock, Zone};
-use definition::{Definition, SignalKind};
+use definition::Definition;
 use drain::Drain;
 use items::{Items, LazyFree};
 use lists::{Lists, Parts};
@@ -195,9 +195,10 @@ impl Board {
         let (now, has_former_rules) = (self.clock.stored_time(), self.has_former_rules());
         let starts: SmallVec<[_; 16]> = self.windows.iter().map(|it| it.held_times(now, &self.clock).start).collect();
         for signal in &mut self.signals {
-            let is_for_journal_only = has_former_rules || matches!(signal.kind, SignalKind::Count(_));
-            let journal = signal.journal.as_ref().filter(|_| is_for_journal_only);
-            let first_journaled = journal.map_or(0, |journal| journal.horizon(now) + 1);
+            let first_journaled = match &signal.journal {
+                Some(journal) if has_former_rules || signal.as_counts().is_some() => journal.horizon(now) + 1,
+                _ => 0,
+            };
             signal.wipes.unlink_expired(|window| starts[window].max(first_journaled), &mut self.lazy_free);
         }
     }

@@ -23,8 +23,8 @@ const SHORTEST: Fingerprint = 1 << 23;
 #[derive(Clone, Copy)]
 pub struct Precision {
     /// A fingerprint's bytes.
-    width: usize,
-    per_bucket: usize,
+    width: u8,
+    per_bucket: u16,
 }
 
 impl Precision {
@@ -32,7 +32,11 @@ impl Precision {
     pub fn new(share: f64) -> Self {
         let per_bucket = |width: usize| (share * f64::from(1u32 << (8 * width - 1)) / GROWTH_IN_MISTAKES) as usize;
         let width = (2..4).find(|width| per_bucket(*width) >= FEWEST_PER_BUCKET).unwrap_or(4);
-        Self { width, per_bucket: per_bucket(width).min(MOST_PER_BUCKET) }
+        Self { width: width as u8, per_bucket: per_bucket(width).min(MOST_PER_BUCKET) as u16 }
+    }
+
+    fn width(self) -> usize {
+        self.width.into()
     }
 }
 
@@ -128,30 +132,30 @@ impl Fingerprints {
 
     /// Its bucket, and its fingerprint there.
     fn place(&self, hash: u64) -> (usize, Fingerprint) {
-        let (index, end) = (self.buckets.index_by_low_bits(hash as usize), 1 << (32 - 8 * self.precision.width));
+        let (index, end) = (self.buckets.index_by_low_bits(hash as usize), 1 << (32 - 8 * self.precision.width()));
         (index, ((hash >> self.buckets.bits_of(index)) as u32).reverse_bits() & !(end - 1) | end)
     }
 
     pub fn has(&self, hash: u64) -> bool {
         let (index, new) = self.place(hash);
-        self.buckets.get(index).is_some_and(|bucket| bucket.vacancy(new, self.precision.width).is_none())
+        self.buckets.get(index).is_some_and(|bucket| bucket.vacancy(new, self.precision.width()).is_none())
     }
 
     /// Says whether it seemed new.
     pub fn insert(&mut self, hash: u64) -> bool {
-        let ((index, new), Precision { width, per_bucket }) = (self.place(hash), self.precision);
+        let ((index, new), width) = (self.place(hash), self.precision.width());
         let bucket = self.buckets.get_mut(index);
         let Some(position) = bucket.vacancy(new, width) else { return false };
         bucket.insert(position, new, width);
         self.len += 1;
-        if self.len > self.buckets.len() * per_bucket {
+        if self.len > self.buckets.len() * usize::from(self.precision.per_bucket) {
             self.split();
         }
         true
     }
 
     fn split(&mut self) {
-        let (old, width) = (self.buckets.split(), self.precision.width);
+        let (old, width) = (self.buckets.split(), self.precision.width());
         let (mut halves, last) = ([Vec::new(), Vec::new()], self.buckets.len() - 1);
         for held in old.iter(width) {
             let half = &mut halves[held as usize >> 31];
@@ -172,14 +176,14 @@ impl Fingerprints {
 
     /// Each one's fingerprints, end to end.
     pub fn buckets(&self) -> impl Iterator<Item = Vec<u8>> {
-        let width = self.precision.width;
+        let width = self.precision.width();
         let bytes_of = move |held: Fingerprint| held.to_be_bytes().into_iter().take(width);
         self.buckets.iter().map(move |bucket| bucket.iter(width).flat_map(bytes_of).collect())
     }
 
     /// `None` unless this is the next bucket, and these are a bucket's bytes.
     pub fn restore(&mut self, index: usize, bytes: &[u8]) -> Option<()> {
-        let width = self.precision.width;
+        let width = self.precision.width();
         let held = Vec::from_iter(bytes.chunks_exact(width).map(|bytes| from_bytes(bytes[0], &bytes[1..])));
         let are_valid = held.iter().all(|held| held << 8 != 0) && held.is_sorted();
         (index == self.buckets.len() && bytes.len() == held.len() * width && are_valid).then(|| {
@@ -206,7 +210,7 @@ mod tests {
         for share in [0.05, 0.001, 1e-6] {
             let (mut set, mut mistakes) = (Fingerprints::new(Precision::new(share)), 0);
             let mut strangers = fastrand::Rng::with_seed(2);
-            for size in [1, 10, 100, 1_000].map(|times| times * set.precision.per_bucket) {
+            for size in [1, 10, 100, 1_000].map(|times| times * usize::from(set.precision.per_bucket)) {
                 let [mut members, mut again] = [1, 1].map(fastrand::Rng::with_seed);
                 (0..size).for_each(|_| _ = set.insert(members.u64(..)));
                 assert!((0..size).all(|_| set.has(again.u64(..))));

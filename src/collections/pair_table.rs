@@ -1,7 +1,8 @@
 //! A set of (owner, id) pairs, each with an optional number: who has done what to which item.
 //!
 //! An owner's name is stored once, followed by its pairs as a packed list that is scanned. An owner
-//! with many pairs gets a table of its own.
+//! with many pairs gets a table of its own, with one such list for each run of 16 ids. Work on that owner
+//! in order of id then waits for memory once a run, not once a pair.
 
 use std::ops::Range;
 
@@ -14,6 +15,7 @@ const LONGEST_LIST_BYTES: usize = 320;
 /// Starts a value that is not a list but the number of the owner's own table.
 const SPILLED: u8 = 0;
 const BUCKET_BITS: u32 = 31;
+const IDS_PER_RUN: Id = 16;
 
 #[derive(Default)]
 pub struct PairTable {
@@ -24,14 +26,59 @@ pub struct PairTable {
     sweeping: Option<Id>,
 }
 
-/// One owner's pairs, by id.
-struct Spilled {
+/// The pairs of an owner that has many.
+pub struct Spilled {
     owner: Box<[u8]>,
-    table: RecordTable,
+    /// The key is the number of a run, and the ids in its list count from the run's start.
+    runs: RecordTable,
+    len: usize,
+}
+
+impl Spilled {
+    fn get(&self, id: Id) -> Option<u64> {
+        find(self.runs.get(&run_key(id))?, id % IDS_PER_RUN).map(|(_, number, _)| number)
+    }
+
+    fn set(&mut self, id: Id, number: u64) -> bool {
+        let mut is_new = false;
+        self.runs.edit(&run_key(id), |list| {
+            let edit;
+            (is_new, edit) = plan_listed(list, id % IDS_PER_RUN, number);
+            edit
+        });
+        self.len += usize::from(is_new);
+        is_new
+    }
+
+    fn remove(&mut self, id: Id) -> bool {
+        let was_there = remove_listed(&mut self.runs, &run_key(id), id % IDS_PER_RUN);
+        self.len -= usize::from(was_there);
+        was_there
+    }
+
+    fn sweep(&mut self, budget: &mut Budget, mut keep: impl FnMut(Id, u64) -> bool) -> bool {
+        self.runs.sweep(budget, |key, list| {
+            self.len -= retain(list, |id, number| keep(run_start(key) + id, number));
+            !list.is_empty()
+        })
+    }
+}
+
+fn run_key(id: Id) -> Encoded {
+    varint::encode(&[(id / IDS_PER_RUN).into()])
+}
+
+fn run_start(key: &[u8]) -> Id {
+    varint::read(key, &mut 0) as Id * IDS_PER_RUN
+}
+
+fn pairs_of_run<'a>((key, list): (&[u8], &'a [u8])) -> impl Iterator<Item = (Id, u64)> + use<'a> {
+    let start = run_start(key);
+    decode(list).map(move |(id, number, _)| (start + id, number))
 }
 
 footprint!(PairTable: owners, spilled);
-footprint!(Spilled: owner, table);
+footprint!(Spilled: owner, runs);
 
 /// How far a scan has got: through the owners' lists, then through each spilled table.
 #[derive(Clone, Copy, Default)]
@@ -86,12 +133,50 @@ fn find(list: &[u8], id: Id) -> Option<(Id, u64, Range<usize>)> {
     if may_be_there { decode(list).find(|pair| pair.0 == id) } else { None }
 }
 
-/// One owner's.
+/// Returns whether the pair is new, and which part of the list to replace with what.
+#[inline(always)]
+fn plan_listed(list: &[u8], id: Id, number: u64) -> (bool, Option<(Range<usize>, Encoded)>) {
+    match find(list, id) {
+        None => (true, Some((list.len()..list.len(), encode(id, number)))),
+        Some((_, old, part)) => (false, (old != number).then(|| (part, encode(id, number)))),
+    }
+}
+
+/// Removes a pair from the key's list, and the list with its last pair. Returns whether the pair was there.
+fn remove_listed(lists: &mut RecordTable, key: &[u8], id: Id) -> bool {
+    let Some((list, (_, _, part))) = lists.get(key).and_then(|list| Some((list, find(list, id)?))) else {
+        return false;
+    };
+    if part.len() == list.len() {
+        lists.remove(key);
+    } else {
+        lists.edit(key, |_| Some((part, [])));
+    }
+    true
+}
+
+/// Drops the pairs that `keep` refuses, and returns how many they were.
+fn retain(list: &mut Vec<u8>, mut keep: impl FnMut(Id, u64) -> bool) -> usize {
+    let (mut read, mut written, mut dropped) = (0, 0, 0);
+    while let Some((id, number, part)) = { decode(&list[read..]).next() } {
+        if keep(id, number) {
+            list.copy_within(read..read + part.end, written);
+            written += part.end;
+        } else {
+            dropped += 1;
+        }
+        read += part.end;
+    }
+    list.truncate(written);
+    dropped
+}
+
+/// One owner's pairs.
 #[derive(Clone, Copy)]
 pub enum Pairs<'a> {
     /// With a bit set for each id that it may have, modulo 64.
     Listed(&'a [u8], u64),
-    Spilled(&'a RecordTable),
+    Spilled(&'a Spilled),
 }
 
 impl<'a> Pairs<'a> {
@@ -99,16 +184,16 @@ impl<'a> Pairs<'a> {
     pub fn max_len(self) -> usize {
         match self {
             Self::Listed(list, _) => list.len(),
-            Self::Spilled(table) => table.len(),
+            Self::Spilled(spilled) => spilled.len,
         }
     }
 
     pub fn iter(self) -> impl Iterator<Item = (Id, u64)> + use<'a> {
         let (list, table) = match self {
             Self::Listed(list, _) => (list, None),
-            Self::Spilled(table) => (&[][..], Some(table)),
+            Self::Spilled(spilled) => (&[][..], Some(&spilled.runs)),
         };
-        let spilled = table.into_iter().flat_map(RecordTable::iter).map(|(key, value)| spilled_pair(key, value));
+        let spilled = table.into_iter().flat_map(RecordTable::iter).flat_map(pairs_of_run);
         decode(list).map(|(id, number, _)| (id, number)).chain(spilled)
     }
 
@@ -120,7 +205,7 @@ impl<'a> Pairs<'a> {
 
     pub fn get(self, id: Id) -> Option<u64> {
         match self {
-            Self::Spilled(table) => table.get(&spilled_key(id)).map(|number| varint::read(number, &mut 0)),
+            Self::Spilled(spilled) => spilled.get(id),
             Self::Listed(_, summary) if summary >> (id % 64) & 1 == 0 => None,
             Self::Listed(list, _) => {
                 // Most lookups miss, which the first byte of the pair, with or without its flag, nearly always tells.
@@ -135,14 +220,6 @@ fn spill_slot(value: &[u8]) -> Option<Id> {
     (value.first() == Some(&SPILLED)).then(|| varint::read(value, &mut 1) as Id)
 }
 
-fn spilled_pair(key: &[u8], value: &[u8]) -> (Id, u64) {
-    (varint::read(key, &mut 0) as Id, varint::read(value, &mut 0))
-}
-
-fn spilled_key(id: Id) -> Encoded {
-    varint::encode(&[id.into()])
-}
-
 /// Says whether the pair is new, and which part of its owner's value to replace with what.
 #[inline(always)]
 fn plan(
@@ -155,10 +232,7 @@ fn plan(
     if value.len() >= LONGEST_LIST_BYTES || spill_slot(value).is_some() {
         return plan_spilled(owner, value, id, number, spilled);
     }
-    match find(value, id) {
-        None => (true, Some((value.len()..value.len(), encode(id, number)))),
-        Some((_, old, part)) => (false, (old != number).then(|| (part, encode(id, number)))),
-    }
+    plan_listed(value, id, number)
 }
 
 #[cold]
@@ -169,18 +243,15 @@ fn plan_spilled(
     number: u64,
     spilled: &mut IdMap<Spilled>,
 ) -> (bool, Option<(Range<usize>, Encoded)>) {
-    let put = |table: &mut RecordTable, id, number| table.set(&spilled_key(id), &varint::encode(&[number]));
     let slot = spill_slot(value).unwrap_or_else(|| spilled.first_vacant(0));
-    let table =
-        &mut spilled.get_or_insert_with(slot, || Spilled { owner: owner.into(), table: RecordTable::default() }).table;
+    let own =
+        spilled.get_or_insert_with(slot, || Spilled { owner: owner.into(), runs: RecordTable::default(), len: 0 });
     let mut edit = None;
     if spill_slot(value).is_none() {
-        decode(value).for_each(|(id, number, _)| put(table, id, number));
+        decode(value).for_each(|(id, number, _)| _ = own.set(id, number));
         edit = Some((0..value.len(), varint::encode(&[SPILLED.into(), slot.into()])));
     }
-    let before = table.len();
-    put(table, id, number);
-    (table.len() > before, edit)
+    (own.set(id, number), edit)
 }
 
 impl PairTable {
@@ -215,21 +286,16 @@ impl PairTable {
 
     /// Says whether the pair was there.
     pub fn remove(&mut self, owner: &[u8], id: Id) -> bool {
-        let Some(value) = self.owners.get(owner) else { return false };
-        let (removed, was_last) =
-            if let Some(Spilled { table, .. }) = spill_slot(value).and_then(|slot| self.spilled.get_mut(slot)) {
-                (table.remove(&spilled_key(id)), table.is_empty())
-            } else {
-                let Some((_, _, part)) = find(value, id) else { return false };
-                let was_last = part.len() == value.len();
-                self.owners.edit(owner, |_| Some((part, [])));
-                (true, was_last)
-            };
-        self.pairs -= usize::from(removed);
-        if was_last {
+        let own = self.owners.get(owner).and_then(spill_slot).and_then(|slot| self.spilled.get_mut(slot));
+        let (was_there, is_spilled_and_empty) = match own {
+            Some(own) => (own.remove(id), own.len == 0),
+            None => (remove_listed(&mut self.owners, owner, id), false),
+        };
+        if is_spilled_and_empty {
             self.remove_owner(owner);
         }
-        removed
+        self.pairs -= usize::from(was_there);
+        was_there
     }
 
     /// Returns the owner's pairs.
@@ -250,7 +316,7 @@ impl PairTable {
 
     fn pairs_in<'a>(&'a self, value: &'a [u8]) -> Option<Pairs<'a>> {
         let Some(slot) = spill_slot(value) else { return Some(Pairs::Listed(value, u64::MAX)) };
-        self.spilled.get(slot).map(|spilled| Pairs::Spilled(&spilled.table))
+        self.spilled.get(slot).map(Pairs::Spilled)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], impl Iterator<Item = (Id, u64)>)> {
@@ -267,9 +333,9 @@ impl PairTable {
                 }
                 next
             }
-            Some(Some(Spilled { owner, table })) => {
-                let (pairs, next) = table.scan(cursor.bucket);
-                pairs.map(|(key, value)| spilled_pair(key, value)).for_each(|(id, number)| each(owner, id, number));
+            Some(Some(Spilled { owner, runs, .. })) => {
+                let (runs, next) = runs.scan(cursor.bucket);
+                runs.flat_map(pairs_of_run).for_each(|(id, number)| each(owner, id, number));
                 next
             }
             Some(None) => 0,
@@ -286,43 +352,32 @@ impl PairTable {
 
     fn sweep_spilled_from(&mut self, slot: Id) {
         self.sweeping = self.spilled.next_id(slot);
-        if let Some(Spilled { table, .. }) = self.sweeping.and_then(|slot| self.spilled.get_mut(slot)) {
-            table.start_sweep();
+        if let Some(Spilled { runs, .. }) = self.sweeping.and_then(|slot| self.spilled.get_mut(slot)) {
+            runs.start_sweep();
         }
     }
 
     /// Goes on with the sweep, dropping the pairs that `keep` refuses, and says whether it is over.
     pub fn sweep(&mut self, budget: &mut Budget, mut keep: impl FnMut(Id, u64) -> bool) -> bool {
         let mut dropped = 0;
-        let mut keep = |(id, number)| {
+        let mut keep = |id, number| {
             let kept = keep(id, number);
             dropped += usize::from(!kept);
             kept
         };
         while let Some(slot) = self.sweeping
-            && self
-                .spilled
-                .get_mut(slot)
-                .is_none_or(|Spilled { table, .. }| table.sweep(budget, |key, value| keep(spilled_pair(key, value))))
+            && self.spilled.get_mut(slot).is_none_or(|own| own.sweep(budget, &mut keep))
         {
             self.sweep_spilled_from(slot + 1);
         }
         let done = self.sweeping.is_none()
             && self.owners.sweep(budget, |_, value| {
                 if let Some(slot) = spill_slot(value) {
-                    let is_empty = self.spilled.get(slot).is_none_or(|spilled| spilled.table.is_empty());
+                    let is_empty = self.spilled.get(slot).is_none_or(|spilled| spilled.len == 0);
                     return !(is_empty && self.spilled.remove(slot).is_some());
                 }
-                let (mut read, mut written) = (0, 0);
-                while let Some((id, number, part)) = { decode(&value[read..]).next() } {
-                    if keep((id, number)) {
-                        value.copy_within(read..read + part.end, written);
-                        written += part.end;
-                    }
-                    read += part.end;
-                }
-                value.truncate(written);
-                written > 0
+                retain(value, &mut keep);
+                !value.is_empty()
             });
         self.pairs -= dropped;
         done
@@ -346,7 +401,7 @@ impl PairTableBuilder {
             owner.clone_into(&mut self.owner);
         }
         let (is_new, edit) = plan(owner, &self.value, id, number, &mut self.table.spilled);
-        if let Some((part, bytes)) = edit.filter(|_| is_new) {
+        if is_new && let Some((part, bytes)) = edit {
             self.value.truncate(part.start);
             self.value.extend_from_slice(&bytes);
         }

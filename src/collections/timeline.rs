@@ -29,10 +29,6 @@ impl<T> Timeline<T> {
         self.position(number).ok().map(|at| &self.0[at].1)
     }
 
-    pub fn get_mut(&mut self, number: i64) -> Option<&mut T> {
-        self.position(number).ok().map(|at| &mut self.0[at].1)
-    }
-
     pub fn get_or_insert_with(&mut self, number: i64, make: impl FnOnce() -> T) -> &mut T {
         let at = self.position(number).unwrap_or_else(|at| self.insert(at, number, make));
         &mut self.0[at].1

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::Update;
 use crate::board::clock::Clock;
 use crate::board::definition::LATEST_MS;
-use crate::board::records::{ExpiringRecords, Record};
+use crate::board::records::{ExpiringRecords, Stamped};
 use crate::board::rows::{Row, Section, Topic, ensure};
 use crate::collections::footprint;
 use crate::collections::varint::{unzigzag, zigzag};
@@ -27,7 +27,7 @@ fn digest(feed: &str, item: &[u8]) -> Digest {
 
 impl DeletedVersions {
     pub fn add(&mut self, item: &[u8], feed: &str, version: i64, clock: &Clock) {
-        self.records.set(&digest(feed, item), Record { stamp: clock.stored_time(), number: zigzag(version) }, clock);
+        self.records.set(&digest(feed, item), Stamped { stamp: clock.stored_time(), number: zigzag(version) }, clock);
     }
 
     /// An equal version is taken, so that an item that was deleted by mistake can be sent again.
@@ -38,7 +38,7 @@ impl DeletedVersions {
     }
 
     pub fn save(&self, clock: &Clock, emit: &mut impl FnMut(Row<'_>)) {
-        for (key, Record { stamp, number }) in self.records.live(clock) {
+        for (key, Stamped { stamp, number }) in self.records.live(clock) {
             let numbers = &[stamp, unzigzag(number)];
             emit(Row { section: Section::of(Topic::DeletedVersion), key, item: None, numbers });
         }
@@ -48,7 +48,7 @@ impl DeletedVersions {
     pub fn restore(&mut self, row: Row<'_>, clock: &Clock) -> Option<()> {
         let (None, &[stamp @ 0..=LATEST_MS, version]) = (row.item, row.numbers) else { return None };
         ensure(row.key.len() == size_of::<Digest>())?;
-        self.records.set(row.key, Record { stamp, number: zigzag(version) }, clock);
+        self.records.set(row.key, Stamped { stamp, number: zigzag(version) }, clock);
         Some(())
     }
 }

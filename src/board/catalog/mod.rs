@@ -144,8 +144,8 @@ impl Catalog {
         }
     }
 
-    /// The caller must hold the item.
     pub fn update(&mut self, id: Id, update: &Update<'_>, items: &mut Items) {
+        items.assert_pinned(id);
         self.visibility.set(id, self.visibility_after(Some(id), update), items);
         let tag_bytes: usize = update.tags.iter().copied().flatten().map(|tag| tag.len()).sum();
         self.longest = self.longest.max(update.data.flatten().map_or(0, <[u8]>::len).max(tag_bytes) as u32);
@@ -173,8 +173,8 @@ impl Catalog {
         }
     }
 
-    /// The caller must hold the item.
     pub fn remove_item(&mut self, id: Id, items: &mut Items) {
+        items.assert_pinned(id);
         self.tags.clear(id, items);
         self.visibility.set(id, Visibility::ALWAYS, items);
         self.versions.remove_item(id, items);
@@ -213,7 +213,9 @@ impl Catalog {
             _ => update.data = Some(vet_data(row.key, "DATA").ok()?),
         }
         let id = row.item.filter(|_| row.numbers.len() <= 1)?;
+        items.pin(id);
         self.update(id, &update, items);
+        items.unpin();
         Some(())
     }
 }

@@ -72,7 +72,6 @@ impl Tags {
         self.0.as_ref()?.members.get(tag)
     }
 
-    /// The caller must hold the item.
     pub fn clear(&mut self, id: Id, items: &mut Items) {
         let Some(Index { by_item, members }) = self.0.as_deref_mut() else { return };
         let Some(tags) = by_item.remove(id) else { return };

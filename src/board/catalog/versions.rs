@@ -42,7 +42,6 @@ impl Versions {
         }) = version;
     }
 
-    /// The caller must hold the item.
     pub fn remove_item(&mut self, id: Id, items: &mut Items) {
         self.0.retain_mut(|(_, versions)| {
             versions.remove(id).inspect(|_| _ = items.release(id));

@@ -88,7 +88,6 @@ impl Visibilities {
         }
     }
 
-    /// The caller must hold the item.
     pub fn set(&mut self, id: Id, new: Visibility, items: &mut Items) {
         let old = self.of(Some(id));
         if new == old {

@@ -1,7 +1,7 @@
 //! Large things that a board is done with, freed a little at a time.
 
 use super::names::Items;
-use crate::collections::{Budget, Fingerprints, Grid, Id, IdMap, Interner, PairTable, RankTree, Ranked, RecordTable};
+use crate::collections::{Budget, Fingerprints, Grid, Id, IdMap, Interner, RankTree, Ranked, RecordTable};
 
 const RELEASED_PER_UNIT: usize = 32;
 
@@ -96,25 +96,6 @@ impl Holder for Fingerprints {}
 impl Garbage for Fingerprints {
     fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
         Fingerprints::free(self, budget)
-    }
-}
-
-impl Holder for PairTable {
-    fn list_held(&self, held: &mut Vec<Id>) {
-        held.extend(self.iter().flat_map(|(_, pairs)| pairs).map(|(id, _)| id));
-    }
-}
-
-impl Garbage for PairTable {
-    fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
-        let mut release = |id, _| {
-            items.release(id);
-            false
-        };
-        while self.sweep(budget, &mut release) && !self.owners().is_empty() {
-            self.start_sweep();
-        }
-        self.owners().is_empty()
     }
 }
 

@@ -1,11 +1,13 @@
 //! Items as ids, and the means for other parts to hold them and let them go.
 
 mod held_column;
+mod held_pairs;
 mod lazy_free;
 mod names;
 mod order;
 
 pub use held_column::{HeldColumn, LARGEST_SUM, is_storable};
+pub use held_pairs::HeldPairs;
 pub use lazy_free::{Garbage, Held, Holder, LazyFree};
 pub use names::{Items, LONGEST_ID};
 pub use order::{Entry, Key, Place, UNLISTED, for_each_named};

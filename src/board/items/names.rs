@@ -19,6 +19,10 @@ pub struct Items {
     pub unswept_references: usize,
     /// The first name. Most others share whatever prefix it has.
     reference: Box<[u8]>,
+    /// The item that a write is changing. Its id is not freed before `unpin`, even if nothing holds it.
+    pinned: Option<Id>,
+    /// This is set when the pinned item may have no reference, so that most writes need not look.
+    may_be_unheld: bool,
 }
 
 footprint!(Items: names, deleted, unpurged, reference);
@@ -32,8 +36,9 @@ impl Items {
         self.names.find(name)
     }
 
-    /// Adds a name that `find` does not know. The caller must hold it.
+    /// Adds a name that `find` does not know. The caller must hold or pin the item.
     pub fn add(&mut self, name: &[u8]) -> Id {
+        self.may_be_unheld = true;
         self.note_first(name);
         self.names.add(name, 0)
     }
@@ -82,7 +87,27 @@ impl Items {
         *self.names.value_mut(id) += 1;
     }
 
-    /// Says whether that freed the id.
+    /// Keeps the id in use until `unpin`. This is cheaper than a reference, but only one item can be pinned.
+    pub fn pin(&mut self, id: Id) {
+        debug_assert!(self.pinned.is_none() && self.has(id));
+        self.pinned = Some(id);
+    }
+
+    pub fn unpin(&mut self) {
+        if let Some(id) = self.pinned.take()
+            && std::mem::take(&mut self.may_be_unheld)
+            && *self.names.value(id) == 0
+        {
+            self.free(id);
+        }
+    }
+
+    /// Checks, in a debug build, that the caller is inside `Board::edit` for this item.
+    pub fn assert_pinned(&self, id: Id) {
+        debug_assert_eq!(self.pinned, Some(id), "an item is changed outside `Board::edit`");
+    }
+
+    /// Returns whether that was the last reference.
     pub fn release(&mut self, id: Id) -> bool {
         let references = self.names.value_mut(id);
         *references -= 1;
@@ -95,6 +120,10 @@ impl Items {
 
     #[cold]
     fn free(&mut self, id: Id) {
+        if self.pinned == Some(id) {
+            self.may_be_unheld = true;
+            return;
+        }
         self.names.remove(id);
         self.deleted.remove(id);
     }
@@ -139,6 +168,7 @@ impl Items {
 
     /// Panics unless `held` has an id for each reference from outside.
     pub fn audit(&self, mut held: Vec<Id>) {
+        assert_eq!(self.pinned, None);
         held.extend(&self.unpurged);
         held.sort_unstable();
         let recounted: Vec<_> = held.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)).collect();

@@ -10,12 +10,12 @@ use crate::collections::{Budget, RecordTable, footprint, varint};
 
 /// It is live as long as `stamp` is not before the board's late bound.
 #[derive(Clone, Copy)]
-pub struct Record {
+pub struct Stamped {
     pub stamp: i64,
     pub number: u64,
 }
 
-impl Record {
+impl Stamped {
     /// `None` if a clock repair has voided it.
     fn decode(value: &[u8], generations: &Generations) -> Option<Self> {
         let at = &mut 0;
@@ -26,7 +26,7 @@ impl Record {
 }
 
 #[derive(Default)]
-struct Table {
+struct Contents {
     records: RecordTable,
     generations: Generations,
     sweep_timer: SweepTimer,
@@ -34,9 +34,9 @@ struct Table {
 
 /// Boxed, so that an owner that has none pays for one pointer.
 #[derive(Default)]
-pub struct ExpiringRecords(Option<Box<Table>>);
+pub struct ExpiringRecords(Option<Box<Contents>>);
 
-footprint!(Table: records);
+footprint!(Contents: records);
 footprint!(ExpiringRecords: 0);
 
 impl ExpiringRecords {
@@ -45,12 +45,12 @@ impl ExpiringRecords {
     }
 
     /// `None` unless the record is there and its stamp is at least `earliest`.
-    pub fn get(&self, key: &[u8], earliest: i64) -> Option<Record> {
+    pub fn get(&self, key: &[u8], earliest: i64) -> Option<Stamped> {
         let table = self.0.as_ref()?;
-        Record::decode(table.records.get(key)?, &table.generations).filter(|record| record.stamp >= earliest)
+        Stamped::decode(table.records.get(key)?, &table.generations).filter(|record| record.stamp >= earliest)
     }
 
-    pub fn set(&mut self, key: &[u8], record: Record, clock: &Clock) {
+    pub fn set(&mut self, key: &[u8], record: Stamped, clock: &Clock) {
         let table = self.0.get_or_insert_default();
         let numbers = [record.stamp as u64, record.number, table.generations.current()];
         table.records.set(key, &varint::encode(&numbers[..if numbers[2] == 0 { 2 } else { 3 }]));
@@ -63,9 +63,9 @@ impl ExpiringRecords {
         }
     }
 
-    pub fn live(&self, clock: &Clock) -> impl Iterator<Item = (&[u8], Record)> {
+    pub fn live(&self, clock: &Clock) -> impl Iterator<Item = (&[u8], Stamped)> {
         let all = self.0.iter().flat_map(|table| {
-            table.records.iter().filter_map(|(key, value)| Some((key, Record::decode(value, &table.generations)?)))
+            table.records.iter().filter_map(|(key, value)| Some((key, Stamped::decode(value, &table.generations)?)))
         });
         all.filter(|(_, record)| record.stamp >= clock.late_bound())
     }
@@ -92,9 +92,9 @@ impl ExpiringRecords {
 
     /// Says whether it has no more to do for now. `span_ms` is how far past now a stamp can be.
     pub fn sweep(&mut self, clock: &Clock, span_ms: i64, budget: &mut Budget) -> bool {
-        let Some(Table { records, generations, sweep_timer }) = self.0.as_deref_mut() else { return true };
+        let Some(Contents { records, generations, sweep_timer }) = self.0.as_deref_mut() else { return true };
         let is_live =
-            |value: &[u8]| Record::decode(value, generations).is_some_and(|it| it.stamp >= clock.late_bound());
+            |value: &[u8]| Stamped::decode(value, generations).is_some_and(|it| it.stamp >= clock.late_bound());
         while records.sweep(budget, |_, value| is_live(value)) {
             if records.is_empty() {
                 self.0 = None;

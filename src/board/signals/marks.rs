@@ -1,36 +1,40 @@
 //! What one actor has done with one signal, for asking about many items.
 
-use super::approximate::ActorMarks;
-use super::cooldown::Cooldown;
-use super::state::State;
+use super::counts::ActorMarks;
+use super::states::{ActorStates, State};
 use crate::board::definition::SignalKind;
-use crate::collections::{Id, Pairs};
+use crate::collections::Id;
 
 #[derive(Clone, Copy)]
 pub struct Marks<'a> {
     pub kind: SignalKind,
-    pub(super) pairs: Option<Pairs<'a>>,
-    pub(super) approximate: Option<ActorMarks<'a>>,
-    pub(super) cooldown: Option<&'a Cooldown>,
-    pub(super) time: i64,
+    pub(super) done: Option<Done<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Done<'a> {
+    Counts(ActorMarks<'a>),
+    States(ActorStates<'a>),
 }
 
 impl Marks<'_> {
-    /// As `Pairs::summarized`.
-    pub fn summarized(self) -> Self {
-        Self { pairs: self.pairs.map(Pairs::summarized), ..self }
-    }
-
-    /// Whether dedup would refuse a count.
-    pub fn is_duplicate<'n>(&self, id: Option<Id>, name: impl FnOnce() -> &'n [u8]) -> bool {
-        if let Some(marks) = &self.approximate {
-            return marks.has(name());
+    /// Prepares for lookups of many items, most of which the actor has not touched.
+    pub fn summarized(mut self) -> Self {
+        if let Some(Done::Counts(ActorMarks::Exact { pairs, .. }) | Done::States(ActorStates { states: pairs, .. })) =
+            &mut self.done
+        {
+            *pairs = pairs.summarized();
         }
-        let mark = self.pairs.and_then(|pairs| pairs.get(id?));
-        mark.is_some_and(|mark| self.cooldown.is_none_or(|cooldown| cooldown.blocks(mark, self.time)))
+        self
     }
 
+    /// Returns whether dedup would refuse a count.
+    pub fn is_duplicate<'n>(&self, id: Option<Id>, name: impl FnOnce() -> &'n [u8]) -> bool {
+        matches!(&self.done, Some(Done::Counts(marks)) if marks.refuse(id, name))
+    }
+
+    /// Returns the actor's state on the item, without its time.
     pub fn state(&self, id: Id) -> State {
-        self.pairs.and_then(|pairs| pairs.get(id)).map(|number| State::decode(self.kind, number)).unwrap_or_default()
+        if let Some(Done::States(states)) = &self.done { states.undated(id) } else { State::default() }
     }
 }

@@ -4,12 +4,8 @@ use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::Signal;
 use crate::board::clock::Clock;
-use crate::board::definition::{Dedup, MINUTE_MS, SignalKind};
-use crate::board::records::Record;
+use crate::board::records::Stamped;
 use crate::collections::varint::{self, unzigzag, zigzag};
-
-/// A library resends a command within this time, or gives up.
-const LONGEST_RESEND_MS: i64 = 5 * MINUTE_MS;
 
 pub type TokenDigest = [u8; 16];
 
@@ -45,8 +41,8 @@ pub struct FirstAttempt {
     pub value: Option<i64>,
 }
 
-impl From<Record> for FirstAttempt {
-    fn from(Record { stamp, number }: Record) -> Self {
+impl From<Stamped> for FirstAttempt {
+    fn from(Stamped { stamp, number }: Stamped) -> Self {
         Self { stamp, value: number.checked_sub(1).map(unzigzag) }
     }
 }
@@ -61,19 +57,6 @@ impl Signal {
     }
 
     pub fn add_token(&mut self, token: &[u8], FirstAttempt { stamp, value }: FirstAttempt, clock: &Clock) {
-        self.tokens.set(token, Record { stamp, number: value.map_or(0, |value| zigzag(value) + 1) }, clock);
-    }
-
-    /// Whether dedup alone would refuse a library's resend of a count that arrives at `now`. `at` is its `AT`.
-    pub fn dedup_catches_resend(&self, at: Option<i64>, now: i64, clock: &Clock) -> bool {
-        let SignalKind::Count(dedup) = self.kind else { return false };
-        // A time in the future is pulled back to the time at which each attempt arrives.
-        let [first, resent] = [now, now + LONGEST_RESEND_MS].map(|arrival| at.map_or(arrival, |at| at.min(arrival)));
-        match dedup {
-            Dedup::None => false,
-            Dedup::Forever => true,
-            Dedup::Cooldown(length) => first == resent || length.ms() >= LONGEST_RESEND_MS,
-            Dedup::Period(_) => self.table_number(first, clock) == self.table_number(resent, clock),
-        }
+        self.tokens.set(token, Stamped { stamp, number: value.map_or(0, |value| zigzag(value) + 1) }, clock);
     }
 }

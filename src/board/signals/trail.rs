@@ -4,18 +4,17 @@ use std::cell::OnceCell;
 
 use smallvec::SmallVec;
 
-use super::journal::{Entries, Entry};
-use super::marks::Marks;
-use super::state::{State, key_of_time, time_in};
+use super::journal::{Entries, JournalEntry};
+use super::states::{ActorStates, key_of_time};
 use crate::board::items::{Items, Key, UNLISTED};
-use crate::collections::{GROUP, Id, Ids, Pairs};
+use crate::collections::{GROUP, Id, Ids};
 
 /// In nanoseconds a row.
 const COST_OF_STATE: usize = 200;
 const COST_OF_BUCKET: usize = 24;
 
 pub enum Trail<'a> {
-    States { marks: Marks<'a>, times: Option<Pairs<'a>> },
+    States(Option<ActorStates<'a>>),
     Events(Events<'a>),
 }
 
@@ -32,7 +31,7 @@ impl<'a> Events<'a> {
     }
 
     /// Hands `each` those that are not gone.
-    fn gains<I: Iterator<Item = Entry>>(&self, of: impl Fn(Entries<'a>) -> I, mut each: impl FnMut(Id, Key)) {
+    fn gains<I: Iterator<Item = JournalEntry>>(&self, of: impl Fn(Entries<'a>) -> I, mut each: impl FnMut(Id, Key)) {
         for (entries, gone) in &self.parts {
             of(*entries).filter(|entry| entry.at > *gone).for_each(|entry| each(entry.id, key_of_time(Some(entry.at))));
         }
@@ -57,7 +56,7 @@ impl Trail<'_> {
     /// It has no more items than this.
     pub fn max_len(&self) -> usize {
         match self {
-            Self::States { marks, .. } => marks.pairs.map_or(0, Pairs::max_len),
+            Self::States(actor) => actor.map_or(0, |actor| actor.states.max_len()),
             Self::Events(events) => events.parts.iter().map(|(entries, _)| entries.max_items()).sum(),
         }
     }
@@ -65,16 +64,16 @@ impl Trail<'_> {
     /// Roughly, what `gather` takes in nanoseconds a row.
     pub fn cost(&self) -> usize {
         match self {
-            Self::States { .. } => COST_OF_STATE,
+            Self::States(_) => COST_OF_STATE,
             Self::Events(events) => COST_OF_BUCKET * events.parts.len(),
         }
     }
 
     /// By group, a bit for each of its items and perhaps more. `None` where a scan finds them quickly anyway, or they are over `most`.
     pub fn masks(&self, most: usize) -> Option<Vec<u64>> {
-        let Self::States { marks, .. } = self else { return None };
+        let Self::States(actor) = self else { return None };
         let mut masks = Vec::new();
-        for (id, _) in marks.pairs.filter(|pairs| pairs.max_len() <= most)?.iter() {
+        for id in actor.filter(|actor| actor.states.max_len() <= most)?.ids() {
             let Ids { group, mask } = Ids::one(id);
             masks.resize(masks.len().max(group as usize + 1), 0);
             masks[group as usize] |= mask;
@@ -87,18 +86,12 @@ impl Trail<'_> {
         let mut found = Vec::with_capacity(self.max_len());
         let mut push = |id, key| found.extend((!items.is_deleted(id)).then_some((id, key)));
         match self {
-            Self::States { marks, times } => {
-                times
-                    .iter()
-                    .flat_map(|times| times.iter())
-                    .for_each(|(id, time)| push(id, key_of_time(Some(time_in(time)))));
-                let states = marks.pairs.into_iter().flat_map(Pairs::iter);
-                let standing = states.filter(|(id, number)| {
-                    State::decode(marks.kind, *number).value.is_some() && !items.is_deleted(*id)
-                });
+            Self::States(None) => {}
+            Self::States(Some(actor)) => {
+                actor.dated().for_each(|(id, time)| push(id, key_of_time(Some(time))));
                 // An item with a time comes twice, which is quicker than looking each one up.
                 let dated = found.len();
-                found.extend(standing.map(|(id, _)| (id, key_of_time(None))));
+                found.extend(actor.standing().filter(|id| !items.is_deleted(*id)).map(|id| (id, key_of_time(None))));
                 if dated == 0 {
                     return found;
                 } else if found.len() == 2 * dated {
@@ -120,13 +113,13 @@ impl Trail<'_> {
     pub fn gather(&self, ids: Ids) -> [Key; GROUP] {
         let mut keys = [UNLISTED; GROUP];
         match self {
-            Self::States { marks, times } => {
-                for slot in ids.slots().filter(|slot| marks.state(ids.id(*slot)).value.is_some()) {
-                    keys[slot] = key_of_time(times.and_then(|times| times.get(ids.id(slot))).map(time_in));
+            Self::States(Some(actor)) => {
+                for slot in ids.slots().filter(|slot| actor.undated(ids.id(*slot)).value.is_some()) {
+                    keys[slot] = key_of_time(actor.time_of(ids.id(slot)));
                 }
             }
             Self::Events(events) if ids.mask != 0 => events.gather(ids, &mut keys),
-            Self::Events(_) => {}
+            Self::States(None) | Self::Events(_) => {}
         }
         keys
     }

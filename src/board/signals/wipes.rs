@@ -135,16 +135,20 @@ impl Wipes {
         }
     }
 
-    /// As `wipe`, for one item, where `times` is a whole period. Says whether there can be anything to lack.
-    pub fn wipe_value(&mut self, window: usize, times: Range<i64>, id: Id, items: &mut Items) -> bool {
-        let Some(ledger) = &mut self.0 else { return false };
-        let Some(times) = ledger.begin_wipe(times) else { return false };
+    /// Returns whether an event that can be taken back may have had one of these times.
+    pub fn has_had_events(&self, times: Range<i64>) -> bool {
+        self.0.as_ref().is_some_and(|ledger| ledger.reached(times).is_some())
+    }
+
+    /// Does what `wipe` does, for one item. `times` is a whole period.
+    pub fn wipe_value(&mut self, window: usize, times: Range<i64>, id: Id, items: &mut Items) {
+        let Some(ledger) = &mut self.0 else { return };
+        let Some(times) = ledger.begin_wipe(times) else { return };
         let wipe = ValueWipe { end: times.end, era: ledger.era };
         *ledger.value_wipes(window, times).get_or_insert_with(id, || {
             items.hold(id);
             wipe
         }) = wipe;
-        true
     }
 
     /// Whether the window lacks what an event of that time and era added to the item.

@@ -3,7 +3,7 @@ use super::format::{END, FIRST_ROW, KEY, SECTION, Unreadable};
 use crate::board::Board;
 use crate::board::clock::Zone;
 use crate::board::definition::{Definition, LATEST_MS, SignalKind, WindowKind};
-use crate::board::items::LONGEST_ID;
+use crate::board::items::{HeldPairs, LONGEST_ID};
 use crate::board::rows::{Row, Section, Topic, ensure};
 use crate::board::windows::Cell;
 use crate::collections::varint::unzigzag;
@@ -165,7 +165,7 @@ impl Loader {
             return Some(());
         };
         self.unheld.drain(..).for_each(|id| items.hold(id));
-        signals[section.signal].restore_table(section.number, pairs.finish()?, clock)
+        signals[section.signal].restore_table(section.number, HeldPairs::already_held(pairs.finish()?), clock)
     }
 
     fn finish(mut self) -> Option<Board> {

@@ -102,8 +102,8 @@ impl Decay {
         own.at_exponent(exponent) == cell.at_exponent(exponent)
     }
 
-    /// The caller must hold the item.
     pub fn set(&mut self, signal: usize, id: Id, cell: Scaled, clock: &Clock, items: &mut Items) {
+        items.assert_pinned(id);
         if self.has_faded(id, clock.stored_time()) {
             self.remove_item(id, items);
         } else if self.lanes[signal].remove(id).is_some() {

@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
+use hashbrown::HashSet;
+use smallvec::SmallVec;
+
+use super::events::{Action, Event};
 use super::states::Landing;
 use crate::board::Board;
-use crate::board::signals::{ActorKey, State};
+use crate::board::signals::{ActorKey, State, Tracker};
 use crate::collections::Id;
 
 impl Board {
@@ -27,75 +31,95 @@ impl Board {
         self.signals[signals].iter().any(|signal| signal.knows(actor, &self.clock, &self.items))
     }
 
-    /// By signal and then by name: ids and hash order differ from server to server, and the drain queue must not.
-    fn sorted_states(&self, actor: &ActorKey, signals: Range<usize>) -> Vec<(usize, Id, State)> {
-        let of_signal =
-            |signal: usize| self.signals[signal].states_of(actor).map(move |(id, state)| (signal, id, state));
-        let mut states: Vec<_> = signals.flat_map(of_signal).filter(|(_, id, _)| !self.items.is_deleted(*id)).collect();
-        states.sort_by_cached_key(|(signal, id, _)| (*signal, self.items.name(*id)));
-        states
-    }
-
-    /// Undoes the actor's toggles and ratings, erases all trace of the actor, and says how many it undid.
+    /// Undoes the actor's toggles and ratings, and erases all trace of the actor. Returns how many states it undid.
     pub fn forget(&mut self, actor: &[u8], signal: Option<usize>) -> usize {
         let (key, signals) = (ActorKey::new(actor), self.signal_range(signal));
         if !self.knows(&key, signals.clone()) {
             return 0;
         }
         self.commit();
-        let (states, now) = (self.sorted_states(&key, signals.clone()), self.clock.stored_time());
-        self.commit_each(states.len());
-        let landing = if self.has_former_rules() { Landing::At(now) } else { Landing::WhereAdded };
-        let undone =
-            states.into_iter().filter(|(signal, id, _)| self.remove_state(*signal, actor, *id, landing)).count();
+        let mut undone = 0;
+        self.take_states(actor, signals.clone(), |board, undo, id, state| {
+            undone += usize::from(state.value.is_some());
+            board.undo_taken_state(undo, &key, id, state, Some(board.clock.stored_time()));
+        });
         signals.for_each(|signal| self.remove_actor(signal, &key, None));
         undone
     }
 
-    /// Gives `to` what `from` has, and says how many toggles and ratings that moved.
+    /// Gives `to` what `from` has, and returns how many toggles and ratings that moved.
     pub fn merge(&mut self, from: &[u8], to: &[u8]) -> usize {
         let (guest, member, signals) = (ActorKey::new(from), ActorKey::new(to), self.signal_range(None));
+        debug_assert_ne!(from, to);
         if self.blocked.has(from) || self.blocked.has(to) || !self.knows(&guest, signals.clone()) {
             return 0;
         }
         self.commit();
-        let can_move = |&(signal, id, state): &(usize, Id, State)| {
-            let mut group = self.definition.rivals_of(signal).chain([signal]);
-            state.value.is_some() && group.all(|signal| self.signals[signal].state(&member, id).value.is_none())
-        };
-        let states = self.sorted_states(&guest, signals.clone());
-        let moving: Vec<_> = states.iter().map(can_move).collect();
-        self.commit_each(states.len());
-        for ((signal, id, state), &moves) in states.into_iter().zip(&moving) {
-            let time = self.signals[signal].time_of(&guest, id);
-            if !moves {
-                let formerly = time.map_or(Landing::Nowhere, |time| Landing::At(time.at));
-                let landing = if self.has_former_rules() { formerly } else { Landing::WhereAdded };
-                self.remove_state(signal, from, id, landing);
-                continue;
+        let mut moved = 0;
+        // Before a group was defined, the guest may have turned on several of its toggles. All of them move.
+        let mut moved_in_groups = HashSet::new();
+        self.take_states(from, signals.clone(), |board, undo, id, state| {
+            let (signal, state_in) = (undo.signal, |signal: usize| board.signals[signal].states().get(&member, id));
+            let has_rival = |rival| state_in(rival).value.is_some() && !moved_in_groups.contains(&(rival, id));
+            let own = state_in(signal);
+            if state.value.is_none() || own.value.is_some() || board.definition.rivals_of(signal).any(has_rival) {
+                board.undo_taken_state(undo, &guest, id, state, state.time.map(|time| time.at));
+                return board.keep_time_of_state(signal, &member, id, state, None);
             }
-            let (item, replaced) = (self.items.name(id).to_vec(), self.signals[signal].state(&member, id));
-            self.signals[signal].set_state(&member, id, replaced, state, time, &mut self.items);
-            self.signals[signal].set_state(&guest, id, state, State::default(), None, &mut self.items);
-            self.queue_state(signal, &item, from, None);
-            self.queue_state(signal, &item, to, state.value);
-            self.lists.note_item(id);
-        }
+            board.signals[signal].states_mut().set(&member, id, own, state, &mut board.items);
+            board.queue_state(signal, undo.item, from, None);
+            board.queue_state(signal, undo.item, to, state.value);
+            if board.definition.rivals_of(signal).any(|rival| rival > signal) {
+                moved_in_groups.insert((signal, id));
+            }
+            moved += 1;
+        });
         signals.for_each(|signal| self.remove_actor(signal, &guest, Some(&member)));
-        moving.into_iter().filter(|moves| *moves).count()
+        moved
     }
 
-    /// Each change counts as a write, for its share of expiry.
-    fn commit_each(&mut self, changes: usize) {
-        self.revision += changes as u64;
+    /// Removes all of the actor's states. Hands `each` of them over inside an edit, with an event that would undo it.
+    fn take_states(
+        &mut self,
+        actor: &[u8],
+        signals: Range<usize>,
+        mut each: impl FnMut(&mut Self, &Event<'_>, Id, State),
+    ) {
+        let key = ActorKey::new(actor);
+        for signal in signals {
+            let Tracker::States(states) = &mut self.signals[signal].tracker else { continue };
+            // In order of id, each table is read from end to end, which is much faster than in order of name.
+            let mut taken = states.take_actor(&key, &mut self.items);
+            if self.drain.is_some() {
+                // Ids differ from server to server, and the order of the drain queue must not.
+                taken.sort_by_cached_key(|(id, _)| (self.items.sort_hint(self.items.name(*id)), self.items.name(*id)));
+            }
+            for (id, state) in taken {
+                let item = SmallVec::<[u8; 64]>::from_slice(self.items.name(id));
+                self.edit(id, self.clock.write_time(), |board| {
+                    each(board, &Event::plain(signal, &item, actor, Action::Undo), id, state);
+                    board.signals[signal].states_mut().finish_taking(&key, id, state, &mut board.items);
+                });
+            }
+        }
     }
 
-    fn remove_actor(&mut self, signal: usize, actor: &ActorKey, heir: Option<&ActorKey>) {
-        let held = self.signals[signal].remove_actor(actor, heir, &self.clock, &mut self.items);
-        self.commit_each(held.len());
-        for id in held {
-            self.lists.note_item(id);
-            self.items.release(id);
+    /// Takes a state out of the sums, if it stood. Under the former rules, the undo is dated `formerly_at`.
+    fn undo_taken_state(&mut self, undo: &Event<'_>, actor: &ActorKey, id: Id, state: State, formerly_at: Option<i64>) {
+        if state.value.is_none() {
+            return;
+        }
+        let landing = match formerly_at.and_then(|at| state.added_at(at)) {
+            _ if !self.has_former_rules() => Landing::WhereAdded,
+            Some(at) if at <= self.clock.stored_time() && self.has_room_for_undo(undo, id, at) => Landing::At(at),
+            _ => Landing::Nowhere,
+        };
+        self.spread_change(undo, actor, id, state, None, landing);
+    }
+
+    fn remove_actor(&mut self, signal: usize, actor: &ActorKey, heir: Option<&[u8]>) {
+        for id in self.signals[signal].remove_actor(actor, heir, &self.clock, &mut self.items) {
+            self.edit(id, self.clock.write_time(), |board| board.items.release(id));
         }
     }
 }

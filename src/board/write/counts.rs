@@ -19,10 +19,10 @@ impl Board {
         signal.prefetch(&actor, at, &self.clock);
         let known = self.items.find(event.item);
         known.inspect(|id| self.windows.iter().for_each(|window| window.prefetch(event.signal, *id)));
-        let (is_limited, is_held) = (signal.limit.is_some(), signal.has_exact_marks());
+        let (is_limited, counts) = (signal.limit.is_some(), signal.counts());
         // Otherwise nothing can refuse the event after dedup, and one lookup both checks and marks.
-        if is_limited || !self.surely_has_room(delta) || (known.is_none() && signal.is_approximate()) {
-            if signal.marks_of(&actor, at, &self.clock).is_duplicate(known, || event.item) {
+        if is_limited || !self.surely_has_room(delta) || (known.is_none() && counts.is_approximate()) {
+            if counts.marks_of(&actor, at, &self.clock).is_some_and(|marks| marks.refuse(known, || event.item)) {
                 return Ok(Outcome::Duplicate);
             }
             if signal.is_over_limit(&actor, at) {
@@ -31,35 +31,22 @@ impl Board {
             self.check_room(event, known, delta, Some(at), now)?;
         }
         let id = known.unwrap_or_else(|| self.items.add(event.item));
-        if !self.signals[event.signal].mark(&actor, id, at, &self.clock, &mut self.items) {
+        if !self.signals[event.signal].counts_mut().mark(&actor, id, at, &self.clock, &mut self.items) {
+            debug_assert!(known.is_some(), "a new item is left with no reference");
             return Ok(Outcome::Duplicate);
         }
-        self.add_count(event, id, delta, When { at, now }, is_held);
+        self.edit(id, now, |board| board.add_to_sums(event, id, delta, Some(at)));
         if is_limited {
             self.signals[event.signal].charge(&actor, at, &self.clock);
         }
         Ok(Outcome::Counted)
     }
 
-    /// Unless the item `is_held`, a sum that comes to 0 could free it midway.
-    #[inline(always)]
-    fn add_count(&mut self, event: &Event<'_>, id: Id, delta: i64, when: When, is_held: bool) {
-        if !is_held {
-            self.items.hold(id);
-        }
-        self.commit_at(when.now);
-        self.add_to_sums(event, id, delta, Some(when.at));
-        self.lists.note_item(id);
-        if !is_held {
-            self.items.release(id);
-        }
-    }
-
-    pub(super) fn backfill(&mut self, event: &Event<'_>, delta: i64, when: When) -> Refusable<Outcome> {
+    pub(super) fn backfill(&mut self, event: &Event<'_>, delta: i64, When { at, now }: When) -> Refusable<Outcome> {
         let known = self.items.find(event.item);
-        self.check_room(event, known, delta, Some(when.at), when.now)?;
+        self.check_room(event, known, delta, Some(at), now)?;
         let id = known.unwrap_or_else(|| self.items.add(event.item));
-        self.add_count(event, id, delta, when, false);
+        self.edit(id, now, |board| board.add_to_sums(event, id, delta, Some(at)));
         Ok(Outcome::Counted)
     }
 
@@ -70,10 +57,7 @@ impl Board {
             return Ok(Outcome::Duplicate);
         }
         self.check_room(event, known, delta, None, 0)?;
-        let id = self.items.acquire(event.item);
-        self.commit();
-        self.volume = self.volume.saturating_add(delta.abs());
-        self.signals[event.signal].import(id, delta, &mut self.items);
+        self.edit_named(event.item, |board, id| board.add_to_imported(event.signal, id, delta));
         if let Some(drain) = &mut self.drain {
             let rules = &self.definition.signals[event.signal];
             drain.note_import(
@@ -81,8 +65,12 @@ impl Board {
                 value,
             );
         }
-        self.lists.note_item(id);
-        self.items.release(id);
         Ok(Outcome::Counted)
+    }
+
+    pub(super) fn add_to_imported(&mut self, signal: usize, id: Id, delta: i64) {
+        self.items.assert_pinned(id);
+        self.volume = self.volume.saturating_add(delta.abs());
+        self.signals[signal].counts_mut().import(id, delta, &mut self.items);
     }
 }

@@ -89,8 +89,9 @@ impl Board {
 
     fn apply_once(&mut self, event: &Event<'_>, token: &[u8], when: When) -> Refusable<Outcome> {
         let signal = &self.signals[event.signal];
-        let is_needless =
-            event.is_retry && event.mode == Mode::Live && signal.dedup_catches_resend(event.at, when.now, &self.clock);
+        let is_needless = event.is_retry
+            && event.mode == Mode::Live
+            && signal.as_counts().is_some_and(|counts| counts.dedup_catches_resend(event.at, when.now, &self.clock));
         if is_needless && !signal.has_tokens() {
             return self.apply(event, when);
         }
@@ -107,7 +108,7 @@ impl Board {
         let outcome = self.apply(event, when)?;
         if !is_needless {
             self.commit_at(when.now);
-            let value = Some(value).filter(|_| !self.has_former_rules());
+            let value = if self.has_former_rules() { None } else { Some(value) };
             let attempt = FirstAttempt { stamp: when.now.max(event.at.unwrap_or(0)), value };
             self.signals[event.signal].add_token(&digest, attempt, &self.clock);
         }

@@ -11,7 +11,8 @@
 //! the `_as_formerly` methods of `Wipes`.
 
 use crate::board::Board;
-use crate::board::definition::{SignalKind, WindowKind};
+use crate::board::definition::WindowKind;
+use crate::board::signals::Tracker;
 use crate::board::windows::{ALL_TIME, Window};
 
 impl Board {
@@ -46,8 +47,10 @@ impl Board {
     pub(super) fn reshape_as_formerly(&mut self) {
         self.see_whole_baselines();
         for signal in 0..self.signals.len() {
-            if !self.keeps_times(signal) && !matches!(self.signals[signal].kind, SignalKind::Count(_)) {
-                self.signals[signal].drop_times(&mut self.lazy_free);
+            if !self.keeps_times(signal)
+                && let Tracker::States(states) = &mut self.signals[signal].tracker
+            {
+                states.drop_times(&mut self.lazy_free);
             }
             if self.definition.journal.is_none() {
                 self.signals[signal].wipes.clear(&mut self.lazy_free);

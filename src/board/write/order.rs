@@ -1,8 +1,10 @@
 //! Toggles and ratings go by their times, not by arrival.
 
+use smallvec::SmallVec;
+
 use super::events::{Action, Event, When};
 use crate::board::Board;
-use crate::board::signals::ActorKey;
+use crate::board::signals::State;
 use crate::collections::Id;
 
 impl Board {
@@ -12,42 +14,56 @@ impl Board {
         self.definition.rivals_of(event.signal).filter(move |_| !is_undo).chain([event.signal])
     }
 
-    /// Whether the actor has had a later event on the item.
-    pub(super) fn is_out_of_date(&self, event: &Event<'_>, actor: &ActorKey, id: Id, When { at, now }: When) -> bool {
+    /// Returns the time of the actor's latest event on the item.
+    fn latest_event(&self, signal: usize, actor: &[u8], id: Id, now: i64) -> Option<i64> {
+        let states = self.signals[signal].states();
+        states.latest.get(actor, id, &self.clock).max(states.get(actor, id).set_at(now))
+    }
+
+    /// Returns whether the actor has had a later event on the item.
+    pub(super) fn is_out_of_date(&self, event: &Event<'_>, actor: &[u8], id: Id, When { at, now }: When) -> bool {
         // A rival that stands was switched on, perhaps by an import or before the group was defined.
         let latest_in = |signal: usize| match signal == event.signal {
-            true => self.signals[signal].latest_event(actor, id, now, &self.clock),
-            false => self.signals[signal].set_at(actor, id, now),
+            true => self.latest_event(signal, actor, id, now),
+            false => self.signals[signal].states().get(actor, id).set_at(now),
         };
         at < now && !self.has_former_rules() && self.signals_ordered_by(event).map(latest_in).max() > Some(Some(at))
     }
 
-    /// Notes the event as the latest, wherever no state shows its time. The caller must hold the item.
-    /// Returns whether that changed anything.
-    pub(super) fn note_as_latest(
-        &mut self,
+    /// Returns the signals in which the event is the latest one, while nothing shows its time.
+    pub(super) fn signals_lacking_time(
+        &self,
         event: &Event<'_>,
-        actor: &ActorKey,
-        id: Id,
+        actor: &[u8],
+        id: Option<Id>,
         When { at, now }: When,
-    ) -> bool {
+    ) -> SmallVec<[usize; 4]> {
         if self.has_former_rules() || at <= self.clock.late_bound_at(now) {
-            return false;
+            return SmallVec::new();
         }
-        let is_news = |signal: &usize| self.signals[*signal].latest_event(actor, id, now, &self.clock) < Some(at);
-        let signals = smallvec::SmallVec::<[_; 4]>::from_iter(self.signals_ordered_by(event).filter(is_news));
-        for &signal in &signals {
-            self.commit_at(now);
-            self.signals[signal].latest.raise(actor, id, at, &self.clock, &mut self.items);
-        }
-        !signals.is_empty()
+        let lacks_time = |signal: &usize| id.and_then(|id| self.latest_event(*signal, actor, id, now)) < Some(at);
+        self.signals_ordered_by(event).filter(lacks_time).collect()
     }
 
-    /// Before a state is replaced by one whose time is earlier or unknown: its own time must go on keeping the order.
-    pub(super) fn keep_time_of_state(&mut self, signal: usize, actor: &ActorKey, id: Id, new_time: Option<i64>) {
-        let old_time = self.signals[signal].set_at(actor, id, self.clock.stored_time());
-        if let Some(time) = old_time.filter(|_| old_time > new_time && !self.has_former_rules()) {
-            self.signals[signal].latest.raise(actor, id, time, &self.clock, &mut self.items);
+    pub(super) fn note_as_latest(&mut self, signal: usize, actor: &[u8], id: Id, at: i64) {
+        self.items.assert_pinned(id);
+        self.signals[signal].states_mut().latest.raise(actor, id, at, &self.clock, &mut self.items);
+    }
+
+    /// Keeps the time of a state that is replaced by one with an earlier or unknown time, so that the order is not lost.
+    pub(super) fn keep_time_of_state(
+        &mut self,
+        signal: usize,
+        actor: &[u8],
+        id: Id,
+        old: State,
+        new_time: Option<i64>,
+    ) {
+        if let Some(time) = old.set_at(self.clock.stored_time())
+            && Some(time) > new_time
+            && !self.has_former_rules()
+        {
+            self.note_as_latest(signal, actor, id, time);
         }
     }
 }

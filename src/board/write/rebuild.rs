@@ -8,7 +8,6 @@ use super::sums::count_row;
 use crate::board::Board;
 use crate::board::drain::{RowKind, Subject};
 use crate::board::items::LARGEST_SUM;
-use crate::board::windows::Increment;
 use crate::refusal::{Refusable, invalid, quoted};
 
 /// An item's count, in the signal's smallest unit.
@@ -72,19 +71,14 @@ impl Board {
         if deltas.is_empty() && import_delta == 0 {
             return false;
         }
-        let (id, decimals) = (self.items.acquire(item), self.definition.signals[signal].decimals);
-        self.commit();
-        for (window, delta) in deltas {
-            self.volume = self.volume.saturating_add(delta.abs());
-            let increment = Increment { signal, is_toggle: false, id, delta, decimals, at: self.clock.stored_time() };
-            self.windows[window].add(increment, &self.clock, &mut self.items);
-        }
-        if import_delta != 0 {
-            self.volume = self.volume.saturating_add(import_delta.abs());
-            self.signals[signal].import(id, import_delta, &mut self.items);
-        }
-        self.lists.note_item(id);
-        self.items.release(id);
+        self.edit_named(item, |board, id| {
+            deltas
+                .into_iter()
+                .for_each(|(window, delta)| board.add_to_window(window, signal, id, delta, board.clock.stored_time()));
+            if import_delta != 0 {
+                board.add_to_imported(signal, id, import_delta);
+            }
+        });
         true
     }
 

@@ -25,7 +25,7 @@ impl Board {
 
     /// The rows of one signal may not mix two units.
     pub(in crate::board) fn check_queued_rows(&self, new: &Definition) -> Refusable<()> {
-        let Some(drain) = self.drain.as_ref().filter(|_| new.drain) else { return Ok(()) };
+        let (Some(drain), true) = (&self.drain, new.drain) else { return Ok(()) };
         for signal in new.signals.iter().filter(|signal| !matches!(signal.kind, SignalKind::Rating { .. })) {
             if let Some(queued) = drain.decimals_of(&signal.name).filter(|queued| *queued != signal.decimals) {
                 return Err(invalid!(
@@ -57,8 +57,7 @@ impl Board {
             let Some(mut signal) = change.signal_sources[at].and_then(|source| old[source].take()) else {
                 return Signal::new(rules, new.journal);
             };
-            signal.adopt(rules, change.keeps_marks[at], now, lazy_free);
-            signal.keep(new.journal, rules.actors, now, lazy_free);
+            signal.adopt(rules, change.keeps_marks[at], new.journal, now, lazy_free);
             signal
         });
         self.signals = signals.collect();

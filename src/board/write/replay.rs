@@ -42,12 +42,12 @@ impl Board {
     fn has_newer_state(&self, event: &Event<'_>, at: i64) -> bool {
         let (Some(id), actor) = (self.items.find(event.item), &ActorKey::new(event.actor)) else { return false };
         let stands_since_later = |signal: usize| {
-            let signal = &self.signals[signal];
-            signal.state(actor, id).value.is_some() && signal.time_of(actor, id).is_none_or(|time| time.at > at)
+            let state = self.signals[signal].states().get(actor, id);
+            state.value.is_some() && state.time.is_none_or(|time| time.at > at)
         };
         // The stored time may lag on a primary, and a replica must come to the same answer.
         let earliest_kept = self.clock.late_bound_at(self.clock.write_time());
-        self.signals[event.signal].latest.get(actor, id, &self.clock) > Some(at.max(earliest_kept))
+        self.signals[event.signal].states().latest.get(actor, id, &self.clock) > Some(at.max(earliest_kept))
             || self.signals_ordered_by(event).any(stands_since_later)
     }
 }

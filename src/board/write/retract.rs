@@ -7,7 +7,7 @@ use super::states::Landing;
 use super::sums::count_row;
 use crate::board::Board;
 use crate::board::definition::SignalKind;
-use crate::board::signals::{ActorKey, JournalEntry};
+use crate::board::signals::{ActorKey, JournalEntry, State};
 use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
 
@@ -29,7 +29,9 @@ impl Board {
         let (actor, now) = (&ActorKey::new(actor), self.clock.write_time());
         let found = self.signals[self.signal_range(signal)].iter().flat_map(|signal| {
             let entries = signal.journal.iter().flat_map(move |journal| journal.entries_of(actor, now));
-            entries.map(|entry| entry.id).chain(signal.states_of(actor).map(|(id, _)| id))
+            entries
+                .map(|entry| entry.id)
+                .chain(signal.as_states().and_then(|states| states.of(actor)).into_iter().flat_map(|it| it.ids()))
         });
         let mut ids = BTreeSet::new();
         let has_more = found.filter(|id| !self.items.is_deleted(*id)).enumerate().any(|(events, id)| {
@@ -50,42 +52,52 @@ impl Board {
     /// Rows are queued by signal, and then in the order of `items`.
     pub fn retract(&mut self, actor: &[u8], signal: Option<usize>, items: &[impl AsRef<[u8]>]) -> Retracted {
         let (key, mut retracted) = (ActorKey::new(actor), Retracted::default());
-        let known: Vec<_> =
-            items.iter().filter_map(|item| Some((self.items.find(item.as_ref())?, item.as_ref()))).collect();
-        let mut ids: Vec<_> = known.iter().map(|(id, _)| *id).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        if !ids.is_empty() {
-            self.commit();
+        if items.iter().all(|item| self.items.find(item.as_ref()).is_none()) {
+            return retracted;
         }
-        ids.iter().for_each(|id| self.items.hold(*id));
+        self.commit();
+        let now = self.clock.stored_time();
         for signal in self.signal_range(signal) {
-            let (journal, now) = (self.signals[signal].journal.as_mut(), self.clock.stored_time());
+            let mut ids = Vec::from_iter(items.iter().filter_map(|item| self.items.find(item.as_ref())));
+            ids.sort_unstable();
+            ids.dedup();
+            let journal = self.signals[signal].journal.as_mut();
             let mut entries =
                 journal.map(|journal| journal.take(&key, Some(&ids), now, &mut self.items)).unwrap_or_default();
             // Decayed sums depend on the order of their terms.
             entries.sort_unstable();
-            let is_count = matches!(self.signals[signal].kind, SignalKind::Count(_));
-            let is_toggle = matches!(self.signals[signal].kind, SignalKind::Toggle(_));
-            let action = if is_count { Action::Count(0) } else { Action::Undo };
-            for &(id, item) in &known {
+            let action = if self.signals[signal].as_counts().is_some() { Action::Count(0) } else { Action::Undo };
+            for item in items.iter().map(AsRef::as_ref) {
+                let Some(id) = self.items.find(item) else { continue };
                 let own = &entries
                     [entries.partition_point(|entry| entry.id < id)..entries.partition_point(|entry| entry.id <= id)];
                 let event = Event::plain(signal, item, actor, action);
-                retracted.events += self.take_back(&event, id, own);
-                // A toggle may be older than the journal, and still be in a window.
-                if is_toggle && own.is_empty() && !self.has_former_rules() {
-                    self.take_back_switch_on(&event, &key, id);
-                }
-                retracted.states += usize::from(!is_count && self.remove_state(signal, actor, id, Landing::Nowhere));
+                self.edit(id, now, |board| {
+                    retracted.events += board.take_back(&event, id, own);
+                    retracted.states += usize::from(board.retract_state(&event, &key, id, !own.is_empty()));
+                });
             }
             entries.into_iter().for_each(|entry| _ = self.items.release(entry.id));
         }
-        for id in ids {
-            self.lists.note_item(id);
-            self.items.release(id);
-        }
         retracted
+    }
+
+    /// Removes the actor's state on the item, and returns whether one stood.
+    fn retract_state(&mut self, undo: &Event<'_>, actor: &ActorKey, id: Id, was_journaled: bool) -> bool {
+        let signal = &self.signals[undo.signal];
+        let old = signal.as_states().map(|states| states.get(actor, id)).unwrap_or_default();
+        // A toggle may be older than the journal, and still be in a window.
+        if matches!(signal.kind, SignalKind::Toggle(_)) && !was_journaled && !self.has_former_rules() {
+            self.take_back_switch_on(undo, id, old);
+        }
+        if old.value.is_some() {
+            self.spread_change(undo, actor, id, old, None, Landing::Nowhere);
+            self.keep_time_of_state(undo.signal, actor, id, old, None);
+        }
+        if old != State::default() {
+            self.signals[undo.signal].states_mut().set(actor, id, old, State::default(), &mut self.items);
+        }
+        old.value.is_some()
     }
 
     /// Takes one item's entries of one signal, unless that would lift it, and says how many it took.

@@ -18,8 +18,10 @@ impl Board {
 
     /// Refuses to become a shard in which the stored items don't belong.
     pub(super) fn check_new_shard(&self, new: Option<Shard>) -> Refusable<()> {
-        let Some(new) = new.filter(|_| new != self.definition.shard) else { return Ok(()) };
-        if let Some(old) = self.definition.shard.filter(|_| self.items.count() > 0) {
+        let Some(new) = new.filter(|new| Some(*new) != self.definition.shard) else { return Ok(()) };
+        if let Some(old) = self.definition.shard
+            && self.items.count() > 0
+        {
             return Err(invalid!("this board is {old} and holds items, so it can't become {new}"));
         }
         let mut sample = self.items.iter_from(0).filter_map(|(_, name)| name).take(ITEMS_SAMPLED);

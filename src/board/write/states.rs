@@ -39,64 +39,80 @@ impl Board {
         let (actor, signal) = (ActorKey::new(event.actor), &self.signals[event.signal]);
         signal.prefetch(&actor, when.at, &self.clock);
         let known = self.items.find(event.item);
-        let state_in = |signal: usize| known.map(|id| self.signals[signal].state(&actor, id)).unwrap_or_default();
-        let old = state_in(event.signal);
-        let is_import = event.mode == Mode::Import;
+        let state_in =
+            |signal: usize| known.map(|id| self.signals[signal].states().get(&actor, id)).unwrap_or_default();
+        let (old, is_import) = (state_in(event.signal), event.mode == Mode::Import);
         if !is_import && known.is_some_and(|id| self.is_out_of_date(event, &actor, id, when)) {
             return Ok(Outcome::Duplicate);
         }
-        let mut changes = SmallVec::<[_; 2]>::new();
-        let is_charged = old.value != value && value.is_some() && !is_import;
+        if old.value == value {
+            self.repeat_state(event, &actor, known, old, when);
+            return Ok(Outcome::Duplicate);
+        }
+        let is_charged = value.is_some() && !is_import;
         if is_charged && signal.is_over_limit(&actor, when.at) {
             return Err(self.over_limit(event));
         }
-        if old.value != value {
-            let rivals = self.definition.rivals_of(event.signal).filter(|_| value.is_some());
-            for (signal, old) in rivals.map(|signal| (signal, state_in(signal))).filter(|(_, old)| old.value.is_some())
-            {
+        let (mut changes, mut absent_rivals) = (SmallVec::<[_; 2]>::new(), SmallVec::<[_; 4]>::new());
+        if value.is_some() {
+            for (signal, rival) in self.definition.rivals_of(event.signal).map(|signal| (signal, state_in(signal))) {
                 let undo = Event { signal, action: Action::Undo, ..*event };
-                changes.push(self.plan(undo, known, old, None, when)?);
+                match rival.value {
+                    Some(_) => changes.push(self.plan(undo, known, rival, None, when)?),
+                    None => absent_rivals.push(signal),
+                }
             }
-            changes.push(self.plan(*event, known, old, value, when)?);
         }
+        changes.push(self.plan(*event, known, old, value, when)?);
 
-        let (id, time) = (self.items.acquire(event.item), (!is_import || event.at.is_some()).then_some(when.at));
-        if self.drain.is_some() && old.value != value && value.is_some() {
-            self.queue_undos_of_absent_rivals(event, &actor, id);
-        }
-        for change in changes {
-            self.commit_at(when.now);
-            self.make_change(change, &actor, id, time);
-        }
-        if is_charged {
-            self.signals[event.signal].charge(&actor, when.at, &self.clock);
-        }
-        if !is_import {
-            // A blocked actor may undo what stands, but may not fill the board with undos of nothing.
-            let is_news =
-                (old.value.is_some() || !self.blocked.has(event.actor)) && self.note_as_latest(event, &actor, id, when);
-            if is_news && old.value.or(value).is_none() {
-                // The tables may hold a state that the board has lost or deleted.
-                self.queue_state_for_tables(event, None);
+        // A switch-on undoes the others of its group. The tables may hold one that the board has lost or deleted.
+        absent_rivals.into_iter().for_each(|signal| self.queue_state_for_tables(&Event { signal, ..*event }, None));
+        let id = known.unwrap_or_else(|| self.items.add(event.item));
+        self.edit(id, when.now, |board| {
+            let time = (!is_import || event.at.is_some()).then_some(when.at);
+            changes.iter().for_each(|change| board.make_change(change, &actor, id, time));
+            if is_charged {
+                board.signals[event.signal].charge(&actor, when.at, &board.clock);
             }
-        } else if let Some(at) = time.filter(|_| old.value == value && value.is_some()) {
-            self.fill_in_time(event.signal, &actor, id, old, at);
+            if !is_import {
+                let signals = board.signals_lacking_time(event, &actor, Some(id), when);
+                signals.into_iter().for_each(|signal| board.note_as_latest(signal, &actor, id, when.at));
+            }
+        });
+        Ok(Outcome::Counted)
+    }
+
+    /// Handles an event that leaves the state as it is. The event's time may still be news.
+    fn repeat_state(&mut self, event: &Event<'_>, actor: &ActorKey, known: Option<Id>, state: State, when: When) {
+        let stands = state.value.is_some();
+        if event.mode == Mode::Import {
+            if stands && state.time.is_none() && event.at.is_some() && self.keeps_times(event.signal) {
+                let added = if self.has_former_rules() { Added::Perhaps } else { Added::Never };
+                let dated = State { time: Some(StateTime { at: when.at, added }), ..state };
+                self.edit_named(event.item, |board, id| {
+                    board.signals[event.signal].states_mut().set(actor, id, state, dated, &mut board.items);
+                });
+            }
+            return;
         }
-        self.items.release(id);
-        Ok(if old.value == value { Outcome::Duplicate } else { Outcome::Counted })
+        let signals = self.signals_lacking_time(event, actor, known, when);
+        // A blocked actor may undo what stands, but may not fill the board with undos of nothing.
+        if signals.is_empty() || (!stands && self.blocked.has(event.actor)) {
+            return;
+        }
+        let id = known.unwrap_or_else(|| self.items.add(event.item));
+        self.edit(id, when.now, |board| {
+            signals.into_iter().for_each(|signal| board.note_as_latest(signal, actor, id, when.at));
+            if !stands {
+                // The tables may hold a state that the board has lost or deleted.
+                board.queue_state_for_tables(event, None);
+            }
+        });
     }
 
     pub fn has_state(&self, signal: usize, item: &[u8], actor: &[u8]) -> bool {
-        self.items.find(item).is_some_and(|id| self.signals[signal].state(&ActorKey::new(actor), id).value.is_some())
-    }
-
-    fn fill_in_time(&mut self, signal: usize, actor: &ActorKey, id: Id, state: State, at: i64) {
-        if self.keeps_times(signal) && self.signals[signal].time_of(actor, id).is_none() {
-            self.commit();
-            let time = StateTime { at, added: if self.has_former_rules() { Added::Perhaps } else { Added::Never } };
-            self.signals[signal].set_state(actor, id, state, state, Some(time), &mut self.items);
-            self.lists.note_item(id);
-        }
+        let found = self.items.find(item).zip(self.signals[signal].as_states());
+        found.is_some_and(|(id, states)| states.get(&ActorKey::new(actor), id).value.is_some())
     }
 
     #[cold]
@@ -126,7 +142,7 @@ impl Board {
         } else {
             First::At(at)
         });
-        let new = State { value, first: old.first.filter(|_| !is_dated_anew).or(first) };
+        let new = State { value, first: if is_dated_anew { first } else { old.first.or(first) }, time: None };
         let landing = match new.added_at(at) {
             _ if is_import || !matches!(kind, SignalKind::Toggle(_)) => Landing::Nowhere,
             Some(at) if at <= now => Landing::At(at),
@@ -139,82 +155,67 @@ impl Board {
         Ok(Planned { event, old, new, landing })
     }
 
-    /// Removes a state with its first time, and says whether it stood. This is never refused.
-    pub(super) fn remove_state(&mut self, signal: usize, actor: &[u8], id: Id, landing: Landing) -> bool {
-        let (key, now) = (ActorKey::new(actor), self.clock.stored_time());
-        let old = self.signals[signal].state(&key, id);
-        if old == State::default() {
-            return false;
-        }
-        let item = self.items.name(id).to_vec();
-        let event = Event::plain(signal, &item, actor, Action::Undo);
-        let landing = match landing {
-            Landing::At(at) => {
-                let at = old.added_at(at).filter(|at| self.has_room_for_undo(&event, id, *at) && *at <= now);
-                at.map_or(Landing::Nowhere, Landing::At)
-            }
-            other => other,
-        };
-        self.items.hold(id);
-        if old.value.is_some() {
-            self.make_change(Planned { event, old, new: State::default(), landing }, &key, id, None);
-        } else {
-            self.signals[signal].set_state(&key, id, old, State::default(), None, &mut self.items);
-        }
-        self.items.release(id);
-        old.value.is_some()
-    }
-
     /// An undo that can't be refused goes without the timed windows if a sum is at its limit.
-    fn has_room_for_undo(&self, event: &Event<'_>, id: Id, at: i64) -> bool {
+    pub(super) fn has_room_for_undo(&self, event: &Event<'_>, id: Id, at: i64) -> bool {
         self.check_room(event, Some(id), -1, Some(at), self.clock.stored_time()).is_ok()
     }
 
-    /// Stores a state that has changed, and tells the windows and the drain queue. The caller must hold the item.
-    fn make_change(&mut self, change: Planned<'_>, actor: &ActorKey, id: Id, time: Option<i64>) {
-        let Planned { event, old, new, landing } = change;
-        let is_toggle = matches!(self.signals[event.signal].kind, SignalKind::Toggle(_));
-        if event.mode != Mode::Import {
-            if is_toggle {
-                if let Landing::WhereAdded = landing
-                    && let Some(switch_on) = self.take_back_switch_on(&event, actor, id)
-                    && let Some(journal) = &mut self.signals[event.signal].journal
-                {
-                    // With the switch-on's own era, so that a retraction finds the two in the same windows.
-                    let undo = JournalEntry { delta: -1, ..switch_on };
-                    journal.record(actor, undo, self.clock.stored_time(), &mut self.items);
-                }
-                self.add_to_sums(&event, id, toggle_delta(new.value), landing.time());
-            }
-            self.queue_state(event.signal, event.item, event.actor, new.value);
-        } else {
-            self.queue_state_for_tables(&event, new.value);
-        }
-        let at = new.value.and(time).filter(|_| self.keeps_times(event.signal));
-        if old.value.is_some() {
-            self.keep_time_of_state(event.signal, actor, id, at);
-        }
+    /// Stores a state that has changed, and tells the windows and the drain queue.
+    fn make_change(&mut self, change: &Planned<'_>, actor: &ActorKey, id: Id, time: Option<i64>) {
+        let Planned { ref event, old, new, landing } = *change;
+        self.spread_change(event, actor, id, old, new.value, landing);
+        let at = if new.value.is_some() && self.keeps_times(event.signal) { time } else { None };
+        self.keep_time_of_state(event.signal, actor, id, old, at);
         let has_former_rules = self.has_former_rules();
         let signal = &mut self.signals[event.signal];
-        let time = at.map(|at| match landing {
-            _ if has_former_rules => StateTime { at, added: Added::Perhaps },
-            Landing::At(landing) => StateTime { at, added: Added::InEra(signal.wipes.admit(landing)) },
-            _ => StateTime { at, added: if is_toggle { Added::Never } else { Added::InEra(0) } },
+        let time = at.map(|at| {
+            let added = match (landing, signal.kind) {
+                _ if has_former_rules => Added::Perhaps,
+                (Landing::At(landing), _) => Added::InEra(signal.wipes.admit(landing)),
+                (_, SignalKind::Toggle(_)) => Added::Never,
+                _ => Added::InEra(0),
+            };
+            StateTime { at, added }
         });
-        signal.set_state(actor, id, old, new, time, &mut self.items);
-        self.lists.note_item(id);
+        signal.states_mut().set(actor, id, old, State { time, ..new }, &mut self.items);
+    }
+
+    /// Tells the windows, the journal and the drain queue that a state changes from `old` to `value`.
+    pub(super) fn spread_change(
+        &mut self,
+        event: &Event<'_>,
+        actor: &ActorKey,
+        id: Id,
+        old: State,
+        value: Option<i64>,
+        landing: Landing,
+    ) {
+        if event.mode == Mode::Import {
+            return self.queue_state_for_tables(event, value);
+        }
+        if let SignalKind::Toggle(_) = self.signals[event.signal].kind {
+            if let Landing::WhereAdded = landing
+                && let Some(switch_on) = self.take_back_switch_on(event, id, old)
+                && let Some(journal) = &mut self.signals[event.signal].journal
+            {
+                // The undo gets the switch-on's own era, so that a retraction finds the two in the same windows.
+                let undo = JournalEntry { delta: -1, ..switch_on };
+                journal.record(actor, undo, self.clock.stored_time(), &mut self.items);
+            }
+            self.add_to_sums(event, id, toggle_delta(value), landing.time());
+        }
+        self.queue_state(event.signal, event.item, event.actor, value);
     }
 
     /// Takes a toggle that stands out of the timed windows, and returns what it had added to them.
-    pub(super) fn take_back_switch_on(&mut self, event: &Event<'_>, actor: &ActorKey, id: Id) -> Option<JournalEntry> {
-        let signal = &self.signals[event.signal];
-        let StateTime { at, added } = signal.time_of(actor, id)?;
+    pub(super) fn take_back_switch_on(&mut self, event: &Event<'_>, id: Id, state: State) -> Option<JournalEntry> {
+        let StateTime { at, added } = state.time?;
         let era = match added {
             Added::InEra(era) => era,
             Added::Perhaps => 0,
             Added::Never => return None,
         };
-        let at = signal.state(actor, id).added_at(at).filter(|at| self.has_room_for_undo(event, id, *at))?;
+        let at = state.added_at(at).filter(|at| self.has_room_for_undo(event, id, *at))?;
         let switch_on = JournalEntry { id, at, delta: 1, era };
         self.take_from_windows(event, switch_on, added != Added::Perhaps);
         Some(switch_on)
@@ -224,14 +225,6 @@ impl Board {
         if let Some(drain) = &mut self.drain {
             let (row, state) = state_row(&self.definition.signals[signal], item, actor, value);
             drain.note(row, state, false);
-        }
-    }
-
-    /// A switch-on undoes the others of its group. The tables may hold one that the board has lost or deleted.
-    fn queue_undos_of_absent_rivals(&mut self, event: &Event<'_>, actor: &ActorKey, id: Id) {
-        let is_absent = |signal: &usize| self.signals[*signal].state(actor, id).value.is_none();
-        for signal in SmallVec::<[_; 4]>::from_iter(self.definition.rivals_of(event.signal).filter(is_absent)) {
-            self.queue_state_for_tables(&Event { signal, ..*event }, None);
         }
     }
 

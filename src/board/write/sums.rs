@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::events::{Action, Event, Mode};
 use crate::board::Board;
-use crate::board::definition::{SignalRules, WindowKind};
+use crate::board::definition::{SignalKind, SignalRules, WindowKind};
 use crate::board::drain::{RowKind, Subject};
 use crate::board::items::LARGEST_SUM;
 use crate::board::signals::{ActorKey, JournalEntry, Signal};
@@ -13,15 +13,23 @@ use crate::collections::Id;
 use crate::refusal::{Refusable, invalid, quoted};
 
 impl Board {
-    pub(super) fn increment(&self, event: &Event<'_>, id: Id, delta: i64, at: i64) -> Increment {
-        let (signal, is_toggle) = (event.signal, !matches!(event.action, Action::Count(_)));
-        Increment { signal, is_toggle, id, delta, decimals: self.definition.signals[signal].decimals, at }
+    pub(super) fn increment(&self, signal: usize, id: Id, delta: i64, at: i64) -> Increment {
+        let SignalRules { kind, decimals, .. } = self.definition.signals[signal];
+        Increment { signal, is_toggle: !matches!(kind, SignalKind::Count(_)), id, delta, decimals, at }
+    }
+
+    pub(super) fn add_to_window(&mut self, window: usize, signal: usize, id: Id, delta: i64, at: i64) {
+        self.items.assert_pinned(id);
+        self.volume = self.volume.saturating_add(delta.abs());
+        let increment = self.increment(signal, id, delta, at);
+        self.windows[window].add(increment, &self.clock, &mut self.items);
     }
 
     pub(super) fn add_to_sums(&mut self, event: &Event<'_>, id: Id, delta: i64, at: Option<i64>) {
+        self.items.assert_pinned(id);
         self.volume = self.volume.saturating_add(delta.abs());
         if let Some(at) = at {
-            let increment = self.increment(event, id, delta, at);
+            let increment = self.increment(event.signal, id, delta, at);
             self.windows.iter_mut().for_each(|window| window.add(increment, &self.clock, &mut self.items));
             if self.definition.journal.is_some() && !event.actor.is_empty() {
                 self.add_to_journal(event, id, delta, at);
@@ -56,7 +64,8 @@ impl Board {
     /// Unless it `was_surely_added`, it is taken only from sums that are large enough to hold it.
     pub(super) fn take_from_windows(&mut self, event: &Event<'_>, added: JournalEntry, was_surely_added: bool) {
         let JournalEntry { id, at, delta, era } = added;
-        let (increment, now) = (self.increment(event, id, -delta, at), self.clock.stored_time());
+        self.items.assert_pinned(id);
+        let (increment, now) = (self.increment(event.signal, id, -delta, at), self.clock.stored_time());
         self.volume = self.volume.saturating_add(delta.abs());
         for (position, window) in self.windows.iter_mut().enumerate() {
             if !self.signals[event.signal].wipes.is_wiped(position, id, at, era)
@@ -101,14 +110,14 @@ impl Board {
         }
         let signal = &self.definition.signals[event.signal];
         let in_windows = self.windows.iter().zip(&self.definition.windows).filter_map(|(window, rules)| {
-            let sum = window.sum_under(self.increment(event, id?, delta, at.unwrap_or(now)), now, &self.clock);
+            let sum = window.sum_under(self.increment(event.signal, id?, delta, at.unwrap_or(now)), now, &self.clock);
             if rules.kind == WindowKind::Total {
                 Some(sum + self.signals[event.signal].tally().get(id?))
             } else {
                 at.map(|_| sum)
             }
         });
-        let drain = self.drain.as_ref().filter(|_| event.mode != Mode::Import);
+        let drain = if event.mode == Mode::Import { None } else { self.drain.as_ref() };
         let waiting = drain.map(|drain| drain.waiting_delta(count_row(signal, event.item)));
         if in_windows.chain(waiting).any(|sum| (sum + delta).abs() > LARGEST_SUM) {
             let (name, item) = (&signal.name, quoted(event.item));

@@ -6,7 +6,7 @@ use super::sums::count_row;
 use crate::board::Board;
 use crate::board::definition::{SignalKind, WindowKind};
 use crate::board::items::LARGEST_SUM;
-use crate::board::windows::{ALL_TIME, Increment};
+use crate::board::windows::ALL_TIME;
 use crate::collections::Id;
 use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
@@ -38,20 +38,14 @@ impl Board {
         if times.end <= held.start {
             return Ok(false);
         }
-        let (rules, id) = (&self.definition.signals[signal], self.items.acquire(item));
-        let is_toggle = matches!(rules.kind, SignalKind::Toggle(_));
-        let increment = Increment { signal, is_toggle, id, delta: 0, decimals: rules.decimals, at };
-        let delta = value - imported - self.windows[window].sum_under(increment, now, &self.clock);
-        self.begin_replacing(window, signal, id, times, delta != 0);
-        if delta != 0 {
-            self.volume = self.volume.saturating_add(delta.abs());
-            self.windows[window].add(Increment { delta, ..increment }, &self.clock, &mut self.items);
-            self.lists.note_item(id);
-            if let Some(drain) = self.drain.as_mut().filter(|_| kind == WindowKind::Total) {
-                drain.note_import(count_row(&self.definition.signals[signal], item), value - imported);
+        let sum_of = |id| self.windows[window].sum_under(self.increment(signal, id, 0, at), now, &self.clock);
+        let delta = value - imported - self.items.find(item).map_or(0, sum_of);
+        self.replace_value(window, signal, item, times, delta != 0, |board, id| {
+            board.add_to_window(window, signal, id, delta, at);
+            if let (Some(drain), WindowKind::Total) = (&mut board.drain, kind) {
+                drain.note_import(count_row(&board.definition.signals[signal], item), value - imported);
             }
-        }
-        self.items.release(id);
+        });
         Ok(delta != 0)
     }
 
@@ -69,15 +63,12 @@ impl Board {
         if at > Some(now) {
             return Err(not_begun());
         }
-        let (id, decay) = (self.items.acquire(item), self.windows[window].as_decay().expect(IS_DECAY));
+        let decay = self.windows[window].as_decay().expect(IS_DECAY);
         let cell = decay.cell_worth(value, at.unwrap_or(now));
-        let is_changed = !decay.holds(signal, id, cell, now);
-        self.begin_replacing(window, signal, id, ALL_TIME, is_changed);
-        if is_changed {
-            self.windows[window].as_decay_mut().expect(IS_DECAY).set(signal, id, cell, &self.clock, &mut self.items);
-            self.lists.note_item(id);
-        }
-        self.items.release(id);
+        let is_changed = self.items.find(item).map_or(cell.mantissa != 0.0, |id| !decay.holds(signal, id, cell, now));
+        self.replace_value(window, signal, item, ALL_TIME, is_changed, |board, id| {
+            board.windows[window].as_decay_mut().expect(IS_DECAY).set(signal, id, cell, &board.clock, &mut board.items);
+        });
         Ok(is_changed)
     }
 
@@ -117,14 +108,30 @@ impl Board {
         }
     }
 
-    /// Even a value that is equal now stands by itself, and no longer for the events that added up to it.
-    fn begin_replacing(&mut self, window: usize, signal: usize, id: Id, times: Range<i64>, is_changed: bool) {
-        let is_wiped =
-            !self.has_former_rules() && self.signals[signal].wipes.wipe_value(window, times, id, &mut self.items);
-        if is_wiped || is_changed {
-            self.commit();
-            self.unlink_expired();
+    /// Runs `change` if the value `is_changed`. Even an equal value leaves a wipe, because it no longer stands for the
+    /// events that added up to it.
+    fn replace_value(
+        &mut self,
+        window: usize,
+        signal: usize,
+        item: &[u8],
+        times: Range<i64>,
+        is_changed: bool,
+        change: impl FnOnce(&mut Self, Id),
+    ) {
+        let is_wiped = !self.has_former_rules() && self.signals[signal].wipes.has_had_events(times.clone());
+        if !is_wiped && !is_changed {
+            return;
         }
+        self.edit_named(item, |board, id| {
+            if is_wiped {
+                board.signals[signal].wipes.wipe_value(window, times, id, &mut board.items);
+            }
+            board.unlink_expired();
+            if is_changed {
+                change(board, id);
+            }
+        });
     }
 }
 

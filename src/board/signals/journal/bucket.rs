@@ -22,7 +22,7 @@ const SWEPT_TOGETHER: usize = 16;
 
 /// What one event added. Each holds its item.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Entry {
+pub struct JournalEntry {
     pub id: Id,
     pub at: i64,
     pub delta: i64,
@@ -31,20 +31,20 @@ pub struct Entry {
 }
 
 /// An item's latest gain, if it has any, is the last of its entries.
-impl Ord for Entry {
+impl Ord for JournalEntry {
     fn cmp(&self, other: &Self) -> Ordering {
         let place = |entry: &Self| (entry.id, entry.delta > 0, entry.at, entry.delta, entry.era);
         place(self).cmp(&place(other))
     }
 }
 
-impl PartialOrd for Entry {
+impl PartialOrd for JournalEntry {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl Entry {
+impl JournalEntry {
     const FIRST: Self = Self { id: 0, at: i64::MIN, delta: i64::MIN, era: 0 };
 
     fn all_of(ids: RangeInclusive<Id>) -> RangeInclusive<Self> {
@@ -54,7 +54,7 @@ impl Entry {
 }
 
 /// With how often each came.
-type Tree = BTreeMap<Entry, u32>;
+type Tree = BTreeMap<JournalEntry, u32>;
 
 /// What a list leaves out.
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ struct Packing {
 }
 
 impl Packing {
-    fn pack(self, Entry { id, at, delta, era }: Entry, mut push: impl FnMut(u8)) {
+    fn pack(self, JournalEntry { id, at, delta, era }: JournalEntry, mut push: impl FnMut(u8)) {
         let flags = if delta == 1 { 0 } else { HAS_DELTA } | if era == self.usual_era { 0 } else { HAS_ERA };
         varint::write(u64::from(id) << 2 | flags, &mut push);
         varint::write((self.end - at) as u64, &mut push);
@@ -76,12 +76,12 @@ impl Packing {
         }
     }
 
-    fn unpack(self, list: &[u8]) -> impl Iterator<Item = Entry> {
+    fn unpack(self, list: &[u8]) -> impl Iterator<Item = JournalEntry> {
         let mut at = 0;
         iter::from_fn(move || {
             let head = (at < list.len()).then(|| varint::read(list, &mut at))?;
             let mut next = || varint::read(list, &mut at);
-            Some(Entry {
+            Some(JournalEntry {
                 id: (head >> 2) as Id,
                 at: self.end - next() as i64,
                 delta: if head & HAS_DELTA == 0 { 1 } else { unzigzag(next()) },
@@ -91,7 +91,7 @@ impl Packing {
     }
 
     /// Leaves in the list the entries for which `keep` holds.
-    fn retain(self, list: &mut Vec<u8>, keep: impl FnMut(&Entry) -> bool) {
+    fn retain(self, list: &mut Vec<u8>, keep: impl FnMut(&JournalEntry) -> bool) {
         let kept: SmallVec<[_; 32]> = self.unpack(list).filter(keep).collect();
         list.clear();
         kept.into_iter().for_each(|entry| self.pack(entry, |byte| list.push(byte)));
@@ -113,21 +113,22 @@ impl<'a> Entries<'a> {
         self.tree.map_or_else(|| self.list.iter().filter(|byte| **byte < 0x80).count() / 2, Tree::len)
     }
 
-    pub fn iter(self) -> impl Iterator<Item = Entry> + use<'a> {
+    pub fn iter(self) -> impl Iterator<Item = JournalEntry> + use<'a> {
         let in_tree =
             self.tree.into_iter().flatten().flat_map(|(entry, times)| iter::repeat_n(*entry, *times as usize));
         self.packing.unpack(self.list).chain(in_tree)
     }
 
     /// Those of a list that added something.
-    pub fn listed_gains(self) -> impl Iterator<Item = Entry> {
+    pub fn listed_gains(self) -> impl Iterator<Item = JournalEntry> {
         self.packing.unpack(self.list).filter(|entry| entry.delta > 0)
     }
 
     /// From a tree, the latest entry that added something to each of those items.
-    pub fn latest_gains(self, ids: RangeInclusive<Id>) -> impl Iterator<Item = Entry> {
+    pub fn latest_gains(self, ids: RangeInclusive<Id>) -> impl Iterator<Item = JournalEntry> {
         let (first, mut last_id) = (*ids.start(), None);
-        let backwards = move |ids| self.tree.map(|tree| tree.range(Entry::all_of(ids)).rev()).into_iter().flatten();
+        let backwards =
+            move |ids| self.tree.map(|tree| tree.range(JournalEntry::all_of(ids)).rev()).into_iter().flatten();
         let mut left = backwards(ids);
         let last_of_each = iter::from_fn(move || {
             let mut entry = *left.next()?.0;
@@ -143,7 +144,7 @@ impl<'a> Entries<'a> {
     }
 }
 
-pub struct Bucket {
+pub struct TimeBucket {
     packing: Packing,
     /// Its entries up to this time are gone, though the journal may since have been made longer.
     pub floor: i64,
@@ -151,11 +152,11 @@ pub struct Bucket {
     trees: BTreeMap<Box<[u8]>, Tree>,
     len: usize,
     /// Where in the trees a sweep goes on.
-    unswept: Option<(Box<[u8]>, Entry)>,
+    unswept: Option<(Box<[u8]>, JournalEntry)>,
 }
 
 /// Its trees are not moved.
-impl Footprint for Bucket {
+impl Footprint for TimeBucket {
     fn estimate(&self, samples: usize) -> usize {
         let sampled: usize = self.trees.values().take(samples).map(|tree| tree.estimate(1)).sum();
         self.lists.estimate(samples) + sampled * self.trees.len() / self.trees.len().clamp(1, samples)
@@ -166,7 +167,7 @@ impl Footprint for Bucket {
     }
 }
 
-impl Bucket {
+impl TimeBucket {
     pub fn new(end: i64, usual_era: u32) -> Self {
         let (lists, trees) = Default::default();
         Self { packing: Packing { end, usual_era }, floor: i64::MIN, lists, trees, len: 0, unswept: None }
@@ -185,7 +186,7 @@ impl Bucket {
         &self.lists
     }
 
-    pub fn add(&mut self, actor: &[u8], entry: Entry) {
+    pub fn add(&mut self, actor: &[u8], entry: JournalEntry) {
         let Self { packing, lists, trees, len, .. } = self;
         *len += 1;
         lists.edit(actor, |list| {
@@ -219,7 +220,7 @@ impl Bucket {
     }
 
     /// Moves the actor's entries to `taken`: all, or those of some items, in ascending order.
-    pub fn take(&mut self, actor: &[u8], ids: Option<&[Id]>, taken: &mut Vec<Entry>) {
+    pub fn take(&mut self, actor: &[u8], ids: Option<&[Id]>, taken: &mut Vec<JournalEntry>) {
         let Some(entries) = self.entries_of(actor) else { return };
         let (before, mut list) = (taken.len(), entries.list.to_vec());
         match (ids, entries.tree) {
@@ -233,7 +234,7 @@ impl Bucket {
                 !is_taken
             }),
             (Some(ids), Some(tree)) => {
-                let found = ids.iter().flat_map(|id| tree.range(Entry::all_of(*id..=*id)));
+                let found = ids.iter().flat_map(|id| tree.range(JournalEntry::all_of(*id..=*id)));
                 taken.extend(found.flat_map(|(entry, times)| iter::repeat_n(*entry, *times as usize)));
                 let tree = self.trees.get_mut(actor).expect("it was just read");
                 taken[before..].iter().for_each(|entry| _ = tree.remove(entry));
@@ -251,12 +252,12 @@ impl Bucket {
 
     pub fn start_sweep(&mut self) {
         self.lists.start_sweep();
-        self.unswept = Some((Box::default(), Entry::FIRST));
+        self.unswept = Some((Box::default(), JournalEntry::FIRST));
     }
 
     /// Goes on with the sweep, letting go of the entries of the items for which `is_gone` holds. Says whether it is over.
     pub fn sweep(&mut self, items: &mut Items, budget: &mut Budget, is_gone: impl Fn(Id, &Items) -> bool) -> bool {
-        let mut keep = |entry: &Entry, times: u32| {
+        let mut keep = |entry: &JournalEntry, times: u32| {
             let is_kept = !is_gone(entry.id, items);
             for _ in (0..times).filter(|_| !is_kept) {
                 items.release(entry.id);
@@ -266,7 +267,7 @@ impl Bucket {
         };
         while let Some((actor, from)) = self.unswept.take_if(|_| budget.take()) {
             let Some((found, tree)) = self.trees.range_mut(actor.clone()..).next() else { break };
-            let from = if *found == actor { from } else { Entry::FIRST };
+            let from = if *found == actor { from } else { JournalEntry::FIRST };
             let some: SmallVec<[_; SWEPT_TOGETHER + 1]> =
                 tree.range(from..).take(SWEPT_TOGETHER + 1).map(|(entry, times)| (*entry, *times)).collect();
             for (entry, times) in some.iter().take(SWEPT_TOGETHER) {
@@ -277,7 +278,7 @@ impl Bucket {
             }
             self.unswept = Some(match some.get(SWEPT_TOGETHER) {
                 Some((next, _)) => (found.clone(), *next),
-                None => ([found, &[0][..]].concat().into(), Entry::FIRST),
+                None => ([found, &[0][..]].concat().into(), JournalEntry::FIRST),
             });
             if let Some(actor) = tree.is_empty().then(|| found.clone()) {
                 self.lists.remove(&actor);
@@ -294,7 +295,7 @@ impl Bucket {
     }
 }
 
-impl Holder for Bucket {
+impl Holder for TimeBucket {
     fn list_held(&self, held: &mut Vec<Id>) {
         let before = held.len();
         held.extend(self.iter().flat_map(|(_, entries)| entries.iter()).map(|entry| entry.id));
@@ -302,7 +303,7 @@ impl Holder for Bucket {
     }
 }
 
-impl Garbage for Bucket {
+impl Garbage for TimeBucket {
     fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
         while self.sweep(items, budget, |_, _| true) && self.len > 0 {
             self.start_sweep();

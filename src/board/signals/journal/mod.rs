@@ -2,9 +2,9 @@
 
 mod bucket;
 
-pub use bucket::{Entries, Entry};
+pub use bucket::{Entries, JournalEntry};
 
-use bucket::Bucket;
+use bucket::TimeBucket;
 
 use super::actor::ActorKey;
 use crate::board::clock::NEVER;
@@ -20,7 +20,7 @@ const LARGEST_DELTA: u64 = 1_000_000_000_000;
 pub struct Journal {
     length_ms: i64,
     /// By their ends.
-    buckets: Vec<Bucket>,
+    buckets: Vec<TimeBucket>,
     /// No entry is later, nor ever was.
     latest: i64,
 }
@@ -38,19 +38,19 @@ impl Journal {
     }
 
     pub fn len(&self) -> usize {
-        self.buckets.iter().map(Bucket::len).sum()
+        self.buckets.iter().map(TimeBucket::len).sum()
     }
 
     /// Where an event that happens now is likely to look for its actor.
     pub fn newest_actors(&self) -> Option<&RecordTable> {
-        self.buckets.last().map(Bucket::actors)
+        self.buckets.last().map(TimeBucket::actors)
     }
 
     pub fn actor_tables(&self) -> impl Iterator<Item = &RecordTable> {
-        self.buckets.iter().map(Bucket::actors)
+        self.buckets.iter().map(TimeBucket::actors)
     }
 
-    pub fn record(&mut self, actor: &ActorKey, entry: Entry, now: i64, items: &mut Items) {
+    pub fn record(&mut self, actor: &[u8], entry: JournalEntry, now: i64, items: &mut Items) {
         if entry.at > self.horizon(now) {
             items.hold(entry.id);
             self.put(actor, entry);
@@ -58,33 +58,33 @@ impl Journal {
     }
 
     /// The entry must hold its item.
-    pub fn put(&mut self, actor: &[u8], entry: Entry) {
+    pub fn put(&mut self, actor: &[u8], entry: JournalEntry) {
         let width = self.length_ms / BUCKETS;
         let end = (entry.at / width + 1) * width;
         let after = self.buckets.partition_point(|bucket| bucket.end() <= end);
         let mut alike = (0..after).rev().take_while(|at| self.buckets[*at].end() == end);
         let at = alike.find(|at| self.buckets[*at].floor < entry.at).unwrap_or(after);
         if at == after {
-            self.buckets.insert(at, Bucket::new(end, entry.era));
+            self.buckets.insert(at, TimeBucket::new(end, entry.era));
         }
         self.buckets[at].add(actor, entry);
         self.latest = self.latest.max(entry.at);
     }
 
     /// The actor's entries in each bucket, with the latest time of those that are gone.
-    pub fn parts_of<'a>(&'a self, actor: &ActorKey, now: i64) -> impl Iterator<Item = (Entries<'a>, i64)> {
+    pub fn parts_of<'a>(&'a self, actor: &[u8], now: i64) -> impl Iterator<Item = (Entries<'a>, i64)> {
         let horizon = self.horizon(now);
         self.buckets.iter().filter_map(move |bucket| Some((bucket.entries_of(actor)?, bucket.floor.max(horizon))))
     }
 
     /// Some may be of deleted items.
-    pub fn entries_of(&self, actor: &ActorKey, now: i64) -> impl Iterator<Item = Entry> {
+    pub fn entries_of(&self, actor: &[u8], now: i64) -> impl Iterator<Item = JournalEntry> {
         self.parts_of(actor, now).flat_map(|(entries, gone)| entries.iter().filter(move |entry| entry.at > gone))
     }
 
     /// Removes the actor's entries: all, or those of some items, in ascending order. Returns those that
     /// were still of use, which the caller must release.
-    pub fn take(&mut self, actor: &ActorKey, ids: Option<&[Id]>, now: i64, items: &mut Items) -> Vec<Entry> {
+    pub fn take(&mut self, actor: &[u8], ids: Option<&[Id]>, now: i64, items: &mut Items) -> Vec<JournalEntry> {
         let (horizon, mut live, mut taken) = (self.horizon(now), Vec::new(), Vec::new());
         for bucket in &mut self.buckets {
             bucket.take(actor, ids, &mut taken);
@@ -121,7 +121,7 @@ impl Journal {
     }
 
     pub fn start_sweep(&mut self) {
-        self.buckets.iter_mut().for_each(Bucket::start_sweep);
+        self.buckets.iter_mut().for_each(TimeBucket::start_sweep);
     }
 
     /// Goes on dropping the entries of deleted items, and says whether it is done.
@@ -139,7 +139,7 @@ impl Journal {
         for bucket in &self.buckets {
             let gone = bucket.floor.max(self.horizon(now));
             for (key, entries) in bucket.iter() {
-                for Entry { id, at, delta, era } in entries.iter().filter(|entry| entry.at > gone) {
+                for JournalEntry { id, at, delta, era } in entries.iter().filter(|entry| entry.at > gone) {
                     let numbers = &[self.latest - at, delta, era.into()];
                     emit(Row { section: section(Topic::JournalEntry), key, item: Some(id), numbers });
                 }
@@ -152,7 +152,7 @@ impl Journal {
         match (row.section.topic, row.item, row.numbers) {
             (Topic::Journal, None, &[latest @ -1..=LATEST_MS]) if self.latest < 0 => self.latest = latest,
             (Topic::JournalEntry, Some(id), &[age @ 0..=LATEST_MS, delta, era]) => {
-                let entry = Entry { id, at: self.latest - age, delta, era: era.try_into().ok()? };
+                let entry = JournalEntry { id, at: self.latest - age, delta, era: era.try_into().ok()? };
                 ensure(entry.at > self.horizon(now).max(-1) && (1..=LARGEST_DELTA).contains(&delta.unsigned_abs()))?;
                 ensure(ActorKey::is_valid(row.key))?;
                 items.hold(id);

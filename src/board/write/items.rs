@@ -4,6 +4,7 @@ use crate::board::Board;
 use crate::board::catalog::{MAX_FEEDS, Update, merge};
 use crate::board::definition::WindowKind;
 use crate::board::periods::PeriodChoice;
+use crate::board::signals::Tracker;
 use crate::board::windows::{ALL_TIME, Changed};
 use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
@@ -17,7 +18,7 @@ impl Board {
         }
         let changes = self.catalog.would_change(known, update);
         if changes {
-            self.edit(item, |board, id| board.catalog.update(id, update, &mut board.items));
+            self.edit_named(item, |board, id| board.catalog.update(id, update, &mut board.items));
         }
         Some(changes)
     }
@@ -58,7 +59,7 @@ impl Board {
     pub fn delete(&mut self, item: &[u8]) -> bool {
         let known @ Some(_) = self.items.find(item) else { return false };
         let was_hidden = self.catalog.visibility.of(known).is_hidden;
-        self.edit(item, |board, id| {
+        self.edit_named(item, |board, id| {
             if !board.has_former_rules() {
                 let versions = board.catalog.versions.feeds().filter_map(|(feed, all)| Some((feed, *all.get(id)?)));
                 versions.for_each(|(feed, version)| board.deleted_versions.add(item, feed, version, &board.clock));
@@ -69,15 +70,6 @@ impl Board {
         });
         self.set_hidden(item, was_hidden);
         true
-    }
-
-    /// Holds the item while `edit` runs, then has the lists look at it again.
-    fn edit(&mut self, item: &[u8], edit: impl FnOnce(&mut Self, Id)) {
-        let id = self.items.acquire(item);
-        self.commit();
-        edit(self, id);
-        self.lists.note_item(id);
-        self.items.release(id);
     }
 
     /// Wipes one signal, or all.
@@ -106,8 +98,9 @@ impl Board {
         self.lists.note_in(window, Changed::All);
         self.note_wipe(wiped.clone(), window, times);
         for signal in &mut self.signals[wiped] {
-            if calendar_period
-                .is_some_and(|period| with_marks && signal.clear_marks(period, number, &mut self.lazy_free))
+            if let (Some(period), Tracker::Counts(counts)) = (calendar_period, &mut signal.tracker)
+                && with_marks
+                && counts.clear_period(period, number, &mut self.lazy_free)
             {
                 (0..self.windows.len()).for_each(|window| self.lists.note_in(window, Changed::All));
             }

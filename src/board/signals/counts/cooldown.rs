@@ -1,6 +1,7 @@
 //! What the number in a cooldown mark means: the second of the last counted event, and its generation.
 
-use crate::board::clock::SweepTimer;
+use crate::board::clock::{Clock, SweepTimer};
+use crate::board::definition::Dedup;
 use crate::board::records::Generations;
 
 const SECOND_BITS: u32 = 36;
@@ -12,15 +13,20 @@ pub struct Cooldown {
 }
 
 impl Cooldown {
-    pub fn new(length_ms: i64) -> Self {
-        Self { length_s: length_ms / 1_000, generations: Generations::default(), sweep_timer: SweepTimer::default() }
+    /// Returns `None` unless the rule is a cooldown.
+    pub fn of(dedup: Dedup) -> Option<Box<Self>> {
+        let Dedup::Cooldown(length) = dedup else { return None };
+        let (generations, sweep_timer) = Default::default();
+        Some(Box::new(Self { length_s: length.ms() / 1_000, generations, sweep_timer }))
     }
 
     pub fn length_ms(&self) -> i64 {
         self.length_s * 1_000
     }
 
-    pub fn mark_at(&self, time: i64) -> u64 {
+    /// Returns the mark of a cooldown that begins at `time`, and plans the sweep that will remove the mark.
+    pub fn begin(&mut self, time: i64, clock: &Clock) -> u64 {
+        self.sweep_timer.note_expiry(time + self.length_ms() + clock.lateness_ms());
         self.generations.current() << SECOND_BITS | (time / 1_000) as u64
     }
 

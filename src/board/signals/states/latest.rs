@@ -4,9 +4,9 @@
 //! that changed nothing, and of a switch-on elsewhere in the group. It keeps each until the late bound reaches it.
 
 use crate::board::clock::{Clock, NEVER, SweepTimer};
-use crate::board::items::{Holder, Items, LazyFree};
+use crate::board::items::{HeldPairs, Holder, Items, LazyFree};
 use crate::board::records::Generations;
-use crate::collections::{Budget, Id, PairTable, footprint};
+use crate::collections::{Budget, Id, footprint};
 
 use super::state::{TIME_BITS, time_in};
 
@@ -14,18 +14,18 @@ use super::state::{TIME_BITS, time_in};
 const LAST_GENERATION: u64 = 255;
 
 #[derive(Default)]
-struct Table {
-    /// Each pair holds its item. Its number is the time, below the generation.
-    pairs: PairTable,
+struct LatestTimes {
+    /// A pair's number has the time in its low bits, and the generation above them.
+    pairs: HeldPairs,
     generations: Generations,
     sweep_timer: SweepTimer,
 }
 
 /// Boxed, so that a signal that has none pays for one pointer.
 #[derive(Default)]
-pub struct LatestEvents(Option<Box<Table>>);
+pub struct LatestEvents(Option<Box<LatestTimes>>);
 
-footprint!(Table: pairs);
+footprint!(LatestTimes: pairs);
 footprint!(LatestEvents: 0);
 
 fn live_time(number: u64, generations: &Generations, clock: &Clock) -> Option<i64> {
@@ -46,9 +46,7 @@ impl LatestEvents {
     pub fn raise(&mut self, actor: &[u8], id: Id, time: i64, clock: &Clock, items: &mut Items) {
         if time > self.get(actor, id, clock).unwrap_or(clock.late_bound()) {
             let table = self.0.get_or_insert_default();
-            if table.pairs.set(actor, id, table.generations.current() << TIME_BITS | time as u64) {
-                items.hold(id);
-            }
+            table.pairs.set(actor, id, table.generations.current() << TIME_BITS | time as u64, items);
             table.sweep_timer.note_expiry(time + clock.lateness_ms());
         }
     }
@@ -68,9 +66,22 @@ impl LatestEvents {
         })
     }
 
-    /// Returns the actor's items, which the caller must release.
-    pub fn remove_actor(&mut self, actor: &[u8]) -> impl Iterator<Item = Id> + use<> {
-        self.0.as_mut().map(|table| table.pairs.remove_owner(actor)).into_iter().flatten().map(|(id, _)| id)
+    /// Removes the actor's times, and gives them to the heir. Adds their items to `held`, and the caller must release those.
+    pub fn remove_actor(
+        &mut self,
+        actor: &[u8],
+        heir: Option<&[u8]>,
+        clock: &Clock,
+        items: &mut Items,
+        held: &mut Vec<Id>,
+    ) {
+        for (id, number) in self.0.as_mut().map(|table| table.pairs.take_actor(actor)).unwrap_or_default() {
+            let time = self.0.as_ref().and_then(|table| live_time(number, &table.generations, clock));
+            if let (Some(heir), Some(time), false) = (heir, time, items.is_deleted(id)) {
+                self.raise(heir, id, time, clock, items);
+            }
+            held.push(id);
+        }
     }
 
     /// Before the clock is set back to `time`: voids the times that are later, and those that have expired.
@@ -98,15 +109,8 @@ impl LatestEvents {
 
     /// Says whether it has no more to do for now.
     pub fn sweep(&mut self, clock: &Clock, items: &mut Items, budget: &mut Budget) -> bool {
-        let Some(Table { pairs, generations, sweep_timer }) = self.0.as_deref_mut() else { return true };
-        let mut keep = |id, number| {
-            let is_kept = live_time(number, generations, clock).is_some() && !items.is_deleted(id);
-            if !is_kept {
-                items.release(id);
-            }
-            is_kept
-        };
-        while pairs.sweep(budget, &mut keep) {
+        let Some(LatestTimes { pairs, generations, sweep_timer }) = self.0.as_deref_mut() else { return true };
+        while pairs.sweep(items, budget, |number| live_time(number, generations, clock).is_some()) {
             if pairs.owners().is_empty() {
                 self.0 = None;
                 return true;

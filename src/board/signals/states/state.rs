@@ -1,8 +1,9 @@
 //! An actor's toggle or rating of an item, and the number that stores it.
 
 use crate::board::definition::{SignalKind, Timing};
-use crate::board::items::Key;
+use crate::board::items::{Key, UNLISTED};
 use crate::collections::varint::{unzigzag, zigzag};
+use crate::collections::{Id, Pairs};
 
 /// Enough for any time. Numbers that hold a time keep something else in the bits above.
 pub const TIME_BITS: u32 = 48;
@@ -23,15 +24,81 @@ pub struct State {
     /// A rating in millionths, or 0 for a toggle that is on.
     pub value: Option<i64>,
     pub first: Option<First>,
+    /// Only a state that stands can have a time.
+    pub time: Option<StateTime>,
+}
+
+/// How a signal's states are stored as numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    Toggle,
+    ToggleWithFirst,
+    Rating,
+}
+
+impl Layout {
+    pub fn of(kind: SignalKind) -> Self {
+        match kind {
+            SignalKind::Toggle(Timing::Event) => Self::Toggle,
+            SignalKind::Toggle(Timing::First) => Self::ToggleWithFirst,
+            _ => Self::Rating,
+        }
+    }
+
+    pub fn decode(self, number: u64, time: Option<u64>) -> State {
+        let time = time.map(StateTime::decode);
+        if self != Self::ToggleWithFirst {
+            return State { value: Some(unzigzag(number)), first: None, time };
+        }
+        let first = (number >> 1).checked_sub(1).map_or(First::Imported, |time| First::At(time as i64));
+        State { value: (number & 1 == 1).then_some(0), first: Some(first), time }
+    }
+}
+
+/// One actor's states. Some may be of deleted items, or be toggles that are off and keep only their first time.
+#[derive(Clone, Copy)]
+pub struct ActorStates<'a> {
+    pub layout: Layout,
+    pub states: Pairs<'a>,
+    pub times: Option<Pairs<'a>>,
+}
+
+impl ActorStates<'_> {
+    pub fn ids(self) -> impl Iterator<Item = Id> {
+        self.states.iter().map(|(id, _)| id)
+    }
+
+    /// Returns the state on an item, without looking up its time.
+    pub fn undated(&self, id: Id) -> State {
+        self.states.get(id).map(|number| self.layout.decode(number, None)).unwrap_or_default()
+    }
+
+    /// Returns the items on which a state stands.
+    pub fn standing(self) -> impl Iterator<Item = Id> {
+        self.states
+            .iter()
+            .filter(move |(_, number)| self.layout.decode(*number, None).value.is_some())
+            .map(|(id, _)| id)
+    }
+
+    /// Returns the items whose states have a time, each with that time.
+    pub fn dated(self) -> impl Iterator<Item = (Id, i64)> {
+        self.times.into_iter().flat_map(Pairs::iter).map(|(id, number)| (id, time_in(number)))
+    }
+
+    pub fn time_of(&self, id: Id) -> Option<i64> {
+        self.times?.get(id).map(time_in)
+    }
 }
 
 impl State {
-    pub fn decode(kind: SignalKind, number: u64) -> Self {
-        if kind != SignalKind::Toggle(Timing::First) {
-            return Self { value: Some(unzigzag(number)), first: None };
-        }
-        let first = (number >> 1).checked_sub(1).map_or(First::Imported, |time| First::At(time as i64));
-        Self { value: (number & 1 == 1).then_some(0), first: Some(first) }
+    /// Returns the time of the event that set the state. A time that a clock repair has left after `now` is ignored.
+    pub fn set_at(self, now: i64) -> Option<i64> {
+        self.time.map(|time| time.at).filter(|at| *at <= now)
+    }
+
+    pub fn roster_key(self) -> Key {
+        if self.value.is_some() { key_of_time(self.time.map(|time| time.at)) } else { UNLISTED }
     }
 
     /// The time to which a change of the toggle at `at` goes in timed windows, if it goes there.
