@@ -55,13 +55,13 @@ pub struct Board {
     lists: Lists,
     drain: Option<Box<Drain>>,
     last_batch: i64,
-    /// False while it has only the default definition that a write gave it.
+    /// This is false while the board has only the default definition that a write gave it.
     is_defined: bool,
     /// Whether no write has come from a primary of format 3 yet. See `former_rules.rs`.
     is_from_former_release: bool,
     /// Whether the command in hand comes from a log.
     is_replaying: bool,
-    /// Boxed, since most boards are never scanned.
+    /// The cursors are boxed, since most boards are never scanned.
     cursors: Option<Box<Cursors>>,
     lazy_free: LazyFree,
     /// No sum on the board is larger than this, so while it is small none needs checking.
@@ -71,7 +71,7 @@ pub struct Board {
     expired_for: u64,
     /// This server's events, by `Outcome`.
     outcomes: [u64; 4],
-    /// By this server's clock.
+    /// The time is by this server's clock.
     ignored_definition_at: i64,
 }
 
@@ -110,7 +110,7 @@ impl Board {
         self.is_defined
     }
 
-    /// For a new board that a write has created.
+    /// Marks a new board that a write has created.
     pub fn mark_as_undefined(&mut self) {
         self.is_defined = false;
     }
@@ -129,19 +129,19 @@ impl Board {
         Parts { definition, clock, catalog, signals, windows }
     }
 
-    /// For work on the lists, which hold items as everything else does.
+    /// Splits the board for work on the lists, which hold items as everything else does.
     fn parts_and_lists(&mut self) -> (Parts<'_>, &mut Lists, &mut Items) {
         let Self { definition, clock, catalog, signals, windows, lists, items, .. } = self;
         (Parts { definition, clock, catalog, signals, windows }, lists, items)
     }
 
-    /// What a primary does before each command.
+    /// A primary calls this before each command.
     pub fn lead(&mut self, clock_ms: i64) {
         self.is_replaying = false;
         self.clock.lead(&self.definition, clock_ms);
     }
 
-    /// What a replica or a replay does before each command.
+    /// A replica or a replay calls this before each command.
     pub fn follow(&mut self, is_replaying: bool) {
         self.is_replaying = is_replaying;
         self.drain.iter_mut().for_each(|drain| drain.disown_epoch());
@@ -152,12 +152,12 @@ impl Board {
         }
     }
 
-    /// What a primary does before it lets a given time move the board.
+    /// A primary calls this before it lets a given time move the board.
     pub fn look_ahead(&mut self, time: i64) {
         self.clock.cover(&self.definition, time);
     }
 
-    /// The zone, if replicas must be sent it before the next write.
+    /// Returns the zone, if replicas must be sent it before the next write.
     pub fn take_zone_news(&mut self) -> Option<&Zone> {
         self.clock.take_zone_news()
     }

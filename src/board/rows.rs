@@ -73,7 +73,8 @@ impl Topic {
         Self::Receipt,
     ];
 
-    /// A key lasts for the rows that follow, unless each row would copy it: a small snapshot must not make a huge board.
+    /// A key lasts for the rows that follow, unless each row would copy it: a small snapshot must not make a huge
+    /// board.
     pub fn spend(self, key: &mut Vec<u8>) {
         if matches!(self, Self::Data | Self::Fingerprints | Self::QueuedEvent | Self::QueuedImport) {
             key.clear();
@@ -87,7 +88,7 @@ pub struct Section {
     pub topic: Topic,
     pub window: usize,
     pub signal: usize,
-    /// Of a period or step.
+    /// The number of a period or step.
     pub number: i64,
 }
 
@@ -102,7 +103,7 @@ pub struct Row<'a> {
     pub section: Section,
     pub key: &'a [u8],
     pub item: Option<Id>,
-    /// At most three.
+    /// A row has at most three numbers.
     pub numbers: &'a [i64],
 }
 

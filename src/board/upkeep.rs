@@ -7,22 +7,22 @@ use super::signals::Signal;
 use crate::collections::Budget;
 
 /// No timer runs while an AOF is replayed, and under a flood it gets too few turns. So each write does
-/// more than it can leave behind: an item, a mark, a token, a counter and a journal entry, and for each window a cell to
-/// take out of two running sums and free.
+/// more than it can leave behind: an item, a mark, a token, a counter and a journal entry, and for each window a cell
+/// to take out of two running sums and free.
 const UNITS_PER_WRITE: usize = 10;
 const UNITS_PER_WINDOW: usize = 6;
-/// They share the cost of finding that there is nothing to do.
+/// So many writes share the cost of finding that there is nothing to do.
 const WRITES_TOGETHER: u64 = 32;
 const COLUMNS_PER_UNIT: usize = 8;
 /// A sweep visits every mark, so it waits until this share of them belongs to deleted items.
 const DELETED_SHARE: usize = 16;
 /// A long decay list loses an item every moment; caches are told this often at most.
 const FADE_NOTICE_MS: i64 = 100;
-/// And this often while the list is not ranked, which leaves the next fade unknown.
+/// Caches are told this often while the list is not ranked, which leaves the next fade unknown.
 const BLIND_NOTICE_MS: i64 = 1_000;
 
 impl Board {
-    /// Brings items' visibility and one window's sums up to the read time, and says whether it got there.
+    /// Brings items' visibility and one window's sums up to the read time, and returns whether it got there.
     #[inline(always)]
     pub(super) fn catch_up(&mut self, window: usize, budget: &mut Budget) -> bool {
         let Self { clock, catalog, windows, lists, lazy_free, .. } = self;
@@ -52,7 +52,7 @@ impl Board {
         }
     }
 
-    /// Says whether it is done for now.
+    /// Returns whether it is done for now.
     pub(super) fn expire(&mut self, budget: &mut Budget) -> bool {
         self.catch_up_all(budget)
             && self.lazy_free.free(&mut self.items, budget)
@@ -112,7 +112,7 @@ impl Board {
         (0..self.windows.len()).filter(|window| self.parts().decay(*window).is_some_and(|decay| !decay.is_empty()))
     }
 
-    /// The first time after the stored one at which time alone changes a reply.
+    /// Returns the first time after the stored one at which time alone changes a reply.
     pub fn next_change(&self) -> i64 {
         let time = self.clock.stored_time();
         let signals = self.signals.iter().map(|signal| signal.next_change(&self.clock));
@@ -126,7 +126,7 @@ impl Board {
         signals.chain(windows).chain(fades).chain(minute).fold(self.catalog.visibility.next_change(time), i64::min)
     }
 
-    /// The stored time at which more memory can be given back.
+    /// Returns the stored time at which more memory can be given back.
     pub fn next_sweep(&self) -> i64 {
         let signals = self.signals.iter().map(|signal| signal.next_sweep(&self.clock));
         signals
@@ -134,7 +134,7 @@ impl Board {
             .fold(self.deleted_versions.records.next_sweep(), i64::min)
     }
 
-    /// Whether it has replies that move without notice: decay scores, cooldown flags and journaled items.
+    /// Returns whether it has replies that move without notice: decay scores, cooldown flags and journaled items.
     pub fn is_drifting(&self) -> bool {
         self.signals.iter().any(Signal::is_drifting) || self.fading_windows().next().is_some()
     }

@@ -20,7 +20,7 @@ impl<B> Default for Buckets<B> {
     }
 }
 
-/// The bucket that `index` was split from.
+/// Returns the bucket that `index` was split from.
 pub fn parent(index: usize) -> usize {
     index - (1 << index.ilog2())
 }
@@ -45,7 +45,7 @@ impl<B: Default> Buckets<B> {
         hint::select_unpredictable(hash & mask < self.len, hash & mask, hash & mask >> 1)
     }
 
-    /// How many bits of a hash choose the bucket.
+    /// Returns how many bits of a hash choose the bucket.
     pub fn bits_of(&self, index: usize) -> u32 {
         let size = self.len.next_power_of_two();
         size.ilog2() - u32::from(size > 1 && index | (size / 2) >= self.len)
@@ -96,7 +96,7 @@ impl<B: Default> Buckets<B> {
         Some((last, self.get_mut(parent(self.len))))
     }
 
-    /// The bucket at a cursor, and the next cursor; the first and the last are 0. Cursors count with their bits
+    /// Returns the bucket at a cursor, and the next cursor; the first and the last are 0. Cursors count with their bits
     /// reversed, so that no split or merge in between can hide an entry, though one may then come twice.
     pub fn scan(&self, cursor: usize) -> (Option<&B>, usize) {
         let mask = (1 << self.bits_of(cursor & (self.len.next_power_of_two() - 1))) - 1;

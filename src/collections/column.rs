@@ -38,7 +38,7 @@ impl Column {
         if old == 0 { Ordering::Greater } else { Ordering::Equal }
     }
 
-    /// Says whether it had a cell.
+    /// Returns whether it had a cell.
     pub fn remove(&mut self, id: Id) -> bool {
         self.0.remove(id).is_some()
     }

@@ -1,4 +1,5 @@
-//! A set that holds only some bits of each member's hash, and so may claim a stranger, though no more often than it was told to.
+//! A set that holds only some bits of each member's hash, and so may claim a stranger, though no more often than it was
+//! told to.
 //!
 //! The hash's low bits choose a bucket, which keeps the next few. A split uses up one of those, so older fingerprints
 //! are shorter, and each doubling adds the same small chance of a mistake. The layout is part of the stored format.
@@ -28,7 +29,7 @@ pub struct Precision {
 }
 
 impl Precision {
-    /// For at most this share of mistakes, which is at least 10^-6.
+    /// Chooses a precision that makes at most this share of mistakes. The share is at least 10^-6.
     pub fn new(share: f64) -> Self {
         let per_bucket = |width: usize| (share * f64::from(1u32 << (8 * width - 1)) / GROWTH_IN_MISTAKES) as usize;
         let width = (2..4).find(|width| per_bucket(*width) >= FEWEST_PER_BUCKET).unwrap_or(4);
@@ -77,7 +78,7 @@ impl Bucket {
         bits.enumerate().map(move |(position, bit)| self.get(position, bit - position, width))
     }
 
-    /// How many fingerprints have a lower first byte.
+    /// Returns how many fingerprints have a lower first byte.
     fn count_below(&self, first: usize) -> usize {
         let (mut zeros, mut ones) = (first as u32, 0);
         for word in self.firsts.iter().take_while(|_| first > 0) {
@@ -90,7 +91,7 @@ impl Bucket {
         0
     }
 
-    /// Where it would go, or `None` if one that is there matches it.
+    /// Returns where the fingerprint would go, or `None` if one that is there matches it.
     fn vacancy(&self, new: Fingerprint, width: usize) -> Option<usize> {
         prefetch(&self.rests);
         let first = new as usize >> 24;
@@ -130,7 +131,7 @@ impl Fingerprints {
         Self { buckets: Buckets::default(), len: 0, precision }
     }
 
-    /// Its bucket, and its fingerprint there.
+    /// Returns the hash's bucket, and its fingerprint there.
     fn place(&self, hash: u64) -> (usize, Fingerprint) {
         let (index, end) = (self.buckets.index_by_low_bits(hash as usize), 1 << (32 - 8 * self.precision.width()));
         (index, ((hash >> self.buckets.bits_of(index)) as u32).reverse_bits() & !(end - 1) | end)
@@ -141,7 +142,7 @@ impl Fingerprints {
         self.buckets.get(index).is_some_and(|bucket| bucket.vacancy(new, self.precision.width()).is_none())
     }
 
-    /// Says whether it seemed new.
+    /// Returns whether it seemed new.
     pub fn insert(&mut self, hash: u64) -> bool {
         let ((index, new), width) = (self.place(hash), self.precision.width());
         let bucket = self.buckets.get_mut(index);
@@ -174,14 +175,14 @@ impl Fingerprints {
         }
     }
 
-    /// Each one's fingerprints, end to end.
+    /// Returns each bucket's fingerprints, end to end.
     pub fn buckets(&self) -> impl Iterator<Item = Vec<u8>> {
         let width = self.precision.width();
         let bytes_of = move |held: Fingerprint| held.to_be_bytes().into_iter().take(width);
         self.buckets.iter().map(move |bucket| bucket.iter(width).flat_map(bytes_of).collect())
     }
 
-    /// `None` unless this is the next bucket, and these are a bucket's bytes.
+    /// Returns `None` unless this is the next bucket, and these are a bucket's bytes.
     pub fn restore(&mut self, index: usize, bytes: &[u8]) -> Option<()> {
         let width = self.precision.width();
         let held = Vec::from_iter(bytes.chunks_exact(width).map(|bytes| from_bytes(bytes[0], &bytes[1..])));
@@ -192,7 +193,7 @@ impl Fingerprints {
         })
     }
 
-    /// Frees part of a set that will not be used again, and says whether little is left.
+    /// Frees part of a set that will not be used again, and returns whether little is left.
     pub fn free(&mut self, budget: &mut Budget) -> bool {
         while self.buckets.merge().is_some() && budget.take() {}
         self.buckets.len() < 2

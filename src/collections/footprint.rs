@@ -14,18 +14,19 @@ const DEEPEST: usize = 64;
 
 /// The defaults suit a value that points to nothing.
 pub trait Footprint {
-    /// In bytes, from about so many of its elements, so that it takes the same time at any size.
+    /// Estimates the bytes from about so many elements, so that it takes the same time at any size.
     fn estimate(&self, _samples: usize) -> usize {
         0
     }
 
-    /// Copies its tables to new allocations, which the allocator places to empty its sparse pages. `None` if it had to stop.
+    /// Copies its tables to new allocations, which the allocator places to empty its sparse pages. `None` if it had to
+    /// stop.
     fn defrag(&mut self, _pass: &mut Defrag<'_>) -> Option<()> {
         Some(())
     }
 }
 
-/// `Footprint` for a struct, as that of the fields named.
+/// Implements `Footprint` for a struct, as the sum of the fields named.
 macro_rules! footprint {
     (for [$($generics:tt)*] $type:ty: $($field:tt),+) => {
         impl<$($generics)*> $crate::collections::Footprint for $type {
@@ -45,14 +46,15 @@ macro_rules! footprint {
 }
 pub(crate) use footprint;
 
-/// How far a pass has got: a position at each depth. If the value changes meanwhile, the pass only skips or repeats a little.
+/// How far a pass has got: a position at each depth. If the value changes meanwhile, the pass only skips or repeats a
+/// little.
 #[derive(Clone)]
 pub struct DefragCursor([usize; DEEPEST]);
 
 impl DefragCursor {
     pub const START: Self = Self([0; DEEPEST]);
 
-    /// Goes on until `should_stop`, which it asks after each small step. Says whether the pass is over.
+    /// Goes on until `should_stop`, which it asks after each small step. Returns whether the pass is over.
     pub fn advance(&mut self, value: &mut dyn Footprint, should_stop: &mut dyn FnMut() -> bool) -> bool {
         let is_over = value.defrag(&mut Defrag { positions: &mut self.0, should_stop }).is_some();
         if is_over {
@@ -63,7 +65,7 @@ impl DefragCursor {
 }
 
 pub struct Defrag<'a> {
-    /// From the present depth down.
+    /// The positions go from the present depth down.
     positions: &'a mut [usize],
     should_stop: &'a mut dyn FnMut() -> bool,
 }
@@ -183,7 +185,7 @@ impl<T: Footprint> Footprint for Option<T> {
     }
 }
 
-/// For a collection of values that point to nothing, given the bytes that it has allocated.
+/// Implements `Footprint` for a collection of values that point to nothing, given the bytes that it has allocated.
 macro_rules! flat_footprint {
     ([$($generics:tt)*] $type:ty, |$collection:ident| $bytes:expr) => {
         impl<$($generics)*> Footprint for $type {

@@ -1,7 +1,8 @@
 use super::footprint::{Footprint, footprint};
 use super::{Budget, GROUP, Id, size_class};
 
-/// A value for every id, in whole groups that are made when first written. Quicker than an `IdMap`, and larger where ids are few.
+/// A value for every id, in whole groups that are made when first written. Quicker than an `IdMap`, and larger where
+/// ids are few.
 pub struct Grid<T> {
     groups: Vec<Option<Box<[T; GROUP]>>>,
     made: usize,
@@ -16,7 +17,7 @@ impl<T> Default for Grid<T> {
 }
 
 impl<T: Default> Grid<T> {
-    /// `None` if its group has not been made.
+    /// Returns `None` if its group has not been made.
     pub fn get(&self, id: Id) -> Option<&T> {
         Some(&self.groups.get(id as usize / GROUP)?.as_deref()?[id as usize % GROUP])
     }
@@ -36,12 +37,12 @@ impl<T: Default> Grid<T> {
         self.made += 1;
     }
 
-    /// No id from this one on has been written.
+    /// Returns an id from which on nothing has been written.
     pub fn end(&self) -> Id {
         (self.groups.len() * GROUP) as Id
     }
 
-    /// The values of the id's group, or none.
+    /// Returns the values of the id's group, or none.
     pub fn group_at(&self, id: Id) -> &[T] {
         self.groups.get(id as usize / GROUP).and_then(Option::as_deref).map_or(&[], |values| values)
     }
@@ -50,12 +51,13 @@ impl<T: Default> Grid<T> {
         self.groups.iter().flatten().flat_map(|values| values.iter())
     }
 
-    /// At least what it has allocated.
+    /// Returns an upper bound on what the grid has allocated.
     pub fn bytes(&self) -> usize {
         self.made * size_class(size_of::<[T; GROUP]>()) + size_class(self.groups.capacity() * size_of::<usize>())
     }
 
-    /// Frees part of a grid that will not be used again, each value once `free` is done with it. Says whether it is done.
+    /// Frees part of a grid that will not be used again, each value once `free` is done with it. Returns whether it is
+    /// done.
     pub fn free(&mut self, budget: &mut Budget, mut free: impl FnMut(&mut T, &mut Budget) -> bool) -> bool {
         while let Some(last) = self.groups.last_mut() {
             if last.as_mut().is_some_and(|values| !budget.take() || !values.iter_mut().all(|value| free(value, budget)))

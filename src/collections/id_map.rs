@@ -8,12 +8,12 @@ use super::memory::{prefetch, release_slack, reserve_snugly};
 use super::{GROUP, Id, Ids};
 
 /// Up to 64 values, packed in the order of their slots.
-struct Node<T> {
+struct Packed<T> {
     present: u64,
     values: Vec<T>,
 }
 
-impl<T> Node<T> {
+impl<T> Packed<T> {
     fn new() -> Self {
         Self { present: 0, values: Vec::new() }
     }
@@ -70,20 +70,20 @@ impl<T> Node<T> {
 }
 
 /// The 4,096 ids that share `id >> 12`.
-struct Block<T> {
+struct IdBlock<T> {
     number: u32,
     len: u32,
-    leaves: Node<Node<T>>,
+    leaves: Packed<Packed<T>>,
 }
 
 pub struct IdMap<T> {
-    blocks: Vec<Block<T>>,
+    blocks: Vec<IdBlock<T>>,
     len: usize,
 }
 
 footprint!(for [T: Footprint] IdMap<T>: blocks);
-footprint!(for [T: Footprint] Block<T>: leaves);
-footprint!(for [T: Footprint] Node<T>: values);
+footprint!(for [T: Footprint] IdBlock<T>: leaves);
+footprint!(for [T: Footprint] Packed<T>: values);
 
 impl<T> Default for IdMap<T> {
     fn default() -> Self {
@@ -135,7 +135,7 @@ impl<T> IdMap<T> {
         let (number, leaf, slot) = split(id);
         let at = self.find_block(number).unwrap_or_else(|at| self.add_block(at, number));
         let block = &mut self.blocks[at];
-        block.leaves.get_or_insert_with(leaf, Node::new).get_or_insert_with(slot, || {
+        block.leaves.get_or_insert_with(leaf, Packed::new).get_or_insert_with(slot, || {
             block.len += 1;
             self.len += 1;
             make()
@@ -149,11 +149,11 @@ impl<T> IdMap<T> {
     #[cold]
     fn add_block(&mut self, at: usize, number: u32) -> usize {
         reserve_snugly(&mut self.blocks, 1);
-        self.blocks.insert(at, Block { number, len: 0, leaves: Node::new() });
+        self.blocks.insert(at, IdBlock { number, len: 0, leaves: Packed::new() });
         at
     }
 
-    /// Adds `value` unless the id is taken, and says whether it did.
+    /// Adds `value` unless the id is taken, and returns whether it did.
     pub fn insert_new(&mut self, id: Id, value: T) -> bool {
         let before = self.len;
         self.get_or_insert_with(id, || value);
@@ -182,17 +182,17 @@ impl<T> IdMap<T> {
         }
     }
 
-    /// One more than the number of the last block in use.
+    /// Returns one more than the number of the last block in use.
     pub fn blocks(&self) -> u32 {
         self.blocks.last().map_or(0, |block| block.number + 1)
     }
 
-    /// A bit for each of the block's groups that is in use.
+    /// Returns a bit for each of the block's groups that is in use.
     pub fn groups_in(&self, block: u32) -> u64 {
         self.find_block(block).map_or(0, |at| self.blocks[at].leaves.present)
     }
 
-    /// The group's ids that are in use, and their values.
+    /// Returns the group's ids that are in use, and their values.
     pub fn group(&self, group: u32) -> (Ids, &[T]) {
         let leaf = self.find_block(group >> 6).ok().and_then(|at| self.blocks[at].leaves.get(group & 63));
         (Ids { group, mask: leaf.map_or(0, |leaf| leaf.present) }, leaf.map_or(&[], |leaf| &leaf.values))
@@ -217,7 +217,7 @@ impl<T> IdMap<T> {
         self.group(group).0.mask
     }
 
-    /// The first group in use, from the group `from` on.
+    /// Returns the first group in use, from the group `from` on.
     pub fn next_group(&self, from: u32) -> Option<u32> {
         self.next_id(from << 6).map(|id| id >> 6)
     }
@@ -229,8 +229,8 @@ impl<T> IdMap<T> {
         let old = if added == 0 {
             block.leaves.remove(ids.group & 63)
         } else {
-            let leaf = block.leaves.get_or_insert_with(ids.group & 63, Node::new);
-            Some(std::mem::replace(leaf, Node { present: ids.mask, values }))
+            let leaf = block.leaves.get_or_insert_with(ids.group & 63, Packed::new);
+            Some(std::mem::replace(leaf, Packed { present: ids.mask, values }))
         };
         let removed = old.map_or(0, |leaf| leaf.values.len());
         block.len = block.len + added as u32 - removed as u32;
@@ -246,13 +246,14 @@ impl<T> IdMap<T> {
         Some(ids)
     }
 
-    /// At least what it has allocated, without what its values point to.
+    /// Returns an upper bound on what the map has allocated, without what its values point to.
     pub fn bytes(&self) -> usize {
         let groups = self.len.min(self.blocks.len() * 64);
-        (self.len * size_of::<T>() + groups * size_of::<Node<T>>() + self.blocks.len() * size_of::<Block<T>>()) * 5 / 4
+        (self.len * size_of::<T>() + groups * size_of::<Packed<T>>() + self.blocks.len() * size_of::<IdBlock<T>>()) * 5
+            / 4
     }
 
-    /// The entries with an id of at least `from`, ascending.
+    /// Returns the entries with an id of at least `from`, ascending.
     pub fn iter_from(&self, from: Id) -> impl Iterator<Item = (Id, &T)> {
         let (Ok(first) | Err(first)) = self.find_block(from >> 12);
         self.blocks[first..].iter().flat_map(move |block| {
@@ -272,7 +273,7 @@ impl<T> IdMap<T> {
         self.iter_from(from).next().map(|(id, _)| id)
     }
 
-    /// The lowest unused id, given that all ids below `taken_below` are used.
+    /// Returns the lowest unused id, given that all ids below `taken_below` are used.
     pub fn first_vacant(&self, taken_below: Id) -> Id {
         let mut id = taken_below & !63;
         while let Ok(at) = self.find_block(id >> 12) {

@@ -22,7 +22,7 @@ impl Ids {
         Self { mask: self.mask & mask, ..self }
     }
 
-    /// Those whose slot of `values` passes the test.
+    /// Returns those whose slot of `values` passes the test.
     pub fn matching<T: Copy>(self, values: &[T; GROUP], test: impl Fn(T) -> bool) -> Self {
         let values = values[self.span()].iter();
         // Most groups of a scan have none, which vector instructions tell at once.
@@ -36,7 +36,7 @@ impl Ids {
         self.mask.count_ones() as usize
     }
 
-    /// From the first slot in use to the last.
+    /// Returns the range from the first slot in use to the last.
     pub fn span(self) -> Range<usize> {
         let end = GROUP - self.mask.leading_zeros() as usize;
         end.min(self.mask.trailing_zeros() as usize)..end

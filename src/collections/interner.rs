@@ -12,7 +12,7 @@ use super::footprint::{Footprint, footprint};
 use super::memory::{are_equal, prefetch};
 use super::{Budget, Id, IdMap};
 
-/// Bounds the time that one split or rehash takes.
+/// This bounds the time that one split or rehash takes.
 const IDS_PER_SHARD: usize = 400;
 /// A shard that has emptied so far is shrunk.
 const MOST_BYTES_PER_ID: usize = 24;
@@ -20,10 +20,11 @@ const MOST_BYTES_PER_ID: usize = 24;
 const UNITS_PER_FREED_GROUP: usize = 8;
 
 const INLINE_BYTES: usize = 16;
-/// As a slot's last byte, it means that the name is kept apart. A lower one is the name's length, and a higher one its end.
+/// As a slot's last byte, it means that the name is kept apart. A lower one is the name's length, and a higher one its
+/// end.
 const LONG: u8 = INLINE_BYTES as u8;
 
-struct Slot<T> {
+struct Named<T> {
     name: [u8; INLINE_BYTES],
     value: T,
 }
@@ -35,38 +36,38 @@ struct LongNames {
 }
 
 /// Apart from the index, which must read names while it changes.
-struct Slots<T> {
-    all: IdMap<Slot<T>>,
+struct ById<T> {
+    all: IdMap<Named<T>>,
     long: Option<Box<LongNames>>,
 }
 
 pub struct Interner<T> {
-    slots: Slots<T>,
+    slots: ById<T>,
     shards: Buckets<HashTable<Id>>,
     hasher: RandomState,
     taken_below: Id,
 }
 
 footprint!(for [T: Footprint] Interner<T>: slots, shards);
-footprint!(for [T: Footprint] Slots<T>: all, long);
-footprint!(for [T: Footprint] Slot<T>: value);
+footprint!(for [T: Footprint] ById<T>: all, long);
+footprint!(for [T: Footprint] Named<T>: value);
 footprint!(LongNames: by_id);
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        let slots = Slots { all: IdMap::default(), long: None };
+        let slots = ById { all: IdMap::default(), long: None };
         Self { slots, shards: Buckets::default(), hasher: RandomState::default(), taken_below: 0 }
     }
 }
 
-impl<T> Slots<T> {
+impl<T> ById<T> {
     #[inline(always)]
     fn name(&self, id: Id) -> &[u8] {
         self.name_in(id, self.all.get(id).expect("the id is interned"))
     }
 
     #[inline(always)]
-    fn name_in<'a>(&'a self, id: Id, slot: &'a Slot<T>) -> &'a [u8] {
+    fn name_in<'a>(&'a self, id: Id, slot: &'a Named<T>) -> &'a [u8] {
         match slot.name[INLINE_BYTES - 1] {
             LONG => self.long_name(id),
             last => &slot.name[..usize::from(last).min(INLINE_BYTES)],
@@ -86,7 +87,7 @@ impl<T> Slots<T> {
             long.by_id.insert_new(id, name.into());
             long.bytes += name.len();
         }
-        self.all.insert_new(id, Slot { name: inline, value });
+        self.all.insert_new(id, Named { name: inline, value });
     }
 
     fn remove(&mut self, id: Id) -> T {
@@ -103,7 +104,7 @@ impl<T> Interner<T> {
         self.slots.all.len()
     }
 
-    /// At least what it has allocated, without what its values point to.
+    /// Returns an upper bound on what the interner has allocated, without what its values point to.
     pub fn bytes(&self) -> usize {
         let long = self.slots.long.as_ref().map_or(0, |long| long.by_id.bytes() + long.bytes * 3 / 2);
         self.slots.all.bytes() + long + self.len() * 4 * size_of::<Id>()
@@ -154,7 +155,7 @@ impl<T> Interner<T> {
         self.slots.insert(id, name, value);
     }
 
-    /// Says whether the names all differ.
+    /// Returns whether the names all differ.
     pub fn link_all(&mut self) -> bool {
         self.shards = Buckets::with_len(self.len().div_ceil(IDS_PER_SHARD));
         let mut hashed = vec![Vec::new(); self.shards.len()];
@@ -208,7 +209,7 @@ impl<T> Interner<T> {
         removed
     }
 
-    /// Frees part of an interner that will not be used again, and says whether little is left.
+    /// Frees part of an interner that will not be used again, and returns whether little is left.
     pub fn free(&mut self, budget: &mut Budget) -> bool {
         while self.slots.all.pop_group().is_some() && budget.take() {
             self.slots.long.iter_mut().for_each(|long| _ = long.by_id.pop_group());
@@ -253,12 +254,12 @@ impl<T> Interner<T> {
         self.slots.all.next_id(from)
     }
 
-    /// As `IdMap::blocks`.
+    /// Returns what `IdMap::blocks` does.
     pub fn blocks(&self) -> u32 {
         self.slots.all.blocks()
     }
 
-    /// As `IdMap::groups_in`.
+    /// Returns what `IdMap::groups_in` does.
     pub fn groups_in(&self, block: u32) -> u64 {
         self.slots.all.groups_in(block)
     }

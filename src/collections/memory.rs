@@ -4,8 +4,8 @@ use prefetch_index::prefetch_index;
 
 pub const CACHE_LINE: usize = 64;
 
-/// The bytes that the server's allocator really hands out for a request: multiples of 16 up to
-/// 128, then four sizes to each doubling.
+/// Returns the bytes that the server's allocator really hands out for a request: multiples of 16 up to 128, then four
+/// sizes to each doubling.
 pub fn size_class(bytes: usize) -> usize {
     match bytes {
         0..=8 => 8,
@@ -39,7 +39,7 @@ pub fn release_slack<T>(vec: &mut Vec<T>) {
     }
 }
 
-/// `a == b`, with no call for the lengths that most ids have.
+/// Returns `a == b`, with no call for the lengths that most ids have.
 #[inline(always)]
 pub fn are_equal(a: &[u8], b: &[u8]) -> bool {
     let ends = |id: &[u8]| Some([*id.first_chunk()?, *id.last_chunk()?].map(u64::from_ne_bytes));

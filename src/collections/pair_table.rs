@@ -12,7 +12,7 @@ use super::varint::{self, Encoded};
 use super::{Budget, Id, IdMap, RecordTable};
 
 const LONGEST_LIST_BYTES: usize = 320;
-/// Starts a value that is not a list but the number of the owner's own table.
+/// This byte starts a value that is not a list but the number of the owner's own table.
 const SPILLED: u8 = 0;
 const BUCKET_BITS: u32 = 31;
 const IDS_PER_RUN: Id = 16;
@@ -87,7 +87,7 @@ pub struct PairCursor {
     bucket: usize,
 }
 
-/// For a client to keep. It takes 58 bits, unless 2^27 owners have spilled.
+/// A client can keep a cursor as a number. The number takes 58 bits, unless 2^27 owners have spilled.
 impl From<PairCursor> for u64 {
     fn from(PairCursor { slot, bucket }: PairCursor) -> Self {
         slot.map_or(0, |slot| Self::from(slot) + 1) << BUCKET_BITS | bucket as Self
@@ -174,13 +174,13 @@ fn retain(list: &mut Vec<u8>, mut keep: impl FnMut(Id, u64) -> bool) -> usize {
 /// One owner's pairs.
 #[derive(Clone, Copy)]
 pub enum Pairs<'a> {
-    /// With a bit set for each id that it may have, modulo 64.
+    /// The number has a bit set for each id that the list may have, modulo 64.
     Listed(&'a [u8], u64),
     Spilled(&'a Spilled),
 }
 
 impl<'a> Pairs<'a> {
-    /// It has no more than this.
+    /// Returns an upper bound on the number of pairs.
     pub fn max_len(self) -> usize {
         match self {
             Self::Listed(list, _) => list.len(),
@@ -197,7 +197,7 @@ impl<'a> Pairs<'a> {
         decode(list).map(|(id, number, _)| (id, number)).chain(spilled)
     }
 
-    /// For looking up many ids, most of which it lacks.
+    /// Prepares for lookups of many ids, most of which the owner lacks.
     pub fn summarized(self) -> Self {
         let Self::Listed(list, _) = self else { return self };
         Self::Listed(list, decode(list).fold(0, |summary, (id, ..)| summary | 1 << (id % 64)))
@@ -220,7 +220,7 @@ fn spill_slot(value: &[u8]) -> Option<Id> {
     (value.first() == Some(&SPILLED)).then(|| varint::read(value, &mut 1) as Id)
 }
 
-/// Says whether the pair is new, and which part of its owner's value to replace with what.
+/// Returns whether the pair is new, and which part of its owner's value to replace with what.
 #[inline(always)]
 fn plan(
     owner: &[u8],
@@ -267,12 +267,12 @@ impl PairTable {
         self.find_owner(owner)?.get(id)
     }
 
-    /// For looking up many of its pairs.
+    /// Returns the owner's pairs, so that many lookups share one search for the owner.
     pub fn find_owner(&self, owner: &[u8]) -> Option<Pairs<'_>> {
         self.pairs_in(self.owners.get(owner)?)
     }
 
-    /// Says whether the pair is new.
+    /// Returns whether the pair is new.
     pub fn set(&mut self, owner: &[u8], id: Id, number: u64) -> bool {
         let mut is_new = false;
         self.owners.edit(owner, |value| {
@@ -284,7 +284,7 @@ impl PairTable {
         is_new
     }
 
-    /// Says whether the pair was there.
+    /// Returns whether the pair was there.
     pub fn remove(&mut self, owner: &[u8], id: Id) -> bool {
         let own = self.owners.get(owner).and_then(spill_slot).and_then(|slot| self.spilled.get_mut(slot));
         let (was_there, is_spilled_and_empty) = match own {
@@ -323,7 +323,8 @@ impl PairTable {
         self.owners.iter().filter_map(|(owner, value)| Some((owner, self.pairs_in(value)?.iter())))
     }
 
-    /// Hands `each` a few pairs, and returns where to go on, unless it is done. A pair that is there throughout comes at least once.
+    /// Hands `each` a few pairs, and returns where to go on, unless it is done. A pair that is there throughout comes
+    /// at least once.
     pub fn scan(&self, cursor: PairCursor, mut each: impl FnMut(&[u8], Id, u64)) -> Option<PairCursor> {
         let next = match cursor.slot.map(|slot| self.spilled.get(slot)) {
             None => {
@@ -357,7 +358,7 @@ impl PairTable {
         }
     }
 
-    /// Goes on with the sweep, dropping the pairs that `keep` refuses, and says whether it is over.
+    /// Goes on with the sweep, dropping the pairs that `keep` refuses, and returns whether it is over.
     pub fn sweep(&mut self, budget: &mut Budget, mut keep: impl FnMut(Id, u64) -> bool) -> bool {
         let mut dropped = 0;
         let mut keep = |id, number| {
@@ -394,7 +395,7 @@ pub struct PairTableBuilder {
 }
 
 impl PairTableBuilder {
-    /// Says whether the pair is new.
+    /// Returns whether the pair is new.
     pub fn push(&mut self, owner: &[u8], id: Id, number: u64) -> bool {
         if self.owner != owner {
             self.end_owner();
@@ -416,7 +417,7 @@ impl PairTableBuilder {
         }
     }
 
-    /// `None` if an owner came twice.
+    /// Returns `None` if an owner came twice.
     pub fn finish(mut self) -> Option<PairTable> {
         self.end_owner();
         Some(PairTable { owners: self.owners.finish()?, ..self.table })

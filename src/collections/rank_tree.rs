@@ -12,15 +12,15 @@ use super::memory::{prefetch, release_slack, reserve_snugly};
 
 const MAX_WIDTH: usize = 64;
 const MIN_WIDTH: usize = MAX_WIDTH / 3;
-/// Leaves room in each node of a new tree, so that the first changes split none.
+/// This width leaves room in each node of a new tree, so that the first changes split none.
 const BUILT_WIDTH: usize = MAX_WIDTH * 3 / 4;
 
 pub trait Ranked: Copy {
-    /// The lightest comes first.
+    /// The lightest entry comes first.
     fn weight(&self) -> u128;
 }
 
-/// How many of `held` come before the entry in question. Ties are rare, and kept out of the main search.
+/// Returns how many of `held` come before the entry in question. Ties are rare, and kept out of the main search.
 fn count_before<E, T: Ranked>(
     held: &[E],
     entry_of: impl Fn(&E) -> &T,
@@ -173,7 +173,7 @@ impl<T: Ranked> Node<T> {
         true
     }
 
-    /// The entries from the one at `rank` to the end of its leaf.
+    /// Returns the entries from the one at `rank` to the end of its leaf.
     fn run_from(&self, mut rank: usize) -> &[T] {
         let mut node = self;
         loop {
@@ -259,7 +259,7 @@ impl<T: Ranked> RankTree<T> {
         }
     }
 
-    /// The number of leading entries for which `holds` is true.
+    /// Returns the number of leading entries for which `holds` is true.
     pub fn count_while(&self, holds: impl Fn(&T) -> bool) -> usize {
         let (mut node, mut count) = (&self.root, 0);
         loop {
@@ -275,7 +275,7 @@ impl<T: Ranked> RankTree<T> {
         }
     }
 
-    /// The entries at those of the positions that exist, a leaf's worth at a time.
+    /// Returns the entries at those of the positions that exist, a leaf's worth at a time.
     pub fn runs(&self, positions: Range<usize>) -> impl Iterator<Item = &[T]> {
         let (mut at, end) = (positions.start, positions.end.min(self.len));
         std::iter::from_fn(move || {
@@ -286,7 +286,7 @@ impl<T: Ranked> RankTree<T> {
         })
     }
 
-    /// Frees part of a tree that will not be used again, and says whether little is left.
+    /// Frees part of a tree that will not be used again, and returns whether little is left.
     pub fn free(&mut self, budget: &mut Budget) -> bool {
         self.root.free(budget)
     }
@@ -301,7 +301,7 @@ impl<T> Default for RankTreeBuilder<T> {
     }
 }
 
-/// Which of `len` things go into the node at `at`, when they are spread evenly.
+/// Returns which of `len` things go into the node at `at`, when they are spread evenly.
 fn share(len: usize, at: usize) -> Range<usize> {
     let nodes = len.div_ceil(BUILT_WIDTH);
     len * at / nodes..len * (at + 1) / nodes

@@ -17,7 +17,7 @@ use super::memory::{CACHE_LINE, are_equal, prefetch, release_slack, reserve_snug
 use super::{Budget, varint};
 
 const BYTES_PER_BUCKET: usize = 176;
-/// Keeps the cost of a sweep's step, and of tiny records' lookups, even.
+/// This keeps the cost of a sweep's step, and of tiny records' lookups, even.
 const LEAST_RECORD_WEIGHT: usize = 12;
 
 #[derive(Default)]
@@ -210,7 +210,7 @@ impl RecordTable {
         self.buckets.iter().flat_map(|bucket| records(bucket))
     }
 
-    /// A few records, and the next cursor, as for `Buckets::scan`.
+    /// Returns a few records and the next cursor, as `Buckets::scan` does.
     pub fn scan(&self, cursor: usize) -> (impl Iterator<Item = (&[u8], &[u8])>, usize) {
         let (bucket, next) = self.buckets.scan(cursor);
         (records(bucket.map_or(&[], Vec::as_slice)), next)
@@ -220,7 +220,7 @@ impl RecordTable {
         self.unswept = self.buckets.len();
     }
 
-    /// Goes on with the sweep, and says whether it is over. `keep` may shorten a value, or drop its record.
+    /// Goes on with the sweep, and returns whether it is over. `keep` may shorten a value, or drop its record.
     /// A record that moves while the sweep is paused can be seen twice or missed.
     pub fn sweep(&mut self, budget: &mut Budget, mut keep: impl FnMut(&[u8], &mut Vec<u8>) -> bool) -> bool {
         let mut value = Vec::new();
@@ -266,7 +266,7 @@ impl RecordTableBuilder {
         self.len += 1;
     }
 
-    /// `None` if a key came twice.
+    /// Returns `None` if a key came twice.
     pub fn finish(self) -> Option<RecordTable> {
         const LOOK_AHEAD: usize = 16;
         let Self { records, len } = self;

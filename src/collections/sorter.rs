@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::memory::prefetch;
 use super::{Budget, GROUP, Ids};
 
-/// So many are sorted at one go.
+/// So many values are sorted at one go.
 const SHORT: usize = 1_024;
 const SORTED_PER_UNIT: usize = 8;
 const PARTITIONED_PER_UNIT: usize = 64;
@@ -72,7 +72,7 @@ impl<T: Copy> Sorter<T> {
     }
 }
 
-/// The median of some values from scattered places.
+/// Returns the median of some values from scattered places.
 fn choose_pivot<T>(values: &[T], compare: impl Fn(&T, &T) -> Ordering) -> usize {
     const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
     let scatter =

@@ -1,6 +1,6 @@
 //! LEB128 numbers.
 
-/// Room for two numbers of any size, or three with small ones among them.
+/// The buffer has room for two numbers of any size, or for three with small ones among them.
 #[derive(Default)]
 pub struct Encoded {
     bytes: [u8; 24],

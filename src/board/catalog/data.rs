@@ -69,7 +69,7 @@ impl<'de> Visitor<'de> for Levels {
 pub struct Members<'a>(pub Vec<(&'a str, &'a str)>);
 
 impl<'a> Members<'a> {
-    /// `None` unless it is an object.
+    /// Returns `None` unless it is an object.
     pub fn of(json: &'a [u8]) -> Option<Self> {
         serde_json::Deserializer::from_slice(json).deserialize_map(Self::default()).ok()
     }
@@ -90,7 +90,7 @@ impl<'a> Visitor<'a> for Members<'a> {
     }
 }
 
-/// What a value says, if it is a string.
+/// Returns what a value says, if it is a string.
 pub fn string(json: &str) -> Option<Cow<'_, str>> {
     let inner = json.strip_prefix('"')?.strip_suffix('"')?;
     if inner.contains('\\') { serde_json::from_str(json).ok().map(Cow::Owned) } else { Some(inner.into()) }

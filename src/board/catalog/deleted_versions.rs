@@ -10,7 +10,7 @@ use crate::board::rows::{Row, Section, Topic, ensure};
 use crate::collections::footprint;
 use crate::collections::varint::{unzigzag, zigzag};
 
-/// It stands for a feed and an item, so that a deleted item's id is not kept.
+/// A digest stands for a feed and an item, so that a deleted item's id is not kept.
 type Digest = [u8; 16];
 
 /// Each lasts for the board's `lateness`.
@@ -32,7 +32,7 @@ impl DeletedVersions {
 
     /// An equal version is taken, so that an item that was deleted by mistake can be sent again.
     pub fn refuse(&self, item: &[u8], update: &Update<'_>, clock: &Clock) -> bool {
-        let Some(version) = update.version.filter(|_| !self.records.is_empty()) else { return false };
+        let (Some(version), false) = (update.version, self.records.is_empty()) else { return false };
         let deleted = self.records.get(&digest(update.feed, item), clock.late_bound_at(clock.write_time()));
         deleted.is_some_and(|record| version < unzigzag(record.number))
     }
@@ -44,7 +44,7 @@ impl DeletedVersions {
         }
     }
 
-    /// `None` if the row is not one that `save` could have made.
+    /// Returns `None` if the row is not one that `save` could have made.
     pub fn restore(&mut self, row: Row<'_>, clock: &Clock) -> Option<()> {
         let (None, &[stamp @ 0..=LATEST_MS, version]) = (row.item, row.numbers) else { return None };
         ensure(row.key.len() == size_of::<Digest>())?;

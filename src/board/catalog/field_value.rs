@@ -19,7 +19,7 @@ pub enum FieldValue<'a> {
     Text(Cow<'a, str>),
 }
 
-/// The JSON of each field, unless it is missing or null. Of a key that comes twice, the last counts.
+/// Returns the JSON of each field, unless it is missing or null. Of a key that comes twice, the last counts.
 pub fn find_fields<'a>(fields: &[FieldRules], data: &'a [u8]) -> SmallVec<[Option<&'a str>; 8]> {
     let mut found = smallvec![None; fields.len()];
     for (key, json) in Members::of(data).unwrap_or_default().0 {
@@ -31,7 +31,7 @@ pub fn find_fields<'a>(fields: &[FieldRules], data: &'a [u8]) -> SmallVec<[Optio
 }
 
 impl<'a> FieldValue<'a> {
-    /// `None` if the JSON doesn't fit the kind.
+    /// Returns `None` if the JSON doesn't fit the kind.
     pub fn read(kind: FieldKind, json: &'a str) -> Option<Self> {
         let number = || json.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| number + 0.0);
         Some(Self::Number(match (kind, string(json)) {
@@ -46,7 +46,8 @@ impl<'a> FieldValue<'a> {
     }
 }
 
-/// In pieces, since jiff's own timestamps end a day short of the 9999-12-31 that people write for "never".
+/// Parses the time in pieces, since jiff's own timestamps end a day short of the 9999-12-31 that people write for
+/// "never".
 fn time_ms(text: &str) -> Option<i64> {
     let pieces = Pieces::parse(text).ok()?;
     let (time, offset) = match pieces.time().zip(pieces.to_numeric_offset()) {

@@ -7,11 +7,11 @@ use crate::collections::{Budget, GROUP, Id, IdMap, Ids, Interner, footprint};
 
 const BYTES_PER_UNIT: usize = 32;
 
-/// Boxed, so that a board with no fields pays for one pointer.
+/// The columns are boxed, so that a board with no fields pays for one pointer.
 #[derive(Default)]
-pub struct Fields(Option<Box<Index>>);
+pub struct Fields(Option<Box<FieldIndex>>);
 
-struct Index {
+struct FieldIndex {
     rules: Box<[FieldRules]>,
     columns: Box<[FieldColumn]>,
     /// Items from this one on may lack their fields.
@@ -21,20 +21,20 @@ struct Index {
 /// An item's `DATA` holds the item for it.
 #[derive(Default)]
 pub struct FieldColumn {
-    /// For a text, its id.
+    /// A text is stored as its id in `texts`.
     numbers: IdMap<f64>,
-    /// With how many items have each.
+    /// Each text has the number of items that have it.
     texts: Interner<u32>,
-    /// Whether it has the `DATA` from before the field was declared.
+    /// Whether the column has the `DATA` from before the field was declared.
     pub is_indexed: bool,
 }
 
 footprint!(Fields: 0);
-footprint!(Index: columns);
+footprint!(FieldIndex: columns);
 footprint!(FieldColumn: numbers, texts);
 
 impl FieldColumn {
-    /// Equal for two items if their values are.
+    /// Returns a number that is equal for two items if their values are.
     pub fn get(&self, id: Id) -> Option<f64> {
         self.numbers.get(id).copied()
     }
@@ -49,7 +49,8 @@ impl FieldColumn {
     }
 
     fn set(&mut self, id: Id, value: Option<FieldValue<'_>>) {
-        let (old_text, texts) = (self.get(id).filter(|_| self.texts.len() > 0), &mut self.texts);
+        let old_text = if self.texts.len() > 0 { self.get(id) } else { None };
+        let texts = &mut self.texts;
         let number = value.map(|value| match value {
             FieldValue::Number(number) => number,
             FieldValue::Text(text) => {
@@ -80,7 +81,7 @@ impl Fields {
             |field: &FieldRules| old.iter().position(|(kept, _)| kept == field).map(|at| old.swap_remove(at).1);
         let columns: Box<[FieldColumn]> = rules.iter().map(|field| column_for(field).unwrap_or_default()).collect();
         let unindexed = columns.iter().any(|column| !column.is_indexed).then_some(0);
-        self.0 = (!rules.is_empty()).then(|| Box::new(Index { rules: rules.into(), columns, unindexed }));
+        self.0 = (!rules.is_empty()).then(|| Box::new(FieldIndex { rules: rules.into(), columns, unindexed }));
         for (_, FieldColumn { numbers, texts, .. }) in old {
             lazy_free.push(numbers);
             lazy_free.push(texts);
@@ -97,13 +98,13 @@ impl Fields {
 
     /// `data` is empty for an item that has none.
     pub fn set(&mut self, id: Id, data: &[u8]) {
-        let Some(Index { rules, columns, .. }) = self.0.as_deref_mut() else { return };
+        let Some(FieldIndex { rules, columns, .. }) = self.0.as_deref_mut() else { return };
         for ((field, column), json) in rules.iter().zip(columns).zip(find_fields(rules, data)) {
             column.set(id, json.and_then(|json| FieldValue::read(field.kind, json)));
         }
     }
 
-    /// Goes on reading the fields of older `DATA`, and says whether it is done.
+    /// Goes on reading the fields of older `DATA`, and returns whether it is done.
     pub fn index(&mut self, data: &IdMap<Box<[u8]>>, budget: &mut Budget) -> bool {
         let Some(from) = self.0.as_ref().and_then(|index| index.unindexed) else { return true };
         let mut items = data.iter_from(from).peekable();

@@ -32,12 +32,12 @@ pub struct Update<'a> {
     pub data: Option<Option<&'a [u8]>>,
     pub is_hidden: Option<bool>,
     pub is_available: Option<bool>,
-    /// 0 clears it.
+    /// A time of 0 clears `FROM`.
     pub from: Option<i64>,
-    /// `NEVER` clears it.
+    /// A time of `NEVER` clears `UNTIL`.
     pub until: Option<i64>,
     pub version: Option<i64>,
-    /// Whose version that is. Empty for the unnamed feed.
+    /// The feed that the version comes from. The name of the unnamed feed is empty.
     pub feed: &'a str,
 }
 
@@ -80,14 +80,16 @@ impl Catalog {
         catalog
     }
 
-    /// Says whether every item has its fields.
+    /// Returns whether every item has its fields.
     pub fn index_fields(&mut self, budget: &mut Budget) -> bool {
         self.fields.index(&self.data, budget)
     }
 
-    /// For a reader who needs no other item's.
+    /// Reads one item's fields, for a reader who needs no other item's.
     pub fn index_fields_of(&mut self, id: Id) {
-        if let Some(data) = self.data.get(id).filter(|_| !self.fields.are_indexed()) {
+        if !self.fields.are_indexed()
+            && let Some(data) = self.data.get(id)
+        {
             self.fields.set(id, data);
         }
     }
@@ -109,17 +111,17 @@ impl Catalog {
         }
     }
 
-    /// The group's items that have tags or `DATA`.
+    /// Returns the group's items that have tags or `DATA`.
     pub fn described_in(&self, group: u32) -> u64 {
         self.data.mask(group) | self.tags.tagged_in(group)
     }
 
-    /// Whether the item has seen the update's version already.
+    /// Returns whether the item has seen the update's version already.
     pub fn is_outdated(&self, id: Option<Id>, update: &Update<'_>) -> bool {
         update.version.is_some() && update.version <= id.and_then(|id| self.versions.get(id, update.feed))
     }
 
-    /// For an update that is not outdated.
+    /// Returns whether the update, which must not be outdated, changes anything.
     pub fn would_change(&self, id: Option<Id>, update: &Update<'_>) -> bool {
         let held_tags = id.map_or(&[][..], |id| self.tags.of(id));
         update.version.is_some()
@@ -128,7 +130,7 @@ impl Catalog {
             || update.tags.is_some_and(|tags| self.tags.find(tags).is_none_or(|wanted| *wanted != *held_tags))
     }
 
-    /// Whether the update brings a tag or `DATA` that the item lacks.
+    /// Returns whether the update brings a tag or `DATA` that the item lacks.
     pub fn would_grow(&self, id: Id, update: &Update<'_>) -> bool {
         self.tags.find(update.tags.unwrap_or_default()).is_none_or(|tags| !self.tags.has_all(id, &tags))
             || update.data.flatten().is_some_and(|data| Some(data) != self.data(Some(id)))
@@ -196,7 +198,7 @@ impl Catalog {
         self.tags.save(emit);
     }
 
-    /// `None` if the row is not one that `save` could have made.
+    /// Returns `None` if the row is not one that `save` could have made.
     pub fn restore(&mut self, row: Row<'_>, items: &mut Items) -> Option<()> {
         let mut update = Update { version: row.numbers.first().copied(), ..Update::default() };
         match row.section.topic {
@@ -212,7 +214,7 @@ impl Catalog {
             _ if row.key.is_empty() => {}
             _ => update.data = Some(vet_data(row.key, "DATA").ok()?),
         }
-        let id = row.item.filter(|_| row.numbers.len() <= 1)?;
+        let (Some(id), [] | [_]) = (row.item, row.numbers) else { return None };
         items.pin(id);
         self.update(id, &update, items);
         items.unpin();

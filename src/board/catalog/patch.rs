@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::data::{Members, string};
 
-/// Both must be JSON. The result has no spaces between its tokens.
+/// Applies the patch. Both texts must be JSON. The result has no spaces between its tokens.
 pub fn merge(target: &[u8], patch: &[u8]) -> Vec<u8> {
     let mut merged = Vec::with_capacity(target.len() + patch.len());
     write_merged(target, patch, &mut merged);

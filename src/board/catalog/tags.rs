@@ -8,22 +8,22 @@ use crate::collections::{Id, IdMap, Interner, footprint};
 
 pub const MAX_TAGS: usize = 32;
 
-/// Sorted.
+/// The ids are sorted.
 pub type TagIds = SmallVec<[Id; 4]>;
 
-/// Boxed, so that a board with no tags pays for one pointer.
+/// The index is boxed, so that a board with no tags pays for one pointer.
 #[derive(Default)]
-pub struct Tags(Option<Box<Index>>);
+pub struct Tags(Option<Box<TagIndex>>);
 
 #[derive(Default)]
-struct Index {
+struct TagIndex {
     /// Each entry holds its item.
     by_item: IdMap<TagIds>,
     members: Interner<IdMap<()>>,
 }
 
 footprint!(Tags: 0);
-footprint!(Index: by_item, members);
+footprint!(TagIndex: by_item, members);
 
 impl Tags {
     pub fn of(&self, id: Id) -> &[Id] {
@@ -40,7 +40,7 @@ impl Tags {
         names
     }
 
-    /// `None` if one of the tags is on no item.
+    /// Returns `None` if one of the tags is on no item.
     #[inline(always)]
     pub fn find(&self, names: &[&[u8]]) -> Option<TagIds> {
         let mut tags = TagIds::new();
@@ -53,12 +53,12 @@ impl Tags {
         Some(tags)
     }
 
-    /// Of a tag that is on some item.
+    /// Returns the name of a tag that is on some item.
     pub fn name(&self, tag: Id) -> &[u8] {
         self.0.as_ref().expect("an item has the tag").members.name(tag)
     }
 
-    /// The group's items that have any tag.
+    /// Returns the group's items that have any tag.
     pub fn tagged_in(&self, group: u32) -> u64 {
         self.0.as_ref().map_or(0, |index| index.by_item.mask(group))
     }
@@ -67,13 +67,13 @@ impl Tags {
         self.members(self.0.as_ref()?.members.find(name)?)
     }
 
-    /// The items that have the tag.
+    /// Returns the items that have the tag.
     pub fn members(&self, tag: Id) -> Option<&IdMap<()>> {
         self.0.as_ref()?.members.get(tag)
     }
 
     pub fn clear(&mut self, id: Id, items: &mut Items) {
-        let Some(Index { by_item, members }) = self.0.as_deref_mut() else { return };
+        let Some(TagIndex { by_item, members }) = self.0.as_deref_mut() else { return };
         let Some(tags) = by_item.remove(id) else { return };
         items.release(id);
         for tag in tags {
@@ -85,7 +85,7 @@ impl Tags {
     }
 
     pub fn add(&mut self, id: Id, name: &[u8], items: &mut Items) {
-        let Index { by_item, members } = &mut **self.0.get_or_insert_default();
+        let TagIndex { by_item, members } = &mut **self.0.get_or_insert_default();
         let tag = members.find(name).unwrap_or_else(|| members.add(name, IdMap::default()));
         if members.value_mut(tag).insert_new(id, ()) {
             let tags = by_item.get_or_insert_with(id, || {
@@ -104,7 +104,7 @@ impl Tags {
         }
     }
 
-    /// `None` if the row is not one that `save` could have made.
+    /// Returns `None` if the row is not one that `save` could have made.
     pub fn restore(&mut self, row: Row<'_>, items: &mut Items) -> Option<()> {
         let id = row.item.filter(|id| self.of(*id).len() < MAX_TAGS)?;
         ensure(row.numbers.is_empty() && (1..=LONGEST_ID).contains(&row.key.len()))?;

@@ -26,7 +26,7 @@ impl Visibility {
         !self.is_hidden & self.is_available & (self.from <= time) & (time < self.until)
     }
 
-    /// Whether it may be mentioned at all. An item that is sold out or has ended may.
+    /// Returns whether it may be mentioned at all. An item that is sold out or has ended may.
     pub fn is_public_at(self, time: i64) -> bool {
         !self.is_hidden & (self.from <= time)
     }
@@ -40,7 +40,7 @@ impl Visibility {
 pub struct Visibilities {
     /// Each entry holds its item. `ALWAYS` takes no room.
     by_item: IdMap<Visibility>,
-    /// Boxed, so that a board with no dates pays for one pointer.
+    /// The turns are boxed, so that a board with no dates pays for one pointer.
     turns: Option<Box<Turns>>,
 }
 
@@ -67,12 +67,12 @@ impl Visibilities {
         id.and_then(|id| self.by_item.get(id)).copied().unwrap_or(Visibility::ALWAYS)
     }
 
-    /// Those of `ids` that show at `time`.
+    /// Returns those of `ids` that show at `time`.
     pub fn keep_visible(&self, ids: Ids, time: i64) -> Ids {
         self.keep(ids, |item| item.shows_at(time))
     }
 
-    /// Those of `ids` that are neither hidden nor before their `FROM`.
+    /// Returns those of `ids` that are neither hidden nor before their `FROM`.
     pub fn keep_public(&self, ids: Ids, time: i64) -> Ids {
         self.keep(ids, |item| item.is_public_at(time))
     }
@@ -106,7 +106,7 @@ impl Visibilities {
         }
     }
 
-    /// The first `FROM` or `UNTIL` after `time`.
+    /// Returns the first `FROM` or `UNTIL` after `time`.
     pub fn next_change(&self, time: i64) -> i64 {
         self.turns.as_ref().and_then(|turns| turns.all.range((time + 1, 0)..).next()).map_or(NEVER, |(time, _)| *time)
     }
@@ -127,7 +127,7 @@ impl Visibilities {
         stopped_at.is_none()
     }
 
-    /// For when the board's time is set back.
+    /// Reports turns anew from `time` on, when the board's time is set back.
     pub fn report_from(&mut self, time: i64) {
         self.turns.iter_mut().for_each(|turns| turns.reported = (time, Id::MAX));
     }
@@ -140,7 +140,7 @@ impl Visibilities {
         }
     }
 
-    /// `None` if the row is not one that `save` could have made.
+    /// Returns `None` if the row is not one that `save` could have made.
     pub fn restore(&mut self, row: Row<'_>, items: &mut Items) -> Option<()> {
         let &[switches @ 0..4, from @ 0..=LATEST_MS, until @ 0..=LATEST_MS] = row.numbers else { return None };
         let until = if until == 0 { NEVER } else { until };

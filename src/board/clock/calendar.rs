@@ -92,12 +92,12 @@ impl Calendar {
         self.zone.time_of(day * DAY_MS + i64::from(self.day_starts_ms), |offset| offset)
     }
 
-    /// When the period that holds `time` ends.
+    /// Returns the end of the period that holds `time`.
     pub fn end_at(&self, period: Period, time: i64) -> i64 {
         self.start(period, self.number_at(period, time) + 1)
     }
 
-    /// The period that holds the start of `date`.
+    /// Returns the period that holds the start of `date`.
     pub fn number_on(&self, period: Period, date: Date) -> i64 {
         self.number_at(period, self.start(Period::Day, day_number(date)))
     }

@@ -56,12 +56,12 @@ impl Clock {
         if self.is_leading { self.read_time } else { self.stored_time }
     }
 
-    /// The earliest time that an event may have. It never goes back.
+    /// Returns the earliest time that an event may have. It never goes back.
     pub fn late_bound(&self) -> i64 {
         self.late_bound
     }
 
-    /// What the late bound will be once `time` is stored.
+    /// Returns what the late bound will be once `time` is stored.
     pub fn late_bound_at(&self, time: i64) -> i64 {
         self.late_bound.max(time - self.lateness_ms)
     }
@@ -93,7 +93,7 @@ impl Clock {
         self.is_leading = false;
     }
 
-    /// Only while time alone has changed no reply since the stored time.
+    /// Sets the read time back. The caller must know that time alone has changed no reply since the stored time.
     pub fn drop_lead(&mut self) {
         self.read_time = self.stored_time;
     }
@@ -129,7 +129,7 @@ impl Clock {
         self.zone_is_news = true;
     }
 
-    /// The zone that serves `definition` from the stored time to `time`, and agrees with the one in use.
+    /// Returns the zone that serves `definition` from the stored time to `time`, and agrees with the one in use.
     pub fn zone_for(&self, definition: &Definition, time: i64) -> Zone {
         Zone::fetch_between(definition, self.stored_time, time, Some((self.zone(), self.read_time)))
     }

@@ -26,7 +26,7 @@ impl SweepTimer {
         }
     }
 
-    /// Says whether a sweep should start, and if so plans the next.
+    /// Returns whether a sweep should start, and if so plans the next.
     pub fn start(&mut self, now: i64, lifetime_ms: i64) -> bool {
         let is_due = now >= self.due;
         if is_due {
@@ -38,7 +38,7 @@ impl SweepTimer {
         is_due
     }
 
-    /// For when entries may expire sooner than was noted.
+    /// Makes the next sweep due now, because entries may expire sooner than was noted.
     pub fn bring_forward(&mut self, now: i64) {
         if self.due != NEVER {
             self.due = now;

@@ -32,7 +32,8 @@ impl Zone {
         Self::fetch_between(definition, now, now, None)
     }
 
-    /// The same from `since` until `now`. `held` is what it had, and the time up to which it has relied on that.
+    /// Looks up what a board needs from `since` until `now`. `held` is the zone that the board had, and the time up to
+    /// which it has relied on that zone.
     pub fn fetch_between(definition: &Definition, since: i64, now: i64, held: Option<(&Self, i64)>) -> Self {
         let (name, from) = (&definition.timezone, (since - definition.lookback_ms()).max(-LATEST_MS));
         let until = now + needed_ahead_ms(definition) + RENEWED_EVERY_MS;
@@ -67,7 +68,7 @@ impl Zone {
         std::iter::once((from, self.offset_at(from))).chain(later).take_while(move |(at, _)| *at < until)
     }
 
-    /// The first time for which this is too short.
+    /// Returns the first time for which this is too short.
     pub fn outdated_at(&self, definition: &Definition) -> i64 {
         self.until - needed_ahead_ms(definition)
     }
@@ -76,8 +77,8 @@ impl Zone {
         self.offsets[self.offsets.partition_point(|(at, _)| *at <= time).saturating_sub(1)].1
     }
 
-    /// When clocks that run `shift(offset)` ahead of UTC show `local`: the first time, if they show
-    /// it twice, and later by the gap if they skip it.
+    /// Returns the time at which clocks that run `shift(offset)` ahead of UTC show `local`. If they show it twice, that
+    /// is the first time. If they skip it, the time is later by the gap.
     pub fn time_of(&self, local: i64, shift: impl Fn(i64) -> i64) -> i64 {
         let first = self.offsets.partition_point(|(at, _)| *at < local - LARGEST_OFFSET_MS).saturating_sub(1);
         let mut before = shift(self.offsets[first].1);

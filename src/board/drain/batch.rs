@@ -4,7 +4,7 @@ use std::iter;
 
 use super::cursor::Cursor;
 use super::epochs::too_old;
-use super::queue::{Change, Queue};
+use super::queue::{Queue, QueuedChange};
 use super::{Drain, Subject};
 use crate::board::items::LazyFree;
 use crate::refusal::Refusable;
@@ -16,7 +16,7 @@ const ROWS_AT_ONCE: usize = 10_000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Audience {
     Events,
-    /// Imports too.
+    /// The tables take imports too.
     Tables,
 }
 
@@ -30,14 +30,14 @@ pub struct BatchRow<'a> {
 }
 
 impl Drain {
-    /// The oldest first.
+    /// Returns the rows, the oldest first.
     fn rows(&self, audience: Audience) -> impl Iterator<Item = BatchRow<'_>> {
         let imports = self.imports.iter().filter(move |_| audience == Audience::Tables).flat_map(|rows| rows.iter());
         let (mut events, mut imports) = (self.events.iter().peekable(), imports.peekable());
         iter::from_fn(move || {
             let next_event = events.peek().map_or(i64::MAX, |(_, change)| change.position);
             let import = imports.next_if(|(_, change)| change.position < next_event);
-            let (key, Change { position, amount, is_of_toggle }) = import.or_else(|| events.next())?;
+            let (key, QueuedChange { position, amount, is_of_toggle }) = import.or_else(|| events.next())?;
             Some(BatchRow { subject: Subject::of(key), position, amount, is_import: import.is_some(), is_of_toggle })
         })
     }
@@ -47,7 +47,7 @@ impl Drain {
         self.rows(audience).take_while(|row| row.position <= self.batch_end).take(ROWS_AT_ONCE)
     }
 
-    /// Where the batch would end. `None` if one is open, or no row waits.
+    /// Returns where the next batch would end, or `None` if a batch is open or no row waits.
     pub fn next_batch_end(&self, audience: Audience, max_rows: usize) -> Option<i64> {
         if self.batch(audience).next().is_some() {
             return None;
@@ -64,7 +64,7 @@ impl Drain {
         self.batched = self.events.iter().take_while(|(_, change)| change.position <= self.batch_end).count();
     }
 
-    /// For `HOT.ACK`. That consumer never takes imports, so they all go too.
+    /// Closes the batch for `HOT.ACK`. That consumer never takes imports, so all imports are removed too.
     pub fn close_batch(&mut self, now: i64, lazy_free: &mut LazyFree) {
         self.imports.take().into_iter().for_each(|imports| lazy_free.push(*imports));
         self.acknowledge(self.batch_end, now);
@@ -83,7 +83,7 @@ impl Drain {
         self.epochs.trim(position);
     }
 
-    /// Whether it has rows of an earlier release, which no cursor can name before `name_former_rows`.
+    /// Returns whether it has rows of an earlier release, which no cursor can name before `name_former_rows`.
     pub fn has_unnamed_rows(&self) -> bool {
         self.epochs.all().is_empty() && !self.is_empty()
     }
@@ -92,7 +92,7 @@ impl Drain {
         self.begin_offered_epoch();
     }
 
-    /// The position up to which the consumer needs no rows.
+    /// Returns the position up to which the consumer needs no rows.
     pub fn covered_by(&self, cursor: &Cursor) -> i64 {
         self.epochs.covered_by(cursor, self.last).max(self.acknowledged)
     }
@@ -107,19 +107,20 @@ impl Drain {
         self.epochs.check_remembered(cursor, self.covered_by(cursor), newest)
     }
 
-    /// How far one command may acknowledge, on the way to `covered`. `None` if that is done.
-    /// A board that has come back from the past may hold millions of rows that were applied.
+    /// Returns how far one command may acknowledge on the way to `covered`, or `None` if that is done. A board that has
+    /// come back from the past may hold millions of rows that were applied.
     pub fn next_acknowledgement(&self, covered: i64) -> Option<i64> {
         let too_far = self.rows(Audience::Tables).take_while(|row| row.position <= covered).nth(ROWS_AT_ONCE);
         (covered > self.acknowledged).then_some(too_far.map_or(covered, |row| row.position - 1))
     }
 
-    /// The cursor for a consumer that has applied the rows up to this position, or else those that are acknowledged.
+    /// Returns the cursor for a consumer that has applied the rows up to this position, or else those that are
+    /// acknowledged.
     pub fn cursor_at(&mut self, cursor: &Cursor, position: Option<i64>) -> Cursor {
         self.epochs.cursor_at(cursor, position.unwrap_or(self.acknowledged))
     }
 
-    /// What the rows after `covered` add to a count, or else `None` if there are none for the subject.
+    /// Returns what the rows after `covered` add to a count, or `None` if the subject has no such rows.
     pub fn queued_events(&self, subject: Subject<'_>, covered: i64) -> Option<i64> {
         let key = subject.encode();
         let rows = self.events.find_all(&key).take_while(|change| change.position > covered);

@@ -10,7 +10,7 @@ use crate::refusal::{Refusable, invalid, quoted};
 /// The epochs that began last are always remembered: those of 24 loads, and the one before them.
 pub const RECENT_EPOCHS: usize = 25;
 const LONGEST_TEXT: usize = 1_024;
-/// So many fit in `LONGEST_TEXT`. The places beyond the recent ones go to the epochs that boards came from.
+/// So many epochs fit in `LONGEST_TEXT`. The places beyond the recent epochs go to the epochs that boards came from.
 const MOST_EPOCHS: usize = 32;
 const VERSION: u8 = 1;
 /// Each number takes so many bytes, which is enough for any time in milliseconds.
@@ -19,7 +19,8 @@ pub const LARGEST_NUMBER: i64 = (1 << (8 * NUMBER_BYTES)) - 1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct EpochId {
-    /// By the server's clock, and later than for the epoch before it. It is 0 for the rows of an earlier release.
+    /// The time is by the server's clock, and is later than the previous epoch's. It is 0 for the rows of an earlier
+    /// release.
     pub began: i64,
     pub random: i64,
 }
@@ -60,7 +61,7 @@ impl Cursor {
         })
     }
 
-    /// Whether it is `0`.
+    /// Returns whether it is `0`.
     pub fn is_start(&self) -> bool {
         self.forgotten_before == 0
     }
@@ -73,7 +74,7 @@ impl Cursor {
         epoch.began < self.forgotten_before && self.position_in(epoch).is_none()
     }
 
-    /// The cursor that also covers these positions, of which the board's newest epoch comes first.
+    /// Returns the cursor that also covers these positions, of which the board's newest epoch comes first.
     pub(super) fn extended(&self, reached: impl Iterator<Item = (EpochId, i64)>) -> Self {
         let furthest = |(id, position): (EpochId, i64)| (id, position.max(self.position_in(id).unwrap_or(0)));
         let mut applied = Vec::from_iter(reached.map(furthest));

@@ -11,7 +11,7 @@ use crate::refusal::{Code, Refusable, Refusal};
 #[derive(Clone, Copy)]
 pub struct Epoch {
     pub id: EpochId,
-    /// Its rows come after this position.
+    /// The epoch's rows come after this position.
     pub start: i64,
 }
 
@@ -24,7 +24,7 @@ enum Ownership {
     None,
     /// The next row will begin this epoch.
     Offered(EpochId),
-    /// It has just begun, and replicas have not been told.
+    /// The epoch has just begun, and replicas have not been told.
     Unannounced,
     /// The number is `Cursor::forgotten_count`, from when a consumer was first given rows of the epoch.
     Own(Option<i64>),
@@ -68,7 +68,7 @@ impl Epochs {
         self.all.push(epoch);
     }
 
-    /// The epoch that replicas must be told of, before the write that began it.
+    /// Returns the epoch that replicas must be told of, before the write that began it.
     pub fn take_news(&mut self) -> Option<EpochId> {
         let Ownership::Unannounced = self.ownership else { return None };
         self.ownership = Ownership::Own(None);
@@ -81,14 +81,14 @@ impl Epochs {
         self.all.drain(..begun.saturating_sub(RECENT_EPOCHS));
     }
 
-    /// The epochs that have begun before `last`, the newest first, each with its last position up to there.
+    /// Returns the epochs that have begun before `last`, the newest first, each with its last position up to there.
     fn up_to(&self, last: i64) -> impl Iterator<Item = (Epoch, i64)> {
         let begun = self.all[..self.all.partition_point(|epoch| epoch.start < last)].iter().rev();
         begun.scan(last, |end, epoch| Some((*epoch, std::mem::replace(end, epoch.start))))
     }
 
-    /// The position up to which the cursor covers this board, whose rows end at `last`.
-    /// Rows are applied in order, so a row of a later epoch stands for all before it.
+    /// Returns the position up to which the cursor covers this board, whose rows end at `last`. Rows are applied in
+    /// order, so a row of a later epoch stands for all before it.
     pub fn covered_by(&self, cursor: &Cursor, last: i64) -> i64 {
         self.up_to(last).find_map(|(epoch, end)| Some(cursor.position_in(epoch.id)?.min(end))).unwrap_or(0)
     }
@@ -102,7 +102,7 @@ impl Epochs {
 
     /// Refuses a cursor that covers less than was acknowledged.
     pub fn check_not_behind(&self, cursor: &Cursor, acknowledged: i64) -> Refusable<()> {
-        let last_epoch = self.up_to(acknowledged).next().filter(|_| !cursor.is_start());
+        let last_epoch = if cursor.is_start() { None } else { self.up_to(acknowledged).next() };
         if last_epoch.is_none_or(|(epoch, _)| self.may_be_forgotten(cursor, epoch.id))
             || self.covered_by(cursor, acknowledged) == acknowledged
         {
@@ -119,7 +119,7 @@ impl Epochs {
         if with_rows.any(|(epoch, _)| self.may_be_forgotten(cursor, epoch.id)) { Err(too_old()) } else { Ok(()) }
     }
 
-    /// The cursor for a consumer that has applied the rows up to `last`.
+    /// Returns the cursor for a consumer that has applied the rows up to `last`.
     pub fn cursor_at(&mut self, cursor: &Cursor, last: i64) -> Cursor {
         if let Ownership::Own(count @ None) = &mut self.ownership
             && self.all.last().is_some_and(|own| own.start < last)

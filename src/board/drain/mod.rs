@@ -24,7 +24,7 @@ use super::definition::Decimals;
 use super::items::{Garbage, Holder, Items};
 use crate::collections::{Budget, Id, footprint};
 use epochs::{Epoch, Epochs};
-use queue::{Change, Queue};
+use queue::{Queue, QueuedChange};
 use subject::CountRows;
 
 /// A state row's amount is one of these, or a rating in millionths. So it needs no definition to
@@ -36,7 +36,8 @@ pub const TOGGLE_ON: i64 = i64::MIN + 2;
 #[derive(Default)]
 pub struct Drain {
     events: Queue,
-    /// Its amounts replace what a database has. It also takes the undos that found nothing to undo on the board.
+    /// The amounts of these rows replace what a database has. This queue also takes the undos that found nothing to
+    /// undo on the board.
     imports: Option<Box<Queue>>,
     epochs: Epochs,
     /// The positions of the last row that was acknowledged, that was put in a batch, and that was made.
@@ -50,7 +51,7 @@ pub struct Drain {
     served_at: i64,
     /// Whether the board has drained since it was made, so that the database lacks none of its events.
     pub is_as_old_as_board: bool,
-    /// Set while the board takes values from the database, which must not get them back.
+    /// This is set while the board takes values from the database, which must not get them back.
     pub is_muted: bool,
 }
 
@@ -61,7 +62,7 @@ impl Drain {
         Self { served_at: now, is_as_old_as_board, ..Self::default() }
     }
 
-    /// All rows, in the batch or behind it.
+    /// Returns the number of rows, in the batch or behind it.
     pub fn len(&self) -> usize {
         self.events.len() + self.pending_imports()
     }
@@ -76,12 +77,12 @@ impl Drain {
         }
     }
 
-    /// For how long it has had events and no acknowledgement.
+    /// Returns for how long the drain has had events and no acknowledgement.
     pub fn neglected_ms(&self, now: i64) -> i64 {
         if self.events.len() == 0 { 0 } else { now - self.served_at }
     }
 
-    /// The rows of events behind the batch.
+    /// Returns the rows of events behind the batch.
     pub fn pending(&self) -> usize {
         self.events.len() - self.batched
     }
@@ -90,18 +91,19 @@ impl Drain {
         self.imports.as_ref().map_or(0, |imports| imports.len())
     }
 
-    /// `None` if it has no count rows of the signal.
+    /// Returns `None` if it has no count rows of the signal.
     pub fn decimals_of(&self, signal: &str) -> Option<Decimals> {
         self.counts.decimals_of(signal.as_bytes())
     }
 
-    /// The amount that the next event of this count would be added to.
+    /// Returns the amount that the next event of this count would be added to.
     pub fn waiting_delta(&self, subject: Subject<'_>) -> i64 {
         self.open_row(&self.events, self.imports.as_deref(), &subject.encode()).map_or(0, |(_, change)| change.amount)
     }
 
-    /// The row that may take another change: one of this epoch, in no batch, and with no newer one in the other queue.
-    fn open_row(&self, queue: &Queue, other: Option<&Queue>, key: &[u8]) -> Option<(Id, Change)> {
+    /// Returns the row that may take another change: one of this epoch, in no batch, and with no newer one in the other
+    /// queue.
+    fn open_row(&self, queue: &Queue, other: Option<&Queue>, key: &[u8]) -> Option<(Id, QueuedChange)> {
         let (row, change) = queue.find(key)?;
         let epoch_start = if self.epochs.offered().is_some() { self.last } else { self.epoch_start() };
         let in_other = other.and_then(|other| other.find(key)).map_or(0, |(_, change)| change.position);
@@ -122,7 +124,7 @@ impl Drain {
             None => {
                 self.last += 1;
                 self.counts.tally(subject, 1);
-                self.events.push(&key, Change { position: self.last, amount, is_of_toggle });
+                self.events.push(&key, QueuedChange { position: self.last, amount, is_of_toggle });
             }
             Some((row, _)) if subject.kind == RowKind::State => self.events.change_mut(row).amount = amount,
             Some((row, change)) if change.amount + amount == 0 => {
@@ -154,7 +156,7 @@ impl Drain {
             imports.change_mut(row).amount = amount;
         } else {
             self.last += 1;
-            imports.push(&key, Change { position: self.last, amount, is_of_toggle: false });
+            imports.push(&key, QueuedChange { position: self.last, amount, is_of_toggle: false });
         }
     }
 
@@ -171,7 +173,7 @@ impl Drain {
         }
     }
 
-    /// For a server that obeys another, which now adds to the epoch.
+    /// Gives up the epoch. This server now obeys another, which adds to the epoch.
     pub fn disown_epoch(&mut self) {
         self.epochs.disown();
     }

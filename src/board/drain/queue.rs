@@ -7,17 +7,17 @@ use crate::collections::{Budget, Footprint, Id, Interner, footprint};
 const NO_ROW: Id = Id::MAX;
 
 #[derive(Clone, Copy)]
-pub struct Change {
-    /// Counts the rows of both queues, so that it never changes and no two rows share it.
+pub struct QueuedChange {
+    /// Positions count the rows of both queues, so that a position never changes and no two rows share one.
     pub position: i64,
     /// A delta, a state or an imported value.
     pub amount: i64,
-    /// Whether it is the delta of a toggle, which only repeats what the rows of its states say.
+    /// Whether the amount is the delta of a toggle, which only repeats what the rows of its states say.
     pub is_of_toggle: bool,
 }
 
 struct Linked {
-    change: Change,
+    change: QueuedChange,
     older: Id,
     newer: Id,
     /// The row before it with the same key. That row may have left, and its id have gone to another.
@@ -46,13 +46,13 @@ impl Queue {
         self.rows.len()
     }
 
-    /// The newest row with this key.
-    pub fn find(&self, key: &[u8]) -> Option<(Id, Change)> {
+    /// Returns the newest row with this key.
+    pub fn find(&self, key: &[u8]) -> Option<(Id, QueuedChange)> {
         self.rows.find(key).map(|row| (row, self.rows.value(row).change))
     }
 
-    /// Every row with this key, the newest first.
-    pub fn find_all(&self, key: &[u8]) -> impl Iterator<Item = Change> {
+    /// Returns every row with this key, the newest first.
+    pub fn find_all(&self, key: &[u8]) -> impl Iterator<Item = QueuedChange> {
         iter::successors(self.rows.find(key), |row| self.earlier_than(*row)).map(|row| self.rows.value(row).change)
     }
 
@@ -64,31 +64,31 @@ impl Queue {
         is_still_there.then_some(earlier)
     }
 
-    /// Each row's key and change, the oldest first.
-    pub fn iter(&self) -> impl Iterator<Item = (&[u8], Change)> {
+    /// Returns each row's key and change, the oldest first.
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], QueuedChange)> {
         let present = |row: Id| (row != NO_ROW).then_some(row);
         let rows = iter::successors(present(self.oldest), move |row| present(self.rows.value(*row).newer));
         rows.map(|row| (self.rows.name(row), self.rows.value(row).change))
     }
 
-    /// 0 if it is empty.
+    /// Returns 0 if the queue is empty.
     pub fn newest_position(&self) -> i64 {
         if self.newest == NO_ROW { 0 } else { self.rows.value(self.newest).change.position }
     }
 
-    pub fn change_mut(&mut self, row: Id) -> &mut Change {
+    pub fn change_mut(&mut self, row: Id) -> &mut QueuedChange {
         &mut self.rows.value_mut(row).change
     }
 
-    /// Its position must be after all others.
-    pub fn push(&mut self, key: &[u8], change: Change) {
+    /// Adds a row, whose position must be after all others.
+    pub fn push(&mut self, key: &[u8], change: QueuedChange) {
         let earlier = self.rows.find(key).inspect(|row| self.rows.unlink(*row)).unwrap_or(NO_ROW);
         let row = self.rows.add(key, Linked { change, older: NO_ROW, newer: NO_ROW, earlier });
         self.join(self.newest, row);
         self.newest = row;
     }
 
-    /// It must be the oldest row of all, or the newest with its key.
+    /// Removes a row, which must be the oldest of all or the newest with its key.
     pub fn remove(&mut self, row: Id) {
         let earlier = self.earlier_than(row);
         let Linked { older, newer, .. } = self.rows.remove(row);
@@ -118,7 +118,7 @@ impl Queue {
         }
     }
 
-    /// For a queue that will not be used again. Returns true once little is left.
+    /// Frees part of a queue that will not be used again, and returns whether little is left.
     pub fn free(&mut self, budget: &mut Budget) -> bool {
         self.rows.free(budget)
     }

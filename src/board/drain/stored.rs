@@ -2,7 +2,7 @@
 
 use super::cursor::{EpochId, LARGEST_NUMBER};
 use super::epochs::Epoch;
-use super::queue::Change;
+use super::queue::QueuedChange;
 use super::{Drain, RowKind, Subject};
 use crate::board::definition::is_valid_name;
 use crate::board::items::{LONGEST_ID, is_storable};
@@ -37,7 +37,7 @@ impl Drain {
         }
     }
 
-    /// `None` if the row is not one that `save` could have made.
+    /// Returns `None` if the row is not one that `save` could have made.
     pub(in crate::board) fn restore(&mut self, row: Row<'_>) -> Option<()> {
         let has_epochs = !self.epochs.all().is_empty();
         match (row.section.topic, row.numbers) {
@@ -49,7 +49,7 @@ impl Drain {
                 ensure(self.events.find(row.key).is_none_or(|(_, earlier)| earlier.position <= closed_up_to))?;
                 self.last += 1;
                 self.batch_end += i64::from(is_in_batch);
-                self.restore_event(row.key, Change { position: self.last, amount, is_of_toggle: false })
+                self.restore_event(row.key, QueuedChange { position: self.last, amount, is_of_toggle: false })
             }
             (Topic::DrainPositions, &[acknowledged, batch_end, last]) if self.last == 0 && !has_epochs => {
                 (self.acknowledged, self.batch_end, self.last) = (acknowledged, batch_end, last);
@@ -61,11 +61,11 @@ impl Drain {
                 ensure(starts.contains(&start))
             }
             (Topic::QueuedEvent, &[position, amount, is_of_toggle @ 0..=1]) if has_epochs => {
-                self.restore_event(row.key, Change { position, amount, is_of_toggle: is_of_toggle == 1 })
+                self.restore_event(row.key, QueuedChange { position, amount, is_of_toggle: is_of_toggle == 1 })
             }
             (Topic::QueuedImport, &[position, amount]) if has_epochs => {
                 let (imports, change) =
-                    (self.imports.get_or_insert_default(), Change { position, amount, is_of_toggle: false });
+                    (self.imports.get_or_insert_default(), QueuedChange { position, amount, is_of_toggle: false });
                 check_row(row.key, change, imports.newest_position().max(self.acknowledged), self.last)?;
                 imports.push(row.key, change);
                 Some(())
@@ -74,12 +74,12 @@ impl Drain {
         }
     }
 
-    /// Whether the rows that were restored make a whole.
+    /// Returns whether the rows that were restored make a whole.
     pub(in crate::board) fn is_whole(&self) -> bool {
         !self.epochs.all().is_empty() || self.last == self.events.len() as i64
     }
 
-    fn restore_event(&mut self, key: &[u8], change: Change) -> Option<()> {
+    fn restore_event(&mut self, key: &[u8], change: QueuedChange) -> Option<()> {
         let subject = check_row(key, change, self.events.newest_position().max(self.acknowledged), self.last)?;
         ensure(match subject.kind {
             RowKind::Count(decimals) => self.counts.decimals_of(subject.signal).is_none_or(|others| others == decimals),
@@ -93,7 +93,7 @@ impl Drain {
     }
 }
 
-fn check_row(key: &[u8], change: Change, after: i64, last: i64) -> Option<Subject<'_>> {
+fn check_row(key: &[u8], change: QueuedChange, after: i64, last: i64) -> Option<Subject<'_>> {
     let subject = Subject::decode(key)?;
     let is_id = |id: &[u8]| (1..=LONGEST_ID).contains(&id.len());
     ensure(str::from_utf8(subject.signal).is_ok_and(is_valid_name) && is_id(subject.item))?;

@@ -11,7 +11,7 @@ const IMPORTED_COUNT: u8 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum RowKind {
-    /// It has its own decimals, since it may outlive its signal.
+    /// A row has its own decimals, since it may outlive its signal.
     Count(Decimals),
     State,
     /// What an event's `IMPORT` sets. A board keeps it apart from the sum of the events.
@@ -46,7 +46,7 @@ impl<'a> Subject<'a> {
         key
     }
 
-    /// For the key of a queued row.
+    /// Reads the subject from the key of a queued row.
     pub(super) fn of(key: &'a [u8]) -> Self {
         Self::decode(key).expect("a key is encoded here, or checked when it is loaded")
     }

@@ -12,7 +12,7 @@ pub trait Holder {
 }
 
 pub trait Garbage: Holder + Send {
-    /// Frees part of itself, letting go of the items that it holds, and says whether it is done.
+    /// Frees part of itself, letting go of the items that it holds, and returns whether it is done.
     fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool;
 }
 
@@ -25,7 +25,7 @@ impl LazyFree {
         self.0.get_or_insert_default().push(Box::new(garbage));
     }
 
-    /// Says whether nothing is left.
+    /// Returns whether nothing is left.
     pub fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
         let Some(pile) = &mut self.0 else { return true };
         while let Some(garbage) = pile.last_mut() {

@@ -10,7 +10,7 @@ const LONGEST_REFERENCE: usize = 127;
 
 #[derive(Default)]
 pub struct Items {
-    /// With their counts of references.
+    /// Each name has its count of references.
     names: Interner<u32>,
     deleted: IdMap<()>,
     /// Deleted items that windows may still have sums for. Each is held.
@@ -55,7 +55,7 @@ impl Items {
         self.names.add_unlinked(id, name, 1);
     }
 
-    /// Lets go of what `restore` held, and says whether the names all differ.
+    /// Lets go of what `restore` held, and returns whether the names all differ.
     pub fn finish_restoring(&mut self) -> bool {
         let are_distinct = self.names.link_all();
         let ids: Vec<_> = self.iter_from(0).map(|(id, _)| id).collect();
@@ -67,7 +67,7 @@ impl Items {
         self.names.bytes()
     }
 
-    /// For freeing a little at a time.
+    /// Returns the names, so that they can be freed a little at a time.
     pub fn into_names(self) -> Interner<u32> {
         self.names
     }
@@ -128,7 +128,7 @@ impl Items {
         self.deleted.remove(id);
     }
 
-    /// The name is free at once for a new item.
+    /// Marks the item as deleted. Its name is free at once for a new item.
     pub fn delete(&mut self, id: Id) {
         self.names.unlink(id);
         self.deleted.insert_new(id, ());
@@ -136,7 +136,7 @@ impl Items {
         self.unpurged.push(id);
     }
 
-    /// Has `purge` take one deleted item's sums away, and says whether there was one.
+    /// Has `purge` take one deleted item's sums away, and returns whether there was one.
     pub fn purge_one(&mut self, purge: impl FnOnce(Id, &mut Self)) -> bool {
         let Some(id) = self.unpurged.pop() else {
             self.unpurged = Vec::new();
@@ -156,12 +156,12 @@ impl Items {
         self.deleted.mask(group)
     }
 
-    /// As `IdMap::blocks`.
+    /// Returns what `IdMap::blocks` does.
     pub fn blocks(&self) -> u32 {
         self.names.blocks()
     }
 
-    /// As `IdMap::groups_in`.
+    /// Returns what `IdMap::groups_in` does.
     pub fn groups_in(&self, block: u32) -> u64 {
         self.names.groups_in(block)
     }
@@ -188,13 +188,13 @@ impl Items {
         self.names.name(id)
     }
 
-    /// The ids from `from` up, each with its name unless it is deleted.
+    /// Returns the ids from `from` up, each with its name unless it is deleted.
     pub fn iter_from(&self, from: Id) -> impl Iterator<Item = (Id, Option<&[u8]>)> {
         self.names.iter_from(from).map(|(id, name, _)| (id, (!self.is_deleted(id)).then_some(name)))
     }
 
-    /// A number that orders names as their bytes do, but for ties: where the name parts from the
-    /// reference and to which side, then its next seven bytes. It spares most ties a look at the names.
+    /// Returns a number that orders names as their bytes do, but for ties: where the name parts from the reference and
+    /// to which side, then its next seven bytes. It spares most ties a look at the names.
     pub fn sort_hint(&self, name: &[u8]) -> u64 {
         let shared = name.iter().zip(&self.reference).take_while(|(a, b)| a == b).count();
         let is_below = name.get(shared) < self.reference.get(shared);

@@ -43,7 +43,8 @@ impl Entry {
     }
 }
 
-/// Hands `each` the entries at those positions, with their names. These are looked up several at a time, so that the waits overlap.
+/// Hands `each` the entries at those positions, with their names. These are looked up several at a time, so that the
+/// waits overlap.
 #[inline(always)]
 pub fn for_each_named<'a>(
     tree: &RankTree<Entry>,
@@ -75,12 +76,12 @@ impl<'a> Place<'a> {
         place
     }
 
-    /// Just after any item of that name and key.
+    /// Returns the place just after any item of that name and key.
     pub fn named(name: &'a [u8], key: Key, items: &'a Items) -> Self {
         Self { entry: Entry { key, hint: items.sort_hint(name), id: Id::MAX }, name, items }
     }
 
-    /// Whether `held` comes before this place, or is at it.
+    /// Returns whether `held` comes before this place, or is at it.
     pub fn reaches(&self, held: &Entry) -> bool {
         self.locate(held).is_le()
     }

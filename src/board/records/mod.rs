@@ -8,7 +8,7 @@ use super::clock::{Clock, NEVER, SweepTimer};
 use super::items::LazyFree;
 use crate::collections::{Budget, RecordTable, footprint, varint};
 
-/// It is live as long as `stamp` is not before the board's late bound.
+/// A record is live as long as `stamp` is not before the board's late bound.
 #[derive(Clone, Copy)]
 pub struct Stamped {
     pub stamp: i64,
@@ -16,7 +16,7 @@ pub struct Stamped {
 }
 
 impl Stamped {
-    /// `None` if a clock repair has voided it.
+    /// Returns `None` if a clock repair has voided it.
     fn decode(value: &[u8], generations: &Generations) -> Option<Self> {
         let at = &mut 0;
         let record = Self { stamp: varint::read(value, at) as i64, number: varint::read(value, at) };
@@ -26,17 +26,17 @@ impl Stamped {
 }
 
 #[derive(Default)]
-struct Contents {
+struct StampedTable {
     records: RecordTable,
     generations: Generations,
     sweep_timer: SweepTimer,
 }
 
-/// Boxed, so that an owner that has none pays for one pointer.
+/// The table is boxed, so that an owner that has no records pays for one pointer.
 #[derive(Default)]
-pub struct ExpiringRecords(Option<Box<Contents>>);
+pub struct ExpiringRecords(Option<Box<StampedTable>>);
 
-footprint!(Contents: records);
+footprint!(StampedTable: records);
 footprint!(ExpiringRecords: 0);
 
 impl ExpiringRecords {
@@ -44,7 +44,7 @@ impl ExpiringRecords {
         self.0.is_none()
     }
 
-    /// `None` unless the record is there and its stamp is at least `earliest`.
+    /// Returns `None` unless the record is there and its stamp is at least `earliest`.
     pub fn get(&self, key: &[u8], earliest: i64) -> Option<Stamped> {
         let table = self.0.as_ref()?;
         Stamped::decode(table.records.get(key)?, &table.generations).filter(|record| record.stamp >= earliest)
@@ -76,7 +76,7 @@ impl ExpiringRecords {
         }
     }
 
-    /// Before the clock is set back to `time`: keeps the live records whose stamps are at most `latest`.
+    /// Prepares for the clock to be set back to `time`: keeps the live records whose stamps are at most `latest`.
     pub fn rewind(&mut self, time: i64, latest: i64, clock: &Clock) {
         self.0.iter_mut().for_each(|table| table.generations.keep_only(clock.late_bound()..=latest));
         self.bring_forward(time);
@@ -90,9 +90,9 @@ impl ExpiringRecords {
         self.0.as_ref().map_or(NEVER, |table| table.sweep_timer.due())
     }
 
-    /// Says whether it has no more to do for now. `span_ms` is how far past now a stamp can be.
+    /// Returns whether it has no more to do for now. `span_ms` is how far past now a stamp can be.
     pub fn sweep(&mut self, clock: &Clock, span_ms: i64, budget: &mut Budget) -> bool {
-        let Some(Contents { records, generations, sweep_timer }) = self.0.as_deref_mut() else { return true };
+        let Some(StampedTable { records, generations, sweep_timer }) = self.0.as_deref_mut() else { return true };
         let is_live =
             |value: &[u8]| Stamped::decode(value, generations).is_some_and(|it| it.stamp >= clock.late_bound());
         while records.sweep(budget, |_, value| is_live(value)) {

@@ -27,7 +27,7 @@ impl ActorKey {
         }
     }
 
-    /// The id that a stored key stands for.
+    /// Returns the id that a stored key stands for.
     pub fn id_of(key: &[u8]) -> SmallVec<[u8; INLINE_BYTES]> {
         if key.len() != UUID_BYTES {
             return SmallVec::from_slice(&key[usize::from(key.len() > UUID_BYTES)..]);
@@ -54,7 +54,7 @@ impl std::ops::Deref for ActorKey {
     }
 }
 
-/// In fixed-size steps with no branches, which compile to vector instructions.
+/// Works in fixed-size steps with no branches, which compile to vector instructions.
 fn pack_uuid(text: &[u8]) -> Option<[u8; UUID_BYTES]> {
     let text: &[u8; 36] = text.try_into().ok()?;
     let mut digits = [0; 2 * UUID_BYTES];

@@ -4,7 +4,7 @@ use super::ActorKey;
 use crate::board::rows::{Row, Section, Topic, ensure};
 use crate::collections::{RecordTable, footprint};
 
-/// Boxed, so that a board that blocks nobody pays for one pointer.
+/// The table is boxed, so that a board that blocks nobody pays for one pointer.
 #[derive(Default)]
 pub struct Blocked(Option<Box<RecordTable>>);
 
@@ -42,7 +42,7 @@ impl Blocked {
         }
     }
 
-    /// `None` if the row is not one that `save` could have made.
+    /// Returns `None` if the row is not one that `save` could have made.
     pub fn restore(&mut self, row: Row<'_>) -> Option<()> {
         ensure(row.item.is_none() && row.numbers.is_empty() && ActorKey::is_valid(row.key))?;
         self.0.get_or_insert_default().set(row.key, &[]);

@@ -5,7 +5,7 @@ use crate::board::clock::Clock;
 use crate::board::records::Stamped;
 
 impl Signal {
-    /// The actor's counter after one more event at `at`, if the signal has a limit.
+    /// Returns the actor's counter after one more event at `at`, if the signal has a limit.
     fn next_counter(&self, actor: &[u8], at: i64) -> Option<Stamped> {
         let span_ms = self.limit.as_ref()?.per.ms();
         let span_last = at - at % span_ms + span_ms - 1;

@@ -79,7 +79,7 @@ impl Signal {
         if let Tracker::States(states) = &mut self.tracker { states.index_actors(items, budget) } else { true }
     }
 
-    /// See `States::actors_of`.
+    /// Returns a page of the item's actors, as `States::actors_of` does.
     pub fn actors_of(&self, id: Id, positions: Range<usize>) -> Vec<(&[u8], i64, Option<i64>)> {
         self.as_states().map(|states| states.actors_of(id, positions)).unwrap_or_default()
     }

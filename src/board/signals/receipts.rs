@@ -32,10 +32,10 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    /// Dedup would not catch a repeat of some of its events: they were backfilled, or their marks are gone.
+    /// Dedup would not catch a repeat of some of the receipt's events: they were backfilled, or their marks are gone.
     pub const LACKS_MARKS: u8 = 1;
     pub const HAS_UNDO: u8 = 2;
-    /// It has events of several runs, so a log that was sent whole may be only a part of it.
+    /// The receipt has events of several runs, so a log that was sent whole may be only a part of it.
     const MIXES_RUNS: u8 = 4;
     pub const ALL_FLAGS: u8 = Self::LACKS_MARKS | Self::HAS_UNDO | Self::MIXES_RUNS;
 
@@ -53,12 +53,12 @@ impl Receipt {
 
 #[derive(Default)]
 struct Book {
-    /// In order of arrival.
+    /// The receipts are in order of arrival.
     receipts: Vec<Receipt>,
     digest: u64,
 }
 
-/// Boxed, so that a signal that was never replayed pays for one pointer.
+/// The book is boxed, so that a signal that was never replayed pays for one pointer.
 #[derive(Default)]
 pub struct Receipts(Option<Box<Book>>);
 
@@ -71,7 +71,7 @@ impl Receipts {
         self.0.as_ref().map_or(&[], |book| &book.receipts)
     }
 
-    /// The wrapping sum of all their digests.
+    /// Returns the wrapping sum of all their digests.
     pub fn digest(&self) -> u64 {
         self.0.as_ref().map_or(0, |book| book.digest)
     }
@@ -98,7 +98,7 @@ impl Receipts {
         }
     }
 
-    /// `None` if the row is not one that `save` could have made.
+    /// Returns `None` if the row is not one that `save` could have made.
     pub fn restore(&mut self, row: Row<'_>) -> Option<()> {
         let (None, &[first, last, events]) = (row.item, row.numbers) else { return None };
         let (digest, &[flags]) = row.key.split_first_chunk()? else { return None };

@@ -18,8 +18,8 @@ impl Signal {
             || entries.any(|entry| !items.is_deleted(entry.id))
     }
 
-    /// Removes the actor's marks, latest events, journal entries and limit counter, and gives `heir` all but the counter.
-    /// Returns an id for each reference that those had, which the caller must release.
+    /// Removes the actor's marks, latest events, journal entries and limit counter, and gives `heir` all but the
+    /// counter. Returns an id for each reference that those had, which the caller must release.
     pub fn remove_actor(&mut self, actor: &[u8], heir: Option<&[u8]>, clock: &Clock, items: &mut Items) -> Vec<Id> {
         debug_assert!(self.as_states().is_none_or(|states| states.of(actor).is_none()), "states are removed first");
         self.limit_counters.remove(actor);

@@ -14,7 +14,7 @@ pub type TokenDigest = [u8; 16];
 pub enum Deed {
     Add,
     Undo,
-    /// Of this value, so that a refund may have its order's token.
+    /// A backfill matches only one of the same value, so that a refund may have its order's token.
     Backfill(i64),
 }
 
@@ -37,7 +37,7 @@ pub fn token_digest(token: &[u8], position: u16, item: &[u8], actor: &[u8], deed
 pub struct FirstAttempt {
     /// The token lasts until the late bound passes this time.
     pub stamp: i64,
-    /// `None` in a token from format 1 or 2.
+    /// A token from format 1 or 2 has no value.
     pub value: Option<i64>,
 }
 

@@ -9,7 +9,7 @@ use super::states::{ActorStates, key_of_time};
 use crate::board::items::{Items, Key, UNLISTED};
 use crate::collections::{GROUP, Id, Ids};
 
-/// In nanoseconds a row.
+/// These costs are in nanoseconds a row.
 const COST_OF_STATE: usize = 200;
 const COST_OF_BUCKET: usize = 24;
 
@@ -19,7 +19,7 @@ pub enum Trail<'a> {
 }
 
 pub struct Events<'a> {
-    /// In each bucket, with the latest time of those that are gone.
+    /// Each part has the entries of one bucket, and the latest time of the entries that are gone from it.
     parts: SmallVec<[(Entries<'a>, i64); 2]>,
     /// What their lists hold, by id, so that a scan needn't unpack them for each group.
     listed: OnceCell<Vec<(Id, Key)>>,
@@ -53,7 +53,7 @@ impl<'a> Events<'a> {
 }
 
 impl Trail<'_> {
-    /// It has no more items than this.
+    /// Returns an upper bound on the number of the trail's items.
     pub fn max_len(&self) -> usize {
         match self {
             Self::States(actor) => actor.map_or(0, |actor| actor.states.max_len()),
@@ -61,7 +61,7 @@ impl Trail<'_> {
         }
     }
 
-    /// Roughly, what `gather` takes in nanoseconds a row.
+    /// Returns roughly what `gather` takes, in nanoseconds a row.
     pub fn cost(&self) -> usize {
         match self {
             Self::States(_) => COST_OF_STATE,
@@ -69,7 +69,8 @@ impl Trail<'_> {
         }
     }
 
-    /// By group, a bit for each of its items and perhaps more. `None` where a scan finds them quickly anyway, or they are over `most`.
+    /// Returns, by group, a bit for each of the trail's items and perhaps more. Returns `None` if a scan finds the
+    /// items quickly anyway, or if there are more than `most`.
     pub fn masks(&self, most: usize) -> Option<Vec<u64>> {
         let Self::States(actor) = self else { return None };
         let mut masks = Vec::new();
@@ -81,7 +82,7 @@ impl Trail<'_> {
         Some(masks)
     }
 
-    /// In no order.
+    /// Returns the items and their keys, in no order.
     pub fn collect(&self, items: &Items) -> Vec<(Id, Key)> {
         let mut found = Vec::with_capacity(self.max_len());
         let mut push = |id, key| found.extend((!items.is_deleted(id)).then_some((id, key)));
@@ -109,7 +110,7 @@ impl Trail<'_> {
         found
     }
 
-    /// By slot, for `ids` at least.
+    /// Returns the keys by slot, for `ids` at least.
     pub fn gather(&self, ids: Ids) -> [Key; GROUP] {
         let mut keys = [UNLISTED; GROUP];
         match self {

@@ -15,7 +15,7 @@ use crate::board::items::{Held, Holder, Items, LazyFree};
 use crate::board::rows::{Row, Section, Topic, ensure};
 use crate::collections::{Footprint, Id, IdMap, footprint};
 
-/// It leaves room to count on.
+/// This limit leaves room for many later eras.
 const LARGEST_STORED_ERA: i64 = 1 << 31;
 
 struct WindowWipe {
@@ -34,7 +34,7 @@ struct ValueWipe {
 /// The items whose values were replaced in one period of one window.
 struct ValueWipes {
     window: usize,
-    /// It reaches the end of the last wipe.
+    /// The range reaches the end of the last wipe.
     times: Range<i64>,
     /// Each entry holds its item.
     by_item: IdMap<ValueWipe>,
@@ -47,7 +47,7 @@ struct Ledger {
     /// No wipe covers a later time.
     latest_wiped: i64,
     windows: Vec<WindowWipe>,
-    /// By window, and then by start.
+    /// The tables are in order of window, and then of start.
     values: Vec<ValueWipes>,
 }
 
@@ -90,7 +90,7 @@ impl Ledger {
     }
 }
 
-/// Boxed, so that a signal with nothing that could be taken back pays for one pointer.
+/// The ledger is boxed, so that a signal with nothing that could be taken back pays for one pointer.
 #[derive(Default)]
 pub struct Wipes(Option<Box<Ledger>>);
 
@@ -118,7 +118,7 @@ impl Wipes {
         ledger.push(window, times);
     }
 
-    /// As format 2 did for a journal entry, which always had the present era.
+    /// Admits an event as format 2 did for a journal entry, which always had the present era.
     pub fn admit_as_formerly(&mut self, at: i64) -> u32 {
         let ledger = self.0.get_or_insert_default();
         ledger.latest = ledger.latest.max(at);
@@ -126,7 +126,7 @@ impl Wipes {
         ledger.era
     }
 
-    /// As format 2 did, where each wipe that reached the journal began an era. Its eras are doubled here.
+    /// Wipes as format 2 did, where each wipe that reached the journal began an era. Those eras are doubled here.
     pub fn wipe_as_formerly(&mut self, window: usize, times: Range<i64>, horizon: i64) {
         let Some(ledger) = &mut self.0 else { return };
         if let Some(times) = ledger.reached(times).filter(|times| times.end - 1 > horizon) {
@@ -151,14 +151,14 @@ impl Wipes {
         }) = wipe;
     }
 
-    /// Whether the window lacks what an event of that time and era added to the item.
+    /// Returns whether the window lacks what an event of that time and era added to the item.
     pub fn is_wiped(&self, window: usize, id: Id, at: i64, era: u32) -> bool {
         let mut wipes = self.0.iter().flat_map(|ledger| &ledger.windows);
         self.is_replaced(window, id, at, era)
             || wipes.any(|wipe| wipe.window == window && wipe.era > era && wipe.times.contains(&at))
     }
 
-    /// Whether it lacks that because `HOT.IMPORT` has set the item's value.
+    /// Returns whether it lacks that because `HOT.IMPORT` has set the item's value.
     pub fn is_replaced(&self, window: usize, id: Id, at: i64, era: u32) -> bool {
         let Some(ledger) = &self.0 else { return false };
         let after = ledger.values.partition_point(|wipes| (wipes.window, wipes.times.start) <= (window, at));
@@ -217,7 +217,7 @@ impl Wipes {
         }
     }
 
-    /// `None` if the numbers are not ones that `save` could have made.
+    /// Returns `None` if the numbers are not ones that `save` could have made.
     pub fn restore_era(&mut self, era: i64, latest: i64, latest_wiped: i64) -> Option<()> {
         ensure((0..=LARGEST_STORED_ERA).contains(&era) && (-1..=LATEST_MS).contains(&latest))?;
         ensure((-1..=latest).contains(&latest_wiped))?;
@@ -226,7 +226,7 @@ impl Wipes {
         Some(())
     }
 
-    /// `None` if the row is not one that `save` could have made.
+    /// Returns `None` if the row is not one that `save` could have made.
     pub fn restore(&mut self, row: Row<'_>, items: &mut Items) -> Option<()> {
         let (ledger, Section { topic, window, number: start, .. }) = (self.0.as_mut()?, row.section);
         let (present_era, last_end) = (ledger.era, ledger.latest + 1);

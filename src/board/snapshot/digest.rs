@@ -4,8 +4,8 @@ use super::save::{body_rows, head_rows};
 use crate::board::Board;
 use crate::board::rows::{Row, Section};
 
-/// A sum over the rows, so that neither their order nor items' ids enter it. The zone is left out:
-/// a primary may have looked up more of it than it has yet had cause to send.
+/// Returns a sum over the rows, so that neither their order nor items' ids enter it. The zone is left out: a primary
+/// may have looked up more of it than it has yet had cause to send.
 pub fn digest(board: &Board) -> u128 {
     let (mut sum, mut text) = (0u128, Vec::new());
     let mut add = |Row { section: Section { topic, window, signal, number }, key, item, numbers }: Row<'_>| {

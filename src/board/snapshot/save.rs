@@ -39,7 +39,7 @@ pub fn save(board: &Board, emit: &mut dyn FnMut(&[u8])) {
     writer.finish();
 }
 
-/// The rows that come before any that names an item.
+/// Emits the rows that come before any that names an item.
 pub fn head_rows(board: &Board, emit: &mut impl FnMut(Row<'_>)) {
     let definition = board.definition.to_json();
     emit(Row { section: Section::of(Topic::Definition), key: definition.as_bytes(), item: None, numbers: &[] });
@@ -52,7 +52,7 @@ pub fn head_rows(board: &Board, emit: &mut impl FnMut(Row<'_>)) {
     }
 }
 
-/// Only what a reply could ever depend on, however far expiry has got.
+/// Emits only what a reply could ever depend on, however far expiry has got.
 pub fn body_rows(board: &Board, mut emit: impl FnMut(Row<'_>)) {
     let emit = &mut |row: Row<'_>| {
         if row.item.is_none_or(|id| !board.items.is_deleted(id)) {

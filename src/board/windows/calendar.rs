@@ -2,22 +2,22 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::jobs::{Cell, Expire, History, Increment, Read, Record, Reshape, Store, rearrange, save_column};
+use super::jobs::{Accumulate, Cell, Expire, History, Increment, Persist, Read, Reshape, rearrange, save_column};
 use crate::board::clock::Clock;
 use crate::board::definition::{Period, WindowKind};
 use crate::board::items::{HeldColumn, Holder, Items, LazyFree};
 use crate::board::rows::ensure;
 use crate::collections::{Column, Id, Timeline, footprint};
 
-pub struct Calendar {
+pub struct PeriodSums {
     period: Period,
     keep: u16,
     lanes: Box<[Timeline<HeldColumn>]>,
 }
 
-footprint!(Calendar: lanes);
+footprint!(PeriodSums: lanes);
 
-impl Calendar {
+impl PeriodSums {
     pub fn new(period: Period, keep: u16) -> Self {
         Self { period, keep, lanes: Box::default() }
     }
@@ -28,7 +28,7 @@ impl Calendar {
     }
 }
 
-impl Record for Calendar {
+impl Accumulate for PeriodSums {
     fn add(&mut self, Increment { signal, id, delta, at, .. }: Increment, clock: &Clock, items: &mut Items) {
         if let Some(period) = self.kept_period(at, clock.stored_time(), clock) {
             self.lanes[signal].get_or_insert_with(period, HeldColumn::default).add(id, delta, items);
@@ -49,7 +49,7 @@ impl Record for Calendar {
     }
 }
 
-impl Read for Calendar {
+impl Read for PeriodSums {
     fn periods(&self, time: i64, clock: &Clock) -> RangeInclusive<i64> {
         let current = clock.calendar().number_at(self.period, time);
         current - i64::from(self.keep)..=current
@@ -71,8 +71,8 @@ impl Read for Calendar {
     }
 }
 
-impl Expire for Calendar {
-    /// Even when empty, since the period's end changes which `DATE` a replica accepts.
+impl Expire for PeriodSums {
+    /// An empty window changes too, since the period's end changes which `DATE` a replica accepts.
     fn next_change(&self, clock: &Clock) -> i64 {
         clock.calendar().end_at(self.period, clock.stored_time())
     }
@@ -85,7 +85,7 @@ impl Expire for Calendar {
     }
 }
 
-impl Reshape for Calendar {
+impl Reshape for PeriodSums {
     fn rearrange(&mut self, sources: &[Option<usize>], lazy_free: &mut LazyFree) {
         rearrange(&mut self.lanes, sources, |lane| lane.into_values().for_each(|column| column.discard(lazy_free)));
     }
@@ -108,7 +108,7 @@ impl Reshape for Calendar {
     }
 }
 
-impl Store for Calendar {
+impl Persist for PeriodSums {
     fn save(&self, _: &Clock, emit: &mut dyn FnMut(Cell<'_>)) {
         for (signal, lane) in self.lanes.iter().enumerate() {
             lane.iter().for_each(|(period, column)| save_column(column, signal, period, emit));
@@ -124,7 +124,7 @@ impl Store for Calendar {
     }
 }
 
-impl Holder for Calendar {
+impl Holder for PeriodSums {
     fn list_held(&self, held: &mut Vec<Id>) {
         self.lanes.iter().flat_map(Timeline::iter).for_each(|(_, column)| column.list_held(held));
     }

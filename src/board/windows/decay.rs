@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::jobs::{Cell, Changed, Expire, Increment, Read, Record, Reshape, Store, rearrange};
+use super::jobs::{Accumulate, Cell, Changed, Expire, Increment, Persist, Read, Reshape, rearrange};
 use crate::board::clock::{Clock, NEVER, SweepTimer};
 use crate::board::items::{Held, Holder, Items, LazyFree};
 use crate::board::rows::ensure;
@@ -16,7 +16,7 @@ const FADED_EXPONENT: i64 = -56;
 const HALF_LIVES_BETWEEN_SWEEPS: i64 = 8;
 const LARGEST_MANTISSA: f64 = 1e60;
 
-/// `mantissa` × 2^`exponent`, which a double could not hold.
+/// The number `mantissa` × 2^`exponent`, which a double could not hold.
 #[derive(Clone, Copy)]
 pub struct Scaled {
     pub mantissa: f64,
@@ -24,10 +24,10 @@ pub struct Scaled {
 }
 
 impl Scaled {
-    /// More than any double's exponent, of either sign.
+    /// The bias is more than any double's exponent, of either sign.
     pub const BIAS: i64 = 1_100;
 
-    /// The mantissa that this would have with another exponent.
+    /// Returns the mantissa that this would have with another exponent.
     pub fn at_exponent(self, exponent: i64) -> f64 {
         if exponent == self.exponent {
             return self.mantissa;
@@ -69,7 +69,7 @@ impl Decay {
         self.half_life_ms
     }
 
-    /// By signal.
+    /// Returns the cells by signal.
     pub fn lanes(&self) -> &[IdMap<Scaled>] {
         &self.lanes
     }
@@ -78,7 +78,7 @@ impl Decay {
         self.lanes.iter().all(IdMap::is_empty)
     }
 
-    /// 2^(time / half-life).
+    /// Returns 2^(time / half-life).
     pub fn growth(&self, time: i64) -> Scaled {
         if time == self.last_growth.0 {
             return self.last_growth.1;
@@ -87,15 +87,15 @@ impl Decay {
         Scaled { mantissa: libm::exp2(fraction), exponent: time / self.half_life_ms }
     }
 
-    /// The cell that is worth `value` at `time`.
+    /// Returns the cell that is worth `value` at `time`.
     pub fn cell_worth(&self, value: f64, time: i64) -> Scaled {
         let growth = self.growth(time);
         Scaled { mantissa: value * growth.mantissa, ..growth }
     }
 
-    /// Whether the item's cell has just that worth. An item that has faded has none, swept or not.
+    /// Returns whether the item's cell has just that worth. An item that has faded has none, swept or not.
     pub fn holds(&self, signal: usize, id: Id, cell: Scaled, now: i64) -> bool {
-        let Some(own) = self.lanes[signal].get(id).filter(|_| !self.has_faded(id, now)) else {
+        let (Some(own), false) = (self.lanes[signal].get(id), self.has_faded(id, now)) else {
             return cell.mantissa == 0.0;
         };
         let exponent = own.exponent.min(cell.exponent);
@@ -127,7 +127,7 @@ impl Decay {
     }
 }
 
-impl Record for Decay {
+impl Accumulate for Decay {
     fn add(&mut self, Increment { signal, id, delta, decimals, at, .. }: Increment, clock: &Clock, items: &mut Items) {
         if at > clock.stored_time() {
             return;
@@ -220,7 +220,7 @@ impl Reshape for Decay {
     }
 }
 
-impl Store for Decay {
+impl Persist for Decay {
     fn save(&self, clock: &Clock, emit: &mut dyn FnMut(Cell<'_>)) {
         for (signal, lane) in self.lanes.iter().enumerate() {
             for (id, cell) in lane.iter().filter(|(id, _)| !self.has_faded(*id, clock.stored_time())) {

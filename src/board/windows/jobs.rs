@@ -10,8 +10,8 @@ use crate::collections::{Budget, Column, Footprint, Id, Ids};
 pub const ALL_TIME: Range<i64> = 0..i64::MAX;
 
 /// All the jobs together.
-pub trait Jobs: Record + Read + Expire + Reshape + Store + Holder + Footprint {}
-impl<T: Record + Read + Expire + Reshape + Store + Holder + Footprint> Jobs for T {}
+pub trait Jobs: Accumulate + Read + Expire + Reshape + Persist + Holder + Footprint {}
+impl<T: Accumulate + Read + Expire + Reshape + Persist + Holder + Footprint> Jobs for T {}
 
 /// What a counted event adds, and at what time.
 #[derive(Clone, Copy)]
@@ -24,17 +24,17 @@ pub struct Increment {
     pub at: i64,
 }
 
-pub trait Record {
+pub trait Accumulate {
     /// Does nothing unless the window holds the increment's time.
     fn add(&mut self, increment: Increment, clock: &Clock, items: &mut Items);
 
     /// Starts fetching what an event that happens now would add to.
     fn prefetch(&self, signal: usize, id: Id);
 
-    /// The sum that the increment would add to, were the board's time `now`.
+    /// Returns the sum that the increment would add to, were the board's time `now`.
     fn sum_under(&self, increment: Increment, now: i64, clock: &Clock) -> i64;
 
-    /// Whether the increment, which is negative, would leave its sum at 0 or more.
+    /// Returns whether the increment, which is negative, would leave its sum at 0 or more.
     fn has_enough_to_lose(&self, increment: Increment, now: i64, clock: &Clock) -> bool {
         self.sum_under(increment, now, clock) + increment.delta >= 0
     }
@@ -47,12 +47,12 @@ pub trait Record {
 pub type History<'a> = Vec<(i64, Vec<Option<&'a Column>>)>;
 
 pub trait Read {
-    /// The periods that can be read at `time`. A window that has none has the one numbered 0.
+    /// Returns the periods that can be read at `time`. A window that has none has the one numbered 0.
     fn periods(&self, _time: i64, _clock: &Clock) -> RangeInclusive<i64> {
         0..=0
     }
 
-    /// The event times that it has a period or a step for, were the board's time `now`.
+    /// Returns the event times that it has a period or a step for, were the board's time `now`.
     fn held_times(&self, _now: i64, _clock: &Clock) -> Range<i64> {
         ALL_TIME
     }
@@ -65,7 +65,7 @@ pub trait Read {
         None
     }
 
-    /// The start of each kept step in which the item has a sum of the signal, and that sum.
+    /// Returns the start of each kept step in which the item has a sum of the signal, and that sum.
     fn steps_of(&self, _signal: usize, _id: Id, _clock: &Clock, _budget: &mut Budget) -> Vec<(i64, i64)> {
         Vec::new()
     }
@@ -79,12 +79,12 @@ pub enum Changed {
 }
 
 pub trait Expire {
-    /// When time alone next changes a sum, or the periods that can be read.
+    /// Returns the next time at which time alone changes a sum, or the periods that can be read.
     fn next_change(&self, _clock: &Clock) -> i64 {
         NEVER
     }
 
-    /// Brings the sums nearer to the read time, and says whether they are there. Readers need this.
+    /// Brings the sums nearer to the read time, and returns whether they are there. Readers need this.
     fn catch_up(&mut self, _: &Clock, _: &mut LazyFree, _: &mut Budget, _report: &mut dyn FnMut(Changed)) -> bool {
         true
     }
@@ -92,12 +92,12 @@ pub trait Expire {
     /// Hands over the periods or steps that the stored time has left behind.
     fn unlink_expired(&mut self, _: &Clock, _: &mut LazyFree) {}
 
-    /// The stored time at which `sweep` next has work.
+    /// Returns the stored time at which `sweep` next has work.
     fn next_sweep(&self) -> i64 {
         NEVER
     }
 
-    /// Removes what expires item by item, and says whether it is done for now. No reply depends on this.
+    /// Removes what expires item by item, and returns whether it is done for now. No reply depends on this.
     fn sweep(&mut self, _: &Clock, _: &mut Items, _: &mut Budget, _report: &mut dyn FnMut(Changed)) -> bool {
         true
     }
@@ -110,19 +110,20 @@ pub trait Reshape {
     /// Takes on settings that may change without loss.
     fn adopt(&mut self, _kind: WindowKind) {}
 
-    /// Before the clock is set back to `time`: drops what begins later. Returns the event times that it has not lost.
+    /// Prepares for the clock to be set back to `time`, by dropping what begins later. Returns the event times that the
+    /// window has not lost.
     fn rewind(&mut self, _time: i64, _: &Clock, _: &mut LazyFree) -> Range<i64> {
         ALL_TIME
     }
 
-    /// `wiped` says, for each signal, whether to.
+    /// Empties the period for each signal whose flag in `wiped` is set.
     fn clear(&mut self, _period: i64, wiped: &[bool], lazy_free: &mut LazyFree) {
         let kept = wiped.iter().enumerate().map(|(signal, is_wiped)| (!is_wiped).then_some(signal));
         self.rearrange(&Vec::from_iter(kept), lazy_free);
     }
 }
 
-/// `Reshape::rearrange` for a kind that has one `T` for each signal.
+/// Does `Reshape::rearrange` for a kind that has one `T` for each signal.
 pub fn rearrange<T: Default>(lanes: &mut Box<[T]>, sources: &[Option<usize>], discard: impl FnMut(T)) {
     let mut old = std::mem::take(lanes);
     *lanes = sources.iter().map(|source| source.map(|at| std::mem::take(&mut old[at])).unwrap_or_default()).collect();
@@ -138,18 +139,19 @@ pub struct Cell<'a> {
     pub numbers: &'a [i64],
 }
 
-pub trait Store {
+pub trait Persist {
     fn save(&self, clock: &Clock, emit: &mut dyn FnMut(Cell<'_>));
 
-    /// `None` if the cell is not one that `save` could have made.
+    /// Returns `None` if the cell is not one that `save` could have made.
     fn restore(&mut self, cell: Cell<'_>, clock: &Clock, items: &mut Items) -> Option<()>;
 
-    /// In a rising window, the oldest step that each signal has gone into since it was made or cleared.
+    /// Returns, for a rising window, the oldest step that each signal has gone into since the window was made or
+    /// cleared.
     fn first_steps(&self) -> Vec<(usize, i64)> {
         Vec::new()
     }
 
-    /// `None` unless it is a rising window.
+    /// Returns `None` unless it is a rising window.
     fn set_first_step(&mut self, _signal: usize, _step: i64) -> Option<()> {
         None
     }

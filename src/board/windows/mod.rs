@@ -1,7 +1,8 @@
 //! Sums by item, signal and time. They know nothing of scores or order.
 //!
-//! A `Window` is one of five kinds. Each kind does the jobs that `jobs.rs` describes: it records an event, gives its sums
-//! to readers, lets old sums expire, follows a new definition, and is saved. Code that needs one kind matches on it.
+//! A `Window` is one of five kinds. Each kind does the jobs that `jobs.rs` describes: it records an event, gives its
+//! sums to readers, lets old sums expire, follows a new definition, and is saved. Code that needs one kind matches on
+//! it.
 
 mod calendar;
 mod decay;
@@ -16,10 +17,10 @@ pub use steps::Rising;
 
 use std::ops::{Deref, DerefMut};
 
-use calendar::Calendar;
+use calendar::PeriodSums;
 use jobs::Jobs;
 use steps::Sliding;
-use total::Total;
+use total::TotalSums;
 
 use super::definition::WindowKind;
 use super::items::LazyFree;
@@ -27,23 +28,23 @@ use crate::collections::{Defrag, Footprint};
 
 /// The larger kinds are boxed, so that the default board stays small.
 pub enum Window {
-    Calendar(Calendar),
+    Calendar(PeriodSums),
     Sliding(Box<Sliding>),
     Rising(Box<Rising>),
     Decay(Box<Decay>),
-    Total(Total),
+    Total(TotalSums),
 }
 
 impl Window {
     pub fn new(kind: WindowKind, signals: usize) -> Self {
         let mut window = match kind {
-            WindowKind::Calendar { period, keep } => Self::Calendar(Calendar::new(period, keep)),
+            WindowKind::Calendar { period, keep } => Self::Calendar(PeriodSums::new(period, keep)),
             WindowKind::Sliding { length, step } => Self::Sliding(Sliding::new(step.ms(), [length.ms()]).into()),
             WindowKind::Rising { length, baseline, step } => {
                 Self::Rising(Rising::new(step.ms(), [length.ms(), length.ms() + baseline.ms()]).into())
             }
             WindowKind::Decay { half_life } => Self::Decay(Decay::new(half_life.ms()).into()),
-            WindowKind::Total => Self::Total(Total::default()),
+            WindowKind::Total => Self::Total(TotalSums::default()),
         };
         window.rearrange(&vec![None; signals], &mut LazyFree::default());
         window

@@ -33,7 +33,7 @@ impl Running {
         (self.frontier, self.unsummed) = ((first, 0), Some(0));
     }
 
-    /// Says whether the sums are complete.
+    /// Returns whether the sums are complete.
     fn add_up(&mut self, steps: &Timeline<HeldColumn>, budget: &mut Budget) -> bool {
         while let Some(from) = self.unsummed {
             let columns = || steps.since(self.frontier.0).map(|(_, column)| column.cells());
@@ -51,7 +51,7 @@ impl Running {
         true
     }
 
-    /// Takes out the steps before `first`, and says whether it got there.
+    /// Takes out the steps before `first`, and returns whether it got there.
     pub fn start_at(
         &mut self,
         first: i64,

@@ -3,7 +3,9 @@
 use std::mem;
 use std::ops::Range;
 
-use super::jobs::{Cell, Changed, Expire, History, Increment, Read, Record, Reshape, Store, rearrange, save_column};
+use super::jobs::{
+    Accumulate, Cell, Changed, Expire, History, Increment, Persist, Read, Reshape, rearrange, save_column,
+};
 use super::running::Running;
 use crate::board::clock::{Clock, NEVER};
 use crate::board::items::{HeldColumn, Holder, Items, LazyFree};
@@ -41,7 +43,7 @@ impl<const SPANS: usize> Lane<SPANS> {
 
 pub struct Steps<const SPANS: usize> {
     step_ms: i64,
-    /// In steps, ascending.
+    /// The spans are in steps, and in ascending order.
     spans: [i64; SPANS],
     lanes: Box<[Lane<SPANS>]>,
     /// The steps of the baseline that scores go by. It changes only together with a report to the lists.
@@ -58,7 +60,7 @@ impl<const SPANS: usize> Steps<SPANS> {
         Self { step_ms, spans: spans_ms.map(|span_ms| span_ms / step_ms), lanes: Box::default(), seen_steps: 0 }
     }
 
-    /// The first step of each span.
+    /// Returns the first step of each span.
     fn span_starts(&self, now: i64) -> [i64; SPANS] {
         self.spans.map(|span| now / self.step_ms - span + 1)
     }
@@ -71,7 +73,7 @@ impl<const SPANS: usize> Steps<SPANS> {
         Some(at / self.step_ms).filter(|step| at == now || (self.first_kept(now)..=now / self.step_ms).contains(step))
     }
 
-    /// How many of the baseline's steps the window has been there to see.
+    /// Returns how many of the baseline's steps the window has been there to see.
     fn count_seen_steps(&self, now: i64) -> i64 {
         let first_recent = self.span_starts(now)[0];
         let first_step = self.lanes.iter().filter_map(|lane| lane.first_step).fold(first_recent, i64::min);
@@ -83,18 +85,18 @@ pub type Sliding = Steps<1>;
 pub type Rising = Steps<2>;
 
 impl Rising {
-    /// How much of its baseline the window has been there to see, as of the last `catch_up`.
+    /// Returns how much of its baseline the window has been there to see, as of the last `catch_up`.
     pub fn seen_ms(&self) -> i64 {
         self.seen_steps * self.step_ms
     }
 
-    /// The sums over the window's length, and those over the length and the baseline together.
+    /// Returns the sums over the window's length, and those over the length and the baseline together.
     pub fn running_sums(&self, signal: usize) -> [&Column; 2] {
         self.lanes[signal].running.each_ref().map(|running| &running.sums)
     }
 }
 
-impl<const SPANS: usize> Record for Steps<SPANS> {
+impl<const SPANS: usize> Accumulate for Steps<SPANS> {
     fn add(&mut self, Increment { signal, id, delta, at, .. }: Increment, clock: &Clock, items: &mut Items) {
         if let Some(step) = self.kept_step(at, clock.stored_time()) {
             let lane = &mut self.lanes[signal];
@@ -217,7 +219,7 @@ impl<const SPANS: usize> Reshape for Steps<SPANS> {
     }
 }
 
-impl<const SPANS: usize> Store for Steps<SPANS> {
+impl<const SPANS: usize> Persist for Steps<SPANS> {
     fn save(&self, clock: &Clock, emit: &mut dyn FnMut(Cell<'_>)) {
         for (signal, lane) in self.lanes.iter().enumerate() {
             let kept = lane.steps.since(self.first_kept(clock.stored_time()));

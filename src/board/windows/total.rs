@@ -1,19 +1,19 @@
 //! All time. It keeps only counted counts: imports, toggles and ratings are read from their signals.
 
-use super::jobs::{Cell, Expire, Increment, Read, Record, Reshape, Store, rearrange, save_column};
+use super::jobs::{Accumulate, Cell, Expire, Increment, Persist, Read, Reshape, rearrange, save_column};
 use crate::board::clock::Clock;
 use crate::board::items::{HeldColumn, Holder, Items, LazyFree};
 use crate::board::rows::ensure;
 use crate::collections::{Column, Id, footprint};
 
 #[derive(Default)]
-pub struct Total {
+pub struct TotalSums {
     lanes: Box<[HeldColumn]>,
 }
 
-footprint!(Total: lanes);
+footprint!(TotalSums: lanes);
 
-impl Record for Total {
+impl Accumulate for TotalSums {
     fn add(&mut self, increment: Increment, _: &Clock, items: &mut Items) {
         if !increment.is_toggle {
             self.lanes[increment.signal].add(increment.id, increment.delta, items);
@@ -34,21 +34,21 @@ impl Record for Total {
     }
 }
 
-impl Read for Total {
+impl Read for TotalSums {
     fn sums(&self, _: i64, signal: usize) -> Option<&Column> {
         Some(&self.lanes[signal])
     }
 }
 
-impl Expire for Total {}
+impl Expire for TotalSums {}
 
-impl Reshape for Total {
+impl Reshape for TotalSums {
     fn rearrange(&mut self, sources: &[Option<usize>], lazy_free: &mut LazyFree) {
         rearrange(&mut self.lanes, sources, |column| column.discard(lazy_free));
     }
 }
 
-impl Store for Total {
+impl Persist for TotalSums {
     fn save(&self, _: &Clock, emit: &mut dyn FnMut(Cell<'_>)) {
         self.lanes.iter().enumerate().for_each(|(signal, column)| save_column(column, signal, 0, emit));
     }
@@ -59,7 +59,7 @@ impl Store for Total {
     }
 }
 
-impl Holder for Total {
+impl Holder for TotalSums {
     fn list_held(&self, held: &mut Vec<Id>) {
         self.lanes.iter().for_each(|column| column.list_held(held));
     }

@@ -12,7 +12,7 @@ use crate::board::signals::{ActorKey, State, Tracker};
 use crate::collections::Id;
 
 impl Board {
-    /// Says whether that changed anything.
+    /// Returns whether that changed anything.
     pub fn set_blocked(&mut self, actor: &[u8], is_blocked: bool) -> bool {
         let changes = self.blocked.has(actor) != is_blocked;
         if changes {
@@ -22,7 +22,7 @@ impl Board {
         changes
     }
 
-    /// One, or all.
+    /// Returns the range of the one signal, or else of all signals.
     pub(super) fn signal_range(&self, signal: Option<usize>) -> Range<usize> {
         signal.map_or(0..self.signals.len(), |signal| signal..signal + 1)
     }

@@ -8,9 +8,9 @@ use crate::refusal::{Refusable, Refusal, invalid};
 /// What a cursor has acknowledged.
 #[derive(Clone, Copy)]
 pub struct Acknowledged {
-    /// `None` if that was nothing new.
+    /// There is no position if the cursor acknowledged nothing new.
     pub position: Option<i64>,
-    /// It is false if the cursor covers more rows than one command removes.
+    /// This is false if the cursor covers more rows than one command removes.
     pub is_all: bool,
 }
 
@@ -23,7 +23,7 @@ impl Board {
         self.drain.as_deref_mut().ok_or_else(does_not_drain)
     }
 
-    /// What a primary does before each write.
+    /// A primary calls this before each write.
     #[inline(always)]
     pub fn offer_epoch(&mut self, clock_ms: i64, random: impl FnOnce() -> u64) {
         if let Some(drain) = &mut self.drain {
@@ -31,12 +31,12 @@ impl Board {
         }
     }
 
-    /// The epoch that the write in hand has begun.
+    /// Returns the epoch that the write in hand has begun.
     pub fn take_epoch_news(&mut self) -> Option<EpochId> {
         self.drain.as_mut()?.take_epoch_news()
     }
 
-    /// The id of the open batch, or of the last one.
+    /// Returns the id of the open batch, or of the last one.
     pub fn last_batch(&self) -> i64 {
         self.last_batch
     }
@@ -84,7 +84,7 @@ impl Board {
         Ok(())
     }
 
-    /// The open batch without the deltas of toggles, since tables count a toggle's states themselves.
+    /// Returns the open batch without the deltas of toggles, since tables count a toggle's states themselves.
     pub fn batch_for_tables(&self) -> Refusable<impl Iterator<Item = BatchRow<'_>>> {
         // An earlier release did not say which of its rows are a toggle's.
         let is_toggle = |name: &[u8]| {

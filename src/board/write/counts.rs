@@ -9,7 +9,7 @@ use crate::collections::Id;
 use crate::refusal::Refusable;
 
 impl Board {
-    /// The count that imports have given the item.
+    /// Returns the count that imports have given the item.
     pub(super) fn imported(&self, signal: usize, item: &[u8]) -> i64 {
         self.items.find(item).map_or(0, |id| self.signals[signal].tally().get(id))
     }

@@ -5,10 +5,10 @@ use crate::board::definition::ClockKind;
 use crate::board::signals::{ActorKey, Deed, FirstAttempt, token_digest};
 use crate::refusal::{Code, Refusable, Refusal, invalid, quoted};
 
-/// It must suit the signal's kind.
+/// An action must suit the signal's kind.
 #[derive(Clone, Copy)]
 pub enum Action {
-    /// In the signal's smallest unit.
+    /// The amount is in the signal's smallest unit.
     Count(i64),
     /// A rating in millionths, or 0 to turn a toggle on.
     Set(i64),
@@ -20,7 +20,7 @@ pub enum Mode {
     #[default]
     Live,
     Import,
-    /// Of a count only.
+    /// Only a count can be backfilled.
     Backfill,
 }
 
@@ -34,13 +34,13 @@ pub struct Event<'a> {
     pub token: Option<&'a [u8]>,
     /// Whether the token is only for a library's resend, which dedup may make needless.
     pub is_retry: bool,
-    /// Its place in a `HOT.MADD`, from 1, or else 0.
+    /// The event's place in a `HOT.MADD`, from 1, or else 0.
     pub position: u16,
     pub mode: Mode,
 }
 
 impl<'a> Event<'a> {
-    /// A live event with no options.
+    /// Makes a live event with no options.
     pub fn plain(signal: usize, item: &'a [u8], actor: &'a [u8], action: Action) -> Self {
         Self { signal, item, actor, action, at: None, token: None, is_retry: false, position: 0, mode: Mode::Live }
     }

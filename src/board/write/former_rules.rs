@@ -20,14 +20,14 @@ impl Board {
         self.is_from_former_release && self.is_replaying
     }
 
-    /// For a new board that an earlier release's log has created.
+    /// Marks a new board that an earlier release's log has created.
     pub fn mark_as_from_former_release(&mut self) {
         self.is_from_former_release = true;
         self.drain.iter_mut().for_each(|drain| drain.is_as_old_as_board = false);
         self.see_whole_baselines();
     }
 
-    /// Says whether the board had the mark.
+    /// Returns whether the board had the mark.
     pub fn adopt_current_rules(&mut self) -> bool {
         std::mem::take(&mut self.is_from_former_release)
     }

@@ -10,7 +10,7 @@ use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
 
 impl Board {
-    /// Says whether it changed anything. `None` if the item has seen that version already.
+    /// Returns whether it changed anything. `None` if the item has seen that version already.
     pub fn update(&mut self, item: &[u8], update: &Update<'_>) -> Option<bool> {
         let known = self.items.find(item);
         if self.has_newer_version(item, known, update) {
@@ -31,7 +31,7 @@ impl Board {
         self.catalog.is_outdated(known, update) || self.deleted_versions.refuse(item, update, &self.clock)
     }
 
-    /// What the item's `DATA` would be after a merge patch.
+    /// Returns what the item's `DATA` would be after a merge patch.
     pub fn patched(&self, item: &[u8], patch: &[u8]) -> Vec<u8> {
         merge(self.catalog.data(self.items.find(item)).unwrap_or_default(), patch)
     }
@@ -45,17 +45,17 @@ impl Board {
         Err(invalid!("a board takes {MAX_FEEDS} feeds at most, and this one has {}", feeds.join(", ")))
     }
 
-    /// Whether the update brings an item, a tag or `DATA` that the board does not hold.
+    /// Returns whether the update brings an item, a tag or `DATA` that the board does not hold.
     pub fn would_grow(&self, item: &[u8], update: &Update<'_>) -> bool {
         self.items.find(item).is_none_or(|id| self.catalog.would_grow(id, update))
     }
 
-    /// Says whether that changed anything.
+    /// Returns whether that changed anything.
     pub fn set_hidden(&mut self, item: &[u8], is_hidden: bool) -> bool {
         self.update(item, &Update { is_hidden: Some(is_hidden), ..Update::default() }) == Some(true)
     }
 
-    /// Says whether the board had it.
+    /// Returns whether the board had it.
     pub fn delete(&mut self, item: &[u8]) -> bool {
         let known @ Some(_) = self.items.find(item) else { return false };
         let was_hidden = self.catalog.visibility.of(known).is_hidden;

@@ -8,7 +8,7 @@ use crate::board::signals::State;
 use crate::collections::Id;
 
 impl Board {
-    /// The signals for which the event is the latest one: its own, and for a switch-on the others of its group.
+    /// Returns the signals for which the event is the latest one: its own, and for a switch-on the others of its group.
     pub(super) fn signals_ordered_by(&self, event: &Event<'_>) -> impl Iterator<Item = usize> {
         let is_undo = matches!(event.action, Action::Undo);
         self.definition.rivals_of(event.signal).filter(move |_| !is_undo).chain([event.signal])
@@ -50,7 +50,8 @@ impl Board {
         self.signals[signal].states_mut().latest.raise(actor, id, at, &self.clock, &mut self.items);
     }
 
-    /// Keeps the time of a state that is replaced by one with an earlier or unknown time, so that the order is not lost.
+    /// Keeps the time of a state that is replaced by one with an earlier or unknown time, so that the order is not
+    /// lost.
     pub(super) fn keep_time_of_state(
         &mut self,
         signal: usize,

@@ -24,12 +24,12 @@ pub struct StoredCount<'a> {
 pub struct StoredState<'a> {
     pub item: &'a [u8],
     pub actor: &'a [u8],
-    /// As for `Action::Set`.
+    /// The value means what it does in `Action::Set`.
     pub value: i64,
 }
 
 /// What an item's count is to become.
-struct Target<'a> {
+struct WantedCount<'a> {
     item: &'a [u8],
     /// The sum in its `total` windows, unless those stay as they are.
     total: Option<i64>,
@@ -44,8 +44,8 @@ impl Board {
         Ok(targets.into_iter().flatten().filter(|target| self.set_count(signal, target)).count())
     }
 
-    /// `None` if the board knows better than the database.
-    fn target<'a>(&self, signal: usize, count: StoredCount<'a>, covered: i64) -> Refusable<Option<Target<'a>>> {
+    /// Returns `None` if the board knows better than the database.
+    fn target<'a>(&self, signal: usize, count: StoredCount<'a>, covered: i64) -> Refusable<Option<WantedCount<'a>>> {
         let (drain, rules, item) = (self.drain()?, &self.definition.signals[signal], count.item);
         let row = count_row(rules, item);
         let total = count.total.saturating_add(drain.queued_events(row, covered).unwrap_or(0));
@@ -60,11 +60,11 @@ impl Board {
         if !drain.is_as_old_as_board && held > 0 && held >= total + imported {
             return Ok(None);
         }
-        Ok(Some(Target { item, total: (!drain.has_queued_import(row, covered)).then_some(total), imported }))
+        Ok(Some(WantedCount { item, total: (!drain.has_queued_import(row, covered)).then_some(total), imported }))
     }
 
-    /// Unlike `set_value`, it leaves no wipe: the new sum includes the events that the board has had.
-    fn set_count(&mut self, signal: usize, &Target { item, total, imported }: &Target<'_>) -> bool {
+    /// Unlike `set_value`, this leaves no wipe: the new sum includes the events that the board has had.
+    fn set_count(&mut self, signal: usize, &WantedCount { item, total, imported }: &WantedCount<'_>) -> bool {
         let deltas = self.total_sums(signal, item).filter_map(|(window, sum)| Some((window, total? - sum)));
         let deltas = Vec::from_iter(deltas.filter(|(_, delta)| *delta != 0));
         let import_delta = imported - self.imported(signal, item);

@@ -9,7 +9,7 @@ use crate::board::windows::{ALL_TIME, Window};
 use crate::refusal::{Refusable, invalid};
 
 impl Board {
-    /// What moving to `new` would discard, in words.
+    /// Returns what moving to `new` would discard, in words.
     pub fn losses(&self, new: &Definition) -> Vec<String> {
         let mut losses = Change::between(&self.definition, new).losses;
         if !new.drain && self.drain.as_ref().is_some_and(|drain| !drain.is_empty()) {
@@ -40,7 +40,7 @@ impl Board {
         Ok(())
     }
 
-    /// The zone that `new` needs at `time`. Only a primary may ask.
+    /// Returns the zone that `new` needs at `time`. Only a primary may ask.
     pub fn zone_for(&self, new: &Definition, time: i64) -> Zone {
         if new.timezone == self.definition.timezone { self.clock.zone_for(new, time) } else { Zone::fetch(new, time) }
     }
@@ -101,7 +101,8 @@ impl Board {
         self.unlink_expired();
     }
 
-    /// Notes what each window of `new` will lack: everything if it is new, and otherwise the periods that it has let go.
+    /// Notes what each window of `new` will lack: everything if it is new, and otherwise the periods that it has let
+    /// go.
     fn note_wipes(&mut self, new: &Definition, sources: &[Option<usize>]) {
         let (clock, now) = (&self.clock, self.clock.stored_time());
         let lacks = |(rules, source): (&WindowRules, &Option<usize>)| {

@@ -12,7 +12,7 @@ use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
 
 const ITEMS_AT_ONCE: usize = 1_000;
-/// No further item is begun after so many. One item's must go together, since their sum decides.
+/// No further item is begun after so many events. One item's events must go together, since their sum decides.
 const EVENTS_AT_ONCE: usize = 20_000;
 
 #[derive(Default)]
@@ -22,8 +22,8 @@ pub struct Retracted {
 }
 
 impl Board {
-    /// The names of the items to retract next, in order, and whether there are more. Which they are can
-    /// differ from server to server, since finding the first by name would mean looking at all.
+    /// Returns the names of the items to retract next, in order, and whether there are more. The choice can differ from
+    /// server to server, since finding the first by name would mean looking at all.
     pub fn items_to_retract(&self, actor: &[u8], signal: Option<usize>) -> Refusable<(Vec<Vec<u8>>, bool)> {
         self.check_journal("HOT.RETRACT")?;
         let (actor, now) = (&ActorKey::new(actor), self.clock.write_time());
@@ -100,7 +100,7 @@ impl Board {
         old.value.is_some()
     }
 
-    /// Takes one item's entries of one signal, unless that would lift it, and says how many it took.
+    /// Takes one item's entries of one signal, unless that would lift it, and returns how many it took.
     fn take_back(&mut self, event: &Event<'_>, id: Id, entries: &[JournalEntry]) -> usize {
         if entries.iter().map(|entry| i128::from(entry.delta)).sum::<i128>() < 0 {
             return 0;

@@ -4,8 +4,8 @@ use crate::board::Board;
 use crate::board::clock::Clock;
 
 impl Board {
-    /// What a primary does before `rewind`: it makes the zone reach `time`, and stores the present.
-    /// Replicas are sent both, so that the same things have expired on every server.
+    /// Makes the zone reach `time`, and stores the present. A primary calls this before `rewind`. Replicas are sent
+    /// both, so that the same things have expired on every server.
     pub fn prepare_rewind(&mut self, time: i64) {
         self.clock.cover_both(&self.definition, time);
         self.commit();

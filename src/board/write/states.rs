@@ -14,9 +14,9 @@ use crate::refusal::{Code, Refusable, Refusal, quoted};
 #[derive(Clone, Copy)]
 pub(super) enum Landing {
     Nowhere,
-    /// Into every window, at this time.
+    /// The change goes into every window, at this time.
     At(i64),
-    /// For an undo: out of the windows that still hold the switch-on, at the time to which that was added.
+    /// The undo comes out of the windows that still hold the switch-on, at the time to which the switch-on was added.
     WhereAdded,
 }
 

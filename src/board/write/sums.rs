@@ -1,4 +1,5 @@
-//! Adding what has counted to the windows, the journal and the drain queue, and taking it back, within the limit on sums.
+//! Adding what has counted to the windows, the journal and the drain queue, and taking it back, within the limit on
+//! sums.
 
 use std::ops::Range;
 
@@ -83,7 +84,7 @@ impl Board {
         }
     }
 
-    /// Each `total` window, with the item's sum in it.
+    /// Returns each `total` window, with the item's sum in it.
     pub(super) fn total_sums(&self, signal: usize, item: &[u8]) -> impl Iterator<Item = (usize, i64)> {
         let id = self.items.find(item);
         let windows =

@@ -13,7 +13,7 @@ use crate::refusal::{Refusable, Refusal, invalid, quoted};
 const IS_DECAY: &str = "the caller has looked at the window's kind";
 
 impl Board {
-    /// Sets an item's sum in the period or step of `at`, and says whether that changed it. Not for a decay window.
+    /// Sets an item's sum in the period or step of `at`, and returns whether that changed it. Not for a decay window.
     pub fn set_value(
         &mut self,
         window: usize,
@@ -49,7 +49,7 @@ impl Board {
         Ok(delta != 0)
     }
 
-    /// Sets what an item was worth `at` that time in a decay window, and says whether that changed it.
+    /// Sets what an item was worth `at` that time in a decay window, and returns whether that changed it.
     pub fn set_decaying_value(
         &mut self,
         window: usize,
@@ -85,7 +85,7 @@ impl Board {
         }
     }
 
-    /// The period or step that holds `at`.
+    /// Returns the period or step that holds `at`.
     fn times_summed_with(&self, kind: WindowKind, at: i64) -> Range<i64> {
         match kind {
             WindowKind::Calendar { period, .. } => {

@@ -34,12 +34,12 @@ impl Cooldown {
         (mark & ((1 << SECOND_BITS) - 1)) as i64
     }
 
-    /// The earliest second whose mark makes an event at `time` a duplicate.
+    /// Returns the earliest second whose mark makes an event at `time` a duplicate.
     fn first_blocking(&self, time: i64) -> i64 {
         time / 1_000 - self.length_s + 1
     }
 
-    /// Whether the mark makes an event at `time` a duplicate.
+    /// Returns whether the mark makes an event at `time` a duplicate.
     pub fn blocks(&self, mark: u64, time: i64) -> bool {
         let second = Self::second_of(mark);
         second >= self.first_blocking(time) && self.generations.is_valid(mark >> SECOND_BITS, second)
@@ -54,7 +54,7 @@ impl Cooldown {
         self.sweep_timer.bring_forward(now);
     }
 
-    /// Before the clock is set back to `time`: voids the marks that begin later, and those that have expired.
+    /// Prepares for the clock to be set back to `time`: voids the marks that begin later, and those that have expired.
     pub fn rewind(&mut self, time: i64, late_bound: i64) {
         self.generations.keep_only(self.first_blocking(late_bound)..=time / 1_000);
         self.sweep_timer.bring_forward(time);

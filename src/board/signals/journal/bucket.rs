@@ -14,7 +14,7 @@ use crate::collections::varint::{self, unzigzag, zigzag};
 use crate::collections::{Budget, Defrag, Footprint, Id, RecordTable};
 
 const LONGEST_LIST_BYTES: usize = 2_048;
-/// Stands in for a list. No entry is so short.
+/// This value stands in for a list that has become a tree. No entry is so short.
 const IN_A_TREE: &[u8] = &[0];
 const HAS_DELTA: u64 = 1;
 const HAS_ERA: u64 = 2;
@@ -26,7 +26,7 @@ pub struct JournalEntry {
     pub id: Id,
     pub at: i64,
     pub delta: i64,
-    /// It tells which wipes came after the event.
+    /// The era tells which wipes came after the event.
     pub era: u32,
 }
 
@@ -53,7 +53,7 @@ impl JournalEntry {
     }
 }
 
-/// With how often each came.
+/// A tree has each entry with the number of times that it came.
 type Tree = BTreeMap<JournalEntry, u32>;
 
 /// What a list leaves out.
@@ -107,7 +107,7 @@ pub struct Entries<'a> {
 }
 
 impl<'a> Entries<'a> {
-    /// They are on no more items than this.
+    /// Returns an upper bound on the number of their items.
     pub fn max_items(self) -> usize {
         // An entry has two numbers at least.
         self.tree.map_or_else(|| self.list.iter().filter(|byte| **byte < 0x80).count() / 2, Tree::len)
@@ -119,12 +119,12 @@ impl<'a> Entries<'a> {
         self.packing.unpack(self.list).chain(in_tree)
     }
 
-    /// Those of a list that added something.
+    /// Returns the entries of a list that added something.
     pub fn listed_gains(self) -> impl Iterator<Item = JournalEntry> {
         self.packing.unpack(self.list).filter(|entry| entry.delta > 0)
     }
 
-    /// From a tree, the latest entry that added something to each of those items.
+    /// Returns, from a tree, the latest entry that added something to each of those items.
     pub fn latest_gains(self, ids: RangeInclusive<Id>) -> impl Iterator<Item = JournalEntry> {
         let (first, mut last_id) = (*ids.start(), None);
         let backwards =
@@ -146,16 +146,16 @@ impl<'a> Entries<'a> {
 
 pub struct TimeBucket {
     packing: Packing,
-    /// Its entries up to this time are gone, though the journal may since have been made longer.
+    /// Entries up to this time are gone, though the journal may since have been made longer.
     pub floor: i64,
     lists: RecordTable,
     trees: BTreeMap<Box<[u8]>, Tree>,
     len: usize,
-    /// Where in the trees a sweep goes on.
+    /// A sweep of the trees goes on from this actor and entry.
     unswept: Option<(Box<[u8]>, JournalEntry)>,
 }
 
-/// Its trees are not moved.
+/// Defragmentation does not move the trees.
 impl Footprint for TimeBucket {
     fn estimate(&self, samples: usize) -> usize {
         let sampled: usize = self.trees.values().take(samples).map(|tree| tree.estimate(1)).sum();
@@ -173,7 +173,7 @@ impl TimeBucket {
         Self { packing: Packing { end, usual_era }, floor: i64::MIN, lists, trees, len: 0, unswept: None }
     }
 
-    /// All its entries are earlier.
+    /// Returns a time that is later than all of the bucket's entries.
     pub fn end(&self) -> i64 {
         self.packing.end
     }
@@ -238,7 +238,9 @@ impl TimeBucket {
                 taken.extend(found.flat_map(|(entry, times)| iter::repeat_n(*entry, *times as usize)));
                 let tree = self.trees.get_mut(actor).expect("it was just read");
                 taken[before..].iter().for_each(|entry| _ = tree.remove(entry));
-                list.extend(IN_A_TREE.iter().filter(|_| !tree.is_empty()));
+                if !tree.is_empty() {
+                    list.extend(IN_A_TREE);
+                }
             }
         }
         self.len -= taken.len() - before;
@@ -255,13 +257,14 @@ impl TimeBucket {
         self.unswept = Some((Box::default(), JournalEntry::FIRST));
     }
 
-    /// Goes on with the sweep, letting go of the entries of the items for which `is_gone` holds. Says whether it is over.
+    /// Goes on with the sweep, letting go of the entries of the items for which `is_gone` holds. Returns whether it is
+    /// over.
     pub fn sweep(&mut self, items: &mut Items, budget: &mut Budget, is_gone: impl Fn(Id, &Items) -> bool) -> bool {
         let mut keep = |entry: &JournalEntry, times: u32| {
             let is_kept = !is_gone(entry.id, items);
-            for _ in (0..times).filter(|_| !is_kept) {
-                items.release(entry.id);
-                self.len -= 1;
+            if !is_kept {
+                (0..times).for_each(|_| _ = items.release(entry.id));
+                self.len -= times as usize;
             }
             is_kept
         };

@@ -19,7 +19,7 @@ const LARGEST_DELTA: u64 = 1_000_000_000_000;
 
 pub struct Journal {
     length_ms: i64,
-    /// By their ends.
+    /// The buckets are in order of their ends.
     buckets: Vec<TimeBucket>,
     /// No entry is later, nor ever was.
     latest: i64,
@@ -32,7 +32,7 @@ impl Journal {
         Self { length_ms, buckets: Vec::new(), latest: -1 }
     }
 
-    /// The latest time that it no longer keeps.
+    /// Returns the latest time that it no longer keeps.
     pub fn horizon(&self, now: i64) -> i64 {
         now - self.length_ms
     }
@@ -41,7 +41,7 @@ impl Journal {
         self.buckets.iter().map(TimeBucket::len).sum()
     }
 
-    /// Where an event that happens now is likely to look for its actor.
+    /// Returns where an event that happens now is likely to look for its actor.
     pub fn newest_actors(&self) -> Option<&RecordTable> {
         self.buckets.last().map(TimeBucket::actors)
     }
@@ -71,13 +71,13 @@ impl Journal {
         self.latest = self.latest.max(entry.at);
     }
 
-    /// The actor's entries in each bucket, with the latest time of those that are gone.
+    /// Returns the actor's entries in each bucket, with the latest time of those that are gone.
     pub fn parts_of<'a>(&'a self, actor: &[u8], now: i64) -> impl Iterator<Item = (Entries<'a>, i64)> {
         let horizon = self.horizon(now);
         self.buckets.iter().filter_map(move |bucket| Some((bucket.entries_of(actor)?, bucket.floor.max(horizon))))
     }
 
-    /// Some may be of deleted items.
+    /// Returns the actor's entries. Some may be of deleted items.
     pub fn entries_of(&self, actor: &[u8], now: i64) -> impl Iterator<Item = JournalEntry> {
         self.parts_of(actor, now).flat_map(|(entries, gone)| entries.iter().filter(move |entry| entry.at > gone))
     }
@@ -124,7 +124,7 @@ impl Journal {
         self.buckets.iter_mut().for_each(TimeBucket::start_sweep);
     }
 
-    /// Goes on dropping the entries of deleted items, and says whether it is done.
+    /// Goes on dropping the entries of deleted items, and returns whether it is done.
     pub fn sweep(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
         self.buckets.iter_mut().all(|bucket| bucket.sweep(items, budget, |id, items| items.is_deleted(id)))
     }
@@ -147,7 +147,7 @@ impl Journal {
         }
     }
 
-    /// `None` if the row is not one that `save` could have made.
+    /// Returns `None` if the row is not one that `save` could have made.
     pub fn restore(&mut self, row: Row<'_>, now: i64, items: &mut Items) -> Option<()> {
         match (row.section.topic, row.item, row.numbers) {
             (Topic::Journal, None, &[latest @ -1..=LATEST_MS]) if self.latest < 0 => self.latest = latest,

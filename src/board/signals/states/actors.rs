@@ -57,7 +57,8 @@ impl States {
         true
     }
 
-    /// Returns a page of the item's actors, each with the value and the time of their state. The roster must be complete.
+    /// Returns a page of the item's actors, each with the value and the time of their state. The roster must be
+    /// complete.
     pub fn actors_of(&self, id: Id, positions: Range<usize>) -> Vec<(&[u8], i64, Option<i64>)> {
         let page = self.roster.as_ref().map(|roster| roster.page(id, positions)).unwrap_or_default();
         let value_of = |actor| match self.layout {

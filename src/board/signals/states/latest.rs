@@ -10,7 +10,8 @@ use crate::collections::{Budget, Id, footprint};
 
 use super::state::{TIME_BITS, time_in};
 
-/// After this one, a clock repair copies what is valid to a new table. That is slow, and no real board gets so far.
+/// After this generation, a clock repair copies what is valid to a new table. That is slow, but no real board gets so
+/// far.
 const LAST_GENERATION: u64 = 255;
 
 #[derive(Default)]
@@ -21,7 +22,7 @@ struct LatestTimes {
     sweep_timer: SweepTimer,
 }
 
-/// Boxed, so that a signal that has none pays for one pointer.
+/// The table is boxed, so that a signal that has no such times pays for one pointer.
 #[derive(Default)]
 pub struct LatestEvents(Option<Box<LatestTimes>>);
 
@@ -51,7 +52,7 @@ impl LatestEvents {
         }
     }
 
-    /// Some may be of deleted items.
+    /// Returns the actor's items and times. Some items may be deleted.
     pub fn of(&self, actor: &[u8], clock: &Clock) -> impl Iterator<Item = (Id, i64)> {
         self.0.iter().flat_map(move |table| {
             let pairs = table.pairs.pairs_of(actor);
@@ -66,7 +67,8 @@ impl LatestEvents {
         })
     }
 
-    /// Removes the actor's times, and gives them to the heir. Adds their items to `held`, and the caller must release those.
+    /// Removes the actor's times, and gives them to the heir. Adds their items to `held`, and the caller must release
+    /// those.
     pub fn remove_actor(
         &mut self,
         actor: &[u8],
@@ -84,7 +86,7 @@ impl LatestEvents {
         }
     }
 
-    /// Before the clock is set back to `time`: voids the times that are later, and those that have expired.
+    /// Prepares for the clock to be set back to `time`: voids the times that are later, and those that have expired.
     pub fn rewind(&mut self, time: i64, clock: &Clock, items: &mut Items, lazy_free: &mut LazyFree) {
         if self.0.as_ref().is_some_and(|table| table.generations.current() == LAST_GENERATION) {
             let old = std::mem::take(self);
@@ -107,7 +109,7 @@ impl LatestEvents {
         self.0.iter_mut().for_each(|table| table.pairs.start_sweep());
     }
 
-    /// Says whether it has no more to do for now.
+    /// Returns whether it has no more to do for now.
     pub fn sweep(&mut self, clock: &Clock, items: &mut Items, budget: &mut Budget) -> bool {
         let Some(LatestTimes { pairs, generations, sweep_timer }) = self.0.as_deref_mut() else { return true };
         while pairs.sweep(items, budget, |number| live_time(number, generations, clock).is_some()) {

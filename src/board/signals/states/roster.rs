@@ -14,21 +14,22 @@ pub struct Roster {
     actors: Items,
     /// The states hold the items.
     by_item: IdMap<RankTree<Entry>>,
-    /// Those of deleted items, which have yet to let go of their actors.
+    /// The trees of deleted items wait here until they have released their actors.
     dropped: Vec<RankTree<Entry>>,
-    /// It may lack the states from here on.
+    /// The roster may lack the states from this cursor on.
     pub unindexed: Option<PairCursor>,
 }
 
 footprint!(Roster: actors, by_item, dropped);
 
 impl Roster {
-    /// For a signal that may have states already.
+    /// Makes a roster for a signal that may have states already.
     pub fn unindexed() -> Self {
         Self { unindexed: Some(PairCursor::default()), ..Self::default() }
     }
 
-    /// Either key may be `UNLISTED`. It does no harm if the actor is not at `old`, or is at `new` already.
+    /// Moves the actor from one key to another. Either key may be `UNLISTED`. It does no harm if the actor is not at
+    /// `old`, or is at `new` already.
     pub fn shift(&mut self, item: Id, actor: &[u8], old: Key, new: Key) {
         let (id, tree) = (self.actors.acquire(actor), self.by_item.get_or_insert_with(item, RankTree::default));
         let before = tree.len();
@@ -44,7 +45,7 @@ impl Roster {
         self.actors.release(id);
     }
 
-    /// Those of the positions that exist.
+    /// Returns the item's actors at those of the positions that exist.
     pub fn page(&self, item: Id, positions: Range<usize>) -> Vec<(&[u8], Key)> {
         let Some(tree) = self.by_item.get(item) else { return Vec::new() };
         let mut page = Vec::with_capacity(positions.len().min(tree.len()));
@@ -56,7 +57,7 @@ impl Roster {
         self.dropped.extend(self.by_item.remove(item));
     }
 
-    /// Says whether it is done.
+    /// Returns whether it is done.
     pub fn free_dropped(&mut self, budget: &mut Budget) -> bool {
         while let Some(tree) = self.dropped.last_mut() {
             if !budget.take() {

@@ -5,11 +5,12 @@ use crate::board::items::{Key, UNLISTED};
 use crate::collections::varint::{unzigzag, zigzag};
 use crate::collections::{Id, Pairs};
 
-/// Enough for any time. Numbers that hold a time keep something else in the bits above.
+/// Any time fits in so many bits. Numbers that hold a time keep something else in the bits above.
 pub const TIME_BITS: u32 = 48;
 const NEVER_ADDED: u64 = 1;
 const PERHAPS_ADDED: u64 = 2;
-/// A later era is stored as this one. Such a toggle seems wiped sooner, so its undo can miss a window but not overdraw it.
+/// A later era is stored as this one. Such a toggle seems wiped sooner, so its undo can miss a window but not overdraw
+/// it.
 const LARGEST_ERA: u32 = 2 * (u16::MAX as u32 - 2);
 
 /// When a toggle with `"timing": "first"` was first turned on.
@@ -101,7 +102,7 @@ impl State {
         if self.value.is_some() { key_of_time(self.time.map(|time| time.at)) } else { UNLISTED }
     }
 
-    /// The time to which a change of the toggle at `at` goes in timed windows, if it goes there.
+    /// Returns the time to which a change of the toggle at `at` goes in timed windows, if it goes there.
     pub fn added_at(self, at: i64) -> Option<i64> {
         match self.first {
             None => Some(at),
@@ -110,7 +111,7 @@ impl State {
         }
     }
 
-    /// `None` if there is nothing to store.
+    /// Returns `None` if there is nothing to store.
     pub fn encode(self) -> Option<u64> {
         let is_on = u64::from(self.value.is_some());
         match self.first {
@@ -124,9 +125,9 @@ impl State {
 /// Whether a toggle's switch-on went into the timed windows.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Added {
-    /// With the era that `Wipes` gave it, which is even.
+    /// The switch-on was added in this era, which `Wipes` gave it and which is even.
     InEra(u32),
-    /// An import set it.
+    /// An import set the toggle.
     Never,
     /// Format 2 did not store this.
     Perhaps,
