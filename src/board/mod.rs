@@ -38,7 +38,7 @@ use smallvec::SmallVec;
 
 use catalog::{Catalog, DeletedVersions};
 use clock::{Clock, Zone};
-use definition::{Definition, SignalKind};
+use definition::Definition;
 use drain::Drain;
 use items::{Items, LazyFree};
 use lists::{Lists, Parts};
@@ -58,13 +58,13 @@ pub struct Board {
     lists: Lists,
     drain: Option<Box<Drain>>,
     last_batch: i64,
-    /// False while it has only the default definition that a write gave it.
+    /// This is false while the board has only the default definition that a write gave it.
     is_defined: bool,
     /// Whether no write has come from a primary of format 3 yet. See `former_rules.rs`.
     is_from_former_release: bool,
     /// Whether the command in hand comes from a log.
     is_replaying: bool,
-    /// Boxed, since most boards are never scanned.
+    /// The cursors are boxed, since most boards are never scanned.
     cursors: Option<Box<Cursors>>,
     lazy_free: LazyFree,
     /// No sum on the board is larger than this, so while it is small none needs checking.
@@ -74,7 +74,7 @@ pub struct Board {
     expired_for: u64,
     /// This server's events, by `Outcome`.
     outcomes: [u64; 4],
-    /// By this server's clock.
+    /// The time is by this server's clock.
     ignored_definition_at: i64,
 }
 
@@ -113,7 +113,7 @@ impl Board {
         self.is_defined
     }
 
-    /// For a new board that a write has created.
+    /// Marks a new board that a write has created.
     pub fn mark_as_undefined(&mut self) {
         self.is_defined = false;
     }
@@ -132,19 +132,19 @@ impl Board {
         Parts { definition, clock, catalog, signals, windows }
     }
 
-    /// For work on the lists, which hold items as everything else does.
+    /// Splits the board for work on the lists, which hold items as everything else does.
     fn parts_and_lists(&mut self) -> (Parts<'_>, &mut Lists, &mut Items) {
         let Self { definition, clock, catalog, signals, windows, lists, items, .. } = self;
         (Parts { definition, clock, catalog, signals, windows }, lists, items)
     }
 
-    /// What a primary does before each command.
+    /// A primary calls this before each command.
     pub fn lead(&mut self, clock_ms: i64) {
         self.is_replaying = false;
         self.clock.lead(&self.definition, clock_ms);
     }
 
-    /// What a replica or a replay does before each command.
+    /// A replica or a replay calls this before each command.
     pub fn follow(&mut self, is_replaying: bool) {
         self.is_replaying = is_replaying;
         self.drain.iter_mut().for_each(|drain| drain.disown_epoch());
@@ -155,12 +155,12 @@ impl Board {
         }
     }
 
-    /// What a primary does before it lets a given time move the board.
+    /// A primary calls this before it lets a given time move the board.
     pub fn look_ahead(&mut self, time: i64) {
         self.clock.cover(&self.definition, time);
     }
 
-    /// The zone, if replicas must be sent it before the next write.
+    /// Returns the zone, if replicas must be sent it before the next write.
     pub fn take_zone_news(&mut self) -> Option<&Zone> {
         self.clock.take_zone_news()
     }
@@ -198,9 +198,10 @@ impl Board {
         let (now, has_former_rules) = (self.clock.stored_time(), self.has_former_rules());
         let starts: SmallVec<[_; 16]> = self.windows.iter().map(|it| it.held_times(now, &self.clock).start).collect();
         for signal in &mut self.signals {
-            let is_for_journal_only = has_former_rules || matches!(signal.kind, SignalKind::Count(_));
-            let journal = signal.journal.as_ref().filter(|_| is_for_journal_only);
-            let first_journaled = journal.map_or(0, |journal| journal.horizon(now) + 1);
+            let first_journaled = match &signal.journal {
+                Some(journal) if has_former_rules || signal.as_counts().is_some() => journal.horizon(now) + 1,
+                _ => 0,
+            };
             signal.wipes.unlink_expired(|window| starts[window].max(first_journaled), &mut self.lazy_free);
         }
     }

@@ -10,7 +10,7 @@ const LONGEST_REFERENCE: usize = 127;
 
 #[derive(Default)]
 pub struct Items {
-    /// With their counts of references.
+    /// Each name has its count of references.
     names: Interner<u32>,
     deleted: IdMap<()>,
     /// Deleted items that windows may still have sums for. Each is held.
@@ -19,6 +19,10 @@ pub struct Items {
     pub unswept_references: usize,
     /// The first name. Most others share whatever prefix it has.
     reference: Box<[u8]>,
+    /// The item that a write is changing. Its id is not freed before `unpin`, even if nothing holds it.
+    pinned: Option<Id>,
+    /// This is set when the pinned item may have no reference, so that most writes need not look.
+    may_be_unheld: bool,
 }
 
 footprint!(Items: names, deleted, unpurged, reference);
@@ -32,8 +36,9 @@ impl Items {
         self.names.find(name)
     }
 
-    /// Adds a name that `find` does not know. The caller must hold it.
+    /// Adds a name that `find` does not know. The caller must hold or pin the item.
     pub fn add(&mut self, name: &[u8]) -> Id {
+        self.may_be_unheld = true;
         self.note_first(name);
         self.names.add(name, 0)
     }
@@ -50,7 +55,7 @@ impl Items {
         self.names.add_unlinked(id, name, 1);
     }
 
-    /// Lets go of what `restore` held, and says whether the names all differ.
+    /// Lets go of what `restore` held, and returns whether the names all differ.
     pub fn finish_restoring(&mut self) -> bool {
         let are_distinct = self.names.link_all();
         let ids: Vec<_> = self.iter_from(0).map(|(id, _)| id).collect();
@@ -62,7 +67,7 @@ impl Items {
         self.names.bytes()
     }
 
-    /// For freeing a little at a time.
+    /// Returns the names, so that they can be freed a little at a time.
     pub fn into_names(self) -> Interner<u32> {
         self.names
     }
@@ -82,7 +87,27 @@ impl Items {
         *self.names.value_mut(id) += 1;
     }
 
-    /// Says whether that freed the id.
+    /// Keeps the id in use until `unpin`. This is cheaper than a reference, but only one item can be pinned.
+    pub fn pin(&mut self, id: Id) {
+        debug_assert!(self.pinned.is_none() && self.has(id));
+        self.pinned = Some(id);
+    }
+
+    pub fn unpin(&mut self) {
+        if let Some(id) = self.pinned.take()
+            && std::mem::take(&mut self.may_be_unheld)
+            && *self.names.value(id) == 0
+        {
+            self.free(id);
+        }
+    }
+
+    /// Checks, in a debug build, that the caller is inside `Board::edit` for this item.
+    pub fn assert_pinned(&self, id: Id) {
+        debug_assert_eq!(self.pinned, Some(id), "an item is changed outside `Board::edit`");
+    }
+
+    /// Returns whether that was the last reference.
     pub fn release(&mut self, id: Id) -> bool {
         let references = self.names.value_mut(id);
         *references -= 1;
@@ -95,11 +120,15 @@ impl Items {
 
     #[cold]
     fn free(&mut self, id: Id) {
+        if self.pinned == Some(id) {
+            self.may_be_unheld = true;
+            return;
+        }
         self.names.remove(id);
         self.deleted.remove(id);
     }
 
-    /// The name is free at once for a new item.
+    /// Marks the item as deleted. Its name is free at once for a new item.
     pub fn delete(&mut self, id: Id) {
         self.names.unlink(id);
         self.deleted.insert_new(id, ());
@@ -107,7 +136,7 @@ impl Items {
         self.unpurged.push(id);
     }
 
-    /// Has `purge` take one deleted item's sums away, and says whether there was one.
+    /// Has `purge` take one deleted item's sums away, and returns whether there was one.
     pub fn purge_one(&mut self, purge: impl FnOnce(Id, &mut Self)) -> bool {
         let Some(id) = self.unpurged.pop() else {
             self.unpurged = Vec::new();
@@ -127,18 +156,19 @@ impl Items {
         self.deleted.mask(group)
     }
 
-    /// As `IdMap::blocks`.
+    /// Returns what `IdMap::blocks` does.
     pub fn blocks(&self) -> u32 {
         self.names.blocks()
     }
 
-    /// As `IdMap::groups_in`.
+    /// Returns what `IdMap::groups_in` does.
     pub fn groups_in(&self, block: u32) -> u64 {
         self.names.groups_in(block)
     }
 
     /// Panics unless `held` has an id for each reference from outside.
     pub fn audit(&self, mut held: Vec<Id>) {
+        assert_eq!(self.pinned, None);
         held.extend(&self.unpurged);
         held.sort_unstable();
         let recounted: Vec<_> = held.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)).collect();
@@ -158,13 +188,13 @@ impl Items {
         self.names.name(id)
     }
 
-    /// The ids from `from` up, each with its name unless it is deleted.
+    /// Returns the ids from `from` up, each with its name unless it is deleted.
     pub fn iter_from(&self, from: Id) -> impl Iterator<Item = (Id, Option<&[u8]>)> {
         self.names.iter_from(from).map(|(id, name, _)| (id, (!self.is_deleted(id)).then_some(name)))
     }
 
-    /// A number that orders names as their bytes do, but for ties: where the name parts from the
-    /// reference and to which side, then its next seven bytes. It spares most ties a look at the names.
+    /// Returns a number that orders names as their bytes do, but for ties: where the name parts from the reference and
+    /// to which side, then its next seven bytes. It spares most ties a look at the names.
     pub fn sort_hint(&self, name: &[u8]) -> u64 {
         let shared = name.iter().zip(&self.reference).take_while(|(a, b)| a == b).count();
         let is_below = name.get(shared) < self.reference.get(shared);

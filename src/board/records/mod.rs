@@ -8,15 +8,15 @@ use super::clock::{Clock, NEVER, SweepTimer};
 use super::items::LazyFree;
 use crate::collections::{Budget, RecordTable, footprint, varint};
 
-/// It is live as long as `stamp` is not before the board's late bound.
+/// A record is live as long as `stamp` is not before the board's late bound.
 #[derive(Clone, Copy)]
-pub struct Record {
+pub struct Stamped {
     pub stamp: i64,
     pub number: u64,
 }
 
-impl Record {
-    /// `None` if a clock repair has voided it.
+impl Stamped {
+    /// Returns `None` if a clock repair has voided it.
     fn decode(value: &[u8], generations: &Generations) -> Option<Self> {
         let at = &mut 0;
         let record = Self { stamp: varint::read(value, at) as i64, number: varint::read(value, at) };
@@ -26,17 +26,17 @@ impl Record {
 }
 
 #[derive(Default)]
-struct Table {
+struct StampedTable {
     records: RecordTable,
     generations: Generations,
     sweep_timer: SweepTimer,
 }
 
-/// Boxed, so that an owner that has none pays for one pointer.
+/// The table is boxed, so that an owner that has no records pays for one pointer.
 #[derive(Default)]
-pub struct ExpiringRecords(Option<Box<Table>>);
+pub struct ExpiringRecords(Option<Box<StampedTable>>);
 
-footprint!(Table: records);
+footprint!(StampedTable: records);
 footprint!(ExpiringRecords: 0);
 
 impl ExpiringRecords {
@@ -44,13 +44,13 @@ impl ExpiringRecords {
         self.0.is_none()
     }
 
-    /// `None` unless the record is there and its stamp is at least `earliest`.
-    pub fn get(&self, key: &[u8], earliest: i64) -> Option<Record> {
+    /// Returns `None` unless the record is there and its stamp is at least `earliest`.
+    pub fn get(&self, key: &[u8], earliest: i64) -> Option<Stamped> {
         let table = self.0.as_ref()?;
-        Record::decode(table.records.get(key)?, &table.generations).filter(|record| record.stamp >= earliest)
+        Stamped::decode(table.records.get(key)?, &table.generations).filter(|record| record.stamp >= earliest)
     }
 
-    pub fn set(&mut self, key: &[u8], record: Record, clock: &Clock) {
+    pub fn set(&mut self, key: &[u8], record: Stamped, clock: &Clock) {
         let table = self.0.get_or_insert_default();
         let numbers = [record.stamp as u64, record.number, table.generations.current()];
         table.records.set(key, &varint::encode(&numbers[..if numbers[2] == 0 { 2 } else { 3 }]));
@@ -63,9 +63,9 @@ impl ExpiringRecords {
         }
     }
 
-    pub fn live(&self, clock: &Clock) -> impl Iterator<Item = (&[u8], Record)> {
+    pub fn live(&self, clock: &Clock) -> impl Iterator<Item = (&[u8], Stamped)> {
         let all = self.0.iter().flat_map(|table| {
-            table.records.iter().filter_map(|(key, value)| Some((key, Record::decode(value, &table.generations)?)))
+            table.records.iter().filter_map(|(key, value)| Some((key, Stamped::decode(value, &table.generations)?)))
         });
         all.filter(|(_, record)| record.stamp >= clock.late_bound())
     }
@@ -76,7 +76,7 @@ impl ExpiringRecords {
         }
     }
 
-    /// Before the clock is set back to `time`: keeps the live records whose stamps are at most `latest`.
+    /// Prepares for the clock to be set back to `time`: keeps the live records whose stamps are at most `latest`.
     pub fn rewind(&mut self, time: i64, latest: i64, clock: &Clock) {
         self.0.iter_mut().for_each(|table| table.generations.keep_only(clock.late_bound()..=latest));
         self.bring_forward(time);
@@ -90,11 +90,11 @@ impl ExpiringRecords {
         self.0.as_ref().map_or(NEVER, |table| table.sweep_timer.due())
     }
 
-    /// Says whether it has no more to do for now. `span_ms` is how far past now a stamp can be.
+    /// Returns whether it has no more to do for now. `span_ms` is how far past now a stamp can be.
     pub fn sweep(&mut self, clock: &Clock, span_ms: i64, budget: &mut Budget) -> bool {
-        let Some(Table { records, generations, sweep_timer }) = self.0.as_deref_mut() else { return true };
+        let Some(StampedTable { records, generations, sweep_timer }) = self.0.as_deref_mut() else { return true };
         let is_live =
-            |value: &[u8]| Record::decode(value, generations).is_some_and(|it| it.stamp >= clock.late_bound());
+            |value: &[u8]| Stamped::decode(value, generations).is_some_and(|it| it.stamp >= clock.late_bound());
         while records.sweep(budget, |_, value| is_live(value)) {
             if records.is_empty() {
                 self.0 = None;

@@ -11,7 +11,8 @@
 //! the `_as_formerly` methods of `Wipes`.
 
 use crate::board::Board;
-use crate::board::definition::{SignalKind, WindowKind};
+use crate::board::definition::WindowKind;
+use crate::board::signals::Tracker;
 use crate::board::windows::{ALL_TIME, Window};
 
 impl Board {
@@ -19,14 +20,14 @@ impl Board {
         self.is_from_former_release && self.is_replaying
     }
 
-    /// For a new board that an earlier release's log has created.
+    /// Marks a new board that an earlier release's log has created.
     pub fn mark_as_from_former_release(&mut self) {
         self.is_from_former_release = true;
         self.drain.iter_mut().for_each(|drain| drain.is_as_old_as_board = false);
         self.see_whole_baselines();
     }
 
-    /// Says whether the board had the mark.
+    /// Returns whether the board had the mark.
     pub fn adopt_current_rules(&mut self) -> bool {
         std::mem::take(&mut self.is_from_former_release)
     }
@@ -46,8 +47,10 @@ impl Board {
     pub(super) fn reshape_as_formerly(&mut self) {
         self.see_whole_baselines();
         for signal in 0..self.signals.len() {
-            if !self.keeps_times(signal) && !matches!(self.signals[signal].kind, SignalKind::Count(_)) {
-                self.signals[signal].drop_times(&mut self.lazy_free);
+            if !self.keeps_times(signal)
+                && let Tracker::States(states) = &mut self.signals[signal].tracker
+            {
+                states.drop_times(&mut self.lazy_free);
             }
             if self.definition.journal.is_none() {
                 self.signals[signal].wipes.clear(&mut self.lazy_free);

@@ -8,7 +8,6 @@ use super::sums::count_row;
 use crate::board::Board;
 use crate::board::drain::{RowKind, Subject};
 use crate::board::items::LARGEST_SUM;
-use crate::board::windows::Increment;
 use crate::refusal::{Refusable, invalid, quoted};
 
 /// An item's count, in the signal's smallest unit.
@@ -25,12 +24,12 @@ pub struct StoredCount<'a> {
 pub struct StoredState<'a> {
     pub item: &'a [u8],
     pub actor: &'a [u8],
-    /// As for `Action::Set`.
+    /// The value means what it does in `Action::Set`.
     pub value: i64,
 }
 
 /// What an item's count is to become.
-struct Target<'a> {
+struct WantedCount<'a> {
     item: &'a [u8],
     /// The sum in its `total` windows, unless those stay as they are.
     total: Option<i64>,
@@ -45,8 +44,8 @@ impl Board {
         Ok(targets.into_iter().flatten().filter(|target| self.set_count(signal, target)).count())
     }
 
-    /// `None` if the board knows better than the database.
-    fn target<'a>(&self, signal: usize, count: StoredCount<'a>, covered: i64) -> Refusable<Option<Target<'a>>> {
+    /// Returns `None` if the board knows better than the database.
+    fn target<'a>(&self, signal: usize, count: StoredCount<'a>, covered: i64) -> Refusable<Option<WantedCount<'a>>> {
         let (drain, rules, item) = (self.drain()?, &self.definition.signals[signal], count.item);
         let row = count_row(rules, item);
         let total = count.total.saturating_add(drain.queued_events(row, covered).unwrap_or(0));
@@ -61,30 +60,25 @@ impl Board {
         if !drain.is_as_old_as_board && held > 0 && held >= total + imported {
             return Ok(None);
         }
-        Ok(Some(Target { item, total: (!drain.has_queued_import(row, covered)).then_some(total), imported }))
+        Ok(Some(WantedCount { item, total: (!drain.has_queued_import(row, covered)).then_some(total), imported }))
     }
 
-    /// Unlike `set_value`, it leaves no wipe: the new sum includes the events that the board has had.
-    fn set_count(&mut self, signal: usize, &Target { item, total, imported }: &Target<'_>) -> bool {
+    /// Unlike `set_value`, this leaves no wipe: the new sum includes the events that the board has had.
+    fn set_count(&mut self, signal: usize, &WantedCount { item, total, imported }: &WantedCount<'_>) -> bool {
         let deltas = self.total_sums(signal, item).filter_map(|(window, sum)| Some((window, total? - sum)));
         let deltas = Vec::from_iter(deltas.filter(|(_, delta)| *delta != 0));
         let import_delta = imported - self.imported(signal, item);
         if deltas.is_empty() && import_delta == 0 {
             return false;
         }
-        let (id, decimals) = (self.items.acquire(item), self.definition.signals[signal].decimals);
-        self.commit();
-        for (window, delta) in deltas {
-            self.volume = self.volume.saturating_add(delta.abs());
-            let increment = Increment { signal, is_toggle: false, id, delta, decimals, at: self.clock.stored_time() };
-            self.windows[window].add(increment, &self.clock, &mut self.items);
-        }
-        if import_delta != 0 {
-            self.volume = self.volume.saturating_add(import_delta.abs());
-            self.signals[signal].import(id, import_delta, &mut self.items);
-        }
-        self.lists.note_item(id);
-        self.items.release(id);
+        self.edit_named(item, |board, id| {
+            deltas
+                .into_iter()
+                .for_each(|(window, delta)| board.add_to_window(window, signal, id, delta, board.clock.stored_time()));
+            if import_delta != 0 {
+                board.add_to_imported(signal, id, import_delta);
+            }
+        });
         true
     }
 

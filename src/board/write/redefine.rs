@@ -9,7 +9,7 @@ use crate::board::windows::{ALL_TIME, Window};
 use crate::refusal::{Refusable, invalid};
 
 impl Board {
-    /// What moving to `new` would discard, in words.
+    /// Returns what moving to `new` would discard, in words.
     pub fn losses(&self, new: &Definition) -> Vec<String> {
         let mut losses = Change::between(&self.definition, new).losses;
         if !new.drain && self.drain.as_ref().is_some_and(|drain| !drain.is_empty()) {
@@ -25,7 +25,7 @@ impl Board {
 
     /// The rows of one signal may not mix two units.
     pub(in crate::board) fn check_queued_rows(&self, new: &Definition) -> Refusable<()> {
-        let Some(drain) = self.drain.as_ref().filter(|_| new.drain) else { return Ok(()) };
+        let (Some(drain), true) = (&self.drain, new.drain) else { return Ok(()) };
         for signal in new.signals.iter().filter(|signal| !matches!(signal.kind, SignalKind::Rating { .. })) {
             if let Some(queued) = drain.decimals_of(&signal.name).filter(|queued| *queued != signal.decimals) {
                 return Err(invalid!(
@@ -40,7 +40,7 @@ impl Board {
         Ok(())
     }
 
-    /// The zone that `new` needs at `time`. Only a primary may ask.
+    /// Returns the zone that `new` needs at `time`. Only a primary may ask.
     pub fn zone_for(&self, new: &Definition, time: i64) -> Zone {
         if new.timezone == self.definition.timezone { self.clock.zone_for(new, time) } else { Zone::fetch(new, time) }
     }
@@ -57,8 +57,7 @@ impl Board {
             let Some(mut signal) = change.signal_sources[at].and_then(|source| old[source].take()) else {
                 return Signal::new(rules, new.journal);
             };
-            signal.adopt(rules, change.keeps_marks[at], now, lazy_free);
-            signal.keep(new.journal, rules.actors, now, lazy_free);
+            signal.adopt(rules, change.keeps_marks[at], new.journal, now, lazy_free);
             signal
         });
         self.signals = signals.collect();
@@ -102,7 +101,8 @@ impl Board {
         self.unlink_expired();
     }
 
-    /// Notes what each window of `new` will lack: everything if it is new, and otherwise the periods that it has let go.
+    /// Notes what each window of `new` will lack: everything if it is new, and otherwise the periods that it has let
+    /// go.
     fn note_wipes(&mut self, new: &Definition, sources: &[Option<usize>]) {
         let (clock, now) = (&self.clock, self.clock.stored_time());
         let lacks = |(rules, source): (&WindowRules, &Option<usize>)| {

@@ -2,9 +2,9 @@
 
 mod bucket;
 
-pub use bucket::{Entries, Entry};
+pub use bucket::{Entries, JournalEntry};
 
-use bucket::Bucket;
+use bucket::TimeBucket;
 
 use super::actor::ActorKey;
 use crate::board::clock::NEVER;
@@ -19,8 +19,8 @@ const LARGEST_DELTA: u64 = 1_000_000_000_000;
 
 pub struct Journal {
     length_ms: i64,
-    /// By their ends.
-    buckets: Vec<Bucket>,
+    /// The buckets are in order of their ends.
+    buckets: Vec<TimeBucket>,
     /// No entry is later, nor ever was.
     latest: i64,
 }
@@ -32,25 +32,25 @@ impl Journal {
         Self { length_ms, buckets: Vec::new(), latest: -1 }
     }
 
-    /// The latest time that it no longer keeps.
+    /// Returns the latest time that it no longer keeps.
     pub fn horizon(&self, now: i64) -> i64 {
         now - self.length_ms
     }
 
     pub fn len(&self) -> usize {
-        self.buckets.iter().map(Bucket::len).sum()
+        self.buckets.iter().map(TimeBucket::len).sum()
     }
 
-    /// Where an event that happens now is likely to look for its actor.
+    /// Returns where an event that happens now is likely to look for its actor.
     pub fn newest_actors(&self) -> Option<&RecordTable> {
-        self.buckets.last().map(Bucket::actors)
+        self.buckets.last().map(TimeBucket::actors)
     }
 
     pub fn actor_tables(&self) -> impl Iterator<Item = &RecordTable> {
-        self.buckets.iter().map(Bucket::actors)
+        self.buckets.iter().map(TimeBucket::actors)
     }
 
-    pub fn record(&mut self, actor: &ActorKey, entry: Entry, now: i64, items: &mut Items) {
+    pub fn record(&mut self, actor: &[u8], entry: JournalEntry, now: i64, items: &mut Items) {
         if entry.at > self.horizon(now) {
             items.hold(entry.id);
             self.put(actor, entry);
@@ -58,33 +58,33 @@ impl Journal {
     }
 
     /// The entry must hold its item.
-    pub fn put(&mut self, actor: &[u8], entry: Entry) {
+    pub fn put(&mut self, actor: &[u8], entry: JournalEntry) {
         let width = self.length_ms / BUCKETS;
         let end = (entry.at / width + 1) * width;
         let after = self.buckets.partition_point(|bucket| bucket.end() <= end);
         let mut alike = (0..after).rev().take_while(|at| self.buckets[*at].end() == end);
         let at = alike.find(|at| self.buckets[*at].floor < entry.at).unwrap_or(after);
         if at == after {
-            self.buckets.insert(at, Bucket::new(end, entry.era));
+            self.buckets.insert(at, TimeBucket::new(end, entry.era));
         }
         self.buckets[at].add(actor, entry);
         self.latest = self.latest.max(entry.at);
     }
 
-    /// The actor's entries in each bucket, with the latest time of those that are gone.
-    pub fn parts_of<'a>(&'a self, actor: &ActorKey, now: i64) -> impl Iterator<Item = (Entries<'a>, i64)> {
+    /// Returns the actor's entries in each bucket, with the latest time of those that are gone.
+    pub fn parts_of<'a>(&'a self, actor: &[u8], now: i64) -> impl Iterator<Item = (Entries<'a>, i64)> {
         let horizon = self.horizon(now);
         self.buckets.iter().filter_map(move |bucket| Some((bucket.entries_of(actor)?, bucket.floor.max(horizon))))
     }
 
-    /// Some may be of deleted items.
-    pub fn entries_of(&self, actor: &ActorKey, now: i64) -> impl Iterator<Item = Entry> {
+    /// Returns the actor's entries. Some may be of deleted items.
+    pub fn entries_of(&self, actor: &[u8], now: i64) -> impl Iterator<Item = JournalEntry> {
         self.parts_of(actor, now).flat_map(|(entries, gone)| entries.iter().filter(move |entry| entry.at > gone))
     }
 
     /// Removes the actor's entries: all, or those of some items, in ascending order. Returns those that
     /// were still of use, which the caller must release.
-    pub fn take(&mut self, actor: &ActorKey, ids: Option<&[Id]>, now: i64, items: &mut Items) -> Vec<Entry> {
+    pub fn take(&mut self, actor: &[u8], ids: Option<&[Id]>, now: i64, items: &mut Items) -> Vec<JournalEntry> {
         let (horizon, mut live, mut taken) = (self.horizon(now), Vec::new(), Vec::new());
         for bucket in &mut self.buckets {
             bucket.take(actor, ids, &mut taken);
@@ -121,10 +121,10 @@ impl Journal {
     }
 
     pub fn start_sweep(&mut self) {
-        self.buckets.iter_mut().for_each(Bucket::start_sweep);
+        self.buckets.iter_mut().for_each(TimeBucket::start_sweep);
     }
 
-    /// Goes on dropping the entries of deleted items, and says whether it is done.
+    /// Goes on dropping the entries of deleted items, and returns whether it is done.
     pub fn sweep(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
         self.buckets.iter_mut().all(|bucket| bucket.sweep(items, budget, |id, items| items.is_deleted(id)))
     }
@@ -139,7 +139,7 @@ impl Journal {
         for bucket in &self.buckets {
             let gone = bucket.floor.max(self.horizon(now));
             for (key, entries) in bucket.iter() {
-                for Entry { id, at, delta, era } in entries.iter().filter(|entry| entry.at > gone) {
+                for JournalEntry { id, at, delta, era } in entries.iter().filter(|entry| entry.at > gone) {
                     let numbers = &[self.latest - at, delta, era.into()];
                     emit(Row { section: section(Topic::JournalEntry), key, item: Some(id), numbers });
                 }
@@ -147,12 +147,12 @@ impl Journal {
         }
     }
 
-    /// `None` if the row is not one that `save` could have made.
+    /// Returns `None` if the row is not one that `save` could have made.
     pub fn restore(&mut self, row: Row<'_>, now: i64, items: &mut Items) -> Option<()> {
         match (row.section.topic, row.item, row.numbers) {
             (Topic::Journal, None, &[latest @ -1..=LATEST_MS]) if self.latest < 0 => self.latest = latest,
             (Topic::JournalEntry, Some(id), &[age @ 0..=LATEST_MS, delta, era]) => {
-                let entry = Entry { id, at: self.latest - age, delta, era: era.try_into().ok()? };
+                let entry = JournalEntry { id, at: self.latest - age, delta, era: era.try_into().ok()? };
                 ensure(entry.at > self.horizon(now).max(-1) && (1..=LARGEST_DELTA).contains(&delta.unsigned_abs()))?;
                 ensure(ActorKey::is_valid(row.key))?;
                 items.hold(id);

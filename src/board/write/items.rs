@@ -4,12 +4,13 @@ use crate::board::Board;
 use crate::board::catalog::{MAX_FEEDS, Update, merge};
 use crate::board::definition::WindowKind;
 use crate::board::periods::PeriodChoice;
+use crate::board::signals::Tracker;
 use crate::board::windows::{ALL_TIME, Changed};
 use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
 
 impl Board {
-    /// Says whether it changed anything. `None` if the item has seen that version already.
+    /// Returns whether it changed anything. `None` if the item has seen that version already.
     pub fn update(&mut self, item: &[u8], update: &Update<'_>) -> Option<bool> {
         let known = self.items.find(item);
         if self.has_newer_version(item, known, update) {
@@ -17,7 +18,7 @@ impl Board {
         }
         let changes = self.catalog.would_change(known, update);
         if changes {
-            self.edit(item, |board, id| board.catalog.update(id, update, &mut board.items));
+            self.edit_named(item, |board, id| board.catalog.update(id, update, &mut board.items));
         }
         Some(changes)
     }
@@ -30,7 +31,7 @@ impl Board {
         self.catalog.is_outdated(known, update) || self.deleted_versions.refuse(item, update, &self.clock)
     }
 
-    /// What the item's `DATA` would be after a merge patch.
+    /// Returns what the item's `DATA` would be after a merge patch.
     pub fn patched(&self, item: &[u8], patch: &[u8]) -> Vec<u8> {
         merge(self.catalog.data(self.items.find(item)).unwrap_or_default(), patch)
     }
@@ -44,21 +45,21 @@ impl Board {
         Err(invalid!("a board takes {MAX_FEEDS} feeds at most, and this one has {}", feeds.join(", ")))
     }
 
-    /// Whether the update brings an item, a tag or `DATA` that the board does not hold.
+    /// Returns whether the update brings an item, a tag or `DATA` that the board does not hold.
     pub fn would_grow(&self, item: &[u8], update: &Update<'_>) -> bool {
         self.items.find(item).is_none_or(|id| self.catalog.would_grow(id, update))
     }
 
-    /// Says whether that changed anything.
+    /// Returns whether that changed anything.
     pub fn set_hidden(&mut self, item: &[u8], is_hidden: bool) -> bool {
         self.update(item, &Update { is_hidden: Some(is_hidden), ..Update::default() }) == Some(true)
     }
 
-    /// Says whether the board had it.
+    /// Returns whether the board had it.
     pub fn delete(&mut self, item: &[u8]) -> bool {
         let known @ Some(_) = self.items.find(item) else { return false };
         let was_hidden = self.catalog.visibility.of(known).is_hidden;
-        self.edit(item, |board, id| {
+        self.edit_named(item, |board, id| {
             if !board.has_former_rules() {
                 let versions = board.catalog.versions.feeds().filter_map(|(feed, all)| Some((feed, *all.get(id)?)));
                 versions.for_each(|(feed, version)| board.deleted_versions.add(item, feed, version, &board.clock));
@@ -69,15 +70,6 @@ impl Board {
         });
         self.set_hidden(item, was_hidden);
         true
-    }
-
-    /// Holds the item while `edit` runs, then has the lists look at it again.
-    fn edit(&mut self, item: &[u8], edit: impl FnOnce(&mut Self, Id)) {
-        let id = self.items.acquire(item);
-        self.commit();
-        edit(self, id);
-        self.lists.note_item(id);
-        self.items.release(id);
     }
 
     /// Wipes one signal, or all.
@@ -106,8 +98,9 @@ impl Board {
         self.lists.note_in(window, Changed::All);
         self.note_wipe(wiped.clone(), window, times);
         for signal in &mut self.signals[wiped] {
-            if calendar_period
-                .is_some_and(|period| with_marks && signal.clear_marks(period, number, &mut self.lazy_free))
+            if let (Some(period), Tracker::Counts(counts)) = (calendar_period, &mut signal.tracker)
+                && with_marks
+                && counts.clear_period(period, number, &mut self.lazy_free)
             {
                 (0..self.windows.len()).for_each(|window| self.lists.note_in(window, Changed::All));
             }
