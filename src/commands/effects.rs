@@ -11,9 +11,9 @@ use crate::board::drain::{Audience, EpochId};
 use crate::board::snapshot::VERSION;
 use crate::board::{Board, Plan};
 
-/// The form in which a command is replicated if it needs no allocation.
+/// The form in which the command itself is replicated, after the log.
 #[derive(Default)]
-pub enum Last {
+pub enum OwnForm {
     #[default]
     Nothing,
     Verbatim,
@@ -32,8 +32,7 @@ pub struct Effects {
     pub log: Vec<Vec<Vec<u8>>>,
     /// A time that replicas must get after those, and that is not in the log yet.
     pub(super) new_time: Option<i64>,
-    /// What to replicate after the log.
-    pub last: Last,
+    pub own_form: OwnForm,
     /// Whether to tell `WATCH`, caches and keyspace listeners.
     pub changed: bool,
     /// What keyspace listeners are told, if not the command's name.
@@ -46,6 +45,8 @@ pub struct Effects {
     pub progress: Option<Box<Progress>>,
     /// How a read got its list.
     pub plan: Option<Plan>,
+    /// Roughly, the units of work that writing a read's reply takes.
+    pub units_of_reply: usize,
 }
 
 impl Effects {

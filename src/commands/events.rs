@@ -248,6 +248,6 @@ fn record_many(call: &mut Call<'_>) -> Refusable<()> {
             (Err(refusal), true) => call.reply.bytes(refusal.to_string().as_bytes()),
         }
     }
-    call.plain.respell(first_pair - 1, call.args[first_pair - 1], accepted as i64);
+    call.plain.set_number(first_pair - 1, call.args[first_pair - 1], accepted as i64);
     Ok(())
 }

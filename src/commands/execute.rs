@@ -3,7 +3,7 @@
 use super::call::Call;
 use super::command::{Command, Replicated};
 use super::context::{Context, Role};
-use super::effects::{Effects, Last};
+use super::effects::{Effects, OwnForm};
 use super::plain_form::PlainForm;
 use super::reply::{Builder, Discard, Reply, Value};
 use super::slot::Slot;
@@ -51,14 +51,14 @@ pub fn execute(
 #[inline(always)]
 fn replicate_as_sent(command: &Command, args: &[&[u8]], plain: Option<Vec<Vec<u8>>>, effects: &mut Effects) {
     if let (None, Some(time)) = (&plain, effects.new_time)
-        && timed_event::join(command, args, time, &mut effects.last)
+        && timed_event::join(command, args, time, &mut effects.own_form)
     {
         return;
     }
     effects.log_new_time(args[1]);
     match plain {
         Some(plain) => effects.log.push(plain),
-        None => effects.last = Last::Verbatim,
+        None => effects.own_form = OwnForm::Verbatim,
     }
 }
 
@@ -80,10 +80,10 @@ pub fn run_again(
     };
     let mut effects = Effects::with_progress(progress);
     execute(command, args, slot, context, &mut builder, &mut effects);
-    match std::mem::take(&mut effects.last) {
-        Last::Nothing => {}
-        Last::Verbatim => effects.log.push(args.iter().map(|arg| arg.to_vec()).collect()),
-        Last::TimedEvent { name, packed } => {
+    match std::mem::take(&mut effects.own_form) {
+        OwnForm::Nothing => {}
+        OwnForm::Verbatim => effects.log.push(args.iter().map(|arg| arg.to_vec()).collect()),
+        OwnForm::TimedEvent { name, packed } => {
             effects.log.push([b"HOT.SYNC", args[1], name.to_bytes(), &packed].map(Vec::from).into());
         }
     }

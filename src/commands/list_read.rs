@@ -16,6 +16,7 @@ pub const LARGEST_ENTRY: usize = 1 << 10;
 const LARGEST_DETAILS: usize = 1 << 14;
 /// JSON can make a text so many times as long.
 pub const LONGEST_ESCAPE: usize = 6;
+const UNITS_PER_DETAILS: usize = 4;
 const PARAM_BYTES_PER_UNIT: usize = 64;
 
 impl ListOptions<'_> {
@@ -62,7 +63,10 @@ impl ListOptions<'_> {
             call.effects.plan = Some(plan);
             read(call.reply, Some(list))
         };
-        match board.read_list(&query, reader, slice, may_wait, read)? {
+        let result = board.read_list(&query, reader, slice, may_wait, read)?;
+        call.effects.units_of_reply =
+            reader.units_of_counting + need.rows() * if with_details { UNITS_PER_DETAILS } else { 1 };
+        match result {
             Ok(replied) => replied.map(Ok),
             Err(pause) => Ok(Err(pause)),
         }

@@ -44,7 +44,7 @@ pub use blocking::Stamp;
 pub use command::{Access, Argument, Command, Risk, Shape};
 pub use context::{Context, Host, Role};
 pub use cron::{CLOCK_SLACK_MS, Cron};
-pub use effects::{Effects, Last};
+pub use effects::{Effects, OwnForm};
 pub use execute::{execute, run, run_again};
 pub use reply::{Discard, Reply, Value, format_double};
 pub use slot::{Loading, Slot};

@@ -1,9 +1,13 @@
 //! An option is described once. Its help, the keywords that a command accepts and its parser all come from that.
 
+use std::ptr;
+
+use smallvec::SmallVec;
+
 use super::arguments::{Arguments, exclusive};
 use super::call::Call;
 use super::command::{Argument, Shape};
-use crate::refusal::{Refusable, invalid, quoted};
+use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
 /// Reads what follows the keyword into the options `T`.
 type Setter<'a, T> = fn(&mut T, &mut Arguments<'a>, &mut Call<'_>) -> Refusable<()>;
@@ -46,29 +50,40 @@ impl<'a, T> Opt<'a, T> {
 /// Reads the rest of the arguments.
 #[inline(always)]
 pub fn parse<'a, T>(table: Table<'a, T>, into: &mut T, args: &mut Arguments<'a>, call: &mut Call<'_>) -> Refusable<()> {
-    let all = || table.iter().copied().flatten().enumerate();
-    // Bits by position in the table.
-    let mut given = 0u64;
+    let mut given = SmallVec::<[&Opt<'a, T>; 8]>::new();
     while let Some(word) = args.word() {
-        let Some((at, option)) = all().find(|(_, option)| word.eq_ignore_ascii_case(option.keyword().as_bytes()))
-        else {
-            let known = Vec::from_iter(all().map(|(_, option)| option.keyword()));
-            return Err(invalid!("unknown option {}; known: {}", quoted(word), known.join(", ")));
+        let Some(option) = find(table, word) else { return Err(unknown(table, word)) };
+        let clashes = |other: &&&Opt<'a, T>| {
+            ptr::eq(**other, option) || (option.choice.is_some() && other.choice == option.choice)
         };
-        if given >> at & 1 == 1 && !option.help.repeats {
-            return Err(invalid!("{} is given twice", option.keyword()));
+        match given.iter().find(clashes) {
+            None => given.push(option),
+            Some(_) if option.help.repeats => {}
+            Some(&other) if ptr::eq(other, option) => return Err(invalid!("{} is given twice", option.keyword())),
+            Some(other) => return Err(exclusive(other.keyword(), option.keyword())),
         }
-        if given != 0
-            && option.choice.is_some()
-            && let Some((_, rival)) = all().find(|(at, other)| given >> at & 1 == 1 && other.choice == option.choice)
-        {
-            return Err(exclusive(rival.keyword(), option.keyword()));
-        }
-        given |= 1 << at;
         args.keyword = option.keyword();
         (option.set)(into, args, call)?;
     }
     Ok(())
+}
+
+#[inline(always)]
+fn find<'a, T>(table: Table<'a, T>, word: &[u8]) -> Option<&'a Opt<'a, T>> {
+    // Clients send capitals, which are much quicker to compare than letters of either case.
+    let is_spelled = |option: &&Opt<'a, T>| {
+        let keyword = option.keyword().as_bytes();
+        keyword.len() == word.len()
+            && keyword[0] == word[0].to_ascii_uppercase()
+            && (keyword == word || keyword.eq_ignore_ascii_case(word))
+    };
+    table.iter().find_map(|group| group.iter().find(is_spelled))
+}
+
+#[cold]
+fn unknown<T>(table: Table<'_, T>, word: &[u8]) -> Refusal {
+    let known = Vec::from_iter(table.iter().copied().flatten().map(Opt::keyword));
+    invalid!("unknown option {}; known: {}", quoted(word), known.join(", "))
 }
 
 /// The options as `COMMAND DOCS` has them. The server asks once, so the arrays for choices are never freed.

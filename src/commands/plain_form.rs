@@ -13,7 +13,15 @@ pub struct PlainForm(Option<Box<Edits>>);
 type Edits = BTreeMap<usize, Option<String>>;
 
 impl PlainForm {
+    /// The number is what the text was read as.
+    #[inline(always)]
     pub fn respell(&mut self, position: usize, text: &[u8], number: i64) {
+        if !matches!(text, [b'1'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit)) {
+            self.set_number(position, text, number);
+        }
+    }
+
+    pub fn set_number(&mut self, position: usize, text: &[u8], number: i64) {
         self.replace(position, text, itoa::Buffer::new().format(number));
     }
 

@@ -154,7 +154,7 @@ fn replay(call: &mut Call<'_>) -> Refusable<()> {
     call.reply.field("error").bytes(refusal.to_string().as_bytes());
     context.host.count_event(Err(refusal.code()));
     let taken: usize = counts.iter().sum();
-    call.plain.respell(count_position, call.args[count_position], taken as i64);
+    call.plain.set_number(count_position, call.args[count_position], taken as i64);
     call.plain.leave_out(count_position + 1 + taken * EVENT.len()..end);
     Ok(())
 }

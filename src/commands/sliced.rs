@@ -4,7 +4,7 @@ use super::call::Call;
 use super::reply::Reply;
 use super::slot::Slot;
 use super::wait::{Progress, Wait, WaitFor};
-use crate::board::{Board, Pause, Slice, Sliced, no_room_for_list};
+use crate::board::{Board, Pause, Reader, Slice, Sliced, no_room_for_list};
 use crate::collections::Budget;
 use crate::refusal::Refusable;
 
@@ -16,8 +16,11 @@ impl Call<'_> {
     ) -> Refusable<()> {
         let (host, mut earlier, mut fresh) = (self.context.host, self.effects.progress.take(), Progress::default());
         let progress = earlier.as_deref_mut().unwrap_or(&mut fresh);
+        if progress.is_refused_memory {
+            progress.reader = Reader::default();
+        }
         let revision = if let Slot::Board(board) = self.slot { board.revision() } else { 0 };
-        let budget = progress.reader.budget(host.slice(), revision);
+        let budget = progress.reader.begin_slice(host.slice(), revision);
         let (units, mut slice) = (budget.left(), Slice { budget, clock_ms: self.context.clock_ms, room: host.room() });
         let result =
             if progress.is_refused_memory { Err(no_room_for_list()) } else { read(self, progress, &mut slice) };

@@ -82,7 +82,16 @@ pub fn switch(text: &[u8], what: &str) -> Refusable<bool> {
         .ok_or_else(|| invalid!("{what} must be 0, 1, true or false, not {}", quoted(text)))
 }
 
+#[inline(always)]
 pub fn time(text: &[u8], what: &str) -> Refusable<i64> {
+    match whole(text) {
+        Some(time @ EARLIEST_MS..=LATEST_MS) => Ok(time),
+        _ => time_in_any_spelling(text, what),
+    }
+}
+
+#[inline(never)]
+fn time_in_any_spelling(text: &[u8], what: &str) -> Refusable<i64> {
     let point = text.iter().position(|byte| *byte == b'.');
     let whole = point.filter(|at| text[at + 1..].iter().all(u8::is_ascii_digit)).map_or(text, |at| &text[..at]);
     let number = parse::<i64>(whole);

@@ -6,7 +6,7 @@ use std::ffi::CStr;
 
 use super::call::Call;
 use super::command::Command;
-use super::effects::{Last, Packed};
+use super::effects::{OwnForm, Packed};
 use super::events::{ADD, LIKE, RATE, UNDO, UNLIKE, VIEW};
 use super::plain_form::PlainForm;
 use crate::board::ActorKey;
@@ -24,7 +24,7 @@ pub fn find(subject: &[u8]) -> Option<&'static Command> {
 
 /// Returns false, and sets nothing, unless the command is an event with short arguments.
 #[inline(never)]
-pub fn join(command: &Command, args: &[&[u8]], time: i64, last: &mut Last) -> bool {
+pub fn join(command: &Command, args: &[&[u8]], time: i64, own_form: &mut OwnForm) -> bool {
     let Some((name, _)) = EVENTS.iter().find(|(_, event)| event.name == command.name) else { return false };
     let mut packed = Packed::from_slice(&time.to_le_bytes()[..TIME_BYTES]);
     for arg in args[2..].iter().map(|arg| ActorKey::new(arg)) {
@@ -32,7 +32,7 @@ pub fn join(command: &Command, args: &[&[u8]], time: i64, last: &mut Last) -> bo
         packed.push(len);
         packed.extend_from_slice(&arg);
     }
-    *last = Last::TimedEvent { name, packed };
+    *own_form = OwnForm::TimedEvent { name, packed };
     true
 }
 

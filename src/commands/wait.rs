@@ -36,16 +36,8 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// Forgets all but the parameters, because another board has taken the key.
-    pub fn forget_board(&mut self) {
-        (self.reader, self.watch) = Default::default();
-    }
-
     /// While this is true, the read replies `OOM`.
     pub fn set_refused_memory(&mut self, is_refused: bool) {
         self.is_refused_memory = is_refused;
-        if is_refused {
-            self.forget_board();
-        }
     }
 }

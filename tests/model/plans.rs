@@ -106,3 +106,28 @@ fn with_no_room_a_page_is_answered_and_a_long_list_is_not_built() {
     assert_eq!(causes.find(|cause| *cause != WaitFor::WORK), Some(WaitFor::List(Pause::Memory)));
     assert_eq!(run(&mut node, "HOT.TOP board 1 OFFSET 2000"), Value::Array(vec![Value::Text("18000".into())]));
 }
+
+#[test]
+fn a_first_page_never_needs_the_whole_list_however_often_its_head_runs_short() {
+    let (mut node, mut top) = (shop(), ITEMS);
+    for (hidden, depth) in [(0, 24), (20, 192), (190, 1_536), (1_530, 4_096), (4_090, 4_096)] {
+        // A head catches up in between, as it does when the items go one by one.
+        for _ in 0..hidden {
+            run(&mut node, &format!("HOT.HIDE board {top}"));
+            top -= 1;
+            if top % 500 == 0 {
+                read(&mut node, "HOT.TOP board 1 DETAILS");
+            }
+        }
+        assert_eq!(read(&mut node, "HOT.TOP board 10 DETAILS").1, Plan::Rank(Head(depth)));
+    }
+}
+
+#[test]
+fn a_count_tells_the_server_what_its_reply_will_take() {
+    let mut node = shop();
+    node.settings.room = 0;
+    let mut progress = None;
+    let (_, effects) = (0..2).find_map(|_| node.run_or_wait(&["HOT.GET", "board", "7"], &mut progress).ok()).unwrap();
+    assert!(effects.units_of_reply > ITEMS / 64, "{}", effects.units_of_reply);
+}

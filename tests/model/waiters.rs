@@ -49,10 +49,7 @@ impl Waiters {
 
     /// As a server does when another board takes the key.
     pub fn forget_the_board(&mut self) {
-        for waiter in &mut self.0 {
-            waiter.progress.iter_mut().for_each(|progress| progress.forget_board());
-            waiter.stamp = None;
-        }
+        self.0.iter_mut().for_each(|waiter| (waiter.progress, waiter.stamp) = (None, None));
     }
 
     pub fn run_again(&mut self, node: &mut Node, model: &mut Model, transcript: &mut Vec<String>) {

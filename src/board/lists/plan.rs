@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
-use super::cache::{CachedList, Extent, Handle, Lists, Work};
+use super::cache::{CachedList, Extent, Handle, Lists, Reader, Work};
 use super::rank::{ChangeLog, Ranking};
-use super::request::{ListId, Need, Parts};
+use super::request::{ListId, Need, Parts, Start};
 use super::score::{Source, scan};
 
 const MIN_DEPTH: usize = 24;
@@ -43,13 +43,13 @@ pub enum Plan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Base {
     /// The same list with no filter and no cap.
-    Unfiltered = 1,
+    Unfiltered,
     /// The same list with no cap, and only the part of the filter that viewers share.
     Shared,
 }
 
 /// One list, and how much of it a read needs.
-pub struct Question<'a> {
+pub struct Goal<'a> {
     pub id: &'a ListId,
     pub need: Need<'a>,
     /// False if one of the tags asked for is on no item.
@@ -62,7 +62,7 @@ pub struct Question<'a> {
     shared: OnceCell<Option<ListId>>,
 }
 
-impl<'a> Question<'a> {
+impl<'a> Goal<'a> {
     #[inline(always)]
     pub fn new(id: &'a ListId, need: Need<'a>, parts: Parts<'a>) -> Self {
         Self { id, need, has_items: true, may_walk: false, parts, source: OnceCell::new(), shared: OnceCell::new() }
@@ -79,9 +79,9 @@ impl<'a> Question<'a> {
 
 /// `found` is where the board keeps the list, if it does. A plan can fall short, and the next one then goes further.
 #[inline(always)]
-pub fn plan(question: &Question<'_>, found: Option<Handle>, lists: &Lists, work: &Work<'_>) -> Plan {
-    let Question { id, need, .. } = *question;
-    if !question.has_items {
+pub fn plan(goal: &Goal<'_>, found: Option<Handle>, lists: &Lists, work: &Work<'_>) -> Plan {
+    let Goal { id, need, .. } = *goal;
+    if !goal.has_items {
         return Plan::Empty;
     }
     let cached = found.map(|handle| lists.get(handle));
@@ -91,11 +91,11 @@ pub fn plan(question: &Question<'_>, found: Option<Handle>, lists: &Lists, work:
     {
         return Plan::Ready(extent);
     }
-    if has_few_actor_items(question.source()) {
+    if has_few_actor_items(goal.source()) {
         return Plan::SortActorItems;
     }
     if cached.is_none()
-        && let Some(walk) = walk(question, lists, work)
+        && let Some(walk) = walk(goal, lists, work)
     {
         return walk;
     }
@@ -104,12 +104,12 @@ pub fn plan(question: &Question<'_>, found: Option<Handle>, lists: &Lists, work:
     let whole_is_near = backlog.is_some_and(|backlog| backlog <= MIN_DEPTH + work.items.count() / SCANNED_PER_CHANGE);
     match need.depth() {
         Some(depth) if depth <= MAX_DEPTH / 2 && !whole_is_near && !id.refinement().has_groups() => {
-            Plan::Rank(extent_for_page(depth, head))
+            Plan::Rank(extent_for_page(need, depth, head))
         }
         _ if need.is_countable()
             && id.is_countable()
             && (work.reader.is_urgent || !whole_is_near)
-            && must_count(question.source(), whole.is_some(), work) =>
+            && must_count(goal.source(), whole.is_some(), work) =>
         {
             Plan::Count
         }
@@ -130,33 +130,40 @@ fn has_few_actor_items(source: &Source<'_>) -> bool {
     source.trail.as_ref().is_some_and(|trail| trail.max_len() * (1 + units_per_item) <= MAX_SORTED)
 }
 
-fn walk(question: &Question<'_>, lists: &Lists, work: &Work<'_>) -> Option<Plan> {
-    let refinement = question.id.refinement();
-    if !question.may_walk || refinement.trail.is_some() || (refinement.filter.is_none() && refinement.cap.is_none()) {
+fn walk(goal: &Goal<'_>, lists: &Lists, work: &Work<'_>) -> Option<Plan> {
+    let refinement = goal.id.refinement();
+    if !goal.may_walk || refinement.trail.is_some() || (refinement.filter.is_none() && refinement.cap.is_none()) {
         return None;
     }
     let is_personal = refinement.filter.as_ref().is_some_and(|filter| filter.viewer.is_some());
-    let (wanted, per_item) =
-        (question.need.depth()?, if is_personal { STEPS_PER_PERSONAL_ITEM } else { STEPS_PER_ITEM });
-    let affordable = MAX_STEPS / (1 + question.source().filter_cost.of_item());
+    let (wanted, per_item) = (goal.need.depth()?, if is_personal { STEPS_PER_PERSONAL_ITEM } else { STEPS_PER_ITEM });
+    let affordable = MAX_STEPS / (1 + goal.source().filter_cost.of_item());
     let steps = wanted.saturating_add(STEPS_PER_ITEM).saturating_mul(per_item).min(affordable);
-    let base = match work.reader.short_walks {
-        _ if steps < wanted => return None,
+    let Reader { has_walked_unfiltered, has_walked_shared, .. } = *work.reader;
+    if steps < wanted || has_walked_shared {
+        return None;
+    }
+    let base = match goal.shared() {
         // The shared list exists only if an earlier viewer's walk down the unfiltered list fell short.
-        0 if question.shared().is_none_or(|shared| lists.find(shared).is_none()) => Base::Unfiltered,
-        0 | 1 => question.shared().map(|_| Base::Shared)?,
-        _ => return None,
+        Some(shared) if has_walked_unfiltered || lists.find(shared).is_some() => Base::Shared,
+        None if has_walked_unfiltered => return None,
+        _ => Base::Unfiltered,
     };
     Some(Plan::Walk { base, steps })
 }
 
 /// A head is twice as deep as the page, so that it can lose items for a while before it runs short.
-fn extent_for_page(depth: usize, head: Usable<'_>) -> Extent {
+fn extent_for_page(need: Need<'_>, depth: usize, head: Usable<'_>) -> Extent {
     match head {
         Some((head, backlog)) if head.depth() >= depth && (backlog > 0 || !head.is_built()) => {
             Extent::Head(head.depth())
         }
-        Some((head, _)) if head.depth() == MAX_DEPTH => Extent::Whole,
+        // Only a page that starts after an item can lie below the deepest head.
+        Some((head, _))
+            if head.depth() == MAX_DEPTH && matches!(need, Need::Page { start: Start::After { .. }, .. }) =>
+        {
+            Extent::Whole
+        }
         Some((head, _)) if head.depth() >= depth => Extent::Head((head.depth() * DEEPENING).min(MAX_DEPTH)),
         _ => Extent::Head((2 * depth).max(MIN_DEPTH)),
     }

@@ -177,6 +177,6 @@ impl Board {
 
 #[cold]
 pub fn no_room_for_list() -> Refusal {
-    let cause = "this read must rank a long list, and 'maxmemory' leaves no room for that; a first page needs none";
+    let cause = "this read needs more memory than 'maxmemory' leaves for lists; a short first page needs none";
     Refusal::new(Code::Oom, cause)
 }

@@ -90,27 +90,38 @@ impl dyn Reply + '_ {
     }
 }
 
+const DIGIT_PAIRS: [[u8; 2]; 100] = {
+    let (mut pairs, mut number) = ([[0; 2]; 100], 0);
+    while number < 100 {
+        pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+        number += 1;
+    }
+    pairs
+};
+
 /// Hands `take` the shortest decimal that reads back as `number`, the same on every server.
 pub fn format_double<T>(number: f64, take: impl FnOnce(&[u8]) -> T) -> T {
+    // Most are scores, which are whole or have six decimals at most, and print several times faster as integers.
+    if f64::from(number as u32) == number {
+        return take(itoa::Buffer::new().format(number as u32).as_bytes());
+    }
     let millionths = (number * MILLIONTHS + 0.5) as i64;
-    if !(0..1_000_000_000_000_000).contains(&millionths) || millionths as f64 / MILLIONTHS != number {
+    if !(1..1_000_000_000_000_000).contains(&millionths) || millionths as f64 / MILLIONTHS != number {
         return take(number.to_string().as_bytes());
     }
-    // Most are scores, which have six decimals at most and print several times faster as integers.
     const POINT: usize = 9;
-    let (mut whole, mut fraction) = ((millionths / 1_000_000) as u32, (millionths % 1_000_000) as u32);
-    let (mut text, mut start, mut end) = ([b'.'; 16], POINT, POINT + usize::from(fraction > 0));
+    let (mut whole, fraction) = ((millionths / 1_000_000) as u32, (millionths % 1_000_000) as usize);
+    let (mut text, mut start) = ([b'.'; 16], POINT);
+    for (at, pair) in [fraction / 10_000, fraction / 100 % 100, fraction % 100].into_iter().enumerate() {
+        text[POINT + 1 + 2 * at..][..2].copy_from_slice(&DIGIT_PAIRS[pair]);
+    }
     while whole > 0 || start == POINT {
         start -= 1;
         text[start] = b'0' + (whole % 10) as u8;
         whole /= 10;
     }
-    while fraction > 0 {
-        text[end] = b'0' + (fraction / 100_000) as u8;
-        fraction = fraction % 100_000 * 10;
-        end += 1;
-    }
-    take(&text[start..end])
+    let zeros = text.iter().rev().take_while(|digit| **digit == b'0').count();
+    take(&text[start..text.len() - zeros])
 }
 
 /// Whether JSON can't carry the id.

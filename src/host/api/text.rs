@@ -42,7 +42,8 @@ impl OwnedText {
         Self(unsafe { api!(RedisModule_CreateString(ptr::null_mut(), bytes.as_ptr().cast(), bytes.len())) })
     }
 
-    /// Keeps a command's argument without copying it. The server may move its bytes when the command returns.
+    /// Keeps a command's argument without copying it. The server may move the bytes when the command returns,
+    /// so they must be asked for again in each later call from the server.
     pub fn hold(text: Text<'_>) -> Self {
         // SAFETY: the string is live, and with no context the new reference is tied to no call.
         Self(unsafe { api!(RedisModule_HoldString(ptr::null_mut(), text.0)) })

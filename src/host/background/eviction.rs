@@ -24,11 +24,11 @@ pub fn check(server: Server) {
 fn evict_from_largest(server: Server, excess: Excess) -> bool {
     let mut passed = None;
     loop {
-        let Some((holder, own_part)) = scheduler().list_memory.next_to_evict(excess, passed) else { return false };
-        if contained(|| evict_from(server, holder.1, own_part)) == Some(true) {
+        let Some((size, own_part)) = scheduler().list_memory.next_to_evict(excess, passed) else { return false };
+        if contained(|| evict_from(server, size.1, own_part)) == Some(true) {
             return true;
         }
-        passed = Some(holder);
+        passed = Some(size);
     }
 }
 

@@ -15,7 +15,7 @@ pub fn run(server: Server) {
     for_one_share(|| search::go_on(server));
     for_one_share(|| eviction::go_on(server));
     scheduler().waiting.start_round_if_due();
-    for queue in [Queue::Work, Queue::Round] {
+    for queue in [Queue::Reads, Queue::Watches, Queue::Round] {
         let mut caller = Caller::new(server);
         for_one_share(|| {
             let Some(group) = scheduler().waiting.next_in(queue) else { return false };

@@ -9,7 +9,7 @@ use crate::commands::{Access, COMMANDS, Command, Effects};
 use crate::host::api::{Resp, Server, Text, contained};
 use crate::host::background::timer;
 use crate::host::request::{Attempt, Request, access};
-use crate::host::scheduler::{ReadState, scheduler};
+use crate::host::scheduler::scheduler;
 use crate::host::{OK, waiting};
 
 /// So many need no allocation.
@@ -67,11 +67,10 @@ fn serve(server: Server, command: &'static Command, argv: &[Text<'_>]) {
         };
         let (request, mut effects) =
             (Request { server, command, args, key: argv[1], attempt: Attempt::First }, Effects::default());
-        let board = request.run(&mut reply, &mut effects);
+        request.run(&mut reply, &mut effects);
         match effects.wait {
             Some(wait) => {
-                let state = ReadState { board, progress: effects.progress, ..ReadState::default() };
-                waiting::block(&request, argv, wait, state, &mut reply);
+                waiting::block(&request, argv, wait, effects.progress, &mut reply);
                 // With I/O threads, a command can run after the module has been told that the server will sleep.
                 timer::follow_deadlines(server);
             }

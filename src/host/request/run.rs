@@ -12,7 +12,7 @@ use crate::host::clock::command_clock_ms;
 use crate::host::config;
 use crate::host::counters::{EVENTS, LATE_EVENTS};
 use crate::host::scheduler::reader_share::{self, READER_SLICE};
-use crate::host::scheduler::{Location, Ticket, list_memory, scheduler};
+use crate::host::scheduler::{Location, list_memory, scheduler};
 use crate::host::value::{Contents, Key, Mode, Stored, evictions, replicated};
 use crate::refusal::{Code, invalid};
 
@@ -38,9 +38,9 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// Replies, unless the effects say why the client must wait. Returns the board's ticket, if the key held one.
+    /// Replies, unless the effects say why the client must wait.
     #[inline(always)]
-    pub fn run(&self, reply: &mut Resp, effects: &mut Effects) -> Option<Ticket> {
+    pub fn run(&self, reply: &mut Resp, effects: &mut Effects) {
         let Self { server, command, args, .. } = *self;
         let (clock_ms, role) = (command_clock_ms(), origin::role_for_client(server));
         let is_full = command.access == Access::MayGrow && role != Role::Replay && server.is_full(args[1]);
@@ -48,16 +48,14 @@ impl Request<'_> {
             Attempt::First => Key::open(server, self.key, if command.writes() { Mode::Write } else { Mode::Read }),
             _ => Key::open_unnoticed(server, self.key),
         };
-        let mut ticket = None;
         match key.contents() {
             Contents::Ours(stored) => {
-                ticket = Some(stored.ticket);
                 stored.note_key(server, args[1]);
                 if stored.is_damaged && role != Role::Replay {
                     reply.error(&invalid!(
                         "an internal error has damaged this board; the server's log says what follows"
                     ));
-                    return ticket;
+                    return;
                 }
                 let context = Context {
                     clock_ms,
@@ -84,7 +82,6 @@ impl Request<'_> {
             key.close_as_modified(server);
             server.notify(self.key, effects.event.unwrap_or(command.name));
         }
-        ticket
     }
 
     /// Runs a read for nobody. The effects say whether it would still wait.

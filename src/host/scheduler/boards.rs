@@ -20,7 +20,7 @@ pub struct Boards {
     by_time: BTreeSet<(i64, Ticket)>,
     last_ticket: Ticket,
     /// How far a run for every board has got.
-    round: Option<Ticket>,
+    next_of_all: Option<Ticket>,
     /// Boards that were due and had no location.
     missing: BTreeSet<Ticket>,
     /// Whether a search could find what the last one to start could not.
@@ -34,7 +34,7 @@ impl Boards {
             boards: BTreeMap::new(),
             by_time: BTreeSet::new(),
             last_ticket: 0,
-            round: None,
+            next_of_all: None,
             missing: BTreeSet::new(),
             has_moved: false,
             is_searching: false,
@@ -112,11 +112,11 @@ impl Boards {
     }
 
     pub fn run_all(&mut self) {
-        self.round = Some(0);
+        self.next_of_all = Some(0);
     }
 
     pub fn next_time(&self) -> i64 {
-        if self.round.is_some() { 0 } else { self.by_time.first().map_or(NEVER, |(time, _)| *time) }
+        if self.next_of_all.is_some() { 0 } else { self.by_time.first().map_or(NEVER, |(time, _)| *time) }
     }
 
     /// The caller must then set that board again, or note it as missing.
@@ -124,8 +124,8 @@ impl Boards {
         let ticket = match self.by_time.first() {
             Some((time, ticket)) if *time <= clock_ms => *ticket,
             _ => {
-                self.round = self.boards.range(self.round? + 1..).next().map(|(ticket, _)| *ticket);
-                self.round?
+                self.next_of_all = self.boards.range(self.next_of_all? + 1..).next().map(|(ticket, _)| *ticket);
+                self.next_of_all?
             }
         };
         Some((ticket, self.boards[&ticket].1.clone()))

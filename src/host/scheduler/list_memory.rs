@@ -72,36 +72,36 @@ pub fn excess() -> Option<Excess> {
 }
 
 /// A board's bytes, and the board.
-pub type Holder = (usize, Ticket);
+pub type BoardSize = (usize, Ticket);
 
 /// The boards whose lists take memory.
-pub struct Holders {
-    by_cached: BTreeSet<Holder>,
-    by_disposable: BTreeSet<Holder>,
+pub struct BoardSizes {
+    by_cached: BTreeSet<BoardSize>,
+    by_disposable: BTreeSet<BoardSize>,
     /// Whether eviction has more to do.
     pub is_evicting: bool,
 }
 
-impl Holders {
+impl BoardSizes {
     pub(super) const fn new() -> Self {
         Self { by_cached: BTreeSet::new(), by_disposable: BTreeSet::new(), is_evicting: false }
     }
 
     pub fn note_change(&mut self, ticket: Ticket, old: ListMemory, new: ListMemory) {
         let cached = (&mut self.by_cached, &CACHE_MEMORY, old.cached, new.cached);
-        for (holders, total, old, new) in
+        for (sizes, total, old, new) in
             [cached, (&mut self.by_disposable, &LIST_MEMORY, old.disposable, new.disposable)]
         {
-            holders.remove(&(old, ticket));
-            holders.extend((new > 0).then_some((new, ticket)));
+            sizes.remove(&(old, ticket));
+            sizes.extend((new > 0).then_some((new, ticket)));
             total.add_from_any_thread(new as i64 - old as i64);
         }
     }
 
-    /// The board that has most, after `passed` if that had nothing to give, and its part of the excess.
-    pub fn next_to_evict(&self, excess: Excess, passed: Option<Holder>) -> Option<(Holder, Excess)> {
-        let holders = if excess.eviction == Eviction::Cached { &self.by_cached } else { &self.by_disposable };
-        let mut largest = holders.range((Unbounded, passed.map_or(Unbounded, Excluded))).rev();
+    /// The board whose lists take most, and its part of the excess. If a board had nothing to evict, give it as `passed` to get the next.
+    pub fn next_to_evict(&self, excess: Excess, passed: Option<BoardSize>) -> Option<(BoardSize, Excess)> {
+        let sizes = if excess.eviction == Eviction::Cached { &self.by_cached } else { &self.by_disposable };
+        let mut largest = sizes.range((Unbounded, passed.map_or(Unbounded, Excluded))).rev();
         let (&(bytes, ticket), runner_up) = (largest.next()?, largest.next().map_or(0, |(bytes, _)| *bytes));
         // The board goes only a little below the next, whose turn it then is.
         let own_part = bytes - (runner_up - runner_up.div_ceil(8));

@@ -1,29 +1,31 @@
 //! All work that is not done within a command, and when it is due. Nothing here does that work.
 //!
 //! The `Scheduler` has three parts. `boards` knows when each board's cron must run. `waiting` has the blocked clients, in
-//! one queue for those whose lists need work and in rounds for those who wait for a change. `list_memory` knows which
+//! queues while their lists need work, and in rounds while they wait for a change. `list_memory` knows which
 //! boards must give memory back. Other code only writes to these. Before the server sleeps, `background` sets the one timer
 //! by `deadlines`, and each turn of that timer gives every queue an equal share, so that none can starve another.
 
 mod boards;
 pub mod list_memory;
+mod read_state;
 pub mod reader_share;
 mod waiting_room;
 
 pub use boards::{Location, Ticket};
-pub use waiting_room::{BlockedClient, Finding, GroupId, Question, Queue, ReadState};
+pub use read_state::{AwaitedBoard, Finding, ReadState};
+pub use waiting_room::{BlockedClient, GroupId, Question, Queue};
 
 use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
 use boards::Boards;
-use list_memory::Holders;
+use list_memory::BoardSizes;
 use waiting_room::WaitingRoom;
 
 use super::lock;
 
 static SCHEDULER: Mutex<Scheduler> =
-    Mutex::new(Scheduler { boards: Boards::new(), waiting: WaitingRoom::new(), list_memory: Holders::new() });
+    Mutex::new(Scheduler { boards: Boards::new(), waiting: WaitingRoom::new(), list_memory: BoardSizes::new() });
 
 /// Never hold this while calling the server, which may free a board or call a waiter's callbacks.
 pub fn scheduler() -> MutexGuard<'static, Scheduler> {
@@ -33,7 +35,7 @@ pub fn scheduler() -> MutexGuard<'static, Scheduler> {
 pub struct Scheduler {
     pub boards: Boards,
     pub waiting: WaitingRoom,
-    pub list_memory: Holders,
+    pub list_memory: BoardSizes,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

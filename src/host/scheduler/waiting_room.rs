@@ -1,7 +1,7 @@
 //! The clients that are blocked, grouped by what they asked, so that a list is worked out once for all who wait on it.
 //!
 //! Groups that wait for a change are looked at in rounds. Writes therefore cost nothing extra, and no way for a key to
-//! change or vanish needs a hook of its own. Groups whose lists need work take turns in a queue of their own.
+//! change or vanish needs a hook of its own. Groups whose lists need work take turns in queues of their own.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ffi::c_int;
@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 
 use redis_module::raw::RedisModuleBlockedClient;
 
-use super::boards::Ticket;
-use crate::commands::{Command, Progress, Stamp, WaitFor};
+use super::read_state::{Finding, ReadState};
+use crate::commands::{Access, Command, WaitFor};
 use crate::host::api::OwnedText;
 use crate::host::counters::WAITING_CLIENTS;
 
@@ -44,40 +44,12 @@ pub struct Question {
     pub digest: u128,
 }
 
-/// What the last look at a group's question found.
-#[derive(Clone, Copy, Default)]
-pub enum Finding {
-    #[default]
-    Unknown,
-    /// The command gave no reply, for this cause, while the key was as the stamp says.
-    Waits(WaitFor, Stamp),
-    /// The key has been missing since then, and may be on another node.
-    Gone(Instant),
-}
-
-/// What a group carries from one run of its command to the next.
-#[derive(Default)]
-pub struct ReadState {
-    pub finding: Finding,
-    /// The board that the finding and the progress are about. `None` for a missing key.
-    pub board: Option<Ticket>,
-    pub progress: Option<Box<Progress>>,
-}
-
-impl ReadState {
-    /// Forgets what it knows if the key now holds another board, or none.
-    pub fn follow_board(&mut self, board: Option<Ticket>) {
-        if std::mem::replace(&mut self.board, board) != board {
-            self.finding = Finding::Unknown;
-            self.progress.iter_mut().for_each(|progress| progress.forget_board());
-        }
-    }
-}
-
 #[derive(Clone, Copy)]
 pub enum Queue {
-    /// The groups whose lists need work, and those that have more members to call.
-    Work,
+    /// The reads whose lists need work, or that have more clients to call.
+    Reads,
+    /// The same for `HOT.BTOP`, whose clients can have work for ever.
+    Watches,
     /// All other groups, once in each round.
     Round,
 }
@@ -99,7 +71,8 @@ pub struct WaitingRoom {
     waiters: BTreeMap<WaiterId, Waiter>,
     groups: BTreeMap<GroupId, Group>,
     by_digest: BTreeMap<u128, GroupId>,
-    work: VecDeque<GroupId>,
+    /// By `Queue`.
+    work: [VecDeque<GroupId>; 2],
     /// The groups that this round has yet to look at.
     round: Range<GroupId>,
     round_start: Option<Instant>,
@@ -113,7 +86,7 @@ impl WaitingRoom {
             waiters: BTreeMap::new(),
             groups: BTreeMap::new(),
             by_digest: BTreeMap::new(),
-            work: VecDeque::new(),
+            work: [VecDeque::new(), VecDeque::new()],
             round: 0..0,
             round_start: None,
             answers_in_round: 0,
@@ -169,13 +142,17 @@ impl WaitingRoom {
         if let Some(group) = self.groups.get_mut(&id)
             && !std::mem::replace(&mut group.has_work, true)
         {
-            self.work.push_back(id);
+            let queue = if group.question.command.access == Access::Wait { Queue::Watches } else { Queue::Reads };
+            self.work[queue as usize].push_back(id);
         }
     }
 
-    /// Whether a group that came before this one is making progress. It will let go of its memory when it is done.
+    /// Whether a read that came before this group is making progress. That read will let go of its memory when it is done.
     pub fn has_older_at_work(&self, group: GroupId) -> bool {
-        let mut older = self.work.iter().filter(|other| **other < group).filter_map(|other| self.groups.get(other));
+        let mut older = self.work[Queue::Reads as usize]
+            .iter()
+            .filter(|other| **other < group)
+            .filter_map(|other| self.groups.get(other));
         older.any(|other| matches!(other.state.finding, Finding::Waits(WaitFor::WORK, _)))
     }
 
@@ -225,8 +202,8 @@ impl WaitingRoom {
 
     pub fn next_in(&mut self, queue: Queue) -> Option<GroupId> {
         match queue {
-            Queue::Work => loop {
-                let id = self.work.pop_front()?;
+            Queue::Reads | Queue::Watches => loop {
+                let id = self.work[queue as usize].pop_front()?;
                 if let Some(group) = self.groups.get_mut(&id) {
                     group.has_work = false;
                     return Some(id);
@@ -241,7 +218,7 @@ impl WaitingRoom {
     }
 
     pub(super) fn has_work(&self) -> bool {
-        !self.work.is_empty() || self.is_round_unfinished()
+        self.work.iter().any(|queue| !queue.is_empty()) || self.is_round_unfinished()
     }
 
     /// `None` if nobody waits.

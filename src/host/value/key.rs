@@ -10,7 +10,7 @@ use redis_module::raw::{self, RedisModuleKey, RedisModuleType};
 use super::stored::Stored;
 use crate::host::api::{Server, Text};
 use crate::host::quirks;
-use crate::host::scheduler::Ticket;
+use crate::host::scheduler::{AwaitedBoard, Ticket};
 
 /// Set while the module loads.
 pub static BOARD_TYPE: AtomicPtr<RedisModuleType> = AtomicPtr::new(ptr::null_mut());
@@ -66,6 +66,10 @@ impl Key {
                 Contents::OtherType
             }
         }
+    }
+
+    pub fn awaited_board(&mut self) -> Option<AwaitedBoard> {
+        if let Contents::Ours(stored) = self.contents() { Some(stored.as_awaited()) } else { None }
     }
 
     /// The board, if the key still holds the one with that ticket.

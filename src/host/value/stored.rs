@@ -2,15 +2,18 @@
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::AtomicIsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::board::{Eviction, ListMemory};
 use crate::collections::{Budget, DefragCursor};
-use crate::commands::{Effects, Last, Slot};
+use crate::commands::{Effects, OwnForm, Slot};
 use crate::host::api::{Server, Text, metered};
 use crate::host::counters::{BOARDS, BOARDS_AHEAD, BOARDS_DAMAGED, Counter};
 use crate::host::scheduler::list_memory::{self, Excess};
 use crate::host::scheduler::reader_share::READER_SLICE;
-use crate::host::scheduler::{Location, Ticket, scheduler};
+use crate::host::scheduler::{AwaitedBoard, Location, Ticket, scheduler};
 use crate::refusal::quoted;
 
 /// The box and the scheduler's entry.
@@ -26,6 +29,8 @@ pub struct Stored {
     /// Whether it has left the key that the scheduler knew.
     has_left: Cell<bool>,
     slot_bytes: isize,
+    /// It is made when the first client waits on the board.
+    growth_elsewhere: Option<Arc<AtomicIsize>>,
     /// As the scheduler has it.
     list_memory: ListMemory,
     /// A write panicked, so it may be half done and unlike its copies on other servers.
@@ -45,6 +50,7 @@ impl Stored {
             is_cron_near: true,
             has_left: Cell::new(false),
             slot_bytes,
+            growth_elsewhere: None,
             list_memory: ListMemory::default(),
             is_damaged: false,
             next_rebuild: 0,
@@ -73,7 +79,12 @@ impl Stored {
     }
 
     pub fn memory(&self) -> usize {
-        (self.slot_bytes + OVERHEAD).max(0) as usize
+        let elsewhere = self.growth_elsewhere.as_ref().map_or(0, |growth| growth.load(Relaxed));
+        (self.slot_bytes + elsewhere + OVERHEAD).max(0) as usize
+    }
+
+    pub fn as_awaited(&mut self) -> AwaitedBoard {
+        AwaitedBoard { ticket: self.ticket, growth_elsewhere: self.growth_elsewhere.get_or_insert_default().clone() }
     }
 
     /// Returns true when the pass is over.
@@ -105,7 +116,7 @@ impl Stored {
             self.follow_list_memory();
         }
         // Even a read can leave work, by replacing a ranking.
-        if !self.is_cron_near && (effects.changed || !matches!(effects.last, Last::Nothing) || growth != 0) {
+        if !self.is_cron_near && (effects.changed || !matches!(effects.own_form, OwnForm::Nothing) || growth != 0) {
             self.is_cron_near = true;
             scheduler().boards.bring_forward(self.ticket, clock_ms + CRON_DELAY_MS);
         }
@@ -210,11 +221,11 @@ pub fn replicated(server: Server, key: Text<'_>, effects: &mut Effects, work: im
         if effects.log.capacity() > 0 {
             replicate_all(server, std::mem::take(&mut effects.log));
         }
-        match &mut effects.last {
-            Last::Nothing => {}
-            Last::Verbatim => server.replicate_verbatim(),
+        match &mut effects.own_form {
+            OwnForm::Nothing => {}
+            OwnForm::Verbatim => server.replicate_verbatim(),
             // A long event is on the heap, and must be freed before the meter is read.
-            Last::TimedEvent { name, packed } => server.replicate_sync(key, name, &std::mem::take(packed)),
+            OwnForm::TimedEvent { name, packed } => server.replicate_sync(key, name, &std::mem::take(packed)),
         }
     });
     growth

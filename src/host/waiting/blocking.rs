@@ -6,21 +6,22 @@ use std::ptr::{self, NonNull};
 use redis_module::raw::{RedisModuleCtx, RedisModuleString};
 
 use super::examine::{Verdict, as_request, examine};
-use crate::commands::{Access, Effects, Reply, Wait, WaitFor};
+use crate::commands::{Access, Effects, Progress, Reply, Wait, WaitFor};
 use crate::expression::secret_digest;
 use crate::host::api::{OwnedText, Resp, Server, Text, contained};
 use crate::host::counters::SLICED_READS;
 use crate::host::quirks::{self, stuck_pipelines};
 use crate::host::request::{Attempt, Request};
 use crate::host::scheduler::{BlockedClient, Finding, Question, ReadState, scheduler};
-use crate::host::value::{Contents, Key};
+use crate::host::value::Key;
 use crate::host::{ERR, OK};
 use crate::refusal::invalid;
 
 /// Blocks on the key, so that a cluster redirects the client if its slot moves.
 #[cold]
-pub fn block(request: &Request<'_>, argv: &[Text<'_>], wait: Wait, state: ReadState, reply: &mut Resp) {
+pub fn block(request: &Request<'_>, argv: &[Text<'_>], wait: Wait, progress: Option<Box<Progress>>, reply: &mut Resp) {
     let (server, id) = (request.server, scheduler().waiting.new_id());
+    let state = ReadState::new(Key::open_unnoticed(server, request.key).awaited_board(), progress);
     // SAFETY: the context and the key are live, and the server takes its own reference to the key.
     // The private data is a number, never read through.
     let client = unsafe {
@@ -109,10 +110,7 @@ fn answer(request: &Request<'_>, is_called: bool, state: &mut ReadState, reply: 
         reply.error(&invalid!("the wait for this list was cut short; ask again"));
         return true;
     }
-    state.follow_board(match Key::open_unnoticed(server, request.key).contents() {
-        Contents::Ours(stored) => Some(stored.ticket),
-        _ => None,
-    });
+    state.follow_board(Key::open_unnoticed(server, request.key).awaited_board());
     let mut effects = Effects::with_progress(state.progress.take());
     request.run(reply, &mut effects);
     state.progress = effects.progress;

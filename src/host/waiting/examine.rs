@@ -12,8 +12,9 @@ use crate::host::request::{Attempt, Request, origin};
 use crate::host::scheduler::{Finding, GroupId, Question, ReadState, list_memory, scheduler};
 use crate::host::value::{Contents, Key, Stored};
 
-/// Answering takes time too, after the timer's turn.
-const MAX_CALLS_A_TURN: usize = 128;
+/// Answering takes time too, after the timer's turn. So a turn calls only as many clients as this work can answer.
+const UNITS_OF_REPLIES_A_TURN: usize = 8_192;
+const LEAST_UNITS_OF_REPLY: usize = 64;
 /// How long a cluster's replica leaves the server to redirect those who wait on a key that has gone.
 const TIME_TO_REDIRECT: Duration = Duration::from_millis(1_500);
 
@@ -30,23 +31,26 @@ pub(super) fn as_request<T>(
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {
     Waits,
-    Replies { has_board: bool },
+    Replies { has_board: bool, units: usize },
 }
+
+/// For a key that the clients will get an error about.
+const REPLIES_WITH_ERROR: Verdict = Verdict::Replies { has_board: false, units: 0 };
 
 /// Sees whether the command would reply, and does a slice of its work.
 pub(super) fn examine(request: &Request<'_>, state: &mut ReadState) -> Verdict {
     let (server, clock_ms, role) = (request.server, clock_ms(), origin::role_for_client(request.server));
     let mut key = Key::open_unnoticed(server, request.key);
+    state.follow_board(key.awaited_board());
     let stored = match key.contents() {
         Contents::OtherType | Contents::Ours(Stored { is_damaged: true, .. }) => {
-            return Verdict::Replies { has_board: false };
+            return REPLIES_WITH_ERROR;
         }
         Contents::Ours(stored) => Some(stored),
         Contents::Missing => None,
     };
     let (has_board, stamp) =
         (stored.is_some(), Stamp::of(stored.as_ref().map_or(&Slot::Empty, |it| &it.slot), role, clock_ms));
-    state.follow_board(stored.as_ref().map(|stored| stored.ticket));
     let last = std::mem::take(&mut state.finding);
     if matches!(last, Finding::Waits(WaitFor::Change, then) if then == stamp) {
         state.finding = last;
@@ -59,10 +63,12 @@ pub(super) fn examine(request: &Request<'_>, state: &mut ReadState) -> Verdict {
     state.progress = effects.progress;
     state.finding = match (effects.wait, last) {
         (Some(wait), _) => Finding::Waits(wait.cause, stamp),
-        _ if has_board || server.owns(request.key) => return Verdict::Replies { has_board },
+        _ if has_board || server.owns(request.key) => {
+            return Verdict::Replies { has_board, units: effects.units_of_reply };
+        }
         // A board that has migrated is not empty, and a replica can't ask whose slot it is.
         (_, Finding::Gone(since)) if !server.flags().is_primary() && since.elapsed() > TIME_TO_REDIRECT => {
-            return Verdict::Replies { has_board };
+            return Verdict::Replies { has_board, units: effects.units_of_reply };
         }
         (_, Finding::Gone(_)) => last,
         _ => Finding::Gone(Instant::now()),
@@ -73,17 +79,17 @@ pub(super) fn examine(request: &Request<'_>, state: &mut ReadState) -> Verdict {
 /// Examines groups and calls their clients, for one turn of the timer.
 pub struct Caller {
     server: Server,
-    calls_left: usize,
+    units_left: usize,
     is_cluster_down: Option<bool>,
 }
 
 impl Caller {
     pub fn new(server: Server) -> Self {
-        Self { server, calls_left: MAX_CALLS_A_TURN, is_cluster_down: None }
+        Self { server, units_left: UNITS_OF_REPLIES_A_TURN, is_cluster_down: None }
     }
 
     pub fn has_calls_left(&self) -> bool {
-        self.calls_left > 0
+        self.units_left > 0
     }
 
     /// `make_room` does a slice of eviction, and returns false if there was nothing to evict.
@@ -93,22 +99,22 @@ impl Caller {
         let examined =
             contained(|| as_request(self.server, &question, Attempt::Rehearsal, |it| examine(it, &mut state)));
         // After a panic the waiters run the command themselves, and so get an error.
-        let mut verdict = examined.unwrap_or(Verdict::Replies { has_board: false });
+        let mut verdict = examined.unwrap_or(REPLIES_WITH_ERROR);
         if matches!(state.finding, Finding::Waits(WaitFor::List(Pause::Memory), _))
             && list_memory::room() == 0
             && !make_room()
             && !scheduler().waiting.has_older_at_work(group)
         {
             state.progress.iter_mut().for_each(|progress| progress.set_refused_memory(true));
-            (state.finding, verdict) = (Finding::Unknown, Verdict::Replies { has_board: true });
+            (state.finding, verdict) = (Finding::Unknown, Verdict::Replies { has_board: true, units: 0 });
         }
         scheduler().waiting.put_back(group, state);
-        if let Verdict::Replies { has_board } = verdict {
-            self.call(group, &question, has_board);
+        if let Verdict::Replies { has_board, units } = verdict {
+            self.call(group, &question, has_board, units.max(LEAST_UNITS_OF_REPLY));
         }
     }
 
-    fn call(&mut self, group: GroupId, question: &Question, has_board: bool) {
+    fn call(&mut self, group: GroupId, question: &Question, has_board: bool, units_each: usize) {
         // The server ignores the signal for a missing key.
         let (server, can_signal) = (self.server, has_board && quirks::can_signal_keys());
         // An unblocked client counts as blocked for the rest of this turn, so the server's cron
@@ -116,8 +122,8 @@ impl Caller {
         if !can_signal && *self.is_cluster_down.get_or_insert_with(|| server.is_cluster_down()) {
             return;
         }
-        let clients = scheduler().waiting.call(group, self.calls_left);
-        self.calls_left -= clients.len();
+        let clients = scheduler().waiting.call(group, self.units_left.div_ceil(units_each));
+        self.units_left = self.units_left.saturating_sub(clients.len() * units_each);
         server.select_db(question.db);
         // SAFETY: the context and the key are live. So are the clients: the server calls `on_leaving`
         // only between turns of its event loop, and ignores one that it has already released.

@@ -1,6 +1,10 @@
 //! Lists can be thrown away, so they never make a server evict a key or refuse a write.
 
-use crate::common::{add_many, all_new, server_at_noon};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+
+use crate::common::{Waiter, add_many, all_new, server_at_noon};
 use crate::support::{Server, wait_until};
 
 const ITEMS: u32 = 150_000;
@@ -73,4 +77,54 @@ fn lists_go_before_other_data_fills_the_server_or_the_limit_is_lowered() {
     let lowered = server.info_number("used_memory") - 5 * MEBIBYTE;
     writer.run_all([format!("CONFIG SET maxmemory {lowered}"), "SET k v".into()]);
     assert_nothing_is_lost(&server);
+}
+
+#[test]
+fn a_crowd_of_small_lists_does_not_fill_the_server() {
+    let server = server_with(8 * MEBIBYTE, "allkeys-lru");
+    let mut readers = Vec::from_iter((1..=80).map(|factor| (server.connect(), factor)));
+    readers
+        .iter_mut()
+        .for_each(|(reader, factor)| reader.send(&format!("HOT.TOP b 1 OFFSET 2000 BY 'view * {factor}'")));
+    let mut writer = server.connect();
+    for (reader, _) in &mut readers {
+        writer.expect("SET k v", "OK");
+        assert_eq!(reader.receive().to_string(), "['item-0002000']");
+    }
+    assert_nothing_is_lost(&server);
+}
+
+#[test]
+fn a_read_gets_its_oom_though_waiters_always_have_work() {
+    let server = server_with(MEBIBYTE, "noeviction");
+    let mut client = server.connect();
+    client.run("CONFIG SET hot.cache-memory 0");
+    let _waiters = Vec::from_iter((1..9).map(|factor| Waiter::on(&server, "b", &format!("1 BY 'view * {factor}'"))));
+    let mut reader = server.connect();
+    let is_answered = AtomicBool::new(false);
+    thread::scope(|scope| {
+        // Each write makes the waiters build their lists again.
+        scope.spawn(|| {
+            wait_until("the read is answered", || {
+                client.run_all(["HOT.HIDE b item-0100000", "HOT.SHOW b item-0100000"]);
+                is_answered.load(Relaxed)
+            })
+        });
+        reader.expect_error(&deep_page(0), "OOM");
+        is_answered.store(true, Relaxed);
+    });
+}
+
+#[test]
+fn a_wait_leaves_nothing_in_the_boards_memory_figure() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    client.run_all(["CONFIG SET hot.cache-memory 0", "HOT.VIEW b kettle ann"]);
+    let ids = Vec::from_iter((0..5_000).map(|n| format!(r#""some-long-id-{n:020}""#))).join(",");
+    let list = format!("1 FILTER 'item not in $ids' PARAM ids '[{ids}]'");
+    let etag = client.run(&format!("HOT.BTOP b 0 0 {list}")).items()[0].text().to_owned();
+    wait_until("the cache is empty", || server.info_number("hot_list_memory") == 0);
+    let before = client.run("MEMORY USAGE b").int();
+    (0..3).for_each(|_| client.expect(&format!("HOT.BTOP b {etag} 30 {list}"), "nil"));
+    wait_until("the memory is back", || client.run("MEMORY USAGE b").int() < before + 1_000);
 }

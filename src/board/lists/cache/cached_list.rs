@@ -31,7 +31,7 @@ pub struct CachedList {
     pub(super) pin: Option<Pin>,
     pub(super) read_at: i64,
     /// How often a group of it has run short.
-    pub(super) setbacks: u32,
+    pub(super) shortfalls: u32,
 }
 
 footprint!(CachedList: first_page, head, whole, details);
@@ -89,7 +89,7 @@ impl CachedList {
     pub(super) fn drop_useless(&mut self, log: &ChangeLog, trash: &mut Trash) {
         for slot in [&mut self.head, &mut self.whole] {
             let useless = slot.take_if(|ranking| ranking.backlog(log).is_none());
-            self.setbacks += u32::from(useless.as_deref().is_some_and(Ranking::is_short));
+            self.shortfalls += u32::from(useless.as_deref().is_some_and(Ranking::is_short));
             trash.discard(useless);
         }
         if self.details.as_ref().is_some_and(|details| !details.can_catch_up(log)) {

@@ -3,7 +3,6 @@
 use super::cached_list::CachedList;
 use super::lists::Lists;
 use crate::board::items::Items;
-use crate::board::lists::request::SMALL_LIST_BYTES;
 use crate::collections::Budget;
 
 /// In bytes, by a generous estimate.
@@ -22,7 +21,7 @@ pub enum Eviction {
     Cached,
     /// All that is disposable, unless it is pinned.
     Unpinned,
-    /// Large lists that are pinned too, because the server is about to lose data.
+    /// Lists that are pinned too, because the server is about to lose data.
     Emergency,
 }
 
@@ -38,9 +37,7 @@ impl Lists {
     pub fn evict(&mut self, eviction: Eviction, bytes: usize, items: &mut Items, budget: &mut Budget) -> bool {
         let before = self.memory();
         let Some(cache) = self.0.as_deref_mut() else { return false };
-        let may_go = |list: &CachedList| {
-            !list.is_pinned() || (eviction == Eviction::Emergency && list.bytes_beyond_head() > SMALL_LIST_BYTES)
-        };
+        let may_go = |list: &CachedList| !list.is_pinned() || eviction == Eviction::Emergency;
         if eviction == Eviction::Cached {
             cache.table.evict(bytes, may_go, &mut cache.trash, budget);
         } else {

@@ -4,7 +4,7 @@ use super::cached_details::CachedDetails;
 use super::cached_list::{CachedList, Extent};
 use super::first_page::{FirstPage, LONGEST_PAGE};
 use super::percentiles::percentile_keys;
-use super::reader::{Handle, Queue, Reader};
+use super::reader::{BuildQueue, Handle, Reader};
 use super::table::Table;
 use super::trash::Trash;
 use crate::board::definition::Tiers;
@@ -36,7 +36,7 @@ pub(super) struct Cache {
     pub trash: Trash,
     /// What the windows' own lists take beyond their heads.
     pub own_bytes: usize,
-    queue: Queue,
+    queue: BuildQueue,
     tier_eras: u64,
 }
 
@@ -98,7 +98,7 @@ impl Cache {
         &mut self,
         id: &ListId,
         work: &mut Work<'_>,
-        job: impl FnOnce(&mut CachedList, &ChangeLog, &mut Trash, &mut Queue, &mut Work<'_>) -> Sliced<()>,
+        job: impl FnOnce(&mut CachedList, &ChangeLog, &mut Trash, &mut BuildQueue, &mut Work<'_>) -> Sliced<()>,
     ) -> Sliced<Handle> {
         let Self { windows, table, trash, queue, .. } = self;
         let cached = (!id.is_own()).then(|| table.find(id).unwrap_or_else(|| table.add(id)));
@@ -252,22 +252,32 @@ impl Lists {
     /// Builds the ranking, or brings it up to date. The ranking may then prove too short for the read.
     pub fn rank(&mut self, id: &ListId, extent: Extent, source: &Source<'_>, work: &mut Work<'_>) -> Sliced<Ready> {
         let rank =
-            |list: &mut CachedList, log: &ChangeLog, trash: &mut Trash, queue: &mut Queue, work: &mut Work<'_>| {
+            |list: &mut CachedList, log: &ChangeLog, trash: &mut Trash, queue: &mut BuildQueue, work: &mut Work<'_>| {
                 if let Extent::Head(depth) = extent {
-                    trash.discard(list.head.take_if(|head| head.depth() != depth));
-                    return advance(&mut list.head, depth, 0, source, log, work);
+                    // A head that is up to date is asked for again only because it has run short.
+                    trash.discard(list.head.take_if(|head| head.depth() != depth || head.is_up_to_date(log)));
                 }
-                if list.whole.is_none() {
-                    let is_long = Ranking::most_bytes(source, work.items) > SMALL_LIST_BYTES;
-                    if is_long && !id.is_own() && !work.reader.is_urgent && !queue.is_turn_of(work.reader) {
+                let ranking = list.ranking(extent);
+                if ranking.is_none_or(|ranking| !ranking.is_built()) {
+                    let has_room = work.slice.room > 0;
+                    if !has_room && ranking.is_some_and(|ranking| ranking.bytes() > SMALL_LIST_BYTES) {
+                        return Err(Pause::Memory);
+                    }
+                    let begins_long_list = ranking.is_none()
+                        && extent == Extent::Whole
+                        && Ranking::most_bytes(source, work.items) > SMALL_LIST_BYTES;
+                    // With no room, even small lists are built one at a time, or a crowd of readers could fill the server.
+                    let must_queue = (begins_long_list || !has_room) && !id.is_own() && !work.reader.is_urgent;
+                    if must_queue && !queue.is_turn_of(work.reader) {
                         return Err(Pause::Queue);
                     }
-                    // Old rankings are freed first, so that they can't pile up.
-                    finished(trash.free(work.items, &mut work.slice.budget))?;
-                } else if list.whole().is_some_and(|whole| !whole.is_built()) {
-                    check_room(list, work.slice)?;
                 }
-                advance(&mut list.whole, WHOLE, list.setbacks, source, log, work)?;
+                if let Extent::Head(depth) = extent {
+                    return advance(&mut list.head, depth, 0, source, log, work);
+                }
+                // Old rankings are freed first, so that they can't pile up.
+                finished(list.whole.is_some() || trash.free(work.items, &mut work.slice.budget))?;
+                advance(&mut list.whole, WHOLE, list.shortfalls, source, log, work)?;
                 trash.discard(list.head.take());
                 Ok(())
             };
@@ -299,7 +309,7 @@ impl Lists {
         })
     }
 
-    /// `own` is the window's own list for the periods in question.
+    /// `own` is the window's own list for the periods in goal.
     pub fn percentile_keys(&mut self, own: Ready, tiers: &Tiers, budget: &mut Budget) -> TierKeys {
         let (list, log, eras) = self.get_mut(own.handle);
         let tree = list.ranking(own.extent).expect("a ranking that is ready exists").tree();
@@ -309,22 +319,17 @@ impl Lists {
     }
 }
 
-fn check_room(list: &CachedList, slice: &Slice) -> Sliced<()> {
-    let is_large = list.whole().is_some_and(|whole| whole.bytes() > SMALL_LIST_BYTES);
-    if is_large && slice.room == 0 { Err(Pause::Memory) } else { Ok(()) }
-}
-
 fn advance(
     ranking: &mut Option<Box<Ranking>>,
     depth: usize,
-    setbacks: u32,
+    shortfalls: u32,
     source: &Source<'_>,
     log: &ChangeLog,
     work: &mut Work<'_>,
 ) -> Sliced<()> {
     let ranking = ranking.get_or_insert_with(|| {
         work.reader.scans += 1;
-        Box::new(Ranking::new(depth, setbacks, source, log, work.items, work.slice))
+        Box::new(Ranking::new(depth, shortfalls, source, log, work.items, work.slice))
     });
     work.allow_for_writes(ranking.backlog(log).unwrap_or(0), source.units_per_item());
     finished(ranking.advance(source, log, work.items, &mut work.slice.budget))

@@ -9,7 +9,7 @@ use crate::collections::{Budget, Id};
 
 /// With so much more work for each write since its last slice, a read catches up however fast the writes come.
 const UNITS_PER_WRITE: usize = 8;
-/// A read can need this many scans with no setback. Each further scan doubles its slices, so that nothing can starve it.
+/// A read can need this many scans if none must be started again. Each further scan doubles its slices, so that nothing can starve it.
 const USUAL_SCANS: u32 = 6;
 
 /// Where a board keeps a list. It is valid until a list is next evicted.
@@ -41,8 +41,11 @@ pub struct Reader {
     /// How many writes there were between its last slice and this one.
     pub(super) writes: usize,
     pub(super) scans: u32,
-    /// How many of its walks have not found a whole page.
-    pub short_walks: u8,
+    /// Whether a walk down each of those lists has failed to find a whole page.
+    pub has_walked_unfiltered: bool,
+    pub has_walked_shared: bool,
+    /// The units of work that counting will take while the reply is written.
+    pub units_of_counting: usize,
     /// Whether it can't wait, so that the server is held until it is answered.
     pub is_urgent: bool,
 }
@@ -52,8 +55,9 @@ impl Reader {
         self.revision.is_some()
     }
 
-    /// The budget of the next slice, where a new read would get `usual` units.
-    pub fn budget(&mut self, usual: usize, revision: u64) -> Budget {
+    /// Begins a slice and returns its budget, where a new read would get `usual` units.
+    pub fn begin_slice(&mut self, usual: usize, revision: u64) -> Budget {
+        self.units_of_counting = 0;
         self.writes = self.revision.map_or(0, |last| revision.saturating_sub(last)) as usize;
         let factor = 2usize.saturating_pow(self.scans.saturating_sub(USUAL_SCANS));
         Budget::new((usual + self.writes * UNITS_PER_WRITE).saturating_mul(factor))
@@ -65,7 +69,8 @@ impl Reader {
 
     /// The read can be answered. Its lists stay pinned, since other clients may have asked the same.
     pub fn note_success(&mut self) {
-        (self.place_in_queue, self.scans, self.short_walks, self.is_urgent) = (None, 0, 0, false);
+        (self.place_in_queue, self.scans, self.is_urgent) = (None, 0, false);
+        (self.has_walked_unfiltered, self.has_walked_shared) = (false, false);
     }
 
     pub(super) fn keep(&mut self, pin: &Pin) {
@@ -75,12 +80,12 @@ impl Reader {
     }
 }
 
-/// The readers of one board that need a long list to be built. One builds at a time, which bounds their memory.
+/// The readers of one board that need a list to be built. One builds at a time, which bounds their memory.
 #[derive(Default)]
-pub struct Queue(VecDeque<Weak<()>>);
+pub struct BuildQueue(VecDeque<Weak<()>>);
 
-impl Queue {
-    /// Adds the reader if it has no place yet. It keeps its place until it is dropped.
+impl BuildQueue {
+    /// Adds the reader if it has no place yet. It keeps its place until it can be answered, or is dropped.
     pub fn is_turn_of(&mut self, reader: &mut Reader) -> bool {
         while self.0.front().is_some_and(|place| place.strong_count() == 0) {
             self.0.pop_front();

@@ -56,6 +56,7 @@ impl Lists {
             if own.whole().is_some_and(|whole| whole.is_up_to_date(log)) {
                 return true;
             }
+            // A list that is up to date costs no time and keeps no item alive, so it stays however long it is idle.
             let is_behind = own.rankings().any(|ranking| !ranking.is_up_to_date(log));
             if is_behind && slice.clock_ms >= own.idle_at() && !own.is_pinned() {
                 std::mem::take(own).discard(trash);

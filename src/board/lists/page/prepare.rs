@@ -2,13 +2,13 @@
 
 use super::walk;
 use crate::board::lists::cache::{Extent, Handle, Lists, Ready, Work};
-use crate::board::lists::plan::{Base, Plan, Question, plan};
+use crate::board::lists::plan::{Base, Goal, Plan, plan};
 use crate::board::lists::rank::Ranking;
-use crate::board::lists::request::{Entry, ListId, Need, Parts, Pause, Refinement, Sliced, TierKeys};
+use crate::board::lists::request::{Entry, ListId, Need, Parts, Refinement, Sliced, TierKeys, finished};
 use crate::board::lists::score::{Source, scan};
 use crate::collections::{Budget, GROUP, Id, RankTree};
 
-/// A count of more units than this does not share a turn of the server with other clients' commands.
+/// A count of so few units is answered at once.
 const SHORT_COUNT: usize = 64;
 /// Details that take more units than this are worked out in slices.
 const COSTLY_DETAILS: usize = 1_024;
@@ -58,7 +58,7 @@ impl PreparedList {
         let filters_by_tier = self.id.filters_by_tier();
         let tiers = if filters_by_tier { Some(Need::Whole) } else { tiers };
         if let Some(need) = tiers.filter(|_| rules.has_percentiles()) {
-            self.for_tiers = order(&Question::new(&self.id.for_tiers(), need, parts), lists, work)?.ranking;
+            self.for_tiers = order(&Goal::new(&self.id.for_tiers(), need, parts), lists, work)?.ranking;
         }
         if filters_by_tier && let Some(tiers) = &rules.tiers {
             let tier_keys = Some(match self.for_tiers {
@@ -67,9 +67,9 @@ impl PreparedList {
             });
             self.id = self.id.refined(Refinement { tier_keys, ..self.id.refinement().clone() });
         }
-        let mut question = Question::new(&self.id, need, parts);
-        (question.has_items, question.may_walk) = (self.has_items, true);
-        self.ordered = order(&question, lists, work)?;
+        let mut goal = Goal::new(&self.id, need, parts);
+        (goal.has_items, goal.may_walk) = (self.has_items, true);
+        self.ordered = order(&goal, lists, work)?;
         Ok(())
     }
 
@@ -106,44 +106,45 @@ impl PreparedList {
 }
 
 #[inline(always)]
-fn order(question: &Question<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Sliced<Ordered> {
+fn order(goal: &Goal<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Sliced<Ordered> {
     loop {
-        let found = lists.find(question.id);
-        let plan = plan(question, found, lists, work);
+        let found = lists.find(goal.id);
+        let plan = plan(goal, found, lists, work);
         if let (Plan::Ready(extent), Some(handle)) = (plan, found) {
             lists.note_use(handle, work);
             return Ok(Ordered { plan, ranking: Some(Ready { handle, extent }), entries: None });
         }
-        if let Some(ordered) = carry_out(plan, question, lists, work)? {
+        if let Some(ordered) = carry_out(plan, goal, lists, work)? {
             return Ok(ordered);
         }
     }
 }
 
 /// `None` if the plan fell short.
-fn carry_out(plan: Plan, question: &Question<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Sliced<Option<Ordered>> {
-    let (source, need) = (question.source(), question.need);
+fn carry_out(plan: Plan, goal: &Goal<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Sliced<Option<Ordered>> {
+    let (source, need) = (goal.source(), goal.need);
     let (ranking, entries) = match plan {
         Plan::Empty => (None, None),
         Plan::Ready(extent) | Plan::Rank(extent) => {
-            let handle = lists.rank(question.id, extent, source, work)?.handle;
+            let handle = lists.rank(goal.id, extent, source, work)?.handle;
             let (list, log) = lists.get(handle);
             let Some(extent) = list.ready(need, log, work.items) else { return Ok(None) };
             (Some(Ready { handle, extent }), None)
         }
         Plan::Walk { base, steps } => {
             let unfiltered;
-            let id = match question.shared().filter(|_| base == Base::Shared) {
+            let id = match goal.shared().filter(|_| base == Base::Shared) {
                 Some(shared) => shared,
                 None => {
-                    unfiltered = question.id.unfiltered();
+                    unfiltered = goal.id.unfiltered();
                     &unfiltered
                 }
             };
-            let ready = order(&Question::new(id, Need::first(steps), source.parts), lists, work)?.ranking;
+            let ready = order(&Goal::new(id, Need::first(steps), source.parts), lists, work)?.ranking;
             let (ranking, _) = lists.ranking(ready.expect("a page of a base list is ranked"));
             let Some(entries) = walk::walk(source, ranking, need, steps, work.items, &mut work.slice.budget) else {
-                work.reader.short_walks = base as u8;
+                work.reader.has_walked_unfiltered = true;
+                work.reader.has_walked_shared |= base == Base::Shared;
                 return Ok(None);
             };
             (ready, Some(entries))
@@ -152,23 +153,25 @@ fn carry_out(plan: Plan, question: &Question<'_>, lists: &mut Lists, work: &mut 
             let depth = need.depth().unwrap_or(usize::MAX);
             (None, Some(walk::sort_actor_items(source, depth, work.items, &mut work.slice.budget)))
         }
-        Plan::Count if work.reader.is_urgent => (rank_in_passing(question, lists, work), None),
-        Plan::Count if !work.reader.has_waited() && scan::units(source, work.items) > SHORT_COUNT => {
-            return Err(Pause::Work);
+        Plan::Count if work.reader.is_urgent => (rank_in_passing(goal, lists, work), None),
+        Plan::Count => {
+            work.reader.units_of_counting += scan::units(source, work.items);
+            // The scan runs while the reply is written. The server answers only a few such waiting clients in a turn.
+            finished(work.reader.has_waited() || work.reader.units_of_counting <= SHORT_COUNT)?;
+            (None, None)
         }
-        Plan::Count => (None, None),
     };
     Ok(Some(Ordered { plan, ranking, entries: entries.map(Box::new) }))
 }
 
 /// Does as much work toward the whole ranking as a count takes, so that a run of such reads soon needs no count.
-fn rank_in_passing(question: &Question<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Option<Ready> {
-    let is_begun = lists.find(question.id).is_some_and(|handle| lists.get(handle).0.whole().is_some());
-    if !is_begun && !work.slice.has_room_for(Ranking::most_bytes(question.source(), work.items)) {
+fn rank_in_passing(goal: &Goal<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Option<Ready> {
+    let is_begun = lists.find(goal.id).is_some_and(|handle| lists.get(handle).0.whole().is_some());
+    if !is_begun && !work.slice.has_room_for(Ranking::most_bytes(goal.source(), work.items)) {
         return None;
     }
     let budget = std::mem::replace(&mut work.slice.budget, Budget::new(2 * work.items.count() / GROUP));
-    let ready = lists.rank(question.id, Extent::Whole, question.source(), work);
+    let ready = lists.rank(goal.id, Extent::Whole, goal.source(), work);
     work.slice.budget = budget;
     ready.ok()
 }

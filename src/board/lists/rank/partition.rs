@@ -58,9 +58,9 @@ footprint!(for [T] Partition<T>: numbers, layers, groups);
 impl Footprint for Member {}
 
 impl<T: Default + Send + 'static> Partition<T> {
-    /// `setbacks` is how often the same has run short.
-    pub fn new(grouping: Grouping, has_all_heads: bool, setbacks: u32) -> Self {
-        let depth = (grouping.first * 3 / 2 + 2).saturating_mul(DEEPENING.saturating_pow(setbacks));
+    /// `shortfalls` is how often the same has run short.
+    pub fn new(grouping: Grouping, has_all_heads: bool, shortfalls: u32) -> Self {
+        let depth = (grouping.first * 3 / 2 + 2).saturating_mul(DEEPENING.saturating_pow(shortfalls));
         let (numbers, layers, groups) = Default::default();
         Self {
             grouping,

@@ -46,10 +46,10 @@ impl Ranking {
         source.max_len(items) * BYTES_PER_SORTED_ITEM
     }
 
-    /// A list with groups must be `WHOLE`. `setbacks` is how often it has run short.
+    /// A list with groups must be `WHOLE`. `shortfalls` is how often it has run short.
     pub fn new(
         depth: usize,
-        setbacks: u32,
+        shortfalls: u32,
         source: &Source<'_>,
         log: &ChangeLog,
         items: &Items,
@@ -66,8 +66,8 @@ impl Ranking {
                 Build::Place(Scan::new(source, items))
             };
         Self {
-            cap: source.refinement.cap.map(|cap| Box::new(Partition::new(cap, true, setbacks))),
-            rollup: source.refinement.rollup.map(|rollup| Box::new(Rollup::new(rollup, setbacks))),
+            cap: source.refinement.cap.map(|cap| Box::new(Partition::new(cap, true, shortfalls))),
+            rollup: source.refinement.rollup.map(|rollup| Box::new(Rollup::new(rollup, shortfalls))),
             order: Order::new(depth),
             position: log.end(),
             build: Some(Box::new(build)),

@@ -70,10 +70,10 @@ pub struct RankedGroup<'a> {
 }
 
 impl Rollup {
-    pub fn new(grouping: Grouping, setbacks: u32) -> Self {
+    pub fn new(grouping: Grouping, shortfalls: u32) -> Self {
         let ((values, changed, fading), order) = (Default::default(), Order::new(WHOLE));
         Self {
-            groups: Partition::new(grouping, setbacks > 0, setbacks),
+            groups: Partition::new(grouping, shortfalls > 0, shortfalls),
             order,
             values,
             changed,

@@ -25,7 +25,7 @@ impl Slice {
 pub enum Pause {
     /// The slice's budget is used up.
     Work,
-    /// It needs a long list to be built, and an earlier reader of the board is building another.
+    /// It needs a list to be built, and must wait for an earlier reader of the board to build another.
     Queue,
     /// A list that it needs can't grow.
     Memory,
