@@ -102,26 +102,25 @@ const DIGIT_PAIRS: [[u8; 2]; 100] = {
 /// Hands `take` the shortest decimal that reads back as `number`, the same on every server.
 pub fn format_double<T>(number: f64, take: impl FnOnce(&[u8]) -> T) -> T {
     // Most are scores, which are whole or have six decimals at most, and print several times faster as integers.
-    if f64::from(number as u32) == number {
-        return take(itoa::Buffer::new().format(number as u32).as_bytes());
-    }
-    let millionths = (number * MILLIONTHS + 0.5) as i64;
-    if !(1..1_000_000_000_000_000).contains(&millionths) || millionths as f64 / MILLIONTHS != number {
-        return take(number.to_string().as_bytes());
-    }
-    const POINT: usize = 9;
-    let (mut whole, fraction) = ((millionths / 1_000_000) as u32, (millionths % 1_000_000) as usize);
-    let (mut text, mut start) = ([b'.'; 16], POINT);
-    for (at, pair) in [fraction / 10_000, fraction / 100 % 100, fraction % 100].into_iter().enumerate() {
-        text[POINT + 1 + 2 * at..][..2].copy_from_slice(&DIGIT_PAIRS[pair]);
+    const POINT: usize = 10;
+    let (mut text, mut start, mut end, mut whole) = ([b'.'; 17], POINT, POINT, number as u32);
+    if f64::from(whole) != number {
+        let millionths = (number * MILLIONTHS + 0.5) as i64;
+        if !(1..1_000_000_000_000_000).contains(&millionths) || millionths as f64 / MILLIONTHS != number {
+            return take(number.to_string().as_bytes());
+        }
+        let fraction = (millionths - i64::from(whole) * 1_000_000) as usize;
+        for (at, pair) in [fraction / 10_000, fraction / 100 % 100, fraction % 100].into_iter().enumerate() {
+            text[POINT + 1 + 2 * at..][..2].copy_from_slice(&DIGIT_PAIRS[pair]);
+        }
+        end = text.len() - text.iter().rev().take_while(|digit| **digit == b'0').count();
     }
     while whole > 0 || start == POINT {
         start -= 1;
         text[start] = b'0' + (whole % 10) as u8;
         whole /= 10;
     }
-    let zeros = text.iter().rev().take_while(|digit| **digit == b'0').count();
-    take(&text[start..text.len() - zeros])
+    take(&text[start..end])
 }
 
 /// Whether JSON can't carry the id.

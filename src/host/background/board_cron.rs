@@ -66,7 +66,7 @@ fn run(server: Server, ticket: Ticket, location: &Location, clock_ms: i64) -> Op
     let stored = key.board(ticket)?;
     let (mut effects, mut next_cron) = (Effects::default(), NEVER);
     if stored.is_damaged {
-        if cron.role != Role::Primary || clock_ms < stored.next_rebuild {
+        if cron.role != Role::Primary || clock_ms < stored.seldom_used().next_rebuild {
             return None;
         }
         rebuild(server, location, stored);

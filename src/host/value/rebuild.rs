@@ -19,14 +19,14 @@ pub fn rebuild(server: Server, location: &Location, stored: &mut Stored) {
     let (start, key) = (Instant::now(), &*location.key);
     let Some((chunks, slot, bytes)) = contained(|| copy(&stored.slot)).flatten() else {
         server.warn(&format!("the board {} can't be rebuilt; delete it, or RESTORE a replica's", quoted(key)));
-        stored.next_rebuild = clock_ms() + RETRY_MS;
+        stored.seldom_used().next_rebuild = clock_ms() + RETRY_MS;
         return;
     };
     // The module's own command, which keeps the key's expiry. An operator may have renamed the server's commands.
     server.replicate(&[b"HOT.SYNC".into(), key.into(), b"REPLACE".into()]);
     chunks.into_iter().for_each(|chunk| server.replicate(&[b"HOT.LOAD".into(), key.into(), chunk]));
     *stored = *Stored::new(slot, bytes, location.clone());
-    stored.next_rebuild = clock_ms() + REST_PER_REBUILD * start.elapsed().as_millis() as i64;
+    stored.seldom_used().next_rebuild = clock_ms() + REST_PER_REBUILD * start.elapsed().as_millis() as i64;
     REBUILDS.add(1);
     server.warn(&format!("the board {} is rebuilt, and sent whole to replicas and the AOF", quoted(key)));
 }

@@ -29,15 +29,21 @@ pub struct Stored {
     /// Whether it has left the key that the scheduler knew.
     has_left: Cell<bool>,
     slot_bytes: isize,
-    /// It is made when the first client waits on the board.
-    growth_elsewhere: Option<Arc<AtomicIsize>>,
     /// As the scheduler has it.
     list_memory: ListMemory,
     /// A write panicked, so it may be half done and unlike its copies on other servers.
     pub is_damaged: bool,
-    /// When it may next be rebuilt.
-    pub next_rebuild: i64,
     is_ahead: bool,
+    seldom_used: Option<Box<SeldomUsed>>,
+}
+
+/// These are boxed, so that a board that needs neither pays for one pointer.
+#[derive(Default)]
+pub struct SeldomUsed {
+    /// See `AwaitedBoard`.
+    growth_elsewhere: Arc<AtomicIsize>,
+    /// When a damaged board may next be rebuilt.
+    pub next_rebuild: i64,
 }
 
 impl Stored {
@@ -50,10 +56,9 @@ impl Stored {
             is_cron_near: true,
             has_left: Cell::new(false),
             slot_bytes,
-            growth_elsewhere: None,
+            seldom_used: None,
             list_memory: ListMemory::default(),
             is_damaged: false,
-            next_rebuild: 0,
             is_ahead: false,
         })
     }
@@ -79,12 +84,16 @@ impl Stored {
     }
 
     pub fn memory(&self) -> usize {
-        let elsewhere = self.growth_elsewhere.as_ref().map_or(0, |growth| growth.load(Relaxed));
+        let elsewhere = self.seldom_used.as_ref().map_or(0, |it| it.growth_elsewhere.load(Relaxed));
         (self.slot_bytes + elsewhere + OVERHEAD).max(0) as usize
     }
 
+    pub fn seldom_used(&mut self) -> &mut SeldomUsed {
+        self.seldom_used.get_or_insert_default()
+    }
+
     pub fn as_awaited(&mut self) -> AwaitedBoard {
-        AwaitedBoard { ticket: self.ticket, growth_elsewhere: self.growth_elsewhere.get_or_insert_default().clone() }
+        AwaitedBoard { ticket: self.ticket, growth_elsewhere: self.seldom_used().growth_elsewhere.clone() }
     }
 
     /// Returns true when the pass is over.
