@@ -1,4 +1,4 @@
-//! Which period of a calendar window `AGO` or `DATE` means.
+//! This file finds which period of a calendar window `AGO` or `DATE` means.
 
 use std::ops::RangeInclusive;
 

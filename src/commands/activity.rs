@@ -1,4 +1,4 @@
-//! The commands that say who has done what.
+//! This file has the commands that say who has done what.
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
@@ -6,7 +6,7 @@ use super::command::{ACTOR, Access, Argument, Command, ITEM, Replicated, Risk, S
 use super::details::describe;
 use super::list_options::ListOptions;
 use super::list_read::{LARGEST_ENTRY, LONGEST_ESCAPE};
-use super::options::{Table, help};
+use super::options::{OptionTable, help};
 use super::reply::Compose;
 use super::simple_options::SimpleOptions;
 use crate::board::definition::{SignalKind, SignalRules};
@@ -46,7 +46,7 @@ pub const ACTORS: Command = Command {
 };
 
 impl<'a> ListOptions<'a> {
-    const OF_ITEMS: Table<'a, Self> = &[
+    const OF_ITEMS: OptionTable<'a, Self> = &[
         &[Self::OFFSET, Self::WINDOW, Self::FILTER, Self::PARAM, Self::INVISIBLE, Self::DETAILS, Self::JSON],
         Self::MERGEABLE,
     ];
@@ -73,7 +73,7 @@ fn items(call: &mut Call<'_>) -> Refusable<()> {
 }
 
 impl<'a> SimpleOptions<'a> {
-    const OF_ACTORS: Table<'a, Self> = &[&[Self::OFFSET, Self::JSON]];
+    const OF_ACTORS: OptionTable<'a, Self> = &[&[Self::OFFSET, Self::JSON]];
 }
 
 fn actors(call: &mut Call<'_>) -> Refusable<()> {

@@ -1,4 +1,4 @@
-//! Reads arguments from left to right, so that an id is never mistaken for a keyword.
+//! This file reads arguments from left to right, so that an id is never mistaken for a keyword.
 
 use std::ops::RangeInclusive;
 
@@ -13,12 +13,12 @@ use crate::refusal::{Refusable, Refusal, invalid, quoted};
 pub const MAX_ELEMENTS: i64 = 10_000;
 const FURTHEST_AHEAD_MS: i64 = 5 * 60_000;
 
-/// The arguments after the key.
+/// This reads the arguments that follow the key.
 pub struct Arguments<'a> {
     rest: &'a [&'a [u8]],
-    /// In the whole command.
+    /// This counts the arguments of the whole command.
     count: usize,
-    /// The keyword of the option that is being read.
+    /// This is the keyword of the option that is being read.
     pub keyword: &'static str,
 }
 
@@ -35,7 +35,7 @@ impl<'a> Arguments<'a> {
         self.rest.split_off_first().copied().ok_or_else(|| invalid!("the value of {what} is missing"))
     }
 
-    /// A number `what`, then that many groups of `width` arguments.
+    /// Reads a number called `what`, and then that many groups of `width` arguments.
     pub fn counted(&mut self, what: &str, range: RangeInclusive<i64>, width: usize) -> Refusable<&'a [&'a [u8]]> {
         let count = self.integer(what, range)?;
         let (needed, left) = (count as usize * width, self.rest.len());
@@ -53,7 +53,7 @@ impl<'a> Arguments<'a> {
         name(self.next("item")?, "item")
     }
 
-    /// A number that `read` takes in several spellings.
+    /// Reads a number that `read` accepts in several spellings, and records its plain spelling for replicas.
     pub fn plain_number(
         &mut self,
         what: &str,
@@ -64,12 +64,12 @@ impl<'a> Arguments<'a> {
         read(text, what).inspect(|number| plain.respell(position, text, *number))
     }
 
-    /// The position, in the whole command, of the argument that comes next.
+    /// Returns the position, in the whole command, of the argument that comes next.
     pub fn position(&self) -> usize {
         self.count - self.rest.len()
     }
 
-    /// The time of an event or a tick.
+    /// Reads the time of an event or a tick.
     pub fn moment(&mut self, what: &str, context: &Context<'_>, plain: &mut PlainForm) -> Refusable<i64> {
         let time = self.plain_number(what, plain, spelling::time)?;
         if context.role != Role::Replay && time > context.clock_ms + FURTHEST_AHEAD_MS {
@@ -83,7 +83,7 @@ impl<'a> Arguments<'a> {
         self.rest.split_off_first().copied()
     }
 
-    /// The value of the option that is being read.
+    /// Reads the value of the option that is being read.
     #[inline(always)]
     pub fn value(&mut self) -> Refusable<&'a [u8]> {
         self.next(self.keyword)
@@ -104,7 +104,7 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// An id that may be empty.
+/// Checks an id that may be empty.
 pub fn id<'a>(id: &'a [u8], what: &str) -> Refusable<&'a [u8]> {
     if id.len() > LONGEST_ID {
         Err(invalid!("the {what} is {} bytes long; the limit is {LONGEST_ID}", id.len()))
@@ -113,7 +113,7 @@ pub fn id<'a>(id: &'a [u8], what: &str) -> Refusable<&'a [u8]> {
     }
 }
 
-/// An id that may not be empty.
+/// Checks an id that must not be empty.
 pub fn name<'a>(name: &'a [u8], what: &str) -> Refusable<&'a [u8]> {
     if name.is_empty() { Err(invalid!("the {what} is empty")) } else { id(name, what) }
 }

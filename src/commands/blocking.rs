@@ -1,11 +1,11 @@
-//! Waiting for a list to change.
+//! This file implements `HOT.BTOP`, which waits for a list to change.
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::{Access, Argument, Command, Replicated, Risk};
 use super::context::{Context, Role};
 use super::list_options::ListOptions;
-use super::options::{Table, help};
+use super::options::{OptionTable, help};
 use super::reply::{Etag, Reply};
 use super::slot::Slot;
 use super::wait::{Wait, WaitFor};
@@ -13,7 +13,7 @@ use crate::board::definition::LATEST_MS;
 use crate::board::{List, Reader};
 use crate::refusal::Refusable;
 
-/// How often a waiter's list is looked at when only drift can have changed it.
+/// A waiter's list is checked at this interval when only drift can have changed it.
 const DRIFT_MS: i64 = 250;
 
 pub const BTOP: Command = Command {
@@ -32,7 +32,7 @@ pub const BTOP: Command = Command {
 };
 
 impl<'a> ListOptions<'a> {
-    const OF_BTOP: Table<'a, Self> = &[Self::PAGE, Self::LIST];
+    const OF_BTOP: OptionTable<'a, Self> = &[Self::PAGE, Self::LIST];
 }
 
 fn top_if_changed(call: &mut Call<'_>) -> Refusable<()> {
@@ -97,7 +97,7 @@ fn reply_if_changed(
     Ok(etag.as_bytes() != known)
 }
 
-/// While it stays equal, one board's lists are the same, so a waiter's command needn't be run again.
+/// While a board's stamp stays equal, its lists are unchanged, so a waiter's command need not run again.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stamp(Option<(u64, i64)>);
 

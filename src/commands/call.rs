@@ -1,4 +1,4 @@
-//! One run of a command.
+//! A `Call` is one run of a command.
 
 use super::arguments::{self, MAX_ELEMENTS};
 use super::context::{Context, Role};
@@ -18,7 +18,7 @@ pub struct Call<'a> {
     pub reply: &'a mut dyn Reply,
     pub effects: &'a mut Effects,
     pub plain: PlainForm,
-    /// Whether the command must be replicated. Its `Replicated` says how.
+    /// If true, the command must be replicated, in the way that its `Replicated` says.
     pub has_written: bool,
 }
 
@@ -31,17 +31,17 @@ impl<'a> Call<'a> {
         self.context.role == Role::Replay
     }
 
-    /// All the arguments after the key.
+    /// Returns all the arguments after the key, checked as ids.
     pub fn all_ids(&self, what: &str) -> Refusable<&'a [&'a [u8]]> {
         let ids = &self.args[2..];
-        // A log may hold more.
+        // A replayed log may have more ids than a client may send.
         if ids.len() > MAX_ELEMENTS as usize && !self.is_replay() {
             return Err(invalid!("{} {what}s are given; the limit is {MAX_ELEMENTS}", ids.len()));
         }
         arguments::names(ids, what)
     }
 
-    /// The one way in which a board is changed: whatever `write` commits is replicated and announced.
+    /// Commands change a board through this function, so that whatever `write` commits is replicated and announced.
     pub fn write<T>(&mut self, write: impl FnOnce(&mut Board) -> Refusable<T>) -> Refusable<T> {
         let (key, is_replay) = (self.key(), self.is_replay());
         let board = self.slot.existing_board(key, self.context)?;
@@ -60,12 +60,12 @@ impl<'a> Call<'a> {
         Ok(result)
     }
 
-    /// As `write`, but a missing key is left so.
+    /// Calls `write` if the key exists. A missing key stays missing.
     pub fn write_if_there<T: Default>(&mut self, write: impl FnOnce(&mut Board) -> Refusable<T>) -> Refusable<T> {
         if matches!(self.slot, Slot::Empty) { Ok(T::default()) } else { self.write(write) }
     }
 
-    /// As `write`, but a missing key gets the default board, which it keeps only if `write` succeeds.
+    /// Calls `write`, and first gives a missing key the default board. That board is kept only if `write` succeeds.
     pub fn write_or_create<T>(&mut self, write: impl FnOnce(&mut Board) -> Refusable<T>) -> Refusable<T> {
         let is_new = matches!(self.slot, Slot::Empty) && self.context.host.auto_create() && !self.is_replay();
         if is_new {
@@ -79,7 +79,7 @@ impl<'a> Call<'a> {
         result
     }
 
-    /// For `NOMKBOARD`: refuses a missing key, and a board that a write has created.
+    /// Implements `NOMKBOARD`, which refuses a missing key and a board that was created by a write.
     pub fn require_defined_board(&mut self) -> Refusable<()> {
         let key = self.key();
         if self.slot.existing_board(key, self.context)?.is_defined() { Ok(()) } else { Err(not_defined(key)) }
@@ -91,7 +91,7 @@ impl<'a> Call<'a> {
         self.create(definition.expect("the default definition is valid"), false);
     }
 
-    /// Replicas are sent all that this server's clock, configs and time-zone data decide.
+    /// Replicas are sent everything that depends on this server's clock, configs and time-zone data.
     #[cold]
     pub fn create(&mut self, definition: Definition, is_defined: bool) {
         let now = if definition.clock == ClockKind::Wall { self.context.clock_ms } else { 0 };

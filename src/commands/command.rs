@@ -1,4 +1,4 @@
-//! One description of each command, from which come its registration, its help and its dispatch.
+//! Each command has one description, which drives its registration, its help and its dispatch.
 
 use std::ffi::CStr;
 
@@ -8,51 +8,51 @@ use crate::refusal::Refusable;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     Read,
-    /// A read that waits for a change.
+    /// The command is a read that waits for a change.
     Wait,
-    /// A write that is refused at `maxmemory`.
+    /// The command is a write that is refused at `maxmemory`.
     Grow,
-    /// A write that is refused there only if its arguments call for more memory.
+    /// The command is a write that is refused at `maxmemory` only if its arguments need more memory.
     MayGrow,
-    /// A write that is not.
+    /// The command is a write that is allowed at `maxmemory`.
     Write,
 }
 
-/// Why an operator may want to refuse a command to most users.
+/// A risk is a reason why an operator may want to deny a command to most users.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Risk {
     None,
-    /// It shows or changes what individual people did.
+    /// The command shows or changes what individual people did.
     Personal,
-    /// The module or the program sends it, and it bypasses the checks on events.
+    /// The command is meant for the module or the `redis-hot` program to send, and bypasses the checks on events.
     Internal,
 }
 
-/// What replicas and the AOF get of a command that has written.
+/// This says what replicas and the AOF receive when a command has written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Replicated {
-    /// The command itself, in its plain form.
+    /// They receive the command itself, in its plain form.
     AsSent,
-    /// Only the `HOT.SYNC` commands that it adds to the log, because another server could decide differently.
+    /// They receive only the `HOT.SYNC` commands that it logs, because another server could decide differently.
     AsDecided,
 }
 
 pub struct Command {
-    /// In lower case.
+    /// The name is in lower case.
     pub name: &'static CStr,
-    /// The release that added it.
+    /// This release added the command.
     pub since: &'static str,
     pub summary: &'static str,
     pub complexity: &'static str,
     pub access: Access,
     pub risk: Risk,
-    /// Whether it takes constant or logarithmic time.
+    /// A fast command takes constant or logarithmic time.
     pub is_fast: bool,
-    /// As Redis counts: with the name, and negative for "at least".
+    /// As in Redis, the arity includes the command's name, and a negative number means "at least".
     pub arity: i32,
-    /// What must follow the key.
+    /// These arguments must follow the key.
     pub arguments: &'static [Argument],
-    /// The help of the table of options that `run` reads.
+    /// This returns the help for the table of options that `run` parses.
     pub options: fn() -> Vec<Argument>,
     pub(super) replicated: Replicated,
     pub(super) run: fn(&mut Call<'_>) -> Refusable<()>,
@@ -74,7 +74,7 @@ pub enum Shape {
     Text,
     Integer,
     Double,
-    /// A keyword alone.
+    /// A flag is a keyword with no value.
     Flag,
     OneOf(&'static [Argument]),
     Block(&'static [Argument]),
@@ -86,7 +86,7 @@ pub struct Argument {
     pub shape: Shape,
     pub keyword: Option<&'static str>,
     pub is_optional: bool,
-    /// With its keyword, if it has one.
+    /// If the argument has a keyword, the keyword is repeated too.
     pub repeats: bool,
 }
 

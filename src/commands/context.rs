@@ -1,4 +1,4 @@
-//! What a command knows of the server that it runs on.
+//! This file says what a command knows of the server that it runs on.
 
 use super::reply::{Reply, Size};
 use super::wait::WaitFor;
@@ -9,21 +9,21 @@ use crate::refusal::{Code, Refusable, Refusal, invalid};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Primary,
-    /// A primary that may not send replicas anything for now.
+    /// The server is a primary that may not send anything to its replicas for now.
     Paused,
-    /// Serving a client of a replica.
+    /// The server is a replica, and is serving a client.
     Replica,
-    /// Obeying a primary or an AOF, with no use of this server's clock, configs or time-zone data.
+    /// The command comes from a primary or an AOF, and must not use this server's clock, configs or time-zone data.
     Replay,
 }
 
 impl Role {
-    /// Whether this server's clock moves the board.
+    /// Returns true if this server's clock moves the board.
     pub(super) fn leads(self, board: &Board) -> bool {
         matches!(self, Self::Primary | Self::Paused) && board.definition().clock == ClockKind::Wall
     }
 
-    /// Gives the board this server's time, if it is this server's to give.
+    /// Gives the board this server's time if the server is a primary. Otherwise the board follows its log.
     pub(super) fn set_time(self, board: &mut Board, clock_ms: i64) {
         match self {
             Self::Primary | Self::Paused => board.lead(clock_ms),
@@ -31,50 +31,51 @@ impl Role {
         }
     }
 
-    /// The read time that `set_time` would give the board.
+    /// Returns the read time that `set_time` would give the board.
     pub(super) fn read_time(self, board: &Board, clock_ms: i64) -> i64 {
         if self.leads(board) { board.clock().read_time().max(clock_ms) } else { board.clock().read_time() }
     }
 }
 
-/// What only some commands ask of the server, and tell it.
+/// A `Host` answers the questions that only some commands ask of the server, and takes their reports.
 pub trait Host {
-    /// This and `auto_create` matter only for a missing key.
+    /// The time zone and `auto_create` matter only for a missing key.
     fn timezone(&self) -> String;
 
-    /// Whether a write may create a board under this key.
+    /// Returns true if a write may create a board under this key.
     fn auto_create(&self) -> bool;
 
-    /// In bytes.
+    /// The limit is in bytes.
     fn max_reply(&self) -> usize;
 
-    /// Whether the server is at `maxmemory`. Known only to commands with `Access::MayGrow`.
+    /// Returns true if the server is at `maxmemory`. The server is asked only for commands with `Access::MayGrow`.
     fn is_full(&self) -> bool;
 
-    /// The bytes that the key takes.
+    /// Returns the bytes that the key takes.
     fn key_memory(&self) -> usize;
 
-    /// The units of work that a reader may do at one go.
+    /// Returns the units of work that a reader may do in one slice.
     fn slice(&self) -> usize;
 
-    /// The units that it did.
+    /// Records the units of work that a reader did.
     fn note_work(&self, _units: usize) {}
 
-    /// Whether the client can be put aside for this, and served later. For `WaitFor::Round`, whether it must be.
+    /// Returns true if the client can be blocked for this cause. For `WaitFor::Round`, true means that it must be.
     fn may_wait(&self, cause: WaitFor) -> bool;
 
-    /// The bytes by which lists may grow before the server nears its `maxmemory`.
+    /// Returns the bytes by which lists may grow before the server nears its `maxmemory`.
     fn room(&self) -> usize;
 
-    /// Whether the command runs only to see if it would reply. It need not describe the reply then.
+    /// A rehearsal runs a command only to see if it would reply, so the command need not describe its reply.
     fn is_rehearsal(&self) -> bool;
 
-    /// The highest batch id that this server has given out. A board made again in the same millisecond must pass it.
+    /// Returns the highest batch id that this server has given out.
+    /// A board that is created again within the same millisecond must use a higher id.
     fn last_batch(&self) -> i64;
 
     fn note_batch(&self, id: i64);
 
-    /// Names an epoch of the drain, so it must differ from what any other server has drawn.
+    /// The number names an epoch of the drain, so it must differ from the numbers that other servers draw.
     fn random(&self) -> u64;
 
     fn count_event(&self, outcome: Result<Outcome, Code>);
@@ -88,13 +89,14 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// For a write that would take more memory.
+    /// A write calls this before it takes more memory.
     pub(super) fn check_memory(&self) -> Refusable<()> {
         let refusal = || Refusal::new(Code::Oom, "command not allowed when used memory > 'maxmemory'.");
         if self.host.is_full() { Err(refusal()) } else { Ok(()) }
     }
 
-    /// Measures the reply that `describe` would give, unless `largest` bytes, which it can't exceed, would fit.
+    /// Refuses a reply above `max_reply`.
+    /// `largest` is an upper bound, so the reply is measured only if that is too big.
     pub(super) fn check_size(
         &self,
         largest: usize,
@@ -114,7 +116,7 @@ impl Context<'_> {
         }
     }
 
-    /// Replies to a read, unless that would pass `max_reply`.
+    /// Replies to a read, unless the reply would exceed `max_reply`.
     #[inline(always)]
     pub(super) fn answer(
         &self,

@@ -1,4 +1,5 @@
-//! What a board needs with no client's help: its time passed on to replicas, its expiry, and its lists kept up.
+//! This file has the work that a board needs between commands: sending its time to replicas, expiring data and updating
+//! lists.
 
 use super::context::Role;
 use super::effects::{Effects, Sync};
@@ -8,13 +9,13 @@ use crate::board::clock::NEVER;
 use crate::board::{Board, Slice};
 use crate::collections::Budget;
 
-/// How often replicas are told the time of a board whose replies drift.
+/// Replicas get the time of a board whose replies drift at this interval.
 const HEARTBEAT_MS: i64 = 1_000;
-/// Keeps a sweep that is slow to start from causing a stream of ticks.
+/// This pause keeps a sweep that is slow to start from causing a stream of ticks.
 const SHORTEST_QUIET_MS: i64 = 100;
-/// How soon a primary that may not tick tries again.
+/// A primary that may not tick tries again after this long.
 const PAUSED_RETRY_MS: i64 = 50;
-/// Servers' clocks differ by a little, which a failover shows.
+/// Servers' clocks differ a little, so after a failover a board can be this far ahead without a warning.
 pub const CLOCK_SLACK_MS: i64 = 1_000;
 
 #[derive(Clone, Copy)]
@@ -22,12 +23,12 @@ pub struct Cron {
     pub clock_ms: i64,
     pub role: Role,
     pub has_replicas: bool,
-    /// As `Host::room`.
+    /// Lists may grow by this many bytes before the server nears its `maxmemory`.
     pub room: usize,
 }
 
 impl Cron {
-    /// When this server must next store the board's time and send it on.
+    /// Returns when this server must next store the board's time and send it on.
     fn next_tick(&self, board: &Board) -> i64 {
         if !self.role.leads(board) {
             return NEVER;
@@ -41,7 +42,7 @@ impl Cron {
         matches!(slot, Slot::Board(board) if self.role.read_time(board, self.clock_ms) >= self.next_tick(board))
     }
 
-    /// How far this server's clock is behind a board that it should move, or 0 if too little to matter.
+    /// Returns how far this server's clock is behind a board that it leads, or 0 if the gap is too small to matter.
     pub fn time_ahead(&self, slot: &Slot) -> i64 {
         let Slot::Board(board) = slot else { return 0 };
         let ahead_ms = board.clock().read_time() - self.clock_ms;
@@ -62,7 +63,7 @@ impl Cron {
             effects.sync(key, Sync::Now { time: read_time, changes_replies });
             (effects.changed, effects.event) = (changes_replies, Some(TICK.name));
         }
-        // It can't tick, but its readers' lists change all the same.
+        // A paused primary cannot tick, but its readers' lists still change.
         effects.changed |= self.role == Role::Paused && read_time >= board.next_change();
         let next_work =
             board.cron(self.role.leads(board), &mut Slice { budget, clock_ms: self.clock_ms, room: self.room });

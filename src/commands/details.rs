@@ -1,4 +1,4 @@
-//! An item's details, as every command that has them replies.
+//! This file describes an item's details, as every command that has them replies.
 
 use super::reply::{Compose, Reply};
 use crate::board::definition::SignalKind;
@@ -7,7 +7,7 @@ use crate::board::{Amount, Item, List, Marks, Outcome, Settings};
 const CONSTANT_FIELDS: usize = 10;
 pub const SETTINGS: usize = 6;
 
-/// The names under which a reply counts them.
+/// Replies count the outcomes under these names.
 pub const OUTCOMES: [(&str, Outcome); 4] = [
     ("counted", Outcome::Counted),
     ("duplicates", Outcome::Duplicate),

@@ -1,4 +1,4 @@
-//! The commands that hand changes to a database.
+//! This file has the commands that hand changes to a database.
 
 use hashbrown::HashMap;
 
@@ -6,7 +6,7 @@ use super::arguments::Arguments;
 use super::call::Call;
 use super::command::{Access, Argument, Command, Replicated, Risk};
 use super::effects::Sync;
-use super::options::{Table, help};
+use super::options::{OptionTable, help};
 use super::reply::{Compose, Reply, hex, is_binary};
 use super::simple_options::SimpleOptions;
 use crate::board::MILLIONTHS;
@@ -52,7 +52,7 @@ pub const ACK: Command = Command {
 };
 
 impl<'a> SimpleOptions<'a> {
-    const OF_DRAIN: Table<'a, Self> =
+    const OF_DRAIN: OptionTable<'a, Self> =
         &[&[Self::AFTER, Self::COUNT, Self::JSON.one_of("form"), Self::TABLES.one_of("form")]];
 }
 
@@ -80,7 +80,7 @@ fn drain(call: &mut Call<'_>) -> Refusable<()> {
     let is_first = audience == Audience::Tables && after.as_ref().is_some_and(Cursor::is_start);
     if end.is_some() {
         context.host.note_batch(id);
-        // It is sent even for a batch that was open already, so that the client's WAIT covers it.
+        // The batch is replicated even for a batch that was open already, so that the client's WAIT covers it.
         call.effects.sync(key, Sync::Batch { id, rows, audience });
     } else if is_caught_up && !is_first {
         call.reply.maybe_as_json(as_json, |reply| reply.nil());
@@ -98,14 +98,14 @@ fn drain(call: &mut Call<'_>) -> Refusable<()> {
     Ok(())
 }
 
-/// Returns false if the cursor covers more rows than one call removes. The consumer then gets a batch of nothing.
+/// Returns false if the cursor covers more rows than one call removes. The consumer then gets an empty batch.
 fn acknowledge(call: &mut Call<'_>, cursor: &Cursor) -> Refusable<bool> {
     let acknowledged = call.write(|board| board.acknowledge_cursor(cursor))?;
     acknowledged.position.inspect(|position| call.effects.sync(call.key(), Sync::Applied(*position)));
     Ok(acknowledged.is_all)
 }
 
-/// One row for each subject. The queue has several if the board was loaded or imported into between their events.
+/// Merges each subject's rows into one. The queue has several if a load or an import came between their events.
 fn merged<'a>(rows: impl Iterator<Item = BatchRow<'a>>) -> Vec<(Subject<'a>, i64)> {
     let (mut merged, mut places) = (Vec::new(), HashMap::new());
     for BatchRow { subject, amount, .. } in rows {
@@ -128,7 +128,7 @@ fn describe_batch(reply: &mut dyn Reply, id: i64, cursor: Option<&str>, rows: &[
         reply.field(name).array(rows.clone().count());
         for &(subject, amount) in rows {
             let names = &[subject.signal, subject.item, subject.actor][..if are_counts { 2 } else { 3 }];
-            // JSON has room for UTF-8 only, so a row with other bytes has its ids again in hexadecimal.
+            // JSON can carry only UTF-8, so a row with other bytes repeats its ids in hexadecimal.
             let in_hex = if as_json && names.iter().any(|name| is_binary(name)) { &names[1..] } else { &[] };
             reply.array(names.len() + 1 + in_hex.len());
             names.iter().for_each(|name| reply.bytes(name));

@@ -1,4 +1,4 @@
-//! What the server must do after a command.
+//! This file says what the server must do after a command.
 
 use std::ffi::CStr;
 
@@ -11,46 +11,46 @@ use crate::board::drain::{Audience, EpochId};
 use crate::board::snapshot::VERSION;
 use crate::board::{Board, Plan};
 
-/// The form in which the command itself is replicated, after the log.
+/// The command itself is replicated in this form, after the commands in `Effects::log`.
 #[derive(Default)]
 pub enum OwnForm {
     #[default]
     Nothing,
     Verbatim,
-    /// `HOT.SYNC key name packed`.
+    /// The event is sent as `HOT.SYNC key name packed`.
     TimedEvent {
         name: &'static CStr,
-        packed: Packed,
+        packed: PackedEvent,
     },
 }
 
-pub type Packed = SmallVec<[u8; 128]>;
+pub type PackedEvent = SmallVec<[u8; 128]>;
 
 #[derive(Default)]
 pub struct Effects {
-    /// Commands to replicate.
+    /// These commands must be replicated, in order.
     pub log: Vec<Vec<Vec<u8>>>,
-    /// A time that replicas must get after those, and that is not in the log yet.
+    /// Replicas must get this time after the commands in `log`. It is not in `log` yet.
     pub(super) new_time: Option<i64>,
     pub own_form: OwnForm,
-    /// Whether to tell `WATCH`, caches and keyspace listeners.
+    /// If true, `WATCH`, clients' caches and keyspace listeners must be told.
     pub changed: bool,
-    /// What keyspace listeners are told, if not the command's name.
+    /// Keyspace listeners get this event name. `None` means the command's name.
     pub event: Option<&'static CStr>,
-    /// Whether the board has given way to one that is about to be loaded.
+    /// If true, the board has been dropped, and its replacement is about to be loaded.
     pub is_replaced: bool,
-    /// Set if it has not replied.
+    /// This is set if the command has not replied yet.
     pub wait: Option<Wait>,
-    /// A read that waits leaves this, and the caller puts it back here for the next run.
+    /// A read that waits leaves its progress here, and the caller passes that progress to the next run.
     pub progress: Option<Box<Progress>>,
-    /// How a read got its list.
+    /// A read got its list by this plan.
     pub plan: Option<Plan>,
-    /// Roughly, the units of work that writing a read's reply takes.
+    /// Writing a read's reply takes roughly this many units of work.
     pub units_of_reply: usize,
 }
 
 impl Effects {
-    /// For the next run of a read that has waited.
+    /// Makes the effects for the next run of a read that has waited.
     pub fn with_progress(progress: Option<Box<Progress>>) -> Self {
         Self { progress, ..Self::default() }
     }
@@ -68,7 +68,7 @@ impl Effects {
         }
     }
 
-    /// Tells replicas what they need to repeat a write that found the stored time at `before`.
+    /// Logs what replicas need before they repeat a write. `before` is the board's stored time before that write.
     pub(super) fn sync_before_write(&mut self, key: &[u8], board: &mut Board, before: i64) {
         if board.adopt_current_rules() {
             self.sync(key, Sync::Format);
@@ -88,7 +88,7 @@ impl Effects {
     }
 }
 
-/// What a primary decided by its clock, its configs, its time-zone data or the order of its tables.
+/// A `Sync` carries what a primary decided from its clock, its configs, its time-zone data or the order of its tables.
 pub enum Sync<'a> {
     Now {
         time: i64,
@@ -111,7 +111,7 @@ pub enum Sync<'a> {
     Epoch(EpochId),
     /// The drain's rows up to this position have been applied.
     Applied(i64),
-    /// The signal is empty for all.
+    /// An empty `signal` means all signals.
     Retract {
         actor: &'a [u8],
         signal: &'a [u8],

@@ -1,4 +1,4 @@
-//! The options of an event, and what they mean for its signal.
+//! This file has the options of an event, and what they mean for its signal.
 
 use std::ops::RangeInclusive;
 
@@ -6,13 +6,13 @@ use super::arguments::{self, Arguments, exclusive};
 use super::call::Call;
 use super::command::{Argument, Shape};
 use super::context::Role;
-use super::options::{self, Opt, Table, set};
+use super::options::{self, Opt, OptionTable, set};
 use super::spelling;
 use crate::board::definition::{SignalKind, SignalRules};
 use crate::board::{Action, Board, Event, MILLIONTHS, Mode};
 use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
-/// In a count's smallest unit.
+/// The limit is in a count's smallest unit.
 const LARGEST_VALUE: i64 = 1_000_000_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,11 +23,11 @@ pub enum Direction {
 
 #[derive(Clone, Copy, Default)]
 pub struct EventOptions<'a> {
-    /// With its position in the command.
+    /// The value comes with its position in the command.
     pub value: Option<(usize, &'a [u8])>,
     at: Option<i64>,
     pub token: Option<&'a [u8]>,
-    /// Whether the token came with `RETRY`, and not with `ID`.
+    /// This is true if the token came with `RETRY`, and false if it came with `ID`.
     is_retry: bool,
     needs_defined_board: bool,
     mode: Mode,
@@ -72,21 +72,26 @@ impl<'a> EventOptions<'a> {
         Opt::new(Argument::text("name").after("WINDOW"), |to, args, _| set(&mut to.window, Some(args.value()?))),
     ];
 
-    pub const OF_VIEW: Table<'a, Self> =
+    pub const OF_VIEW: OptionTable<'a, Self> =
         &[Self::TIME_AND_TOKEN, &[Self::IMPORT.not_in_help(), Self::BACKFILL, Self::NOMKBOARD], Self::REPLY];
-    pub const OF_STATES: Table<'a, Self> =
+    pub const OF_STATES: OptionTable<'a, Self> =
         &[Self::TIME_AND_TOKEN, &[Self::IMPORT, Self::BACKFILL.not_in_help(), Self::NOMKBOARD], Self::REPLY];
-    pub const OF_ADD: Table<'a, Self> =
+    pub const OF_ADD: OptionTable<'a, Self> =
         &[&[Self::VALUE], Self::TIME_AND_TOKEN, &[Self::IMPORT, Self::BACKFILL, Self::NOMKBOARD], Self::REPLY];
-    pub const OF_MADD: Table<'a, Self> =
+    pub const OF_MADD: OptionTable<'a, Self> =
         &[Self::TIME_AND_TOKEN, &[Self::IMPORT, Self::BACKFILL, Self::NOMKBOARD, Self::OUTCOMES]];
 
-    /// For an event of a batch, whose value is passed on as it is spelled and so needs no position.
+    /// Makes the options for one event of a batch. Its value is replicated as written, and so needs no position.
     pub fn dated(at: i64, value: Option<&'a [u8]>, mode: Mode) -> Self {
         Self { at: Some(at), value: value.map(|text| (0, text)), mode, ..Self::default() }
     }
 
-    pub fn parse(&mut self, table: Table<'a, Self>, args: &mut Arguments<'a>, call: &mut Call<'_>) -> Refusable<()> {
+    pub fn parse(
+        &mut self,
+        table: OptionTable<'a, Self>,
+        args: &mut Arguments<'a>,
+        call: &mut Call<'_>,
+    ) -> Refusable<()> {
         options::parse(table, self, args, call)?;
         if self.mode == Mode::Import && self.token.is_some() {
             return Err(exclusive("IMPORT", if self.is_retry { "RETRY" } else { "ID" }));
@@ -110,7 +115,7 @@ impl<'a> EventOptions<'a> {
             (SignalKind::Count(_), ..) if self.mode == Mode::Import && self.at.is_some() => {
                 Err(invalid!("IMPORT and AT can't be used together on a count, whose import has no date; use BACKFILL"))
             }
-            // The logs of formats 1 and 2 may hold such imports, which set a total of 1.
+            // The logs of formats 1 and 2 may contain such imports, which set a total of 1.
             (SignalKind::Count(_), Direction::Add, None) if self.mode == Mode::Import && role != Role::Replay => {
                 Err(invalid!(
                     "an import sets the total of '{name}' for an item, so it needs HOT.ADD with a VALUE; \
@@ -142,11 +147,13 @@ impl<'a> EventOptions<'a> {
         }
     }
 
-    /// An event that lacks only its item and actor.
+    /// Returns an event that lacks only its item and actor.
     #[inline(always)]
     pub fn event(&self, board: &mut Board, signal: usize, direction: Direction, role: Role) -> Refusable<Event<'a>> {
         let action = self.action(&board.definition().signals[signal], direction, role)?;
-        if let Some(at) = self.at.filter(|_| role != Role::Replay) {
+        if let Some(at) = self.at
+            && role != Role::Replay
+        {
             board.look_ahead(at);
         }
         let Self { at, token, mode, is_retry, .. } = *self;
@@ -154,7 +161,7 @@ impl<'a> EventOptions<'a> {
     }
 }
 
-/// In millionths.
+/// Returns the rating in millionths.
 pub fn rating(text: &[u8], signal: &str, range: RangeInclusive<f64>) -> Refusable<i64> {
     match spelling::number(text, "a rating")? {
         rating if range.contains(&rating) => Ok((rating * MILLIONTHS).round() as i64),

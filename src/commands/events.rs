@@ -1,11 +1,11 @@
-//! The commands that record events.
+//! This file has the commands that record events.
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::{ACTOR, Access, Argument, Command, ITEM, Replicated, Risk, SIGNAL, Shape};
 use super::details::{describe, name_of};
 use super::event_options::{Direction, EventOptions};
-use super::options::{Table, help};
+use super::options::{OptionTable, help};
 use super::reply::Compose;
 use super::slot::Slot;
 use crate::board::definition::{Dedup, SignalKind};
@@ -109,14 +109,14 @@ pub const MADD: Command = Command {
     run: record_many,
 };
 
-/// The signal that a command stands for, and the kind that it must be.
+/// A shorthand command implies this signal, which must be of this kind.
 #[derive(Clone, Copy)]
 struct Shorthand {
     signal: &'static str,
     kind: &'static str,
 }
 
-/// Gives an event its item and actor, if the board takes those.
+/// Gives an event its item and actor, if the board accepts them.
 #[inline(always)]
 pub fn address<'a>(board: &Board, event: Event<'a>, item: &'a [u8], actor: &'a [u8]) -> Refusable<Event<'a>> {
     let event = Event { item: arguments::name(item, "item")?, actor: arguments::id(actor, "actor")?, ..event };
@@ -141,7 +141,7 @@ fn record<'a>(
     call: &mut Call<'a>,
     shorthand: Option<Shorthand>,
     direction: Direction,
-    table: Table<'a, EventOptions<'a>>,
+    table: OptionTable<'a, EventOptions<'a>>,
 ) -> Refusable<()> {
     let (mut args, context) = (Arguments::new(call.args), call.context);
     let signal = shorthand.map_or_else(|| args.next("signal"), |shorthand| Ok(shorthand.signal.as_bytes()))?;
@@ -165,7 +165,7 @@ fn record<'a>(
         }
         board.definition().find_window(options.window)?;
         let event = options.event(board, signal, direction, context.role)?;
-        // Such an undo frees nothing, and its time must be kept.
+        // An undo with no state to remove frees nothing, and storing its time takes memory.
         if direction == Direction::Undo && context.host.is_full() && !board.has_state(signal, item, actor) {
             context.check_memory()?;
         }
@@ -234,7 +234,8 @@ fn record_many(call: &mut Call<'_>) -> Refusable<()> {
     call.reply.array(results.len());
     for (position, result) in (first_pair..).step_by(2).zip(&results) {
         context.host.count_event(result.as_ref().copied().map_err(Refusal::code));
-        // A replica would not refuse every one. An event's token goes by its position, so then it keeps its place.
+        // A replica might accept a refused event, so none is replicated.
+        // A token depends on its event's position, so with a token the item is only made empty.
         if result.is_err() && options.token.is_some() {
             call.plain.replace(position, call.args[position], "");
         } else if result.is_err() {

@@ -1,4 +1,4 @@
-//! Running a command.
+//! This file runs a command.
 
 use super::call::Call;
 use super::command::{Command, Replicated};
@@ -12,7 +12,7 @@ use super::timed_event;
 use super::wait::Progress;
 use crate::refusal::invalid;
 
-/// `args` starts with the command's name. Unless the effects ask to wait, it has replied.
+/// `args` starts with the command's name. Unless the effects ask to wait, the command has replied on return.
 #[inline(always)]
 pub fn execute(
     command: &Command,
@@ -67,7 +67,7 @@ pub fn run(slot: &mut Slot, args: &[&[u8]], context: &Context<'_>) -> (Value, Ef
     run_again(slot, args, context, None)
 }
 
-/// The same as `run`, for a read that has waited.
+/// Runs a command as `run` does, with the progress of a read that has waited.
 pub fn run_again(
     slot: &mut Slot,
     args: &[&[u8]],

@@ -1,4 +1,4 @@
-//! Saying why an item stands where it does.
+//! This file implements `HOT.EXPLAIN`, which says why an item has its rank, or has none.
 
 use jiff::Timestamp;
 
@@ -7,7 +7,7 @@ use super::call::Call;
 use super::command::{Access, Command, ITEM, Replicated, Risk};
 use super::details::{SETTINGS, describe, describe_settings};
 use super::list_options::ListOptions;
-use super::options::{Table, help};
+use super::options::{OptionTable, help};
 use super::reply::{Compose, Reply};
 use crate::board::{Item, List, Need, Reason, Settings};
 use crate::refusal::Refusable;
@@ -28,7 +28,7 @@ pub const EXPLAIN: Command = Command {
 };
 
 impl<'a> ListOptions<'a> {
-    const OF_EXPLAIN: Table<'a, Self> = &[&[Self::JSON], Self::LIST];
+    const OF_EXPLAIN: OptionTable<'a, Self> = &[&[Self::JSON], Self::LIST];
 }
 
 const REASONS: [&str; 9] = ["absent", "hidden", "unavailable", "early", "ended", "require", "score", "filter", "cap"];
@@ -56,7 +56,7 @@ fn describe_causes(reply: &mut dyn Reply, list: &List<'_>, item: Item<'_>) {
     list.definition().signals.iter().zip(terms).for_each(|(signal, term)| reply.field(&signal.name).double(term));
     reply.field("reasons").strings(&Vec::from_iter(reasons.iter().map(|reason| REASONS[*reason as usize].as_bytes())));
 
-    // An item that is absent fails other tests for that alone.
+    // An absent item fails other tests only because it is absent, so the other reasons are not explained.
     let told = if matches!(reasons.first(), Some(Reason::Absent)) { 1 } else { 2 };
     let advice = match item.rank {
         Some(rank) => format!("It is on the list, at rank {rank}."),

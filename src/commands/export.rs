@@ -1,10 +1,10 @@
-//! Taking a board's contents out as rows of JSON, and putting a value back.
+//! This file exports a board's contents as rows of JSON, and imports single values.
 
 use super::arguments::Arguments;
 use super::call::Call;
 use super::command::{Access, Argument, Command, ITEM, Replicated, Risk, SIGNAL, Shape};
 use super::details::{SETTINGS, describe_settings};
-use super::options::{Table, help};
+use super::options::{OptionTable, help};
 use super::reading::{SCAN, end_of_missing_board, scan_arguments};
 use super::reply::{Compose, Json, Reply, hex, is_binary};
 use super::simple_options::SimpleOptions;
@@ -14,10 +14,10 @@ use crate::board::{Amount, Board, Detail, Exported, ExportedItem, Figure, MILLIO
 use crate::collections::Budget;
 use crate::refusal::{Refusable, invalid, quoted};
 
-/// A call ends after so much work, whatever its `COUNT`.
+/// A call ends after this much work, whatever its `COUNT`.
 const UNITS_PER_CALL: usize = 8_000;
 const BYTES_PER_UNIT: usize = 64;
-/// Far beyond what events can add up to, and far below what a snapshot takes.
+/// This limit is far above any sum of events, and far below the largest value that a snapshot accepts.
 const LARGEST_DECAYING_VALUE: f64 = 1e30;
 
 pub const EXPORT: Command = Command {
@@ -48,8 +48,8 @@ pub const IMPORT: Command = Command {
 };
 
 impl<'a> SimpleOptions<'a> {
-    const OF_EXPORT: Table<'a, Self> = &[&[Self::COUNT, Self::STEPS]];
-    const OF_IMPORT: Table<'a, Self> = &[&[Self::AT]];
+    const OF_EXPORT: OptionTable<'a, Self> = &[&[Self::COUNT, Self::STEPS]];
+    const OF_IMPORT: OptionTable<'a, Self> = &[&[Self::AT]];
 }
 
 fn export(call: &mut Call<'_>) -> Refusable<()> {
@@ -101,7 +101,7 @@ fn spell(row: &Exported<'_>) -> Vec<u8> {
     json.text.to_vec()
 }
 
-/// JSON has no room for other bytes than UTF-8, so such an id comes in hexadecimal too.
+/// JSON can carry only UTF-8, so an id with other bytes is also given in hexadecimal.
 fn begin(json: &mut Json, kind: &str, ids: &[(&str, &[u8])], more_fields: usize) {
     json.map(1 + ids.len() + ids.iter().filter(|(_, id)| is_binary(id)).count() + more_fields);
     json.field("type").bytes(kind.as_bytes());

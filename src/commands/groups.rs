@@ -1,15 +1,15 @@
-//! Rolling a list up by a field, or by tag.
+//! This file rolls a list up by a field, or by tag.
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::{Access, Argument, Command, Replicated, Risk};
 use super::list_options::ListOptions;
-use super::options::{Table, help};
+use super::options::{OptionTable, help};
 use super::reply::{Compose, Reply};
 use crate::board::{List, Need};
 use crate::refusal::{Refusable, invalid};
 
-/// As JSON, a group or one of its items can be as large as so many of a page's entries.
+/// As JSON, a group or one of its items can be as large as this many of a page's entries.
 const ENTRIES_PER_PART: usize = 4;
 
 pub const GROUPS: Command = Command {
@@ -28,7 +28,7 @@ pub const GROUPS: Command = Command {
 };
 
 impl<'a> ListOptions<'a> {
-    const OF_GROUPS: Table<'a, Self> = &[&[Self::OFFSET, Self::TOP, Self::JSON], Self::LIST, Self::MERGEABLE];
+    const OF_GROUPS: OptionTable<'a, Self> = &[&[Self::OFFSET, Self::TOP, Self::JSON], Self::LIST, Self::MERGEABLE];
 }
 
 fn groups(call: &mut Call<'_>) -> Refusable<()> {

@@ -1,4 +1,5 @@
-//! The commands that carry a board to replicas, the AOF and backups. Their arguments are part of the stored format.
+//! This file has the commands that carry a board to replicas, the AOF and backups.
+//! Their arguments are part of the stored format.
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
@@ -137,7 +138,7 @@ fn obey(call: &mut Call<'_>) -> Refusable<()> {
         }
         other => return Err(invalid!("unknown subject {}", quoted(other.as_bytes()))),
     }
-    // For this server's own AOF.
+    // The command must reach this server's own AOF too.
     call.has_written = true;
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The commands that manage items.
+//! This file has the commands that manage items.
 
 use super::arguments::Arguments;
 use super::call::Call;
@@ -90,11 +90,16 @@ fn set(call: &mut Call<'_>) -> Refusable<()> {
     let (context, is_replay) = (call.context, call.is_replay());
     let is_applied = call.write_or_create(|board| {
         board.check_shard(item)?;
-        if let Some(json) = update.data.flatten().or(patch).filter(|_| !is_replay) {
+        if let Some(json) = update.data.flatten().or(patch)
+            && !is_replay
+        {
             check_fields(&board.definition().fields, json)?;
         }
         board.check_feed(update.feed)?;
-        let patched = patch.filter(|_| !board.is_outdated(item, &update)).map(|patch| board.patched(item, patch));
+        let patched = match patch {
+            Some(patch) if !board.is_outdated(item, &update) => Some(board.patched(item, patch)),
+            _ => None,
+        };
         let patched = patched.as_deref().map(|data| vet_data(data, "the patched DATA")).transpose()?;
         let update = Update { data: update.data.or(patched), ..update };
         if context.host.is_full() && board.would_grow(item, &update) {

@@ -1,11 +1,11 @@
-//! The options of the commands that read a list.
+//! This file has the options of the commands that read a list.
 
 use smallvec::SmallVec;
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS, exclusive};
 use super::call::Call;
 use super::command::{ACTOR, Argument, ITEM, Shape};
-use super::options::{self, Opt, Table, set};
+use super::options::{self, Opt, OptionTable, set};
 use super::place::{ListPlace, parse_place};
 use super::spelling;
 use crate::board::definition::LATEST_MS;
@@ -22,13 +22,13 @@ pub struct ListOptions<'a> {
     pub window: Option<&'a [u8]>,
     pub period: Option<PeriodChoice>,
     pub tags: SmallVec<[&'a [u8]; 2]>,
-    /// Each is a name and its JSON. They can be large, so they are parsed in slices.
+    /// Each parameter is a name and its JSON. The JSON can be large, so it is parsed in slices.
     pub params: Vec<[&'a [u8]; 2]>,
-    /// Boxed, so that a plain read sets up and drops little.
+    /// The extras are boxed, so that a plain read has little to set up and drop.
     pub extras: Option<Box<Extras<'a>>>,
     pub count: usize,
     pub offset: usize,
-    /// A key and an item.
+    /// The page starts after this key and item.
     pub after: Option<(u64, &'a [u8])>,
     pub around: Option<&'a [u8]>,
     past: Option<ListPlace>,
@@ -51,7 +51,7 @@ impl<'a> ListOptions<'a> {
             to.params.push([args.next("PARAM's name")?, args.next("PARAM's JSON")?]);
             Ok(())
         });
-    /// The options that choose a list.
+    /// These options choose a list.
     pub const LIST: &'a [Opt<'a, Self>] = &[
         Self::WINDOW,
         Opt::<Self>::new(Argument::integer("n").after("AGO"), |to, args, _| set(&mut to.period, Some(args.ago()?)))
@@ -90,7 +90,7 @@ impl<'a> ListOptions<'a> {
     pub const JSON: Opt<'a, Self> =
         Opt::<Self>::flag("json", "JSON", |to, _, _| set(&mut to.as_json, true)).one_of("reply");
     pub const MOVES: Opt<'a, Self> = Opt::flag("moves", "MOVES", |to, _, _| set(&mut to.extras().moves, true));
-    /// The options that choose a page of a list, and its form.
+    /// These options choose a page of a list, and its form.
     pub const PAGE: &'a [Opt<'a, Self>] = &[
         Self::OFFSET,
         Opt::<Self>::new(Argument::new("after", SCORE_AND_ITEM).after("AFTER"), |to, args, _| {
@@ -139,7 +139,12 @@ impl<'a> ListOptions<'a> {
     }
 
     #[inline(always)]
-    pub fn parse(&mut self, table: Table<'a, Self>, mut args: Arguments<'a>, call: &mut Call<'_>) -> Refusable<()> {
+    pub fn parse(
+        &mut self,
+        table: OptionTable<'a, Self>,
+        mut args: Arguments<'a>,
+        call: &mut Call<'_>,
+    ) -> Refusable<()> {
         options::parse(table, self, &mut args, call)?;
         let (has_moves, has_group_by) =
             self.extras.as_ref().map_or((false, false), |it| (it.moves, it.group_by.is_some()));
@@ -157,7 +162,7 @@ impl<'a> ListOptions<'a> {
     pub fn parse_page(
         &mut self,
         count: usize,
-        table: Table<'a, Self>,
+        table: OptionTable<'a, Self>,
         args: Arguments<'a>,
         call: &mut Call<'_>,
     ) -> Refusable<()> {
@@ -171,7 +176,7 @@ impl<'a> ListOptions<'a> {
         Ok(())
     }
 
-    /// Whether it asks for the first names or scores of a current list, with nothing but a window and tags.
+    /// Returns true if the read asks for the first names or scores of a current list, chosen only by window and tags.
     pub fn is_plain_first_page(&self) -> bool {
         let is_first = self.offset == 0 && self.after.is_none() && self.around.is_none();
         is_first && self.extras.is_none() && self.period.is_none() && self.params.is_empty() && !self.with_details
@@ -179,7 +184,7 @@ impl<'a> ListOptions<'a> {
 
     #[inline(always)]
     pub fn page_need(&self) -> Need<'_> {
-        // What a cap lets in depends on all that is above, on every shard.
+        // Whether a cap admits an item depends on all the items above it, on every shard.
         let is_merged_under_cap = self.extras.as_ref().is_some_and(|it| it.mergeable_at.is_some() && it.cap.is_some());
         let start = match (&self.past, self.after, self.around) {
             (.., Some(item)) => return Need::Around { item, count: self.count },

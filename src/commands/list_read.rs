@@ -1,4 +1,4 @@
-//! The way from a read's options to its reply, which every command that reads a list takes.
+//! Every command that reads a list uses this file to get from its options to its reply.
 
 use super::call::Call;
 use super::details::describe;
@@ -11,10 +11,10 @@ use crate::board::{List, Marks, Need, Pause, Query, Slice, Sliced};
 use crate::expression::Params;
 use crate::refusal::{Code, Refusable, invalid};
 
-/// No item takes more bytes of a reply than these: with its score, and with all its details but `DATA` and tags.
+/// One item takes at most this many bytes of a reply: with its score, or with all details except `DATA` and tags.
 pub const LARGEST_ENTRY: usize = 1 << 10;
 const LARGEST_DETAILS: usize = 1 << 14;
-/// JSON can make a text so many times as long.
+/// JSON escapes can make a text this many times as long.
 pub const LONGEST_ESCAPE: usize = 6;
 const UNITS_PER_DETAILS: usize = 4;
 const PARAM_BYTES_PER_UNIT: usize = 64;
@@ -72,7 +72,7 @@ impl ListOptions<'_> {
         }
     }
 
-    /// Replies what `describe` makes of the list, which is so many items.
+    /// Replies with what `describe` writes about the list. The reply has at most `items` items.
     #[inline(always)]
     pub fn answer(
         &self,
@@ -92,7 +92,7 @@ impl ListOptions<'_> {
         })
     }
 
-    /// The same reply inside an `Envelope`.
+    /// Gives the reply of `answer` inside an `Envelope`.
     #[inline(never)]
     fn answer_as_shard(
         &self,
@@ -123,10 +123,12 @@ impl ListOptions<'_> {
         Ok(())
     }
 
-    /// The most bytes that so many items can take in a reply.
+    /// Returns the most bytes that this many items can take in a reply.
     pub fn largest(&self, items: usize, list: Option<&List<'_>>) -> usize {
-        let with_details = list.filter(|_| self.with_details);
-        items * with_details.map_or(LARGEST_ENTRY, |list| LARGEST_DETAILS + LONGEST_ESCAPE * list.longest_description())
+        match list {
+            Some(list) if self.with_details => items * (LARGEST_DETAILS + LONGEST_ESCAPE * list.longest_description()),
+            _ => items * LARGEST_ENTRY,
+        }
     }
 
     #[inline(always)]
@@ -153,7 +155,7 @@ impl ListOptions<'_> {
         list.for_each(page, |item| reply.bytes(item.name));
     }
 
-    /// The viewer's marks, by signal.
+    /// Returns the viewer's marks for each signal.
     pub fn marks<'b>(&self, list: &List<'b>) -> Option<Vec<Marks<'b>>> {
         self.viewer.as_ref().map(|(_, actor)| list.marks_of(actor))
     }

@@ -1,4 +1,5 @@
-//! The reply to a `MERGEABLE` read: the usual reply, and all that a client needs to merge it with other shards'.
+//! This file builds the reply to a `MERGEABLE` read: the usual reply, and all that a client needs to merge it with
+//! other shards'.
 
 use super::list_options::ListOptions;
 use super::place::spell_place;
@@ -7,13 +8,13 @@ use crate::board::definition::{ClockKind, WindowKind};
 use crate::board::{Board, GroupBy, GroupValue, Item, LONGEST_ID, List, MAX_TAGS, Need, key_of_score};
 use crate::refusal::{Refusable, Refusal};
 
-/// A text of the longest kind, in hexadecimal and as it is, with its framing.
+/// This many bytes fit the longest text, both in hexadecimal and unchanged, with its framing.
 const LARGEST_VALUE: usize = 4 * LONGEST_ID;
 
 pub struct Envelope<'a, 'b> {
     options: &'a ListOptions<'b>,
     now: i64,
-    /// What the client must do if another shard has answered as of a later time.
+    /// The rule says what the client must do if another shard has answered as of a later time.
     rule: &'static str,
     group_by: Option<GroupBy>,
 }
@@ -32,7 +33,7 @@ impl<'a, 'b> Envelope<'a, 'b> {
         Ok(Self { options, now, rule, group_by: group_by.map(|name| board.find_grouping(name)).transpose()? })
     }
 
-    /// The most bytes that it adds to a reply of so many items.
+    /// Returns the most bytes that the envelope adds to a reply of this many items.
     pub fn largest(&self, items: usize) -> usize {
         (1 + items + self.options.above.len()) * LARGEST_VALUE * if self.group_by.is_some() { 3 + MAX_TAGS } else { 3 }
     }
@@ -43,7 +44,8 @@ impl<'a, 'b> Envelope<'a, 'b> {
         reply.bytes(self.rule.as_bytes());
     }
 
-    /// A shard that is behind the others may refuse for that alone, so the client gets the time with the refusal.
+    /// A shard that is behind the others may refuse only because it is behind, so the client gets the time with the
+    /// refusal.
     pub fn refuse(&self, reply: &mut dyn Reply, refusal: &Refusal) {
         self.begin(reply);
         reply.bytes(refusal.to_string().as_bytes());
@@ -110,7 +112,7 @@ fn describe_groups(reply: &mut dyn Reply, list: &List<'_>) {
     }
 }
 
-/// A text that sorts as the values of groups do. It is never empty.
+/// Returns a text that sorts as the values of groups do. The text is never empty.
 fn spell_order(value: GroupValue<'_>) -> String {
     match value {
         GroupValue::Text(text) => format!("t{}", hex(text)),

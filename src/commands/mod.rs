@@ -1,5 +1,5 @@
-//! The commands, as functions from arguments and a key's contents to a reply and effects.
-//! Nothing here touches the server, so tests and fuzzers run exactly what it runs.
+//! This folder has the commands, as functions from arguments and a key's contents to a reply and effects.
+//! Nothing here touches the server, so tests and fuzzers run exactly what the server runs.
 
 mod activity;
 mod arguments;

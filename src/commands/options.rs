@@ -9,11 +9,11 @@ use super::call::Call;
 use super::command::{Argument, Shape};
 use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
-/// Reads what follows the keyword into the options `T`.
+/// A setter reads what follows the keyword into the options `T`.
 type Setter<'a, T> = fn(&mut T, &mut Arguments<'a>, &mut Call<'_>) -> Refusable<()>;
 
 pub struct Opt<'a, T> {
-    /// It has a keyword.
+    /// The argument must have a keyword.
     help: Argument,
     /// Options of the same choice exclude each other.
     choice: Option<&'static str>,
@@ -21,8 +21,8 @@ pub struct Opt<'a, T> {
     set: Setter<'a, T>,
 }
 
-/// A command's options, in groups that commands can share.
-pub type Table<'a, T> = &'a [&'a [Opt<'a, T>]];
+/// A table lists a command's options, in groups that commands can share.
+pub type OptionTable<'a, T> = &'a [&'a [Opt<'a, T>]];
 
 impl<'a, T> Opt<'a, T> {
     pub const fn new(help: Argument, set: Setter<'a, T>) -> Self {
@@ -37,7 +37,8 @@ impl<'a, T> Opt<'a, T> {
         Self { choice: Some(choice), ..self }
     }
 
-    /// For an option that is accepted so that the command can say why it does not apply, or because old logs have it.
+    /// Hides an option that is accepted only so that the command can say why it does not apply, or because old logs
+    /// have it.
     pub const fn not_in_help(self) -> Self {
         Self { is_in_help: false, ..self }
     }
@@ -49,7 +50,12 @@ impl<'a, T> Opt<'a, T> {
 
 /// Reads the rest of the arguments.
 #[inline(always)]
-pub fn parse<'a, T>(table: Table<'a, T>, into: &mut T, args: &mut Arguments<'a>, call: &mut Call<'_>) -> Refusable<()> {
+pub fn parse<'a, T>(
+    table: OptionTable<'a, T>,
+    into: &mut T,
+    args: &mut Arguments<'a>,
+    call: &mut Call<'_>,
+) -> Refusable<()> {
     let mut given = SmallVec::<[&Opt<'a, T>; 8]>::new();
     while let Some(word) = args.word() {
         let Some(option) = find(table, word) else { return Err(unknown(table, word)) };
@@ -69,7 +75,7 @@ pub fn parse<'a, T>(table: Table<'a, T>, into: &mut T, args: &mut Arguments<'a>,
 }
 
 #[inline(always)]
-fn find<'a, T>(table: Table<'a, T>, word: &[u8]) -> Option<&'a Opt<'a, T>> {
+fn find<'a, T>(table: OptionTable<'a, T>, word: &[u8]) -> Option<&'a Opt<'a, T>> {
     // Clients send capitals, which are much quicker to compare than letters of either case.
     let is_spelled = |option: &&Opt<'a, T>| {
         let keyword = option.keyword().as_bytes();
@@ -81,13 +87,13 @@ fn find<'a, T>(table: Table<'a, T>, word: &[u8]) -> Option<&'a Opt<'a, T>> {
 }
 
 #[cold]
-fn unknown<T>(table: Table<'_, T>, word: &[u8]) -> Refusal {
+fn unknown<T>(table: OptionTable<'_, T>, word: &[u8]) -> Refusal {
     let known = Vec::from_iter(table.iter().copied().flatten().map(Opt::keyword));
     invalid!("unknown option {}; known: {}", quoted(word), known.join(", "))
 }
 
-/// The options as `COMMAND DOCS` has them. The server asks once, so the arrays for choices are never freed.
-pub fn help<T>(table: Table<'_, T>) -> Vec<Argument> {
+/// Describes the options for `COMMAND DOCS`. The server asks once, so the arrays for choices are never freed.
+pub fn help<T>(table: OptionTable<'_, T>) -> Vec<Argument> {
     let shown = Vec::from_iter(table.iter().copied().flatten().filter(|option| option.is_in_help));
     let describe = |options: &[&Opt<'_, T>]| match options {
         [Opt { choice: Some(name), .. }, _, ..] => {
@@ -101,7 +107,7 @@ pub fn help<T>(table: Table<'_, T>) -> Vec<Argument> {
         .collect()
 }
 
-/// What most setters do.
+/// Assigns the field and returns `Ok`, so that most setters can be one expression.
 #[inline(always)]
 pub fn set<V>(field: &mut V, value: V) -> Refusable<()> {
     *field = value;

@@ -1,10 +1,10 @@
-//! The commands that deal with an actor as a whole.
+//! This file has the commands that deal with an actor as a whole.
 
 use super::arguments::{self, Arguments};
 use super::call::Call;
 use super::command::{ACTOR, Access, Argument, Command, Replicated, Risk};
 use super::effects::Sync;
-use super::options::{Table, help};
+use super::options::{OptionTable, help};
 use super::reply::Compose;
 use super::simple_options::SimpleOptions;
 use crate::board::Board;
@@ -99,7 +99,7 @@ pub const UNBLOCK: Command = Command {
 };
 
 impl<'a> SimpleOptions<'a> {
-    const OF_FORGET: Table<'a, Self> = &[&[Self::SIGNAL]];
+    const OF_FORGET: OptionTable<'a, Self> = &[&[Self::SIGNAL]];
 }
 
 fn actor_and_signal<'a>(call: &mut Call<'a>) -> Refusable<(&'a [u8], Option<&'a [u8]>)> {
@@ -108,7 +108,7 @@ fn actor_and_signal<'a>(call: &mut Call<'a>) -> Refusable<(&'a [u8], Option<&'a 
     Ok((actor, SimpleOptions::parse(SimpleOptions::OF_FORGET, args, call)?.signal))
 }
 
-/// `None` for all.
+/// `None` stands for all signals.
 pub fn find_signal(board: &Board, name: Option<&[u8]>) -> Refusable<Option<usize>> {
     name.map(|name| board.definition().find_signal(name)).transpose()
 }

@@ -1,11 +1,12 @@
-//! An item's place in a list, as a text that sorts as the list does. Clients merge the shards of a split board by it.
+//! This file spells an item's place in a list, as a text that sorts as the list does.
+//! Clients merge the shards of a split board by it.
 
 use super::reply::hex;
 use crate::refusal::{Refusable, invalid, quoted};
 
 const KEY_DIGITS: usize = 16;
 
-/// A key and a name.
+/// A place is a key and an item's name.
 pub type ListPlace = (u64, Vec<u8>);
 
 /// A higher key comes first, and equal keys go by name.

@@ -1,19 +1,19 @@
-//! A write as replicas and the AOF get it, where that is not as the client sent it.
+//! This file builds a write as replicas and the AOF get it, where that is not as the client sent it.
 //!
-//! What a logged command does is part of the stored format. So the log has one spelling of each
-//! value, and none of what a client's command may newly be refused for.
+//! What a logged command does is part of the stored format.
+//! So the log has one spelling of each value, and nothing that a later release may refuse from a client.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// By position, the text to put in an argument's place, or `None` to leave it out.
+/// For each edited position, this has the text that replaces the argument, or `None` to leave the argument out.
 #[derive(Default)]
 pub struct PlainForm(Option<Box<Edits>>);
 
 type Edits = BTreeMap<usize, Option<String>>;
 
 impl PlainForm {
-    /// The number is what the text was read as.
+    /// `number` is the value that `text` was parsed as.
     #[inline(always)]
     pub fn respell(&mut self, position: usize, text: &[u8], number: i64) {
         if !matches!(text, [b'1'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit)) {
@@ -35,7 +35,7 @@ impl PlainForm {
         self.0.get_or_insert_default().extend(positions.map(|position| (position, None)));
     }
 
-    /// `None` if `args` are plain as they are.
+    /// Returns `None` if `args` need no edits.
     #[inline(always)]
     pub fn of(&self, args: &[&[u8]]) -> Option<Vec<Vec<u8>>> {
         let edits = self.0.as_ref()?;

@@ -1,11 +1,11 @@
-//! The commands that read lists and items.
+//! This file has the commands that read lists and items.
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::{Access, Argument, Command, ITEM, Replicated, Risk};
 use super::list_options::ListOptions;
 use super::list_read::LARGEST_ENTRY;
-use super::options::{Table, help};
+use super::options::{OptionTable, help};
 use super::reply::Compose;
 use super::simple_options::SimpleOptions;
 use crate::board::{List, Need, stale_cursor};
@@ -14,15 +14,15 @@ use crate::refusal::Refusable;
 const DEFAULT_SCAN_COUNT: usize = 10;
 
 impl<'a> ListOptions<'a> {
-    const OF_TOP: Table<'a, Self> = &[Self::PAGE, Self::LIST, Self::MERGEABLE, &[Self::PAST, Self::GROUPBY]];
-    const OF_GET: Table<'a, Self> = &[&[Self::JSON, Self::MOVES], Self::LIST];
-    const OF_MGET: Table<'a, Self> = &[&[Self::JSON, Self::MOVES], Self::LIST, Self::MERGEABLE];
-    const OF_CARD: Table<'a, Self> = &[Self::LIST, Self::MERGEABLE, &[Self::ABOVE]];
+    const OF_TOP: OptionTable<'a, Self> = &[Self::PAGE, Self::LIST, Self::MERGEABLE, &[Self::PAST, Self::GROUPBY]];
+    const OF_GET: OptionTable<'a, Self> = &[&[Self::JSON, Self::MOVES], Self::LIST];
+    const OF_MGET: OptionTable<'a, Self> = &[&[Self::JSON, Self::MOVES], Self::LIST, Self::MERGEABLE];
+    const OF_CARD: OptionTable<'a, Self> = &[Self::LIST, Self::MERGEABLE, &[Self::ABOVE]];
 }
 
 impl<'a> SimpleOptions<'a> {
-    const OF_HISTORY: Table<'a, Self> = &[&[Self::WINDOW, Self::JSON]];
-    const OF_SCAN: Table<'a, Self> = &[&[Self::COUNT]];
+    const OF_HISTORY: OptionTable<'a, Self> = &[&[Self::WINDOW, Self::JSON]];
+    const OF_SCAN: OptionTable<'a, Self> = &[&[Self::COUNT]];
 }
 
 pub const TOP: Command = Command {
@@ -62,7 +62,7 @@ fn top_with_options<'a>(call: &mut Call<'a>, args: Arguments<'a>, count: usize) 
     options.answer(call, options.page_need(), count, |reply, list| options.describe_page(reply, list))
 }
 
-/// Returns false, with no reply, unless the page needs no work.
+/// Replies and returns true if the page needs no work. Otherwise it returns false and writes nothing.
 #[inline(always)]
 fn reply_if_ready(
     call: &mut Call<'_>,
@@ -74,9 +74,10 @@ fn reply_if_ready(
     let Some(board) = call.slot.board(call.context)? else { return Ok(false) };
     let window = board.definition().find_window(window)?;
     let fits = count * LARGEST_ENTRY <= call.context.host.max_reply();
-    let Some(top) = board.ready_top(window, tags, count, call.context.clock_ms).filter(|_| fits) else {
+    let Some(top) = board.ready_top(window, tags, count, call.context.clock_ms) else { return Ok(false) };
+    if !fits {
         return Ok(false);
-    };
+    }
     call.reply.array(top.names().len() << usize::from(with_scores));
     if with_scores {
         for (at, name) in top.names().enumerate() {
@@ -209,13 +210,16 @@ pub const SCAN: Command = Command {
 };
 
 /// Returns the cursor, the count, and whether `STEPS` was given.
-pub fn scan_arguments<'a>(table: Table<'a, SimpleOptions<'a>>, call: &mut Call<'a>) -> Refusable<(u64, usize, bool)> {
+pub fn scan_arguments<'a>(
+    table: OptionTable<'a, SimpleOptions<'a>>,
+    call: &mut Call<'a>,
+) -> Refusable<(u64, usize, bool)> {
     let mut args = Arguments::new(call.args);
     let (cursor, options) = (args.integer("the cursor", 0..=i64::MAX)?, SimpleOptions::parse(table, args, call)?);
     Ok((cursor as u64, options.count.unwrap_or(DEFAULT_SCAN_COUNT), options.with_steps))
 }
 
-/// A missing key has no rows. If a walk had begun, it is not complete.
+/// A missing key has no rows. A scan that had already begun is refused, because it cannot be completed.
 pub fn end_of_missing_board(cursor: u64) -> Refusable<u64> {
     if cursor == 0 { Ok(0) } else { Err(stale_cursor()) }
 }

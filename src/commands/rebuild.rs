@@ -1,4 +1,4 @@
-//! The command with which `redis-hot rebuild` gives a board what its tables hold.
+//! This file has the command with which `redis-hot rebuild` gives a board the contents of its database tables.
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;

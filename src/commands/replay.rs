@@ -1,4 +1,4 @@
-//! Loading a log: its events in batches, and the receipts by which a loader knows what the board has had.
+//! This file loads a log's events in batches. Receipts tell a loader which events the board already has.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -9,7 +9,7 @@ use super::context::Role;
 use super::details::OUTCOMES;
 use super::event_options::{Direction, EventOptions};
 use super::events::{FETCHED_TOGETHER, address};
-use super::options::{Table, help};
+use super::options::{OptionTable, help};
 use super::reply::Compose;
 use super::simple_options::SimpleOptions;
 use crate::board::definition::SignalKind;
@@ -78,10 +78,10 @@ pub const ADD_RECEIPT: Command = Command {
 };
 
 impl<'a> SimpleOptions<'a> {
-    const OF_REPLAY: Table<'a, Self> = &[&[Self::BACKFILL]];
+    const OF_REPLAY: OptionTable<'a, Self> = &[&[Self::BACKFILL]];
 }
 
-/// An event as the command has it.
+/// A line is one event, as the command's arguments give it.
 struct Line<'a> {
     at: i64,
     signal: &'a [u8],
@@ -91,12 +91,12 @@ struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    /// Part of the stored format, and known to loaders.
+    /// The fingerprint is part of the stored format, and loaders compute it too.
     fn fingerprint(&self) -> u64 {
         [self.item, self.actor, self.value].iter().fold(self.at as u64, |seed, part| xxh3_64_with_seed(part, seed))
     }
 
-    /// An event that lacks only its item and actor.
+    /// Returns an event that lacks only its item and actor.
     fn event(&self, board: &mut Board, is_backfill: bool, role: Role) -> Refusable<Event<'a>> {
         let signal = board.definition().find_signal(self.signal)?;
         let mode = match board.definition().signals[signal].kind {
@@ -132,7 +132,9 @@ fn replay(call: &mut Call<'_>) -> Refusable<()> {
             ));
         }
         // Replicas are sent one zone, before the command, and it must serve every event.
-        if let Some(latest) = lines.iter().map(|line| line.at).max().filter(|_| context.role != Role::Replay) {
+        if let Some(latest) = lines.iter().map(|line| line.at).max()
+            && context.role != Role::Replay
+        {
             board.look_ahead(latest);
         }
         let recorded = record_all(board, &lines, run, is_backfill, context.role, |outcome| {

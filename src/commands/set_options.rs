@@ -1,9 +1,9 @@
-//! The options of `HOT.SET`.
+//! This file has the options of `HOT.SET`.
 
 use super::arguments::{self, Arguments};
 use super::call::Call;
 use super::command::{Argument, Shape};
-use super::options::{self, Opt, Table, set};
+use super::options::{self, Opt, OptionTable, set};
 use super::plain_form::PlainForm;
 use super::spelling;
 use crate::board::clock::NEVER;
@@ -21,7 +21,7 @@ pub struct SetOptions<'a> {
 }
 
 impl<'a> SetOptions<'a> {
-    pub const ALL: Table<'a, Self> = &[&[
+    pub const ALL: OptionTable<'a, Self> = &[&[
         Opt::new(Argument::new("tags", Shape::Block(TAGS)).after("TAGS"), |to, args, _| {
             set(&mut to.update.tags, Some(arguments::names(args.counted("numtags", 0..=MAX_TAGS as i64, 1)?, "tag")?))
         }),

@@ -1,11 +1,11 @@
-//! The commands that concern a whole board or window.
+//! This file has the commands that concern a whole board or window.
 
 use super::arguments::Arguments;
 use super::call::Call;
 use super::command::{Access, Argument, Command, Replicated, Risk};
 use super::details::OUTCOMES;
 use super::effects::Sync;
-use super::options::{Table, help};
+use super::options::{OptionTable, help};
 use super::people::find_signal;
 use super::reply::Compose;
 use super::simple_options::SimpleOptions;
@@ -85,11 +85,11 @@ pub const CLEAR: Command = Command {
 };
 
 impl<'a> SimpleOptions<'a> {
-    const OF_DEFINE: Table<'a, Self> =
+    const OF_DEFINE: OptionTable<'a, Self> =
         &[&[Self::FORCE.one_of("mode"), Self::NX.one_of("mode"), Self::DRYRUN.one_of("mode")]];
-    const OF_INFO: Table<'a, Self> = &[&[Self::JSON]];
-    const OF_TICK: Table<'a, Self> = &[&[Self::FORCE]];
-    const OF_CLEAR: Table<'a, Self> = &[&[Self::AGO, Self::DATE, Self::SIGNAL, Self::MARKS]];
+    const OF_INFO: OptionTable<'a, Self> = &[&[Self::JSON]];
+    const OF_TICK: OptionTable<'a, Self> = &[&[Self::FORCE]];
+    const OF_CLEAR: OptionTable<'a, Self> = &[&[Self::AGO, Self::DATE, Self::SIGNAL, Self::MARKS]];
 }
 
 fn define(call: &mut Call<'_>) -> Refusable<()> {

@@ -1,9 +1,9 @@
-//! The options of the commands that have only a few. Each command's table chooses among them.
+//! This file has the options of the commands that have only a few. Each command's table chooses among them.
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::Argument;
-use super::options::{self, Opt, Table, set};
+use super::options::{self, Opt, OptionTable, set};
 use crate::board::PeriodChoice;
 use crate::board::drain::Cursor;
 use crate::refusal::Refusable;
@@ -58,7 +58,7 @@ impl<'a> SimpleOptions<'a> {
     pub const NX: Opt<'a, Self> = Opt::flag("nx", "NX", |to, _, _| set(&mut to.only_if_new, true));
     pub const DRYRUN: Opt<'a, Self> = Opt::flag("dryrun", "DRYRUN", |to, _, _| set(&mut to.is_dry_run, true));
 
-    pub fn parse(table: Table<'a, Self>, mut args: Arguments<'a>, call: &mut Call<'_>) -> Refusable<Self> {
+    pub fn parse(table: OptionTable<'a, Self>, mut args: Arguments<'a>, call: &mut Call<'_>) -> Refusable<Self> {
         let mut given = Self::default();
         options::parse(table, &mut given, &mut args, call).map(|()| given)
     }

@@ -1,4 +1,4 @@
-//! Runs one slice of a read, and has the command run again if the read is not done.
+//! This file runs one slice of a read, and has the command run again if the read is not done.
 
 use super::call::Call;
 use super::reply::Reply;
@@ -35,7 +35,7 @@ impl Call<'_> {
         result.map(drop)
     }
 
-    /// Has `prepare` make the board ready, in slices if the client may wait, and then has `answer` reply.
+    /// Calls `prepare` until the board is ready, in slices if the client may wait. Then `answer` replies.
     pub fn once_prepared(
         &mut self,
         prepare: impl Fn(&mut Board, &mut Budget) -> bool,

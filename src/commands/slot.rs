@@ -1,4 +1,4 @@
-//! What a key holds.
+//! A `Slot` is the contents of a key.
 
 use super::context::Context;
 use crate::board::Board;
@@ -10,7 +10,7 @@ pub enum Slot {
     #[default]
     Empty,
     Board(Box<Board>),
-    /// Part of a snapshot, while the rest is on its way.
+    /// The key has part of a snapshot, and the rest is still to come.
     Loading(Box<Loading>),
 }
 
@@ -21,7 +21,7 @@ pub struct Loading {
 }
 
 impl Slot {
-    /// `None` if the key is missing.
+    /// Returns `None` if the key is missing.
     pub(super) fn board(&mut self, context: &Context<'_>) -> Refusable<Option<&mut Board>> {
         match self {
             Self::Empty => Ok(None),
@@ -37,7 +37,7 @@ impl Slot {
         self.board(context)?.ok_or_else(|| no_board(key))
     }
 
-    /// Changes nothing if it fails. The slot must not hold a board.
+    /// A failure changes nothing. The slot must not contain a board.
     pub fn take_chunk(&mut self, chunk: &[u8]) -> Result<(), Unreadable> {
         let (mut chain, held) = match self {
             Self::Loading(loading) => (loading.chain, &loading.chunks[..]),
@@ -55,7 +55,7 @@ impl Slot {
         Ok(())
     }
 
-    /// Emits the chunks that `take_chunk` makes this slot again from.
+    /// Emits the chunks from which `take_chunk` can rebuild this slot.
     pub fn save(&self, emit: &mut dyn FnMut(&[u8])) {
         match self {
             Self::Empty => {}

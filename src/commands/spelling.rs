@@ -1,4 +1,4 @@
-//! Times, numbers and switches, in the ways that people write them.
+//! This file parses times, numbers and switches, in the ways that people write them.
 
 use std::ops::RangeInclusive;
 
@@ -24,7 +24,7 @@ pub fn integer(text: &[u8], what: &str, range: RangeInclusive<i64>) -> Refusable
     }
 }
 
-/// Most are a few digits, and `parse` would be a tenth of the module's time on a short list.
+/// Most numbers are a few digits, and `parse` would be a tenth of the module's time on a short list.
 #[inline(always)]
 fn whole(text: &[u8]) -> Option<i64> {
     if (1..19).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
@@ -33,7 +33,7 @@ fn whole(text: &[u8]) -> Option<i64> {
     parse(text)
 }
 
-/// A number with no more decimals than it may have, in its smallest unit. `largest` of those must be exact as a double.
+/// Parses a number into its smallest unit, unless it has too many decimals. `largest` must be exact as a double.
 pub fn units(text: &[u8], decimals: Decimals, largest: i64) -> Option<i64> {
     if let Some(whole) = whole(text) {
         return whole.checked_mul(decimals.one()).filter(|units| (-largest..=largest).contains(units));
@@ -43,7 +43,7 @@ pub fn units(text: &[u8], decimals: Decimals, largest: i64) -> Option<i64> {
         .then_some(units as i64)
 }
 
-/// A value that a window can hold, in the smallest unit.
+/// Parses a value that a window can store, into the smallest unit.
 pub fn sum(text: &[u8], decimals: Decimals) -> Refusable<i64> {
     units(text, decimals, LARGEST_SUM).ok_or_else(|| {
         let (largest, digits) = (decimals.spell(LARGEST_SUM), decimals.digits());
@@ -51,7 +51,8 @@ pub fn sum(text: &[u8], decimals: Decimals) -> Refusable<i64> {
     })
 }
 
-/// From the text of a finite number, since a double would hide a digit far down. It is negative for 100.
+/// Counts the decimals of a finite number from its text, since a double would lose a distant digit.
+/// The count is negative for a number such as 100.
 fn decimals_needed(number: &str) -> Option<i64> {
     let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
     let point = mantissa.find('.').unwrap_or(mantissa.len()) as i64;

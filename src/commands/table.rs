@@ -1,4 +1,4 @@
-//! Every command.
+//! This file lists every command.
 
 use super::command::Command;
 use super::{

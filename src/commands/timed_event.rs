@@ -1,4 +1,4 @@
-//! An event and the time that it moved its board to, as one short command for replicas and the AOF.
+//! This file packs an event and the time that it moved its board to, as one short command for replicas and the AOF.
 //!
 //! On a quiet board every event moves the time. Sent apart, the two would take a transaction and twice the bytes.
 
@@ -6,7 +6,7 @@ use std::ffi::CStr;
 
 use super::call::Call;
 use super::command::Command;
-use super::effects::{OwnForm, Packed};
+use super::effects::{OwnForm, PackedEvent};
 use super::events::{ADD, LIKE, RATE, UNDO, UNLIKE, VIEW};
 use super::plain_form::PlainForm;
 use crate::board::ActorKey;
@@ -26,7 +26,7 @@ pub fn find(subject: &[u8]) -> Option<&'static Command> {
 #[inline(never)]
 pub fn join(command: &Command, args: &[&[u8]], time: i64, own_form: &mut OwnForm) -> bool {
     let Some((name, _)) = EVENTS.iter().find(|(_, event)| event.name == command.name) else { return false };
-    let mut packed = Packed::from_slice(&time.to_le_bytes()[..TIME_BYTES]);
+    let mut packed = PackedEvent::from_slice(&time.to_le_bytes()[..TIME_BYTES]);
     for arg in args[2..].iter().map(|arg| ActorKey::new(arg)) {
         let Ok(len) = u8::try_from(arg.len()) else { return false };
         packed.push(len);

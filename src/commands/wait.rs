@@ -1,15 +1,15 @@
-//! Why a command has not replied, and what its next run should know.
+//! This file says why a command has not replied, and what its next run should know.
 
 use crate::board::{Pause, Reader, Watch};
 use crate::expression::Params;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WaitFor {
-    /// Its list is the same as the client's.
+    /// The list is still the same as the client's.
     Change,
-    /// So many waiters have just been answered that it must wait for the next round, changed list or not.
+    /// So many waiters have just been answered that the client must wait for the next round, even if its list changed.
     Round,
-    /// Its list is being brought up to date, one slice with each run.
+    /// The list is being brought up to date, one slice with each run.
     List(Pause),
 }
 
@@ -21,22 +21,22 @@ impl WaitFor {
 #[derive(Clone, Copy, Debug)]
 pub struct Wait {
     pub cause: WaitFor,
-    /// 0 for none.
+    /// 0 means no timeout.
     pub timeout_ms: i64,
 }
 
-/// What the earlier runs of a read have done. Dropping it lets go of the lists that it has pinned.
+/// A `Progress` keeps what the earlier runs of a read have done. Dropping it unpins the read's lists.
 #[derive(Default)]
 pub struct Progress {
     pub(super) params: Params,
     pub(super) reader: Reader,
-    /// The page that was last found to be the client's.
+    /// This watches the page that was last found to equal the client's.
     pub(super) watch: Option<Watch>,
     pub(super) is_refused_memory: bool,
 }
 
 impl Progress {
-    /// While this is true, the read replies `OOM`.
+    /// While the flag is set, the read replies `OOM`.
     pub fn set_refused_memory(&mut self, is_refused: bool) {
         self.is_refused_memory = is_refused;
     }

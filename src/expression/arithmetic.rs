@@ -1,6 +1,7 @@
-//! What operators and functions do to rows of numbers. Null is NaN, and each loop is simple enough to be vectorised.
+//! This file defines what operators and functions do to rows of numbers.
+//! Null is NaN, and each loop is simple enough to be vectorised.
 
-/// The normal distribution's quantile for 95%.
+/// This is the normal distribution's quantile for a 95% confidence interval.
 const Z: f64 = 1.96;
 
 #[derive(Clone, Copy, PartialEq, Hash)]
@@ -40,7 +41,7 @@ pub enum Comparison {
     AtLeast,
 }
 
-/// Whether a test's result is neither 0 nor null.
+/// A test holds if its result is neither 0 nor null.
 pub fn holds(test: f64) -> bool {
     test.abs() > 0.0
 }
@@ -49,7 +50,7 @@ pub fn flag(holds: bool) -> f64 {
     if holds { 1.0 } else { 0.0 }
 }
 
-/// Infinity times 0 is NaN, so this turns it into null with no branch.
+/// Infinity times 0 is NaN, so this turns infinity into null with no branch.
 fn finite(number: f64) -> f64 {
     number * 0.0 + number
 }
@@ -88,7 +89,7 @@ impl Unary {
         }
     }
 
-    /// Roughly, in nanoseconds a row.
+    /// Estimates the nanoseconds per row.
     pub fn cost(self) -> usize {
         match self {
             Self::Ln | Self::Log10 => 25,
@@ -123,7 +124,7 @@ impl Binary {
         }
     }
 
-    /// Roughly, in nanoseconds a row.
+    /// Estimates the nanoseconds per row.
     pub fn cost(self) -> usize {
         match self {
             Self::Power => 120,

@@ -1,4 +1,4 @@
-//! Finds what an expression's names mean and that its types fit, and makes its program.
+//! This file resolves an expression's names, checks its types, and makes its program.
 
 use std::sync::Arc;
 
@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::arithmetic::{Binary, Comparison};
 use super::mistake::{Checked, Mistake};
-use super::params::{Constant, List, Params, Value};
+use super::params::{Constant, ConstantSet, ParamValue, Params};
 use super::program::{NULL, Program, Step};
-use super::syntax::{Name, Node, Syntax};
+use super::syntax::{Name, Syntax, SyntaxNode};
 
 const TEXT_MEETS_NUMBER: &str = "a text meets a number here; \"7\" in quotes is a text, and 7 a number";
 
@@ -16,29 +16,29 @@ const TEXT_MEETS_NUMBER: &str = "a text meets a number here; \"7\" in quotes is 
 pub enum Kind {
     Number,
     Text,
-    /// Of texts. It can only follow `in`.
+    /// A set contains texts, and can only follow `in`.
     Set,
 }
 
 pub trait Scope {
     type Variable: Copy + PartialEq;
 
-    /// The error says why the name can't be used, and which can.
+    /// The error says why the name can't be used, and which names can.
     fn resolve(&self, name: &Name<'_>) -> Result<(Self::Variable, Kind), String>;
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Type {
-    /// It fits anywhere.
+    /// Null is accepted wherever a number or a text is.
     Null,
     Number,
     Text,
 }
 
-/// Only a value has steps of its own.
+/// Only a `ParamValue` adds steps to the program. A list or a set becomes part of the step for `in`.
 enum Operand<V> {
     Value(Type),
-    List(Arc<List>),
+    List(Arc<ConstantSet>),
     Set(V),
 }
 
@@ -46,7 +46,7 @@ struct Checker<'a, S: Scope> {
     scope: &'a S,
     params: Option<&'a Params>,
     program: Program<S::Variable>,
-    /// Each with its offset.
+    /// Each operand comes with its offset in the text.
     stack: SmallVec<[(usize, Operand<S::Variable>); 8]>,
 }
 
@@ -88,7 +88,7 @@ impl<'a, S: Scope> Checker<'a, S> {
         }
     }
 
-    /// Two values that are compared, or chosen between.
+    /// Pops two values that must have the same type, because they are compared or chosen between.
     fn pop_alike(&mut self, offset: usize) -> Checked<[Type; 2]> {
         match [self.pop_value()?, self.pop_value()?] {
             [Type::Number, Type::Text] | [Type::Text, Type::Number] => Err(Mistake::new(offset, TEXT_MEETS_NUMBER)),
@@ -100,30 +100,34 @@ impl<'a, S: Scope> Checker<'a, S> {
         self.pop_alike(offset).map(|[one, other]| if one == Type::Null { other } else { one })
     }
 
-    fn node(&mut self, offset: usize, node: &'a Node<'_>) -> Checked<Operand<S::Variable>> {
+    fn node(&mut self, offset: usize, node: &'a SyntaxNode<'_>) -> Checked<Operand<S::Variable>> {
         let (step, result) = match node {
-            Node::Constant(constant) => self.constant(constant.clone()),
-            Node::Param(name) => match self.param(offset, name)? {
-                Value::One(constant) => self.constant(constant),
-                Value::Many(list) => return Ok(Operand::List(list)),
+            SyntaxNode::Constant(constant) => self.constant(constant.clone()),
+            SyntaxNode::Param(name) => match self.param(offset, name)? {
+                ParamValue::One(constant) => self.constant(constant),
+                ParamValue::Many(list) => return Ok(Operand::List(list)),
             },
-            Node::List(elements) => return self.list(elements).map(Operand::List),
-            Node::Name(name) => match self.scope.resolve(name).map_err(|problem| Mistake::new(offset, problem))? {
-                (variable, Kind::Number) => (Step::Load(self.program.position_of(variable)), Type::Number),
-                (variable, Kind::Text) => (Step::LoadText(self.program.position_of(variable)), Type::Text),
-                (variable, Kind::Set) => return Ok(Operand::Set(variable)),
-            },
-            Node::Unary(unary) => (self.pop_number().map(|()| Step::Unary(*unary))?, Type::Number),
-            Node::Binary(Binary::Coalesce) => (Step::Binary(Binary::Coalesce), self.pop_choices(offset)?),
-            Node::Binary(binary @ Binary::Compare(comparison)) => match self.pop_alike(offset)? {
+            SyntaxNode::List(elements) => return self.list(elements).map(Operand::List),
+            SyntaxNode::Name(name) => {
+                match self.scope.resolve(name).map_err(|problem| Mistake::new(offset, problem))? {
+                    (variable, Kind::Number) => (Step::Load(self.program.position_of(variable)), Type::Number),
+                    (variable, Kind::Text) => (Step::LoadText(self.program.position_of(variable)), Type::Text),
+                    (variable, Kind::Set) => return Ok(Operand::Set(variable)),
+                }
+            }
+            SyntaxNode::Unary(unary) => (self.pop_number().map(|()| Step::Unary(*unary))?, Type::Number),
+            SyntaxNode::Binary(Binary::Coalesce) => (Step::Binary(Binary::Coalesce), self.pop_choices(offset)?),
+            SyntaxNode::Binary(binary @ Binary::Compare(comparison)) => match self.pop_alike(offset)? {
                 [Type::Text, Type::Text] => (Step::CompareTexts(*comparison), Type::Number),
                 _ => (Step::Binary(*binary), Type::Number),
             },
-            Node::Binary(binary) => {
+            SyntaxNode::Binary(binary) => {
                 (self.pop_number().and_then(|()| self.pop_number()).map(|()| Step::Binary(*binary))?, Type::Number)
             }
-            Node::If => (Step::If, self.pop_choices(offset).and_then(|result| self.pop_number().map(|()| result))?),
-            Node::In => (self.search(offset)?, Type::Number),
+            SyntaxNode::If => {
+                (Step::If, self.pop_choices(offset).and_then(|result| self.pop_number().map(|()| result))?)
+            }
+            SyntaxNode::In => (self.search(offset)?, Type::Number),
         };
         self.program.steps.push(step);
         Ok(Operand::Value(result))
@@ -137,22 +141,24 @@ impl<'a, S: Scope> Checker<'a, S> {
         }
     }
 
-    fn param(&mut self, offset: usize, name: &'a [u8]) -> Checked<Value> {
+    fn param(&mut self, offset: usize, name: &'a [u8]) -> Checked<ParamValue> {
         let params = self.params.ok_or_else(|| Mistake::new(offset, "parameters can be used in FILTER and BY only"))?;
         params.get(name).cloned().map_err(|problem| Mistake::new(offset, problem))
     }
 
-    fn list(&mut self, elements: &'a [(usize, Node<'_>)]) -> Checked<Arc<List>> {
-        let constant = |(offset, node): &'a (usize, Node<'_>)| match node {
-            Node::Param(name) => match self.param(*offset, name)? {
-                Value::One(constant) => Ok(constant),
-                Value::Many(_) => Err(Mistake::new(*offset, "this parameter is an array; put it straight after 'in'")),
+    fn list(&mut self, elements: &'a [(usize, SyntaxNode<'_>)]) -> Checked<Arc<ConstantSet>> {
+        let constant = |(offset, node): &'a (usize, SyntaxNode<'_>)| match node {
+            SyntaxNode::Param(name) => match self.param(*offset, name)? {
+                ParamValue::One(constant) => Ok(constant),
+                ParamValue::Many(_) => {
+                    Err(Mistake::new(*offset, "this parameter is an array; put it straight after 'in'"))
+                }
             },
-            Node::Constant(constant) => Ok(constant.clone()),
+            SyntaxNode::Constant(constant) => Ok(constant.clone()),
             _ => unreachable!("the grammar lets nothing else into a list"),
         };
         let constants = elements.iter().map(constant).collect::<Checked<Vec<_>>>()?;
-        Ok(Arc::new(List::new(constants)))
+        Ok(Arc::new(ConstantSet::new(constants)))
     }
 
     fn search(&mut self, offset: usize) -> Checked<Step<S::Variable>> {
@@ -161,7 +167,7 @@ impl<'a, S: Scope> Checker<'a, S> {
             Operand::Set(set) if left != Type::Number => Ok(Step::InSet(set)),
             Operand::List(list) if !list.has_numbers() && left != Type::Number => Ok(Step::InTexts(list)),
             Operand::List(list) if !list.has_texts() && left != Type::Text => Ok(Step::InNumbers(list)),
-            // Nothing is less than null.
+            // No value is in null. `x < null` is always false, so that step gives the right result.
             Operand::Value(Type::Null) => Ok(Step::Binary(Binary::Compare(Comparison::Less))),
             Operand::Value(_) => Err(Mistake::new(
                 right_offset,

@@ -1,9 +1,9 @@
-//! A test as the conditions that `and` joins, so that some of them can make a program of their own.
+//! This file splits a test at each `and`, so that some of the conditions can form a program of their own.
 
 use super::arithmetic::{Binary, Unary};
 use super::program::{Program, Step};
 
-/// One operand of a program's outermost `and`s, or the whole program if it has none.
+/// A condition is one operand of a program's outermost `and`s, or the whole program if it has none.
 #[derive(Clone, Copy)]
 pub struct Condition<'a, V> {
     program: &'a Program<V>,
@@ -18,14 +18,14 @@ impl<V: Copy> Condition<'_, V> {
         })
     }
 
-    /// Whether it only leaves out the values of a list, as `item not in $basket` does.
+    /// Returns true if the condition only excludes the values of a list, as `item not in $basket` does.
     pub fn is_exclusion(&self) -> bool {
         matches!(self.steps, [.., Step::InTexts(_) | Step::InNumbers(_), Step::Unary(Unary::Not)])
     }
 }
 
 impl<V: Copy + PartialEq> Program<V> {
-    /// The conditions in the order in which they were written.
+    /// Returns the conditions in the order in which they were written.
     pub fn conditions(&self) -> Vec<Condition<'_, V>> {
         let (mut conditions, mut unsplit) = (Vec::new(), vec![&self.steps[..]]);
         while let Some(steps) = unsplit.pop() {
@@ -39,7 +39,7 @@ impl<V: Copy + PartialEq> Program<V> {
         conditions
     }
 
-    /// The test that all the conditions hold. There must be at least one.
+    /// Builds a program that tests all the conditions. There must be at least one condition.
     pub fn all_of(conditions: &[Condition<'_, V>]) -> Self {
         let mut all = Self::with_capacity(conditions.iter().map(|condition| condition.steps.len() + 1).sum());
         for (at, Condition { program, steps }) in conditions.iter().enumerate() {
@@ -59,7 +59,7 @@ impl<V: Copy + PartialEq> Program<V> {
     }
 }
 
-/// Where the steps begin that leave the last value on the stack.
+/// Returns the position of the first of the steps that compute the last value on the stack.
 fn start_of_last_value<V>(steps: &[Step<V>]) -> usize {
     let mut missing = 1;
     let is_first = |step: &Step<V>| {

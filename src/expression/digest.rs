@@ -1,4 +1,4 @@
-//! Short stand-ins for long values, by which two programs are known to be the same.
+//! A digest is a short substitute for a long value. Digests show that two programs are the same.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;

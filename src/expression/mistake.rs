@@ -1,7 +1,7 @@
-/// What is wrong with an expression, and where.
+/// A mistake says what is wrong with an expression, and where.
 #[derive(Debug)]
 pub struct Mistake {
-    /// In bytes, from 0.
+    /// The offset is in bytes, from 0.
     offset: usize,
     problem: String,
 }

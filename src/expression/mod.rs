@@ -1,4 +1,5 @@
-//! The language of `FILTER` and `BY`. It knows nothing of boards: a `Scope` says what names mean, and `Inputs` gives their values.
+//! This folder is the language of `FILTER` and `BY`.
+//! It knows nothing of boards: a `Scope` says what names mean, and `Inputs` gives their values.
 //!
 //! Text becomes `Syntax`, which is checked once into a `Program`, which runs on a block of rows at a time.
 

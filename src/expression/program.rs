@@ -1,6 +1,7 @@
-//! A checked expression: steps that each work on a block of rows, on a stack of such blocks.
+//! This file runs a checked expression: steps that each work on a block of rows, on a stack of such blocks.
 //!
-//! Every value is a double. A text is a number that says where to find it, so that only comparing one looks at its bytes.
+//! Every value is a double.
+//! A text is a number that says where to find it, so that only comparing one looks at its bytes.
 
 use std::hash::{Hash, Hasher};
 use std::mem;
@@ -10,49 +11,50 @@ use std::sync::Arc;
 pub use super::arithmetic::holds;
 use super::arithmetic::{Binary, Comparison, Unary, choose, flag};
 use super::digest::secret_digest;
-use super::params::{List, Text};
+use super::params::{ConstantSet, TextBytes};
 
 pub const BLOCK: usize = 64;
 pub const NULL: f64 = f64::NAN;
-/// A text's number is one more than its variable's position, or 0 for a literal, times this, plus its own number there.
+/// A text's number is `source * TEXTS_PER_VARIABLE + n`, where `n` identifies the text within its source.
+/// The source is 0 for a literal, and otherwise one more than the variable's position.
 const TEXTS_PER_VARIABLE: u64 = 1 << 32;
 const BYTES_PER_STEP: usize = 64;
 
 pub type Block = [f64; BLOCK];
 
-/// The values of the variables `V` in some rows.
+/// `Inputs` gives the values of the variables `V` in some rows.
 pub trait Inputs<V> {
-    /// Fills the rows with finite numbers or `NULL`. For a text, any `u32` that `text` knows it by.
+    /// Fills the rows with finite numbers or `NULL`. A text is loaded as a `u32` that the method `text` can look up.
     fn load(&self, variable: V, into: &mut Block);
 
     fn text(&self, variable: V, number: u32) -> &[u8];
 
-    /// A bit for each row in which the set has the text.
+    /// Returns a mask of the rows in which the set contains the text.
     fn holders(&self, set: V, text: &[u8]) -> u64;
 }
 
 #[derive(Clone)]
 pub enum Step<V> {
     Number(f64),
-    /// The literal at this position.
+    /// This step pushes the literal at this position.
     Literal(usize),
-    /// The variable at this position.
+    /// This step pushes the variable at this position.
     Load(usize),
     LoadText(usize),
     Unary(Unary),
     Binary(Binary),
     CompareTexts(Comparison),
     If,
-    InNumbers(Arc<List>),
-    InTexts(Arc<List>),
+    InNumbers(Arc<ConstantSet>),
+    InTexts(Arc<ConstantSet>),
     InSet(V),
 }
 
 pub struct Program<V> {
     pub(super) steps: Vec<Step<V>>,
-    /// Each is loaded once, however often it is named.
+    /// Each variable is loaded once, however often it is named.
     pub(super) variables: Vec<V>,
-    pub(super) literals: Vec<Text>,
+    pub(super) literals: Vec<TextBytes>,
     pub(super) stack_size: usize,
 }
 
@@ -68,13 +70,14 @@ impl<V: Copy + PartialEq> Program<V> {
         })
     }
 
-    pub(super) fn add_literal(&mut self, text: Text) -> Step<V> {
+    pub(super) fn add_literal(&mut self, text: TextBytes) -> Step<V> {
         self.literals.push(text);
         Step::Literal(self.literals.len() - 1)
     }
 }
 
-/// Two programs of one scope write the same bytes only if they compute the same, however they were spelled.
+/// Two programs of one scope give the hasher the same bytes only if they compute the same results, however they were
+/// spelled.
 impl<V: Hash> Hash for Program<V> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.steps.len().hash(hasher);
@@ -96,12 +99,11 @@ impl<V: Hash> Hash for Program<V> {
 }
 
 impl<V: Copy> Program<V> {
-    /// Those that it loads.
     pub fn variables(&self) -> &[V] {
         &self.variables
     }
 
-    /// At least what it has allocated.
+    /// Returns an upper bound on the allocated bytes.
     pub fn bytes(&self) -> usize {
         let bytes_of = |step: &Step<V>| match step {
             Step::Literal(at) => 2 * self.literals[*at].len(),
@@ -111,7 +113,7 @@ impl<V: Copy> Program<V> {
         self.steps.capacity() * BYTES_PER_STEP + self.steps.iter().map(bytes_of).sum::<usize>()
     }
 
-    /// Roughly, in nanoseconds a row, without the loading of variables.
+    /// Estimates the nanoseconds per row, without the loading of variables.
     pub fn cost(&self) -> usize {
         let per_text = 25 + self.literals.iter().map(|text| text.len()).max().unwrap_or(0) / 16;
         let texts_vary = self.steps.iter().any(|step| matches!(step, Step::LoadText(_) | Step::If));
@@ -137,7 +139,7 @@ impl<V: Copy> Program<V> {
         })
     }
 
-    /// Works out `rows` of the result. `scratch` is only room, which the next run can use again.
+    /// Works out `rows` of the result. `scratch` is working memory, which the next run can reuse.
     pub fn run<'a>(&self, inputs: &impl Inputs<V>, rows: Range<usize>, scratch: &'a mut Vec<Block>) -> &'a Block {
         scratch.resize(self.variables.len() + self.stack_size, [0.0; BLOCK]);
         let (loaded, stack) = scratch.split_at_mut(self.variables.len());
@@ -169,7 +171,7 @@ impl<V: Copy> Program<V> {
         &stack[0]
     }
 
-    /// Turns the texts into their order, which then compares with 0 as they do with each other.
+    /// Replaces each pair of texts by -1, 0 or 1, which compares with 0 as the two texts compare with each other.
     fn compare_texts(&self, comparison: Comparison, left: &mut [f64], right: &[f64], inputs: &impl Inputs<V>) {
         let mut zeros = [0.0; BLOCK];
         for ((a, b), zero) in left.iter_mut().zip(right).zip(&mut zeros) {

@@ -1,4 +1,5 @@
-//! The grammar. An expression is kept flat, operands before their operator, so that a long one needs no deep recursion.
+//! This file has the grammar.
+//! An expression is kept flat, operands before their operator, so that a long one needs no deep recursion.
 
 use super::arithmetic::{Binary, Comparison, Unary};
 use super::mistake::{Checked, Mistake};
@@ -9,44 +10,44 @@ use crate::refusal::quoted;
 const MAX_BYTES: usize = 4 * 1024;
 const MAX_DEPTH: usize = 32;
 
-/// What a `Scope` is asked about.
+/// A `Scope` resolves these names.
 #[derive(Clone)]
 pub enum Name<'a> {
-    /// `view`
+    /// A word stands alone, as in `view`.
     Word(&'a [u8]),
-    /// `.price`
+    /// A field follows a dot, as in `.price`.
     Field(&'a [u8]),
-    /// `values.view` or `values["view"]`
+    /// A member follows a word, as in `values.view` or `values["view"]`.
     Member(&'a [u8], Box<[u8]>),
 }
 
 #[derive(Clone)]
-pub enum Node<'a> {
+pub enum SyntaxNode<'a> {
     Constant(Constant),
     Param(&'a [u8]),
     Name(Name<'a>),
-    /// Of constants and parameters, each with its offset.
-    List(Vec<(usize, Node<'a>)>),
+    /// The elements are constants and parameters, each with its offset in the text.
+    List(Vec<(usize, SyntaxNode<'a>)>),
     Unary(Unary),
     Binary(Binary),
     In,
     If,
 }
 
-const FUNCTIONS: [(&str, Node<'static>); 10] = [
-    ("abs", Node::Unary(Unary::Abs)),
-    ("coalesce", Node::Binary(Binary::Coalesce)),
-    ("if", Node::If),
-    ("ln", Node::Unary(Unary::Ln)),
-    ("log10", Node::Unary(Unary::Log10)),
-    ("max", Node::Binary(Binary::Max)),
-    ("min", Node::Binary(Binary::Min)),
-    ("sign", Node::Unary(Unary::Sign)),
-    ("sqrt", Node::Unary(Unary::Sqrt)),
-    ("wilson", Node::Binary(Binary::Wilson)),
+const FUNCTIONS: [(&str, SyntaxNode<'static>); 10] = [
+    ("abs", SyntaxNode::Unary(Unary::Abs)),
+    ("coalesce", SyntaxNode::Binary(Binary::Coalesce)),
+    ("if", SyntaxNode::If),
+    ("ln", SyntaxNode::Unary(Unary::Ln)),
+    ("log10", SyntaxNode::Unary(Unary::Log10)),
+    ("max", SyntaxNode::Binary(Binary::Max)),
+    ("min", SyntaxNode::Binary(Binary::Min)),
+    ("sign", SyntaxNode::Unary(Unary::Sign)),
+    ("sqrt", SyntaxNode::Unary(Unary::Sqrt)),
+    ("wilson", SyntaxNode::Binary(Binary::Wilson)),
 ];
 
-/// How tightly an operator binds, loosest first.
+/// A level says how tightly an operator binds. The loosest is first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Level {
     Or,
@@ -59,33 +60,33 @@ enum Level {
     Power,
 }
 
-/// An operator's level, that of its right operand, and what it does.
-fn infix(token: Token<'_>) -> Option<(Level, Level, Node<'static>)> {
+/// Returns an operator's level, the level of its right operand, and its node.
+fn infix(token: Token<'_>) -> Option<(Level, Level, SyntaxNode<'static>)> {
     let Token::Word(word) = token else { return None };
-    let compare = |comparison| (Level::Comparison, Level::Sum, Node::Binary(Binary::Compare(comparison)));
+    let compare = |comparison| (Level::Comparison, Level::Sum, SyntaxNode::Binary(Binary::Compare(comparison)));
     Some(match word {
-        b"or" | b"||" => (Level::Or, Level::And, Node::Binary(Binary::Or)),
-        b"and" | b"&&" => (Level::And, Level::Not, Node::Binary(Binary::And)),
+        b"or" | b"||" => (Level::Or, Level::And, SyntaxNode::Binary(Binary::Or)),
+        b"and" | b"&&" => (Level::And, Level::Not, SyntaxNode::Binary(Binary::And)),
         b"==" => compare(Comparison::Equal),
         b"!=" => compare(Comparison::Unequal),
         b"<" => compare(Comparison::Less),
         b"<=" => compare(Comparison::AtMost),
         b">" => compare(Comparison::Greater),
         b">=" => compare(Comparison::AtLeast),
-        b"in" | b"not" => (Level::Comparison, Level::Sum, Node::In),
-        b"+" => (Level::Sum, Level::Product, Node::Binary(Binary::Add)),
-        b"-" => (Level::Sum, Level::Product, Node::Binary(Binary::Subtract)),
-        b"*" => (Level::Product, Level::Minus, Node::Binary(Binary::Multiply)),
-        b"/" => (Level::Product, Level::Minus, Node::Binary(Binary::Divide)),
-        b"**" => (Level::Power, Level::Minus, Node::Binary(Binary::Power)),
+        b"in" | b"not" => (Level::Comparison, Level::Sum, SyntaxNode::In),
+        b"+" => (Level::Sum, Level::Product, SyntaxNode::Binary(Binary::Add)),
+        b"-" => (Level::Sum, Level::Product, SyntaxNode::Binary(Binary::Subtract)),
+        b"*" => (Level::Product, Level::Minus, SyntaxNode::Binary(Binary::Multiply)),
+        b"/" => (Level::Product, Level::Minus, SyntaxNode::Binary(Binary::Divide)),
+        b"**" => (Level::Power, Level::Minus, SyntaxNode::Binary(Binary::Power)),
         _ => return None,
     })
 }
 
 pub struct Syntax<'a> {
     pub text: &'a [u8],
-    /// Each with its offset.
-    pub(super) nodes: Vec<(usize, Node<'a>)>,
+    /// Each node comes with its offset in the text.
+    pub(super) nodes: Vec<(usize, SyntaxNode<'a>)>,
 }
 
 impl<'a> Syntax<'a> {
@@ -109,12 +110,12 @@ impl<'a> Syntax<'a> {
 
 struct Parser<'a> {
     text: &'a [u8],
-    /// What follows the token.
+    /// This is the text after the current token.
     rest: &'a [u8],
     offset: usize,
     token: Token<'a>,
     depth: usize,
-    nodes: Vec<(usize, Node<'a>)>,
+    nodes: Vec<(usize, SyntaxNode<'a>)>,
 }
 
 impl<'a> Parser<'a> {
@@ -159,10 +160,10 @@ impl<'a> Parser<'a> {
         let offset = self.offset;
         if loosest <= Level::Not && (self.take(b"not")? || self.take(b"!")?) {
             self.nested(Level::Not)?;
-            self.nodes.push((offset, Node::Unary(Unary::Not)));
+            self.nodes.push((offset, SyntaxNode::Unary(Unary::Not)));
         } else if self.take(b"-")? {
             self.nested(Level::Minus)?;
-            self.nodes.push((offset, Node::Unary(Unary::Negate)));
+            self.nodes.push((offset, SyntaxNode::Unary(Unary::Negate)));
         } else {
             self.operand()?;
         }
@@ -178,7 +179,7 @@ impl<'a> Parser<'a> {
             }
             if level == Level::Power { self.nested(right) } else { self.expression(right) }?;
             self.nodes.push((offset, node));
-            self.nodes.extend(is_negated.then_some((offset, Node::Unary(Unary::Not))));
+            self.nodes.extend(is_negated.then_some((offset, SyntaxNode::Unary(Unary::Not))));
         }
         Ok(())
     }
@@ -193,7 +194,7 @@ impl<'a> Parser<'a> {
                 return self.expect(b")", "an operator or ')'");
             }
             (_, Token::Word(b"[")) => self.list()?,
-            (_, Token::Member(field)) => self.advance().map(|()| Node::Name(Name::Field(field)))?,
+            (_, Token::Member(field)) => self.advance().map(|()| SyntaxNode::Name(Name::Field(field)))?,
             (_, token @ Token::Word(word)) if is_in_word(word[0]) && infix(token).is_none() => self.named(word)?,
             _ => return Err(self.expected("a value")),
         };
@@ -201,21 +202,21 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// A literal or a parameter, if one is next.
-    fn constant(&mut self) -> Checked<Option<Node<'a>>> {
+    /// Parses a literal or a parameter, if one is next.
+    fn constant(&mut self) -> Checked<Option<SyntaxNode<'a>>> {
         let node = match self.token {
-            Token::Number(number) => Node::Constant(Constant::Number(number)),
-            Token::Text(text) => Node::Constant(Constant::Text(unescape(text).into_vec().into())),
-            Token::Word(b"true") => Node::Constant(Constant::Number(1.0)),
-            Token::Word(b"false") => Node::Constant(Constant::Number(0.0)),
-            Token::Word(b"null") => Node::Constant(Constant::Null),
-            Token::Param(name) => Node::Param(name),
+            Token::Number(number) => SyntaxNode::Constant(Constant::Number(number)),
+            Token::Text(text) => SyntaxNode::Constant(Constant::Text(unescape(text).into_vec().into())),
+            Token::Word(b"true") => SyntaxNode::Constant(Constant::Number(1.0)),
+            Token::Word(b"false") => SyntaxNode::Constant(Constant::Number(0.0)),
+            Token::Word(b"null") => SyntaxNode::Constant(Constant::Null),
+            Token::Param(name) => SyntaxNode::Param(name),
             _ => return Ok(None),
         };
         self.advance().map(|()| Some(node))
     }
 
-    fn list(&mut self) -> Checked<Node<'a>> {
+    fn list(&mut self) -> Checked<SyntaxNode<'a>> {
         let mut elements = Vec::new();
         self.advance()?;
         while !self.take(b"]")? {
@@ -229,10 +230,10 @@ impl<'a> Parser<'a> {
             }
             elements.push((offset, self.constant()?.ok_or_else(|| self.expected("a literal or a $parameter"))?));
         }
-        Ok(Node::List(elements))
+        Ok(SyntaxNode::List(elements))
     }
 
-    fn named(&mut self, word: &'a [u8]) -> Checked<Node<'a>> {
+    fn named(&mut self, word: &'a [u8]) -> Checked<SyntaxNode<'a>> {
         let offset = self.offset;
         self.advance()?;
         let member = match self.token {
@@ -244,19 +245,19 @@ impl<'a> Parser<'a> {
                 self.advance()?;
                 self.expect(b"]", "']'").map(|()| unescape(text))?
             }
-            _ => return Ok(Node::Name(Name::Word(word))),
+            _ => return Ok(SyntaxNode::Name(Name::Word(word))),
         };
-        Ok(Node::Name(Name::Member(word, member)))
+        Ok(SyntaxNode::Name(Name::Member(word, member)))
     }
 
-    fn call(&mut self, offset: usize, name: &[u8]) -> Checked<Node<'a>> {
+    fn call(&mut self, offset: usize, name: &[u8]) -> Checked<SyntaxNode<'a>> {
         let Some((name, node)) = FUNCTIONS.into_iter().find(|(known, _)| known.as_bytes() == name) else {
             let known = FUNCTIONS.map(|(name, _)| name).join(", ");
             return Err(Mistake::new(offset, format!("unknown function {}; known: {known}", quoted(name))));
         };
         let wanted = match node {
-            Node::Unary(_) => 1,
-            Node::Binary(_) => 2,
+            SyntaxNode::Unary(_) => 1,
+            SyntaxNode::Binary(_) => 2,
             _ => 3,
         };
         let mut given = 0;

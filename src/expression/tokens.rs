@@ -1,4 +1,4 @@
-//! The words, numbers, texts and signs of an expression.
+//! This file has the words, numbers, texts and signs of an expression.
 
 use winnow::ascii::{digit1, multispace0};
 use winnow::combinator::{alt, delimited, dispatch, opt, peek, preceded, repeat};
@@ -14,11 +14,11 @@ const UNITS: [(&[u8], f64); 5] = [(b"s", 1e3), (b"m", 6e4), (b"h", 36e5), (b"d",
 #[derive(Clone, Copy, PartialEq)]
 pub enum Token<'a> {
     Number(f64),
-    /// What is between the quotes, with its backslashes.
+    /// This is the text between the quotes, with its backslashes still in it.
     Text(&'a [u8]),
-    /// Signs are words too.
+    /// Operators and brackets count as words too.
     Word(&'a [u8]),
-    /// After a dot.
+    /// A member is the word after a dot.
     Member(&'a [u8]),
     Param(&'a [u8]),
     End,

@@ -1,7 +1,7 @@
-//! The time that this server gives its boards.
+//! This file works out the time that this server gives its boards.
 //!
-//! A board's time only moves forward, and takes data with it. So when the system clock steps far ahead, boards go on
-//! at the pace of the monotonic clock until the step has lasted `hot.clock-settle`.
+//! A board's time only moves forward, and takes data with it. So when the system clock steps far ahead, boards go on at
+//! the pace of the monotonic clock until the step has lasted `hot.clock-settle`.
 
 use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,7 +18,7 @@ const LARGEST_FOLLOWED_MS: i64 = MINUTE_MS;
 
 static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 static GUARD: Mutex<Option<Guard>> = Mutex::new(None);
-/// The server's cached time at the last command, and the time that was worked out for it.
+/// These are the server's cached time at the last command, and the board time that was worked out for it.
 static LAST_CACHED_MS: AtomicI64 = AtomicI64::new(-1);
 static LAST_GUARDED_MS: AtomicI64 = AtomicI64::new(0);
 
@@ -26,20 +26,20 @@ static LAST_GUARDED_MS: AtomicI64 = AtomicI64::new(0);
 #[derive(Clone, Copy)]
 struct Offset {
     ms: i64,
-    /// By the monotonic clock.
+    /// The offset was first seen at this monotonic time.
     since_ms: i64,
 }
 
 struct Guard {
     followed_ms: i64,
-    /// A step forward that is not followed yet.
+    /// This is a forward step that boards do not follow yet.
     step: Option<Offset>,
-    /// What was followed before a recent step back. A return to it is no new step.
+    /// This offset was followed before a recent step back. A return to it does not count as a new step.
     before_fall: Option<Offset>,
 }
 
 impl Guard {
-    /// Returns the offset to go by.
+    /// Returns the offset that boards must use.
     fn follow(&mut self, offset: Offset, settle_ms: i64) -> i64 {
         let has_settled = |earlier: Offset| offset.since_ms - earlier.since_ms >= settle_ms;
         self.before_fall.take_if(|fall| has_settled(*fall));
@@ -70,7 +70,7 @@ impl Guard {
 }
 
 fn system_ms() -> i64 {
-    // SAFETY: it only reads the clock.
+    // SAFETY: the function only reads the clock.
     unsafe { api!(RedisModule_Milliseconds()) }
 }
 
@@ -95,11 +95,11 @@ pub fn clock_ms() -> i64 {
     with_debug_offset(guarded_ms())
 }
 
-/// The same for a command. It looks for a step only when the server's own time has moved.
+/// Returns `clock_ms` for a command, but checks for a step only when the server's cached time has changed.
 #[inline(always)]
 pub fn command_clock_ms() -> i64 {
     let cached_ms = if server_has!(RedisModule_CachedMicroseconds) {
-        // SAFETY: it reads the server's state, whose lock is held.
+        // SAFETY: the function only reads the server's state, and the server's lock is held.
         unsafe { api!(RedisModule_CachedMicroseconds()) / 1_000 }
     } else {
         system_ms()

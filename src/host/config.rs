@@ -1,4 +1,4 @@
-//! The settings that start with `hot.`.
+//! This file has the settings that start with `hot.`.
 
 use std::ffi::{CStr, c_char, c_int, c_longlong, c_void};
 use std::ops::RangeInclusive;
@@ -14,14 +14,13 @@ use super::{ERR, OK, lock};
 use crate::board::definition::Duration;
 use crate::board::definition::timezone::known_name;
 
-/// About 30 years back, and 3,000 ahead.
+/// The range is from about 30 years back to about 3,000 years ahead.
 const TIME_OFFSETS_MS: RangeInclusive<i64> = -1_000_000_000_000..=100_000_000_000_000;
 
-/// A setting whose value is text.
 struct TextSetting {
-    /// The text, and a copy for the server to borrow.
+    /// The text is stored with a copy that the server can borrow.
     value: Mutex<Option<(String, OwnedText)>>,
-    /// Takes a new value and returns its plain spelling, unless it is not valid.
+    /// This function takes a new value and returns its plain spelling, or `None` if the value is not valid.
     accept: fn(&str) -> Option<String>,
     complaint: &'static str,
 }
@@ -76,12 +75,12 @@ pub fn cache_memory() -> usize {
     CACHE_MEMORY.load(Relaxed) as usize
 }
 
-/// Whether this write is to panic, for a test of what follows. `hot.debug-panic yes` holds for one.
+/// Returns true if this write must panic, to test the recovery. `hot.debug-panic yes` applies to one write.
 pub fn take_debug_panic() -> bool {
     DEBUG_PANIC.load(Relaxed) != 0 && DEBUG_PANIC.swap(0, Relaxed) != 0
 }
 
-/// Also takes their values from the configuration file or `MODULE LOADEX`.
+/// Registers the settings, and loads their values from the configuration file or `MODULE LOADEX`.
 pub fn register(server: Server) -> c_int {
     let ctx = server.raw();
     let data = |value: &'static AtomicI64| ptr::from_ref(value).cast_mut().cast();
@@ -151,11 +150,11 @@ unsafe extern "C" fn set_number(_name: *const c_char, value: c_longlong, data: *
 }
 
 unsafe extern "C" fn get_switch(name: *const c_char, data: *mut c_void) -> c_int {
-    // SAFETY: a switch has the same data as a number.
+    // SAFETY: `register` gave a switch a static `AtomicI64` as its data, as it did a number.
     unsafe { get_number(name, data) as c_int }
 }
 
 unsafe extern "C" fn set_switch(name: *const c_char, value: c_int, data: *mut c_void, error: ErrorPlace) -> c_int {
-    // SAFETY: a switch has the same data as a number.
+    // SAFETY: `register` gave a switch a static `AtomicI64` as its data, as it did a number.
     unsafe { set_number(name, value.into(), data, error) }
 }

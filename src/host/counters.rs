@@ -1,4 +1,4 @@
-//! What `INFO` reports. They take no lock, because crash reports include them.
+//! This file has the counters that `INFO` reports. They take no lock, because crash reports include them.
 
 use std::ffi::CStr;
 use std::sync::atomic::AtomicI64;
@@ -10,12 +10,12 @@ pub static BOARDS: Counter = Counter::new(c"boards");
 pub static BOARDS_AHEAD: Counter = Counter::new(c"boards_ahead");
 pub static BOARDS_DAMAGED: Counter = Counter::new(c"boards_damaged");
 pub static CACHE_MEMORY: Counter = Counter::new(c"cache_memory");
-/// All that lists can give back, which includes the cache.
+/// This counts all the memory that lists can give back, including the cache.
 pub static LIST_MEMORY: Counter = Counter::new(c"list_memory");
-/// A step of the system clock that boards do not follow yet.
+/// This is the size of a step of the system clock that boards do not follow yet.
 pub static CLOCK_STEP_MS: Counter = Counter::new(c"clock_step_ms");
 pub static WAITING_CLIENTS: Counter = Counter::new(c"waiting_clients");
-/// By `Outcome`.
+/// The array is indexed by `Outcome`.
 pub static EVENTS: [Counter; 4] = [
     Counter::new(c"events_counted"),
     Counter::new(c"events_duplicate"),
@@ -23,7 +23,7 @@ pub static EVENTS: [Counter; 4] = [
     Counter::new(c"events_blocked"),
 ];
 pub static LATE_EVENTS: Counter = Counter::new(c"events_late");
-/// Reads that were put aside while their lists were worked out.
+/// This counts the reads that were blocked while their lists were worked out.
 pub static SLICED_READS: Counter = Counter::new(c"sliced_reads");
 pub static ERRORS: Counter = Counter::new(c"errors");
 pub static TICKS: Counter = Counter::new(c"ticks");
@@ -43,7 +43,7 @@ impl Counter {
         self.1.store(value, Relaxed);
     }
 
-    /// For counters that change only under the server's lock, which spares a locked instruction.
+    /// The counter must change only under the server's lock. That saves an atomic read-modify-write instruction.
     pub fn add(&self, amount: i64) {
         self.1.store(self.1.load(Relaxed) + amount, Relaxed);
     }

@@ -1,10 +1,10 @@
-//! All that touches the server's C API. The server calls in with its global lock held, except to
-//! free a board, which it may do on another thread.
+//! This folder has all that touches the server's C API.
+//! The server calls in with its global lock held, except to free a board, which it may do on another thread.
 //!
 //! A command comes in through `entry`, and `request` runs it on the `value` of its key. Whatever is left to do goes
 //! into the `scheduler`, from which `background` takes it between commands. A client that must wait is in `waiting`.
 
-/// Calls a function of the server. One that Redis 7.0 lacks must be tested with `server_has!` first.
+/// Calls a function of the server. A function that Redis 7.0 lacks must be tested with `server_has!` first.
 macro_rules! api {
     ($name:ident($($argument:expr),* $(,)?)) => {
         ({ redis_module::raw::$name }.expect("the server has this function"))($($argument),*)

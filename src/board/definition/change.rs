@@ -1,19 +1,19 @@
-//! What moving from one definition to another keeps, and what it loses.
+//! This file finds what moving from one definition to another keeps, and what it loses.
 
 use super::{Dedup, Definition, Period, SignalKind, SignalRules, WindowKind, WindowRules};
 
 pub struct Change {
-    /// For each new signal, the old one whose data it keeps.
+    /// For each new signal, this is the position of the old signal whose data it keeps.
     pub signal_sources: Vec<Option<usize>>,
-    /// For each new signal, whether it also keeps that signal's dedup marks.
+    /// For each new signal, this is true if the dedup marks of its source are kept too.
     pub keeps_marks: Vec<bool>,
-    /// For each new window, the old one whose data it keeps.
+    /// For each new window, this is the position of the old window whose data it keeps.
     pub window_sources: Vec<Option<usize>>,
-    /// What only `FORCE` may discard, in words.
+    /// Each text describes data that only `FORCE` may discard.
     pub losses: Vec<String>,
 }
 
-struct Comparison<'a> {
+struct DefinitionDiff<'a> {
     old: &'a Definition,
     new: &'a Definition,
     losses: Vec<String>,
@@ -21,7 +21,7 @@ struct Comparison<'a> {
 
 impl Change {
     pub fn between(old: &Definition, new: &Definition) -> Self {
-        let mut comparison = Comparison { old, new, losses: Vec::new() };
+        let mut comparison = DefinitionDiff { old, new, losses: Vec::new() };
         let (signal_sources, keeps_marks) = new.signals.iter().map(|signal| comparison.signal(signal)).unzip();
         let window_sources = new.windows.iter().map(|window| comparison.window(window)).collect();
         let mut losses = comparison.losses;
@@ -42,7 +42,7 @@ impl Change {
     }
 }
 
-impl Comparison<'_> {
+impl DefinitionDiff<'_> {
     fn signal(&mut self, signal: &SignalRules) -> (Option<usize>, bool) {
         let name = &signal.name;
         let Some(source) = self.old.signal_named(name.as_bytes()) else { return (None, false) };
@@ -96,7 +96,7 @@ impl Comparison<'_> {
         lost.is_none().then_some(source)
     }
 
-    /// Why periods of this kind no longer start where they did.
+    /// Returns the reason why periods of this kind start at other times under the new definition, if they do.
     fn moved(&self, period: Period) -> Option<&'static str> {
         if self.old.timezone != self.new.timezone {
             Some("another timezone")

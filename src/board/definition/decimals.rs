@@ -1,12 +1,12 @@
 //! A count with decimals is a whole number of its smallest unit everywhere inside a board, so that its sums are exact.
 
-/// How many digits a count has after the point.
+/// A `Decimals` is the number of digits that a count has after the point.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Decimals(u8);
 
 impl Decimals {
     pub const MAX: u8 = 6;
-    /// Those of a rating.
+    /// Every rating has this precision.
     pub const MILLIONTHS: Self = Self(6);
 
     pub fn new(digits: u64) -> Option<Self> {
@@ -21,7 +21,7 @@ impl Decimals {
         self.0 == 0
     }
 
-    /// The number 1, in units.
+    /// Returns how many of the smallest unit make the number 1.
     pub fn one(self) -> i64 {
         [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000][usize::from(self.0)]
     }
@@ -30,7 +30,7 @@ impl Decimals {
         units as f64 / self.one() as f64
     }
 
-    /// Turns numbers of units into what they stand for.
+    /// Converts each number from the smallest unit to the value that the user sees.
     pub fn scale(self, units: &mut [f64]) {
         if !self.is_whole() {
             let one = self.one() as f64;
@@ -38,7 +38,7 @@ impl Decimals {
         }
     }
 
-    /// With every decimal, as in `-0.50`.
+    /// Formats the number with all its decimals, as in `-0.50`.
     pub fn spell(self, units: i64) -> String {
         let (sign, size, one) = (if units < 0 { "-" } else { "" }, units.unsigned_abs(), self.one() as u64);
         match usize::from(self.0) {

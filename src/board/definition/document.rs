@@ -1,11 +1,11 @@
-//! A definition as JSON: every field optional, nothing yet checked against another.
+//! A `Document` is a definition as JSON. Every field is optional, and no field is checked against another yet.
 
 use std::collections::BTreeMap;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::json::{Named, Object, Whole, Word};
+use super::json::{ByName, Object, Whole, Word};
 use super::{
     ClockKind, Dedup, Definition, Duration, FieldKind, Invalid, Limit, MINUTE_MS, Number, Period, Prior, Ranks, Shard,
     SignalKind, SignalRules, Term, Tiers, Timing, Weekday, WindowKind, WindowRules,
@@ -42,10 +42,10 @@ optional_fields!(Document {
     lateness: Duration,
     drain: bool,
     journal: Duration,
-    signals: Named<Object<Signal>>,
-    windows: Named<Object<Window>>,
+    signals: ByName<Object<Signal>>,
+    windows: ByName<Object<Window>>,
     default_window: String,
-    fields: Named<Word<FieldKind>>,
+    fields: ByName<Word<FieldKind>>,
     shard: Object<Shard>,
 });
 
@@ -74,9 +74,9 @@ optional_fields!(Window {
     step: Duration,
     half_life: Duration,
     score: String,
-    weights: Named<Number>,
+    weights: ByName<Number>,
     log: Vec<String>,
-    require: Named<Number>,
+    require: ByName<Number>,
     all: bool,
     ranks: Word<Ranks>,
     tiers: Object<Tiers>,
@@ -104,10 +104,11 @@ impl Document {
     }
 }
 
-/// Adds what the parser tripped over, where that is something that JSON-like files often have.
+/// Adds a hint to the parser's error if the cause is a comment or a byte-order mark, which JSON-like files often have.
 fn explain(error: &serde_json::Error, text: &[u8]) -> String {
-    let line = text.split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1)).filter(|_| error.is_syntax());
+    let line = text.split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1));
     let cause = match line.and_then(|line| line.get(error.column().saturating_sub(1)..)) {
+        _ if !error.is_syntax() => "",
         Some([b'/', b'/' | b'*', ..] | [b'#', ..]) => ": that is a comment, and JSON has none",
         Some([0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => ": that is the byte-order mark of UTF-16; save the file as UTF-8",
         Some([0xef, 0xbb, 0xbf, ..]) => ": that is a byte-order mark, which may only start the text",
@@ -140,10 +141,10 @@ impl From<&Definition> for Document {
             lateness: Some(definition.lateness),
             drain: Some(definition.drain),
             journal: definition.journal,
-            signals: Some(Named(signals.collect())),
-            windows: Some(Named(windows.collect())),
+            signals: Some(ByName(signals.collect())),
+            windows: Some(ByName(windows.collect())),
             default_window: Some(definition.windows[usize::from(definition.default_window)].name.to_string()),
-            fields: (fields.len() > 0).then(|| Named(fields.collect())),
+            fields: (fields.len() > 0).then(|| ByName(fields.collect())),
             shard: definition.shard.map(Object),
         }
     }
@@ -177,7 +178,7 @@ impl Window {
         let terms = || signals.iter().map(|signal| signal.name.to_string()).zip(&rules.terms);
         let numbers = |pick: fn(&Term) -> Option<Number>| {
             let named: BTreeMap<_, _> = terms().filter_map(|(name, term)| Some((name, pick(term)?))).collect();
-            (!named.is_empty()).then_some(Named(named))
+            (!named.is_empty()).then_some(ByName(named))
         };
         let log: Vec<_> = terms().filter(|(_, term)| term.log).map(|(name, _)| name).collect();
         let common = Self {

@@ -5,15 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use super::period::{DAY_MS, HOUR_MS, LATEST_MS};
 
-/// The longest first.
+/// The units are ordered from longest to shortest.
 const UNITS: [(char, i64); 5] = [('w', 7 * DAY_MS), ('d', DAY_MS), ('h', HOUR_MS), ('m', 60_000), ('s', 1_000)];
 
-/// A length of time. It prints in one unit, such as `90m`, and equals any other spelling of itself.
+/// A duration prints in one unit, such as `90m`. Two durations of the same length are equal, whatever their units.
 #[derive(Clone, Copy, Debug, Eq, Deserialize, Serialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Duration {
     count: u32,
-    /// A position in `UNITS`.
+    /// The unit is a position in `UNITS`.
     unit: u8,
 }
 
@@ -31,7 +31,7 @@ impl PartialEq for Duration {
     }
 }
 
-/// The milliseconds, and the position of the longest unit that was written.
+/// Returns the length in milliseconds, and the position in `UNITS` of the longest unit that was written.
 fn read(text: &str) -> Result<(i128, usize), &'static str> {
     // jiff has a limit for each unit, which is below ours for some.
     for (unit, (letter, unit_ms)) in UNITS.into_iter().enumerate() {

@@ -1,4 +1,4 @@
-//! Where a definition is wrong, and how.
+//! This file says where a definition is wrong, and how.
 
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {problem}")]
@@ -17,7 +17,7 @@ impl Invalid {
     }
 }
 
-/// Cuts the middle out of a message that quotes a long text, since what was expected comes last.
+/// Cuts the middle out of a message that quotes a long text, since the end says what was expected.
 fn shortened(message: &str) -> String {
     const KEPT_AT_EACH_END: usize = 200;
     let letters: Vec<char> = message.chars().collect();

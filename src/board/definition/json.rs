@@ -1,4 +1,4 @@
-//! The kinds of JSON value in a definition, each with all the ways in which it may be written.
+//! This file has the kinds of JSON value in a definition, each with all the ways in which it may be written.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,10 +8,10 @@ use serde::de::value::{MapAccessDeserializer, StringDeserializer};
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-/// Above this a double skips whole numbers.
+/// Above this number, a double skips whole numbers.
 const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
 
-/// One of the definition's own words, in any case.
+/// A `Word` is a keyword of the definition, which may be written in upper or lower case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Word<T>(pub T);
 
@@ -21,7 +21,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Word<T> {
     }
 }
 
-/// A whole number, which a program that has only doubles may write as `5.0` or `1e3`.
+/// A `Whole` is a whole number. A program that has only doubles may write it as `5.0` or `1e3`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Whole(pub u64);
 
@@ -34,7 +34,7 @@ impl<'de> Deserialize<'de> for Whole {
     }
 }
 
-/// A struct that must be written as an object: serde alone would also take an array of its fields.
+/// The wrapped struct must be written as an object. Serde alone would also accept an array of its fields.
 #[derive(Serialize)]
 pub struct Object<T>(pub T);
 
@@ -54,17 +54,17 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
     }
 }
 
-/// An object keyed by the user's names, in which a name given twice is an error and not a silent choice.
+/// The keys of this object are the user's names. A repeated name is an error, so that no entry is silently lost.
 #[derive(Serialize)]
-pub struct Named<T>(pub BTreeMap<String, T>);
+pub struct ByName<T>(pub BTreeMap<String, T>);
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Named<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for ByName<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Self(BTreeMap::new()))
     }
 }
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Named<T> {
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ByName<T> {
     type Value = Self;
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a JSON object keyed by name")

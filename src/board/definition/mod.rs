@@ -1,4 +1,4 @@
-//! What the user asked for: a board's signals, its windows and its sense of time.
+//! This folder has what the user asked for: a board's signals, its windows and its clock.
 
 mod change;
 mod decimals;
@@ -23,7 +23,7 @@ pub use shard::Shard;
 pub use variables::{Purpose, Setting};
 
 impl Definition {
-    /// Reads what a user wrote. `timezone` and `shard` are the ones to use if the text names none.
+    /// Parses a user's definition. `timezone` and `shard` are the defaults, for a text that does not give them.
     pub fn parse(text: &[u8], timezone: &str, shard: Option<Shard>) -> Result<Self, Invalid> {
         let mut document = document::Document::read(text)?;
         document.shard = document.shard.or(shard.map(json::Object));

@@ -1,13 +1,13 @@
-//! The units of time that a definition speaks in.
+//! This file has the units of time that a definition uses.
 
 use serde::{Deserialize, Serialize};
 
 pub const MINUTE_MS: i64 = 60_000;
 pub const HOUR_MS: i64 = 60 * MINUTE_MS;
 pub const DAY_MS: i64 = 24 * HOUR_MS;
-/// As milliseconds this is in 1973; as seconds, in 5138.
+/// Read as milliseconds, this time is in 1973. Read as seconds, it would be in 5138.
 pub const EARLIEST_MS: i64 = 100_000_000_000;
-/// In the year 3084. Bounding now and every duration keeps all arithmetic on times from overflowing.
+/// This time is in the year 3084. It bounds all times and durations, so that arithmetic on them cannot overflow.
 pub const LATEST_MS: i64 = 1 << 45;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]

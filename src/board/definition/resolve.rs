@@ -1,9 +1,9 @@
-//! Fills in a document's defaults and checks its parts against each other.
+//! This file fills in a document's defaults and checks its parts against each other.
 
 use jiff::civil::Time;
 
 use super::document::{Document, Signal, Window};
-use super::json::{Named, Object, Whole, Word};
+use super::json::{ByName, Object, Whole, Word};
 use super::{
     ClockKind, Decimals, Dedup, Definition, Duration, FieldKind, FieldRules, Invalid, Number, Period, Purpose, Score,
     Setting, SignalKind, SignalRules, Term, TierScale, Tiers, Timing, WindowKind, WindowRules, is_valid_name,
@@ -16,9 +16,9 @@ const MAX_STEPS: i64 = 1_500;
 const LARGEST_WEIGHT: f64 = 1e9;
 const LARGEST_RATING: f64 = 1e12;
 
-type Checked<T> = Result<T, Invalid>;
+type Validated<T> = Result<T, Invalid>;
 
-pub fn resolve(document: Document) -> Checked<Definition> {
+pub fn resolve(document: Document) -> Validated<Definition> {
     let signals = each_named("signals", document.signals.unwrap_or_else(default_signals), resolve_signal)?;
     let windows = document.windows.unwrap_or_else(default_windows);
     let scores: Vec<_> = windows.0.values().map(|Object(window)| window.score.clone()).collect();
@@ -55,7 +55,7 @@ pub fn resolve(document: Document) -> Checked<Definition> {
     Ok(definition)
 }
 
-fn resolve_score(text: String, window: usize, definition: &Definition) -> Checked<Box<Score>> {
+fn resolve_score(text: String, window: usize, definition: &Definition) -> Validated<Box<Score>> {
     let setting = Setting { definition, window, purpose: Purpose::Score, viewer: None };
     let program =
         Syntax::parse(text.as_bytes()).and_then(|syntax| syntax.check(&setting, None)).map_err(|mistake| {
@@ -67,7 +67,7 @@ fn resolve_score(text: String, window: usize, definition: &Definition) -> Checke
     Ok(Box::new(Score { text: text.into(), program }))
 }
 
-fn resolve_fields(Named(fields): Named<Word<FieldKind>>) -> Checked<Box<[FieldRules]>> {
+fn resolve_fields(ByName(fields): ByName<Word<FieldKind>>) -> Validated<Box<[FieldRules]>> {
     ensure(fields.len() <= MAX_NAMES, "fields", || format!("takes {MAX_NAMES} entries at most, not {}", fields.len()))?;
     let resolve_one = |(name, Word(kind)): (String, _)| {
         let is_valid = is_valid_name(&name) && !name.contains('-') && !name.as_bytes()[0].is_ascii_digit();
@@ -80,11 +80,11 @@ fn resolve_fields(Named(fields): Named<Word<FieldKind>>) -> Checked<Box<[FieldRu
     fields.into_iter().map(resolve_one).collect()
 }
 
-fn default_signals() -> Named<Object<Signal>> {
+fn default_signals() -> ByName<Object<Signal>> {
     let signal = |kind: &str, weight: f64, dedup| {
         Object(Signal { kind: Some(Word(kind.into())), weight: Some(weight.into()), dedup, ..Signal::default() })
     };
-    Named(
+    ByName(
         [
             ("view".into(), signal("count", 0.3, Some(Dedup::Period(Period::Day)))),
             ("like".into(), signal("toggle", 0.7, None)),
@@ -93,21 +93,21 @@ fn default_signals() -> Named<Object<Signal>> {
     )
 }
 
-fn default_windows() -> Named<Object<Window>> {
+fn default_windows() -> ByName<Object<Window>> {
     let today = Window {
         kind: Some(Word("calendar".into())),
         period: Some(Word(Period::Day)),
         keep: Some(Whole(7)),
         ..Window::default()
     };
-    Named([("today".into(), Object(today))].into())
+    ByName([("today".into(), Object(today))].into())
 }
 
 fn each_named<T, R>(
     place: &str,
-    Named(named): Named<Object<T>>,
-    resolve: impl Fn(&str, T) -> Checked<R>,
-) -> Checked<Box<[R]>> {
+    ByName(named): ByName<Object<T>>,
+    resolve: impl Fn(&str, T) -> Validated<R>,
+) -> Validated<Box<[R]>> {
     ensure((1..=MAX_NAMES).contains(&named.len()), place, || {
         format!("needs 1 to {MAX_NAMES} entries, not {}", named.len())
     })?;
@@ -118,11 +118,11 @@ fn each_named<T, R>(
     named.into_iter().map(resolve_one).collect()
 }
 
-fn check_name(place: &str, name: &str) -> Checked<()> {
+fn check_name(place: &str, name: &str) -> Validated<()> {
     ensure(is_valid_name(name), place, || format!("the name '{name}' is not 1 to 32 of A-Z a-z 0-9 _ -"))
 }
 
-fn resolve_signal(name: &str, signal: Signal) -> Checked<SignalRules> {
+fn resolve_signal(name: &str, signal: Signal) -> Validated<SignalRules> {
     let (kind, own_fields): (_, &[_]) = match required("kind", signal.kind.as_ref())?.0.as_str() {
         "count" => (SignalKind::Count(required("dedup", signal.dedup)?), &["dedup", "approximate", "decimals"]),
         "toggle" => (
@@ -156,14 +156,14 @@ fn resolve_signal(name: &str, signal: Signal) -> Checked<SignalRules> {
     })
 }
 
-fn check_approximate(share: Number, kind: SignalKind) -> Checked<Number> {
+fn check_approximate(share: Number, kind: SignalKind) -> Validated<Number> {
     ensure(matches!(kind, SignalKind::Count(Dedup::Period(_) | Dedup::Forever)), "approximate", || {
         "needs a dedup of hour, day, week, month or forever".into()
     })?;
     ensure((1e-6..=0.05).contains(&share.0), "approximate", || "must be from 0.000001 to 0.05".into()).map(|()| share)
 }
 
-fn resolve_rating(signal: &Signal) -> Checked<SignalKind> {
+fn resolve_rating(signal: &Signal) -> Validated<SignalKind> {
     let min = within("min", signal.min.unwrap_or(1.0.into()), LARGEST_RATING)?;
     let max = within("max", signal.max.unwrap_or(5.0.into()), LARGEST_RATING)?;
     ensure(min <= max, "min", || format!("{min} is above max, {max}"))?;
@@ -176,7 +176,7 @@ fn resolve_rating(signal: &Signal) -> Checked<SignalKind> {
     Ok(SignalKind::Rating { min, max, prior })
 }
 
-fn resolve_window(name: &str, window: Window, signals: &[SignalRules]) -> Checked<WindowRules> {
+fn resolve_window(name: &str, window: Window, signals: &[SignalRules]) -> Validated<WindowRules> {
     let (kind, own_fields): (_, &[_]) = match required("kind", window.kind.as_ref())?.0.as_str() {
         "calendar" => {
             let keep = u16::try_from(window.keep.map_or(1, |Whole(keep)| keep)).ok().filter(|keep| *keep <= MAX_KEPT);
@@ -222,13 +222,13 @@ fn resolve_window(name: &str, window: Window, signals: &[SignalRules]) -> Checke
 
     let mut terms = vec![Term::default(); signals.len()];
     let signal_at = |place, name: &str| position_of(place, "signal", name, signals.iter().map(|signal| &*signal.name));
-    for (name, weight) in window.weights.into_iter().flat_map(|Named(weights)| weights) {
+    for (name, weight) in window.weights.into_iter().flat_map(|ByName(weights)| weights) {
         terms[signal_at("weights", &name)?].weight = Some(within(&format!("weights.{name}"), weight, LARGEST_WEIGHT)?);
     }
     for name in window.log.into_iter().flatten() {
         terms[signal_at("log", &name)?].log = true;
     }
-    for (name, least) in window.require.into_iter().flat_map(|Named(minimums)| minimums) {
+    for (name, least) in window.require.into_iter().flat_map(|ByName(minimums)| minimums) {
         terms[signal_at("require", &name)?].require = Some(least);
     }
     let tiers = window.tiers.map(|Object(tiers)| check_tiers(tiers)).transpose()?;
@@ -236,7 +236,7 @@ fn resolve_window(name: &str, window: Window, signals: &[SignalRules]) -> Checke
     Ok(WindowRules { name: name.into(), kind, terms: terms.into(), tiers, score: None, all, ranks })
 }
 
-fn check_steps(step: Duration, spans: &[(&str, Duration)]) -> Checked<()> {
+fn check_steps(step: Duration, spans: &[(&str, Duration)]) -> Validated<()> {
     for (field, span) in spans {
         ensure(span.ms() % step.ms() == 0, "step", || format!("{step} does not divide the {field}, {span}"))?;
     }
@@ -244,7 +244,7 @@ fn check_steps(step: Duration, spans: &[(&str, Duration)]) -> Checked<()> {
     ensure(steps <= MAX_STEPS, "step", || format!("{step} makes {steps} steps; the limit is {MAX_STEPS}"))
 }
 
-fn check_tiers(tiers: Tiers) -> Checked<Tiers> {
+fn check_tiers(tiers: Tiers) -> Validated<Tiers> {
     let bounds = &tiers.bounds;
     let (valid, rule) = match tiers.by.0 {
         TierScale::Score => (bounds.is_sorted_by(|a, b| a > b), "descend"),
@@ -257,29 +257,29 @@ fn check_tiers(tiers: Tiers) -> Checked<Tiers> {
     Ok(tiers)
 }
 
-fn time_of_day_ms(text: &str) -> Checked<i64> {
+fn time_of_day_ms(text: &str) -> Validated<i64> {
     // jiff would read 4:5 as five past four.
     let time = Time::strptime("%H:%M", text).ok().filter(|time| text.ends_with(&format!(":{:02}", time.minute())));
     time.map(|time| time.duration_since(Time::midnight()).as_millis() as i64)
         .ok_or_else(|| Invalid::new("day_starts", format!("'{text}' is not a time from 00:00 to 23:59, as HH:MM")))
 }
 
-fn only_fields<'a>(mut given: impl Iterator<Item = &'a str>, allowed: &[&[&str]], owner: &str) -> Checked<()> {
+fn only_fields<'a>(mut given: impl Iterator<Item = &'a str>, allowed: &[&[&str]], owner: &str) -> Validated<()> {
     match given.find(|field| !allowed.iter().any(|fields| fields.contains(field))) {
         Some(field) => Err(Invalid::new(field, format!("does not apply to {owner}"))),
         None => Ok(()),
     }
 }
 
-fn ensure(holds: bool, place: &str, problem: impl FnOnce() -> String) -> Checked<()> {
+fn ensure(holds: bool, place: &str, problem: impl FnOnce() -> String) -> Validated<()> {
     if holds { Ok(()) } else { Err(Invalid::new(place, problem())) }
 }
 
-fn required<T>(place: &str, field: Option<T>) -> Checked<T> {
+fn required<T>(place: &str, field: Option<T>) -> Validated<T> {
     field.ok_or_else(|| Invalid::new(place, "is required"))
 }
 
-fn within(place: &str, number: Number, largest: f64) -> Checked<Number> {
+fn within(place: &str, number: Number, largest: f64) -> Validated<Number> {
     ensure(number.abs() <= largest, place, || format!("must be between -{largest} and {largest}")).map(|()| number)
 }
 
@@ -288,7 +288,7 @@ fn position_of<'a>(
     what: &str,
     name: &str,
     known: impl Iterator<Item = &'a str> + Clone,
-) -> Checked<usize> {
+) -> Validated<usize> {
     known.clone().position(|known| known == name).ok_or_else(|| unknown(place, what, name, known))
 }
 

@@ -1,4 +1,4 @@
-//! A definition, checked and with its defaults filled in.
+//! This file has a definition, checked and with its defaults filled in.
 
 use ordered_float::OrderedFloat;
 use serde::{Deserialize, Serialize};
@@ -31,7 +31,7 @@ pub struct Definition {
     pub shard: Option<Shard>,
 }
 
-/// A top-level key of the items' `DATA` that lists may use.
+/// A field is a top-level key of the items' `DATA` that lists may use.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FieldRules {
     pub name: Box<str>,
@@ -61,13 +61,13 @@ pub struct SignalRules {
     pub weight: Number,
     pub floor: bool,
     pub limit: Option<Limit>,
-    /// None but for a count.
+    /// Only a count can be given decimals.
     pub decimals: Decimals,
-    /// The share of first events that a count's dedup may mistake for repeats.
+    /// A count's dedup may mistake this share of first events for repeats.
     pub approximate: Option<Number>,
-    /// Of a toggle.
+    /// Only a toggle can be in a group.
     pub group: Option<Box<str>>,
-    /// Whether to keep who has a toggle or rating on each item.
+    /// If true, the board keeps an index of the actors who have a toggle or rating on each item.
     pub actors: bool,
 }
 
@@ -103,7 +103,7 @@ pub struct Limit {
     pub scope: Word<LimitScope>,
 }
 
-/// What a limit holds for. On a board that is no shard, the two are the same.
+/// A limit applies to the whole board or to each shard. The two differ only on a split board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LimitScope {
@@ -127,16 +127,16 @@ pub struct Prior {
 pub struct WindowRules {
     pub name: Box<str>,
     pub kind: WindowKind,
-    /// One for each signal.
+    /// There is one term for each signal.
     pub terms: Box<[Term]>,
     pub tiers: Option<Tiers>,
     pub score: Option<Box<Score>>,
-    /// Whether a score of 0 or less is listed.
+    /// If true, items with a score of 0 or less are listed too.
     pub all: bool,
     pub ranks: Ranks,
 }
 
-/// An expression that takes the place of a window's weighted sum.
+/// A `Score` is an expression that replaces a window's weighted sum.
 pub struct Score {
     pub text: Box<str>,
     pub program: Program<Variable>,
@@ -156,7 +156,7 @@ impl std::fmt::Debug for Score {
     }
 }
 
-/// What a name in an expression stands for.
+/// A variable is the meaning of a name in an expression.
 #[derive(Clone, Copy, PartialEq, Hash)]
 pub enum Variable {
     Item,
@@ -189,7 +189,7 @@ pub enum WindowKind {
     Total,
 }
 
-/// What a window says of one signal.
+/// A term has one window's settings for one signal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Term {
     pub weight: Option<Number>,
@@ -228,13 +228,13 @@ impl Definition {
         self.signal_named(name).ok_or_else(|| unknown("signal", name, self.signals.iter().map(|signal| &*signal.name)))
     }
 
-    /// The default one, if none is named.
+    /// Returns the default window if `name` is `None`.
     pub fn find_window(&self, name: Option<&[u8]>) -> Refusable<usize> {
         let Some(name) = name else { return Ok(self.default_window.into()) };
         self.window_named(name).ok_or_else(|| unknown("window", name, self.windows.iter().map(|window| &*window.name)))
     }
 
-    /// The error says which there are.
+    /// The error lists the fields that exist.
     pub fn find_field(&self, name: &[u8]) -> Result<usize, String> {
         self.field_named(name).ok_or_else(|| {
             let known: Vec<_> = self.fields.iter().map(|field| &*field.name).collect();
@@ -244,12 +244,12 @@ impl Definition {
         })
     }
 
-    /// Whether expressions may use `now`.
+    /// Expressions may use `now` only on a board with a time field.
     pub fn has_time_field(&self) -> bool {
         self.fields.iter().any(|field| field.kind == FieldKind::Time)
     }
 
-    /// Whether a board needs more memory under `new`, before any event.
+    /// Returns true if the change to `new` makes a board need more memory, even before any event.
     pub fn grows_into(&self, new: &Self) -> bool {
         let has_room = |signal: &SignalRules| {
             self.signal_named(signal.name.as_bytes()).is_some_and(|old| self.signals[old].actors || !signal.actors)
@@ -261,20 +261,20 @@ impl Definition {
             || new.windows.iter().any(|window| self.window_named(window.name.as_bytes()).is_none())
     }
 
-    /// The other toggles of the signal's group.
+    /// Returns the other toggles of the signal's group.
     pub fn rivals_of(&self, signal: usize) -> impl Iterator<Item = usize> {
         let group = self.signals[signal].group.as_ref();
         let is_rival = move |other: &usize| *other != signal && self.signals[*other].group.as_ref() == group;
         (0..group.map_or(0, |_| self.signals.len())).filter(is_rival)
     }
 
-    /// The length of a month, or of a year if a window goes by those.
+    /// Returns the greatest length of a month, or of a year if any window has yearly periods.
     pub fn longest_period_ms(&self) -> i64 {
         let is_yearly = |window: &WindowRules| matches!(window.kind, WindowKind::Calendar { period: Period::Year, .. });
         if self.windows.iter().any(is_yearly) { Period::Year } else { Period::Month }.longest_ms()
     }
 
-    /// How far before now a calendar period can start and still matter.
+    /// Returns how long before now a calendar period can start and still matter.
     pub fn lookback_ms(&self) -> i64 {
         let kept = self.windows.iter().map(|window| match window.kind {
             WindowKind::Calendar { period, keep } => i64::from(keep) * period.longest_ms(),
@@ -295,7 +295,7 @@ impl SignalKind {
 }
 
 impl WindowRules {
-    /// Whether an item's tier depends on all the others.
+    /// With percentile tiers, an item's tier depends on all the other items.
     pub fn has_percentiles(&self) -> bool {
         self.tiers.as_ref().is_some_and(|tiers| tiers.by.0 == TierScale::Percentile)
     }

@@ -1,4 +1,4 @@
-//! A board's place in a split board.
+//! This file describes a board's place in a split board.
 
 use std::fmt;
 
@@ -34,7 +34,7 @@ impl TryFrom<Written> for Shard {
 }
 
 impl Shard {
-    /// The shard of the same split board that the item belongs to.
+    /// Returns the shard of the same split board that the item belongs to.
     pub fn home_of(self, item: &[u8]) -> Self {
         Self { index: crc32fast::hash(item) % self.of, ..self }
     }

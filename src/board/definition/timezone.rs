@@ -1,10 +1,10 @@
-//! The time zones that a definition may name.
+//! This file has the time zones that a definition may name.
 
 use jiff::Timestamp;
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
 
-/// The zone's name as the time-zone database spells it, or a fixed offset as `+09:00`.
+/// Returns the zone's name as the time-zone database spells it, or a fixed offset as `+09:00`.
 pub fn known_name(name: &str) -> Option<String> {
     let zone = find(name)?;
     let offset = || Timestamp::UNIX_EPOCH.to_zoned_datetime(zone.clone()).strftime("%:z").to_string();

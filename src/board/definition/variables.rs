@@ -1,4 +1,4 @@
-//! What the names in an expression mean under a definition.
+//! This file says what the names in an expression mean under a definition.
 
 use super::rules::{Definition, FieldKind, SignalKind, Variable, WindowKind};
 use crate::expression::{Kind, Name, Scope};
@@ -13,7 +13,7 @@ pub enum Purpose {
     Filter,
 }
 
-/// Where an expression is used.
+/// A setting is the context in which an expression is used.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
     pub definition: &'a Definition,

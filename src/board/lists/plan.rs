@@ -1,4 +1,4 @@
-//! The one place that decides how a read gets its list, and so what the read costs.
+//! This file is the one place that decides how a read gets its list, and so what the read costs.
 
 use std::cell::OnceCell;
 
@@ -13,14 +13,14 @@ const MAX_DEPTH: usize = 4_096;
 const DEEPENING: usize = 8;
 /// A whole list catches up on one change in the time that a scan takes for this many items.
 const SCANNED_PER_CHANGE: usize = 32;
-/// A walk takes so many steps for each item that is wanted. Where fewer items pass, a cached list is quicker.
+/// A walk takes this many steps for each item that is wanted. Where fewer items pass, a cached list is quicker.
 const STEPS_PER_ITEM: usize = 8;
 /// A viewer's own list is seldom read again, so a walk goes further to avoid its scan.
 const STEPS_PER_PERSONAL_ITEM: usize = 64;
 const MAX_STEPS: usize = 1_024;
 /// An actor with more items gets a cached list.
 const MAX_SORTED: usize = 4_096;
-/// A counting scan can't stop midway, so it holds the server. This many units take about three milliseconds.
+/// A counting scan can't stop midway, so it blocks the server. This many units take about three milliseconds.
 const LONGEST_COUNT: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,25 +39,25 @@ pub enum Plan {
     Count,
 }
 
-/// The list that a walk goes down.
+/// A walk goes down one of these lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Base {
-    /// The same list with no filter and no cap.
+    /// The base is the same list with no filter and no cap.
     Unfiltered,
-    /// The same list with no cap, and only the part of the filter that viewers share.
+    /// The base is the same list with no cap, and with only the part of the filter that viewers share.
     Shared,
 }
 
-/// One list, and how much of it a read needs.
+/// A goal names one list, and how much of that list a read needs.
 pub struct Goal<'a> {
     pub id: &'a ListId,
     pub need: Need<'a>,
-    /// False if one of the tags asked for is on no item.
+    /// This is false if no item has one of the requested tags.
     pub has_items: bool,
-    /// False for a list that is the base of a walk itself.
+    /// This is false for a list that is itself the base of a walk.
     pub may_walk: bool,
     parts: Parts<'a>,
-    /// These two are worked out only if the list is not ready.
+    /// `source` and `shared` are worked out only if the list is not ready.
     source: OnceCell<Source<'a>>,
     shared: OnceCell<Option<ListId>>,
 }
@@ -117,7 +117,7 @@ pub fn plan(goal: &Goal<'_>, found: Option<Handle>, lists: &Lists, work: &Work<'
     }
 }
 
-/// A ranking, and how many changes it has yet to take in.
+/// A usable ranking comes with the number of changes that it has yet to apply.
 type Usable<'a> = Option<(&'a Ranking, usize)>;
 
 fn usable_rankings<'a>((list, log): (&'a CachedList, &ChangeLog)) -> (Usable<'a>, Usable<'a>) {
@@ -169,7 +169,7 @@ fn extent_for_page(need: Need<'_>, depth: usize, head: Usable<'_>) -> Extent {
     }
 }
 
-/// Counting is for a read that can't wait for a ranking, and for one that has no room for it.
+/// A read counts instead of ranking if it cannot wait for a ranking, or if there is no memory for one.
 fn must_count(source: &Source<'_>, has_whole: bool, work: &Work<'_>) -> bool {
     let lacks_room = if has_whole {
         work.slice.room == 0

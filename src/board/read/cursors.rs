@@ -1,22 +1,23 @@
-//! The cursors of `HOT.SCAN` and `HOT.EXPORT`, as clients get them.
+//! This file has the cursors of `HOT.SCAN` and `HOT.EXPORT`, as clients get them.
 //!
-//! A position means something only in the tables that this server has built, since each load hashes and numbers
-//! them anew. So a cursor is the position mixed with a random mask, and any other load finds nonsense in it.
+//! A position means something only in the tables that this server has built, since each load hashes and numbers them
+//! anew. So a cursor is the position mixed with a random mask, and any other load can tell that the cursor is not its
+//! own.
 
 use std::hash::{BuildHasher, RandomState};
 
 use crate::board::Board;
 use crate::refusal::{Refusable, Refusal, invalid};
 
-/// A client that reads a cursor as a double still has it exactly.
+/// With this many bits, a client that reads a cursor as a double still gets the exact value.
 const MASK_BITS: u32 = 52;
 
-/// The cursors of one command. Nothing of it is stored.
+/// A series gives out the cursors of one command. It is not saved with the board.
 #[derive(Clone, Copy, Default)]
 pub struct CursorSeries {
-    /// 0 until the first cursor is given out.
+    /// The mask is 0 until the first cursor is given out.
     mask: u64,
-    /// The bits that any position so far has had.
+    /// A bit is set here if it was set in any position so far.
     used_bits: u64,
 }
 
@@ -49,7 +50,7 @@ pub struct Cursors {
 }
 
 impl Cursors {
-    /// An export's position names a signal by its place in the definition.
+    /// Invalidates export cursors, because they name a signal by its position in the definition.
     pub fn end_exports(&mut self) {
         self.export = CursorSeries::default();
     }

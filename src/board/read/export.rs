@@ -1,4 +1,4 @@
-//! All that a user would take with them, a little at a time.
+//! This file exports everything that a user needs to move a board's data elsewhere, a few rows at a time.
 
 use std::collections::BTreeMap;
 
@@ -18,12 +18,12 @@ const BLOCKS: u64 = 1;
 const FIRST_SIGNAL: u64 = 2;
 const LOOKUPS_PER_UNIT: usize = 8;
 
-/// How to give the values of sliding, rising and decay windows.
+/// The detail decides how the values of sliding, rising and decay windows are exported.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
-    /// As a list shows them.
+    /// The values are exported as a list shows them.
     Shown,
-    /// As they are stored, so that an import can bring them back.
+    /// The values are exported as they are stored, so that an import can bring them back.
     Stored,
 }
 
@@ -37,7 +37,7 @@ pub enum Exported<'a> {
         at: Option<i64>,
     },
     Block(&'a [u8]),
-    /// The time from which a rising window has data of a signal.
+    /// A rising window has data of the signal from this time on.
     Seen {
         window: &'a str,
         signal: &'a str,
@@ -47,15 +47,15 @@ pub enum Exported<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Figure {
-    /// In the signal's smallest unit.
+    /// The number is in the signal's smallest unit.
     Exact(i64, Decimals),
     Real(f64),
 }
 
-/// By signal, without zeros.
+/// Each figure comes with its signal's name. Zeros are left out.
 type Figures<'a> = Vec<(&'a str, Figure)>;
-/// With the start of its period or step, or the time at which decaying values hold.
-type Period<'a> = (Option<i64>, Figures<'a>);
+/// The time is the start of the period or step, or the instant at which decaying values were taken.
+type PeriodFigures<'a> = (Option<i64>, Figures<'a>);
 
 pub struct ExportedItem<'a> {
     pub name: &'a [u8],
@@ -63,17 +63,17 @@ pub struct ExportedItem<'a> {
     pub data: Option<&'a [u8]>,
     pub settings: Settings<'a>,
     pub imported: Figures<'a>,
-    /// Only the windows and periods in which it has values.
-    pub windows: Vec<(&'a str, Vec<Period<'a>>)>,
+    /// Only the windows and periods in which the item has values are included.
+    pub windows: Vec<(&'a str, Vec<PeriodFigures<'a>>)>,
 }
 
 impl Board {
-    /// Gets the board ready for `export`, and says whether the budget was enough.
+    /// Gets the board ready for `export`. Returns false if the budget was not enough.
     pub fn prepare_export(&mut self, budget: &mut Budget) -> bool {
         (0..self.windows.len()).all(|window| self.catch_up(window, budget))
     }
 
-    /// The rows that belong to no item or actor. They are few, and go with `Detail::Stored`.
+    /// Exports the rows that belong to no item or actor. They are few, and go with `Detail::Stored`.
     pub fn export_seen(&self, mut each: impl FnMut(Exported<'_>)) {
         for (window, rules) in self.windows.iter().zip(&self.definition.windows) {
             let WindowKind::Rising { step, .. } = rules.kind else { continue };
@@ -118,7 +118,7 @@ impl Board {
         }
     }
 
-    /// `None` if all that is left of it is marks, or what has expired.
+    /// Returns `None` if the item has only dedup marks or expired data left.
     fn export_item<'a>(
         &'a self,
         id: Id,
@@ -154,7 +154,7 @@ impl Board {
         (has_settings || has_values).then_some(item)
     }
 
-    fn export_periods(&self, window: usize, id: Id, budget: &mut Budget) -> Vec<Period<'_>> {
+    fn export_periods(&self, window: usize, id: Id, budget: &mut Budget) -> Vec<PeriodFigures<'_>> {
         let (parts, kind) = (self.parts(), self.definition.windows[window].kind);
         let export = |number| {
             budget.spend(1 + self.signals.len() / LOOKUPS_PER_UNIT);
@@ -172,7 +172,7 @@ impl Board {
         parts.periods(window).filter_map(export).collect()
     }
 
-    fn export_steps(&self, window: usize, id: Id, budget: &mut Budget) -> Vec<Period<'_>> {
+    fn export_steps(&self, window: usize, id: Id, budget: &mut Budget) -> Vec<PeriodFigures<'_>> {
         let mut steps = BTreeMap::<_, Figures<'_>>::new();
         for (signal, rules) in self.definition.signals.iter().enumerate() {
             for (start, sum) in self.windows[window].steps_of(signal, id, &self.clock, budget) {
@@ -182,8 +182,8 @@ impl Board {
         steps.into_iter().collect()
     }
 
-    /// Values are taken at a whole number of half-lives, where no rounding can part two items that are tied.
-    fn export_decayed(&self, decay: &Decay, id: Id) -> Vec<Period<'_>> {
+    /// Values are taken at a whole number of half-lives, where no rounding can separate two items that are tied.
+    fn export_decayed(&self, decay: &Decay, id: Id) -> Vec<PeriodFigures<'_>> {
         let now = self.clock.read_time();
         let time = Some(now - now % decay.half_life_ms()).filter(|time| *time >= EARLIEST_MS).unwrap_or(now);
         let growth = decay.growth(time);

@@ -1,4 +1,5 @@
-//! What this server holds of a board. Unlike other reads, these can see what expiry has yet to clear away.
+//! This file reports what this server stores of a board.
+//! Unlike other reads, these can see expired data that is not removed yet.
 
 use crate::board::Board;
 use crate::board::items::Holder;
@@ -42,7 +43,7 @@ impl Board {
         Ok((cursors.cursor_for(items.next().map_or(0, |(id, _)| id.into())), names))
     }
 
-    /// Panics unless all that is kept by hand agrees with a recount: references, running sums and rankings. For tests.
+    /// Panics unless references, running sums and rankings all agree with a recount. Tests call this.
     pub fn audit(&self) {
         let mut held = Vec::new();
         self.signals.iter().for_each(|signal| signal.list_held(&mut held));
@@ -52,7 +53,7 @@ impl Board {
         self.catalog.fields.audit();
         self.signals.iter().for_each(|signal| signal.audit(&self.items));
         self.windows.iter().for_each(|window| window.audit());
-        // Lists hear of a FROM or UNTIL only when a reader catches up.
+        // Lists learn that a FROM or UNTIL has passed only when a reader catches up.
         if !self.catalog.visibility.has_turns(self.clock.read_time()) {
             self.lists.audit(self.parts(), &self.items);
         }

@@ -1,4 +1,4 @@
-//! Bringing a list up to date for a reader.
+//! This file brings a list up to date for a reader.
 
 use std::ops::Range;
 
@@ -11,18 +11,19 @@ use crate::board::lists::{
 use crate::collections::Budget;
 use crate::refusal::{Code, Refusable, Refusal};
 
-/// A read that can't wait works in steps of so many units, between which its memory is checked.
+/// A read that can't wait works in steps of this many units, between which its memory is checked.
 const URGENT_STEP: usize = 2_048;
 
-/// The lists of one read.
 struct ReadLists {
     main: PreparedList,
-    /// For `MOVES`, the list of the periods before. For the details of an actor's items, the window's own list.
+    /// The companion is the earlier periods' list for `MOVES`, or the window's own list for details of an actor's
+    /// items.
     companion: Option<Box<PreparedList>>,
 }
 
 impl Board {
-    /// Hands `read` the list and the plan that led to it, unless the read must pause. The same `reader` goes on from there.
+    /// Passes the list and its plan to `read`, unless the read must pause.
+    /// A paused read resumes with the same `reader`.
     #[inline(always)]
     pub fn read_list<T>(
         &mut self,
@@ -57,7 +58,7 @@ impl Board {
         List::new(prepared, companion, self.parts(), &self.lists, &self.items)
     }
 
-    /// The first items of a window's current list, if they need no work. This is the commonest read.
+    /// Returns the first items of a window's current list, if they need no work. This is the commonest read.
     #[inline(always)]
     pub fn ready_top(&mut self, window: usize, tags: &[&[u8]], count: usize, clock_ms: i64) -> Option<Top<'_>> {
         if !self.catch_up(window, &mut Budget::new(0)) {
@@ -80,7 +81,8 @@ impl Board {
         reader: &mut Reader,
         slice: &mut Slice,
     ) -> Refusable<()> {
-        // No other command runs before the board has evicted what is too much, so its other lists' memory can be used.
+        // No other command runs before the excess is evicted, so this read may use the memory of the board's other
+        // lists.
         slice.room = slice.room.saturating_add(self.lists.memory().disposable);
         reader.is_urgent = true;
         loop {
@@ -98,7 +100,7 @@ impl Board {
         }
     }
 
-    /// Brings up to date all that the list is worked out from.
+    /// Updates the sums and field indexes that the list depends on. Returns false if the budget was not enough.
     #[inline(always)]
     fn catch_up_for(&mut self, id: &ListId, query: &Query<'_>, budget: &mut Budget) -> bool {
         let fields = &self.catalog.fields;
@@ -110,7 +112,7 @@ impl Board {
         self.catch_up(id.window, budget) && (!lacks_fields || self.catalog.index_fields(budget))
     }
 
-    /// Does as much as the slice allows.
+    /// Does as much work on the read's lists as the slice allows.
     #[inline(always)]
     fn prepare(
         &mut self,
@@ -134,16 +136,16 @@ impl Board {
             return Ok(());
         }
         let may_be_unlisted = is_of_actor || matches!(query.need, Need::Ranks(_));
-        let describing = companion.as_deref().filter(|_| is_of_actor).unwrap_or(main);
+        let describing = if is_of_actor { companion.as_deref().unwrap_or(main) } else { &*main };
         if describing.has_costly_details(query.need.rows(), may_be_unlisted, parts) {
             let ids = List::new(main, None, parts, lists, work.items).ids(query.need);
-            let describing = companion.as_deref_mut().filter(|_| is_of_actor).unwrap_or(main);
+            let describing = if is_of_actor { companion.as_deref_mut().unwrap_or(main) } else { main };
             describing.prepare_details(&ids, may_be_unlisted, parts, lists, work)?;
         }
         Ok(())
     }
 
-    /// The start of each period or step, oldest first, and the item's score in it.
+    /// Returns the start of each period or step, oldest first, and the item's score in it.
     pub fn history(&mut self, window: usize, item: &[u8]) -> Refusable<Vec<(i64, f64)>> {
         let (id, list) = (self.items.find(item).unwrap_or(UNKNOWN), ListId::own(window, self.parts()));
         self.catalog.index_fields_of(id);
@@ -156,7 +158,7 @@ impl Board {
         self.signals[signal].index_actors(&self.items, budget)
     }
 
-    /// Who has a state on the item, newest first, each with that state and its time.
+    /// Returns the actors who have a state on the item, newest first, each with the state and its time.
     pub fn actors_of(&self, signal: usize, item: &[u8], positions: Range<usize>) -> Vec<(&[u8], i64, Option<i64>)> {
         self.items.find(item).map(|id| self.signals[signal].actors_of(id, positions)).unwrap_or_default()
     }
@@ -169,7 +171,7 @@ impl Board {
         self.lists.start_over(self.windows.len());
     }
 
-    /// Works toward giving so many bytes back. Returns false if there was nothing that it could do.
+    /// Frees up to about `bytes`, as far as the budget allows. Returns false if there was nothing to free.
     pub fn evict_lists(&mut self, eviction: Eviction, bytes: usize, budget: &mut Budget) -> bool {
         self.lists.evict(eviction, bytes, &mut self.items, budget)
     }

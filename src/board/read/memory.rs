@@ -1,4 +1,4 @@
-//! Where a board's memory goes.
+//! This file estimates where a board's memory goes.
 
 use crate::board::Board;
 use crate::collections::{Footprint, footprint};

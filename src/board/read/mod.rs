@@ -1,7 +1,7 @@
-//! Every question that a board answers.
+//! This folder answers every question about a board.
 //!
-//! `query.rs` checks a reader's options against the definition and names the list that they mean. `lists.rs` brings that
-//! list up to date and lends it to the reply. The other files answer the questions that are not about lists.
+//! `query.rs` checks a reader's options against the definition and names the list that they mean. `lists.rs` brings
+//! that list up to date and lends it to the reply. The other files answer the questions that are not about lists.
 
 mod cursors;
 mod export;

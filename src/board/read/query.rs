@@ -1,4 +1,4 @@
-//! What a reader asks for, and which list of this board that is.
+//! A `Query` is what a reader asks for. This file finds the list that the query means.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,24 +23,25 @@ pub struct Query<'a> {
     pub with_details: bool,
 }
 
-/// The options that a plain read has none of.
+/// A plain read has none of these options.
 #[derive(Default)]
 pub struct Extras<'a> {
-    /// The signal by which to list the viewer's items, newest first.
+    /// The viewer's items of this signal are listed, newest first.
     pub trail: Option<&'a [u8]>,
     pub with_invisible: bool,
     pub span: Option<i64>,
     pub by: Option<Syntax<'a>>,
     pub all: bool,
     pub filter: Option<Syntax<'a>>,
-    /// A field's name, and how many items for each of its values.
+    /// The cap is a field's name, and the most items to list for each value of that field.
     pub cap: Option<(&'a [u8], usize)>,
     pub rollup: Option<(&'a [u8], usize)>,
     pub groups_shown: Range<usize>,
     pub moves: bool,
-    /// For a list that will be merged with other shards': the instant at which to take decay scores, or 0.
+    /// This is set if the list will be merged with other shards' lists.
+    /// Decay scores are taken at this instant, or at the board's time if it is 0.
     pub mergeable_at: Option<i64>,
-    /// A field whose value each row is to have, or `tags`.
+    /// Each row is to include its value of this field, or its tags if the name is `tags`.
     pub group_by: Option<&'a [u8]>,
 }
 
@@ -68,13 +69,14 @@ impl Board {
         Ok(list)
     }
 
-    /// The instant at which a shard takes decay scores for a client that asks for `time`, where 0 means its own time.
+    /// Returns the instant at which a shard takes decay scores when a client asks for `time`. 0 asks for the shard's
+    /// time.
     pub fn instant_near(&self, time: i64) -> i64 {
         let now = self.clock.read_time();
         if time == 0 { now } else { time.clamp((now - MINUTE_MS).max(0), now + MINUTE_MS) }
     }
 
-    /// A field's name, or `tags`.
+    /// `name` is a field's name, or `tags`.
     pub fn find_grouping(&self, name: &[u8]) -> Refusable<GroupBy> {
         if name == b"tags" { Ok(GroupBy::Tag) } else { self.find_field(name) }
     }
@@ -83,7 +85,7 @@ impl Board {
         self.definition.find_field(name).map(GroupBy::Field).map_err(|problem| invalid!("{problem}"))
     }
 
-    /// `held` is how many periods it has up to the chosen one.
+    /// `held` is the number of periods that the window keeps, up to and including the chosen one.
     fn check_window(&self, window: usize, extras: &Extras<'_>, held: i64) -> Refusable<()> {
         let rules = &self.definition.windows[window];
         let needed = extras.span.unwrap_or(1) * if extras.moves { 2 } else { 1 };

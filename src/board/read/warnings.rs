@@ -1,4 +1,4 @@
-//! What looks wrong with a board, in sentences for `HOT.INFO`.
+//! This file finds what looks wrong with a board, in sentences for `HOT.INFO`.
 
 use crate::board::Board;
 use crate::board::definition::{Definition, HOUR_MS, SignalKind, SignalRules, Term, WindowKind, WindowRules};
@@ -36,7 +36,7 @@ impl Board {
     }
 }
 
-/// It may err toward false.
+/// A true result is certain, but a false result may be wrong.
 fn never_lists(window: &WindowRules, definition: &Definition) -> bool {
     let can_lift = |(signal, term): (&SignalRules, &Term)| {
         let weight = term.weight.unwrap_or(signal.weight).0;
@@ -46,7 +46,8 @@ fn never_lists(window: &WindowRules, definition: &Definition) -> bool {
     window.score.is_none() && !window.all && !definition.signals.iter().zip(&window.terms).any(can_lift)
 }
 
-/// How long an event weighs on the current list. A `total` window outlasts every journal, which is no mistake.
+/// Returns how long an event affects the current list.
+/// A `total` window gives 0, since it outlasts every journal and that deserves no warning.
 fn length_ms(kind: WindowKind) -> i64 {
     match kind {
         WindowKind::Calendar { period, .. } => period.longest_ms(),

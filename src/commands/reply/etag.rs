@@ -3,12 +3,12 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::Reply;
 use crate::refusal::Refusal;
 
-/// Digests a reply's content, which is the same in every protocol.
+/// An `Etag` digests a reply's content, which is the same in every protocol.
 #[derive(Default)]
 pub struct Etag(Xxh3Default);
 
 impl Etag {
-    /// Sixteen hex digits, and so never `0`.
+    /// The etag has sixteen hex digits, so it is never `0`.
     pub fn finish(self) -> String {
         format!("{:016x}", self.0.digest())
     }

@@ -12,12 +12,12 @@ pub fn string(bytes: &[u8]) -> SmallVec<[u8; 64]> {
     string
 }
 
-/// The bytes that a piece of JSON takes in a reply.
+/// Returns the bytes that a piece of JSON takes in a reply.
 pub fn escaped_len(json: &[u8]) -> usize {
     json.len() + (LESS_THAN.len() - 1) * memchr::memchr_iter(b'<', json).count()
 }
 
-/// Room for a page's first few items.
+/// This is enough for the first few items of a page.
 const FIRST_CAPACITY: usize = 8 * 1024;
 
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ pub struct Json {
     outer: SmallVec<[Open; 4]>,
 }
 
-/// Whether each byte stands for itself in a string.
+/// An element is true if that byte needs no escape in a string.
 const IS_PLAIN: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], b' ');
     while byte <= b'~' {
@@ -71,7 +71,7 @@ impl Json {
         }
     }
 
-    /// A whole value, as it is.
+    /// Writes a whole value, unchanged.
     #[inline(always)]
     pub fn put(&mut self, json: &[u8]) {
         self.text.extend_from_slice(json);

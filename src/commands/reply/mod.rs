@@ -20,28 +20,28 @@ pub trait Reply {
     fn double(&mut self, number: f64);
     fn bytes(&mut self, bytes: &[u8]);
     fn error(&mut self, refusal: &Refusal);
-    /// Its elements follow.
+    /// The caller must write `len` elements next.
     fn array(&mut self, len: usize);
-    /// Its keys, by `name`, and values follow in turn.
+    /// The caller must write `len` entries next, each as a `name` and then a value.
     fn map(&mut self, len: usize);
 
-    /// A map's key, which JSON need not escape.
+    /// Writes a map's key, which must need no escapes in JSON.
     fn name(&mut self, name: &str) {
         self.bytes(name.as_bytes());
     }
 
-    /// A text that is valid JSON.
+    /// Writes a text that is already valid JSON.
     fn json(&mut self, text: &[u8]) {
         self.bytes(text);
     }
 
-    /// For a long description, which is quicker where the compiler knows the kind of reply.
+    /// Lets a long description call `Json` directly, which is quicker than dynamic dispatch.
     fn as_json(&mut self) -> Option<&mut Json> {
         None
     }
 }
 
-/// What any reply can do by those.
+/// These helpers are built on the methods of `Reply`, so every reply has them.
 pub trait Compose: Reply {
     /// Starts a map's entry.
     #[inline(always)]
@@ -79,7 +79,7 @@ pub trait Compose: Reply {
 impl<T: Reply + ?Sized> Compose for T {}
 
 impl dyn Reply + '_ {
-    /// Gives what `describe` describes, as one JSON text if that is asked for.
+    /// Writes the reply of `describe`, as one JSON text if `as_json` is true.
     pub fn maybe_as_json(&mut self, as_json: bool, describe: impl FnOnce(&mut dyn Reply)) {
         if !as_json {
             return describe(self);
@@ -101,7 +101,8 @@ const DIGIT_PAIRS: [[u8; 2]; 100] = {
 
 /// Hands `take` the shortest decimal that reads back as `number`, the same on every server.
 pub fn format_double<T>(number: f64, take: impl FnOnce(&[u8]) -> T) -> T {
-    // Most are scores, which are whole or have six decimals at most, and print several times faster as integers.
+    // Most numbers are scores, which are whole or have six decimals at most, and print several times faster as
+    // integers.
     const POINT: usize = 10;
     let (mut text, mut start, mut end, mut whole) = ([b'.'; 17], POINT, POINT, number as u32);
     if f64::from(whole) != number {
@@ -123,7 +124,7 @@ pub fn format_double<T>(number: f64, take: impl FnOnce(&[u8]) -> T) -> T {
     take(&text[start..end])
 }
 
-/// Whether JSON can't carry the id.
+/// Returns true if the id is not UTF-8, so that JSON cannot carry it.
 pub fn is_binary(id: &[u8]) -> bool {
     str::from_utf8(id).is_err()
 }
@@ -133,7 +134,7 @@ pub fn hex(id: &[u8]) -> String {
     digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
 }
 
-/// For when only a command's effects matter.
+/// This reply is for runs in which only a command's effects matter.
 pub struct Discard;
 
 impl Reply for Discard {

@@ -1,10 +1,10 @@
 use super::{Reply, format_double, json};
 use crate::refusal::Refusal;
 
-/// Measures a reply, as RESP2 or as JSON, without making it.
+/// A `Size` measures a reply, as RESP2 or as JSON, without making it.
 pub struct Size {
     as_json: bool,
-    /// `None` once the limit is passed, after which no text is looked at.
+    /// The room is `None` once the limit is exceeded. No text is escaped after that.
     room: Option<usize>,
 }
 

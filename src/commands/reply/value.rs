@@ -1,7 +1,7 @@
 use super::Reply;
 use crate::refusal::Refusal;
 
-/// A reply as data, for callers in the same process.
+/// A `Value` is a reply as data, for callers in the same process.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Nil,
@@ -24,7 +24,7 @@ enum Part {
 pub struct Builder(Vec<Part>);
 
 impl Builder {
-    /// Nil if nothing was replied. Panics if the reply is malformed.
+    /// Returns nil if nothing was replied. Panics if the reply is malformed.
     pub fn finish(self) -> Value {
         let mut parts = self.0.into_iter();
         let value = if parts.len() == 0 { Value::Nil } else { assemble(&mut parts) };

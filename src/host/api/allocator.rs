@@ -1,4 +1,4 @@
-//! Allocates from the server, so that boards count toward `maxmemory`, and meters what each takes.
+//! This file allocates from the server, so that boards count toward `maxmemory`, and meters what each board takes.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -11,10 +11,10 @@ use crate::collections::size_class;
 
 const SURE_ALIGNMENT: usize = 8;
 
-/// The bytes to skip in each block, to get back to `malloc`'s alignment of 16: a server on musl's allocator puts
+/// This many bytes are skipped in each block, to restore `malloc`'s alignment of 16: a server on musl's allocator puts
 /// an 8-byte header first. Rust asks for only 8 for a panic's exception, on which LLVM's unwinder then crashes.
 static SKIPPED: LazyLock<usize> = LazyLock::new(|| {
-    // SAFETY: the block is the server's, and is never used.
+    // SAFETY: the block comes from the server's allocator, is freed once, and is never read or written.
     unsafe {
         let block = api!(RedisModule_Alloc(64));
         api!(RedisModule_Free(block));
@@ -28,7 +28,7 @@ struct Thread {
 }
 
 thread_local! {
-    /// One, since finding each takes a call.
+    /// Both values share one thread-local, since each access to a thread-local takes a call.
     static THREAD: Thread = const { Thread { growth: Cell::new(0), defrag: Cell::new(ptr::null_mut()) } };
 }
 
@@ -40,8 +40,8 @@ fn note_growth(bytes: isize) -> *mut RedisModuleDefragCtx {
     })
 }
 
-/// Also returns the bytes that `work` allocated and kept, less those that it freed. They are not
-/// added to an outer meter: the server serves other boards in the middle of loading one.
+/// Runs `work`, and returns its result with the bytes that it allocated less the bytes that it freed.
+/// The bytes are not added to an outer meter: the server serves other boards in the middle of loading one.
 pub fn metered<T>(work: impl FnOnce() -> T) -> (T, isize) {
     THREAD.with(|thread| {
         let outer = thread.growth.replace(0);
@@ -51,8 +51,7 @@ pub fn metered<T>(work: impl FnOnce() -> T) -> (T, isize) {
 
 /// Lets the server move each block that `work` allocates to a fuller page, before it is used.
 ///
-/// # Safety
-/// `ctx` is live until this returns, and `work` does not unwind.
+/// # Safety `ctx` is live until this function returns, and `work` does not unwind.
 pub unsafe fn defragmenting<T>(ctx: *mut RedisModuleDefragCtx, work: impl FnOnce() -> T) -> T {
     THREAD.with(|thread| thread.defrag.set(ctx));
     let result = work();
@@ -79,7 +78,7 @@ fn block_size(layout: Layout) -> usize {
 unsafe impl GlobalAlloc for ServerAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         if !server_has!(RedisModule_Alloc) {
-            // SAFETY: the caller's promises pass through.
+            // SAFETY: `System.alloc` has the same contract as this method, which the caller meets.
             return unsafe { System.alloc(layout) };
         }
         let defrag = note_growth(block_size(layout) as isize);
@@ -104,11 +103,11 @@ unsafe impl GlobalAlloc for ServerAllocator {
 
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
         if !server_has!(RedisModule_Alloc) {
-            // SAFETY: the caller's promises pass through.
+            // SAFETY: with no server, the block came from `System`, and the caller passes its layout.
             return unsafe { System.dealloc(start, layout) };
         }
         note_growth(-(block_size(layout) as isize));
-        // SAFETY: `alloc` stored the address of a padded block just before its start, and skipped as much as this.
+        // SAFETY: `alloc` stored the address of a padded block just before its start, and skipped `SKIPPED` bytes.
         unsafe {
             let block = if padding(layout) == 0 { start } else { start.cast::<*mut u8>().sub(1).read() };
             api!(RedisModule_Free(block.sub(*SKIPPED).cast()));
@@ -117,11 +116,11 @@ unsafe impl GlobalAlloc for ServerAllocator {
 
     unsafe fn realloc(&self, start: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         if !server_has!(RedisModule_Alloc) {
-            // SAFETY: the caller's promises pass through.
+            // SAFETY: with no server, the block came from `System`, and the caller passes its layout and a valid size.
             return unsafe { System.realloc(start, layout, size) };
         }
-        // SAFETY: the caller promises that the size is valid for this alignment. A block that is
-        // kept is as large as `alloc` would have made it; otherwise the two don't overlap.
+        // SAFETY: the caller promises that the size is valid for this alignment. A block that is kept is as large as
+        // `alloc` would have made it; otherwise the old and new blocks don't overlap.
         unsafe {
             let wanted = Layout::from_size_align_unchecked(size, layout.align());
             if block_size(wanted) == block_size(layout) {

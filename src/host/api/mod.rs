@@ -1,4 +1,4 @@
-//! Safe wrappers around the server's C functions. They know nothing of boards.
+//! This folder has safe wrappers around the server's C functions. They know nothing of boards.
 //!
 //! Each callback wraps its context in a `Server`, and runs its work inside `contained`, so that no panic reaches C.
 

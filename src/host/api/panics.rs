@@ -1,11 +1,11 @@
-//! Keeps a bug in the module from ending the server.
+//! This file keeps a bug in the module from ending the server.
 
 use std::panic::{self, AssertUnwindSafe};
 
 use super::server::warn;
 use crate::host::counters::PANICS;
 
-/// Otherwise they would go to standard error, which a daemon has closed.
+/// Without this hook, panic messages would go to standard error, which a daemon has closed.
 pub fn send_to_log() {
     panic::set_hook(Box::new(|panic| {
         PANICS.add_from_any_thread(1);
@@ -13,7 +13,7 @@ pub fn send_to_log() {
     }));
 }
 
-/// `None` if `work` panicked.
+/// Returns `None` if `work` panicked.
 pub fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).ok()
 }

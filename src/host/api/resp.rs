@@ -1,4 +1,4 @@
-//! A reply to a client.
+//! `Resp` writes a reply to a client.
 
 use std::ffi::{CStr, CString, c_long};
 
@@ -11,9 +11,9 @@ use crate::refusal::Refusal;
 
 pub struct Resp {
     server: Server,
-    /// Asked for when first needed.
+    /// The protocol is asked from the server only when it is first needed.
     is_resp3: Option<bool>,
-    /// Elements that the client still expects.
+    /// The client still expects this many elements.
     owed: isize,
     is_nested: bool,
 }
@@ -47,7 +47,7 @@ impl Resp {
         self.fail(c"NOPERM this user has no permissions to run this kind of command, which its ACL rule takes away by category");
     }
 
-    /// Completes whatever was begun, so that the connection stays in step.
+    /// Fills the rest of the reply with errors, so that the client can still match replies to commands.
     pub fn finish_after_panic(&mut self, may_have_written: bool) {
         // `ERR` promises that nothing has changed.
         let message = if may_have_written {

@@ -1,4 +1,4 @@
-//! What the module asks of the server, and tells it.
+//! `Server` wraps what the module asks of the server, and what it tells the server.
 
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::io;
@@ -10,11 +10,11 @@ use redis_module::raw::{self, RedisModuleCtx};
 use super::text::{OwnedText, Text};
 use crate::host::OK;
 
-/// The server, for the length of one call from it.
+/// A `Server` gives access to the server during one call from it.
 #[derive(Clone, Copy)]
 pub struct Server(*mut RedisModuleCtx);
 
-/// The state of the server and of the client being served.
+/// The flags give the state of the server and of the client being served.
 #[derive(Clone, Copy)]
 pub struct Flags(u32);
 
@@ -57,7 +57,7 @@ impl Server {
         unsafe { api!(RedisModule_GetClientId(self.0)) }
     }
 
-    /// Whether the client keeps a cache that the server invalidates.
+    /// Returns true if the client keeps a cache that the server invalidates.
     pub fn client_is_tracking(self) -> bool {
         self.client_has(raw::REDISMODULE_CLIENTINFO_FLAG_TRACKING)
     }
@@ -73,9 +73,9 @@ impl Server {
         status == OK && info.flags & u64::from(flag) != 0
     }
 
-    /// Runs a command of the server's, and hands `read` the text of its reply or its error. `None` if
-    /// a cluster would not let it run, or it has been renamed.
-    /// `flags` are those of `RedisModule_Call`, and end in `v`.
+    /// Runs a command of the server's, and hands `read` the text of its reply or its error. Returns `None` if a cluster
+    /// would not let the command run, or if it has been renamed. `flags` are those of `RedisModule_Call`, and end in
+    /// `v`.
     fn call<T>(self, command: &CStr, flags: &CStr, args: &[&[u8]], read: impl FnOnce(&[u8]) -> T) -> Option<T> {
         let args: Vec<_> = args.iter().map(|arg| OwnedText::new(arg)).collect();
         // SAFETY: `v` names an array of strings and its length, and `OwnedText` is a string's pointer.
@@ -90,12 +90,12 @@ impl Server {
         }
     }
 
-    /// Whether the server would refuse this client a `deny-oom` command. No key may be open.
+    /// Returns true if the server would refuse this client a `deny-oom` command. No key may be open.
     ///
     /// A transaction or a script is judged as a whole before it starts, by flags that a module can't see.
     pub fn is_full(self, key: &[u8]) -> bool {
         let flags = self.flags();
-        // The flag is also up while eviction is under way, so a command that writes nothing puts the question.
+        // The flag is also set during eviction, so a command that writes nothing tests for a real refusal.
         flags.has_any(raw::REDISMODULE_CTX_FLAGS_OOM)
             && !flags.has_any(raw::REDISMODULE_CTX_FLAGS_MULTI | raw::REDISMODULE_CTX_FLAGS_LUA)
             && self.call(c"SETRANGE", c"MEv", &[key, b"0", b""], |error| error.starts_with(b"OOM")) == Some(true)
@@ -118,7 +118,8 @@ impl Server {
         unsafe { api!(RedisModule_GetSelectedDb(self.0)) }
     }
 
-    /// Returns false if there is no such database. In a command this would change the client's database, so none calls it.
+    /// Returns false if there is no such database.
+    /// In a command this would change the client's database, so no command calls it.
     pub fn select_db(self, db: c_int) -> bool {
         // SAFETY: the context is live, and the server checks the number.
         unsafe { api!(RedisModule_SelectDb(self.0, db)) == OK }
@@ -126,18 +127,18 @@ impl Server {
 
     /// Replicating while writes are paused trips an assertion in the server.
     pub fn is_paused(self) -> bool {
-        // SAFETY: it reads the server's state, whose lock is held.
+        // SAFETY: the function only reads the server's state, and the server's lock is held.
         unsafe { api!(RedisModule_AvoidReplicaTraffic()) != 0 }
     }
 
-    /// Reads the key as a client would, but for the count of hits. Returns false if a cluster would not allow that.
+    /// Reads the key as a client would, without counting a hit. Returns false if a cluster would not allow that.
     pub fn read_as_client(self, key: Text<'_>) -> bool {
         self.call(c"MEMORY", c"v", &[b"USAGE", key.bytes()], |_| ()).is_some()
-            // Hardened servers disable `MEMORY`. This one does count as a hit.
+            // Hardened servers disable `MEMORY`. `TYPE` does count as a hit.
             || self.call(c"TYPE", c"v", &[key.bytes()], |_| ()).is_some()
     }
 
-    /// False while the key's slot, or the key, belongs to another node of a cluster.
+    /// Returns false while the key's slot, or the key, belongs to another node of a cluster.
     pub fn owns(self, key: Text<'_>) -> bool {
         !self.flags().has_any(raw::REDISMODULE_CTX_FLAGS_CLUSTER) || self.read_as_client(key)
     }
@@ -147,7 +148,7 @@ impl Server {
             && self.call(c"CLUSTER", c"v", &[b"INFO"], |info| info.starts_with(b"cluster_state:fail")) == Some(true)
     }
 
-    /// A field of `INFO`.
+    /// Returns a field of `INFO`.
     pub fn info(self, section: &CStr, field: &CStr) -> Option<CString> {
         // SAFETY: the value, null if the field is missing, is copied before the data that holds it is freed.
         unsafe {
@@ -189,7 +190,7 @@ impl Server {
         unsafe { api!(RedisModule_SignalModifiedKey(self.0, key.raw())) };
     }
 
-    /// Tells keyspace listeners. Other modules may call this one from in here.
+    /// Tells keyspace listeners. Other modules may call this module during the notification.
     pub fn notify(self, key: Text<'_>, event: &CStr) {
         // SAFETY: the context and the strings are live.
         unsafe {
@@ -202,7 +203,7 @@ impl Server {
     }
 }
 
-/// For where there is no context, on any thread.
+/// Logs a warning without a context, from any thread.
 pub fn warn(message: &str) {
     warn_as(ptr::null_mut(), &format!("hot: {message}"));
 }
@@ -213,9 +214,9 @@ fn warn_as(ctx: *mut RedisModuleCtx, message: &str) {
     unsafe { api!(RedisModule_Log(ctx, c"warning".as_ptr(), c"%s".as_ptr(), line.as_ptr())) }
 }
 
-/// The used memory that counts toward `maxmemory`, divided by `maxmemory`. It is 0 if there is no such limit.
+/// Returns the used memory that counts toward `maxmemory`, divided by `maxmemory`, or 0 if there is no limit.
 pub fn used_share_of_maxmemory() -> f64 {
-    // SAFETY: it reads the server's state, whose lock is held.
+    // SAFETY: the function only reads the server's state, and the server's lock is held.
     unsafe { api!(RedisModule_GetUsedMemoryRatio()) }.into()
 }
 

@@ -1,11 +1,11 @@
-//! The server's strings.
+//! This file has the server's strings.
 
 use std::marker::PhantomData;
 use std::{ptr, slice};
 
 use redis_module::raw::RedisModuleString;
 
-/// A string that lives for `'a`.
+/// A `Text` borrows a string of the server's for `'a`.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Text<'a>(*mut RedisModuleString, PhantomData<&'a [u8]>);
@@ -53,7 +53,7 @@ impl OwnedText {
         Text(self.0, PhantomData)
     }
 
-    /// For a string that the server will free.
+    /// The caller must pass the string to the server, which will free it.
     pub fn into_raw(self) -> *mut RedisModuleString {
         std::mem::ManuallyDrop::new(self).0
     }
@@ -61,7 +61,7 @@ impl OwnedText {
 
 impl Drop for OwnedText {
     fn drop(&mut self) {
-        // SAFETY: this gives up the one reference that it has; the server keeps its own.
+        // SAFETY: this releases the one reference that `self` owns. The server keeps its own references.
         unsafe { api!(RedisModule_FreeString(ptr::null_mut(), self.0)) }
     }
 }

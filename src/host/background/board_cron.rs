@@ -1,4 +1,4 @@
-//! Runs the cron of each board that is due.
+//! This file runs the cron of each board that is due.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,12 +12,13 @@ use crate::host::api::{OwnedText, Server, contained};
 use crate::host::clock::clock_ms;
 use crate::host::counters::TICKS;
 use crate::host::scheduler::{Location, Ticket, list_memory, scheduler};
-use crate::host::value::{Key, Stored, rebuild};
+use crate::host::value::{OpenKey, Stored, rebuild};
 use crate::refusal::quoted;
 
-/// For a board that is not at its key (it is being freed, has expired, or is in a slot on its way here), or can't be rebuilt yet.
+/// The cron retries after this long if a board cannot be rebuilt yet, or is not at its key (it is being freed, has
+/// expired, or is in a slot that is migrating here).
 const RETRY_MS: i64 = 1_000;
-/// The units of work between two looks at the clock.
+/// The cron does this many units of work between two checks of the clock.
 const STEP: usize = 512;
 
 static HAS_REPLICAS: AtomicBool = AtomicBool::new(false);
@@ -52,7 +53,7 @@ fn run(server: Server, ticket: Ticket, location: &Location, clock_ms: i64) -> Op
         _ => Role::Primary,
     };
     let mut cron = Cron { clock_ms, role, has_replicas: HAS_REPLICAS.load(Relaxed), room: list_memory::room() };
-    let open = || Key::open_unnoticed(server, name.text());
+    let open = || OpenKey::open_unnoticed(server, name.text());
     // Until a migrating slot is this node's, its boards' time comes from the node that has it.
     if role == Role::Primary
         && flags.has_any(raw::REDISMODULE_CTX_FLAGS_CLUSTER)
@@ -84,7 +85,9 @@ fn run(server: Server, ticket: Ticket, location: &Location, clock_ms: i64) -> Op
     if effects.changed {
         server.invalidate(name.text());
     }
-    if let Some(event) = effects.event.filter(|_| effects.changed) {
+    if let Some(event) = effects.event
+        && effects.changed
+    {
         server.notify(name.text(), event);
         // A listener may have written to the board.
         return Some(next_cron.min(clock_ms));
@@ -92,7 +95,7 @@ fn run(server: Server, ticket: Ticket, location: &Location, clock_ms: i64) -> Op
     Some(next_cron)
 }
 
-/// Returns when the server's clock will have caught up, if it is behind.
+/// Returns when the server's clock will have caught up, if it is behind the board.
 fn report_time_ahead(server: Server, stored: &mut Stored, cron: &Cron, key: &[u8]) -> i64 {
     let ahead_ms = cron.time_ahead(&stored.slot);
     if stored.set_ahead(ahead_ms > 0) && ahead_ms > 0 {

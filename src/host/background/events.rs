@@ -1,4 +1,4 @@
-//! The events of the server that the module follows.
+//! This file handles the events of the server that the module follows.
 
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::Relaxed;
@@ -48,7 +48,7 @@ unsafe extern "C" fn on_event(ctx: *mut RedisModuleCtx, event: RedisModuleEvent,
             eviction::check(server);
         }
         (raw::REDISMODULE_EVENT_SWAPDB, _) => {
-            // SAFETY: that is what this event's data is.
+            // SAFETY: the data of a `SWAPDB` event is a `RedisModuleSwapDbInfo`, which is live for this call.
             let swap = unsafe { &*data.cast::<raw::RedisModuleSwapDbInfo>() };
             scheduler().boards.swap_dbs(swap.dbnum_first, swap.dbnum_second);
             evictions::swap_dbs(swap.dbnum_first, swap.dbnum_second);
@@ -80,7 +80,7 @@ fn before_sleep(server: Server) {
 /// The server's cron calls this a few times a second.
 fn follow_clock(server: Server) {
     let clock_ms = clock_ms();
-    // Boards are ahead of a clock that has gone back, and should say so.
+    // When the clock goes back, boards are ahead of it, and their crons must run to report that.
     if LAST_CLOCK_MS.swap(clock_ms, Relaxed) > clock_ms + CLOCK_SLACK_MS {
         scheduler().boards.run_all();
     }

@@ -1,10 +1,10 @@
-//! Makes the boards give back the memory that their lists may not keep.
+//! This file makes the boards give back the memory that their lists may not keep.
 
 use crate::board::Eviction;
 use crate::host::api::{OwnedText, Server, contained};
 use crate::host::scheduler::list_memory::{self, Excess};
 use crate::host::scheduler::{Ticket, scheduler};
-use crate::host::value::Key;
+use crate::host::value::OpenKey;
 
 /// Does one slice of eviction. Returns false if there is no excess, or if all of it is pinned.
 pub fn go_on(server: Server) -> bool {
@@ -40,5 +40,5 @@ fn evict_from(server: Server, ticket: Ticket, excess: Excess) -> bool {
     };
     server.select_db(location.db);
     let name = OwnedText::new(&location.key);
-    Key::open_unnoticed(server, name.text()).board(ticket).is_some_and(|stored| stored.evict_lists(excess))
+    OpenKey::open_unnoticed(server, name.text()).board(ticket).is_some_and(|stored| stored.evict_lists(excess))
 }

@@ -1,7 +1,7 @@
-//! Finds boards that `RENAME` or `MOVE` has taken to a key that no command has used since.
+//! This file finds boards that `RENAME` or `MOVE` has taken to a key that no command has used since.
 //!
-//! Keyspace events would name the new key. But once any module subscribes to them, Valkey 9.1
-//! leaves a client in the target database after `MOVE` or `COPY`, and replicas drift.
+//! Keyspace events would name the new key. But once any module subscribes to them, Valkey 9.1 leaves a client in the
+//! target database after `MOVE` or `COPY`, and replicas drift.
 
 use std::ffi::{c_int, c_void};
 use std::mem::ManuallyDrop;
@@ -13,25 +13,25 @@ use redis_module::raw::{RedisModuleCtx, RedisModuleKey, RedisModuleScanCursor, R
 use crate::host::api::{Server, Text, contained};
 use crate::host::lock;
 use crate::host::scheduler::scheduler;
-use crate::host::value::{Contents, Key};
+use crate::host::value::{Contents, OpenKey};
 
-/// The steps between two looks at the clock. Each is a few keys.
+/// The search takes this many steps between two checks of the clock. Each step visits a few keys.
 const STEPS: usize = 16;
 
 static PASS: Mutex<Option<Pass>> = Mutex::new(None);
 
-/// A walk through one database.
+/// A pass scans one database.
 struct Pass {
     db: c_int,
     cursor: *mut RedisModuleScanCursor,
 }
 
-// SAFETY: the cursor is plain data that only this points to.
+// SAFETY: the cursor is plain data that only this `Pass` points to.
 unsafe impl Send for Pass {}
 
 impl Pass {
     fn new(db: c_int) -> Self {
-        // SAFETY: it only allocates.
+        // SAFETY: the function only allocates a cursor.
         Self { db, cursor: unsafe { api!(RedisModule_ScanCursorCreate()) } }
     }
 }
@@ -66,11 +66,11 @@ unsafe extern "C" fn on_key(
     key: *mut RedisModuleKey,
     _data: *mut c_void,
 ) {
-    // SAFETY: all three are live for this call. The server closes the key, if it gives one.
+    // SAFETY: the context, the name and the key are live for this call. The server closes the key, if it gives one.
     let (server, name, mut lent) =
-        unsafe { (Server::new(ctx), Text::new(name), ManuallyDrop::new(Key::from_raw(key))) };
+        unsafe { (Server::new(ctx), Text::new(name), ManuallyDrop::new(OpenKey::from_raw(key))) };
     contained(|| {
-        let mut opened = key.is_null().then(|| Key::open_unnoticed(server, name));
+        let mut opened = key.is_null().then(|| OpenKey::open_unnoticed(server, name));
         if let Contents::Ours(stored) = opened.as_mut().unwrap_or(&mut lent).contents() {
             stored.note_key(server, name.bytes());
         }

@@ -1,4 +1,4 @@
-//! The module's one timer, which is set by the scheduler's deadlines.
+//! This file has the module's one timer, which is set by the scheduler's deadlines.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -13,14 +13,14 @@ use crate::host::clock::clock_ms;
 use crate::host::lock;
 use crate::host::scheduler::{Deadlines, scheduler};
 
-/// A later deadline is left until the server's cron has `recheck` called.
+/// No timer is set for a deadline further away than this. The server's cron calls `recheck` before then.
 const HORIZON: Duration = Duration::from_secs(1);
 
 static TIMER: Mutex<Timer> = Mutex::new(Timer { set: None, set_by: None });
 
 struct Timer {
     set: Option<(RedisModuleTimerID, Instant)>,
-    /// While the deadlines are still these, there is no need to read the clocks.
+    /// The timer was set for these deadlines. While they are unchanged, the clocks need not be read.
     set_by: Option<Deadlines>,
 }
 

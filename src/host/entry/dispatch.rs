@@ -1,4 +1,4 @@
-//! Where the server's calls of commands come in.
+//! The server's calls of commands enter the module here.
 
 use std::ffi::c_int;
 use std::slice;
@@ -12,14 +12,14 @@ use crate::host::request::{Attempt, Request, access};
 use crate::host::scheduler::scheduler;
 use crate::host::{OK, waiting};
 
-/// So many need no allocation.
+/// Up to this many arguments need no allocation.
 const FEW_ARGUMENTS: usize = 12;
 
 type EntryPoint = unsafe extern "C" fn(*mut RedisModuleCtx, *mut *mut RedisModuleString, c_int) -> c_int;
 
 const ROW: usize = 8;
 
-/// A function for each command, since the server passes it nothing to tell them apart by but the name.
+/// Returns one function for each command, since a shared function could tell commands apart only by their names.
 pub fn entry_points() -> impl Iterator<Item = EntryPoint> {
     const fn row<const R: usize>() -> [EntryPoint; ROW] {
         [

@@ -1,4 +1,4 @@
-//! The module's section of `INFO`.
+//! This file has the module's section of `INFO`.
 
 use std::ffi::{CString, c_int};
 

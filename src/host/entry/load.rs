@@ -1,4 +1,4 @@
-//! The module's entry point.
+//! The server loads the module through this entry point.
 
 use std::ffi::{CStr, c_int};
 
@@ -19,13 +19,13 @@ unsafe extern "C" fn RedisModule_OnLoad(
     _: *mut *mut RedisModuleString,
     argc: c_int,
 ) -> c_int {
-    // SAFETY: this is the call that the context is for.
+    // SAFETY: `ctx` is the context that the server passed for loading this module.
     let status =
         unsafe { raw::Export_RedisModule_Init(ctx, NAME.as_ptr(), version(), raw::REDISMODULE_APIVER_1 as c_int) };
     if status != OK {
         return ERR;
     }
-    // SAFETY: the context is live until this returns.
+    // SAFETY: the context is live until this function returns.
     let server = unsafe { Server::new(ctx) };
     panics::send_to_log();
     match panics::contained(|| load(server, argc)) {
@@ -38,7 +38,7 @@ unsafe extern "C" fn RedisModule_OnLoad(
     }
 }
 
-/// 1.2.3 is 10203.
+/// Encodes release 1.2.3 as 10203.
 fn version() -> c_int {
     crate::RELEASE.split('.').fold(0, |number, part| number * 100 + part.parse().unwrap_or(0))
 }
@@ -64,6 +64,6 @@ fn load(server: Server, argument_count: c_int) -> Result<(), &'static str> {
         info::register(server) | events::subscribe(server) | evictions::subscribe(server),
         "the server refused a subscription",
     )?;
-    // Last, because Valkey crashes if loading fails once a type exists.
+    // The type is registered last, because Valkey crashes if loading fails once a type exists.
     check(data_type::register(server), "another module has the type hot-board")
 }

@@ -1,4 +1,4 @@
-//! Tells the server of each command: its flags, its key, its categories and its help.
+//! This file tells the server of each command: its flags, its key, its categories and its help.
 
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::{mem, ptr};
@@ -21,7 +21,7 @@ pub fn commands(server: Server) -> c_int {
         let (name, flags) = (description.text(command.name.to_bytes()), description.text(flags));
         let categories = description.text(categories);
         let info = description.info(command);
-        // SAFETY: `description` holds all that is pointed to until the server has copied it.
+        // SAFETY: `description` owns everything that these pointers refer to, until the server has copied it.
         let status = unsafe {
             if api!(RedisModule_CreateCommand(server.raw(), name, Some(entry_point), flags, 1, 1, 1)) != OK {
                 return ERR;
@@ -37,7 +37,7 @@ pub fn commands(server: Server) -> c_int {
     OK
 }
 
-/// The command's flags and its ACL categories, which the server doesn't infer from them.
+/// Returns the command's flags and its ACL categories. The server does not infer the categories from the flags.
 fn traits(command: &Command, has_own_categories: bool) -> (String, String) {
     let (flags, categories) = match command.access {
         Access::Read => ("readonly", "read"),
@@ -66,7 +66,7 @@ static INFO_VERSION: raw::RedisModuleCommandInfoVersion = raw::RedisModuleComman
     sizeof_arg: size_of::<RedisModuleCommandArg>(),
 };
 
-/// Owns what a command's C description points to. Its arrays end with a zeroed element.
+/// A `Description` owns what a command's C description points to. Its arrays end with a zeroed element.
 #[derive(Default)]
 struct Description {
     texts: Vec<CString>,
@@ -105,7 +105,7 @@ impl Description {
         } else {
             raw::REDISMODULE_CMD_KEY_RO
         };
-        // SAFETY: it is made of integers and raw pointers, for which zero is valid.
+        // SAFETY: the struct is made of integers and raw pointers, for which zero is valid.
         self.key_specs = vec![unsafe { mem::zeroed() }; 2];
         let spec = &mut self.key_specs[0];
         spec.flags = (access | raw::REDISMODULE_CMD_KEY_ACCESS).into();
@@ -151,6 +151,6 @@ impl Description {
 }
 
 fn no_argument() -> RedisModuleCommandArg {
-    // SAFETY: it is made of integers and raw pointers, for which zero is valid.
+    // SAFETY: the struct is made of integers and raw pointers, for which zero is valid.
     unsafe { mem::zeroed() }
 }

@@ -1,4 +1,4 @@
-//! Every check of the server's kind and version. Each function names the behaviour that it stands for.
+//! This folder has every check of the server's kind and version. Each function names the behaviour that it stands for.
 
 pub mod stuck_pipelines;
 
@@ -9,7 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::api::Server;
 
-/// Valkey's sign that a module's keys can move by atomic slot migration. Redis may give the bit another meaning.
+/// This option tells Valkey that a module's keys can move by atomic slot migration.
+/// Redis may give the bit another meaning.
 const VALKEY_ATOMIC_MIGRATION: u32 = 1 << 5;
 const VALKEY_WITH_STUCK_PIPELINES: Range<c_int> = 0x09_00_00..0x09_02_00;
 
@@ -27,9 +28,9 @@ fn is_valkey() -> bool {
     IS_VALKEY.load(Relaxed)
 }
 
-/// As 0x00MMmmpp. Valkey gives its own.
+/// Returns the version as 0x00MMmmpp. Valkey returns its own version, not that of a compatible Redis.
 fn version() -> c_int {
-    // SAFETY: it returns a constant.
+    // SAFETY: the function only returns a constant.
     unsafe { api!(RedisModule_GetServerVersion()) }
 }
 
@@ -46,7 +47,8 @@ pub fn can_renew_tracking() -> bool {
     !is_redis_7_0()
 }
 
-/// If the module signals a key and a client stays blocked, Redis 7.0 keeps a pointer to it, and crashes once it is killed.
+/// If the module signals a key and a client stays blocked, Redis 7.0 keeps a pointer to that client, and crashes once
+/// the client is killed.
 pub fn can_signal_keys() -> bool {
     !is_redis_7_0()
 }

@@ -14,7 +14,7 @@ use crate::host::lock;
 type FindClient = unsafe extern "C" fn(u64) -> *mut c_void;
 type QueueClient = unsafe extern "C" fn(*mut c_void);
 
-/// It is set only on the servers that have the fault, and is `None` if they lack the functions.
+/// The cure is set only on the servers that have the fault, and is `None` if they lack the functions.
 static CURE: OnceLock<Option<Cure>> = OnceLock::new();
 
 struct Cure {
@@ -25,7 +25,7 @@ struct Cure {
 
 #[derive(Default)]
 struct Clients {
-    /// The client's id for each wait.
+    /// This maps each wait to its client's id.
     waiting: BTreeMap<usize, u64>,
     unblocked: Vec<u64>,
 }
@@ -55,7 +55,7 @@ pub fn find_cure(server: Server) {
     });
 }
 
-/// Whether blocking a client could leave its pipeline stuck.
+/// Returns true if blocking a client could leave its pipeline stuck.
 pub fn are_possible() -> bool {
     matches!(CURE.get(), Some(None))
 }
@@ -64,7 +64,7 @@ pub fn note_blocked(wait: usize, client_id: u64) {
     cure().inspect(|cure| _ = lock(&cure.clients).waiting.insert(wait, client_id));
 }
 
-/// The server has let go of the wait, and makes its own pass over the client's input before it next sleeps.
+/// Notes that the server has ended the wait. The server passes over the client's input before it next sleeps.
 pub fn note_unblocked(wait: usize) {
     if let Some(cure) = cure() {
         let Clients { waiting, unblocked } = &mut *lock(&cure.clients);
@@ -72,7 +72,7 @@ pub fn note_unblocked(wait: usize) {
     }
 }
 
-/// Has the server make one more pass for each client that it has unblocked. It must be about to sleep.
+/// Has the server make one more pass for each client that it has unblocked. The server must be about to sleep.
 pub fn resume() {
     let Some(cure) = cure() else { return };
     let unblocked = mem::take(&mut lock(&cure.clients).unblocked);

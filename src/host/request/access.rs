@@ -1,4 +1,4 @@
-//! ACL categories on Redis 7.0, which puts a module's commands in none.
+//! This file emulates ACL categories on Redis 7.0, which puts a module's commands in no category.
 //!
 //! There `+@all -@write` takes away the server's own writes and leaves ours. So a user who got our commands through
 //! `+@all` is judged by the server's commands of the same category. A user who was granted them by name is not.
@@ -12,11 +12,12 @@ use crate::commands::{Command, Risk};
 use crate::host::OK;
 use crate::host::api::{OwnedText, Server, Text};
 
-/// Several, because a rule may take away one command or one type and still allow writes. Each takes just a key.
+/// Several commands are tested, because a rule may deny one command or type and still allow writes.
+/// Each takes just a key.
 const CORE_WRITES: [&[u8]; 6] = [b"del", b"unlink", b"incr", b"zpopmin", b"spop", b"persist"];
-/// These are `@dangerous`. Several, because a server may have renamed one.
+/// These commands are `@dangerous`. Several are tested, because a server may have renamed one.
 const CORE_DANGERS: [&[u8]; 3] = [b"restore", b"restore-asking", b"swapdb"];
-/// Nobody grants this by name, since it refuses every client.
+/// Nobody grants this command by name, since it refuses every client. A user who has it got it through `+@all`.
 const SIGN_OF_ALL: &[u8] = b"hot.sync";
 
 #[inline(always)]
@@ -35,7 +36,7 @@ fn allows_write(server: Server, command: &Command, key: Text<'_>) -> bool {
 struct User(NonNull<RedisModuleUser>);
 
 impl User {
-    /// `None` for a primary, an AOF and another module, which are not subject to ACL rules.
+    /// Returns `None` for a primary, an AOF and another module, which are not subject to ACL rules.
     fn of_client(server: Server) -> Option<Self> {
         let ctx = server.raw();
         // A script's client has a user and no id. Another module's client has neither, even within a script.

@@ -1,7 +1,7 @@
-//! One run of a client's command on its key.
+//! This folder runs a client's command on its key.
 //!
-//! `origin` finds out whose command it is, and `access` whether that user may run it. A `Request` then opens the key, runs
-//! the command, and tells `WATCH`, caches and listeners of a change.
+//! `origin` finds out whose command it is, and `access` whether that user may run it.
+//! A `Request` then opens the key, runs the command, and tells `WATCH`, caches and listeners of a change.
 
 pub mod access;
 pub mod origin;

@@ -1,4 +1,4 @@
-//! The client of a command: whether its time counts, and whether it can be made to wait.
+//! This file decides a command's `Role` from its client, and whether that client can be made to wait.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,11 +9,11 @@ use crate::commands::{Access, Command, Role, WaitFor};
 use crate::host::api::Server;
 use crate::host::quirks::{self, stuck_pipelines};
 
-/// The id of the client that replays an AOF.
+/// The client that replays an AOF has this id.
 const AOF_CLIENT: u64 = u64::MAX;
 
-/// Clients known to be ordinary clients of a primary. Asking the server costs a few percent of a
-/// view, and on Redis 8 with `enable-debug-command local`, two system calls.
+/// These clients are known to be ordinary clients of a primary.
+/// Asking the server costs a few percent of a view, and on Redis 8 with `enable-debug-command local`, two system calls.
 static ORDINARY: [AtomicU64; 1024] = [const { AtomicU64::new(AOF_CLIENT) }; 1024];
 
 pub fn role_for_client(server: Server) -> Role {
@@ -26,7 +26,7 @@ pub fn role_for_client(server: Server) -> Role {
         return Role::Primary;
     }
     match server.flags() {
-        // A slot's former owner is obeyed too, by a primary.
+        // A primary also replays commands, when they come from a slot's former owner.
         flags if flags.has_any(raw::REDISMODULE_CTX_FLAGS_REPLICATED) => Role::Replay,
         flags if flags.is_primary() => {
             known.store(id, Relaxed);
@@ -36,12 +36,12 @@ pub fn role_for_client(server: Server) -> Role {
     }
 }
 
-/// For when the server's role changes.
+/// This must be called when the server's role changes, because the cached roles are then wrong.
 pub fn forget_clients() {
     ORDINARY.iter().for_each(|known| known.store(AOF_CLIENT, Relaxed));
 }
 
-/// A client is served on the spot, however long that takes, if blocking would harm it and it did not ask to block.
+/// A client is served at once, however long that takes, if blocking would harm it and it did not ask to block.
 pub fn may_wait(server: Server, command: &Command, cause: WaitFor) -> bool {
     let flags = server.flags();
     // No timer runs until the load ends.

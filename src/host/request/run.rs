@@ -1,4 +1,4 @@
-//! One run of a client's command on its key, and what that command may ask of the server.
+//! A `Request` is one run of a client's command on its key. `RequestHost` answers that command's questions.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::AtomicI64;
@@ -13,7 +13,7 @@ use crate::host::config;
 use crate::host::counters::{EVENTS, LATE_EVENTS};
 use crate::host::scheduler::reader_share::{self, READER_SLICE};
 use crate::host::scheduler::{Location, list_memory, scheduler};
-use crate::host::value::{Contents, Key, Mode, Stored, evictions, replicated};
+use crate::host::value::{Contents, OpenKey, OpenMode, Stored, evictions, replicated};
 use crate::refusal::{Code, invalid};
 
 static LAST_BATCH: AtomicI64 = AtomicI64::new(0);
@@ -21,11 +21,11 @@ static LAST_BATCH: AtomicI64 = AtomicI64::new(0);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Attempt {
     First,
-    /// For nobody, to do a slice of work and see whether a blocked client would get a reply.
+    /// The run has no client. It does a slice of work, and finds out whether a blocked client would get a reply.
     Rehearsal,
-    /// For a client that is blocked, and may stay so.
+    /// The client is blocked, and may stay blocked.
     Again,
-    /// For a client that is blocked, and must be answered.
+    /// The client is blocked, and must be answered now.
     Last,
 }
 
@@ -45,8 +45,10 @@ impl Request<'_> {
         let (clock_ms, role) = (command_clock_ms(), origin::role_for_client(server));
         let is_full = command.access == Access::MayGrow && role != Role::Replay && server.is_full(args[1]);
         let mut key = match self.attempt {
-            Attempt::First => Key::open(server, self.key, if command.writes() { Mode::Write } else { Mode::Read }),
-            _ => Key::open_unnoticed(server, self.key),
+            Attempt::First => {
+                OpenKey::open(server, self.key, if command.writes() { OpenMode::Write } else { OpenMode::Read })
+            }
+            _ => OpenKey::open_unnoticed(server, self.key),
         };
         match key.contents() {
             Contents::Ours(stored) => {
@@ -84,7 +86,7 @@ impl Request<'_> {
         }
     }
 
-    /// Runs a read for nobody. The effects say whether it would still wait.
+    /// Runs a read with no client. The effects say whether it would still wait.
     pub fn rehearse(&self, stored: Option<&mut Stored>, role: Role, clock_ms: i64, effects: &mut Effects) {
         let request = &Self { attempt: Attempt::Rehearsal, ..*self };
         let context = Context { clock_ms, role, host: &RequestHost { request, is_full: false, key_memory: 0 } };
@@ -97,7 +99,7 @@ impl Request<'_> {
         }
     }
 
-    /// The worst that a panic can do: the board has changed, and nobody has been told.
+    /// Simulates the worst case of a panic: the board has changed, and nobody has been told.
     #[cold]
     fn run_and_panic(&self, slot: &mut Slot, context: &Context<'_>) -> ! {
         execute(self.command, self.args, slot, context, &mut Discard, &mut Effects::default());
@@ -105,7 +107,7 @@ impl Request<'_> {
     }
 
     #[cold]
-    fn run_on_missing_key(&self, key: &mut Key, context: &Context<'_>, reply: &mut Resp, effects: &mut Effects) {
+    fn run_on_missing_key(&self, key: &mut OpenKey, context: &Context<'_>, reply: &mut Resp, effects: &mut Effects) {
         let Self { server, command, args, .. } = *self;
         let mut slot = Slot::Empty;
         let bytes =

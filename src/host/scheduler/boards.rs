@@ -1,11 +1,11 @@
-//! Where each board is, and when its cron must next run. It holds no board's data.
+//! This file tracks where each board is, and when its cron must next run. It has none of the boards' data.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_int;
 
 use crate::board::clock::NEVER;
 
-/// Tells a board from any other that has had its key.
+/// A ticket distinguishes a board from every other board that has had the same key.
 pub type Ticket = u64;
 
 #[derive(Clone)]
@@ -19,11 +19,11 @@ pub struct Boards {
     boards: BTreeMap<Ticket, (i64, Option<Location>)>,
     by_time: BTreeSet<(i64, Ticket)>,
     last_ticket: Ticket,
-    /// How far a run for every board has got.
+    /// While the cron is being run for every board, this is the last ticket that was reached.
     next_of_all: Option<Ticket>,
-    /// Boards that were due and had no location.
+    /// These boards were due, but had no location.
     missing: BTreeSet<Ticket>,
-    /// Whether a search could find what the last one to start could not.
+    /// This is true if a new search could find a board that the latest search could not.
     has_moved: bool,
     pub is_searching: bool,
 }
@@ -107,7 +107,7 @@ impl Boards {
 
     pub fn note_missing(&mut self, ticket: Ticket) {
         self.set(ticket, NEVER);
-        // Another thread may have freed it meanwhile.
+        // Another thread may have freed the board meanwhile.
         self.has_moved |= self.boards.contains_key(&ticket) && self.missing.insert(ticket);
     }
 
@@ -119,7 +119,7 @@ impl Boards {
         if self.next_of_all.is_some() { 0 } else { self.by_time.first().map_or(NEVER, |(time, _)| *time) }
     }
 
-    /// The caller must then set that board again, or note it as missing.
+    /// The caller must then call `set` or `note_missing` for the returned board.
     pub fn next_due(&mut self, clock_ms: i64) -> Option<(Ticket, Option<Location>)> {
         let ticket = match self.by_time.first() {
             Some((time, ticket)) if *time <= clock_ms => *ticket,

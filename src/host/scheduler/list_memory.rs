@@ -1,4 +1,4 @@
-//! How much memory the lists of all boards may take, and which board must give some back.
+//! This file works out how much memory the lists of all boards may take, and which board must give some back.
 //!
 //! There are two limits. `hot.cache-memory` bounds the lists beyond the windows' own. And all that can be thrown away
 //! must end a margin below `maxmemory`, so that it never makes the server evict a key or refuse a write.
@@ -16,17 +16,18 @@ use crate::host::api::{Server, used_share_of_maxmemory};
 use crate::host::config;
 use crate::host::counters::{CACHE_MEMORY, LIST_MEMORY};
 
-/// The margin is for what the server takes while lists are freed. It is this share of `maxmemory`, within bounds.
+/// The margin is for what the server takes while lists are freed. It is `maxmemory` divided by this, within bounds.
 const MARGIN_SHARE: usize = 16;
 const SMALLEST_MARGIN: usize = 2 << 20;
 const LARGEST_MARGIN: usize = 64 << 20;
-/// A server that is used as a cache is always full. Lists may take this share even there, or every read would scan.
+/// A server that is used as a cache is always full.
+/// Lists may take `maxmemory` divided by this even there, or every read would scan.
 const GUARANTEED_SHARE: usize = 256;
 
-/// 0 if no limit applies, as on a replica that leaves eviction to its primary.
+/// This is 0 if no limit applies, as on a replica that leaves eviction to its primary.
 static MAXMEMORY: AtomicUsize = AtomicUsize::new(0);
 
-/// This must follow each change of the server's settings or role.
+/// This must be called after each change of the server's settings or role.
 pub fn learn_maxmemory(server: Server) {
     let applies = server.flags().has_any(raw::REDISMODULE_CTX_FLAGS_MAXMEMORY);
     let text = if applies { server.info(c"memory", c"maxmemory") } else { None };
@@ -37,7 +38,7 @@ fn margin(maxmemory: usize) -> i64 {
     (maxmemory / MARGIN_SHARE).clamp(SMALLEST_MARGIN, LARGEST_MARGIN) as i64
 }
 
-/// The bytes by which lists may grow. It is negative if they must shrink.
+/// Returns the bytes by which lists may grow. The result is negative if they must shrink.
 fn spare_bytes(maxmemory: usize) -> i64 {
     let free = (maxmemory as f64 * (1.0 - used_share_of_maxmemory())) as i64;
     free.saturating_sub(margin(maxmemory)).max((maxmemory / GUARANTEED_SHARE) as i64 - LIST_MEMORY.get())
@@ -51,7 +52,7 @@ pub fn room() -> usize {
     }
 }
 
-/// Memory that lists must give back.
+/// An excess is memory that lists must give back.
 #[derive(Clone, Copy)]
 pub struct Excess {
     pub eviction: Eviction,
@@ -71,14 +72,14 @@ pub fn excess() -> Option<Excess> {
     (bytes > 0).then_some(Excess { eviction: Eviction::Cached, bytes })
 }
 
-/// A board's bytes, and the board.
+/// The bytes come first, so that boards sort by size.
 pub type BoardSize = (usize, Ticket);
 
-/// The boards whose lists take memory.
+/// This has every board whose lists take memory, ordered by size.
 pub struct BoardSizes {
     by_cached: BTreeSet<BoardSize>,
     by_disposable: BTreeSet<BoardSize>,
-    /// Whether eviction has more to do.
+    /// This is true while eviction has more to do.
     pub is_evicting: bool,
 }
 
@@ -98,12 +99,13 @@ impl BoardSizes {
         }
     }
 
-    /// The board whose lists take most, and its part of the excess. If a board had nothing to evict, give it as `passed` to get the next.
+    /// Returns the board whose lists take the most memory, and its part of the excess.
+    /// If a board had nothing to evict, pass it as `passed` to get the next.
     pub fn next_to_evict(&self, excess: Excess, passed: Option<BoardSize>) -> Option<(BoardSize, Excess)> {
         let sizes = if excess.eviction == Eviction::Cached { &self.by_cached } else { &self.by_disposable };
         let mut largest = sizes.range((Unbounded, passed.map_or(Unbounded, Excluded))).rev();
         let (&(bytes, ticket), runner_up) = (largest.next()?, largest.next().map_or(0, |(bytes, _)| *bytes));
-        // The board goes only a little below the next, whose turn it then is.
+        // The board shrinks to only a little below the next largest, which then takes its turn.
         let own_part = bytes - (runner_up - runner_up.div_ceil(8));
         Some(((bytes, ticket), Excess { bytes: excess.bytes.min(own_part), ..excess }))
     }

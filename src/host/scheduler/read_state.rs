@@ -1,4 +1,4 @@
-//! What a group of blocked clients carries from one run of its command to the next.
+//! This file defines what a group of blocked clients carries from one run of its command to the next.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicIsize;
@@ -9,28 +9,29 @@ use super::boards::Ticket;
 use crate::commands::{Progress, Stamp, WaitFor};
 use crate::host::api::metered;
 
-/// What the last look at a group's question found.
+/// A finding is the result of the last check of a group's question.
 #[derive(Clone, Copy, Default)]
 pub enum Finding {
     #[default]
     Unknown,
     /// The command gave no reply, for this cause, while the key was as the stamp says.
     Waits(WaitFor, Stamp),
-    /// The key has been missing since then, and may be on another node.
+    /// The key has been missing since this instant, and may be on another node.
     Gone(Instant),
 }
 
-/// The board that a read waits on.
+/// A blocked read waits on this board.
 pub struct AwaitedBoard {
     pub ticket: Ticket,
-    /// A read's progress is allocated while the board's memory is metered, and freed at another time. This gets that change.
+    /// A read's progress is allocated while the board's memory is metered, but is freed outside that meter.
+    /// This counter receives the freed bytes.
     pub growth_elsewhere: Arc<AtomicIsize>,
 }
 
 #[derive(Default)]
 pub struct ReadState {
     pub finding: Finding,
-    /// `None` for a missing key.
+    /// This is `None` for a missing key.
     board: Option<AwaitedBoard>,
     pub progress: Option<Box<Progress>>,
 }

@@ -1,14 +1,15 @@
-//! Shares one turn of the server's event loop among the readers that arrive in it, so that a crowd holds it no longer than a few.
+//! This file shares one turn of the server's event loop among the readers that arrive in it, so that a crowd stalls the
+//! server no longer than a few readers would.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// The units of work that a reader may do at one go, and as many to make room for what it kept.
+/// A reader may do this many units of work in one slice, and as many again to evict lists afterwards.
 pub const READER_SLICE: usize = 2_048;
-/// Enough to catch up on a few writes, which is all that most reads do. So much is never counted.
+/// This is enough to catch up on a few writes, which is all that most reads do. Such short work is not counted.
 const SHORT_SLICE: usize = 64;
 
-/// It is outside the scheduler's lock, because nearly every read looks at it.
+/// This counter is outside the scheduler's lock, because nearly every read looks at it.
 static UNITS_THIS_TURN: AtomicUsize = AtomicUsize::new(0);
 
 pub fn next_slice() -> usize {

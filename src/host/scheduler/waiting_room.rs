@@ -1,4 +1,5 @@
-//! The clients that are blocked, grouped by what they asked, so that a list is worked out once for all who wait on it.
+//! This file keeps the clients that are blocked, grouped by what they asked, so that a list is worked out once for all
+//! who wait on it.
 //!
 //! Groups that wait for a change are looked at in rounds. Writes therefore cost nothing extra, and no way for a key to
 //! change or vanish needs a hook of its own. Groups whose lists need work take turns in queues of their own.
@@ -21,40 +22,40 @@ use crate::host::counters::WAITING_CLIENTS;
 const SHORTEST_ROUND: Duration = Duration::from_millis(20);
 const LONGEST_ROUND: Duration = Duration::from_millis(66);
 const ROUND_PER_ANSWER: Duration = Duration::from_micros(50);
-/// After so many answers in a round, those who ask again wait for the next.
+/// After this many answers in a round, clients that ask again must wait for the next round.
 const CROWD: u32 = 128;
 
-/// Valid until the server says that the client is leaving.
+/// The pointer is valid until the server says that the client is leaving.
 #[derive(Clone, Copy)]
 pub struct BlockedClient(pub NonNull<RedisModuleBlockedClient>);
 
-// SAFETY: it is used only with the server's lock held.
+// SAFETY: the pointer is used only with the server's lock held.
 unsafe impl Send for BlockedClient {}
 
-/// Never 0, since it stands in for a pointer.
+/// An id is never 0, since it is passed to the server as a pointer.
 pub type WaiterId = usize;
-/// The id of the group's first member, so older groups have lower ids.
+/// A group has the id of its first member, so older groups have lower ids.
 pub type GroupId = usize;
 
 pub struct Question {
     pub db: c_int,
     pub command: &'static Command,
     pub args: Vec<OwnedText>,
-    /// A secret digest of all the above, which spares comparing arguments that may be megabytes long.
+    /// This secret digest of the other fields avoids comparing arguments that may be megabytes long.
     pub digest: u128,
 }
 
 #[derive(Clone, Copy)]
-pub enum Queue {
-    /// The reads whose lists need work, or that have more clients to call.
+pub enum WaiterQueue {
+    /// This queue has the reads whose lists need work, or that have more clients to call.
     Reads,
-    /// The same for `HOT.BTOP`, whose clients can have work for ever.
+    /// `HOT.BTOP` has a queue of its own, because its clients can have work for ever.
     Watches,
-    /// All other groups, once in each round.
+    /// Every other group is checked once in each round.
     Round,
 }
 
-struct Group {
+struct WaiterGroup {
     question: Arc<Question>,
     members: BTreeSet<WaiterId>,
     state: ReadState,
@@ -69,11 +70,11 @@ struct Waiter {
 
 pub struct WaitingRoom {
     waiters: BTreeMap<WaiterId, Waiter>,
-    groups: BTreeMap<GroupId, Group>,
+    groups: BTreeMap<GroupId, WaiterGroup>,
     by_digest: BTreeMap<u128, GroupId>,
-    /// By `Queue`.
+    /// The array is indexed by `WaiterQueue`.
     work: [VecDeque<GroupId>; 2],
-    /// The groups that this round has yet to look at.
+    /// The current round has yet to check these groups.
     round: Range<GroupId>,
     round_start: Option<Instant>,
     answers_in_round: u32,
@@ -102,7 +103,7 @@ impl WaitingRoom {
     /// A client that joins a group takes on the group's state.
     pub fn enter(&mut self, id: WaiterId, question: Question, client: BlockedClient, state: ReadState) -> GroupId {
         let group = *self.by_digest.entry(question.digest).or_insert(id);
-        let new = || Group { question: Arc::new(question), members: BTreeSet::new(), state, has_work: false };
+        let new = || WaiterGroup { question: Arc::new(question), members: BTreeSet::new(), state, has_work: false };
         self.groups.entry(group).or_insert_with(new).members.insert(id);
         self.waiters.insert(id, Waiter { group, client, is_called: false });
         self.round_start.get_or_insert_with(Instant::now);
@@ -121,7 +122,7 @@ impl WaitingRoom {
         }
     }
 
-    /// A waiter's group, and whether the waiter has been called since this was last asked. `None` once it has left.
+    /// Returns a waiter's group, and whether the waiter was called since the last check. Returns `None` if it has left.
     pub fn take_call(&mut self, id: WaiterId) -> Option<(GroupId, bool)> {
         self.waiters.get_mut(&id).map(|waiter| (waiter.group, std::mem::take(&mut waiter.is_called)))
     }
@@ -142,21 +143,22 @@ impl WaitingRoom {
         if let Some(group) = self.groups.get_mut(&id)
             && !std::mem::replace(&mut group.has_work, true)
         {
-            let queue = if group.question.command.access == Access::Wait { Queue::Watches } else { Queue::Reads };
+            let queue =
+                if group.question.command.access == Access::Wait { WaiterQueue::Watches } else { WaiterQueue::Reads };
             self.work[queue as usize].push_back(id);
         }
     }
 
-    /// Whether a read that came before this group is making progress. That read will let go of its memory when it is done.
+    /// Returns true if a read that came before this group is making progress, and so will release its memory later.
     pub fn has_older_at_work(&self, group: GroupId) -> bool {
-        let mut older = self.work[Queue::Reads as usize]
+        let mut older = self.work[WaiterQueue::Reads as usize]
             .iter()
             .filter(|other| **other < group)
             .filter_map(|other| self.groups.get(other));
         older.any(|other| matches!(other.state.finding, Finding::Waits(WaitFor::WORK, _)))
     }
 
-    /// Calls the group's first members. If it has more, it is looked at again soon.
+    /// Calls the group's first members. A group with more members is queued again.
     pub fn call(&mut self, id: GroupId, max_calls: usize) -> Vec<BlockedClient> {
         let Some(group) = self.groups.get(&id) else { return Vec::new() };
         let clients = Vec::from_iter(group.members.iter().take(max_calls).filter_map(|id| {
@@ -170,7 +172,7 @@ impl WaitingRoom {
         clients
     }
 
-    /// For when the server is about to ask every waiter whether it is ready.
+    /// This must be called when the server is about to ask every waiter whether it is ready.
     pub fn call_everyone(&mut self) {
         self.waiters.values_mut().for_each(|waiter| waiter.is_called = true);
     }
@@ -192,7 +194,7 @@ impl WaitingRoom {
         Some(self.round_start? + (SHORTEST_ROUND + ROUND_PER_ANSWER * self.answers_in_round).min(LONGEST_ROUND))
     }
 
-    /// Those who have waited longest come first.
+    /// A round starts with the groups that have waited longest.
     pub fn start_round_if_due(&mut self) {
         let now = Instant::now();
         if self.end_of_round().is_none_or(|end| end <= now) && !self.is_round_unfinished() {
@@ -200,16 +202,16 @@ impl WaitingRoom {
         }
     }
 
-    pub fn next_in(&mut self, queue: Queue) -> Option<GroupId> {
+    pub fn next_in(&mut self, queue: WaiterQueue) -> Option<GroupId> {
         match queue {
-            Queue::Reads | Queue::Watches => loop {
+            WaiterQueue::Reads | WaiterQueue::Watches => loop {
                 let id = self.work[queue as usize].pop_front()?;
                 if let Some(group) = self.groups.get_mut(&id) {
                     group.has_work = false;
                     return Some(id);
                 }
             },
-            Queue::Round => {
+            WaiterQueue::Round => {
                 let next = self.groups.range(self.round.clone()).find(|(_, group)| !group.has_work).map(|(id, _)| *id);
                 self.round.start = next.map_or(self.round.end, |id| id + 1);
                 next
@@ -221,7 +223,7 @@ impl WaitingRoom {
         self.work.iter().any(|queue| !queue.is_empty()) || self.is_round_unfinished()
     }
 
-    /// `None` if nobody waits.
+    /// Returns `None` if nobody waits.
     pub(super) fn next_round(&self) -> Option<Instant> {
         if self.groups.is_empty() { None } else { self.end_of_round() }
     }

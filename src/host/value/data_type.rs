@@ -1,7 +1,6 @@
-//! The type `hot-board`: how the server saves, loads, copies, measures and frees one.
+//! This file implements the type `hot-board`: how the server saves, loads, copies, measures and frees one.
 //!
-//! In an RDB file a board is its chunks, a string each. One that is half loaded has an empty
-//! string before and after them.
+//! In an RDB file a board is its chunks, a string each. A half-loaded board has an empty string at each end.
 
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::{self, NonNull};
@@ -55,7 +54,7 @@ unsafe fn stored<'a>(value: *const c_void) -> &'a Stored {
     unsafe { &*value.cast() }
 }
 
-/// A string that was read from an RDB file.
+/// A chunk owns a string that was read from an RDB file.
 struct Chunk(NonNull<u8>, usize);
 
 impl AsRef<[u8]> for Chunk {
@@ -120,7 +119,7 @@ fn read(version: u64, chunks: impl Iterator<Item = Chunk>) -> Result<Slot, Unrea
 unsafe extern "C" fn save(io: *mut RedisModuleIO, value: *mut c_void) {
     // SAFETY: `io` is live for this call, and the server copies the bytes.
     let mut emit = |chunk: &[u8]| unsafe { api!(RedisModule_SaveStringBuffer(io, chunk.as_ptr().cast(), chunk.len())) };
-    // SAFETY: the value is this call's.
+    // SAFETY: the server passed `value` to this method, and the reference ends with the call.
     match unsafe { &stored(value).slot } {
         slot @ Slot::Loading(_) => {
             emit(b"");
@@ -132,7 +131,8 @@ unsafe extern "C" fn save(io: *mut RedisModuleIO, value: *mut c_void) {
 }
 
 unsafe extern "C" fn rewrite(io: *mut RedisModuleIO, key: *mut RedisModuleString, value: *mut c_void) {
-    // SAFETY: all three are live for this call, and the format names a string, then a buffer and its length.
+    // SAFETY: `io`, `key` and `value` are live for this call, and the format names a string, then a buffer and its
+    // length.
     unsafe {
         stored(value).slot.save(&mut |chunk| {
             api!(RedisModule_EmitAOF(io, c"HOT.LOAD".as_ptr(), c"sb".as_ptr(), key, chunk.as_ptr(), chunk.len()));
@@ -141,7 +141,7 @@ unsafe extern "C" fn rewrite(io: *mut RedisModuleIO, key: *mut RedisModuleString
 }
 
 unsafe extern "C" fn digest(digest: *mut raw::RedisModuleDigest, value: *mut c_void) {
-    // SAFETY: both are live for this call.
+    // SAFETY: `digest` and `value` are live for this call.
     contained(|| unsafe {
         let mut add =
             |bytes: &[u8]| api!(RedisModule_DigestAddStringBuffer(digest, bytes.as_ptr().cast(), bytes.len()));
@@ -155,7 +155,7 @@ unsafe extern "C" fn digest(digest: *mut raw::RedisModuleDigest, value: *mut c_v
 
 unsafe extern "C" fn copy(ctx: *mut raw::RedisModuleKeyOptCtx, value: *const c_void) -> *mut c_void {
     let copied = contained(|| {
-        // SAFETY: both are live for this call.
+        // SAFETY: `ctx` and `value` are live for this call.
         let (original, db, key) = unsafe {
             let key = Text::new(api!(RedisModule_GetToKeyNameFromOptCtx(ctx)));
             (stored(value), api!(RedisModule_GetToDbIdFromOptCtx(ctx)), key.bytes())
@@ -173,17 +173,17 @@ unsafe extern "C" fn copy(ctx: *mut raw::RedisModuleKeyOptCtx, value: *const c_v
 }
 
 unsafe extern "C" fn memory(value: *const c_void) -> usize {
-    // SAFETY: the value is this call's.
+    // SAFETY: the server passed `value` to this method, and the reference ends with the call.
     unsafe { stored(value) }.memory()
 }
 
 unsafe extern "C" fn free_effort(_key: *mut RedisModuleString, value: *const c_void) -> usize {
-    // SAFETY: the value is this call's.
+    // SAFETY: the server passed `value` to this method, and the reference ends with the call.
     unsafe { stored(value) }.memory() / BYTES_PER_EFFORT + 1
 }
 
 unsafe extern "C" fn unlink(key: *mut RedisModuleString, value: *const c_void) {
-    // SAFETY: the key and the value are this call's.
+    // SAFETY: the server passed `key` and `value` to this method, and the references end with the call.
     let (key, stored) = unsafe { (Text::new(key), stored(value)) };
     contained(|| {
         stored.note_leaving();

@@ -1,4 +1,4 @@
-//! A board's part in active defragmentation.
+//! This file lets a board take part in active defragmentation.
 //!
 //! The board copies its tables, which takes no unsafe code, and the server chooses where each copy goes.
 
@@ -12,13 +12,13 @@ use crate::collections::DefragCursor;
 use crate::host::api::{contained, defragmenting};
 use crate::host::{OK, lock};
 
-/// Between two looks at the clock.
+/// Defragmentation takes this many steps between two checks of the clock.
 const STEPS: usize = 16;
 
-/// Of the one large board that the server is in the middle of. Its own cursor is too short.
+/// This is the position in the one large board whose pass is paused. The server's own cursor is too small for it.
 static PAUSED: Mutex<DefragCursor> = Mutex::new(DefragCursor::START);
 
-/// Returns 1 to be called again. A small board is done at one go, and comes with no cursor.
+/// Returns 1 to be called again. A small board is done in one call, and comes with no cursor.
 pub unsafe extern "C" fn defrag(
     ctx: *mut RedisModuleDefragCtx,
     _key: *mut RedisModuleString,

@@ -1,4 +1,5 @@
-//! The keys of the defined boards that the server has evicted. A write must not replace those with default boards.
+//! The keys of the defined boards that the server has evicted.
+//! A write must not replace those boards with default boards.
 //!
 //! The server says that a board leaves its key, and only afterwards that the key was evicted.
 
@@ -37,7 +38,7 @@ unsafe extern "C" fn on_eviction(
     _: *const c_char,
     key: *mut RedisModuleString,
 ) -> c_int {
-    // SAFETY: both are live for this call, and the context has the key's database selected.
+    // SAFETY: the context and the key are live for this call, and the context has the key's database selected.
     let (server, key) = unsafe { (Server::new(ctx), Text::new(key)) };
     contained(|| {
         let (db, mut evictions) = (server.db(), lock(&EVICTIONS));
@@ -52,7 +53,7 @@ pub fn has(db: c_int, key: &[u8]) -> bool {
     lock(&EVICTIONS).by_db.get(&db).is_some_and(|keys| keys.contains(&xxh3_64(key)))
 }
 
-/// For a key that has been defined again.
+/// This must be called when the key gets a board again.
 pub fn forget(db: c_int, key: &[u8]) {
     lock(&EVICTIONS).by_db.entry(db).and_modify(|keys| _ = keys.remove(&xxh3_64(key)));
 }

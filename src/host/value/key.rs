@@ -1,4 +1,4 @@
-//! An open key.
+//! An `OpenKey` is a key that the module has opened, and is closed when it is dropped.
 
 use std::ffi::c_int;
 use std::ptr;
@@ -12,12 +12,12 @@ use crate::host::api::{Server, Text};
 use crate::host::quirks;
 use crate::host::scheduler::{AwaitedBoard, Ticket};
 
-/// Set while the module loads.
+/// The type is set while the module loads.
 pub static BOARD_TYPE: AtomicPtr<RedisModuleType> = AtomicPtr::new(ptr::null_mut());
 
 #[derive(Clone, Copy)]
 #[repr(u32)]
-pub enum Mode {
+pub enum OpenMode {
     Read = raw::REDISMODULE_READ,
     Write = raw::REDISMODULE_READ | raw::REDISMODULE_WRITE,
 }
@@ -28,21 +28,21 @@ pub enum Contents<'a> {
     OtherType,
 }
 
-/// Null for a missing key that was opened to read. The reference that it lends is unique, since only
-/// one key is open at a time, and no reference is alive while the server may call back into the module.
-pub struct Key(*mut RedisModuleKey);
+/// The pointer is null for a missing key that was opened to read. The reference that `contents` lends is unique, since
+/// only one key is open at a time, and no reference is alive while the server may call back into the module.
+pub struct OpenKey(*mut RedisModuleKey);
 
-impl Key {
-    pub fn open(server: Server, name: Text<'_>, mode: Mode) -> Self {
+impl OpenKey {
+    pub fn open(server: Server, name: Text<'_>, mode: OpenMode) -> Self {
         // SAFETY: the context and the string are live.
         Self(unsafe { api!(RedisModule_OpenKey(server.raw(), name.raw(), mode as c_int)) })
     }
 
-    /// For the module's own lookups, which must not make the key look used. On Redis 7.0 only opening to write
-    /// keeps them out of the count of hits, but on a writable replica it would delete a key that only seems expired.
+    /// Opens a key for the module's own use, without making it look used. On Redis 7.0 only opening to write keeps the
+    /// lookup out of the count of hits, but on a writable replica that would delete a key that only seems expired.
     pub fn open_unnoticed(server: Server, name: Text<'_>) -> Self {
         let is_safe = server.flags().has_any(raw::REDISMODULE_CTX_FLAGS_MASTER | raw::REDISMODULE_CTX_FLAGS_READONLY);
-        let mode = if is_safe { Mode::Write } else { Mode::Read } as u32
+        let mode = if is_safe { OpenMode::Write } else { OpenMode::Read } as u32
             | raw::REDISMODULE_OPEN_KEY_NOTOUCH
             | raw::REDISMODULE_OPEN_KEY_NOSTATS;
         // SAFETY: the context and the string are live.
@@ -56,7 +56,7 @@ impl Key {
     }
 
     pub fn contents(&mut self) -> Contents<'_> {
-        // SAFETY: these take a null key, and a value of our type is always a `Stored`.
+        // SAFETY: these functions accept a null key, and a value of our type is always a `Stored`.
         unsafe {
             if api!(RedisModule_ModuleTypeGetType(self.0)) == BOARD_TYPE.load(Relaxed) {
                 Contents::Ours(&mut *api!(RedisModule_ModuleTypeGetValue(self.0)).cast())
@@ -72,7 +72,7 @@ impl Key {
         if let Contents::Ours(stored) = self.contents() { Some(stored.as_awaited()) } else { None }
     }
 
-    /// The board, if the key still holds the one with that ticket.
+    /// Returns the board, if the key still holds the one with that ticket.
     pub fn board(&mut self, ticket: Ticket) -> Option<&mut Stored> {
         match self.contents() {
             Contents::Ours(stored) if stored.ticket == ticket => Some(stored),
@@ -80,7 +80,8 @@ impl Key {
         }
     }
 
-    /// Tells `WATCH` and clients' caches. `Server::invalidate` would look the key up again. It must be open for writing.
+    /// Tells `WATCH` and clients' caches without the second lookup of `Server::invalidate`.
+    /// The key must be open for writing.
     pub fn close_as_modified(self, server: Server) {
         set_module_options(server, true);
         drop(self);
@@ -95,14 +96,14 @@ impl Key {
     }
 }
 
-impl Drop for Key {
+impl Drop for OpenKey {
     fn drop(&mut self) {
         // SAFETY: the key is closed once, and null is allowed.
         unsafe { api!(RedisModule_CloseKey(self.0)) }
     }
 }
 
-/// Closing a key that was open for writing may or may not invalidate it.
+/// `closing_invalidates` decides whether closing a key that is open for writing tells `WATCH` and clients' caches.
 pub fn set_module_options(server: Server, closing_invalidates: bool) {
     let signalling = if closing_invalidates { 0 } else { raw::REDISMODULE_OPTION_NO_IMPLICIT_SIGNAL_MODIFIED };
     let loading = raw::REDISMODULE_OPTIONS_HANDLE_IO_ERRORS | raw::REDISMODULE_OPTIONS_HANDLE_REPL_ASYNC_LOAD;

@@ -1,7 +1,7 @@
-//! The data type: what a key holds, and how the server saves, loads, copies, moves and frees it.
+//! This folder is the data type: what a key contains, and how the server saves, loads, copies, moves and frees it.
 //!
-//! A key's value is a `Stored`, which wraps a board. All work on a board goes through `Stored::apply`, which meters its
-//! memory, replicates what it did, and tells the scheduler what it has left to do.
+//! A key's value is a `Stored`, which wraps a board. Commands and the cron work on a board through `Stored::apply`,
+//! which meters memory, replicates the writes, and tells the scheduler what is left to do.
 
 pub mod data_type;
 mod defrag;
@@ -10,6 +10,6 @@ mod key;
 mod rebuild;
 mod stored;
 
-pub use key::{Contents, Key, Mode, set_module_options};
+pub use key::{Contents, OpenKey, OpenMode, set_module_options};
 pub use rebuild::rebuild;
 pub use stored::{Stored, replicated};

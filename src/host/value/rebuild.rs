@@ -1,5 +1,5 @@
-//! What a primary does with a damaged board: makes it anew from its own snapshot, and sends that
-//! same snapshot to its replicas and its AOF. All then agree again, whatever the broken write did.
+//! A primary rebuilds a damaged board from the board's own snapshot, and sends that same snapshot to its replicas and
+//! its AOF. All then agree again, whatever the broken write did.
 
 use std::time::Instant;
 
@@ -11,7 +11,7 @@ use crate::host::counters::REBUILDS;
 use crate::host::scheduler::Location;
 use crate::refusal::quoted;
 
-/// A rebuild holds the server, so a board that keeps panicking waits this many times as long for the next.
+/// A rebuild blocks the server, so a board that keeps panicking rests this many times as long before the next one.
 const REST_PER_REBUILD: i64 = 10;
 const RETRY_MS: i64 = 60_000;
 
@@ -22,7 +22,7 @@ pub fn rebuild(server: Server, location: &Location, stored: &mut Stored) {
         stored.seldom_used().next_rebuild = clock_ms() + RETRY_MS;
         return;
     };
-    // The module's own command, which keeps the key's expiry. An operator may have renamed the server's commands.
+    // The module's own command keeps the key's expiry, and works even if the server's commands are renamed.
     server.replicate(&[b"HOT.SYNC".into(), key.into(), b"REPLACE".into()]);
     chunks.into_iter().for_each(|chunk| server.replicate(&[b"HOT.LOAD".into(), key.into(), chunk]));
     *stored = *Stored::new(slot, bytes, location.clone());
@@ -31,7 +31,7 @@ pub fn rebuild(server: Server, location: &Location, stored: &mut Stored) {
     server.warn(&format!("the board {} is rebuilt, and sent whole to replicas and the AOF", quoted(key)));
 }
 
-/// The snapshot's chunks, the slot that they make, and its bytes.
+/// Returns the snapshot's chunks, the slot that was loaded from them, and that slot's size in bytes.
 fn copy(damaged: &Slot) -> Option<(Vec<Vec<u8>>, Slot, isize)> {
     let (mut chunks, mut slot) = (Vec::new(), Slot::Empty);
     damaged.save(&mut |chunk| chunks.push(chunk.to_vec()));

@@ -1,4 +1,4 @@
-//! The value of a key, and the one way in which work is done on it.
+//! `Stored` is the value of a key. Commands and the cron work on it through `Stored::apply`.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -16,38 +16,38 @@ use crate::host::scheduler::reader_share::READER_SLICE;
 use crate::host::scheduler::{AwaitedBoard, Location, Ticket, scheduler};
 use crate::refusal::quoted;
 
-/// The box and the scheduler's entry.
+/// This estimates the bytes of the box and of the scheduler's entry.
 const OVERHEAD: isize = 192;
-/// Lets one run of the cron serve many writes.
+/// The delay lets one run of the cron serve many writes.
 const CRON_DELAY_MS: i64 = 50;
 
 pub struct Stored {
     pub slot: Slot,
     pub ticket: Ticket,
-    /// Whether the scheduler has its cron due within `CRON_DELAY_MS`, which spares most writes a look there.
+    /// This is true if the cron is due within `CRON_DELAY_MS`. Most writes then need not lock the scheduler.
     is_cron_near: bool,
-    /// Whether it has left the key that the scheduler knew.
+    /// This is true if the board has left the key that the scheduler knew.
     has_left: Cell<bool>,
     slot_bytes: isize,
-    /// As the scheduler has it.
+    /// These are the sizes that were last reported to the scheduler.
     list_memory: ListMemory,
-    /// A write panicked, so it may be half done and unlike its copies on other servers.
+    /// A write panicked, so the board may be half changed, and may differ from its copies on other servers.
     pub is_damaged: bool,
     is_ahead: bool,
     seldom_used: Option<Box<SeldomUsed>>,
 }
 
-/// These are boxed, so that a board that needs neither pays for one pointer.
+/// These fields are boxed, so that a board that needs neither pays for one pointer.
 #[derive(Default)]
 pub struct SeldomUsed {
-    /// See `AwaitedBoard`.
+    /// `AwaitedBoard` shares this counter, and explains it.
     growth_elsewhere: Arc<AtomicIsize>,
-    /// When a damaged board may next be rebuilt.
+    /// A damaged board may not be rebuilt before this time.
     pub next_rebuild: i64,
 }
 
 impl Stored {
-    /// Has the cron run for it at once.
+    /// The new board's cron is due at once.
     pub fn new(slot: Slot, slot_bytes: isize, location: Location) -> Box<Self> {
         BOARDS.add_from_any_thread(1);
         Box::new(Self {
@@ -63,14 +63,15 @@ impl Stored {
         })
     }
 
-    /// For a board that is being replaced in its key. Nothing that was known of the old one holds for the new one.
+    /// Resets the value when its board is being replaced, since nothing known about the old board applies to the new
+    /// one.
     #[cold]
     pub fn start_anew(&mut self, location: Location) {
         let (slot, bytes) = metered(|| Slot::Loading(Box::default()));
         *self = *Self::new(slot, bytes, location);
     }
 
-    /// It is about to be freed, renamed or moved: the server doesn't say which.
+    /// The board is about to be freed, renamed or moved: the server doesn't say which.
     pub fn note_leaving(&self) {
         self.has_left.set(true);
         scheduler().boards.lose(self.ticket);
@@ -104,7 +105,7 @@ impl Stored {
         is_over
     }
 
-    /// Does `work`, replicates what it did, and arranges for what it leaves to do.
+    /// Runs `work`, replicates its writes, and schedules any work that remains.
     #[inline(always)]
     pub fn apply(
         &mut self,
@@ -160,7 +161,7 @@ impl Stored {
         }
     }
 
-    /// Does a slice of eviction, or all of it in an emergency. Returns false if there was nothing that it could do.
+    /// Does a slice of eviction, or all of it in an emergency. Returns false if there was nothing to evict.
     pub fn evict_lists(&mut self, Excess { eviction, bytes }: Excess) -> bool {
         let Slot::Board(board) = &mut self.slot else { return false };
         let mut budget = if eviction == Eviction::Emergency { Budget::unlimited() } else { Budget::new(READER_SLICE) };
@@ -199,7 +200,7 @@ impl Stored {
         scheduler().boards.set(self.ticket, 0);
     }
 
-    /// Returns true if that is a change.
+    /// Returns true if the flag changed.
     pub fn set_ahead(&mut self, is_ahead: bool) -> bool {
         set_flag(&mut self.is_ahead, is_ahead, &BOARDS_AHEAD)
     }

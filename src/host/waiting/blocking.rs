@@ -1,4 +1,4 @@
-//! Blocks a client, and answers it when the server calls back.
+//! This file blocks a client, and answers it when the server calls back.
 
 use std::ffi::{c_int, c_void};
 use std::ptr::{self, NonNull};
@@ -13,7 +13,7 @@ use crate::host::counters::SLICED_READS;
 use crate::host::quirks::{self, stuck_pipelines};
 use crate::host::request::{Attempt, Request};
 use crate::host::scheduler::{BlockedClient, Finding, Question, ReadState, scheduler};
-use crate::host::value::Key;
+use crate::host::value::OpenKey;
 use crate::host::{ERR, OK};
 use crate::refusal::invalid;
 
@@ -21,7 +21,7 @@ use crate::refusal::invalid;
 #[cold]
 pub fn block(request: &Request<'_>, argv: &[Text<'_>], wait: Wait, progress: Option<Box<Progress>>, reply: &mut Resp) {
     let (server, id) = (request.server, scheduler().waiting.new_id());
-    let state = ReadState::new(Key::open_unnoticed(server, request.key).awaited_board(), progress);
+    let state = ReadState::new(OpenKey::open_unnoticed(server, request.key).awaited_board(), progress);
     // SAFETY: the context and the key are live, and the server takes its own reference to the key.
     // The private data is a number, never read through.
     let client = unsafe {
@@ -58,7 +58,7 @@ unsafe extern "C" fn on_key_ready(ctx: *mut RedisModuleCtx, _: *mut *mut RedisMo
     if resume(unsafe { Server::new(ctx) }, true) { OK } else { ERR }
 }
 
-/// For a timeout, `CLIENT UNBLOCK`, or a call about a key that holds no board.
+/// The server calls this for a timeout, `CLIENT UNBLOCK`, or a call about a key that holds no board.
 unsafe extern "C" fn on_release(ctx: *mut RedisModuleCtx, _: *mut *mut RedisModuleString, _: c_int) -> c_int {
     // SAFETY: the context is live for this call.
     resume(unsafe { Server::new(ctx) }, false);
@@ -105,12 +105,12 @@ fn answer(request: &Request<'_>, is_called: bool, state: &mut ReadState, reply: 
         reply.nil();
         return true;
     }
-    // Tracking can be renewed only while the server has this as its current client.
+    // Tracking can be renewed only while the server is serving this client.
     if is_read && request.attempt == Attempt::Last && server.client_is_tracking() {
         reply.error(&invalid!("the wait for this list was cut short; ask again"));
         return true;
     }
-    state.follow_board(Key::open_unnoticed(server, request.key).awaited_board());
+    state.follow_board(OpenKey::open_unnoticed(server, request.key).awaited_board());
     let mut effects = Effects::with_progress(state.progress.take());
     request.run(reply, &mut effects);
     state.progress = effects.progress;

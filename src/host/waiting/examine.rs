@@ -1,4 +1,4 @@
-//! Looks at the groups that wait, does their work, and calls the clients that can be answered.
+//! This file looks at the groups that wait, does their work, and calls the clients that can be answered.
 
 use std::ptr;
 use std::time::{Duration, Instant};
@@ -10,12 +10,12 @@ use crate::host::clock::clock_ms;
 use crate::host::quirks;
 use crate::host::request::{Attempt, Request, origin};
 use crate::host::scheduler::{Finding, GroupId, Question, ReadState, list_memory, scheduler};
-use crate::host::value::{Contents, Key, Stored};
+use crate::host::value::{Contents, OpenKey, Stored};
 
 /// Answering takes time too, after the timer's turn. So a turn calls only as many clients as this work can answer.
 const UNITS_OF_REPLIES_A_TURN: usize = 8_192;
 const LEAST_UNITS_OF_REPLY: usize = 64;
-/// How long a cluster's replica leaves the server to redirect those who wait on a key that has gone.
+/// A cluster's replica gives the server this long to redirect the clients that wait on a key that has gone.
 const TIME_TO_REDIRECT: Duration = Duration::from_millis(1_500);
 
 pub(super) fn as_request<T>(
@@ -34,13 +34,13 @@ pub(super) enum Verdict {
     Replies { has_board: bool, units: usize },
 }
 
-/// For a key that the clients will get an error about.
+/// This is the verdict for a key about which the clients will get an error.
 const REPLIES_WITH_ERROR: Verdict = Verdict::Replies { has_board: false, units: 0 };
 
 /// Sees whether the command would reply, and does a slice of its work.
 pub(super) fn examine(request: &Request<'_>, state: &mut ReadState) -> Verdict {
     let (server, clock_ms, role) = (request.server, clock_ms(), origin::role_for_client(request.server));
-    let mut key = Key::open_unnoticed(server, request.key);
+    let mut key = OpenKey::open_unnoticed(server, request.key);
     state.follow_board(key.awaited_board());
     let stored = match key.contents() {
         Contents::OtherType | Contents::Ours(Stored { is_damaged: true, .. }) => {
@@ -76,7 +76,7 @@ pub(super) fn examine(request: &Request<'_>, state: &mut ReadState) -> Verdict {
     Verdict::Waits
 }
 
-/// Examines groups and calls their clients, for one turn of the timer.
+/// A `Caller` examines groups and calls their clients, for one turn of the timer.
 pub struct Caller {
     server: Server,
     units_left: usize,

@@ -1,6 +1,7 @@
 //! The parts of items' details that take long to work out: values over many periods, and scores by a long formula.
 //!
-//! They are worked out in slices and kept, so that writing the reply takes no longer than it does for a plain list.
+//! These parts are worked out in slices and kept, so that writing the reply takes no longer than it does for a plain
+//! list.
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -13,28 +14,29 @@ use crate::collections::{Budget, Footprint, Id, IdMap, Ids, footprint};
 const CHANGES_PER_UNIT: usize = 16;
 
 pub struct ItemDetails {
-    /// By signal.
+    /// There is one value for each signal.
     pub values: Box<[Amount]>,
-    /// They are worked out only if a read asks for them.
-    scores: Option<Scores>,
+    /// The scores are worked out only if a read asks for them.
+    scores: Option<ItemScores>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Scores {
+pub struct ItemScores {
     pub score: Option<f64>,
-    /// The item's key on the window's own list.
+    /// This is the item's key on the window's own list.
     pub own_key: Key,
-    /// An item with no values can give its id to another item unnoticed, and a formula can use the name.
+    /// The hash detects that an item with no values has passed its id to another item. A formula can use the name.
     name_hash: u64,
 }
 
 impl ItemDetails {
-    pub fn scores(&self, name: &[u8]) -> Option<Scores> {
+    pub fn scores(&self, name: &[u8]) -> Option<ItemScores> {
         self.scores.filter(|scores| scores.name_hash == xxh3_64(name))
     }
 }
 
-/// It is right as of its position in the change log. It holds no item, since the log names each item that gets a value.
+/// The details are correct as of their position in the change log.
+/// They hold no reference to any item, since the log names each item that gets a value.
 pub struct CachedDetails {
     by_item: IdMap<ItemDetails>,
     position: Position,
@@ -62,17 +64,17 @@ impl CachedDetails {
         log.has(self.position)
     }
 
-    /// At least what it has allocated.
+    /// Returns an upper bound on the allocated bytes.
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + self.by_item.bytes() + self.by_item.len() * self.signals * size_of::<Amount>() * 5 / 4
     }
 
-    /// The most that `fill` takes for one item.
+    /// Returns the most units of work that `fill` takes for one item.
     pub fn units_per_item(with_scores: bool, source: &Source<'_>) -> usize {
         source.scoring_cost.columns + if with_scores { units_for_scores(source) } else { 0 }
     }
 
-    /// Returns how many items it dropped, or `None` if the budget was not enough to read the log.
+    /// Drops the details of changed items and returns their number, or `None` if the budget ran out first.
     pub fn drop_changed(&mut self, log: &ChangeLog, budget: &mut Budget) -> Option<usize> {
         let before = self.by_item.len();
         for (at, id) in log.since(self.position).enumerate() {
@@ -85,7 +87,7 @@ impl CachedDetails {
         Some(before - self.by_item.len())
     }
 
-    /// Works out those of `ids` that it lacks. Returns true once it has them all. The log must have been read.
+    /// Works out the missing details of `ids`, and returns true once none is missing. The log must have been read.
     pub fn fill(
         &mut self,
         ids: &[Id],
@@ -126,7 +128,7 @@ impl CachedDetails {
             budget.spend(units);
             let item = Batch::new(Ids::one(id), items);
             let name_hash = xxh3_64(items.name(id));
-            *scores = Some(Scores { score: source.scorer.score(item), own_key: source.own_key(item), name_hash });
+            *scores = Some(ItemScores { score: source.scorer.score(item), own_key: source.own_key(item), name_hash });
         }
         true
     }

@@ -1,4 +1,4 @@
-//! What is kept of one list.
+//! A `CachedList` is all that a board keeps of one list.
 
 use super::cached_details::CachedDetails;
 use super::first_page::FirstPage;
@@ -9,13 +9,13 @@ use crate::board::lists::rank::{ChangeLog, Ranking};
 use crate::board::lists::request::{Need, TierKeys};
 use crate::collections::{Id, footprint};
 
-/// A list that nobody has read for so long is no longer worth keeping up.
+/// A list that nobody has read for this long is no longer worth updating.
 const IDLE_MS: i64 = 60_000;
 
-/// How much of a list a ranking has.
+/// An extent says how much of a list a ranking covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
-    /// The best items, up to so many.
+    /// The ranking has at most this many of the best items.
     Head(usize),
     Whole,
 }
@@ -26,11 +26,11 @@ pub struct CachedList {
     pub(super) head: Option<Box<Ranking>>,
     pub(super) whole: Option<Box<Ranking>>,
     pub(super) details: Option<Box<CachedDetails>>,
-    /// Where its percentile tiers began when a filter last asked for them.
+    /// The list's percentile tiers began at these keys when a filter last asked for them.
     pub(super) tier_keys: Option<Box<TierKeys>>,
     pub(super) pin: Option<Pin>,
     pub(super) read_at: i64,
-    /// How often a group of it has run short.
+    /// This counts how often one of the list's groups has run short.
     pub(super) shortfalls: u32,
 }
 
@@ -53,7 +53,7 @@ impl CachedList {
         self.whole().into_iter().chain(self.head())
     }
 
-    /// The ranking that is up to date and meets the need, if there is one.
+    /// Returns the extent of a ranking that is up to date and meets the need, if there is one.
     #[inline(always)]
     pub fn ready(&self, need: Need<'_>, log: &ChangeLog, items: &Items) -> Option<Extent> {
         if self.whole().is_some_and(|whole| whole.is_up_to_date(log)) {
@@ -79,13 +79,13 @@ impl CachedList {
         self.read_at + IDLE_MS
     }
 
-    /// Whether it has anything that the log can bring up to date.
+    /// Returns true if the log can bring a ranking or the details up to date.
     pub fn can_catch_up(&self, log: &ChangeLog) -> bool {
         self.rankings().any(|ranking| ranking.backlog(log).is_some())
             || self.details.as_ref().is_some_and(|details| details.can_catch_up(log))
     }
 
-    /// Drops what the log has left behind, and the rankings that have run short.
+    /// Drops the rankings and details that the log can no longer update, and the rankings that have run short.
     pub(super) fn drop_useless(&mut self, log: &ChangeLog, trash: &mut Trash) {
         for slot in [&mut self.head, &mut self.whole] {
             let useless = slot.take_if(|ranking| ranking.backlog(log).is_none());

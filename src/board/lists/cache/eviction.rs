@@ -1,27 +1,27 @@
-//! Giving the memory of lists back.
+//! This file frees the memory of lists.
 
 use super::cached_list::CachedList;
 use super::lists::Lists;
 use crate::board::items::Items;
 use crate::collections::Budget;
 
-/// In bytes, by a generous estimate.
+/// Both sizes are in bytes, and are estimated on the high side.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct ListMemory {
-    /// The lists beyond the windows' own.
+    /// This counts the lists other than the windows' own.
     pub cached: usize,
-    /// All that can be given back. That leaves out the heads of the windows' own lists, which are small.
+    /// This counts all that can be freed. The heads of the windows' own lists are small, and are left out.
     pub disposable: usize,
 }
 
-/// Which lists may be evicted.
+/// The kind of eviction decides which lists may be evicted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Eviction {
-    /// The lists beyond the windows' own, unless they are pinned.
+    /// Lists other than the windows' own may be evicted, unless they are pinned.
     Cached,
-    /// All that is disposable, unless it is pinned.
+    /// Everything disposable may be evicted, unless it is pinned.
     Unpinned,
-    /// Lists that are pinned too, because the server is about to lose data.
+    /// Pinned lists may be evicted too, because the server is about to lose data.
     Emergency,
 }
 
@@ -33,7 +33,7 @@ impl Lists {
         ListMemory { cached, disposable: cached + cache.own_bytes + cache.trash.bytes() }
     }
 
-    /// Works toward giving so many bytes back. Returns false if there was nothing that it could do.
+    /// Frees up to about `bytes`, as far as the budget allows. Returns false if there was nothing to free.
     pub fn evict(&mut self, eviction: Eviction, bytes: usize, items: &mut Items, budget: &mut Budget) -> bool {
         let before = self.memory();
         let Some(cache) = self.0.as_deref_mut() else { return false };

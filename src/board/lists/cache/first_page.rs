@@ -1,4 +1,4 @@
-//! A copy of a list's first page, with the names side by side.
+//! This file keeps a copy of a list's first page, with the names side by side.
 //!
 //! The commonest read asks for a page that has not changed. From a ranking, each name would be a lookup of its own.
 
@@ -13,25 +13,25 @@ use crate::collections::{Footprint, footprint};
 pub const LONGEST_PAGE: usize = 256;
 
 #[derive(Clone, Copy)]
-struct Row {
+struct PageRow {
     key: Key,
-    /// Where the item's name ends.
+    /// The item's name ends at this offset in `names`.
     end: usize,
 }
 
-/// It is right for as long as the change log ends at its position.
+/// The copy is correct for as long as the change log ends at `position`.
 #[derive(Default)]
 pub struct FirstPage {
     position: Position,
-    /// The largest count that it can answer.
+    /// The copy can answer any count up to this one.
     reach: usize,
     names: Vec<u8>,
-    rows: Vec<Row>,
-    /// In a decay window, what each item's score is worked out from.
+    rows: Vec<PageRow>,
+    /// In a decay window, each item's score is worked out from its sum here.
     sums: Vec<Scaled>,
 }
 
-impl Footprint for Row {}
+impl Footprint for PageRow {}
 footprint!(FirstPage: names, rows, sums);
 
 impl FirstPage {
@@ -49,18 +49,18 @@ impl FirstPage {
         sums.clear();
         for_each_named(ranking.tree(), 0..count, items, |entry, name| {
             names.extend_from_slice(name);
-            rows.push(Row { key: entry.key, end: names.len() });
+            rows.push(PageRow { key: entry.key, end: names.len() });
             sums.extend(scorer.values.fading.map(|fading| scorer.weighted(fading, entry.id)));
         });
     }
 
-    /// At least what it has allocated.
+    /// Returns an upper bound on the allocated bytes.
     pub fn bytes(&self) -> usize {
-        let rows = self.rows.capacity() * size_of::<Row>() + self.sums.capacity() * size_of::<Scaled>();
+        let rows = self.rows.capacity() * size_of::<PageRow>() + self.sums.capacity() * size_of::<Scaled>();
         (self.names.capacity() + rows) * 5 / 4
     }
 
-    /// `fading` is given for a decay window.
+    /// `fading` must be given for a decay window.
     #[inline(always)]
     pub fn top<'a>(&'a self, count: usize, fading: Option<Fading<'a>>) -> Top<'a> {
         let mut rows = &self.rows[..count.min(self.rows.len())];
@@ -73,10 +73,10 @@ impl FirstPage {
     }
 }
 
-/// The first items of a list, at one instant.
+/// A `Top` shows the first items of a list at one instant.
 pub struct Top<'a> {
     page: &'a FirstPage,
-    rows: &'a [Row],
+    rows: &'a [PageRow],
     fading: Option<Fading<'a>>,
 }
 
@@ -87,7 +87,7 @@ impl Top<'_> {
         self.rows.iter().map(move |row| &self.page.names[std::mem::replace(&mut start, row.end)..row.end])
     }
 
-    /// The score of the item at that position, from 0.
+    /// The position `at` counts from 0.
     #[inline(always)]
     pub fn score(&self, at: usize) -> f64 {
         self.fading.map_or_else(|| score_of_key(self.rows[at].key), |fading| fading.worth(self.page.sums[at]))

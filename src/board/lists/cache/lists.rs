@@ -1,11 +1,12 @@
-//! All the lists that a board keeps, the logs that they catch up from, and the work that readers do on them.
+//! This file has all the lists that a board keeps, the logs that they catch up from, and the work that readers do on
+//! them.
 
 use super::cached_details::CachedDetails;
 use super::cached_list::{CachedList, Extent};
 use super::first_page::{FirstPage, LONGEST_PAGE};
 use super::percentiles::percentile_keys;
 use super::reader::{BuildQueue, Handle, Reader};
-use super::table::Table;
+use super::table::ListTable;
 use super::trash::Trash;
 use crate::board::definition::Tiers;
 use crate::board::items::{Holder, Items};
@@ -32,15 +33,15 @@ impl WindowLists {
 #[derive(Default)]
 pub(super) struct Cache {
     pub windows: Vec<WindowLists>,
-    pub table: Table,
+    pub table: ListTable,
     pub trash: Trash,
-    /// What the windows' own lists take beyond their heads.
+    /// The windows' own lists take this many bytes beyond their heads.
     pub own_bytes: usize,
     queue: BuildQueue,
     tier_eras: u64,
 }
 
-/// Boxed, so that a board that nobody has read pays for one pointer.
+/// The cache is boxed, so that a board that nobody has read pays for only one pointer.
 #[derive(Default)]
 pub struct Lists(pub(super) Option<Box<Cache>>);
 
@@ -48,14 +49,14 @@ footprint!(Lists: 0);
 footprint!(Cache: windows, table);
 footprint!(WindowLists: log, own);
 
-/// A ranking that is up to date, until the board or its lists next change.
+/// A `Ready` names a ranking that is up to date. It is valid until the board or its lists next change.
 #[derive(Clone, Copy)]
 pub struct Ready {
     pub handle: Handle,
     pub extent: Extent,
 }
 
-/// What work on a list changes, beside the list.
+/// Work on a list changes these things, as well as the list itself.
 pub struct Work<'a> {
     pub items: &'a mut Items,
     pub slice: &'a mut Slice,
@@ -63,7 +64,7 @@ pub struct Work<'a> {
 }
 
 impl Work<'_> {
-    /// Adds to the budget what the writes since the last slice have left to do again. Otherwise they could outrun the read.
+    /// Adds to the budget the work that writes have undone since the last slice. Otherwise the read might never finish.
     fn allow_for_writes(&mut self, changed_items: usize, units_per_item: usize) {
         let units = changed_items.min(self.reader.writes) * units_per_item;
         self.slice.budget = Budget::new(self.slice.budget.left().saturating_add(units));
@@ -93,7 +94,7 @@ impl Cache {
         self.own_bytes = self.windows.iter().map(|window| window.own.bytes_beyond_head()).sum();
     }
 
-    /// Finds or adds the list, has `job` work on it, and takes what it grew by from the slice's room.
+    /// Finds or adds the list, runs `job` on it, and subtracts the list's growth from the slice's room.
     fn work_on(
         &mut self,
         id: &ListId,
@@ -122,9 +123,9 @@ impl Cache {
     }
 }
 
-/// What writes and time tell the lists.
+/// Writes and the passing of time report their changes through these methods.
 impl Lists {
-    /// Whether any list would hear of a change.
+    /// Returns true if any list reads a change log.
     pub fn are_listening(&self) -> bool {
         self.0.as_ref().is_some_and(|cache| cache.windows.iter().any(|window| window.log.is_read()))
     }
@@ -154,7 +155,7 @@ impl Lists {
     }
 }
 
-/// What readers ask of the lists. The windows' sums must have caught up with the read time.
+/// Readers use these methods. The windows' sums must have caught up with the read time.
 impl Lists {
     #[inline(always)]
     pub fn find(&self, id: &ListId) -> Option<Handle> {
@@ -196,7 +197,7 @@ impl Lists {
         work.reader.used.push(handle);
     }
 
-    /// Ends a slice. If the read is not over, the lists that it has used stay until its `Reader` is dropped.
+    /// Ends a slice. If the read is not over, the lists that it has used stay pinned until its `Reader` is dropped.
     #[inline(always)]
     pub fn end_slice(&mut self, reader: &mut Reader) {
         while let Some(handle) = reader.used.pop() {
@@ -206,7 +207,7 @@ impl Lists {
         }
     }
 
-    /// The list's first page, if that needs no ranking work.
+    /// Returns the list's first page, unless a ranking needs work first.
     #[inline(always)]
     pub fn first_page(
         &mut self,
@@ -235,7 +236,10 @@ impl Lists {
         items: &Items,
     ) -> Option<()> {
         let (list, log, _) = self.get_mut(handle);
-        let extent = list.ready(Need::first(count), log, items).filter(|_| count <= LONGEST_PAGE)?;
+        let extent = list.ready(Need::first(count), log, items)?;
+        if count > LONGEST_PAGE {
+            return None;
+        }
         let mut page = std::mem::take(&mut list.first_page);
         page.copy(list.ranking(extent)?, count, &Scorer::new(parts, id), log, items);
         list.first_page = page;
@@ -284,7 +288,7 @@ impl Lists {
         self.cache(source).work_on(id, work, rank).map(|handle| Ready { handle, extent })
     }
 
-    /// Makes sure that the list's cached details have those items.
+    /// Makes sure that the list's cached details include the items `ids`.
     pub fn fill_details(
         &mut self,
         id: &ListId,
@@ -309,7 +313,7 @@ impl Lists {
         })
     }
 
-    /// `own` is the window's own list for the periods in goal.
+    /// `own` must be the window's own list for the periods that are read.
     pub fn percentile_keys(&mut self, own: Ready, tiers: &Tiers, budget: &mut Budget) -> TierKeys {
         let (list, log, eras) = self.get_mut(own.handle);
         let tree = list.ranking(own.extent).expect("a ranking that is ready exists").tree();

@@ -1,7 +1,7 @@
-//! What a board keeps of its lists between reads, and how it gives that memory back.
+//! This folder keeps a board's lists between reads, and gives that memory back.
 //!
-//! `Lists` has a change log and an own list for each window, and a table of the other lists that were read. A read pins each
-//! list that it uses until it is answered. A pinned list is evicted only if the server would otherwise lose data.
+//! `Lists` has a change log and an own list for each window, and a table of the other lists that were read. A read pins
+//! each list that it uses until it is answered. A pinned list is evicted only if the server would otherwise lose data.
 
 mod cached_details;
 mod cached_list;

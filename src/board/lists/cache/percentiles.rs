@@ -1,7 +1,7 @@
 //! The keys at which percentile tiers begin, for filters that ask for tiers.
 //!
-//! A percentile's key moves as other items' scores do. The few items that it passes go into the change log, so
-//! that lists catch up on that as on any change. If they are many, a new *era* begins, which has other lists.
+//! A percentile's key moves as other items' scores do. The few items that the key passes go into the change log, so
+//! that lists catch up on them as on any change. If the items are many, a new *era* begins, whose lists are built anew.
 
 use crate::board::definition::Tiers;
 use crate::board::lists::rank::ChangeLog;

@@ -1,15 +1,15 @@
-//! The lists that readers have asked for, beyond the windows' own.
+//! This file has the lists that readers have asked for, beyond the windows' own.
 
 use super::cached_list::CachedList;
 use super::trash::Trash;
 use crate::board::lists::request::ListId;
 use crate::collections::{Budget, Id, Interner, footprint};
 
-/// For a list's row in the table, with slack.
+/// A list's row in the table takes at most this many bytes.
 const OVERHEAD: usize = 512;
 const SWEEP_EVERY_MS: i64 = 30_000;
 
-struct Row {
+struct ListRow {
     id: ListId,
     list: CachedList,
     bytes: usize,
@@ -18,19 +18,19 @@ struct Row {
 }
 
 #[derive(Default)]
-pub struct Table {
-    rows: Interner<Row>,
+pub struct ListTable {
+    rows: Interner<ListRow>,
     bytes: usize,
-    /// Where eviction, which goes round and round, has got to.
+    /// Eviction cycles through the rows, and continues from this one.
     hand: Id,
     next_sweep: i64,
     unswept: Id,
 }
 
-footprint!(Table: rows);
-footprint!(Row: list);
+footprint!(ListTable: rows);
+footprint!(ListRow: list);
 
-impl Table {
+impl ListTable {
     pub fn bytes(&self) -> usize {
         self.bytes
     }
@@ -41,7 +41,7 @@ impl Table {
 
     /// `update` must follow, to count the list's bytes.
     pub fn add(&mut self, id: &ListId) -> Id {
-        self.rows.add(&id.name(), Row { id: id.clone(), list: CachedList::default(), bytes: 0, was_read: true })
+        self.rows.add(&id.name(), ListRow { id: id.clone(), list: CachedList::default(), bytes: 0, was_read: true })
     }
 
     pub fn get(&self, row: Id) -> &CachedList {
@@ -55,7 +55,7 @@ impl Table {
         &mut row.list
     }
 
-    /// Counts the list's bytes again, after work that was done under that id.
+    /// Counts the list's bytes again, after work on the list under `id`.
     pub fn update(&mut self, row: Id, id: &ListId) {
         let row = self.rows.value_mut(row);
         // Under a new definition, the same name can stand for other formulas.
@@ -70,7 +70,7 @@ impl Table {
         self.rows.iter_from(0).map(|(_, _, row)| (&row.id, &row.list))
     }
 
-    /// Evicts lists for which `may_go` holds, those not read lately first, until so many bytes have gone.
+    /// Evicts lists that `may_go` allows until `bytes` are freed. Lists that were not read recently go first.
     pub fn evict(
         &mut self,
         bytes: usize,
@@ -99,7 +99,7 @@ impl Table {
         row.list.discard(trash);
     }
 
-    /// The server's time at which `sweep` has work, if it has any.
+    /// Returns the server's time at which `sweep` next has work, or `None` if the table is empty.
     pub fn next_sweep(&self) -> Option<i64> {
         (self.bytes > 0).then_some(self.next_sweep)
     }
@@ -108,7 +108,7 @@ impl Table {
         (self.next_sweep, self.unswept) = (0, 0);
     }
 
-    /// Removes lists that are idle or useless, since they keep items alive. Returns true when it is done for now.
+    /// Removes idle and useless lists, since they keep items alive. Returns true when no more sweeping is due.
     pub fn sweep(
         &mut self,
         clock_ms: i64,
@@ -123,7 +123,7 @@ impl Table {
             if !budget.take() {
                 return false;
             }
-            let Row { id, list, .. } = self.rows.value(next);
+            let ListRow { id, list, .. } = self.rows.value(next);
             if (clock_ms >= list.idle_at() && !list.is_pinned()) || !is_useful(id, list) {
                 self.remove(next, trash);
             }

@@ -1,14 +1,15 @@
-//! Lists that have been dropped, and are freed a little at a time.
+//! This file has lists that have been dropped, and are freed a little at a time.
 
 use crate::board::items::{Holder, Items, LazyFree};
 use crate::board::lists::rank::Ranking;
 use crate::collections::{Budget, Id};
 
-/// It is apart from the board's own, so that a reader who frees an old ranking doesn't wait for a day's marks.
+/// The trash is separate from the board's other garbage, so that a reader who frees an old ranking does not have to
+/// free a day's marks first.
 #[derive(Default)]
 pub struct Trash {
     pile: LazyFree,
-    /// What has gone in since it was last empty.
+    /// This many bytes have been added since the trash was last empty.
     bytes: usize,
 }
 
@@ -17,7 +18,7 @@ impl Trash {
         self.bytes
     }
 
-    /// Returns the pile for something of that size to be put on.
+    /// Counts `bytes` as added, and returns the pile on which the caller must put the garbage.
     pub fn take(&mut self, bytes: usize) -> &mut LazyFree {
         self.bytes += bytes;
         &mut self.pile
@@ -30,7 +31,7 @@ impl Trash {
         }
     }
 
-    /// Returns true once it is empty.
+    /// Returns true once the trash is empty.
     pub fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
         let is_empty = self.pile.free(items, budget);
         if is_empty {

@@ -1,4 +1,4 @@
-//! What the lists need with no reader's help.
+//! This file has the upkeep that lists need between reads.
 
 use super::cached_list::{CachedList, Extent};
 use super::lists::{Cache, Lists, WindowLists, Work};
@@ -10,9 +10,9 @@ use crate::board::lists::request::{ListId, Parts, Pause, Slice};
 use crate::board::lists::score::{Fading, Source};
 
 impl Lists {
-    /// Keeps up the windows' own whole lists, and drops what is idle. Returns true when it is done for now.
+    /// Updates the windows' own whole lists, and drops idle lists. Returns true when no more work is due.
     ///
-    /// A window for which `must_be_ranked` holds is ranked whole even with no reader, if there is room for that.
+    /// A window for which `must_be_ranked` is true is ranked whole even with no reader, if there is room for that.
     /// The windows' sums must have caught up with the read time.
     pub fn cron(
         &mut self,
@@ -69,12 +69,12 @@ impl Lists {
             return true;
         }
         let ranked = self.rank(&id, Extent::Whole, source, &mut Work { items, slice, reader: &mut Reader::default() });
-        // This was no read, so the list falls idle as it would have.
+        // Upkeep is not a read, so it must not delay the time at which the list becomes idle.
         self.0.iter_mut().for_each(|cache| cache.windows[window].own.read_at = read_at);
         !matches!(ranked, Err(Pause::Work))
     }
 
-    /// The server's time at which `cron` next has work, unless a write or a read gives it some.
+    /// Returns the server's time at which `cron` next has work. A write or a read can bring that time forward.
     pub fn next_cron(&self) -> i64 {
         let Some(cache) = &self.0 else { return NEVER };
         let is_behind = |window: &&WindowLists| {
@@ -84,7 +84,7 @@ impl Lists {
         idle_times.chain(cache.table.next_sweep()).min().unwrap_or(NEVER)
     }
 
-    /// When the last listed item of a decay window fades, as of its latest ranking. `None` if it has no whole ranking.
+    /// Returns when the last listed item of a decay window fades, or `None` if the window has no whole ranking.
     pub fn next_fade(&self, window: usize, parts: Parts<'_>) -> Option<i64> {
         let tree = self.0.as_ref()?.windows[window].own.whole().filter(|whole| whole.is_built())?.tree();
         let fading = Fading::new(parts.decay(window)?, parts.clock.stored_time());
@@ -111,7 +111,7 @@ impl Lists {
     }
 }
 
-/// Whether the list can still be read, and can catch up.
+/// Returns true if the list can still be read, and can catch up.
 fn is_useful(windows: &[WindowLists], id: &ListId, list: &CachedList, parts: Parts<'_>) -> bool {
     windows.get(id.window).is_some_and(|window| list.can_catch_up(&window.log))
         && parts.periods(id.window).contains(id.periods().start())

@@ -1,4 +1,4 @@
-//! What a reader may learn of an item, beyond its place.
+//! This file defines what a reader may learn of an item, beyond its place.
 
 use smallvec::SmallVec;
 
@@ -12,7 +12,7 @@ impl<'a> List<'a> {
         self.parts().definition
     }
 
-    /// No item's `DATA` and tags together are longer.
+    /// Returns an upper bound on the bytes of any item's `DATA` and tags together.
     pub fn longest_description(&self) -> usize {
         2 * self.parts().catalog.longest as usize
     }
@@ -21,12 +21,12 @@ impl<'a> List<'a> {
         self.cached(item).map_or_else(|| self.scorer.values.value(signal, item.id), |details| details.values[signal])
     }
 
-    /// Of a toggle or rating signal.
+    /// `signal` must be a toggle or a rating.
     pub fn standing(&self, item: Item<'_>, signal: usize) -> i64 {
         self.parts().signals[signal].tally().get(item.id)
     }
 
-    /// Of a rating signal.
+    /// `signal` must be a rating.
     pub fn mean(&self, item: Item<'_>, signal: usize) -> Option<f64> {
         self.scorer.values.mean(signal, item.id)
     }
@@ -43,12 +43,12 @@ impl<'a> List<'a> {
         self.parts().catalog.data(Some(item.id))
     }
 
-    /// By signal.
+    /// Returns the actor's marks for each signal.
     pub fn marks_of(&self, actor: &ActorKey) -> Vec<Marks<'a>> {
         self.scorer.values.signals().map(|signal| self.scorer.values.marks_of(signal, actor)).collect()
     }
 
-    /// `None` for a rating that the actor has not given.
+    /// Returns `None` for a rating that the actor has not given.
     pub fn mine(&self, item: Item<'_>, marks: &Marks<'_>) -> Option<Amount> {
         mine(marks, item.id, || item.name)
     }

@@ -1,11 +1,11 @@
-//! Why an item stands where it does.
+//! This file explains why an item stands where it does.
 
 use super::list::{Item, List};
 use crate::board::catalog::Settings;
 use crate::board::definition::WindowKind;
 use crate::board::lists::request::UNLISTED;
 
-/// Why an item is not on a list.
+/// A reason explains why an item is not on a list.
 #[derive(Clone, Copy)]
 pub enum Reason {
     Absent,
@@ -24,14 +24,17 @@ impl<'a> List<'a> {
         self.parts().catalog.settings(item.id)
     }
 
-    /// By signal. None unless the score is a weighted sum.
+    /// Returns what each signal adds to the score. The result is empty unless the score is a weighted sum.
     pub fn terms(&self, item: Item<'_>) -> Vec<f64> {
         let is_sum =
             self.scorer.formula().is_none() && !matches!(self.scorer.values.rules.kind, WindowKind::Rising { .. });
-        self.scorer.values.signals().filter(|_| is_sum).map(|signal| self.scorer.term(signal, item.id)).collect()
+        if !is_sum {
+            return Vec::new();
+        }
+        self.scorer.values.signals().map(|signal| self.scorer.term(signal, item.id)).collect()
     }
 
-    /// Whether an expression gives it no score.
+    /// Only an expression can make a score null.
     pub fn has_null_score(&self, item: Item<'_>) -> bool {
         self.scorer.score(self.batch(item)).is_none()
     }

@@ -1,4 +1,4 @@
-//! A list as a reader sees it: pages, ranks and tiers, at one instant.
+//! This file has a list as a reader sees it: pages, ranks and tiers, at one instant.
 
 use std::ops::Range;
 
@@ -16,16 +16,17 @@ pub struct List<'a> {
     pub(super) items: &'a Items,
     pub(super) id: &'a ListId,
     pub(super) has_items: bool,
-    /// Without one, ranks are counted by a scan.
+    /// Without a ranking, ranks are counted by a scan.
     pub(super) ranking: Option<(&'a Ranking, &'a ChangeLog)>,
-    /// What passed of that ranking, if it is not this list's own.
+    /// If the ranking belongs to another list, these are the entries that a walk down it accepted.
     walked: Option<&'a RankTree<Entry>>,
-    /// The window's own list, where tiers go by percentile.
+    /// Percentile tiers are worked out from this tree, which is the window's own list.
     for_tiers: Option<&'a RankTree<Entry>>,
     details: Option<&'a CachedDetails>,
     pub(super) scorer: Scorer<'a>,
     pub(super) lowest_listed: Key,
-    /// Another list at the same instant: for `MOVES`, that of the periods before; for an actor's items, the window's own.
+    /// The companion is another list at the same instant.
+    /// For `MOVES` it is the list of the earlier periods, and for an actor's items it is the window's own list.
     pub companion: Option<&'a Self>,
 }
 
@@ -69,12 +70,12 @@ impl<'a> List<'a> {
         self.walked.or(self.ranking.map(|(ranking, _)| ranking.tree()))
     }
 
-    /// Whether its scores change from one moment to the next.
+    /// Returns true if the scores decay, and so change from one moment to the next.
     pub fn is_fading(&self) -> bool {
         self.scorer.values.fading.is_some()
     }
 
-    /// How many items of a list have a key of at least `least`.
+    /// Counts the items of a list that have a key of at least `least`.
     #[inline(always)]
     fn count_from(&self, least: Key, tree: Option<&RankTree<Entry>>, list: impl FnOnce() -> ListId) -> usize {
         match tree {
@@ -84,13 +85,13 @@ impl<'a> List<'a> {
         }
     }
 
-    /// The list's length. A page's need is not enough for this.
+    /// Returns the list's length. A list that was prepared only for a page may not know its full length.
     #[inline(always)]
     pub fn count(&self) -> usize {
         if self.has_items { self.count_from(self.lowest_listed, self.tree(), || self.id.clone()) } else { 0 }
     }
 
-    /// The positions of the page's items, from 0. They are none if the need is not for a page.
+    /// Returns the positions of the page's items, from 0. The range is empty if the need is not for a page.
     #[inline(always)]
     pub fn page(&self, need: Need<'_>) -> Range<usize> {
         let (first, count) = match (need, self.tree()) {
@@ -105,7 +106,7 @@ impl<'a> List<'a> {
         first.min(ranked)..first.saturating_add(count).min(ranked)
     }
 
-    /// The ids of the items that the reply describes.
+    /// Returns the ids of the items that the reply describes.
     pub fn ids(&self, need: Need<'_>) -> Vec<Id> {
         match need {
             Need::Ranks(names) => names.iter().filter_map(|name| self.items.find(name)).collect(),
@@ -137,7 +138,7 @@ impl<'a> List<'a> {
         });
     }
 
-    /// Whether items with equal keys have the same rank.
+    /// Returns true if items with equal keys have the same rank.
     pub fn shares_ranks(&self) -> bool {
         self.scorer.values.rules.ranks == Ranks::Shared
     }
@@ -146,7 +147,7 @@ impl<'a> List<'a> {
         1 + self.count_from(key + 1, self.tree(), || self.id.clone())
     }
 
-    /// For a list that is rolled up.
+    /// Returns the groups on the page. Only a list that is rolled up has any.
     pub fn groups(&self) -> Vec<RankedGroup<'a>> {
         let rollup = self.ranking.and_then(|(ranking, _)| ranking.rollup());
         rollup
@@ -154,7 +155,7 @@ impl<'a> List<'a> {
             .unwrap_or_default()
     }
 
-    /// Any item, listed or not. A page's need is not enough for this.
+    /// Looks up any item, listed or not. A list that was prepared only for a page may not know the item's rank.
     pub fn find<'b>(&self, name: &'b [u8]) -> Item<'b> {
         let id = self.items.find(name).unwrap_or(UNKNOWN);
         let key = match self.ranking {
@@ -168,7 +169,7 @@ impl<'a> List<'a> {
         Item { rank: if is_shared { Some(self.shared_rank(key)) } else { self.position(item) }, ..item }
     }
 
-    /// From 1. It is the item's rank, unless ranks are shared.
+    /// The position counts from 1. It equals the item's rank, unless ranks are shared.
     pub fn position(&self, item: Item<'_>) -> Option<usize> {
         (item.key != UNLISTED).then(|| self.count_to(Place::of(item.id, item.key, self.items)))
     }
@@ -186,7 +187,7 @@ impl<'a> List<'a> {
         Batch::one(item.id, item.name, self.items)
     }
 
-    /// 0 for null.
+    /// A null score is returned as 0.
     pub fn score(&self, item: Item<'_>) -> f64 {
         if item.key != UNLISTED && !self.is_fading() {
             return score_of_key(item.key);
@@ -219,18 +220,18 @@ impl<'a> List<'a> {
     }
 }
 
-/// An item, and where a list has it.
+/// An `Item` has an item's name and its place on one list.
 #[derive(Clone, Copy)]
 pub struct Item<'a> {
     pub name: &'a [u8],
     pub rank: Option<usize>,
-    /// It may be `UNKNOWN`.
+    /// The id may be `UNKNOWN`.
     pub(super) id: Id,
     pub key: Key,
 }
 
 impl Item<'_> {
-    /// On a list of an actor's items.
+    /// Only an item on a list of an actor's items has a time.
     pub fn time(&self) -> Option<i64> {
         time_of_key(self.key)
     }

@@ -1,4 +1,4 @@
-//! What a client needs to know of one shard's list, to merge it with the lists of the other shards.
+//! This file defines what a client needs to know of one shard's list, to merge it with the lists of the other shards.
 
 use super::list::{Item, List};
 use crate::board::definition::FieldKind;
@@ -7,12 +7,12 @@ use crate::board::lists::request::{GroupBy, Key, Place};
 use crate::board::windows::Scaled;
 
 impl<'a> List<'a> {
-    /// The item's value of the field of the list's cap. `None` if no cap applies to the item.
+    /// Returns the item's value of the field that the list is capped by, or `None` if no cap applies to the item.
     pub fn cap_value(&self, item: Item<'_>) -> Option<GroupValue<'a>> {
         self.group_values(item, self.id.refinement().cap?.by).pop()
     }
 
-    /// The groups that the item is in.
+    /// Returns the groups that the item is in.
     pub fn group_values(&self, item: Item<'_>, by: GroupBy) -> Vec<GroupValue<'a>> {
         let parts = self.parts();
         let GroupBy::Field(field) = by else { return self.tags(item).into_iter().map(GroupValue::Text).collect() };
@@ -23,14 +23,14 @@ impl<'a> List<'a> {
         }))
     }
 
-    /// What a listed item adds to the score of each of its groups.
+    /// Returns what a listed item adds to the score of each of its groups.
     pub fn unrounded_score(&self, item: Item<'_>) -> f64 {
         let Some(fading) = self.scorer.values.fading else { return self.score(item) };
         let (whole, exponent) = fading.unpack(item.key);
         fading.unrounded_worth(Scaled { mantissa: whole as f64, exponent })
     }
 
-    /// How many items rank above an item with that key and name, which may be on another shard. The list must be whole.
+    /// Counts the items that rank above this key and name, which may be from another shard. The list must be whole.
     pub fn count_above(&self, key: Key, name: &[u8]) -> usize {
         let Some(tree) = self.tree() else { return 0 };
         let above = if self.shares_ranks() {

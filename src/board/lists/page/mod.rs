@@ -1,7 +1,7 @@
-//! From a plan to the rows of a reply.
+//! This folder turns a plan into the rows of a reply.
 //!
-//! `prepare.rs` carries out the plan of a read, one slice at a time. When nothing is left to do, a `List` gives the page, the
-//! ranks and each item's details, all as of one instant.
+//! `prepare.rs` carries out the plan of a read, one slice at a time.
+//! When nothing is left to do, a `List` gives the page, the ranks and each item's details, all as of one instant.
 
 mod details;
 mod explain;

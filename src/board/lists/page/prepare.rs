@@ -1,4 +1,4 @@
-//! Carries out the plans for the lists of one read.
+//! This file carries out the plans for the lists of one read.
 
 use super::walk;
 use crate::board::lists::cache::{Extent, Handle, Lists, Ready, Work};
@@ -8,26 +8,26 @@ use crate::board::lists::request::{Entry, ListId, Need, Parts, Refinement, Slice
 use crate::board::lists::score::{Source, scan};
 use crate::collections::{Budget, GROUP, Id, RankTree};
 
-/// A count of so few units is answered at once.
+/// A count that takes at most this many units is answered at once.
 const SHORT_COUNT: usize = 64;
 /// Details that take more units than this are worked out in slices.
 const COSTLY_DETAILS: usize = 1_024;
 
-/// Where a list's order comes from, once its plan has been carried out.
+/// An `Ordered` says where a list's order comes from, once the list's plan has been carried out.
 pub(super) struct Ordered {
     pub plan: Plan,
     /// With no ranking and no entries, ranks are counted.
     pub ranking: Option<Ready>,
-    /// The list's entries to the end of the page. If it has these, `ranking` is of the list that was walked.
+    /// These are the list's entries up to the end of the page. If they are set, `ranking` is the list that was walked.
     pub entries: Option<Box<RankTree<Entry>>>,
 }
 
-/// One list of a read, and all that has been made ready for it.
+/// A `PreparedList` is one list of a read, with everything that has been made ready for it.
 pub struct PreparedList {
     pub id: ListId,
-    /// False if one of the tags asked for is on no item.
+    /// This is false if no item has one of the requested tags.
     pub has_items: bool,
-    /// The instant at which to take a decay window's scores, if that is not the board's time.
+    /// A decay window's scores are taken at this instant. `None` means the board's time.
     pub instant: Option<i64>,
     pub(super) ordered: Ordered,
     pub(super) for_tiers: Option<Ready>,
@@ -44,7 +44,7 @@ impl PreparedList {
         self.ordered.plan
     }
 
-    /// Does as much as the slice allows. `tiers` is what details need of the window's own list, if they are asked for.
+    /// Works until the slice ends. `tiers` is how much of the window's own list the details need, if any are wanted.
     #[inline(always)]
     pub fn prepare(
         &mut self,
@@ -57,7 +57,9 @@ impl PreparedList {
         let rules = &parts.definition.windows[self.id.window];
         let filters_by_tier = self.id.filters_by_tier();
         let tiers = if filters_by_tier { Some(Need::Whole) } else { tiers };
-        if let Some(need) = tiers.filter(|_| rules.has_percentiles()) {
+        if let Some(need) = tiers
+            && rules.has_percentiles()
+        {
             self.for_tiers = order(&Goal::new(&self.id.for_tiers(), need, parts), lists, work)?.ranking;
         }
         if filters_by_tier && let Some(tiers) = &rules.tiers {
@@ -73,13 +75,13 @@ impl PreparedList {
         Ok(())
     }
 
-    /// Whether details need more than the key that each item has on this list.
+    /// Returns true if the details need more than the key that each item has on this list.
     fn needs_scores(&self, may_be_unlisted: bool, parts: Parts<'_>) -> bool {
         let has_tiers = parts.definition.windows[self.id.window].tiers.is_some();
         may_be_unlisted || (has_tiers && !self.id.refinement().has_own_scores())
     }
 
-    /// Whether so many items' details take too long to work out while the reply is written.
+    /// Returns true if the details of `rows` items take too long to work out while the reply is written.
     pub fn has_costly_details(&self, rows: usize, may_be_unlisted: bool, parts: Parts<'_>) -> bool {
         let is_plain = !self.id.is_refined() && parts.definition.windows[self.id.window].score.is_none();
         if rows <= 1 || is_plain {
@@ -120,7 +122,7 @@ fn order(goal: &Goal<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Sliced<Orde
     }
 }
 
-/// `None` if the plan fell short.
+/// Returns `None` if the plan did not meet the need.
 fn carry_out(plan: Plan, goal: &Goal<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Sliced<Option<Ordered>> {
     let (source, need) = (goal.source(), goal.need);
     let (ranking, entries) = match plan {
@@ -133,9 +135,9 @@ fn carry_out(plan: Plan, goal: &Goal<'_>, lists: &mut Lists, work: &mut Work<'_>
         }
         Plan::Walk { base, steps } => {
             let unfiltered;
-            let id = match goal.shared().filter(|_| base == Base::Shared) {
-                Some(shared) => shared,
-                None => {
+            let id = match goal.shared() {
+                Some(shared) if base == Base::Shared => shared,
+                _ => {
                     unfiltered = goal.id.unfiltered();
                     &unfiltered
                 }

@@ -1,7 +1,7 @@
-//! The first page of a filtered or capped list, from a short walk down a list with more items; or of an actor's
-//! items, from sorting them all.
+//! This file builds the first page of a filtered or capped list, from a short walk down a list with more items; or of
+//! an actor's items, from sorting them all.
 //!
-//! It keeps nothing, which suits a list that is one viewer's alone.
+//! Neither way caches anything, which suits a list that only one viewer reads.
 
 use hashbrown::HashMap;
 
@@ -15,7 +15,7 @@ const STEPS_PER_UNIT: usize = 4;
 const STEPS_AT_ONCE: usize = 16;
 
 /// Returns the list's entries to the end of the page, unless `reach` steps are too few.
-/// A walk is short, so it goes to its end whatever the budget.
+/// A walk is short, so it finishes even if the budget runs out.
 pub fn walk(
     source: &Source<'_>,
     base: &Ranking,
@@ -40,7 +40,9 @@ pub fn walk(
         *taken.entry(value.to_bits()).and_modify(|taken| *taken += 1).or_insert(1) <= first
     };
     let mut runs = base.tree().runs(0..reach).flat_map(|run| run.chunks(STEPS_AT_ONCE));
-    while let Some(run) = runs.next().filter(|_| left > 0) {
+    while let Some(run) = runs.next()
+        && left > 0
+    {
         budget.spend(run.len() * (1 + STEPS_PER_UNIT * source.filter_cost.of_item()) / STEPS_PER_UNIT);
         steps += run.len();
         let matching = source.filtered_entries(run, items);
@@ -59,7 +61,7 @@ fn tree_of(entries: &[Entry]) -> RankTree<Entry> {
     RankTreeBuilder::default().build(entries, &mut Budget::unlimited()).expect("the budget has no limit")
 }
 
-/// An actor's items to the end of the page.
+/// Returns an actor's items, up to the end of the page.
 pub fn sort_actor_items(source: &Source<'_>, depth: usize, items: &Items, budget: &mut Budget) -> RankTree<Entry> {
     let is_filtered = source.refinement.filter.is_some();
     let units_per_item = if is_filtered { source.units_per_item() } else { 0 };

@@ -1,4 +1,4 @@
-//! Tells that a page is as it was from the changes since, without describing it again.
+//! This file uses the change log to prove that a page has not changed, so that the page need not be described again.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
@@ -10,27 +10,30 @@ use crate::board::clock::NEVER;
 use crate::board::lists::rank::Position;
 use crate::board::signals::ActorKey;
 
-/// A page of one board's list at one instant.
+/// A watch records the state of one page at one instant.
 #[derive(Clone, Copy, Debug)]
 pub struct Watch {
     position: Position,
-    /// Of which items were where.
+    /// The fingerprint is a hash of the page's items and their positions.
     fingerprint: u64,
-    /// When time alone may change an item's details.
+    /// From this time on, an item's details may change without any write.
     until: i64,
 }
 
 impl List<'_> {
-    /// `None` where an item's details can change though the item has not.
+    /// Returns `None` if an item's details can change while the item itself does not.
     pub fn watch(&self, page: Range<usize>, with_details: bool, viewer: Option<&ActorKey>) -> Option<Watch> {
         let depends_on_others =
             with_details && (self.scorer.values.rules.has_percentiles() || self.companion.is_some());
-        let (_, log) = self.ranking.filter(|_| !depends_on_others)?;
+        if depends_on_others {
+            return None;
+        }
+        let (_, log) = self.ranking?;
         let mut hasher = FixedState::default().build_hasher();
         hasher.write(&self.id.name());
-        // With its end, since the id 0 alone would add nothing to this hash.
+        // The range's end is hashed too, since the id 0 alone would add nothing to this hash.
         page.hash(&mut hasher);
-        // Items above the page can join or leave a tie with its first.
+        // Items above the page can join or leave a tie with the page's first item.
         let first = self.runs(page.clone()).flatten().next().filter(|_| self.shares_ranks());
         first.map(|first| self.shared_rank(first.key)).hash(&mut hasher);
         self.runs(page).for_each(|run| run.iter().for_each(|entry| hasher.write_u32(entry.id)));
@@ -39,7 +42,7 @@ impl List<'_> {
         Some(Watch { position: log.end(), fingerprint: hasher.finish(), until: marks_end.min().unwrap_or(NEVER) })
     }
 
-    /// Whether the page has the same items as it had, and nothing has happened to any. It may err toward false.
+    /// Returns true if the page has the same items as before and none has changed. A false result may be wrong.
     pub fn is_unchanged(&self, page: Range<usize>, then: &Watch, now: &Watch) -> bool {
         let Some((ranking, log)) = self.ranking.filter(|(_, log)| log.has(then.position)) else { return false };
         let (first, last) =

@@ -1,4 +1,4 @@
-//! `CAP`: passes on only the first few items of each group.
+//! This file implements `CAP`, which admits only the first few items of each group.
 
 use smallvec::SmallVec;
 
@@ -7,7 +7,7 @@ use crate::board::items::Items;
 use crate::board::lists::request::{Entry, Key, Parts, Place, UNLISTED};
 use crate::collections::{Budget, Id};
 
-/// Takes in one item's key, and gives the keys on the capped list of all the items that this may have let in or put out.
+/// Applies one item's new key. Returns the capped list's key for each item that may have entered or left that list.
 pub fn pass(
     groups: &mut Partition<()>,
     id: Id,
@@ -25,7 +25,9 @@ pub fn pass(
         let last = boundary.next();
         passed.extend(last.map(|last| (last.id, last.key)));
         passed.extend(boundary.next().map(|first_out| (first_out.id, UNLISTED)));
-        last_in = last.filter(|_| change.new != UNLISTED).or(last_in);
+        if last.is_some() && change.new != UNLISTED {
+            last_in = last;
+        }
     });
     let is_below = |last: Entry| key < last.key || Place::of(id, key, items).locate(&last).is_lt();
     let is_out = is_far_down || last_in.is_some_and(is_below);

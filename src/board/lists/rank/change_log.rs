@@ -1,4 +1,4 @@
-//! The items whose place in a window's lists may have changed, oldest first.
+//! This file keeps the items whose place in a window's lists may have changed, oldest first.
 //!
 //! A write appends one id, however many lists there are; each list reads on from its own position.
 
@@ -6,17 +6,17 @@ use std::collections::VecDeque;
 
 use crate::collections::{Id, footprint};
 
-/// Catching up on more than this share of a board's items takes as long as scanning them all.
+/// Catching up on more than one in this many of a board's items takes as long as scanning them all.
 const SHARE_OF_ITEMS: usize = 8;
 const MIN_CAPACITY: usize = 256;
 
-/// It only rises, within a board.
+/// Positions only increase within a board.
 pub type Position = u64;
 
 pub struct ChangeLog {
     ids: VecDeque<Id>,
     start: Position,
-    /// 0 while no list reads it.
+    /// The capacity is 0 while no list reads the log.
     capacity: usize,
     /// No list has read further than this.
     furthest_read: Position,
@@ -37,7 +37,7 @@ impl ChangeLog {
         self.capacity > 0
     }
 
-    /// A list is about to read it, on a board of so many items.
+    /// Notes that a list is about to read the log. `items` is the number of items on the board.
     pub fn note_reader(&mut self, items: usize) {
         self.capacity = (items / SHARE_OF_ITEMS).next_power_of_two().max(MIN_CAPACITY);
         self.furthest_read = self.end();

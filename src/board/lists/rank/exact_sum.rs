@@ -1,4 +1,4 @@
-//! A sum that loses nothing, so that it is the same in whatever order its terms came and went.
+//! An `ExactSum` never rounds, so the order in which addends are added and removed does not matter.
 
 use std::collections::BTreeMap;
 
@@ -8,30 +8,30 @@ use crate::board::windows::Scaled;
 
 const BITS_PER_PART: i64 = 32;
 const MANTISSA_BITS: i32 = 53;
-/// Below this, a score's millionths are a whole double.
+/// Below this score, a double represents the number of millionths exactly.
 const LARGEST_IN_MILLIONTHS: f64 = 4e9;
 
 #[derive(Default)]
 pub struct ExactSum {
     millionths: i128,
-    /// What is larger, or decays. Boxed, since most sums have none.
-    parts: Option<Box<Parts>>,
+    /// These parts sum the large scores and the decaying ones. They are boxed, since most sums have none.
+    parts: Option<Box<BinaryParts>>,
 }
 
-/// Each sum counts 2 to the power of its number times `BITS_PER_PART`. None is 0.
-type Parts = BTreeMap<i64, i128>;
+/// The sum under key `n` is in units of 2 to the power of `n * BITS_PER_PART`. A sum of 0 is removed.
+type BinaryParts = BTreeMap<i64, i128>;
 
 #[derive(Clone, Copy)]
-pub enum Term {
+pub enum Addend {
     Millionths(i64),
-    /// A whole number, and the power of two to multiply it by.
+    /// The value is the first number times 2 to the power of the second.
     Binary(i64, i64),
 }
 
-impl Term {
+impl Addend {
     pub const ZERO: Self = Self::Millionths(0);
 
-    /// The score has six decimals at most.
+    /// The score must have at most six decimals.
     #[inline(always)]
     pub fn of(score: f64) -> Self {
         if score.abs() < LARGEST_IN_MILLIONTHS {
@@ -45,10 +45,10 @@ impl Term {
 impl ExactSum {
     /// `sign` is 1 or −1.
     #[inline(always)]
-    pub fn add(&mut self, sign: i64, term: Term) {
+    pub fn add(&mut self, sign: i64, term: Addend) {
         match term {
-            Term::Millionths(millionths) => self.millionths += i128::from(sign * millionths),
-            Term::Binary(whole, power) => self.add_binary(sign * whole, power),
+            Addend::Millionths(millionths) => self.millionths += i128::from(sign * millionths),
+            Addend::Binary(whole, power) => self.add_binary(sign * whole, power),
         }
     }
 
@@ -61,7 +61,7 @@ impl ExactSum {
         }
     }
 
-    /// Of its binary terms.
+    /// Returns the sum of the binary addends only.
     pub fn binary_total(&self) -> Scaled {
         let parts = || {
             self.parts
@@ -73,7 +73,7 @@ impl ExactSum {
         Scaled { mantissa: parts().fold(0.0, |total, part| total + part.at_exponent(exponent)), exponent }
     }
 
-    /// It stops at the largest double.
+    /// The result is clamped to the range of finite doubles.
     pub fn score(&self) -> f64 {
         let Scaled { mantissa, exponent } = self.binary_total();
         let in_units = match self.millionths.unsigned_abs() >> MANTISSA_BITS {
@@ -92,7 +92,7 @@ mod tests {
     fn a_giant_that_comes_and_goes_leaves_no_trace() {
         let mut sum = ExactSum::default();
         let mut add = |score| {
-            sum.add(1, Term::of(score));
+            sum.add(1, Addend::of(score));
             sum.score()
         };
         assert_eq!([0.1, 0.2, f64::MAX, f64::MAX].map(&mut add), [0.1, 0.3, f64::MAX, f64::MAX]);

@@ -1,28 +1,28 @@
-//! The items that share a value or a tag: how many they are, and perhaps the first few.
+//! A `Group` counts the items that share a value or a tag, and may keep the first few of them.
 
 use super::head::Head;
 use crate::board::items::{Garbage, Holder, Items};
 use crate::board::lists::request::{Entry, Key, Place, UNLISTED};
 use crate::collections::{Budget, Grid, Id, footprint};
 
-/// Most of a scan's items touch only this, so it is small, and has its user's `T` beside it.
+/// Most items of a scan touch only this struct, so it is small, and its owner's data `T` is stored inline.
 #[derive(Default)]
 pub struct Group<T> {
     pub items: u32,
-    /// The head's last entry, if the head is cut.
+    /// This is the head's last entry, if the head is cut.
     last: Option<Entry>,
     pub head: Option<Box<Head>>,
     pub extra: T,
 }
 
-/// By id.
+/// The groups are indexed by group id.
 pub struct Groups<T>(pub Grid<Group<T>>);
 
 footprint!(for [T] Groups<T>: 0);
 footprint!(for [T] Group<T>: head);
 
 impl<T> Group<T> {
-    /// The entries from one position to before another, which is at most one past those that matter.
+    /// Returns the head's entries at positions `from..to`. `to` may be at most one past the entries that matter.
     pub fn entries(&self, from: usize, to: usize) -> impl Iterator<Item = &Entry> {
         self.head.iter().flat_map(move |head| head.tree.runs(from..to).flatten())
     }
@@ -31,9 +31,9 @@ impl<T> Group<T> {
         self.head.as_ref().map_or(0, |head| head.tree.len())
     }
 
-    /// Moves an item in, within or out of the head, and says whether it did.
+    /// Moves an item into, within or out of the head. Returns true if the item moved.
     pub fn shift(&mut self, id: Id, old: Key, new: Key, depth: usize, items: &mut Items, budget: &mut Budget) -> bool {
-        // Only a head holds its items, so the id of one that has left may be free, or another's.
+        // Only a head holds references to its items, so the id of an item that has left may be free or reused.
         let may_be_in = items.has(id) && !self.excludes(id, old, items);
         if !may_be_in && self.excludes(id, new, items) {
             return false;
@@ -43,11 +43,11 @@ impl<T> Group<T> {
         let is_at = head.shift(id, was_at, new, items, budget);
         head.trim(depth, items, budget);
         head.is_cut &= head.tree.len() < self.items as usize;
-        self.last = head.tree.last().filter(|_| head.is_cut);
+        self.last = if head.is_cut { head.tree.last() } else { None };
         is_at != was_at
     }
 
-    /// Whether the item would be below the head with that key.
+    /// Returns true if an item with this key would be unlisted, or below the head.
     #[inline(always)]
     pub fn excludes(&self, id: Id, key: Key, items: &Items) -> bool {
         let is_below =

@@ -1,27 +1,30 @@
-//! The best of some items, in order. Any that it lacks comes after its last.
+//! A head has the best of some items, in order. Every item that it lacks ranks below its last entry.
 
 use crate::board::items::{Garbage, Holder, Items};
 use crate::board::lists::request::{Entry, Key, Place, UNLISTED};
 use crate::collections::{Budget, Id, RankTree, footprint};
 
-/// An entry, and its share of a tree's nodes and their slack.
+/// This size includes an entry's share of the tree's nodes and of their unused space.
 pub const BYTES_PER_ENTRY: usize = 28;
 const UNITS_PER_MOVE: usize = 2;
 
-/// Each entry holds its item, so that its name can break ties. Its owner knows the key that each has.
+/// Each entry holds a reference to its item, so that the name can break ties. The head's owner tracks each item's key.
 #[derive(Default)]
 pub struct Head {
     pub tree: RankTree<Entry>,
-    /// Whether there may be more past the last entry.
+    /// The head is cut if more items may follow its last entry.
     pub is_cut: bool,
 }
 
 footprint!(Head: tree);
 
 impl Head {
-    /// No item with a lower key gets in.
+    /// Returns the lowest key with which an item can enter the head.
     pub fn least(&self) -> Key {
-        self.tree.last().filter(|_| self.is_cut).map_or(UNLISTED, |last| last.key)
+        match self.tree.last() {
+            Some(last) if self.is_cut => last.key,
+            _ => UNLISTED,
+        }
     }
 
     pub fn has(&self, id: Id, key: Key, items: &Items) -> bool {
@@ -30,7 +33,8 @@ impl Head {
         self.tree.runs(at..at + 1).flatten().any(|entry| entry.id == id)
     }
 
-    /// Moves an item that is here under `old` toward `key`, and returns the key that it has here now. Any may be `UNLISTED`.
+    /// Moves an item from key `old` to `key`, and returns its key in the head afterwards.
+    /// Any of the three may be `UNLISTED`.
     pub fn shift(&mut self, id: Id, old: Key, key: Key, items: &mut Items, budget: &mut Budget) -> Key {
         let is_above = |last: Entry| key >= last.key && Place::of(id, key, items).locate(&last).is_ge();
         let new = if key == old || !self.is_cut || self.tree.last().is_some_and(is_above) { key } else { UNLISTED };

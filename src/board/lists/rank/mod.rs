@@ -1,7 +1,7 @@
-//! Keeps the items of one list in order while the board changes.
+//! This folder keeps the items of one list in order while the board changes.
 //!
-//! A `Ranking` begins with a scan of the board. After that it reads the window's `ChangeLog`, and places only the items that
-//! the log names. Each item passes through the cap, if there is one, and then goes into an `Order` or a `Rollup`.
+//! A `Ranking` begins with a scan of the board. After that it reads the window's `ChangeLog`, and places only the items
+//! that the log names. Each item passes through the cap, if there is one, and then goes into an `Order` or a `Rollup`.
 
 mod cap;
 mod change_log;

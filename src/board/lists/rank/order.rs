@@ -1,4 +1,4 @@
-//! The best so many items, or all, with the key that each has.
+//! An `Order` has the best items up to some depth, or all items, and knows the key of each.
 
 use hashbrown::HashMap;
 
@@ -63,7 +63,7 @@ impl Order {
         }
     }
 
-    /// Gives the item its place, or none.
+    /// Moves the item to the place for `key`, or removes it if that place is not in the order.
     pub fn place(&mut self, id: Id, key: Key, items: &mut Items, budget: &mut Budget) {
         let old = self.key_of(id);
         let new = self.head.shift(id, old, key, items, budget);
@@ -73,14 +73,14 @@ impl Order {
         }
     }
 
-    /// For a whole list whose tree will be loaded once all its items are known.
+    /// Records the keys of a whole list, whose tree will be loaded once all its items are known.
     pub fn reserve(&mut self, ids: Ids, keys: Vec<Key>, items: &mut Items) {
         let Keys::Whole(held) = &mut self.keys else { unreachable!("only a whole list is loaded") };
         ids.iter().for_each(|id| items.hold(id));
         held.set_group(ids, keys);
     }
 
-    /// At least what it has allocated.
+    /// Returns an upper bound on the allocated bytes.
     pub fn bytes(&self) -> usize {
         match &self.keys {
             Keys::Best(keys) => size_class(keys.allocation_size()) + keys.len() * BYTES_PER_ENTRY,
@@ -98,7 +98,7 @@ impl Order {
         }
     }
 
-    /// For one whose items are being freed too.
+    /// Frees the order without releasing its items, because the items are being freed too.
     pub fn abandon(self, garbage: &mut LazyFree) {
         garbage.push(self.head.tree);
         if let Keys::Whole(keys) = self.keys {

@@ -1,7 +1,7 @@
 //! A list's items by group, with heads for some groups or all. Caps and roll-ups are both made from this.
 //!
-//! A group goes by the id of its tag or text, which another may take once no item has it. That mixes
-//! the two only until the change log has been read, since it names every item that left.
+//! A group has the id of its tag or text, and that id can be reused once no item has the value.
+//! The old and new groups are mixed only until the change log has been read, since the log names every item that left.
 
 use smallvec::SmallVec;
 
@@ -18,7 +18,7 @@ const DEEPENING: usize = 8;
 const BYTES_PER_HEAD: usize = 128;
 const UNITS_PER_FILLED_GROUP: usize = 4;
 
-/// None if its key is `UNLISTED`.
+/// A member whose key is `UNLISTED` marks an empty place.
 #[derive(Clone, Copy, Default)]
 #[repr(C, packed(4))]
 struct Member {
@@ -26,8 +26,8 @@ struct Member {
     group: Id,
 }
 
-/// What became of an item in one group. Either key may be `UNLISTED`.
-pub struct Change {
+/// This describes how one item changed in one group. Either key may be `UNLISTED`.
+pub struct MemberChange {
     pub group: Id,
     pub old: Key,
     pub new: Key,
@@ -37,19 +37,19 @@ pub struct Change {
 pub struct Partition<T> {
     pub grouping: Grouping,
     depth: usize,
-    /// Whether every group has a head, or only those that were wanted.
+    /// If false, only the groups passed to `want_head` have a head.
     has_all_heads: bool,
     /// Items from this one on have not been offered to the newest heads.
     unfilled: Option<Id>,
-    /// Gives ids to the values of a field that is no text, in bytes that order as they do.
+    /// This gives ids to the values of a field that is not text. Each value is stored as bytes that sort as it does.
     numbers: Interner<()>,
-    /// The first has each item's first group, and so on. Only tags give an item several.
+    /// The first layer has each item's first group, and so on. Only tags give an item several groups.
     layers: Vec<Grid<Member>>,
     groups: Groups<T>,
-    /// How many groups have items, and how many entries their heads have.
+    /// `len` counts the groups that have items, and `in_heads` counts the entries in their heads.
     len: usize,
     in_heads: usize,
-    /// A head has lost so many items that it no longer knows its group's first. Only a new scan finds them.
+    /// A head has lost so many items that it no longer knows its group's first items. Only a new scan finds them.
     pub is_short: bool,
 }
 
@@ -58,7 +58,7 @@ footprint!(for [T] Partition<T>: numbers, layers, groups);
 impl Footprint for Member {}
 
 impl<T: Default + Send + 'static> Partition<T> {
-    /// `shortfalls` is how often the same has run short.
+    /// `shortfalls` is how often this list has run short before. Each time makes the heads deeper.
     pub fn new(grouping: Grouping, has_all_heads: bool, shortfalls: u32) -> Self {
         let depth = (grouping.first * 3 / 2 + 2).saturating_mul(DEEPENING.saturating_pow(shortfalls));
         let (numbers, layers, groups) = Default::default();
@@ -76,7 +76,7 @@ impl<T: Default + Send + 'static> Partition<T> {
         }
     }
 
-    /// `None` if it has no items.
+    /// Returns `None` if the group has no items.
     pub fn group(&self, group: Id) -> Option<&Group<T>> {
         self.groups.0.get(group).filter(|group| group.items > 0)
     }
@@ -89,7 +89,7 @@ impl<T: Default + Send + 'static> Partition<T> {
         matches!(self.grouping.by, GroupBy::Field(field) if parts.definition.fields[field].kind != FieldKind::Text)
     }
 
-    /// Of a group that has items, once the change log has been read.
+    /// The group must have items, and the change log must have been read.
     pub fn value<'a>(&'a self, group: Id, parts: &Parts<'a>) -> &'a [u8] {
         match self.grouping.by {
             _ if self.is_by_number(parts) => self.numbers.name(group),
@@ -102,7 +102,7 @@ impl<T: Default + Send + 'static> Partition<T> {
         self.layers.iter().map_while(move |layer| layer.get(id).copied()).take_while(|member| member.key != UNLISTED)
     }
 
-    /// Has `fill` give the group a head, unless it has one. Says whether it lacked one.
+    /// Gives the group an empty head for `fill` to fill. Returns true if the group needed a head and had none.
     pub fn want_head(&mut self, group: Id) -> bool {
         let head = &mut self.groups.0.get_mut(group).head;
         let lacks_one = self.grouping.first > 0 && head.is_none();
@@ -112,10 +112,12 @@ impl<T: Default + Send + 'static> Partition<T> {
         lacks_one
     }
 
-    /// Goes on offering every item to the heads, and says whether it is done. The change log must have been read.
+    /// Continues to offer every item to the heads, and returns true when done. The change log must have been read.
     pub fn fill(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
         let end = self.layers.first().map_or(0, Grid::end);
-        while let Some(from) = self.unfilled.filter(|_| budget.take()) {
+        while let Some(from) = self.unfilled
+            && budget.take()
+        {
             budget.spend(UNITS_PER_FILLED_GROUP * self.layers.len());
             let members = self.layers.iter().flat_map(|layer| (from..).zip(layer.group_at(from)));
             for (id, &Member { key, group }) in members.filter(|(_, member)| member.key != UNLISTED) {
@@ -139,7 +141,7 @@ impl<T: Default + Send + 'static> Partition<T> {
         parts: &Parts<'_>,
         items: &mut Items,
         budget: &mut Budget,
-        mut note: impl FnMut(&mut Group<T>, Change),
+        mut note: impl FnMut(&mut Group<T>, MemberChange),
     ) {
         let by_field;
         let groups = match self.grouping.by {
@@ -155,20 +157,20 @@ impl<T: Default + Send + 'static> Partition<T> {
         budget.spend(groups.len());
         for (layer, &group) in groups.iter().enumerate() {
             let old = members.iter().find(|member| member.group == group).map_or(UNLISTED, |member| member.key);
-            self.shift(id, Change { group, old, new: key, moves_head: false }, items, budget, &mut note);
+            self.shift(id, MemberChange { group, old, new: key, moves_head: false }, items, budget, &mut note);
             if layer == self.layers.len() {
                 self.layers.push(Grid::default());
             }
             *self.layers[layer].get_mut(id) = Member { key, group };
         }
         for &Member { key: old, group } in members.iter().filter(|member| !groups.contains(&{ member.group })) {
-            self.shift(id, Change { group, old, new: UNLISTED, moves_head: false }, items, budget, &mut note);
+            self.shift(id, MemberChange { group, old, new: UNLISTED, moves_head: false }, items, budget, &mut note);
         }
         (groups.len()..members.len()).for_each(|layer| *self.layers[layer].get_mut(id) = Member::default());
     }
 
-    /// As `place`, in a third of the time, for items with neighbouring ids that a first scan has found.
-    /// It declines, with false, unless they are all new and there are no heads to keep.
+    /// Does the work of `place` in a third of the time, for items with neighbouring ids that a first scan has found.
+    /// Returns false and does nothing unless all the items are new and there are no heads to update.
     #[inline(always)]
     pub fn add_new(&mut self, found: &[(Id, Key)], parts: &Parts<'_>, mut note: impl FnMut(Id, &mut T, Key)) -> bool {
         let Some(&(first, _)) = found.first() else { return true };
@@ -213,12 +215,12 @@ impl<T: Default + Send + 'static> Partition<T> {
     fn shift(
         &mut self,
         id: Id,
-        mut change: Change,
+        mut change: MemberChange,
         items: &mut Items,
         budget: &mut Budget,
-        note: &mut impl FnMut(&mut Group<T>, Change),
+        note: &mut impl FnMut(&mut Group<T>, MemberChange),
     ) {
-        let Change { group: number, old, new, .. } = change;
+        let MemberChange { group: number, old, new, .. } = change;
         let group = self.groups.0.get_mut(number);
         self.len += usize::from(group.items == 0);
         group.items = group.items + u32::from(new != UNLISTED) - u32::from(old != UNLISTED);
@@ -238,14 +240,14 @@ impl<T: Default + Send + 'static> Partition<T> {
         }
     }
 
-    /// At least what it has allocated.
+    /// Returns an upper bound on the allocated bytes.
     pub fn bytes(&self) -> usize {
         let heads = self.in_heads * BYTES_PER_ENTRY + self.in_heads.min(self.len) * BYTES_PER_HEAD;
         let members: usize = self.layers.iter().map(Grid::bytes).sum();
         size_of::<Self>() + self.numbers.bytes() + self.groups.0.bytes() + heads + members
     }
 
-    /// Whether it has the item with that key in the right groups. One that has faded may be in none.
+    /// Returns true if the item is in the right groups with this key. An item that has faded may be in no group.
     pub fn agrees_on(&self, id: Id, key: Key, scorer: &Scorer<'_>) -> bool {
         let parts = &scorer.values.parts;
         let right: Vec<_> = match self.grouping.by {

@@ -1,7 +1,7 @@
 //! The best items of a list, in order: a *head* of so many, or the *whole* list.
 //!
-//! It is right as of its position in the change log. Every listed item that it lacks, and that the log
-//! doesn't name after that, comes after its last.
+//! A ranking is correct as of its position in the change log.
+//! Every listed item that it lacks, and that the log doesn't name after that, ranks below its last entry.
 
 use hashbrown::HashSet;
 use smallvec::SmallVec;
@@ -13,16 +13,16 @@ use super::partition::Partition;
 use super::rollup::Rollup;
 use crate::board::items::{Holder, Items, LazyFree};
 use crate::board::lists::request::{Entry, Key, Need, Place, Slice, Start, UNLISTED};
-use crate::board::lists::score::{Scan, Source, Step};
+use crate::board::lists::score::{Scan, ScanStep, Source};
 use crate::collections::{Budget, GROUP, Id, Ids, RankTree, RankTreeBuilder, Sorter, footprint};
 
 const COLLECTED_PER_UNIT: usize = 8;
 const COSTLY_ITEM_UNITS: usize = 4;
-/// What a whole list takes for each item while it is sorted.
+/// A whole list takes this many bytes for each item while it is sorted.
 const BYTES_PER_SORTED_ITEM: usize = 64;
 
 enum Build {
-    /// It takes in each item that the scan finds, as it would a change.
+    /// Each item that the scan finds is placed in the same way as a changed item.
     Place(Scan),
     /// A whole list with no groups is quicker to collect, sort and load.
     Collect(Scan, Vec<Entry>),
@@ -41,12 +41,12 @@ pub struct Ranking {
 footprint!(Ranking: cap, rollup, order);
 
 impl Ranking {
-    /// The most memory that the whole list can take while it is built, unless it has groups.
+    /// Returns the most bytes that a whole list with no groups can take while it is built.
     pub fn most_bytes(source: &Source<'_>, items: &Items) -> usize {
         source.max_len(items) * BYTES_PER_SORTED_ITEM
     }
 
-    /// A list with groups must be `WHOLE`. `shortfalls` is how often it has run short.
+    /// A list with groups must be `WHOLE`. `shortfalls` is how often the list has run short.
     pub fn new(
         depth: usize,
         shortfalls: u32,
@@ -59,7 +59,8 @@ impl Ranking {
         let build =
             if depth == WHOLE && !source.refinement.has_groups() && slice.has_room_for(Self::most_bytes(source, items))
             {
-                // With room for items that arrive meanwhile, since growing would copy it all at one go.
+                // The vector has room for items that arrive during the scan, since growing would copy all of it at
+                // once.
                 let len = source.max_len(items);
                 Build::Collect(Scan::new(source, items), Vec::with_capacity(len + len / 8))
             } else {
@@ -86,7 +87,7 @@ impl Ranking {
         self.order.key_of(id)
     }
 
-    /// Whether one of its groups has run short, which makes it useless.
+    /// Returns true if one of the groups has run short, which makes the ranking useless.
     pub fn is_short(&self) -> bool {
         self.cap.as_ref().is_some_and(|groups| groups.is_short)
             || self.rollup().is_some_and(|rollup| rollup.groups.is_short)
@@ -108,19 +109,20 @@ impl Ranking {
         self.is_built() && self.position == log.end() && !self.is_short()
     }
 
-    /// Whether it reaches far enough down for the read.
+    /// Returns true if the ranking is deep enough for the read.
     #[inline(always)]
     pub fn meets(&self, need: Need<'_>, items: &Items) -> bool {
         let reaches = |start, count| position_of(start, self.tree(), items).saturating_add(count) <= self.tree().len();
         !self.is_cut() || matches!(need, Need::Page { start, count } if reaches(start, count))
     }
 
-    /// How many changes it has yet to take in. `None` if it is useless: it has run short, or the log has lost some.
+    /// Counts the changes that are not applied yet.
+    /// Returns `None` if the ranking has run short or the log has lost some.
     pub fn backlog(&self, log: &ChangeLog) -> Option<usize> {
         (log.has(self.position) && !self.is_short()).then(|| (log.end() - self.position) as usize)
     }
 
-    /// At least what it has allocated.
+    /// Returns an upper bound on the allocated bytes.
     pub fn bytes(&self) -> usize {
         let building = match self.build.as_deref() {
             Some(Build::Place(scan)) => scan.bytes(),
@@ -134,7 +136,7 @@ impl Ranking {
 
     /// Goes on building and catching up. Returns true when the ranking is up to date, or has run short.
     pub fn advance(&mut self, source: &Source<'_>, log: &ChangeLog, items: &mut Items, budget: &mut Budget) -> bool {
-        // One that can take changes in the middle of its scan stays in the log's reach.
+        // A ranking that can apply changes during its scan does so first, before the log drops them.
         let is_sorting = matches!(self.build.as_deref(), Some(Build::Collect(..) | Build::Sort(..)));
         (is_sorting || self.catch_up(source, log, items, budget))
             && self.go_on_building(source, items, budget)
@@ -186,12 +188,12 @@ impl Ranking {
         let mut found = SmallVec::<[(Id, Key); GROUP]>::new();
         loop {
             let ids = match scan.next(source, items, budget) {
-                Step::Group(ids) => ids,
-                step => return matches!(step, Step::Done),
+                ScanStep::Group(ids) => ids,
+                step => return matches!(step, ScanStep::Done),
             };
             source.keys(ids, self.order.head.least(), items, |id, key| found.push((id, key)));
             budget.spend(found.len() / COLLECTED_PER_UNIT);
-            let uncapped_rollup = self.rollup.as_mut().filter(|_| self.cap.is_none());
+            let uncapped_rollup = if self.cap.is_none() { self.rollup.as_mut() } else { None };
             if !uncapped_rollup.is_some_and(|rollup| rollup.add_new(&found, &source.scorer, budget)) {
                 found.iter().for_each(|&(id, key)| self.place(id, key, source, items, budget));
             }
@@ -209,8 +211,8 @@ impl Ranking {
     ) -> bool {
         loop {
             let group = match scan.next(source, items, budget) {
-                Step::Group(ids) => ids,
-                step => return matches!(step, Step::Done),
+                ScanStep::Group(ids) => ids,
+                step => return matches!(step, ScanStep::Done),
             };
             let (start, mut listed) = (entries.len(), group.and(0));
             source.keys(group, UNLISTED, items, |id, key| {
@@ -241,7 +243,7 @@ impl Ranking {
         self.rollup.into_iter().for_each(|rollup| rollup.discard(garbage));
     }
 
-    /// Panics unless it agrees with a recount, item by item.
+    /// Panics unless the ranking agrees with a recount, item by item.
     pub fn audit(&self, source: &Source<'_>, log: &ChangeLog, items: &Items) {
         if !self.is_built() || self.backlog(log).is_none() {
             return;
@@ -272,7 +274,7 @@ impl Ranking {
     }
 }
 
-/// Where a page begins in a tree, from 0.
+/// Returns the position in the tree at which a page begins, from 0.
 #[inline(always)]
 pub fn position_of(start: Start<'_>, tree: &RankTree<Entry>, items: &Items) -> usize {
     match start {

@@ -1,9 +1,9 @@
-//! `HOT.GROUPS`: a list's groups, ranked by the sums of their items' scores.
+//! This file implements `HOT.GROUPS`, which ranks a list's groups by the sums of their items' scores.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::exact_sum::{ExactSum, Term};
+use super::exact_sum::{Addend, ExactSum};
 use super::order::{Order, WHOLE};
 use super::partition::Partition;
 use crate::board::items::{Garbage, Holder, Items, LazyFree};
@@ -35,21 +35,21 @@ impl Total {
 pub struct Rollup {
     pub groups: Partition<Total>,
     order: Order,
-    /// The value that each group in the order had when it was put there, under the group's id.
+    /// Under each group's id, this has the value that the group had when it was put into `order`.
     values: Items,
-    /// The groups that `order` has yet to hear of a change in.
+    /// These groups have changed since `order` was last updated.
     changed: IdMap<()>,
     fading: FadingItems,
-    /// Of the items that were left out as faded.
+    /// This is the highest key of any item that was left out because it had faded.
     highest_faded: Key,
     has_binary_sums: bool,
-    /// Those begun since a page last had all its heads.
+    /// This counts the fills that have begun since a page last had all its heads.
     fills: u32,
 }
 
 footprint!(Rollup: groups, order, values, changed);
 
-/// In a decay window, the items that are in a group, in the order in which they will fade.
+/// In a decay window, this set has every item that is in a group, in the order in which the items will fade.
 #[derive(Default)]
 struct FadingItems(BTreeSet<(Key, Id)>);
 
@@ -62,10 +62,10 @@ pub enum GroupValue<'a> {
 pub struct RankedGroup<'a> {
     pub value: GroupValue<'a>,
     pub score: f64,
-    /// The score before rounding, which shards can add up.
+    /// Shards can add up their scores only before rounding.
     pub unrounded: f64,
     pub items: usize,
-    /// The names of its first items, with their keys.
+    /// These are the names and keys of the group's first items.
     pub top: Vec<(&'a [u8], Key)>,
 }
 
@@ -84,14 +84,14 @@ impl Rollup {
         }
     }
 
-    /// As `Partition::add_new`.
+    /// Adds new items quickly, or returns false. The conditions are those of `Partition::add_new`, and no decay.
     pub fn add_new(&mut self, found: &[(Id, Key)], scorer: &Scorer<'_>, budget: &mut Budget) -> bool {
         let mut added = 0;
         let is_done = scorer.values.fading.is_none()
             && self.groups.add_new(found, &scorer.values.parts, |group, total, key| {
-                let term = Term::of(score_of_key(key));
+                let term = Addend::of(score_of_key(key));
                 total.sum.add(1, term);
-                self.has_binary_sums |= matches!(term, Term::Binary(..));
+                self.has_binary_sums |= matches!(term, Addend::Binary(..));
                 total.note_change(group, &mut self.changed);
                 added += 1;
             });
@@ -105,12 +105,12 @@ impl Rollup {
             self.highest_faded = self.highest_faded.max(std::mem::replace(&mut key, UNLISTED));
         }
         let term_of = |key| match fading.map(|fading| fading.unpack(key)) {
-            Some((whole, power)) => Term::Binary(whole, power),
-            None => Term::of(score_of_key(key)),
+            Some((whole, power)) => Addend::Binary(whole, power),
+            None => Addend::of(score_of_key(key)),
         };
         let (term, mut was_at, mut is_at) =
-            (if key == UNLISTED { Term::ZERO } else { term_of(key) }, UNLISTED, UNLISTED);
-        self.has_binary_sums |= matches!(term, Term::Binary(..));
+            (if key == UNLISTED { Addend::ZERO } else { term_of(key) }, UNLISTED, UNLISTED);
+        self.has_binary_sums |= matches!(term, Addend::Binary(..));
         self.groups.place(id, key, &scorer.values.parts, items, budget, |group, change| {
             if change.new != UNLISTED {
                 is_at = key;
@@ -129,7 +129,7 @@ impl Rollup {
         }
     }
 
-    /// Does what is left once the change log has been read, and says whether it is done.
+    /// Does the work that remains once the change log has been read. Returns true when done.
     pub fn finish(&mut self, source: &Source<'_>, items: &mut Items, budget: &mut Budget) -> bool {
         self.remove_faded(&source.scorer, items, budget)
             && self.rank_changed(&source.scorer, budget)
@@ -144,7 +144,7 @@ impl Rollup {
                 self.fills = 0;
                 return true;
             }
-            // With their neighbours, which are the likeliest to join them.
+            // Neighbouring groups get heads too, since they are the most likely to enter the page.
             let nearby = shown.start.saturating_sub(NEIGHBOURS)..shown.end + NEIGHBOURS;
             self.order.head.tree.runs(nearby).flatten().for_each(|group| _ = self.groups.want_head(group.id));
             self.fills += 1;
@@ -167,7 +167,9 @@ impl Rollup {
     }
 
     fn rank_changed(&mut self, scorer: &Scorer<'_>, budget: &mut Budget) -> bool {
-        while let Some(group) = self.changed.next_id(0).filter(|_| budget.take()) {
+        while let Some(group) = self.changed.next_id(0)
+            && budget.take()
+        {
             self.rank(group, scorer, budget);
             self.changed.remove(group);
         }
@@ -195,7 +197,7 @@ impl Rollup {
         }
     }
 
-    /// Those of the positions that exist.
+    /// Returns the groups at `positions`, and ignores positions past the end.
     pub fn page<'a>(&'a self, positions: Range<usize>, scorer: &Scorer<'_>, items: &'a Items) -> Vec<RankedGroup<'a>> {
         let (parts, first) = (&scorer.values.parts, self.groups.grouping.first);
         let describe = |id: Id, key: Key| {
@@ -213,7 +215,7 @@ impl Rollup {
         self.order.head.tree.runs(positions).flatten().map(|entry| describe(entry.id, entry.key)).collect()
     }
 
-    /// At least what it has allocated.
+    /// Returns an upper bound on the allocated bytes.
     pub fn bytes(&self) -> usize {
         let binary_sums = if self.has_binary_sums { self.values.count().max(self.changed.len()) } else { 0 };
         let by_group =

@@ -1,4 +1,4 @@
-//! A reader's expression that has been checked against a board, and what else its results depend on.
+//! This file has a reader's expression that has been checked against a board, and what else its results depend on.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -11,16 +11,16 @@ use crate::refusal::{Refusable, invalid};
 
 pub struct Formula {
     pub program: Program<Variable>,
-    /// Only if the program depends on it, so that lists are shared where they can be.
+    /// The viewer is set only if the program depends on it, so that viewers share lists where they can.
     pub viewer: Option<ActorKey>,
     moment: Moment,
 }
 
-/// All that a program's results take from the time. What it doesn't use is 0.
+/// A moment has every time that a program's results depend on. A time that the program does not use is 0.
 #[derive(Clone, Copy, PartialEq, Hash)]
 struct Moment {
     now: i64,
-    /// When the viewer's marks next end by themselves.
+    /// The viewer's marks next expire at this time.
     marks_end: i64,
 }
 
@@ -44,7 +44,7 @@ impl Formula {
             .check(&setting, Some(params))
             .map_err(|mistake| invalid!("{option}, {}", mistake.describe(syntax.text)))?;
         let is_personal = program.variables().iter().any(|variable| matches!(variable, Variable::Mine(_)));
-        let viewer = setting.viewer.filter(|_| is_personal).map(ActorKey::new);
+        let viewer = if is_personal { setting.viewer.map(ActorKey::new) } else { None };
         Ok(Self { moment: Moment::of(&program, viewer.as_ref(), parts), viewer, program })
     }
 
@@ -52,12 +52,12 @@ impl Formula {
         self.moment.now
     }
 
-    /// Whether the same expression would now make the same formula. The definition must be the one that it was made under.
+    /// Returns true if the same expression would make the same formula now. The definition must not have changed.
     pub fn is_current(&self, parts: Parts<'_>) -> bool {
         self.moment == Moment::of(&self.program, self.viewer.as_ref(), parts)
     }
 
-    /// The conditions of a filter that other viewers are likely to ask for too. `None` if there are none.
+    /// Returns the conditions of a filter that other viewers are likely to ask for too, if there are any.
     ///
     /// A viewer's own conditions are those that use `mine`, and those that leave out a list, such as a basket.
     pub fn shared_part(self: &Arc<Self>, parts: Parts<'_>) -> Option<Arc<Self>> {
@@ -79,7 +79,7 @@ impl Formula {
     }
 }
 
-/// It writes all that the formula's results depend on, beside the board.
+/// The hash covers everything that the formula's results depend on, other than the board.
 impl Hash for Formula {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (self.moment, self.viewer.as_deref(), &self.program).hash(hasher);

@@ -1,4 +1,4 @@
-//! All that decides which items are on a list, and in what order.
+//! This file has all that decides which items are on a list, and in what order.
 
 use std::hash::{Hash, Hasher};
 use std::ops::{Range, RangeInclusive};
@@ -16,31 +16,31 @@ use crate::board::signals::ActorKey;
 #[derive(Clone)]
 pub struct ListId {
     pub window: usize,
-    /// The last, where it spans several.
+    /// If the list spans several periods, this is the last one.
     pub period: i64,
     pub is_current: bool,
-    /// As the window's `score` has it.
+    /// This is the value of `now` in the window's `score`.
     pub now: i64,
     pub tags: TagIds,
-    /// Boxed, so that a plain read moves and drops little.
+    /// The refinement is boxed, so that a plain read has little to move and drop.
     refinement: Option<Box<Refinement>>,
 }
 
-/// In the order in which they apply.
+/// The fields are in the order in which they apply.
 #[derive(Clone, Default)]
 pub struct Refinement {
-    /// An actor's items by time, in place of all items by score.
+    /// A trail lists one actor's items by time, instead of all items by score.
     pub trail: Option<TrailId>,
-    /// Those that it spans before its last.
+    /// The list spans this many periods before its last one.
     pub earlier_periods: i64,
     pub by: Option<Arc<Formula>>,
     pub all: bool,
     pub filter: Option<Arc<Formula>>,
-    /// For a filter that asks for tiers, in a window that has them.
+    /// The keys are set if the filter uses `tier` and the window has tiers.
     pub tier_keys: Option<TierKeys>,
     pub cap: Option<Grouping>,
     pub rollup: Option<Grouping>,
-    /// The positions of the groups whose first items are wanted. It makes no other list.
+    /// The groups at these positions need their first items. This range is not part of the list's identity.
     pub groups_shown: Range<usize>,
 }
 
@@ -48,14 +48,14 @@ pub struct Refinement {
 pub struct TrailId {
     pub signal: usize,
     pub actor: ActorKey,
-    /// Whether it has the items that are hidden or before their `FROM` too.
+    /// If true, the list includes items that are hidden or before their `FROM`.
     pub with_invisible: bool,
 }
 
 #[derive(Clone, Copy, Hash)]
 pub struct Grouping {
     pub by: GroupBy,
-    /// How many of each group's first items matter.
+    /// Only this many of each group's first items matter.
     pub first: usize,
 }
 
@@ -98,12 +98,12 @@ static PLAIN: Refinement = Refinement {
 };
 
 impl Refinement {
-    /// Whether its scores, and who is listed for them, are the window's.
+    /// Returns true if the list uses the window's own scores, and the window's rule for which scores are listed.
     pub fn has_own_scores(&self) -> bool {
         self.by.is_none() && !self.all && self.trail.is_none()
     }
 
-    /// Whether an item's place depends on others in its group.
+    /// With groups, an item's place depends on the other items in its group.
     pub fn has_groups(&self) -> bool {
         self.cap.is_some() || self.rollup.is_some()
     }
@@ -126,7 +126,7 @@ impl ListId {
         Self::new(window, *parts.periods(window).end(), true, parts.now_in(window), TagIds::new())
     }
 
-    /// What tells a window's own list from those that it had before.
+    /// The edition distinguishes a window's own list from the window's earlier own lists.
     pub fn edition(&self) -> (i64, i64) {
         (self.period, self.now)
     }
@@ -147,24 +147,24 @@ impl ListId {
         self.period - self.refinement().earlier_periods..=self.period
     }
 
-    /// Whether it is its window's own list, which is kept outside the cache.
+    /// Returns true for a window's own list, which is kept outside the table of cached lists.
     pub fn is_own(&self) -> bool {
         self.is_current && self.tags.is_empty() && !self.is_refined()
     }
 
-    /// The window's own list for the same periods, by which tiers go.
+    /// Returns the window's own list for the same periods, from which tiers are worked out.
     pub fn for_tiers(&self) -> Self {
         let refinement = Refinement { earlier_periods: self.refinement().earlier_periods, ..Refinement::default() };
         Self::new(self.window, self.period, self.is_current, self.now, TagIds::new()).refined(refinement)
     }
 
-    /// The same list before its filter and its cap.
+    /// Returns the same list without its filter and its cap.
     pub fn unfiltered(&self) -> Self {
         self.refined(self.scoring())
     }
 
-    /// The same list before its cap, and with only the part of its filter that viewers share.
-    /// `None` if that is this list, or the unfiltered one.
+    /// Returns the same list without its cap, and with only the part of its filter that viewers share.
+    /// Returns `None` if the result would be this list or the unfiltered list.
     pub fn shared(&self, parts: Parts<'_>) -> Option<Self> {
         let Refinement { filter, tier_keys, cap, .. } = self.refinement();
         let shared = filter.as_ref()?.shared_part(parts)?;
@@ -175,7 +175,7 @@ impl ListId {
         Some(self.refined(Refinement { filter: Some(shared), tier_keys, ..self.scoring() }))
     }
 
-    /// The list of all items that has the same values and scores as this one.
+    /// Returns the list of all items that has the same values and scores as this one.
     pub fn for_details(&self) -> Self {
         Self { tags: TagIds::new(), ..self.unfiltered() }
     }
@@ -189,12 +189,12 @@ impl ListId {
         self.refinement().filter.as_ref().is_some_and(|filter| filter.program.variables().contains(&Variable::Tier))
     }
 
-    /// Whether a scan that keeps nothing can give its length or a rank.
+    /// Returns true if a scan that keeps nothing can find the list's length or a rank.
     pub fn is_countable(&self) -> bool {
         !self.refinement().has_groups() && !self.filters_by_tier()
     }
 
-    /// Whether it uses any of the fields for which `is_meant` holds.
+    /// Returns true if the list uses any field that `is_meant` accepts.
     pub fn uses_fields(&self, definition: &Definition, is_meant: impl Fn(usize) -> bool) -> bool {
         let refinement = self.refinement();
         let is_used = |variable: &Variable| matches!(variable, Variable::Field(field) if is_meant(*field));
@@ -205,12 +205,12 @@ impl ListId {
             || programs.any(|program| program.variables().iter().any(is_used))
     }
 
-    /// The same for as many periods before these.
+    /// Returns the same list for the same number of periods just before this list's periods.
     pub fn previous(&self) -> Self {
         Self { period: self.periods().start() - 1, is_current: false, ..self.clone() }
     }
 
-    /// Under one definition, equal only for the same list.
+    /// Under one definition, two names are equal only if they name the same list.
     pub fn name(&self) -> ListName {
         // A tag's list is found sooner if its name is short enough to be stored inline.
         let head = self.period << 17 | i64::from(self.now != 0) << 16 | (self.tags.len() << 8 | self.window) as i64;
@@ -230,7 +230,7 @@ impl ListId {
         name
     }
 
-    /// At least what it points to.
+    /// Returns an upper bound on the bytes that the id points to.
     pub fn bytes(&self) -> usize {
         let refined = |refinement: &Refinement| {
             let formulas = refinement.formulas().map(Formula::bytes);

@@ -1,6 +1,6 @@
 //! What a read asks for.
 //!
-//! A `ListId` holds everything that decides which items are on a list and in what order, so two reads with equal ids can
+//! A `ListId` has everything that decides which items are on a list and in what order, so two reads with equal ids can
 //! share one ranking. A `Need` says how much of that list the read uses: one page, or some ranks.
 
 mod formula;

@@ -1,11 +1,11 @@
-//! How much of a list a read uses.
+//! This file says how much of a list a read uses.
 
 use super::score_key::Key;
 
 #[derive(Clone, Copy)]
 pub enum Start<'a> {
     Offset(usize),
-    /// Just after the position that an item with this key and name has, or would have.
+    /// The page starts just after the position that an item with this key and name has, or would have.
     After {
         key: Key,
         item: &'a [u8],
@@ -18,12 +18,12 @@ pub enum Need<'a> {
         start: Start<'a>,
         count: usize,
     },
-    /// A page with the item in its middle.
+    /// The read needs a page with the item in its middle.
     Around {
         item: &'a [u8],
         count: usize,
     },
-    /// The ranks of these items.
+    /// The read needs the ranks of these items.
     Ranks(&'a [&'a [u8]]),
     Length,
     Whole,
@@ -34,7 +34,7 @@ impl Need<'_> {
         Self::Page { start: Start::Offset(0), count }
     }
 
-    /// How many of the best items must be ranked at least. `None` if the whole list must be.
+    /// Returns how many of the best items must be ranked, or `None` if the whole list must be.
     pub fn depth(self) -> Option<usize> {
         match self {
             Self::Page { start: Start::Offset(offset), count } => Some(offset.saturating_add(count)),
@@ -43,7 +43,7 @@ impl Need<'_> {
         }
     }
 
-    /// The most items that the reply can have.
+    /// Returns the most items that the reply can have.
     pub fn rows(self) -> usize {
         match self {
             Self::Page { count, .. } | Self::Around { count, .. } => count,
@@ -52,7 +52,7 @@ impl Need<'_> {
         }
     }
 
-    /// Whether it is one number, which a scan can count without keeping anything.
+    /// Returns true if the need is one number, which a scan can count without keeping anything.
     pub fn is_countable(self) -> bool {
         matches!(self, Self::Ranks([_]) | Self::Length)
     }

@@ -1,4 +1,4 @@
-//! The parts of a board that lists are worked out from.
+//! `Parts` borrows what lists need from a board.
 
 use std::ops::RangeInclusive;
 
@@ -10,7 +10,7 @@ use crate::board::signals::{Signal, key_of_time};
 use crate::board::windows::{Decay, Window};
 use crate::expression::Program;
 
-/// The parts of a board that lists are worked out from, and never change.
+/// Lists are worked out from these parts of a board, and never change them.
 #[derive(Clone, Copy)]
 pub struct Parts<'a> {
     pub definition: &'a Definition,
@@ -21,25 +21,29 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    /// Those that readers can choose from. The last is the current one.
+    /// Returns the periods that readers can choose from. The last is the current period.
     pub fn periods(&self, window: usize) -> RangeInclusive<i64> {
         self.windows[window].periods(self.clock.read_time(), self.clock)
     }
 
-    /// What `now` is to a program. 0 if it doesn't ask, so that its lists outlast the minute.
+    /// Returns the value of `now` for a program.
+    /// It is 0 if the program does not use `now`, so that the program's lists stay valid for more than a minute.
     pub fn now_for(&self, program: &Program<Variable>) -> i64 {
         if program.variables().contains(&Variable::Now) { self.clock.read_time() / MINUTE_MS * MINUTE_MS } else { 0 }
     }
 
-    /// The same for the window's `score`.
+    /// Returns the value of `now` for the window's `score`.
     pub fn now_in(&self, window: usize) -> i64 {
         self.definition.windows[window].score.as_ref().map_or(0, |score| self.now_for(&score.program))
     }
 
-    /// The lowest key on a list of an actor's items. Rankings go on below it, as journaled events expire unannounced.
+    /// Returns the lowest key on a list of an actor's items.
+    /// A ranking may have lower keys, because journaled events expire without an entry in the change log.
     pub fn lowest_on_trail(&self, signal: usize) -> Key {
-        let journal =
-            self.signals[signal].journal.as_ref().filter(|_| matches!(self.signals[signal].kind, SignalKind::Count(_)));
+        let journal = match self.signals[signal].kind {
+            SignalKind::Count(_) => self.signals[signal].journal.as_ref(),
+            _ => None,
+        };
         key_of_time(journal.map(|journal| (journal.horizon(self.clock.read_time()) + 1).max(0)))
     }
 

@@ -1,16 +1,17 @@
-//! How much work and memory a read may use at one go.
+//! A `Slice` limits the work and memory that a read may use in one turn.
 
 use crate::collections::Budget;
 
-/// A read may always use so many bytes for a list, as it may for its reply. Every head fits, and every short list.
+/// A read may always use this many bytes for a list, as it may for its reply.
+/// Every head fits, and so does every short list.
 pub const SMALL_LIST_BYTES: usize = 512 << 10;
 
-/// One turn of work.
+/// A slice is one turn of work on a read.
 pub struct Slice {
     pub budget: Budget,
-    /// The server's time, by which lists fall idle.
+    /// This is the server's time, which decides when lists become idle.
     pub clock_ms: i64,
-    /// The bytes by which lists may still grow before the server nears its `maxmemory`.
+    /// Lists may grow by this many bytes before the server nears its `maxmemory`.
     pub room: usize,
 }
 
@@ -20,14 +21,14 @@ impl Slice {
     }
 }
 
-/// Why a read can't be answered in this slice.
+/// A pause is the reason why a read cannot be answered in this slice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pause {
     /// The slice's budget is used up.
     Work,
-    /// It needs a list to be built, and must wait for an earlier reader of the board to build another.
+    /// The read needs a list built, and must wait until an earlier reader of the board has built another.
     Queue,
-    /// A list that it needs can't grow.
+    /// There is no memory for a list that the read needs.
     Memory,
 }
 

@@ -1,11 +1,11 @@
-//! Tiers as ranges of keys, for filters that ask for them.
+//! This file has tiers as ranges of keys, for filters that ask for them.
 
 use super::score_key::{Key, key_of_score};
 use crate::board::definition::Tiers;
 
 #[derive(Clone)]
 pub struct TierKeys {
-    /// For each bound, the lowest key that meets it.
+    /// For each bound, this is the lowest key that meets it.
     pub keys: Vec<Key>,
     /// Lists of different eras are different lists.
     pub era: u64,

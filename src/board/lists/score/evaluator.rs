@@ -1,4 +1,4 @@
-//! Runs a formula on some items of one group.
+//! This file runs a formula on some items of one group.
 
 use std::cell::RefCell;
 
@@ -10,13 +10,13 @@ use crate::board::signals::{ActorKey, Marks};
 use crate::collections::{Id, Ids};
 use crate::expression::{BLOCK, Block, Inputs, NULL, Program};
 
-/// Stands for an item that the board doesn't know. Nothing is stored under it.
+/// This id stands for an item that the board doesn't know. Nothing is stored under it.
 pub const UNKNOWN: Id = Id::MAX;
-/// In nanoseconds a row.
+/// These costs are in nanoseconds per row.
 const COST_OF_LOOKUP: usize = 50;
 const COST_OF_COLUMN: usize = 2;
 
-/// Items of one group, and their names.
+/// A batch is some items of one group, with access to their names.
 #[derive(Clone, Copy)]
 pub struct Batch<'a> {
     pub ids: Ids,
@@ -55,7 +55,7 @@ impl<'a> Evaluator<'a> {
         Self { viewer: formula.viewer.as_ref(), ..Self::new(&formula.program, formula.now()) }
     }
 
-    /// Roughly, in nanoseconds a row, where each value comes from one period.
+    /// Estimates the nanoseconds per row, assuming that each value comes from one period.
     pub fn cost(&self) -> usize {
         let cost = |variable: &Variable| match variable {
             Variable::Mine(_) | Variable::Mean(_) | Variable::Tier => COST_OF_LOOKUP,
@@ -64,12 +64,13 @@ impl<'a> Evaluator<'a> {
         self.program.cost() + self.program.variables().iter().map(cost).sum::<usize>()
     }
 
-    /// How many signals' values it reads.
+    /// Counts the signals whose values the formula reads.
     pub fn values_read(&self) -> usize {
         self.program.variables().iter().filter(|variable| matches!(variable, Variable::Value(_))).count()
     }
 
-    /// Hands `take` the results, by slot. `placing` gives an item's `score` or `tier`, where the formula may have those.
+    /// Passes the results to `take`, indexed by slot.
+    /// `placing` gives an item's `score` or `tier`, if the formula uses them.
     pub fn run<T>(
         &self,
         values: &Values<'_>,
@@ -81,7 +82,7 @@ impl<'a> Evaluator<'a> {
         take(self.program.run(&inputs, batch.ids.span(), &mut self.scratch.borrow_mut()))
     }
 
-    /// The same for up to a block of known items from anywhere, with the results in their order.
+    /// Runs the formula on at most a block of known items from any groups. The results are in the order of `ids`.
     pub fn run_on_each<T>(
         &self,
         values: &Values<'_>,
@@ -102,7 +103,7 @@ struct BatchInputs<'a> {
     placing: &'a dyn Fn(Variable, Id) -> f64,
 }
 
-/// For what has no column. The slots between the items get null.
+/// Loads a variable that has no column. The slots between the items get null.
 fn one_by_one(ids: Ids, into: &mut Block, value_of: impl Fn(Id) -> Option<f64>) {
     into[ids.span()].fill(NULL);
     ids.slots().for_each(|slot| into[slot] = value_of(ids.id(slot)).unwrap_or(NULL));
@@ -151,7 +152,7 @@ impl Inputs<Variable> for BatchInputs<'_> {
 }
 
 struct ScatteredInputs<'a> {
-    /// With no items of its own.
+    /// The batch of these inputs is only a placeholder, since the items are in `ids`.
     shared: BatchInputs<'a>,
     ids: &'a [Id],
 }

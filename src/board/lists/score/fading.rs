@@ -1,4 +1,4 @@
-//! Scores in a decay window. Their keys stand still, while the lowest key that is listed rises with time.
+//! Scores in a decay window. Their keys do not change, while the lowest key that is listed rises with time.
 
 use super::weights::{Weight, to_6_decimals};
 use crate::board::definition::LATEST_MS;
@@ -11,9 +11,9 @@ const LEAST_LISTED: f64 = 0.001;
 #[derive(Clone, Copy)]
 pub struct Fading<'a> {
     pub window: &'a Decay,
-    /// What a key has left for the mantissa beside the largest exponent: at least 27 bits.
+    /// A key has this many bits for the mantissa, beside the exponent. There are at least 27.
     fraction_bits: u32,
-    /// What an event weighs at the instant at which scores are taken.
+    /// An event has this weight at the instant at which scores are taken.
     growth: Scaled,
 }
 
@@ -26,7 +26,7 @@ impl<'a> Fading<'a> {
         }
     }
 
-    /// The weighted sum of the item's cells.
+    /// Returns the weighted sum of the item's cells.
     pub fn sum(self, id: Id, weight_of: impl Fn(usize) -> Weight) -> Scaled {
         let cells =
             || self.window.lanes().iter().enumerate().filter_map(|(signal, lane)| Some((signal, lane.get(id)?)));
@@ -43,17 +43,17 @@ impl<'a> Fading<'a> {
         scaled.at_exponent(self.growth.exponent) / self.growth.mantissa
     }
 
-    /// What the item's events of one signal are worth, before any weight or rounding.
+    /// Returns what the item's events of one signal are worth, before any weight or rounding.
     pub fn value(self, signal: usize, id: Id) -> f64 {
         self.window.lanes()[signal].get(id).map_or(0.0, |cell| self.unrounded_worth(*cell))
     }
 
-    /// Those of `ids` that have a value.
+    /// Returns the items of `ids` that have a value.
     pub fn with_values(self, ids: Ids) -> Ids {
         ids.and(self.window.lanes().iter().fold(0, |held, lane| held | lane.mask(ids.group)))
     }
 
-    /// A float with a wider exponent.
+    /// The key is laid out like a float, but with a wider exponent.
     pub fn key(self, sum: Scaled) -> Key {
         if sum.mantissa < f64::MIN_POSITIVE {
             return UNLISTED;
@@ -62,7 +62,7 @@ impl<'a> Fading<'a> {
         ((sum.magnitude() + Scaled::BIAS) as u64) << self.fraction_bits | fraction
     }
 
-    /// What a key stands for: a whole number, and the power of two to multiply it by.
+    /// Returns the value of a key as a whole number, and the power of two to multiply it by.
     pub fn unpack(self, key: Key) -> (i64, i64) {
         let one = 1 << self.fraction_bits;
         ((one + key % one) as i64, (key >> self.fraction_bits) as i64 - Scaled::BIAS - i64::from(self.fraction_bits))
@@ -72,7 +72,7 @@ impl<'a> Fading<'a> {
         self.key(Scaled { mantissa: LEAST_LISTED * self.growth.mantissa, ..self.growth })
     }
 
-    /// When `lowest_listed` passes `key`.
+    /// Returns the time at which `lowest_listed` passes `key`.
     pub fn fades_at(self, key: Key) -> i64 {
         let (half_life_ms, (whole, power)) = (self.window.half_life_ms(), self.unpack(key));
         let (mantissa, exponent) =

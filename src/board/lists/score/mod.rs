@@ -1,8 +1,8 @@
-//! From sums to the keys that order a list. Nothing here keeps any state.
+//! This folder turns sums into the keys that order a list. Nothing here keeps any state.
 //!
-//! Items are handled 64 at a time. `Values` adds up the columns of the periods that are read, and `Scorer` turns the values
-//! into scores. `Source` then leaves out the items that are invisible, lack a `TAG` or fail the `FILTER`. A `Scan` feeds
-//! every item of the board to a `Source`, and can stop and go on later.
+//! Items are handled 64 at a time. `Values` adds up the columns of the periods that are read, and `Scorer` turns the
+//! values into scores. `Source` then leaves out the items that are invisible, lack a `TAG` or fail the `FILTER`. A
+//! `Scan` feeds every item of the board to a `Source`, and can stop and go on later.
 
 mod cost;
 mod evaluator;
@@ -16,7 +16,7 @@ mod weights;
 
 pub use evaluator::{Batch, UNKNOWN};
 pub use fading::Fading;
-pub use scan::{Scan, Step};
+pub use scan::{Scan, ScanStep};
 pub use scorer::Scorer;
 pub use source::Source;
 pub use values::{Amount, Values, mine};

@@ -1,43 +1,44 @@
-//! The floor under every read: one pass over a board's items, which finds those on a list and their keys.
+//! This file is one pass over a board's items, which finds the listed items and their keys.
+//! Every read can fall back on this.
 
 use super::source::Source;
 use crate::board::items::Items;
 use crate::board::lists::request::Key;
 use crate::collections::{Budget, GROUP, Id, Ids};
 
-/// Listing so many of an actor's items takes about a millisecond, and spares the scan a lookup for every other item.
+/// Listing this many of an actor's items takes about a millisecond, and spares the scan a lookup for every other item.
 const MAX_MASKED: usize = 50_000;
 
-/// Scans at one go, and counts the items with a key of at least `least` for which `holds` is true.
+/// Scans without pausing, and counts the items with a key of at least `least` for which `holds` is true.
 pub fn count(source: &Source<'_>, least: Key, items: &Items, holds: impl Fn(Id, Key) -> bool) -> usize {
     let (mut scan, mut count) = (Scan::new(source, items), 0);
-    while let Step::Group(ids) = scan.next(source, items, &mut Budget::unlimited()) {
+    while let ScanStep::Group(ids) = scan.next(source, items, &mut Budget::unlimited()) {
         source.keys(ids, least, items, |id, key| count += usize::from(holds(id, key)));
     }
     count
 }
 
-/// The units of work that a whole scan takes, at most.
+/// Returns the most units of work that a whole scan takes.
 pub fn units(source: &Source<'_>, items: &Items) -> usize {
     items.count().div_ceil(GROUP) * (2 + source.units_per_group())
 }
 
-pub enum Step {
+pub enum ScanStep {
     Group(Ids),
     Paused,
     Done,
 }
 
-/// How far a scan has got. It need not see items that are added meanwhile, since the change log has them.
+/// A `Scan` records how far a pass has got. It may miss items that are added meanwhile, since the change log has them.
 ///
 /// Blocks come in a scattered order. Otherwise scores that rise with the ids would each displace a head's last item.
 pub struct Scan {
-    /// A power of two.
+    /// The number of blocks is rounded up to a power of two.
     blocks: u32,
     blocks_begun: u32,
-    /// The present block's number, and its groups that are left.
+    /// This has the current block's number, and a bit for each of its groups that is not scanned yet.
     groups: Ids,
-    /// By group, the only items to look at.
+    /// If there are masks, the scan looks only at the items in each group's mask.
     masks: Option<Vec<u64>>,
 }
 
@@ -51,13 +52,13 @@ impl Scan {
         self.masks.as_ref().map_or(0, |masks| masks.capacity() * size_of::<u64>())
     }
 
-    pub fn next(&mut self, source: &Source<'_>, items: &Items, budget: &mut Budget) -> Step {
+    pub fn next(&mut self, source: &Source<'_>, items: &Items, budget: &mut Budget) -> ScanStep {
         loop {
             if self.groups.mask == 0 && self.blocks_begun == self.blocks {
-                return Step::Done;
+                return ScanStep::Done;
             }
             if !budget.take() {
-                return Step::Paused;
+                return ScanStep::Paused;
             }
             if let Some(group) = self.groups.iter().next() {
                 self.groups.mask &= self.groups.mask - 1;
@@ -67,7 +68,7 @@ impl Scan {
                     continue;
                 }
                 budget.spend(1 + source.units_per_group());
-                return Step::Group(Ids { group, mask });
+                return ScanStep::Group(Ids { group, mask });
             }
             let block = self.blocks_begun.reverse_bits().rotate_left(self.blocks.ilog2());
             let mask = items.groups_in(block) & source.in_all_tags(|members| members.groups_in(block));

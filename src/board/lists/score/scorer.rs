@@ -1,4 +1,5 @@
-//! From values to scores and keys. A decay window has one way to do that, and all other windows have another.
+//! This file turns values into scores and keys.
+//! A decay window has one way to do that, and all other windows have another.
 
 use super::evaluator::{Batch, Evaluator};
 use super::fading::Fading;
@@ -38,7 +39,7 @@ impl<'a> Scorer<'a> {
         Self { values, method, now }
     }
 
-    /// The window's own scorer, for the same periods.
+    /// Returns the window's own scorer for the same periods.
     pub fn own(&self) -> Self {
         Self::of_window(self.values, self.now)
     }
@@ -55,12 +56,12 @@ impl<'a> Scorer<'a> {
         if let Method::Sums(sums) = &self.method { sums.formula.as_ref() } else { None }
     }
 
-    /// What an item's score in a decay window is worked out from.
+    /// Returns the sum from which an item's score in a decay window is worked out.
     pub fn weighted(&self, fading: Fading<'_>, id: Id) -> Scaled {
         fading.sum(id, |signal| self.values.weight(signal))
     }
 
-    /// No more items than this are listed.
+    /// Returns an upper bound on the number of listed items.
     pub fn max_items(&self) -> usize {
         match &self.method {
             Method::Sums(sums) => sums.max_items(&self.values),
@@ -68,12 +69,12 @@ impl<'a> Scorer<'a> {
         }
     }
 
-    /// In a decay window, rankings go on below the last listed item.
+    /// In a decay window, a ranking also has items below this key, which have faded.
     pub fn lowest_listed(&self) -> Key {
         self.values.fading.map_or(UNLISTED + 1, Fading::lowest_listed)
     }
 
-    /// The score of a batch of one item. `None` for null.
+    /// Returns the score of a batch of one item, or `None` if the score is null.
     pub fn score(&self, item: Batch<'_>) -> Option<f64> {
         match &self.method {
             Method::Sums(sums) => sums.score(&self.values, item),
@@ -81,7 +82,7 @@ impl<'a> Scorer<'a> {
         }
     }
 
-    /// What one signal adds to a weighted sum.
+    /// Returns what one signal adds to a weighted sum.
     pub fn term(&self, signal: usize, id: Id) -> f64 {
         let mut term = [0.0];
         let value = match &self.method {
@@ -100,7 +101,7 @@ impl<'a> Scorer<'a> {
         }
     }
 
-    /// The key of an item on the shortlist, which gave it that score.
+    /// Returns the key of an item on the shortlist. `unrounded` is the score that `shortlist` gave the item.
     #[inline(always)]
     pub fn key(&self, id: Id, unrounded: f64) -> Key {
         match &self.method {
@@ -109,14 +110,15 @@ impl<'a> Scorer<'a> {
         }
     }
 
-    /// The key of a batch of one item, by its values alone.
+    /// Returns the key of a batch of one item, ignoring visibility, tags and the filter.
     pub fn key_of_one(&self, item: Batch<'_>) -> Key {
         let mut scores = [0.0; GROUP];
         let slot = self.shortlist(item, UNLISTED, &mut scores).slots().next();
         slot.map_or(UNLISTED, |slot| self.key(item.ids.id(slot), scores[slot]))
     }
 
-    /// The start of each period or step, oldest first, and the score in it of a batch of one. `None` if the window has no history.
+    /// Returns the start of each period or step, oldest first, with the score that one item had in it.
+    /// Returns `None` if the window has no history.
     pub fn history(&self, item: Batch<'_>) -> Option<Vec<(i64, f64)>> {
         let history = self.values.parts.windows[self.values.window].history(self.values.parts.clock)?;
         let score_in = |sums| Scorer::of_window(self.values.of_sums(sums), self.now).score(item).unwrap_or(0.0);

@@ -1,4 +1,4 @@
-//! Works out which items are on one list now, and with what keys, before any cap.
+//! This file works out which items are on one list now, and with what keys, before any cap.
 
 use smallvec::SmallVec;
 
@@ -19,7 +19,7 @@ pub struct Source<'a> {
     pub parts: Parts<'a>,
     pub scorer: Scorer<'a>,
     pub refinement: &'a Refinement,
-    /// The items that have each tag. `None` for a tag that is on none any more.
+    /// Each element is the set of items with one tag, or `None` if no item has that tag any more.
     tags: SmallVec<[Option<&'a IdMap<()>>; 2]>,
     pub trail: Option<Trail<'a>>,
     filter: Option<Evaluator<'a>>,
@@ -44,23 +44,23 @@ impl<'a> Source<'a> {
         Self { parts, scorer, refinement, tags, trail, filter, scoring_cost, filter_cost }
     }
 
-    /// The units of work that a group takes beyond a plain list's.
+    /// Returns the extra units of work for one group, compared with a plain list.
     pub fn units_per_group(&self) -> usize {
         let trail = Cost { arithmetic: self.trail.as_ref().map_or(0, Trail::cost), columns: 0 };
         (self.scoring_cost + self.filter_cost + trail).of_group()
     }
 
-    /// The units of work that one item takes beyond a plain list's.
+    /// Returns the extra units of work for one item, compared with a plain list.
     pub fn units_per_item(&self) -> usize {
         (self.scoring_cost + self.filter_cost).of_item()
     }
 
-    /// What the window's own score of an item takes.
+    /// Returns the cost of an item's score on the window's own list.
     pub fn own_scoring_cost(&self) -> Cost {
         cost_of_scores(&self.scorer.own(), self.refinement)
     }
 
-    /// The list is no longer than this.
+    /// Returns an upper bound on the list's length.
     pub fn max_len(&self, items: &Items) -> usize {
         let tagged = self.tags.iter().map(|members| members.map_or(0, IdMap::len));
         tagged.fold(
@@ -77,7 +77,7 @@ impl<'a> Source<'a> {
         self.parts.catalog.visibility.keep_visible(ids, self.parts.clock.read_time())
     }
 
-    /// Those of `ids` that a list of an actor's items may show.
+    /// Returns the items of `ids` that a list of an actor's items may show.
     pub fn allowed_on_trail(&self, ids: Ids) -> Ids {
         let shows_all = self.refinement.trail.as_ref().is_some_and(|trail| trail.with_invisible);
         if shows_all { ids } else { self.parts.catalog.visibility.keep_public(ids, self.parts.clock.read_time()) }
@@ -114,20 +114,23 @@ impl<'a> Source<'a> {
         key
     }
 
-    /// Those of the batch for which the filter holds.
+    /// Returns the items of the batch that pass the filter.
     pub fn filtered(&self, batch: Batch<'_>, score_of: impl Fn(Id) -> f64) -> Ids {
-        let Some(filter) = self.filter.as_ref().filter(|_| batch.ids.mask != 0) else { return batch.ids };
+        let Some(filter) = self.filter.as_ref() else { return batch.ids };
+        if batch.ids.mask == 0 {
+            return batch.ids;
+        }
         let placing =
             |variable, id| if variable == Variable::Score { score_of(id) } else { self.tier(batch.only(Ids::one(id))) };
         filter.run(&self.scorer.values, batch, &placing, |results| batch.ids.matching(results, holds))
     }
 
-    /// The same for items whose scores have yet to be worked out.
+    /// Returns the items that pass the filter, and works out their scores only if the filter uses them.
     pub fn filtered_unscored(&self, ids: Ids, items: &Items) -> Ids {
         self.filtered(Batch::new(ids, items), |id| self.scorer.score(Batch::new(Ids::one(id), items)).unwrap_or(0.0))
     }
 
-    /// A bit for each of up to 64 entries of the unfiltered list for which the filter holds.
+    /// Returns a mask of the entries that pass the filter. `entries` are at most 64 entries of the unfiltered list.
     pub fn filtered_entries(&self, entries: &[Entry], items: &Items) -> u64 {
         let Some(filter) = &self.filter else { return u64::MAX };
         let ids: SmallVec<[Id; GROUP]> = entries.iter().map(|entry| entry.id).collect();
@@ -143,7 +146,7 @@ impl<'a> Source<'a> {
         filter.run_on_each(&self.scorer.values, &ids, items, &placing, as_bits)
     }
 
-    /// Of a batch of one, on the window's own list.
+    /// Returns the key that a batch of one item has on the window's own list.
     pub fn own_key(&self, item: Batch<'_>) -> Key {
         self.scorer.own().key_of_one(item.only(self.visible(item.ids)))
     }

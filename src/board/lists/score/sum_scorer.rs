@@ -1,4 +1,4 @@
-//! Scores in every window but a decay window, a group of items at a time. One item is a group of one.
+//! This file scores one group of items at a time, in every kind of window except decay.
 
 use super::evaluator::{Batch, Evaluator};
 use super::values::Values;
@@ -12,18 +12,18 @@ use crate::expression::NULL;
 /// Rounding moves a score by less than this, and by less than this share of it.
 const ROUNDING: f64 = 1e-6;
 
-/// Unrounded, by slot. NaN for null.
+/// The scores are unrounded and indexed by slot. NaN stands for null.
 pub type Scores = [f64; GROUP];
 
 pub struct SumScorer<'a> {
-    /// `BY`, or else the window's `score`. With neither, the score is a weighted sum.
+    /// The formula is `BY`, or else the window's `score`. With neither, the score is a weighted sum.
     pub formula: Option<Evaluator<'a>>,
-    /// Whether a score of 0 or less is listed.
+    /// If true, items with a score of 0 or less are listed too.
     pub all: bool,
 }
 
 impl SumScorer<'_> {
-    /// Whether only a value can get an item listed.
+    /// Returns true if an item with no values cannot be listed.
     fn needs_a_value(&self) -> bool {
         self.formula.is_none() && !self.all
     }
@@ -33,7 +33,7 @@ impl SumScorer<'_> {
         if self.needs_a_value() { columns.map(|column| column.cells().len()).sum() } else { usize::MAX }
     }
 
-    /// Fills the span of the batch, which must be zeros.
+    /// Writes the batch's scores. `scores` must be zero over the span of the batch.
     fn fill(&self, values: &Values<'_>, batch: Batch<'_>, scores: &mut Scores) {
         let span = batch.ids.span();
         if let Some(formula) = &self.formula {

@@ -1,4 +1,4 @@
-//! The numbers that an item has on one list, as its details give them.
+//! This file reads the numbers that an item has on one list, as its details give them.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use crate::board::lists::request::{ListId, Parts};
 use crate::board::signals::{ActorKey, MILLIONTHS, Marks};
 use crate::collections::{Column, GROUP, Id, Ids};
 
-/// An item's value for one signal.
+/// An amount is an item's value for one signal.
 #[derive(Clone, Copy)]
 pub enum Amount {
     Whole(i64),
@@ -31,7 +31,7 @@ pub struct Values<'a> {
     pub window: usize,
     first_period: i64,
     last_period: i64,
-    /// By signal, in place of the window's.
+    /// If set, these sums replace the window's. There is one column for each signal.
     sums: Option<&'a [Option<&'a Column>]>,
     pub rules: &'a WindowRules,
     pub fading: Option<Fading<'a>>,
@@ -46,7 +46,7 @@ impl<'a> Values<'a> {
         Self { parts, window, first_period, last_period, sums: None, rules, fading }
     }
 
-    /// Those of one period or step of the window's history.
+    /// Returns the values of one period or step of the window's history.
     pub fn of_sums(self, sums: &'a [Option<&'a Column>]) -> Self {
         Self { sums: Some(sums), ..self }
     }
@@ -63,7 +63,8 @@ impl<'a> Values<'a> {
         self.parts.definition.signals[signal].decimals
     }
 
-    /// What a value is the sum of, in the signal's smallest unit. A total window shows imports, toggles and ratings as they stand.
+    /// Returns the columns that add up to a value, in the signal's smallest unit.
+    /// A total window shows imports, toggles and ratings as they stand.
     pub fn columns(&self, signal: usize) -> impl Iterator<Item = &'a Column> {
         let window = &self.parts.windows[self.window];
         let standing = matches!(self.rules.kind, WindowKind::Total).then(|| self.parts.signals[signal].tally());
@@ -91,7 +92,7 @@ impl<'a> Values<'a> {
         if decimals.is_whole() { Amount::Whole(units) } else { Amount::Real(decimals.to_double(units)) }
     }
 
-    /// The same as `value` for each of `ids`, with one look into each period's column for all of them.
+    /// Returns `value` for each of `ids`, with only one lookup in each period's column.
     pub fn values(&self, signal: usize, ids: Ids) -> Vec<Amount> {
         if self.fading.is_some() || self.is_rating(signal) {
             return ids.iter().map(|id| self.value(signal, id)).collect();
@@ -107,7 +108,8 @@ impl<'a> Values<'a> {
         Weight::of(signal, self.rules, self.parts.definition)
     }
 
-    /// Fills the span of `ids` with their values, and says so, unless all are 0. Not for a decay window.
+    /// Writes the values of `ids` over their span.
+    /// If no column has any of the items, it writes nothing and returns false. It must not be used for a decay window.
     pub fn gather(&self, signal: usize, ids: Ids, values: &mut [f64; GROUP]) -> bool {
         let mut columns = self.columns(signal).filter(|column| column.cells().mask(ids.group) & ids.mask != 0);
         let Some(first) = columns.next() else { return false };
@@ -127,7 +129,7 @@ impl<'a> Values<'a> {
         true
     }
 
-    /// Those of `ids` that have tags, `DATA`, a state that stands or a value.
+    /// Returns the items of `ids` that have tags, `DATA`, a standing toggle or rating, or a value.
     pub fn present(&self, ids: Ids) -> Ids {
         let with_states = self.parts.signals.iter().filter(|signal| !matches!(signal.kind, SignalKind::Count(_)));
         let standing = with_states.fold(0, |mask, signal| mask | signal.tally().cells().mask(ids.group));
@@ -144,7 +146,7 @@ impl<'a> Values<'a> {
         ids.and(!absent.mask)
     }
 
-    /// Those of `ids` that meet the window's `require`.
+    /// Returns the items of `ids` that meet the window's `require`.
     pub fn qualified(&self, mut ids: Ids) -> Ids {
         for (signal, least) in self.rules.terms.iter().enumerate().filter_map(|(at, term)| Some((at, term.require?))) {
             let mut values = [0.0; GROUP];
@@ -158,7 +160,7 @@ impl<'a> Values<'a> {
         ids
     }
 
-    /// Of a rating signal.
+    /// `signal` must be a rating.
     pub fn mean(&self, signal: usize, id: Id) -> Option<f64> {
         self.parts.signals[signal].plain_mean(id).map(to_6_decimals)
     }
@@ -168,7 +170,7 @@ impl<'a> Values<'a> {
     }
 }
 
-/// `None` for a rating that the actor has not given.
+/// Returns `None` for a rating that the actor has not given.
 pub fn mine<'n>(marks: &Marks<'_>, id: Id, name: impl FnOnce() -> &'n [u8]) -> Option<Amount> {
     let is_set = match marks.kind {
         SignalKind::Count(_) => marks.is_duplicate(Some(id), name),

@@ -1,12 +1,13 @@
-//! The arithmetic of scores. It runs in a fixed order, with libm's logarithm, so that every server gets the same bits.
+//! This file has the arithmetic of scores.
+//! It runs in a fixed order, with libm's logarithm, so that every server gets the same bits.
 
 use crate::board::definition::{Definition, WindowRules};
 use crate::board::signals::MILLIONTHS;
 
-/// From so many millionths on, doubles are further apart than one, and rounding could only spoil them.
+/// From this many millionths on, doubles are at least a millionth apart, so rounding could only add error.
 const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
 
-/// How one window weighs one signal.
+/// A `Weight` says how one window weighs one signal.
 #[derive(Clone, Copy)]
 pub struct Weight {
     weight: f64,
@@ -34,12 +35,12 @@ impl Weight {
     }
 }
 
-/// As `f64::round`, which on plain x86-64 is a call that would take half of a scan.
+/// This replaces `f64::round`, which on plain x86-64 is a function call that would take half of a scan's time.
 pub fn nearest_whole(number: f64) -> i64 {
     (number + 0.5f64.next_down().copysign(number)) as i64
 }
 
-/// It also turns −0 into 0.
+/// The rounding also turns −0 into 0.
 pub fn to_6_decimals(number: f64) -> f64 {
     let millionths = number * MILLIONTHS;
     if millionths.abs() < LARGEST_EXACT { nearest_whole(millionths) as f64 / MILLIONTHS } else { number }
