@@ -26,7 +26,7 @@ mod write;
 pub use catalog::{MAX_TAGS, Settings, Update, check_fields, vet_data};
 pub use items::{LARGEST_SUM, LONGEST_ID};
 pub use lists::{
-    Amount, Base, Eviction, Extent, GroupBy, GroupValue, Item, List, ListMemory, Need, Pause, Plan, RankedGroup,
+    Amount, Base, Eviction, Extent, GroupBy, GroupValue, Item, List, ListMemory, Names, Need, Pause, Plan, RankedGroup,
     Reader, Reason, Slice, Sliced, Start, Watch, finished, key_of_score,
 };
 pub use periods::PeriodChoice;

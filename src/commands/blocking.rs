@@ -10,11 +10,13 @@ use super::reply::{Etag, Reply};
 use super::slot::Slot;
 use super::wait::{Wait, WaitFor};
 use crate::board::definition::LATEST_MS;
-use crate::board::{List, Reader};
+use crate::board::{List, Pause, Reader, Watch};
 use crate::refusal::Refusable;
 
 /// A waiter's list is checked at this interval when only drift can have changed it.
 const DRIFT_MS: i64 = 250;
+/// The etag of a longer page takes milliseconds, so the page itself is written in a later turn of the server.
+const LONG_PAGE: usize = 2_000;
 
 pub const BTOP: Command = Command {
     name: c"hot.btop",
@@ -44,23 +46,37 @@ fn top_if_changed(call: &mut Call<'_>) -> Refusable<()> {
         return Ok(());
     }
     call.in_slices(|call, progress, slice| {
-        let (need, last_watch, mut watch, mut is_unchanged) = (options.page_need(), progress.watch, None, false);
-        let sliced = options.read_slice(call, need, progress, slice, |reply, list| {
-            if let Some(list) = list {
-                let viewer = options.viewer.as_ref().map(|(_, key)| key);
-                watch = list.watch(list.page(need), options.with_details, viewer);
-                is_unchanged =
-                    last_watch.zip(watch).is_some_and(|(then, now)| list.is_unchanged(list.page(need), &then, &now));
+        let (mut last_page, has_yielded, mut waits_for) = (progress.last_page.take(), progress.has_yielded, None);
+        let sliced = options.read_slice(call, options.page_need(), progress, slice, |reply, list| {
+            let (etag, is_new) = etag_of(&options, list, &mut last_page, context)?;
+            if etag.as_bytes() == known {
+                waits_for = context.host.may_wait(WaitFor::Change).then_some(WaitFor::Change);
+                if waits_for.is_none() {
+                    reply.nil();
+                }
+            } else if is_new && options.count > LONG_PAGE && !has_yielded && context.host.may_wait(WaitFor::WORK) {
+                waits_for = Some(WaitFor::WORK);
+            } else if !context.host.is_rehearsal() {
+                let describe = |reply: &mut dyn Reply| options.describe_page(reply, list);
+                context.check_size(options.largest(options.count, list), options.as_json, describe)?;
+                reply.array(2);
+                reply.bytes(etag.as_bytes());
+                reply.maybe_as_json(options.as_json, describe);
             }
-            is_unchanged = is_unchanged || !reply_if_changed(&options, known, context, reply, list)?;
             Ok(())
         })?;
-        if is_unchanged && context.host.may_wait(WaitFor::Change) {
-            // A client that waits for a change pins nothing, since it may wait for ever.
-            (progress.reader, progress.watch) = (Reader::default(), watch);
-            call.effects.wait = Some(Wait { cause: WaitFor::Change, timeout_ms });
-        } else if is_unchanged {
-            call.reply.nil();
+        progress.last_page = last_page;
+        match waits_for {
+            Some(WaitFor::Change) => {
+                // A client that waits for a change pins nothing, since it may wait for ever.
+                (progress.reader, progress.has_yielded) = (Reader::default(), false);
+                call.effects.wait = Some(Wait { cause: WaitFor::Change, timeout_ms });
+            }
+            Some(_) => {
+                progress.has_yielded = true;
+                return Ok(Err(Pause::Work));
+            }
+            None => {}
         }
         Ok(sliced)
     })?;
@@ -68,33 +84,28 @@ fn top_if_changed(call: &mut Call<'_>) -> Refusable<()> {
     Ok(())
 }
 
-/// Returns false, with no reply, if the page has the etag that the client knows.
-fn reply_if_changed(
+/// Returns the page's etag, and true if the page had to be described for that because it may differ from `last_page`.
+fn etag_of(
     options: &ListOptions<'_>,
-    known: &[u8],
-    context: &Context<'_>,
-    reply: &mut dyn Reply,
     list: Option<&List<'_>>,
-) -> Refusable<bool> {
-    // No page has the etag 0.
-    if known == b"0" && context.host.is_rehearsal() {
-        return Ok(true);
-    }
-    context.check_size(options.largest(options.count, list), options.as_json, |reply| {
-        options.describe_page(reply, list)
-    })?;
-    let mut etag = Etag::default();
-    match list {
-        Some(list) if list.is_fading() => options.describe_names(&mut etag, list),
-        _ => options.describe_page(&mut etag, list),
-    }
-    let etag = etag.finish();
-    if etag.as_bytes() != known && !context.host.is_rehearsal() {
-        reply.array(2);
-        reply.bytes(etag.as_bytes());
-        reply.maybe_as_json(options.as_json, |reply| options.describe_page(reply, list));
-    }
-    Ok(etag.as_bytes() != known)
+    last_page: &mut Option<(Watch, String)>,
+    context: &Context<'_>,
+) -> Refusable<(String, bool)> {
+    let (need, viewer) = (options.page_need(), options.viewer.as_ref().map(|(_, key)| key));
+    let watch = list.and_then(|list| list.watch(list.page(need), options.with_details, viewer));
+    let (etag, is_new) = match (list, last_page.take(), watch) {
+        (Some(list), Some((then, etag)), Some(now)) if list.is_unchanged(list.page(need), &then, &now) => (etag, false),
+        _ => {
+            let mut etag = Etag::new(context.host.max_reply());
+            match list {
+                Some(list) if list.is_fading() => options.describe_names(&mut etag, list),
+                _ => options.describe_page(&mut etag, list),
+            }
+            (etag.finish().ok_or_else(|| context.too_large())?, true)
+        }
+    };
+    *last_page = watch.map(|watch| (watch, etag.clone()));
+    Ok((etag, is_new))
 }
 
 /// While a board's stamp stays equal, its lists are unchanged, so a waiter's command need not run again.

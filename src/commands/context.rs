@@ -109,11 +109,12 @@ impl Context<'_> {
         }
         let mut size = Size::new(as_json, max_reply);
         describe(&mut size);
-        if size.fits() {
-            Ok(())
-        } else {
-            Err(invalid!("the reply would be larger than hot.max-reply, {max_reply} bytes; ask for less"))
-        }
+        if size.fits() { Ok(()) } else { Err(self.too_large()) }
+    }
+
+    #[cold]
+    pub(super) fn too_large(&self) -> Refusal {
+        invalid!("the reply would be larger than hot.max-reply, {} bytes; ask for less", self.host.max_reply())
     }
 
     /// Replies to a read, unless the reply would exceed `max_reply`.

@@ -78,14 +78,14 @@ fn reply_if_ready(
     if !fits {
         return Ok(false);
     }
-    call.reply.array(top.names().len() << usize::from(with_scores));
     if with_scores {
+        call.reply.array(2 * top.names().len());
         for (at, name) in top.names().enumerate() {
             call.reply.bytes(name);
             call.reply.double(top.score(at));
         }
     } else {
-        top.names().for_each(|name| call.reply.bytes(name));
+        call.reply.names(top.names());
     }
     Ok(true)
 }

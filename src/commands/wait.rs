@@ -30,8 +30,10 @@ pub struct Wait {
 pub struct Progress {
     pub(super) params: Params,
     pub(super) reader: Reader,
-    /// This watches the page that was last found to equal the client's.
-    pub(super) watch: Option<Watch>,
+    /// For `HOT.BTOP`, the page as it was last seen, and its etag.
+    pub(super) last_page: Option<(Watch, String)>,
+    /// Whether the command has let the server serve others between working out a long page's etag and writing the page.
+    pub(super) has_yielded: bool,
     pub(super) is_refused_memory: bool,
 }
 

@@ -16,7 +16,7 @@ mod rank;
 mod request;
 mod score;
 
-pub use cache::{Eviction, Extent, ListMemory, Lists, Reader, Top, Work};
+pub use cache::{Eviction, Extent, Handle, ListMemory, Lists, Names, Reader, Top, Work};
 pub use page::{Item, List, PreparedList, Reason, Watch};
 pub use plan::{Base, Plan};
 pub use rank::{GroupValue, RankedGroup};

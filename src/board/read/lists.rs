@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::query::Query;
 use crate::board::Board;
 use crate::board::lists::{
-    Batch, Eviction, Fading, GroupBy, List, ListId, ListMemory, Need, Pause, Plan, PreparedList, Reader, Scorer, Slice,
-    Sliced, Top, UNKNOWN, Work, finished,
+    Batch, Eviction, Fading, GroupBy, Handle, List, ListId, ListMemory, Need, Pause, Plan, PreparedList, Reader,
+    Scorer, Slice, Sliced, Top, UNKNOWN, Work, finished,
 };
 use crate::collections::Budget;
 use crate::refusal::{Code, Refusable, Refusal};
@@ -61,6 +61,18 @@ impl Board {
     /// Returns the first items of a window's current list, if they need no work. This is the commonest read.
     #[inline(always)]
     pub fn ready_top(&mut self, window: usize, tags: &[&[u8]], count: usize, clock_ms: i64) -> Option<Top<'_>> {
+        let time = self.clock.read_time();
+        let handle = if tags.is_empty() && self.lists.use_settled_page(window, count, self.revision, time, clock_ms) {
+            Handle::own(window)
+        } else {
+            self.prepare_top(window, tags, count, clock_ms)?
+        };
+        let fading = self.windows[window].as_decay().map(|decay| Fading::new(decay, time));
+        Some(self.lists.first_page(handle).top(count, fading))
+    }
+
+    #[inline(never)]
+    fn prepare_top(&mut self, window: usize, tags: &[&[u8]], count: usize, clock_ms: i64) -> Option<Handle> {
         if !self.catch_up(window, &mut Budget::new(0)) {
             return None;
         }
@@ -69,8 +81,12 @@ impl Board {
         if !tags.is_empty() {
             id.tags = parts.catalog.tags.find(tags)?;
         }
-        let page = lists.first_page(&id, count, parts, items, clock_ms)?;
-        Some(page.top(count, parts.decay(window).map(|decay| Fading::new(decay, parts.clock.read_time()))))
+        let handle = lists.prepare_first_page(&id, count, parts, items, clock_ms)?;
+        if tags.is_empty() {
+            let until = self.next_change();
+            self.lists.settle_own_page(window, self.revision, until);
+        }
+        Some(handle)
     }
 
     #[cold]

@@ -42,6 +42,12 @@ const IS_PLAIN: [bool; 256] = {
     table
 };
 
+/// Whether the text needs no escape in a string.
+#[inline(always)]
+pub fn is_plain(text: &[u8]) -> bool {
+    text.iter().all(|byte| IS_PLAIN[usize::from(*byte)])
+}
+
 impl Json {
     pub fn new() -> Self {
         Self {
@@ -122,11 +128,7 @@ impl Reply for Json {
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
-        if bytes.iter().all(|byte| IS_PLAIN[usize::from(*byte)]) {
-            self.put_quoted(bytes)
-        } else {
-            self.json(&string(bytes))
-        }
+        if is_plain(bytes) { self.put_quoted(bytes) } else { self.json(&string(bytes)) }
     }
 
     #[inline(always)]

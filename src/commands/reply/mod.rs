@@ -10,7 +10,7 @@ pub use json::Json;
 pub use size::Size;
 pub use value::{Builder, Value};
 
-use crate::board::{Amount, GroupValue, MILLIONTHS};
+use crate::board::{Amount, GroupValue, MILLIONTHS, Names};
 use crate::refusal::Refusal;
 
 pub trait Reply {
@@ -24,6 +24,14 @@ pub trait Reply {
     fn array(&mut self, len: usize);
     /// The caller must write `len` entries next, each as a `name` and then a value.
     fn map(&mut self, len: usize);
+
+    /// Replies an array of names. Being here, it is compiled for each kind of reply, which spares a call for each name.
+    fn names(&mut self, names: Names<'_>) {
+        self.array(names.len());
+        for name in names {
+            self.bytes(name);
+        }
+    }
 
     /// Writes a map's key, which must need no escapes in JSON.
     fn name(&mut self, name: &str) {

@@ -49,7 +49,9 @@ impl Reply for Size {
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
-        self.add_text(bytes, || json::escaped_len(&json::string(bytes)));
+        self.add_text(bytes, || {
+            if json::is_plain(bytes) { bytes.len() + 2 } else { json::escaped_len(&json::string(bytes)) }
+        });
     }
 
     fn error(&mut self, refusal: &Refusal) {

@@ -10,8 +10,8 @@ use redis_module::raw::{RedisModuleCtx, RedisModuleTimerID};
 use super::turn;
 use crate::host::api::{Server, contained, wake_event_loop};
 use crate::host::clock::clock_ms;
-use crate::host::lock;
 use crate::host::scheduler::{Deadlines, scheduler};
+use crate::host::{lock, quirks};
 
 /// No timer is set for a deadline further away than this. The server's cron calls `recheck` before then.
 const HORIZON: Duration = Duration::from_secs(1);
@@ -47,7 +47,9 @@ pub fn follow_deadlines(server: Server) {
         ))
     };
     timer.set = Some((id, now + delay));
-    wake_event_loop();
+    if quirks::decides_sleep_early() {
+        wake_event_loop();
+    }
 }
 
 /// Makes the next `follow_deadlines` read the clocks. The server's timers go by the wall clock, which can be set back.

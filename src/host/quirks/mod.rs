@@ -56,3 +56,8 @@ pub fn can_signal_keys() -> bool {
 pub fn can_block_subscribers() -> bool {
     !is_valkey()
 }
+
+/// Redis 7.0 decides how long to sleep before it tells modules that it will, so a timer that is set then is late.
+pub fn decides_sleep_early() -> bool {
+    is_redis_7_0()
+}

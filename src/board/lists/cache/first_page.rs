@@ -2,6 +2,8 @@
 //!
 //! The commonest read asks for a page that has not changed. From a ranking, each name would be a lookup of its own.
 
+use std::slice;
+
 use crate::board::items::{Items, for_each_named};
 use crate::board::lists::rank::{ChangeLog, Position, Ranking};
 use crate::board::lists::request::{Key, score_of_key};
@@ -25,6 +27,8 @@ pub struct FirstPage {
     position: Position,
     /// The copy can answer any count up to this one.
     reach: usize,
+    /// While the board has this revision and its time is before this time, nothing can change the window's own page.
+    pub(super) settled: Option<(u64, i64)>,
     names: Vec<u8>,
     rows: Vec<PageRow>,
     /// In a decay window, each item's score is worked out from its sum here.
@@ -42,8 +46,8 @@ impl FirstPage {
 
     /// The ranking must be up to date, and have the list's first `count` items.
     pub fn copy(&mut self, ranking: &Ranking, count: usize, scorer: &Scorer<'_>, log: &ChangeLog, items: &Items) {
-        let Self { position, reach, names, rows, sums } = self;
-        (*position, *reach) = (log.end(), count);
+        let Self { position, reach, settled, names, rows, sums } = self;
+        (*position, *reach, *settled) = (log.end(), count, None);
         names.clear();
         rows.clear();
         sums.clear();
@@ -82,9 +86,8 @@ pub struct Top<'a> {
 
 impl Top<'_> {
     #[inline(always)]
-    pub fn names(&self) -> impl ExactSizeIterator<Item = &[u8]> {
-        let mut start = 0;
-        self.rows.iter().map(move |row| &self.page.names[std::mem::replace(&mut start, row.end)..row.end])
+    pub fn names(&self) -> Names<'_> {
+        Names { names: &self.page.names, rows: self.rows.iter(), start: 0 }
     }
 
     /// The position `at` counts from 0.
@@ -93,3 +96,26 @@ impl Top<'_> {
         self.fading.map_or_else(|| score_of_key(self.rows[at].key), |fading| fading.worth(self.page.sums[at]))
     }
 }
+
+/// The names of a page's items, in order.
+pub struct Names<'a> {
+    names: &'a [u8],
+    rows: slice::Iter<'a, PageRow>,
+    start: usize,
+}
+
+impl<'a> Iterator for Names<'a> {
+    type Item = &'a [u8];
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let end = self.rows.next()?.end;
+        Some(&self.names[std::mem::replace(&mut self.start, end)..end])
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.rows.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Names<'_> {}

@@ -161,7 +161,7 @@ impl Lists {
     pub fn find(&self, id: &ListId) -> Option<Handle> {
         let cache = self.0.as_deref()?;
         if id.is_own() {
-            (cache.windows[id.window].own_edition == id.edition()).then_some(Handle { window: id.window, cached: None })
+            (cache.windows[id.window].own_edition == id.edition()).then_some(Handle::own(id.window))
         } else {
             cache.table.find(id).map(|row| Handle { window: id.window, cached: Some(row) })
         }
@@ -207,23 +207,43 @@ impl Lists {
         }
     }
 
-    /// Returns the list's first page, unless a ranking needs work first.
+    /// Whether the first page of the window's own list is known to be right, with no look at the window or the log.
     #[inline(always)]
-    pub fn first_page(
+    pub fn use_settled_page(&mut self, window: usize, count: usize, revision: u64, time: i64, clock_ms: i64) -> bool {
+        let Some(cache) = self.0.as_deref_mut() else { return false };
+        let WindowLists { log, own, .. } = &mut cache.windows[window];
+        own.read_at = clock_ms;
+        own.first_page.answers(count, log)
+            && own.first_page.settled.is_some_and(|(then, until)| then == revision && time < until)
+    }
+
+    /// Notes that only a write can change the first page of the window's own list before `until`.
+    pub fn settle_own_page(&mut self, window: usize, revision: u64, until: i64) {
+        self.get_mut(Handle::own(window)).0.first_page.settled = Some((revision, until));
+    }
+
+    #[inline(always)]
+    pub fn first_page(&self, handle: Handle) -> &FirstPage {
+        &self.get(handle).0.first_page
+    }
+
+    /// Makes the list's first page ready, unless a ranking needs work first.
+    #[inline(always)]
+    pub fn prepare_first_page(
         &mut self,
         id: &ListId,
         count: usize,
         parts: Parts<'_>,
         items: &Items,
         clock_ms: i64,
-    ) -> Option<&FirstPage> {
+    ) -> Option<Handle> {
         let handle = self.find(id)?;
         let (list, log, _) = self.get_mut(handle);
         list.read_at = clock_ms;
         if !list.first_page.answers(count, log) {
             self.copy_first_page(handle, id, count, parts, items)?;
         }
-        Some(&self.get(handle).0.first_page)
+        Some(handle)
     }
 
     #[inline(never)]

@@ -17,6 +17,6 @@ mod upkeep;
 pub use cached_details::{CachedDetails, ItemDetails};
 pub use cached_list::{CachedList, Extent};
 pub use eviction::{Eviction, ListMemory};
-pub use first_page::Top;
+pub use first_page::{Names, Top};
 pub use lists::{Lists, Ready, Work};
 pub use reader::{Handle, Reader};

@@ -20,6 +20,12 @@ pub struct Handle {
     pub(super) cached: Option<Id>,
 }
 
+impl Handle {
+    pub fn own(window: usize) -> Self {
+        Self { window, cached: None }
+    }
+}
+
 /// A list is pinned for as long as a reader has a clone of its pin. So a client that leaves can't leave a list pinned.
 #[derive(Clone, Default)]
 pub struct Pin(Arc<()>);

@@ -65,7 +65,8 @@ impl Lists {
         }
         let source = &Source::new(parts, &id);
         // With room for twice as much, the list is not evicted again as soon as it is built.
-        if !has_whole && !(must_be_ranked && 2 * Ranking::most_bytes(source, items) <= slice.room) {
+        let is_wanted = has_whole || (must_be_ranked && 2 * Ranking::most_bytes(source, items) <= slice.room);
+        if !is_wanted {
             return true;
         }
         let ranked = self.rank(&id, Extent::Whole, source, &mut Work { items, slice, reader: &mut Reader::default() });
