@@ -12,6 +12,7 @@ mod bad_input;
 mod consumers;
 mod cursors;
 mod expressions;
+mod first_page;
 mod histories;
 mod layers;
 mod merging;

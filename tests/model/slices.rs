@@ -223,3 +223,12 @@ fn details_over_many_periods_are_sliced_and_kept_and_stay_exact() {
         assert_eq!(page, Value::Array((0..300).map(&mut alone).collect()));
     }
 }
+
+#[test]
+fn a_long_page_is_written_in_another_turn_than_its_etag_however_often_it_changes() {
+    let (mut node, read) = (big_board(), "HOT.BTOP board 0 0 3000 WITHSCORES");
+    node.settings.slice = 2_000;
+    read_in_slices(&mut node, "HOT.CARD board", |_| {});
+    let (reply, slices) = read_in_slices(&mut node, read, |node| _ = run(node, &format!("HOT.VIEW board {ITEMS} u")));
+    assert_eq!((reply, slices), (run(&mut node, read), 1));
+}

@@ -2,10 +2,10 @@
 //!
 //! A write only appends its item to a change log. All ranking is done for readers, in this order:
 //!
-//! 1. `request` names the list, and says how much of it the read needs. 2. `plan` chooses the cheapest way to that,
-//! given what `cache` has. 3. `page` carries the plan out. For that, `score` works out items' keys, and `rank` keeps
-//! the items in order. 4. If the slice ends first, the read pauses. Its `Reader` pins the lists, and the next slice
-//! plans again.
+//! 1. `request` names the list, and says how much of it the read needs.
+//! 2. `plan` chooses the cheapest way to that, given what `cache` has.
+//! 3. `page` carries the plan out. For that, `score` works out items' keys, and `rank` keeps the items in order.
+//! 4. If the slice ends first, the read pauses. Its `Reader` pins the lists, and the next slice plans again.
 //!
 //! A plain first page whose ranking is up to date needs none of that, and comes from a copy that `cache` keeps.
 
