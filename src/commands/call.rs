@@ -42,6 +42,7 @@ impl<'a> Call<'a> {
     }
 
     /// Commands change a board through this function, so that whatever `write` commits is replicated and announced.
+    #[inline(always)]
     pub fn write<T>(&mut self, write: impl FnOnce(&mut Board) -> Refusable<T>) -> Refusable<T> {
         let (key, is_replay) = (self.key(), self.is_replay());
         let board = self.slot.existing_board(key, self.context)?;
@@ -66,6 +67,7 @@ impl<'a> Call<'a> {
     }
 
     /// Calls `write`, and first gives a missing key the default board. That board is kept only if `write` succeeds.
+    #[inline(always)]
     pub fn write_or_create<T>(&mut self, write: impl FnOnce(&mut Board) -> Refusable<T>) -> Refusable<T> {
         let is_new = matches!(self.slot, Slot::Empty) && self.context.host.auto_create() && !self.is_replay();
         if is_new {
@@ -82,7 +84,10 @@ impl<'a> Call<'a> {
     /// Implements `NOMKBOARD`, which refuses a missing key and a board that was created by a write.
     pub fn require_defined_board(&mut self) -> Refusable<()> {
         let key = self.key();
-        if self.slot.existing_board(key, self.context)?.is_defined() { Ok(()) } else { Err(not_defined(key)) }
+        if matches!(self.slot, Slot::Board(board) if board.is_defined()) {
+            return Ok(());
+        }
+        self.slot.existing_board(key, self.context).and_then(|_| Err(not_defined(key)))
     }
 
     #[cold]
@@ -108,7 +113,7 @@ impl<'a> Call<'a> {
     pub fn undo_creation(&mut self) {
         *self.slot = Slot::Empty;
         (self.effects.changed, self.has_written) = (false, false);
-        self.effects.log.clear();
+        self.effects.log = None;
         self.effects.new_time = None;
     }
 }

@@ -24,6 +24,7 @@ impl Role {
     }
 
     /// Gives the board this server's time if the server is a primary. Otherwise the board follows its log.
+    #[inline(always)]
     pub(super) fn set_time(self, board: &mut Board, clock_ms: i64) {
         match self {
             Self::Primary | Self::Paused => board.lead(clock_ms),

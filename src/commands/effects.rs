@@ -29,7 +29,8 @@ pub type PackedEvent = SmallVec<[u8; 128]>;
 #[derive(Default)]
 pub struct Effects {
     /// These commands must be replicated, in order.
-    pub log: Vec<Vec<Vec<u8>>>,
+    /// It is `None` while there are none, because that is quicker to drop than an empty vector.
+    pub log: Option<Vec<Vec<Vec<u8>>>>,
     /// Replicas must get this time after the commands in `log`. It is not in `log` yet.
     pub(super) new_time: Option<i64>,
     pub own_form: OwnForm,
@@ -58,17 +59,18 @@ impl Effects {
     #[cold]
     pub(super) fn sync(&mut self, key: &[u8], message: Sync<'_>) {
         self.log_new_time(key);
-        self.log.push(message.into_command(key));
+        self.log.get_or_insert_default().push(message.into_command(key));
     }
 
     #[inline(always)]
     pub(super) fn log_new_time(&mut self, key: &[u8]) {
         if let Some(time) = self.new_time.take() {
-            self.log.push(Sync::Now { time, changes_replies: false }.into_command(key));
+            self.log.get_or_insert_default().push(Sync::Now { time, changes_replies: false }.into_command(key));
         }
     }
 
     /// Logs what replicas need before they repeat a write. `before` is the board's stored time before that write.
+    #[inline(always)]
     pub(super) fn sync_before_write(&mut self, key: &[u8], board: &mut Board, before: i64) {
         if board.adopt_current_rules() {
             self.sync(key, Sync::Format);

@@ -137,6 +137,7 @@ fn record_one<'a>(board: &mut Board, event: Event<'a>, item: &'a [u8], actor: &'
     board.record(&event)
 }
 
+#[inline(always)]
 fn record<'a>(
     call: &mut Call<'a>,
     shorthand: Option<Shorthand>,

@@ -57,7 +57,7 @@ fn replicate_as_sent(command: &Command, args: &[&[u8]], plain: Option<Vec<Vec<u8
     }
     effects.log_new_time(args[1]);
     match plain {
-        Some(plain) => effects.log.push(plain),
+        Some(plain) => effects.log.get_or_insert_default().push(plain),
         None => effects.own_form = OwnForm::Verbatim,
     }
 }
@@ -82,9 +82,12 @@ pub fn run_again(
     execute(command, args, slot, context, &mut builder, &mut effects);
     match std::mem::take(&mut effects.own_form) {
         OwnForm::Nothing => {}
-        OwnForm::Verbatim => effects.log.push(args.iter().map(|arg| arg.to_vec()).collect()),
+        OwnForm::Verbatim => effects.log.get_or_insert_default().push(args.iter().map(|arg| arg.to_vec()).collect()),
         OwnForm::TimedEvent { name, packed } => {
-            effects.log.push([b"HOT.SYNC", args[1], name.to_bytes(), &packed].map(Vec::from).into());
+            effects
+                .log
+                .get_or_insert_default()
+                .push([b"HOT.SYNC", args[1], name.to_bytes(), &packed].map(Vec::from).into());
         }
     }
     (builder.finish(), effects)

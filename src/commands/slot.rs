@@ -22,6 +22,7 @@ pub struct Loading {
 
 impl Slot {
     /// Returns `None` if the key is missing.
+    #[inline(always)]
     pub(super) fn board(&mut self, context: &Context<'_>) -> Refusable<Option<&mut Board>> {
         match self {
             Self::Empty => Ok(None),
@@ -33,6 +34,7 @@ impl Slot {
         }
     }
 
+    #[inline(always)]
     pub(super) fn existing_board(&mut self, key: &[u8], context: &Context<'_>) -> Refusable<&mut Board> {
         self.board(context)?.ok_or_else(|| no_board(key))
     }

@@ -217,7 +217,7 @@ impl Pair {
             let code = error.split(' ').next().unwrap();
             assert!(["ERR", "NOBOARD", "LATE", "LIMITED", "STALE"].contains(&code), "an error with no code: {error}");
             assert!(!error.contains(char::is_control), "an unescaped error: {error:?}");
-            assert!(effects.log.is_empty() && !effects.changed, "an error had effects: {error}");
+            assert!(effects.log.is_none() && !effects.changed, "an error had effects: {error}");
         }
         self.replicate(before, &effects);
         (reply, effects)
@@ -231,7 +231,7 @@ impl Pair {
     }
 
     pub fn replica_cron(&mut self, units: usize) {
-        assert!(self.replica.cron(units).log.is_empty(), "a replica wrote by itself");
+        assert!(self.replica.cron(units).log.is_none(), "a replica wrote by itself");
         if self.audit {
             self.assert_mirrored();
         }
@@ -242,12 +242,12 @@ impl Pair {
     }
 
     fn replicate(&mut self, before: Option<Option<u128>>, effects: &Effects) {
-        self.replica.replay(&effects.log);
+        self.replica.replay(effects.log.as_deref().unwrap_or_default());
         if let Some(before) = before {
             self.primary.audit();
             self.replica.audit();
             let after = self.primary.digest();
-            assert!(before == after || !effects.log.is_empty(), "a change was not logged");
+            assert!(before == after || effects.log.is_some(), "a change was not logged");
             assert_eq!(after, self.replica.digest(), "the replica has drifted");
         }
     }

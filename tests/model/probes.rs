@@ -79,7 +79,7 @@ pub fn exercise(pair: &mut Pair) {
     let definition = &first["definition"];
     let resent = pair.run(&[b"HOT.DEFINE", KEY, definition.to_string().as_bytes()]);
     assert!(matches!(resent.0, Value::Ok), "its own definition is refused");
-    assert_eq!(resent.1.log.is_empty(), first["defined"] == 1, "its own definition only marks a board as defined");
+    assert_eq!(resent.1.log.is_none(), first["defined"] == 1, "its own definition only marks a board as defined");
     let Value::Array(page) = pair.run(&words("HOT.SCAN board 0 COUNT 100")).0 else { panic!("no scan") };
     let Value::Array(found) = &page[1] else { panic!("no items") };
     let mut items: Vec<_> =

@@ -99,7 +99,7 @@ impl Simulation {
         let units = [1, 5, 50, 100_000][self.rng.usize(..if small { 4 } else { 3 })];
         if self.one_in(self.cron_odds) {
             self.transcript.push(format!("# the primary's timer, {units} units"));
-            self.log.extend(self.pair.primary_cron(units).log);
+            self.log.extend(self.pair.primary_cron(units).log.unwrap_or_default());
             if small && !self.trial.clock_slips {
                 self.check_that_the_replica_has_the_time();
             }
@@ -130,9 +130,9 @@ impl Simulation {
         let answer = request.send(KEY, &mut self.rng.fork(), |args| {
             self.transcript.push(show(args));
             let (reply, effects) = self.pair.run(args);
-            assert!(!request.is_read() || (effects.log.is_empty() && !effects.changed), "a read wrote");
-            logged_and_signalled = (!effects.log.is_empty(), effects.changed);
-            self.log.extend(effects.log);
+            assert!(!request.is_read() || (effects.log.is_none() && !effects.changed), "a read wrote");
+            logged_and_signalled = (effects.log.is_some(), effects.changed);
+            self.log.extend(effects.log.unwrap_or_default());
             answer(reply)
         });
         if !request.is_read() {
@@ -222,7 +222,7 @@ impl Simulation {
         // On a board that a write created, the same definition is a change.
         if let Some(definition) = info.field("definition").filter(|_| info.field("defined") == Some(&Answer::Int(1))) {
             let (reply, effects) = self.pair.run(&[b"HOT.DEFINE", KEY, definition.bytes()]);
-            assert_eq!((answer(reply), effects.log.len()), (Answer::Ok, 0), "sending back {definition:?}");
+            assert_eq!((answer(reply), effects.log), (Answer::Ok, None), "sending back {definition:?}");
         }
     }
 

@@ -25,7 +25,7 @@ pub trait Reply {
     /// The caller must write `len` entries next, each as a `name` and then a value.
     fn map(&mut self, len: usize);
 
-    /// Replies an array of names. Being here, it is compiled for each kind of reply, which spares a call for each name.
+    /// Replies an array of names. It is the commonest reply, so a server's reply has a quicker way.
     fn names(&mut self, names: Names<'_>) {
         self.array(names.len());
         for name in names {

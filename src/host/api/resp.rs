@@ -5,6 +5,7 @@ use std::ffi::{CStr, CString, c_long};
 use redis_module::raw;
 
 use super::server::Server;
+use crate::board::Names;
 use crate::commands::{Reply, format_double};
 use crate::host::counters::ERRORS;
 use crate::refusal::Refusal;
@@ -89,6 +90,16 @@ impl Reply for Resp {
     fn bytes(&mut self, bytes: &[u8]) {
         // SAFETY: the context is live, and the server copies the bytes.
         unsafe { api!(RedisModule_ReplyWithStringBuffer(self.next(), bytes.as_ptr().cast(), bytes.len())) };
+    }
+
+    fn names(&mut self, names: Names<'_>) {
+        // Nothing between the array and its last name can panic, so the names need not be counted one by one.
+        let (ctx, len) = (self.next(), names.len());
+        // SAFETY: the context is live, and the server copies the bytes.
+        unsafe {
+            api!(RedisModule_ReplyWithArray(ctx, len as c_long));
+            names.for_each(|name| _ = api!(RedisModule_ReplyWithStringBuffer(ctx, name.as_ptr().cast(), name.len())));
+        }
     }
 
     fn error(&mut self, refusal: &Refusal) {

@@ -4,6 +4,7 @@ use std::ffi::c_int;
 use std::slice;
 
 use redis_module::raw::{RedisModuleCtx, RedisModuleString};
+use smallvec::SmallVec;
 
 use crate::commands::{Access, COMMANDS, Command, Effects};
 use crate::host::api::{Resp, Server, Text, contained};
@@ -56,15 +57,11 @@ fn serve(server: Server, command: &'static Command, argv: &[Text<'_>]) {
         if !access::allows(server, command, argv[1]) {
             return reply.no_permission();
         }
-        let (mut few, many): ([&[u8]; FEW_ARGUMENTS], Vec<_>);
-        let args = if argv.len() <= FEW_ARGUMENTS {
-            few = [&[]; FEW_ARGUMENTS];
-            few.iter_mut().zip(argv).for_each(|(bytes, arg)| *bytes = arg.bytes());
-            &few[..argv.len()]
-        } else {
-            many = argv.iter().map(|arg| arg.bytes()).collect();
-            &many
-        };
+        // The command's name is known already, which spares a call to the server.
+        let mut args = SmallVec::<[&[u8]; FEW_ARGUMENTS]>::new();
+        args.push(command.name.to_bytes());
+        args.extend(argv[1..].iter().map(|arg| arg.bytes()));
+        let args = &args[..];
         let (request, mut effects) =
             (Request { server, command, args, key: argv[1], attempt: Attempt::First }, Effects::default());
         request.run(&mut reply, &mut effects);

@@ -77,11 +77,17 @@ impl Stored {
         scheduler().boards.lose(self.ticket);
     }
 
+    #[inline(always)]
     pub fn note_key(&mut self, server: Server, key: &[u8]) {
-        if self.has_left.take() {
-            self.is_cron_near = true;
-            scheduler().boards.find(self.ticket, Location { db: server.db(), key: key.into() });
+        if self.has_left.get() {
+            self.note_new_key(server, key);
         }
+    }
+
+    #[cold]
+    fn note_new_key(&mut self, server: Server, key: &[u8]) {
+        (self.has_left, self.is_cron_near) = (Cell::new(false), true);
+        scheduler().boards.find(self.ticket, Location { db: server.db(), key: key.into() });
     }
 
     pub fn memory(&self) -> usize {
@@ -228,8 +234,8 @@ fn set_flag(flag: &mut bool, value: bool, boards: &Counter) -> bool {
 pub fn replicated(server: Server, key: Text<'_>, effects: &mut Effects, work: impl FnOnce(&mut Effects)) -> isize {
     let ((), growth) = metered(|| {
         work(effects);
-        if effects.log.capacity() > 0 {
-            replicate_all(server, std::mem::take(&mut effects.log));
+        if let Some(log) = effects.log.take() {
+            replicate_all(server, log);
         }
         match &mut effects.own_form {
             OwnForm::Nothing => {}
