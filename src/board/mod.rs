@@ -29,7 +29,7 @@ pub use lists::{Amount, GroupValue, Item, List, Need, Reason, Slice, Start, Watc
 pub use periods::PeriodChoice;
 pub use read::{Detail, Exported, ExportedItem, Extras, Figure, Query, stale_cursor};
 pub use signals::{ActorKey, MILLIONTHS, Marks, Receipt};
-pub use write::{Acknowledged, Action, Event, Mode, Outcome, Retracted, StoredCount, StoredState};
+pub use write::{Acknowledged, Action, Event, Lookup, Mode, Outcome, Retracted, StoredCount, StoredState};
 
 use smallvec::SmallVec;
 
@@ -171,13 +171,19 @@ impl Board {
         self.commit_at(self.clock.write_time());
     }
 
+    #[inline(always)]
     pub fn commit_at(&mut self, time: i64) {
         self.revision += 1;
         if time > self.clock.stored_time() {
-            self.clock.advance(time);
-            self.drain.iter_mut().for_each(|drain| drain.advance(time));
-            self.unlink_expired();
+            self.advance(time);
         }
+    }
+
+    #[inline(never)]
+    fn advance(&mut self, time: i64) {
+        self.clock.advance(time);
+        self.drain.iter_mut().for_each(|drain| drain.advance(time));
+        self.unlink_expired();
     }
 
     /// Periods that the stored time has left behind are no longer part of the board. Freeing them is left to expiry.

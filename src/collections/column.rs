@@ -25,17 +25,27 @@ impl Column {
         self.0.get(id).copied().unwrap_or(0)
     }
 
-    /// Says how the number of cells has changed. `delta` is not 0.
+    /// Adds a `delta` other than 0, and returns how the number of cells has changed.
+    #[inline(always)]
     pub fn add(&mut self, id: Id, delta: i64) -> Ordering {
-        let cell = self.0.get_or_insert_with(id, || 0);
-        let old = *cell;
-        // A running sum that is behind spans more steps than its window. It is right again once it has caught up.
-        *cell = old.wrapping_add(delta);
-        if *cell == 0 {
-            self.0.remove(id);
-            return Ordering::Less;
+        debug_assert_ne!(delta, 0);
+        if let Some(cell) = self.0.get_mut(id)
+            && cell.wrapping_add(delta) != 0
+        {
+            // A running sum that is behind spans more steps than its window. It is right again once it has caught up.
+            *cell = cell.wrapping_add(delta);
+            return Ordering::Equal;
         }
-        if old == 0 { Ordering::Greater } else { Ordering::Equal }
+        self.add_or_remove_cell(id, delta)
+    }
+
+    #[inline(never)]
+    fn add_or_remove_cell(&mut self, id: Id, sum: i64) -> Ordering {
+        if self.0.insert_new(id, sum) {
+            return Ordering::Greater;
+        }
+        self.0.remove(id);
+        Ordering::Less
     }
 
     /// Returns whether it had a cell.

@@ -3,14 +3,21 @@
 //! It never rehashes, its memory follows its contents, and a walk by id can be paused while the
 //! map changes.
 
+use prefetch_index::prefetch_index;
+
 use super::footprint::{Footprint, footprint};
-use super::memory::{prefetch, release_slack, reserve_snugly};
+use super::memory::{release_slack, reserve_snugly};
 use super::{GROUP, Id, Ids};
 
 /// Up to 64 values, packed in the order of their slots.
 struct Packed<T> {
     present: u64,
     values: Vec<T>,
+}
+
+#[inline(never)]
+fn position_among_gaps(present: u64, slot: u32) -> usize {
+    if present >> slot & 1 == 1 { (present & ((1 << slot) - 1)).count_ones() as usize } else { GROUP }
 }
 
 impl<T> Packed<T> {
@@ -26,21 +33,27 @@ impl<T> Packed<T> {
         (self.present & ((1 << slot) - 1)).count_ones() as usize
     }
 
-    /// A full node, the usual one on a busy board, needs no counting of bits.
-    fn find(&self, slot: u32) -> Option<usize> {
-        if self.values.len() == 64 { Some(slot as usize) } else { self.has(slot).then(|| self.position(slot)) }
+    /// Returns the slot's position, which is past the end if the slot is empty.
+    #[inline(always)]
+    fn find(&self, slot: u32) -> usize {
+        // Ids are given out from the lowest, so usually there is no gap, and no bits need counting.
+        let has_gap = self.present & self.present.wrapping_add(1) != 0;
+        if has_gap { position_among_gaps(self.present, slot) } else { slot as usize }
     }
 
+    #[inline(always)]
     fn get(&self, slot: u32) -> Option<&T> {
-        self.values.get(self.find(slot)?)
+        self.values.get(self.find(slot))
     }
 
+    #[inline(always)]
     fn get_mut(&mut self, slot: u32) -> Option<&mut T> {
-        self.find(slot).and_then(|at| self.values.get_mut(at))
+        let at = self.find(slot);
+        self.values.get_mut(at)
     }
 
     fn get_or_insert_with(&mut self, slot: u32, make: impl FnOnce() -> T) -> &mut T {
-        let at = self.find(slot).unwrap_or_else(|| self.insert(slot, make()));
+        let at = if self.has(slot) { self.find(slot) } else { self.insert(slot, make()) };
         &mut self.values[at]
     }
 
@@ -121,7 +134,7 @@ impl<T> IdMap<T> {
     #[inline(always)]
     pub fn get(&self, id: Id) -> Option<&T> {
         let (block, leaf, slot) = split(id);
-        self.blocks[self.find_block(block).ok()?].leaves.get(leaf)?.get(slot)
+        self.blocks.get(self.find_block(block).ok()?)?.leaves.get(leaf)?.get(slot)
     }
 
     #[inline(always)]
@@ -142,8 +155,11 @@ impl<T> IdMap<T> {
         })
     }
 
+    #[inline(always)]
     pub fn prefetch(&self, id: Id) {
-        self.get(id).inspect(|value| prefetch(std::slice::from_ref(*value)));
+        if let Some(value) = self.get(id) {
+            prefetch_index(std::slice::from_ref(value), 0);
+        }
     }
 
     #[cold]

@@ -1,21 +1,17 @@
 //! Gives byte strings small, dense ids, and keeps a value beside each.
 
-use std::hash::BuildHasher;
-use std::slice;
+use std::hash::{BuildHasher, Hasher};
 
 use foldhash::quality::RandomState;
-use hashbrown::HashTable;
-use smallvec::SmallVec;
 
-use super::buckets::Buckets;
+use super::buckets::{Buckets, parent};
 use super::footprint::{Footprint, footprint};
-use super::memory::{are_equal, prefetch};
+use super::id_index::IdIndex;
+use super::memory::are_equal;
 use super::{Budget, Id, IdMap};
 
 /// This bounds the time that one split or rehash takes.
 const IDS_PER_SHARD: usize = 400;
-/// A shard that has emptied so far is shrunk.
-const MOST_BYTES_PER_ID: usize = 24;
 /// A long name has an allocation of its own.
 const UNITS_PER_FREED_GROUP: usize = 8;
 
@@ -43,7 +39,7 @@ struct ById<T> {
 
 pub struct Interner<T> {
     slots: ById<T>,
-    shards: Buckets<HashTable<Id>>,
+    shards: Buckets<IdIndex>,
     hasher: RandomState,
     taken_below: Id,
 }
@@ -52,6 +48,28 @@ footprint!(for [T: Footprint] Interner<T>: slots, shards);
 footprint!(for [T: Footprint] ById<T>: all, long);
 footprint!(for [T: Footprint] Named<T>: value);
 footprint!(LongNames: by_id);
+
+/// A search whose cache line has been asked for.
+#[derive(Clone, Copy)]
+pub struct NameFetch<'a> {
+    shard: Option<&'a IdIndex>,
+    hash: u64,
+}
+
+impl NameFetch<'_> {
+    /// Returns the id that the name very likely has, without waiting for any name.
+    #[inline(always)]
+    pub fn guess(self) -> Option<Id> {
+        self.shard?.find(self.hash, |_| true)
+    }
+}
+
+#[inline(always)]
+fn hash_name(hasher: &RandomState, name: &[u8]) -> u64 {
+    let mut hasher = hasher.build_hasher();
+    hasher.write(name);
+    hasher.finish()
+}
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
@@ -111,11 +129,25 @@ impl<T> Interner<T> {
     }
 
     pub fn find(&self, name: &[u8]) -> Option<Id> {
-        let hash = self.hasher.hash_one(name);
+        let hash = hash_name(&self.hasher, name);
         let shard = self.shards.get(self.shards.index_of(hash))?;
-        // The ids lie apart from the tags that a search reads first.
-        shard.get_bucket(hash as usize & (shard.num_buckets() - 1)).inspect(|id| prefetch(slice::from_ref(*id)));
-        shard.iter_hash(hash).copied().find(|id| are_equal(self.name(*id), name))
+        shard.find(hash, |id| are_equal(self.name(id), name))
+    }
+
+    #[inline(always)]
+    pub fn start_fetch(&self, name: &[u8]) -> NameFetch<'_> {
+        let hash = hash_name(&self.hasher, name);
+        let shard = self.shards.get(self.shards.index_of(hash));
+        if let Some(shard) = shard {
+            shard.prefetch(hash);
+        }
+        NameFetch { shard, hash }
+    }
+
+    /// Returns whether the id is in use, and has that name.
+    #[inline(always)]
+    pub fn is_named(&self, id: Id, name: &[u8]) -> bool {
+        self.slots.all.get(id).is_some_and(|slot| are_equal(self.slots.name_in(id, slot), name))
     }
 
     /// Adds a name that `find` does not know, under the lowest free id.
@@ -130,24 +162,32 @@ impl<T> Interner<T> {
         id
     }
 
-    /// Both halves are gathered first, so that each name is hashed once.
     fn split(&mut self) {
-        let ids = self.shards.split();
+        let (old, last) = (self.shards.split(), self.shards.len() - 1);
+        let mut entries = self.entries_of(&old);
+        let moved = Vec::from_iter(entries.extract_if(.., |(hash, _)| self.shards.index_of(*hash) == last));
+        *self.shards.get_mut(parent(last)) = IdIndex::new(&entries);
+        *self.shards.get_mut(last) = IdIndex::new(&moved);
+    }
+
+    /// Returns the shard's ids with their hashes. The lowest come first, and so get the cells that are found first:
+    /// a popular name is likely to have come early.
+    fn entries_of(&self, shard: &IdIndex) -> Vec<(u64, Id)> {
+        let mut ids = Vec::from_iter(shard.ids());
         ids.iter().for_each(|id| self.prefetch(*id));
-        let hashed = ids.into_iter().map(|id| (self.hash_of(id), id));
-        let halves: (Vec<_>, Vec<_>) =
-            hashed.partition(|(hash, _)| self.shards.index_of(*hash) + 1 == self.shards.len());
-        for half in [halves.0, halves.1] {
-            let mut shard = HashTable::with_capacity(half.len());
-            half.iter().for_each(|&(hash, id)| _ = shard.insert_unique(hash, id, |id| self.hash_of(*id)));
-            if let Some((hash, _)) = half.first() {
-                *self.shards.get_mut(self.shards.index_of(*hash)) = shard;
-            }
-        }
+        ids.sort_unstable();
+        ids.into_iter().map(|id| (self.hash_of(id), id)).collect()
+    }
+
+    /// Makes a shard anew, from its own ids and these others.
+    #[cold]
+    fn rebuild(&mut self, index: usize, others: &[(u64, Id)]) {
+        let old = std::mem::take(self.shards.get_mut(index));
+        *self.shards.get_mut(index) = IdIndex::new(&[&self.entries_of(&old), others].concat());
     }
 
     fn hash_of(&self, id: Id) -> u64 {
-        self.hasher.hash_one(self.name(id))
+        hash_name(&self.hasher, self.name(id))
     }
 
     /// Adds a name under a free id. `find` won't know it until `link_all`.
@@ -160,16 +200,16 @@ impl<T> Interner<T> {
         self.shards = Buckets::with_len(self.len().div_ceil(IDS_PER_SHARD));
         let mut hashed = vec![Vec::new(); self.shards.len()];
         for (id, name, _) in self.iter_from(0) {
-            let hash = self.hasher.hash_one(name);
+            let hash = hash_name(&self.hasher, name);
             hashed[self.shards.index_of(hash)].push((hash, id));
         }
         for (index, hashed) in hashed.into_iter().enumerate() {
-            let mut shard = HashTable::with_capacity(hashed.len());
+            let mut shard = IdIndex::with_room_for(&hashed);
             for (hash, id) in hashed {
-                if shard.find(hash, |held| self.name(*held) == self.name(id)).is_some() {
+                if shard.find(hash, |held| self.name(held) == self.name(id)).is_some() {
                     return false;
                 }
-                shard.insert_unique(hash, id, |id| self.hash_of(*id));
+                shard.insert(hash, id);
             }
             *self.shards.get_mut(index) = shard;
         }
@@ -178,20 +218,22 @@ impl<T> Interner<T> {
 
     /// Makes `find` give this id for its name, which it must not know yet.
     pub fn link(&mut self, id: Id) {
-        let hash_of = |id: &Id| self.hasher.hash_one(self.slots.name(*id));
-        let hash = hash_of(&id);
-        self.shards.get_mut(self.shards.index_of(hash)).insert_unique(hash, id, hash_of);
+        let hash = self.hash_of(id);
+        let index = self.shards.index_of(hash);
+        match self.shards.get_mut(index) {
+            shard if shard.has_room_for(id) => shard.insert(hash, id),
+            _ => self.rebuild(index, &[(hash, id)]),
+        }
     }
 
     /// Frees the name for a new id, while this id keeps its slot.
     pub fn unlink(&mut self, id: Id) {
         let hash = self.hash_of(id);
-        let shard = self.shards.get_mut(self.shards.index_of(hash));
-        if let Ok(entry) = shard.find_entry(hash, |held| *held == id) {
-            entry.remove();
-        }
-        if shard.allocation_size() > (shard.len() + 4) * MOST_BYTES_PER_ID {
-            shard.shrink_to_fit(|id| self.hasher.hash_one(self.slots.name(*id)));
+        let index = self.shards.index_of(hash);
+        let shard = self.shards.get_mut(index);
+        shard.remove(hash, id);
+        if shard.is_sparse() {
+            self.rebuild(index, &[]);
         }
     }
 
@@ -204,7 +246,7 @@ impl<T> Interner<T> {
         } else if self.len() * 4 < self.shards.len() * IDS_PER_SHARD
             && let Some((last, _)) = self.shards.merge()
         {
-            last.into_iter().for_each(|id| self.link(id));
+            self.rebuild(parent(self.shards.len()), &self.entries_of(&last));
         }
         removed
     }
@@ -218,18 +260,12 @@ impl<T> Interner<T> {
         self.slots.all.is_empty()
     }
 
+    #[inline(always)]
     pub fn prefetch(&self, id: Id) {
         self.slots.all.prefetch(id);
-        self.slots.long.iter().for_each(|long| long.by_id.prefetch(id));
-    }
-
-    /// Takes the first id whose hash may match, so that it waits for no name.
-    pub fn prefetch_named<'a>(&self, names: impl Iterator<Item = &'a [u8]>) {
-        let hashes: SmallVec<[_; 32]> = names.map(|name| self.hasher.hash_one(name)).collect();
-        let likely = |hash| self.shards.get(self.shards.index_of(hash))?.find(hash, |_| true);
-        let ids: SmallVec<[_; 32]> = hashes.into_iter().filter_map(likely).collect();
-        ids.iter().for_each(|id| prefetch(slice::from_ref(*id)));
-        ids.iter().for_each(|id| self.prefetch(**id));
+        if let Some(long) = &self.slots.long {
+            long.by_id.prefetch(id);
+        }
     }
 
     #[inline(always)]

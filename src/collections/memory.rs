@@ -39,9 +39,41 @@ pub fn release_slack<T>(vec: &mut Vec<T>) {
     }
 }
 
+/// Returns the eight bytes from `start` on as a little-endian word, with zeros for those past the end.
+#[inline(always)]
+pub fn word_of(bytes: &[u8], start: usize) -> u64 {
+    let (len, word) = (bytes.len(), |at: usize| u64::from(bytes[at]) << (8 * at));
+    let from = start.min(len.saturating_sub(8));
+    let loaded = if let Some(chunk) = bytes[from..].first_chunk() {
+        u64::from_le_bytes(*chunk)
+    } else if let (Some(low), Some(high)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        u64::from(u32::from_le_bytes(*low)) | u64::from(u32::from_le_bytes(*high)) << (8 * (len - 4))
+    } else if len > 0 {
+        word(0) | word(len / 2) | word(len - 1)
+    } else {
+        0
+    };
+    debug_assert!(start < len.max(1));
+    loaded >> (8 * (start - from))
+}
+
 /// Returns `a == b`, with no call for the lengths that most ids have.
 #[inline(always)]
 pub fn are_equal(a: &[u8], b: &[u8]) -> bool {
     let ends = |id: &[u8]| Some([*id.first_chunk()?, *id.last_chunk()?].map(u64::from_ne_bytes));
-    a.len() == b.len() && if (8..=16).contains(&a.len()) { ends(a) == ends(b) } else { a == b }
+    a.len() == b.len() && if (8..=16).contains(&a.len()) { ends(a) == ends(b) } else { are_others_equal(a, b) }
+}
+
+#[inline(never)]
+fn are_others_equal(a: &[u8], b: &[u8]) -> bool {
+    if a.len() < 8 && b.len() == a.len() { word_of(a, 0) == word_of(b, 0) } else { a == b }
+}
+
+/// Copies as `copy_from_slice` does, with no call for the lengths that most packed ids have.
+#[inline(always)]
+pub fn copy(to: &mut [u8], from: &[u8]) {
+    match from.len() {
+        len @ 1..=3 if to.len() == len => [0, len / 2, len - 1].into_iter().for_each(|at| to[at] = from[at]),
+        _ => to.copy_from_slice(from),
+    }
 }

@@ -1,84 +1,27 @@
 //! A set of (owner, id) pairs, each with an optional number: who has done what to which item.
 //!
 //! An owner's name is stored once, followed by its pairs as a packed list that is scanned. An owner
-//! with many pairs gets a table of its own, with one such list for each run of 16 ids. Work on that owner
-//! in order of id then waits for memory once a run, not once a pair.
-
-use std::ops::Range;
+//! with many pairs gets a table of its own, and its value names that table.
 
 use super::footprint::footprint;
+use super::pair_list::{self, PackedPair, referred_slot};
 use super::record_table::RecordTableBuilder;
-use super::varint::{self, Encoded};
+use super::spilled_pairs::SpilledPairs;
 use super::{Budget, Id, IdMap, RecordTable};
 
 const LONGEST_LIST_BYTES: usize = 320;
-/// This byte starts a value that is not a list but the number of the owner's own table.
-const SPILLED: u8 = 0;
 const BUCKET_BITS: u32 = 31;
-const IDS_PER_RUN: Id = 16;
 
 #[derive(Default)]
 pub struct PairTable {
     owners: RecordTable,
-    spilled: IdMap<Spilled>,
+    spilled: IdMap<SpilledPairs>,
     pairs: usize,
     /// The spilled table that a sweep is in. They go first, so that an owner left with nothing is seen.
     sweeping: Option<Id>,
 }
 
-/// The pairs of an owner that has many.
-pub struct Spilled {
-    owner: Box<[u8]>,
-    /// The key is the number of a run, and the ids in its list count from the run's start.
-    runs: RecordTable,
-    len: usize,
-}
-
-impl Spilled {
-    fn get(&self, id: Id) -> Option<u64> {
-        find(self.runs.get(&run_key(id))?, id % IDS_PER_RUN).map(|(_, number, _)| number)
-    }
-
-    fn set(&mut self, id: Id, number: u64) -> bool {
-        let mut is_new = false;
-        self.runs.edit(&run_key(id), |list| {
-            let edit;
-            (is_new, edit) = plan_listed(list, id % IDS_PER_RUN, number);
-            edit
-        });
-        self.len += usize::from(is_new);
-        is_new
-    }
-
-    fn remove(&mut self, id: Id) -> bool {
-        let was_there = remove_listed(&mut self.runs, &run_key(id), id % IDS_PER_RUN);
-        self.len -= usize::from(was_there);
-        was_there
-    }
-
-    fn sweep(&mut self, budget: &mut Budget, mut keep: impl FnMut(Id, u64) -> bool) -> bool {
-        self.runs.sweep(budget, |key, list| {
-            self.len -= retain(list, |id, number| keep(run_start(key) + id, number));
-            !list.is_empty()
-        })
-    }
-}
-
-fn run_key(id: Id) -> Encoded {
-    varint::encode(&[(id / IDS_PER_RUN).into()])
-}
-
-fn run_start(key: &[u8]) -> Id {
-    varint::read(key, &mut 0) as Id * IDS_PER_RUN
-}
-
-fn pairs_of_run<'a>((key, list): (&[u8], &'a [u8])) -> impl Iterator<Item = (Id, u64)> + use<'a> {
-    let start = run_start(key);
-    decode(list).map(move |(id, number, _)| (start + id, number))
-}
-
 footprint!(PairTable: owners, spilled);
-footprint!(Spilled: owner, runs);
 
 /// How far a scan has got: through the owners' lists, then through each spilled table.
 #[derive(Clone, Copy, Default)]
@@ -100,83 +43,12 @@ impl From<u64> for PairCursor {
     }
 }
 
-/// A pair is its id plus one, doubled, with the low bit set if a non-zero number follows.
-#[inline(always)]
-fn encode(id: Id, number: u64) -> Encoded {
-    let head = (u64::from(id) + 1) << 1;
-    if number == 0 { varint::encode(&[head]) } else { varint::encode(&[head | 1, number]) }
-}
-
-fn decode(list: &[u8]) -> impl Iterator<Item = (Id, u64, Range<usize>)> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        let start = at;
-        (start < list.len()).then(|| {
-            let head = varint::read(list, &mut at);
-            let number = if head & 1 == 1 { varint::read(list, &mut at) } else { 0 };
-            (((head >> 1) - 1) as Id, number, start..at)
-        })
-    })
-}
-
-/// Most ids are not there. A look for the id's bytes shows that without the branches of decoding.
-fn find(list: &[u8], id: Id) -> Option<(Id, u64, Range<usize>)> {
-    let (mut wanted, mut mask) = (0u64, 0u64);
-    varint::write((u64::from(id) + 1) << 1, |byte| {
-        (wanted, mask) = (wanted << 8 | u64::from(byte), mask << 8 | if mask == 0 { 0xfe } else { 0xff });
-    });
-    let mut recent = 0u64;
-    let may_be_there = list.iter().any(|byte| {
-        recent = recent << 8 | u64::from(*byte);
-        recent & mask == wanted
-    });
-    if may_be_there { decode(list).find(|pair| pair.0 == id) } else { None }
-}
-
-/// Returns whether the pair is new, and which part of the list to replace with what.
-#[inline(always)]
-fn plan_listed(list: &[u8], id: Id, number: u64) -> (bool, Option<(Range<usize>, Encoded)>) {
-    match find(list, id) {
-        None => (true, Some((list.len()..list.len(), encode(id, number)))),
-        Some((_, old, part)) => (false, (old != number).then(|| (part, encode(id, number)))),
-    }
-}
-
-/// Removes a pair from the key's list, and the list with its last pair. Returns whether the pair was there.
-fn remove_listed(lists: &mut RecordTable, key: &[u8], id: Id) -> bool {
-    let Some((list, (_, _, part))) = lists.get(key).and_then(|list| Some((list, find(list, id)?))) else {
-        return false;
-    };
-    if part.len() == list.len() {
-        lists.remove(key);
-    } else {
-        lists.edit(key, |_| Some((part, [])));
-    }
-    true
-}
-
-/// Drops the pairs that `keep` refuses, and returns how many they were.
-fn retain(list: &mut Vec<u8>, mut keep: impl FnMut(Id, u64) -> bool) -> usize {
-    let (mut read, mut written, mut dropped) = (0, 0, 0);
-    while let Some((id, number, part)) = { decode(&list[read..]).next() } {
-        if keep(id, number) {
-            list.copy_within(read..read + part.end, written);
-            written += part.end;
-        } else {
-            dropped += 1;
-        }
-        read += part.end;
-    }
-    list.truncate(written);
-    dropped
-}
-
 /// One owner's pairs.
 #[derive(Clone, Copy)]
 pub enum Pairs<'a> {
     /// The number has a bit set for each id that the list may have, modulo 64.
     Listed(&'a [u8], u64),
-    Spilled(&'a Spilled),
+    Spilled(&'a SpilledPairs),
 }
 
 impl<'a> Pairs<'a> {
@@ -184,74 +56,56 @@ impl<'a> Pairs<'a> {
     pub fn max_len(self) -> usize {
         match self {
             Self::Listed(list, _) => list.len(),
-            Self::Spilled(spilled) => spilled.len,
+            Self::Spilled(spilled) => spilled.len(),
         }
     }
 
     pub fn iter(self) -> impl Iterator<Item = (Id, u64)> + use<'a> {
-        let (list, table) = match self {
+        let (list, spilled) = match self {
             Self::Listed(list, _) => (list, None),
-            Self::Spilled(spilled) => (&[][..], Some(&spilled.runs)),
+            Self::Spilled(spilled) => (&[][..], Some(spilled)),
         };
-        let spilled = table.into_iter().flat_map(RecordTable::iter).flat_map(pairs_of_run);
-        decode(list).map(|(id, number, _)| (id, number)).chain(spilled)
+        pair_list::iter(list).chain(spilled.into_iter().flat_map(SpilledPairs::iter))
     }
 
     /// Prepares for lookups of many ids, most of which the owner lacks.
     pub fn summarized(self) -> Self {
         let Self::Listed(list, _) = self else { return self };
-        Self::Listed(list, decode(list).fold(0, |summary, (id, ..)| summary | 1 << (id % 64)))
+        Self::Listed(list, pair_list::iter(list).fold(0, |summary, (id, _)| summary | 1 << (id % 64)))
     }
 
     pub fn get(self, id: Id) -> Option<u64> {
         match self {
             Self::Spilled(spilled) => spilled.get(id),
             Self::Listed(_, summary) if summary >> (id % 64) & 1 == 0 => None,
-            Self::Listed(list, _) => {
-                // Most lookups miss, which the first byte of the pair, with or without its flag, nearly always tells.
-                let first = (id.wrapping_add(1) << 1) as u8 & 0x7e | if id < 63 { 0 } else { 0x80 };
-                memchr::memchr2(first, first | 1, list).and_then(|_| find(list, id)).map(|pair| pair.1)
-            }
+            Self::Listed(list, _) => pair_list::find(list, id).map(|(number, _)| number),
         }
     }
 }
 
-fn spill_slot(value: &[u8]) -> Option<Id> {
-    (value.first() == Some(&SPILLED)).then(|| varint::read(value, &mut 1) as Id)
-}
-
-/// Returns whether the pair is new, and which part of its owner's value to replace with what.
+/// Returns whether the owner's next pair goes into a table of the owner's own.
 #[inline(always)]
-fn plan(
-    owner: &[u8],
-    value: &[u8],
-    id: Id,
-    number: u64,
-    spilled: &mut IdMap<Spilled>,
-) -> (bool, Option<(Range<usize>, Encoded)>) {
-    if value.len() >= LONGEST_LIST_BYTES || spill_slot(value).is_some() {
-        return plan_spilled(owner, value, id, number, spilled);
-    }
-    plan_listed(value, id, number)
+fn must_spill(value: &[u8]) -> bool {
+    value.len() >= LONGEST_LIST_BYTES || pair_list::is_reference(value)
 }
 
+/// Sets a pair in the owner's own table, which is made from the list if need be.
+/// Returns whether the pair is new, and the value that the owner must now have.
 #[cold]
-fn plan_spilled(
+fn set_spilled(
+    spilled: &mut IdMap<SpilledPairs>,
     owner: &[u8],
     value: &[u8],
     id: Id,
     number: u64,
-    spilled: &mut IdMap<Spilled>,
-) -> (bool, Option<(Range<usize>, Encoded)>) {
-    let slot = spill_slot(value).unwrap_or_else(|| spilled.first_vacant(0));
-    let own =
-        spilled.get_or_insert_with(slot, || Spilled { owner: owner.into(), runs: RecordTable::default(), len: 0 });
-    let mut edit = None;
-    if spill_slot(value).is_none() {
-        decode(value).for_each(|(id, number, _)| _ = own.set(id, number));
-        edit = Some((0..value.len(), varint::encode(&[SPILLED.into(), slot.into()])));
-    }
-    (own.set(id, number), edit)
+) -> (bool, PackedPair) {
+    let slot = referred_slot(value).unwrap_or_else(|| spilled.first_vacant(0));
+    let own = spilled.get_or_insert_with(slot, || {
+        let mut own = SpilledPairs::new(owner);
+        pair_list::iter(value).for_each(|(id, number)| _ = own.set(id, number));
+        own
+    });
+    (own.set(id, number), PackedPair::referring_to(slot))
 }
 
 impl PairTable {
@@ -274,11 +128,15 @@ impl PairTable {
 
     /// Returns whether the pair is new.
     pub fn set(&mut self, owner: &[u8], id: Id, number: u64) -> bool {
-        let mut is_new = false;
-        self.owners.edit(owner, |value| {
-            let edit;
-            (is_new, edit) = plan(owner, value, id, number, &mut self.spilled);
-            edit
+        let is_new = self.owners.edit(owner, |value| {
+            if !must_spill(value.bytes()) {
+                return pair_list::set(value, id, number);
+            }
+            let (is_new, reference) = set_spilled(&mut self.spilled, owner, value.bytes(), id, number);
+            if !pair_list::is_reference(value.bytes()) {
+                value.replace(0..value.bytes().len(), reference.as_ref());
+            }
+            is_new
         });
         self.pairs += usize::from(is_new);
         is_new
@@ -286,10 +144,10 @@ impl PairTable {
 
     /// Returns whether the pair was there.
     pub fn remove(&mut self, owner: &[u8], id: Id) -> bool {
-        let own = self.owners.get(owner).and_then(spill_slot).and_then(|slot| self.spilled.get_mut(slot));
+        let own = self.owners.get(owner).and_then(referred_slot).and_then(|slot| self.spilled.get_mut(slot));
         let (was_there, is_spilled_and_empty) = match own {
-            Some(own) => (own.remove(id), own.len == 0),
-            None => (remove_listed(&mut self.owners, owner, id), false),
+            Some(own) => (own.remove(id), own.len() == 0),
+            None => (pair_list::remove(&mut self.owners, owner, id), false),
         };
         if is_spilled_and_empty {
             self.remove_owner(owner);
@@ -298,13 +156,16 @@ impl PairTable {
         was_there
     }
 
-    /// Returns the owner's pairs.
+    /// Returns the owner's pairs, in order of id.
     pub fn remove_owner(&mut self, owner: &[u8]) -> Vec<(Id, u64)> {
         let Some(value) = self.owners.get(owner) else { return Vec::new() };
-        let pairs: Vec<_> = self.pairs_of(owner).collect();
-        if let Some(slot) = spill_slot(value) {
-            self.spilled.remove(slot);
-        }
+        let pairs = if let Some(slot) = referred_slot(value) {
+            self.spilled.remove(slot).map(|own| own.sorted()).unwrap_or_default()
+        } else {
+            let mut pairs = Vec::from_iter(pair_list::iter(value));
+            pairs.sort_unstable();
+            pairs
+        };
         self.owners.remove(owner);
         self.pairs -= pairs.len();
         pairs
@@ -315,7 +176,7 @@ impl PairTable {
     }
 
     fn pairs_in<'a>(&'a self, value: &'a [u8]) -> Option<Pairs<'a>> {
-        let Some(slot) = spill_slot(value) else { return Some(Pairs::Listed(value, u64::MAX)) };
+        let Some(slot) = referred_slot(value) else { return Some(Pairs::Listed(value, u64::MAX)) };
         self.spilled.get(slot).map(Pairs::Spilled)
     }
 
@@ -329,14 +190,14 @@ impl PairTable {
         let next = match cursor.slot.map(|slot| self.spilled.get(slot)) {
             None => {
                 let (owners, next) = self.owners.scan(cursor.bucket);
-                for (owner, list) in owners.filter(|(_, value)| spill_slot(value).is_none()) {
-                    decode(list).for_each(|(id, number, _)| each(owner, id, number));
+                for (owner, list) in owners.filter(|(_, value)| referred_slot(value).is_none()) {
+                    pair_list::iter(list).for_each(|(id, number)| each(owner, id, number));
                 }
                 next
             }
-            Some(Some(Spilled { owner, runs, .. })) => {
-                let (runs, next) = runs.scan(cursor.bucket);
-                runs.flat_map(pairs_of_run).for_each(|(id, number)| each(owner, id, number));
+            Some(Some(own)) => {
+                let (pairs, next) = own.scan(cursor.bucket);
+                pairs.for_each(|(id, number)| each(&own.owner, id, number));
                 next
             }
             Some(None) => 0,
@@ -353,8 +214,8 @@ impl PairTable {
 
     fn sweep_spilled_from(&mut self, slot: Id) {
         self.sweeping = self.spilled.next_id(slot);
-        if let Some(Spilled { runs, .. }) = self.sweeping.and_then(|slot| self.spilled.get_mut(slot)) {
-            runs.start_sweep();
+        if let Some(own) = self.sweeping.and_then(|slot| self.spilled.get_mut(slot)) {
+            own.start_sweep();
         }
     }
 
@@ -373,12 +234,14 @@ impl PairTable {
         }
         let done = self.sweeping.is_none()
             && self.owners.sweep(budget, |_, value| {
-                if let Some(slot) = spill_slot(value) {
-                    let is_empty = self.spilled.get(slot).is_none_or(|spilled| spilled.len == 0);
-                    return !(is_empty && self.spilled.remove(slot).is_some());
+                if let Some(slot) = referred_slot(value) {
+                    let is_empty = self.spilled.get(slot).is_none_or(|spilled| spilled.len() == 0);
+                    if is_empty {
+                        self.spilled.remove(slot);
+                    }
+                    return (!is_empty).then_some(value.len());
                 }
-                retain(value, &mut keep);
-                !value.is_empty()
+                pair_list::retain(value, &mut keep)
             });
         self.pairs -= dropped;
         done
@@ -401,10 +264,13 @@ impl PairTableBuilder {
             self.end_owner();
             owner.clone_into(&mut self.owner);
         }
-        let (is_new, edit) = plan(owner, &self.value, id, number, &mut self.table.spilled);
-        if is_new && let Some((part, bytes)) = edit {
-            self.value.truncate(part.start);
-            self.value.extend_from_slice(&bytes);
+        let (is_new, pair) = if must_spill(&self.value) {
+            set_spilled(&mut self.table.spilled, owner, &std::mem::take(&mut self.value), id, number)
+        } else {
+            (pair_list::find(&self.value, id).is_none(), PackedPair::new(id, number))
+        };
+        if is_new || self.value.is_empty() {
+            self.value.extend_from_slice(pair.as_ref());
         }
         self.table.pairs += usize::from(is_new);
         is_new

@@ -1,28 +1,29 @@
 //! A hash table from short byte strings to short byte strings.
 //!
-//! Each bucket is one allocation with its records end to end, so a record costs two length bytes
-//! and a share of a pointer, and a lookup touches few cache lines.
+//! Each bucket is one allocation with its records end to end, so a record costs four bytes and a share of a pointer,
+//! and a lookup touches few cache lines. A key may have 1,023 bytes, and a whole record 8,191.
 
 use std::hash::{BuildHasher, Hasher};
-use std::ops::{Deref, Range};
+use std::ops::Range;
 use std::slice;
 
 use foldhash::quality::RandomState;
 use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
-use super::buckets::Buckets;
+use super::Budget;
+use super::buckets::{Buckets, parent};
 use super::footprint::footprint;
-use super::memory::{CACHE_LINE, are_equal, prefetch, release_slack, reserve_snugly};
-use super::{Budget, varint};
+use super::memory::CACHE_LINE;
+use super::record_bucket::{Label, RecordBucket, Span};
 
 const BYTES_PER_BUCKET: usize = 176;
 /// This keeps the cost of a sweep's step, and of tiny records' lookups, even.
-const LEAST_RECORD_WEIGHT: usize = 12;
+const LEAST_RECORD_WEIGHT: usize = 16;
 
 #[derive(Default)]
 pub struct RecordTable {
-    buckets: Buckets<Vec<u8>>,
+    buckets: Buckets<RecordBucket>,
     hasher: RandomState,
     len: usize,
     bytes: usize,
@@ -32,72 +33,47 @@ pub struct RecordTable {
 
 footprint!(RecordTable: buckets);
 
-/// Where a record lies in its bucket.
-struct Span {
-    start: usize,
-    key: Range<usize>,
-    end: usize,
-}
+/// A lookup waits for memory twice: for the pointer to its bucket, and then for the records. This is the state between.
+#[derive(Clone, Copy, Default)]
+pub struct Fetch<'a>(Option<&'a RecordBucket>);
 
-impl Span {
-    fn at(bucket: &[u8], start: usize) -> Option<Self> {
-        let (at, key_len, value_len) = match *bucket.get(start..)?.first_chunk()? {
-            [key_len, value_len] if key_len | value_len < 0x80 => (start + 2, key_len.into(), value_len.into()),
-            _ => {
-                let mut at = start;
-                let lengths = [(); 2].map(|()| varint::read(bucket, &mut at) as usize);
-                (at, lengths[0], lengths[1])
-            }
-        };
-        Some(Self { start, key: at..at + key_len, end: at + key_len + value_len })
-    }
-
-    fn all(bucket: &[u8]) -> impl Iterator<Item = Self> {
-        std::iter::successors(Self::at(bucket, 0), |span| Self::at(bucket, span.end))
-    }
-
+impl Fetch<'_> {
+    /// Starts fetching the records.
     #[inline(always)]
-    fn find(bucket: &[u8], key: &[u8]) -> Option<Self> {
-        let (mut start, last) = (0, key.last());
-        loop {
-            let span = Self::at(bucket, start)?;
-            if last.is_none_or(|last| *last == bucket[span.key.end - 1]) && are_equal(&bucket[span.key.clone()], key) {
-                return Some(span);
-            }
-            start = span.end;
+    pub fn finish(self) {
+        if let Some(bucket) = self.0 {
+            bucket.prefetch();
         }
     }
+}
 
-    fn value(&self) -> Range<usize> {
-        self.key.end..self.end
+/// The value of a key, which is empty if the table lacks the key.
+pub struct ValueMut<'a> {
+    bucket: &'a mut RecordBucket,
+    span: Option<Span>,
+    label: Label,
+    key: &'a [u8],
+    len: &'a mut usize,
+    bytes: &'a mut usize,
+}
+
+impl ValueMut<'_> {
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        if let Some(span) = self.span { &self.bucket.records()[span.value()] } else { &[] }
     }
-}
 
-fn records(bucket: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    Span::all(bucket).map(|span| (&bucket[span.key.clone()], &bucket[span.value()]))
-}
-
-/// A fixed number of lines, since a branch on the bucket's length would wait for it.
-fn prefetch_bucket(bucket: &[u8]) {
-    (0..=2 * BYTES_PER_BUCKET / CACHE_LINE).for_each(|line| prefetch_index(bucket, line * CACHE_LINE));
-}
-
-fn append(bucket: &mut Vec<u8>, key: &[u8], value: &[u8], reserve: impl FnOnce(&mut Vec<u8>, usize)) {
-    let head = varint::encode(&[key.len() as u64, value.len() as u64]);
-    reserve(bucket, head.len() + key.len() + value.len());
-    [&head[..], key, value].iter().for_each(|part| bucket.extend_from_slice(part));
-}
-
-fn replace(bucket: &mut Vec<u8>, range: Range<usize>, bytes: &[u8]) {
-    let (old_len, new_end) = (bucket.len(), range.start + bytes.len());
-    let new_len = old_len - range.len() + bytes.len();
-    if new_len > old_len {
-        reserve_snugly(bucket, new_len - old_len);
-        bucket.extend_from_slice(&bytes[range.len()..]);
+    /// Replaces a part of the value. This adds the key if the table lacks it.
+    #[inline(always)]
+    pub fn replace(&mut self, part: Range<usize>, bytes: &[u8]) {
+        if let Some(span) = &mut self.span {
+            *self.bytes = *self.bytes + bytes.len() + part.start - part.end;
+            *span = self.bucket.replace(*span, part, bytes);
+        } else {
+            let span = self.span.insert(self.bucket.push(self.label, self.key, bytes));
+            (*self.len, *self.bytes) = (*self.len + 1, *self.bytes + span.whole().len());
+        }
     }
-    bucket.copy_within(range.end..old_len, new_end);
-    bucket[range.start..new_end].copy_from_slice(bytes);
-    bucket.truncate(new_len);
 }
 
 impl RecordTable {
@@ -110,86 +86,84 @@ impl RecordTable {
     }
 
     #[inline(always)]
-    fn index_of(&self, key: &[u8]) -> usize {
+    fn hash(&self, key: &[u8]) -> u64 {
         let mut hasher = self.hasher.build_hasher();
         hasher.write(key);
-        self.buckets.index_of(hasher.finish())
+        hasher.finish()
+    }
+
+    /// Returns the key's bucket and label.
+    #[inline(always)]
+    fn locate(&self, key: &[u8]) -> (usize, Label) {
+        let hash = self.hash(key);
+        (self.buckets.index_of(hash), Label::new(key, hash))
     }
 
     pub fn get(&self, key: &[u8]) -> Option<&[u8]> {
-        let bucket = self.buckets.get(self.index_of(key))?;
-        Span::find(bucket, key).map(|span| &bucket[span.value()])
+        let (index, label) = self.locate(key);
+        let records = self.buckets.get(index)?.records();
+        Span::find(records, label, key).map(|span| &records[span.value()])
     }
 
-    /// Starts fetching the key's bucket, for a caller who has something else to look up meanwhile.
-    pub fn prefetch(&self, key: &[u8]) {
-        self.buckets.get(self.index_of(key)).inspect(|bucket| prefetch_bucket(bucket));
-    }
-
-    pub fn prefetch_all(&self, keys: impl Iterator<Item: Deref<Target = [u8]>>) {
-        let buckets = keys.filter_map(|key| self.buckets.get(self.index_of(&key)));
-        let buckets: SmallVec<[_; 32]> = buckets.inspect(|bucket| prefetch(slice::from_ref(*bucket))).collect();
-        buckets.into_iter().for_each(|bucket| prefetch_bucket(bucket));
+    /// Starts fetching the pointer to the key's bucket. The caller should do other work before it finishes the fetch.
+    #[inline(always)]
+    pub fn start_fetch(&self, key: &[u8]) -> Fetch<'_> {
+        let bucket = self.buckets.get(self.locate(key).0);
+        if let Some(bucket) = bucket {
+            prefetch_index(slice::from_ref(bucket), 0);
+        }
+        Fetch(bucket)
     }
 
     pub fn set(&mut self, key: &[u8], value: &[u8]) {
-        self.edit(key, |old| Some((0..old.len(), value)));
+        self.edit(key, |old| old.replace(0..old.bytes().len(), value));
     }
 
-    /// Replaces the part of the key's value that `choose` names; a missing key's value is empty.
-    pub fn edit<B: AsRef<[u8]>>(&mut self, key: &[u8], choose: impl FnOnce(&[u8]) -> Option<(Range<usize>, B)>) {
-        let bucket = self.buckets.get_mut(self.index_of(key));
-        let span = Span::find(bucket, key);
-        let Some((part, bytes)) = choose(span.as_ref().map_or(&[], |span| &bucket[span.value()])) else { return };
-        let (bytes, before) = (bytes.as_ref(), bucket.len());
-        if let Some(span) = span {
-            let value_len = span.value().len() - part.len() + bytes.len();
-            replace(bucket, span.key.end + part.start..span.key.end + part.end, bytes);
-            if value_len.max(key.len()).max(span.value().len()) < 0x80 {
-                bucket[span.start + 1] = value_len as u8;
-            } else {
-                replace(bucket, span.start..span.key.start, &varint::encode(&[key.len() as u64, value_len as u64]));
-            }
-        } else {
-            append(bucket, key, bytes, reserve_snugly);
-            self.len += 1;
-        }
-        self.bytes = self.bytes + bucket.len() - before;
-        if self.wanted_buckets() > self.buckets.len() {
+    /// Lets `change` read the key's value and replace a part of it, with one search.
+    #[inline(always)]
+    pub fn edit<T>(&mut self, key: &[u8], change: impl FnOnce(&mut ValueMut<'_>) -> T) -> T {
+        let (index, label) = self.locate(key);
+        let bucket = self.buckets.get_mut(index);
+        let span = Span::find(bucket.records(), label, key);
+        let result = change(&mut ValueMut { bucket, span, label, key, len: &mut self.len, bytes: &mut self.bytes });
+        if self.weight() >= (self.buckets.len() + 1) * BYTES_PER_BUCKET && self.len / 2 > self.buckets.len() {
             self.split();
         }
+        result
     }
 
     pub fn remove(&mut self, key: &[u8]) -> bool {
-        let bucket = self.buckets.get_mut(self.index_of(key));
-        let span = Span::find(bucket, key);
-        if let Some(span) = &span {
-            bucket.drain(span.start..span.end);
-            release_slack(bucket);
-            self.len -= 1;
-            self.bytes -= span.end - span.start;
-        }
+        let (index, label) = self.locate(key);
+        let span = self.buckets.get(index).and_then(|bucket| Span::find(bucket.records(), label, key));
+        let Some(span) = span else { return false };
+        self.buckets.get_mut(index).remove(span.whole());
+        self.len -= 1;
+        self.bytes -= span.whole().len();
         self.shrink();
-        span.is_some()
+        true
+    }
+
+    fn weight(&self) -> usize {
+        self.bytes.max(self.len * LEAST_RECORD_WEIGHT)
     }
 
     fn wanted_buckets(&self) -> usize {
-        (self.bytes.max(self.len * LEAST_RECORD_WEIGHT) / BYTES_PER_BUCKET).min(self.len / 2)
+        (self.weight() / BYTES_PER_BUCKET).min(self.len / 2)
     }
 
+    #[inline(never)]
     fn split(&mut self) {
-        let old = self.buckets.split();
+        let (old, last) = (self.buckets.split(), self.buckets.len() - 1);
         // Both halves are gathered first, so that each is allocated once.
-        let mut halves = [(0, SmallVec::<[u8; 1024]>::new()), Default::default()];
-        for span in Span::all(&old) {
-            let index = self.index_of(&old[span.key]);
-            let half = &mut halves[usize::from(index + 1 == self.buckets.len())];
-            half.0 = index;
-            half.1.extend_from_slice(&old[span.start..span.end]);
+        let (records, mut halves) = (old.records(), <[SmallVec<[u8; 1024]>; 2]>::default());
+        for span in Span::all(records) {
+            halves[usize::from(self.locate(&records[span.key()]).0 == last)].extend_from_slice(&records[span.whole()]);
         }
-        for (index, records) in halves.iter().filter(|(_, records)| !records.is_empty()) {
-            replace(self.buckets.get_mut(*index), 0..0, records);
+        for (index, half) in [parent(last), last].into_iter().zip(&halves) {
+            *self.buckets.get_mut(index) = RecordBucket::new(half, 0);
         }
+        // The next bucket to split is known, and would otherwise be a wait for memory.
+        self.buckets.get(parent(last + 1)).inspect(|next| next.prefetch());
     }
 
     fn shrink(&mut self) {
@@ -198,7 +172,7 @@ impl RecordTable {
                 break;
             }
             let Some((last, parent)) = self.buckets.merge() else { break };
-            replace(parent, parent.len()..parent.len(), &last);
+            parent.append(last.records());
         }
         if self.len == 0 && self.buckets.len() == 1 {
             self.buckets = Buckets::default();
@@ -207,46 +181,30 @@ impl RecordTable {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
-        self.buckets.iter().flat_map(|bucket| records(bucket))
+        self.buckets.iter().flat_map(RecordBucket::iter)
     }
 
     /// Returns a few records and the next cursor, as `Buckets::scan` does.
     pub fn scan(&self, cursor: usize) -> (impl Iterator<Item = (&[u8], &[u8])>, usize) {
         let (bucket, next) = self.buckets.scan(cursor);
-        (records(bucket.map_or(&[], Vec::as_slice)), next)
+        (bucket.into_iter().flat_map(RecordBucket::iter), next)
     }
 
     pub fn start_sweep(&mut self) {
         self.unswept = self.buckets.len();
     }
 
-    /// Goes on with the sweep, and returns whether it is over. `keep` may shorten a value, or drop its record.
+    /// Goes on with the sweep, and returns whether it is over. `keep` works as in `RecordBucket::retain`.
     /// A record that moves while the sweep is paused can be seen twice or missed.
-    pub fn sweep(&mut self, budget: &mut Budget, mut keep: impl FnMut(&[u8], &mut Vec<u8>) -> bool) -> bool {
-        let mut value = Vec::new();
+    pub fn sweep(&mut self, budget: &mut Budget, mut keep: impl FnMut(&[u8], &mut [u8]) -> Option<usize>) -> bool {
         while self.unswept > 0 && budget.take() {
             self.unswept -= 1;
+            self.buckets.get(self.unswept.wrapping_sub(2)).inspect(|later| later.prefetch());
             let bucket = self.buckets.get_mut(self.unswept);
-            budget.spend(bucket.len() / 32);
-            self.bytes -= bucket.len();
-            let mut start = 0;
-            while let Some(span) = Span::at(bucket, start) {
-                value.clear();
-                value.extend_from_slice(&bucket[span.value()]);
-                if !keep(&bucket[span.key.clone()], &mut value) {
-                    bucket.drain(start..span.end);
-                    self.len -= 1;
-                } else if value.len() == span.value().len() {
-                    start = span.end;
-                } else {
-                    let head = varint::encode(&[span.key.len() as u64, value.len() as u64]);
-                    replace(bucket, span.value(), &value);
-                    replace(bucket, start..span.key.start, &head);
-                    start += head.len() + span.key.len() + value.len();
-                }
-            }
-            release_slack(bucket);
-            self.bytes += bucket.len();
+            let before = bucket.records().len();
+            budget.spend(before / 32);
+            self.len -= bucket.retain(&mut keep);
+            self.bytes -= before - bucket.records().len();
             self.shrink();
         }
         self.unswept == 0
@@ -256,24 +214,26 @@ impl RecordTable {
 /// Makes a table at one go, several times faster than by growing it.
 #[derive(Default)]
 pub struct RecordTableBuilder {
+    /// The table has no buckets before `finish`.
+    table: RecordTable,
     records: Vec<u8>,
-    len: usize,
 }
 
 impl RecordTableBuilder {
     pub fn push(&mut self, key: &[u8], value: &[u8]) {
-        append(&mut self.records, key, value, Vec::reserve);
-        self.len += 1;
+        let head = self.table.locate(key).1.head_for(key, value);
+        [&head, key, value].iter().for_each(|part| self.records.extend_from_slice(part));
+        self.table.len += 1;
     }
 
     /// Returns `None` if a key came twice.
     pub fn finish(self) -> Option<RecordTable> {
         const LOOK_AHEAD: usize = 16;
-        let Self { records, len } = self;
-        let mut table = RecordTable { len, bytes: records.len(), ..RecordTable::default() };
+        let Self { mut table, records } = self;
+        table.bytes = records.len();
         table.buckets = Buckets::with_len(table.wanted_buckets());
         let mut places: Vec<_> =
-            Span::all(&records).map(|span| (table.index_of(&records[span.key]), span.start)).collect();
+            Span::all(&records).map(|span| (table.locate(&records[span.key()]).0, span.start)).collect();
         places.sort_unstable_by_key(|(index, _)| *index);
         let (mut gathered, mut ahead) = (Vec::new(), places.iter().skip(LOOK_AHEAD));
         for bucket in places.chunk_by(|a, b| a.0 == b.0) {
@@ -282,12 +242,12 @@ impl RecordTableBuilder {
                 ahead.next().inspect(|(_, start)| {
                     [0, CACHE_LINE].into_iter().for_each(|line| prefetch_index(&records, start + line))
                 });
-                if Span::find(&gathered, &records[span.key]).is_some() {
+                if Span::find(&gathered, span.label(), &records[span.key()]).is_some() {
                     return None;
                 }
-                gathered.extend_from_slice(&records[span.start..span.end]);
+                gathered.extend_from_slice(&records[span.whole()]);
             }
-            replace(table.buckets.get_mut(bucket[0].0), 0..0, &gathered);
+            *table.buckets.get_mut(bucket[0].0) = RecordBucket::new(&gathered, 0);
         }
         Some(table)
     }
@@ -337,8 +297,13 @@ mod tests {
             }
         }
         assert_eq!(table.iter().map(|(key, value)| (key.to_vec(), value.to_vec())).collect::<HashMap<_, _>>(), model);
+        let keep = |key: &[u8], len: usize| (key[0] % 3 != 0).then_some(len.min(key.len()));
         table.start_sweep();
-        while !table.sweep(&mut Budget::new(5), |_, _| false) {}
+        while !table.sweep(&mut Budget::new(5), |key, value| keep(key, value.len())) {}
+        model.retain(|key, value| keep(key, value.len()).map(|len| value.truncate(len)).is_some());
+        assert_eq!(table.iter().map(|(key, value)| (key.to_vec(), value.to_vec())).collect::<HashMap<_, _>>(), model);
+        table.start_sweep();
+        while !table.sweep(&mut Budget::new(5), |_, _| None) {}
         assert_eq!((table.len, table.bytes, table.buckets.len()), (0, 0, 0));
     }
 }

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use super::footprint::{Footprint, footprint};
 use super::memory::{release_slack, reserve_snugly};
 
@@ -13,6 +15,7 @@ impl<T> Default for Timeline<T> {
 }
 
 impl<T> Timeline<T> {
+    #[inline(always)]
     fn position(&self, number: i64) -> Result<usize, usize> {
         match self.0.last() {
             Some((newest, _)) if *newest == number => Ok(self.0.len() - 1),
@@ -21,6 +24,7 @@ impl<T> Timeline<T> {
         }
     }
 
+    #[inline(never)]
     fn search(&self, number: i64) -> Result<usize, usize> {
         self.0.binary_search_by_key(&number, |(held, _)| *held)
     }
@@ -29,6 +33,7 @@ impl<T> Timeline<T> {
         self.position(number).ok().map(|at| &self.0[at].1)
     }
 
+    #[inline(always)]
     pub fn get_or_insert_with(&mut self, number: i64, make: impl FnOnce() -> T) -> &mut T {
         let at = self.position(number).unwrap_or_else(|at| self.insert(at, number, make));
         &mut self.0[at].1
@@ -47,18 +52,23 @@ impl<T> Timeline<T> {
         Some(value)
     }
 
-    pub fn remove_before(&mut self, number: i64, mut discard: impl FnMut(T)) {
+    #[inline(always)]
+    pub fn remove_before(&mut self, number: i64, discard: impl FnMut(T)) {
         if self.oldest().is_some_and(|oldest| oldest < number) {
-            let (Ok(first_kept) | Err(first_kept)) = self.position(number);
-            self.0.drain(..first_kept).for_each(|(_, value)| discard(value));
-            release_slack(&mut self.0);
+            let (Ok(first_kept) | Err(first_kept)) = self.search(number);
+            self.remove_range(0..first_kept, discard);
         }
     }
 
-    pub fn remove_after(&mut self, number: i64, mut discard: impl FnMut(T)) {
-        let (Ok(first_removed) | Err(first_removed)) = self.position(number + 1);
-        self.0.drain(first_removed..).for_each(|(_, value)| discard(value));
+    #[cold]
+    fn remove_range(&mut self, positions: Range<usize>, mut discard: impl FnMut(T)) {
+        self.0.drain(positions).for_each(|(_, value)| discard(value));
         release_slack(&mut self.0);
+    }
+
+    pub fn remove_after(&mut self, number: i64, discard: impl FnMut(T)) {
+        let (Ok(first_removed) | Err(first_removed)) = self.position(number + 1);
+        self.remove_range(first_removed..self.0.len(), discard);
     }
 
     pub fn oldest(&self) -> Option<i64> {

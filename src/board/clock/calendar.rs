@@ -39,7 +39,16 @@ impl Calendar {
         (self.zone, self.current) = (zone, Default::default());
     }
 
+    #[inline(always)]
     pub fn advance(&mut self, now: i64) {
+        // Each longer period is made of whole days, so none can end while the hour and the day stay the same.
+        if [Period::Hour, Period::Day].iter().any(|period| !self.current[*period as usize].1.contains(&now)) {
+            self.find_current(now);
+        }
+    }
+
+    #[cold]
+    fn find_current(&mut self, now: i64) {
         for period in Period::ALL {
             if !self.current[period as usize].1.contains(&now) {
                 let number = self.number_at(period, now);
@@ -48,6 +57,7 @@ impl Calendar {
         }
     }
 
+    #[inline(always)]
     pub fn number_at(&self, period: Period, time: i64) -> i64 {
         let (number, extent) = &self.current[period as usize];
         if extent.contains(&time) { *number } else { self.work_out_number(period, time) }

@@ -27,6 +27,7 @@ impl std::ops::Deref for HeldColumn {
 }
 
 impl HeldColumn {
+    #[inline(always)]
     pub fn add(&mut self, id: Id, delta: i64, items: &mut Items) {
         match self.0.add(id, delta) {
             Ordering::Greater => items.hold(id),

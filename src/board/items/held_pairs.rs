@@ -24,6 +24,7 @@ impl HeldPairs {
     }
 
     /// Returns whether the pair is new.
+    #[inline(always)]
     pub fn set(&mut self, actor: &[u8], id: Id, number: u64, items: &mut Items) -> bool {
         let is_new = self.0.set(actor, id, number);
         if is_new {
@@ -43,9 +44,7 @@ impl HeldPairs {
 
     /// Removes the actor's pairs, and returns them in order of id. The caller must release each item.
     pub fn take_actor(&mut self, actor: &[u8]) -> Vec<(Id, u64)> {
-        let mut pairs = self.0.remove_owner(actor);
-        pairs.sort_unstable_by_key(|(id, _)| *id);
-        pairs
+        self.0.remove_owner(actor)
     }
 
     pub fn start_sweep(&mut self) {

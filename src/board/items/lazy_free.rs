@@ -103,7 +103,7 @@ impl Holder for RecordTable {}
 
 impl Garbage for RecordTable {
     fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
-        while self.sweep(budget, |_, _| false) && !self.is_empty() {
+        while self.sweep(budget, |_, _| None) && !self.is_empty() {
             self.start_sweep();
         }
         self.is_empty()

@@ -3,7 +3,7 @@
 //! Everything that stores an id holds a reference to it, and the id is freed with the last one.
 //! Deleting an item only marks its id as deleted, since its sums and marks lie scattered all over the board.
 
-use crate::collections::{Id, IdMap, Interner, footprint};
+use crate::collections::{Id, IdMap, Interner, NameFetch, footprint};
 
 pub const LONGEST_ID: usize = 512;
 const LONGEST_REFERENCE: usize = 127;
@@ -34,6 +34,20 @@ impl Items {
 
     pub fn find(&self, name: &[u8]) -> Option<Id> {
         self.names.find(name)
+    }
+
+    #[inline(always)]
+    pub fn start_fetch(&self, name: &[u8]) -> NameFetch<'_> {
+        self.names.start_fetch(name)
+    }
+
+    /// Returns what `find` would, and is quicker if the guess is right. Any guess is safe, however old.
+    #[inline(always)]
+    pub fn confirm(&self, name: &[u8], guess: Option<Id>) -> Option<Id> {
+        match guess {
+            Some(id) if self.names.is_named(id, name) && (self.deleted.is_empty() || !self.is_deleted(id)) => guess,
+            _ => self.find(name),
+        }
     }
 
     /// Adds a name that `find` does not know. The caller must hold or pin the item.
@@ -83,6 +97,7 @@ impl Items {
         id
     }
 
+    #[inline(always)]
     pub fn hold(&mut self, id: Id) {
         *self.names.value_mut(id) += 1;
     }
@@ -93,11 +108,17 @@ impl Items {
         self.pinned = Some(id);
     }
 
+    #[inline(always)]
     pub fn unpin(&mut self) {
-        if let Some(id) = self.pinned.take()
-            && std::mem::take(&mut self.may_be_unheld)
-            && *self.names.value(id) == 0
-        {
+        if let (Some(id), true) = (self.pinned.take(), self.may_be_unheld) {
+            self.free_if_unheld(id);
+        }
+    }
+
+    #[inline(never)]
+    fn free_if_unheld(&mut self, id: Id) {
+        self.may_be_unheld = false;
+        if *self.names.value(id) == 0 {
             self.free(id);
         }
     }
@@ -178,10 +199,6 @@ impl Items {
 
     pub fn prefetch(&self, id: Id) {
         self.names.prefetch(id);
-    }
-
-    pub fn prefetch_named<'a>(&self, names: impl Iterator<Item = &'a [u8]>) {
-        self.names.prefetch_named(names);
     }
 
     pub fn name(&self, id: Id) -> &[u8] {

@@ -95,7 +95,7 @@ impl ExpiringRecords {
         let Some(StampedTable { records, generations, sweep_timer }) = self.0.as_deref_mut() else { return true };
         let is_live =
             |value: &[u8]| Stamped::decode(value, generations).is_some_and(|it| it.stamp >= clock.late_bound());
-        while records.sweep(budget, |_, value| is_live(value)) {
+        while records.sweep(budget, |_, value| is_live(value).then_some(value.len())) {
             if records.is_empty() {
                 self.0 = None;
                 return true;

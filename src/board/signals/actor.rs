@@ -1,6 +1,7 @@
 use smallvec::SmallVec;
 
 use crate::board::items::LONGEST_ID;
+use crate::collections::word_of;
 
 const UUID_BYTES: usize = 16;
 const UUID_DASHES: [usize; 4] = [8, 13, 18, 23];
@@ -13,18 +14,27 @@ const INLINE_BYTES: usize = 64;
 pub struct ActorKey(SmallVec<[u8; INLINE_BYTES]>);
 
 impl ActorKey {
+    /// Each case fills a buffer of its own. Joining them keeps the compiler from using vector instructions for a UUID.
+    #[inline(never)]
     pub fn new(actor: &[u8]) -> Self {
-        if let Some(packed) = pack_uuid(actor) {
-            let mut bytes = [0; INLINE_BYTES];
-            bytes[..UUID_BYTES].copy_from_slice(&packed);
-            Self(SmallVec::from_buf_and_len(bytes, UUID_BYTES))
-        } else if actor.len() < UUID_BYTES {
-            Self(SmallVec::from_slice(actor))
-        } else {
-            let mut key = SmallVec::from_slice(&[0]);
-            key.extend_from_slice(actor);
-            Self(key)
+        let Some(packed) = pack_uuid(actor) else { return Self::unpacked(actor) };
+        let mut bytes = [0; INLINE_BYTES];
+        bytes[..UUID_BYTES].copy_from_slice(&packed);
+        Self(SmallVec::from_buf_and_len(bytes, UUID_BYTES))
+    }
+
+    #[inline(never)]
+    fn unpacked(actor: &[u8]) -> Self {
+        let mut bytes = [0; INLINE_BYTES];
+        if actor.len() < UUID_BYTES {
+            let high = if actor.len() > 8 { word_of(actor, 8) } else { 0 };
+            bytes[..UUID_BYTES]
+                .copy_from_slice(&(u128::from(high) << 64 | u128::from(word_of(actor, 0))).to_le_bytes());
+            return Self(SmallVec::from_buf_and_len(bytes, actor.len()));
         }
+        let Some(id) = bytes.get_mut(1..=actor.len()) else { return Self([&[0], actor].concat().into()) };
+        id.copy_from_slice(actor);
+        Self(SmallVec::from_buf_and_len(bytes, 1 + actor.len()))
     }
 
     /// Returns the id that a stored key stands for.
@@ -83,6 +93,9 @@ mod tests {
         let uuid = b"30313233-3435-3637-3839-616263646566";
         assert_eq!(&*ActorKey::new(uuid), b"0123456789abcdef");
         assert_eq!(&*ActorKey::new(b"0123456789abcdef"), b"\x000123456789abcdef");
+        for id in (0..100).map(|len| Vec::from_iter(1..=len)) {
+            assert_eq!(*ActorKey::id_of(&ActorKey::new(&id)), id);
+        }
         for id in [&uuid[..], b"0123456789abcdef", b"\0"] {
             assert_eq!(&*ActorKey::id_of(&ActorKey::new(id)), id);
         }

@@ -15,8 +15,8 @@ impl Blocked {
         self.0.as_ref().map_or(0, |actors| actors.len())
     }
 
-    pub fn has(&self, actor: &[u8]) -> bool {
-        self.0.as_ref().is_some_and(|actors| actors.get(&ActorKey::new(actor)).is_some())
+    pub fn has(&self, actor: &ActorKey) -> bool {
+        self.0.as_ref().is_some_and(|actors| actors.get(actor).is_some())
     }
 
     pub fn set(&mut self, actor: &[u8], is_blocked: bool) {

@@ -9,6 +9,7 @@ use crate::collections::Budget;
 
 impl Signal {
     /// Drops the marks of closed periods, and the journal's old buckets.
+    #[inline(always)]
     pub fn unlink_expired(&mut self, clock: &Clock, lazy_free: &mut LazyFree) {
         if let Some(journal) = &mut self.journal {
             journal.unlink_expired(clock.stored_time(), lazy_free);

@@ -120,16 +120,13 @@ impl Signal {
     }
 
     /// Returns the tables in which an event at `at` will look for its actor.
+    #[inline(always)]
     pub fn actors_at(&self, at: i64, clock: &Clock) -> [Option<&RecordTable>; 2] {
         let pairs = match &self.tracker {
             Tracker::Counts(counts) => counts.table_at(at, clock),
             Tracker::States(states) => states.tables().next(),
         };
         [pairs.map(|pairs| pairs.owners()), self.journal.as_ref().and_then(|journal| journal.newest_actors())]
-    }
-
-    pub fn prefetch(&self, actor: &ActorKey, at: i64, clock: &Clock) {
-        self.actors_at(at, clock).into_iter().flatten().for_each(|actors| actors.prefetch(actor));
     }
 
     pub fn remove_item(&mut self, id: Id, items: &mut Items) {

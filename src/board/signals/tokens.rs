@@ -7,6 +7,9 @@ use crate::board::clock::Clock;
 use crate::board::records::Stamped;
 use crate::collections::varint::{self, unzigzag, zigzag};
 
+/// The text of most digests fits on the stack.
+const USUAL_TEXT_BYTES: usize = 160;
+
 pub type TokenDigest = [u8; 16];
 
 /// What an event does. A token matches only among events that do the same.
@@ -26,10 +29,15 @@ pub fn token_digest(token: &[u8], position: u16, item: &[u8], actor: &[u8], deed
         Deed::Undo => 1,
         Deed::Backfill(value) => 2 + zigzag(value),
     };
-    let mut text = smallvec::SmallVec::<[u8; 256]>::new();
-    text.extend_from_slice(&varint::encode(&[deed, token.len() as u64, item.len() as u64]));
-    [token, item, actor].iter().for_each(|part| text.extend_from_slice(part));
-    xxh3_128_with_seed(&text, position.into()).to_le_bytes()
+    let head = varint::encode(&[deed, token.len() as u64, item.len() as u64]);
+    let (parts, mut buffer, mut len) = ([&head, token, item, actor], [0; USUAL_TEXT_BYTES], 0);
+    let digest = |text: &[u8]| xxh3_128_with_seed(text, position.into()).to_le_bytes();
+    for part in parts {
+        let Some(room) = buffer.get_mut(len..len + part.len()) else { return digest(&parts.concat()) };
+        room.copy_from_slice(part);
+        len += part.len();
+    }
+    digest(&buffer[..len])
 }
 
 /// What is remembered of the event that first brought a token.

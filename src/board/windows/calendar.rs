@@ -22,6 +22,7 @@ impl PeriodSums {
         Self { period, keep, lanes: Box::default() }
     }
 
+    #[inline(always)]
     fn kept_period(&self, at: i64, now: i64, clock: &Clock) -> Option<i64> {
         let number = clock.calendar().number_at(self.period, at);
         (at == now || self.periods(now, clock).contains(&number)).then_some(number)
@@ -29,14 +30,18 @@ impl PeriodSums {
 }
 
 impl Accumulate for PeriodSums {
+    #[inline(always)]
     fn add(&mut self, Increment { signal, id, delta, at, .. }: Increment, clock: &Clock, items: &mut Items) {
         if let Some(period) = self.kept_period(at, clock.stored_time(), clock) {
             self.lanes[signal].get_or_insert_with(period, HeldColumn::default).add(id, delta, items);
         }
     }
 
+    #[inline(always)]
     fn prefetch(&self, signal: usize, id: Id) {
-        self.lanes[signal].newest().inspect(|(_, column)| column.cells().prefetch(id));
+        if let Some((_, column)) = self.lanes[signal].newest() {
+            column.cells().prefetch(id);
+        }
     }
 
     fn sum_under(&self, Increment { signal, id, at, .. }: Increment, now: i64, clock: &Clock) -> i64 {
@@ -77,6 +82,7 @@ impl Expire for PeriodSums {
         clock.calendar().end_at(self.period, clock.stored_time())
     }
 
+    #[inline(always)]
     fn unlink_expired(&mut self, clock: &Clock, lazy_free: &mut LazyFree) {
         let oldest_kept = *self.periods(clock.stored_time(), clock).start();
         for lane in &mut self.lanes {

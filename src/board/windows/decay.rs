@@ -128,6 +128,7 @@ impl Decay {
 }
 
 impl Accumulate for Decay {
+    #[inline(never)]
     fn add(&mut self, Increment { signal, id, delta, decimals, at, .. }: Increment, clock: &Clock, items: &mut Items) {
         if at > clock.stored_time() {
             return;
@@ -152,6 +153,7 @@ impl Accumulate for Decay {
         }
     }
 
+    #[inline(never)]
     fn prefetch(&self, signal: usize, id: Id) {
         self.lanes[signal].prefetch(id);
     }

@@ -18,13 +18,14 @@ pub use steps::Rising;
 use std::ops::{Deref, DerefMut};
 
 use calendar::PeriodSums;
-use jobs::Jobs;
+use jobs::{Accumulate, Expire, Jobs};
 use steps::Sliding;
 use total::TotalSums;
 
+use super::clock::Clock;
 use super::definition::WindowKind;
-use super::items::LazyFree;
-use crate::collections::{Defrag, Footprint};
+use super::items::{Items, LazyFree};
+use crate::collections::{Defrag, Footprint, Id};
 
 /// The larger kinds are boxed, so that the default board stays small.
 pub enum Window {
@@ -33,6 +34,37 @@ pub enum Window {
     Rising(Box<Rising>),
     Decay(Box<Decay>),
     Total(TotalSums),
+}
+
+/// Runs the same code on whichever kind the window is.
+macro_rules! on_kind {
+    ($window:expr, |$kind:ident| $code:expr) => {
+        match $window {
+            Window::Calendar($kind) => $code,
+            Window::Sliding($kind) => $code,
+            Window::Rising($kind) => $code,
+            Window::Decay($kind) => $code,
+            Window::Total($kind) => $code,
+        }
+    };
+}
+
+/// Every event does these jobs, so they are called directly. All others go through `Deref`.
+impl Window {
+    #[inline(always)]
+    pub fn add(&mut self, increment: Increment, clock: &Clock, items: &mut Items) {
+        on_kind!(self, |kind| kind.add(increment, clock, items))
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, signal: usize, id: Id) {
+        on_kind!(self, |kind| kind.prefetch(signal, id))
+    }
+
+    #[inline(always)]
+    pub fn unlink_expired(&mut self, clock: &Clock, lazy_free: &mut LazyFree) {
+        on_kind!(self, |kind| kind.unlink_expired(clock, lazy_free))
+    }
 }
 
 impl Window {

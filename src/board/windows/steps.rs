@@ -97,6 +97,7 @@ impl Rising {
 }
 
 impl<const SPANS: usize> Accumulate for Steps<SPANS> {
+    #[inline(never)]
     fn add(&mut self, Increment { signal, id, delta, at, .. }: Increment, clock: &Clock, items: &mut Items) {
         if let Some(step) = self.kept_step(at, clock.stored_time()) {
             let lane = &mut self.lanes[signal];
@@ -108,6 +109,7 @@ impl<const SPANS: usize> Accumulate for Steps<SPANS> {
         }
     }
 
+    #[inline(never)]
     fn prefetch(&self, signal: usize, id: Id) {
         let Lane { steps, running, .. } = &self.lanes[signal];
         steps.newest().inspect(|(_, column)| column.cells().prefetch(id));

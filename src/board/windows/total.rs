@@ -14,12 +14,14 @@ pub struct TotalSums {
 footprint!(TotalSums: lanes);
 
 impl Accumulate for TotalSums {
+    #[inline(never)]
     fn add(&mut self, increment: Increment, _: &Clock, items: &mut Items) {
         if !increment.is_toggle {
             self.lanes[increment.signal].add(increment.id, increment.delta, items);
         }
     }
 
+    #[inline(never)]
     fn prefetch(&self, signal: usize, id: Id) {
         self.lanes[signal].cells().prefetch(id);
     }

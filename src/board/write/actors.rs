@@ -14,7 +14,7 @@ use crate::collections::Id;
 impl Board {
     /// Returns whether that changed anything.
     pub fn set_blocked(&mut self, actor: &[u8], is_blocked: bool) -> bool {
-        let changes = self.blocked.has(actor) != is_blocked;
+        let changes = self.blocked.has(&ActorKey::new(actor)) != is_blocked;
         if changes {
             self.commit();
             self.blocked.set(actor, is_blocked);
@@ -51,7 +51,7 @@ impl Board {
     pub fn merge(&mut self, from: &[u8], to: &[u8]) -> usize {
         let (guest, member, signals) = (ActorKey::new(from), ActorKey::new(to), self.signal_range(None));
         debug_assert_ne!(from, to);
-        if self.blocked.has(from) || self.blocked.has(to) || !self.knows(&guest, signals.clone()) {
+        if self.blocked.has(&guest) || self.blocked.has(&member) || !self.knows(&guest, signals.clone()) {
             return 0;
         }
         self.commit();

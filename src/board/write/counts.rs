@@ -14,44 +14,76 @@ impl Board {
         self.items.find(item).map_or(0, |id| self.signals[signal].tally().get(id))
     }
 
-    pub(super) fn count(&mut self, event: &Event<'_>, delta: i64, When { at, now }: When) -> Refusable<Outcome> {
-        let (actor, signal) = (ActorKey::new(event.actor), &self.signals[event.signal]);
-        signal.prefetch(&actor, at, &self.clock);
-        let known = self.items.find(event.item);
-        known.inspect(|id| self.windows.iter().for_each(|window| window.prefetch(event.signal, *id)));
-        let (is_limited, counts) = (signal.limit.is_some(), signal.counts());
+    #[inline(always)]
+    pub(super) fn count(
+        &mut self,
+        event: &Event<'_>,
+        actor: &ActorKey,
+        known: Option<Id>,
+        delta: i64,
+        when: When,
+    ) -> Refusable<Outcome> {
+        let (When { at, now }, signal) = (when, &self.signals[event.signal]);
+        let (is_limited, is_approximate) = (signal.limit.is_some(), signal.counts().is_approximate());
         // Otherwise nothing can refuse the event after dedup, and one lookup both checks and marks.
-        if is_limited || !self.surely_has_room(delta) || (known.is_none() && counts.is_approximate()) {
-            if counts.marks_of(&actor, at, &self.clock).is_some_and(|marks| marks.refuse(known, || event.item)) {
-                return Ok(Outcome::Duplicate);
-            }
-            if signal.is_over_limit(&actor, at) {
-                return Ok(Outcome::Limited);
-            }
-            self.check_room(event, known, delta, Some(at), now)?;
+        if (is_limited || !self.surely_has_room(delta) || (known.is_none() && is_approximate))
+            && let Some(outcome) = self.check_count(event, actor, known, delta, when)?
+        {
+            return Ok(outcome);
         }
         let id = known.unwrap_or_else(|| self.items.add(event.item));
-        if !self.signals[event.signal].counts_mut().mark(&actor, id, at, &self.clock, &mut self.items) {
+        if !self.signals[event.signal].counts_mut().mark(actor, id, at, &self.clock, &mut self.items) {
             debug_assert!(known.is_some(), "a new item is left with no reference");
             return Ok(Outcome::Duplicate);
         }
-        self.edit(id, now, |board| board.add_to_sums(event, id, delta, Some(at)));
+        self.edit(
+            id,
+            now,
+            #[inline(always)]
+            |board| board.add_to_sums(event, id, delta, Some(at)),
+        );
         if is_limited {
-            self.signals[event.signal].charge(&actor, at, &self.clock);
+            self.signals[event.signal].charge(actor, at, &self.clock);
         }
         Ok(Outcome::Counted)
     }
 
-    pub(super) fn backfill(&mut self, event: &Event<'_>, delta: i64, When { at, now }: When) -> Refusable<Outcome> {
-        let known = self.items.find(event.item);
+    /// Returns the event's outcome, unless it would count.
+    #[inline(never)]
+    fn check_count(
+        &self,
+        event: &Event<'_>,
+        actor: &ActorKey,
+        id: Option<Id>,
+        delta: i64,
+        When { at, now }: When,
+    ) -> Refusable<Option<Outcome>> {
+        let signal = &self.signals[event.signal];
+        if signal.counts().marks_of(actor, at, &self.clock).is_some_and(|marks| marks.refuse(id, || event.item)) {
+            Ok(Some(Outcome::Duplicate))
+        } else if signal.is_over_limit(actor, at) {
+            Ok(Some(Outcome::Limited))
+        } else {
+            self.check_room(event, id, delta, Some(at), now).map(|()| None)
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn backfill(
+        &mut self,
+        event: &Event<'_>,
+        known: Option<Id>,
+        delta: i64,
+        When { at, now }: When,
+    ) -> Refusable<Outcome> {
         self.check_room(event, known, delta, Some(at), now)?;
         let id = known.unwrap_or_else(|| self.items.add(event.item));
         self.edit(id, now, |board| board.add_to_sums(event, id, delta, Some(at)));
         Ok(Outcome::Counted)
     }
 
-    pub(super) fn import_count(&mut self, event: &Event<'_>, value: i64) -> Refusable<Outcome> {
-        let known = self.items.find(event.item);
+    #[inline(never)]
+    pub(super) fn import_count(&mut self, event: &Event<'_>, known: Option<Id>, value: i64) -> Refusable<Outcome> {
         let delta = value - self.imported(event.signal, event.item);
         if delta == 0 {
             return Ok(Outcome::Duplicate);

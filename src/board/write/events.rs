@@ -1,8 +1,10 @@
 //! What all events go through: their time, blocks, and their token.
 
+use super::lookup::Lookup;
 use crate::board::Board;
 use crate::board::definition::ClockKind;
-use crate::board::signals::{ActorKey, Deed, FirstAttempt, token_digest};
+use crate::board::signals::{ActorKey, Counts, Deed, FirstAttempt, token_digest};
+use crate::collections::Id;
 use crate::refusal::{Code, Refusable, Refusal, invalid, quoted};
 
 /// An action must suit the signal's kind.
@@ -64,11 +66,32 @@ pub(super) struct When {
 impl Board {
     pub fn record(&mut self, event: &Event<'_>) -> Refusable<Outcome> {
         let when = self.when(event)?;
+        let actor = ActorKey::new(event.actor);
+        self.record_with(event, &actor, self.look_up(event, &actor, when.at), when)
+    }
+
+    /// Does what `record` does, for an event that `look_up_all` has prepared.
+    pub fn record_looked_up(&mut self, event: &Event<'_>, lookup: &Lookup) -> Refusable<Outcome> {
+        debug_assert_eq!(*lookup.actor, *ActorKey::new(event.actor));
+        self.record_with(event, &lookup.actor, lookup.guess, self.when(event)?)
+    }
+
+    #[inline(always)]
+    fn record_with(
+        &mut self,
+        event: &Event<'_>,
+        actor: &ActorKey,
+        guess: Option<Id>,
+        when: When,
+    ) -> Refusable<Outcome> {
+        let signal = &self.signals[event.signal];
         let may_be_blocked = event.mode != Mode::Import && !matches!(event.action, Action::Undo);
         let outcome = match event.token {
-            _ if may_be_blocked && self.blocked.has(event.actor) => Outcome::Blocked,
-            Some(token) => self.apply_once(event, token, when)?,
-            None => self.apply(event, when)?,
+            _ if may_be_blocked && self.blocked.has(actor) => Outcome::Blocked,
+            Some(token) if signal.has_tokens() || self.needs_token(event, when) => {
+                self.apply_once(event, actor, guess, token, when)?
+            }
+            _ => self.apply(event, actor, guess, when)?,
         };
         if when.now > self.clock.write_time() {
             self.commit_at(when.now);
@@ -77,24 +100,34 @@ impl Board {
         Ok(outcome)
     }
 
-    fn apply(&mut self, event: &Event<'_>, when: When) -> Refusable<Outcome> {
+    #[inline(always)]
+    fn apply(&mut self, event: &Event<'_>, actor: &ActorKey, guess: Option<Id>, when: When) -> Refusable<Outcome> {
+        let known = self.items.confirm(event.item, guess);
         match (event.action, event.mode) {
-            (Action::Count(value), Mode::Live) => self.count(event, value, when),
-            (Action::Count(value), Mode::Import) => self.import_count(event, value),
-            (Action::Count(value), Mode::Backfill) => self.backfill(event, value, when),
-            (Action::Set(value), _) => self.change_state(event, Some(value), when),
-            (Action::Undo, _) => self.change_state(event, None, when),
+            (Action::Count(value), Mode::Live) => self.count(event, actor, known, value, when),
+            (Action::Count(value), Mode::Import) => self.import_count(event, known, value),
+            (Action::Count(value), Mode::Backfill) => self.backfill(event, known, value, when),
+            (Action::Set(value), _) => self.change_state(event, actor, known, Some(value), when),
+            (Action::Undo, _) => self.change_state(event, actor, known, None, when),
         }
     }
 
-    fn apply_once(&mut self, event: &Event<'_>, token: &[u8], when: When) -> Refusable<Outcome> {
-        let signal = &self.signals[event.signal];
-        let is_needless = event.is_retry
-            && event.mode == Mode::Live
-            && signal.as_counts().is_some_and(|counts| counts.dedup_catches_resend(event.at, when.now, &self.clock));
-        if is_needless && !signal.has_tokens() {
-            return self.apply(event, when);
-        }
+    /// Returns whether the event's token must be kept. A `RETRY` need not be, if dedup would refuse the resent event.
+    fn needs_token(&self, event: &Event<'_>, when: When) -> bool {
+        let is_caught = |counts: &Counts| counts.dedup_catches_resend(event.at, when.now, &self.clock);
+        !(event.is_retry && event.mode == Mode::Live && self.signals[event.signal].as_counts().is_some_and(is_caught))
+    }
+
+    #[inline(never)]
+    fn apply_once(
+        &mut self,
+        event: &Event<'_>,
+        actor: &ActorKey,
+        guess: Option<Id>,
+        token: &[u8],
+        when: When,
+    ) -> Refusable<Outcome> {
+        let (signal, needs_token) = (&self.signals[event.signal], self.needs_token(event, when));
         let (deed, value) = match (event.action, event.mode) {
             (Action::Undo, _) => (Deed::Undo, 0),
             (Action::Count(value), Mode::Backfill) => (Deed::Backfill(value), value),
@@ -105,8 +138,8 @@ impl Board {
             let differs = first.value.is_some_and(|first| first != value);
             return if differs { Err(another_value(token)) } else { Ok(Outcome::Duplicate) };
         }
-        let outcome = self.apply(event, when)?;
-        if !is_needless {
+        let outcome = self.apply(event, actor, guess, when)?;
+        if needs_token {
             self.commit_at(when.now);
             let value = if self.has_former_rules() { None } else { Some(value) };
             let attempt = FirstAttempt { stamp: when.now.max(event.at.unwrap_or(0)), value };
@@ -117,13 +150,10 @@ impl Board {
 
     /// Starts fetching what events of these items and actors will need. Done for many at once, the waits overlap.
     pub fn prefetch(&self, event: &Event<'_>, pairs: &[[&[u8]; 2]]) {
-        let (signal, clock) = (&self.signals[event.signal], &self.clock);
-        for actors in signal.actors_at(event.at.unwrap_or(clock.write_time()), clock).into_iter().flatten() {
-            actors.prefetch_all(pairs.iter().map(|[_, actor]| ActorKey::new(actor)));
-        }
-        self.items.prefetch_named(pairs.iter().map(|[item, _]| *item));
+        self.look_up_all(event, pairs);
     }
 
+    #[inline(always)]
     fn when(&self, event: &Event<'_>) -> Refusable<When> {
         let now = self.clock.write_time();
         let Some(at) = event.at else { return Ok(When { at: now, now }) };

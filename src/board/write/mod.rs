@@ -12,6 +12,7 @@ mod edit;
 mod events;
 mod former_rules;
 mod items;
+mod lookup;
 mod order;
 mod rebuild;
 mod redefine;
@@ -25,5 +26,6 @@ mod values;
 
 pub use batches::Acknowledged;
 pub use events::{Action, Event, Mode, Outcome};
+pub use lookup::Lookup;
 pub use rebuild::{StoredCount, StoredState};
 pub use retract::Retracted;

@@ -8,6 +8,7 @@ use super::sums::count_row;
 use crate::board::Board;
 use crate::board::drain::{RowKind, Subject};
 use crate::board::items::LARGEST_SUM;
+use crate::board::signals::ActorKey;
 use crate::refusal::{Refusable, invalid, quoted};
 
 /// An item's count, in the signal's smallest unit.
@@ -95,7 +96,13 @@ impl Board {
         let (now, mut count) = (self.clock.write_time(), 0);
         for StoredState { item, actor, value } in states {
             let event = Event { mode: Mode::Import, ..Event::plain(signal, item, actor, Action::Set(*value)) };
-            let outcome = self.change_state(&event, Some(*value), When { at: now, now });
+            let outcome = self.change_state(
+                &event,
+                &ActorKey::new(actor),
+                self.items.find(item),
+                Some(*value),
+                When { at: now, now },
+            );
             count += usize::from(matches!(outcome, Ok(Outcome::Counted)));
         }
         self.drain_mut()?.is_muted = false;

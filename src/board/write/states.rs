@@ -35,22 +35,26 @@ struct Planned<'a> {
 }
 
 impl Board {
-    pub(super) fn change_state(&mut self, event: &Event<'_>, value: Option<i64>, when: When) -> Refusable<Outcome> {
-        let (actor, signal) = (ActorKey::new(event.actor), &self.signals[event.signal]);
-        signal.prefetch(&actor, when.at, &self.clock);
-        let known = self.items.find(event.item);
-        let state_in =
-            |signal: usize| known.map(|id| self.signals[signal].states().get(&actor, id)).unwrap_or_default();
+    pub(super) fn change_state(
+        &mut self,
+        event: &Event<'_>,
+        actor: &ActorKey,
+        known: Option<Id>,
+        value: Option<i64>,
+        when: When,
+    ) -> Refusable<Outcome> {
+        let signal = &self.signals[event.signal];
+        let state_in = |signal: usize| known.map(|id| self.signals[signal].states().get(actor, id)).unwrap_or_default();
         let (old, is_import) = (state_in(event.signal), event.mode == Mode::Import);
-        if !is_import && known.is_some_and(|id| self.is_out_of_date(event, &actor, id, when)) {
+        if !is_import && known.is_some_and(|id| self.is_out_of_date(event, actor, id, when)) {
             return Ok(Outcome::Duplicate);
         }
         if old.value == value {
-            self.repeat_state(event, &actor, known, old, when);
+            self.repeat_state(event, actor, known, old, when);
             return Ok(Outcome::Duplicate);
         }
         let is_charged = value.is_some() && !is_import;
-        if is_charged && signal.is_over_limit(&actor, when.at) {
+        if is_charged && signal.is_over_limit(actor, when.at) {
             return Err(self.over_limit(event));
         }
         let (mut changes, mut absent_rivals) = (SmallVec::<[_; 2]>::new(), SmallVec::<[_; 4]>::new());
@@ -70,13 +74,13 @@ impl Board {
         let id = known.unwrap_or_else(|| self.items.add(event.item));
         self.edit(id, when.now, |board| {
             let time = (!is_import || event.at.is_some()).then_some(when.at);
-            changes.iter().for_each(|change| board.make_change(change, &actor, id, time));
+            changes.iter().for_each(|change| board.make_change(change, actor, id, time));
             if is_charged {
-                board.signals[event.signal].charge(&actor, when.at, &board.clock);
+                board.signals[event.signal].charge(actor, when.at, &board.clock);
             }
             if !is_import {
-                let signals = board.signals_lacking_time(event, &actor, Some(id), when);
-                signals.into_iter().for_each(|signal| board.note_as_latest(signal, &actor, id, when.at));
+                let signals = board.signals_lacking_time(event, actor, Some(id), when);
+                signals.into_iter().for_each(|signal| board.note_as_latest(signal, actor, id, when.at));
             }
         });
         Ok(Outcome::Counted)
@@ -97,7 +101,7 @@ impl Board {
         }
         let signals = self.signals_lacking_time(event, actor, known, when);
         // A blocked actor may undo what stands, but may not fill the board with undos of nothing.
-        if signals.is_empty() || (!stands && self.blocked.has(event.actor)) {
+        if signals.is_empty() || (!stands && self.blocked.has(actor)) {
             return;
         }
         let id = known.unwrap_or_else(|| self.items.add(event.item));

@@ -26,12 +26,15 @@ impl Board {
         self.windows[window].add(increment, &self.clock, &mut self.items);
     }
 
+    #[inline(always)]
     pub(super) fn add_to_sums(&mut self, event: &Event<'_>, id: Id, delta: i64, at: Option<i64>) {
         self.items.assert_pinned(id);
         self.volume = self.volume.saturating_add(delta.abs());
         if let Some(at) = at {
             let increment = self.increment(event.signal, id, delta, at);
-            self.windows.iter_mut().for_each(|window| window.add(increment, &self.clock, &mut self.items));
+            for window in &mut self.windows {
+                window.add(increment, &self.clock, &mut self.items);
+            }
             if self.definition.journal.is_some() && !event.actor.is_empty() {
                 self.add_to_journal(event, id, delta, at);
             }
@@ -39,6 +42,7 @@ impl Board {
         self.queue_count(event, delta);
     }
 
+    #[inline(never)]
     fn add_to_journal(&mut self, event: &Event<'_>, id: Id, delta: i64, at: i64) {
         let (now, has_former_rules) = (self.clock.stored_time(), self.has_former_rules());
         if let Signal { journal: Some(journal), wipes, .. } = &mut self.signals[event.signal]

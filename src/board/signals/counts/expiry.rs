@@ -15,6 +15,7 @@ impl Counts {
     }
 
     /// Drops the marks of periods in which no event can fall any more.
+    #[inline(always)]
     pub fn unlink_expired(&mut self, clock: &Clock, lazy_free: &mut LazyFree) {
         if let Some((period, oldest)) = self.oldest_period()
             && oldest < clock.calendar().number_at(period, clock.stored_time())

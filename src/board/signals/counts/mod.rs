@@ -63,6 +63,7 @@ impl Counts {
         self.precision.is_some()
     }
 
+    #[inline(always)]
     fn period_at(&self, at: i64, clock: &Clock) -> i64 {
         match self.dedup {
             Dedup::Period(period) => clock.calendar().number_at(period, at),
@@ -71,6 +72,7 @@ impl Counts {
     }
 
     /// Returns the exact marks in which an event at `at` looks for its actor.
+    #[inline(always)]
     pub fn table_at(&self, at: i64, clock: &Clock) -> Option<&HeldPairs> {
         self.marks.get(self.period_at(at, clock))?.exact()
     }
@@ -90,6 +92,7 @@ impl Counts {
     }
 
     /// Marks an event, unless it is a duplicate. Returns whether the event counts.
+    #[inline(always)]
     pub fn mark(&mut self, actor: &[u8], id: Id, at: i64, clock: &Clock, items: &mut Items) -> bool {
         if matches!(self.dedup, Dedup::None) {
             return true;

@@ -90,11 +90,16 @@ impl Packing {
         })
     }
 
-    /// Leaves in the list the entries for which `keep` holds.
-    fn retain(self, list: &mut Vec<u8>, keep: impl FnMut(&JournalEntry) -> bool) {
-        let kept: SmallVec<[_; 32]> = self.unpack(list).filter(keep).collect();
-        list.clear();
-        kept.into_iter().for_each(|entry| self.pack(entry, |byte| list.push(byte)));
+    /// Moves the entries that `keep` accepts to the front of the list, and returns their length.
+    fn retain(self, list: &mut [u8], keep: impl FnMut(&JournalEntry) -> bool) -> usize {
+        let (kept, mut len): (SmallVec<[_; 32]>, _) = (self.unpack(list).filter(keep).collect(), 0);
+        for entry in kept {
+            self.pack(entry, |byte| {
+                list[len] = byte;
+                len += 1;
+            });
+        }
+        len
     }
 }
 
@@ -189,20 +194,20 @@ impl TimeBucket {
     pub fn add(&mut self, actor: &[u8], entry: JournalEntry) {
         let Self { packing, lists, trees, len, .. } = self;
         *len += 1;
-        lists.edit(actor, |list| {
+        lists.edit(actor, |value| {
+            let list = value.bytes();
             if list != IN_A_TREE && list.len() < LONGEST_LIST_BYTES {
                 let mut packed = SmallVec::<[u8; 32]>::new();
                 packing.pack(entry, |byte| packed.push(byte));
-                return Some((list.len()..list.len(), packed));
+                return value.replace(list.len()..list.len(), &packed);
             }
             let put = |tree: &mut Tree, entry| *tree.entry(entry).or_default() += 1;
             if let Some(tree) = trees.get_mut(actor) {
-                put(tree, entry);
-                return None;
+                return put(tree, entry);
             }
             let tree = trees.entry(actor.into()).or_default();
             packing.unpack(list).chain([entry]).for_each(|entry| put(tree, entry));
-            Some((0..list.len(), SmallVec::from_slice(IN_A_TREE)))
+            value.replace(0..list.len(), IN_A_TREE);
         });
     }
 
@@ -228,11 +233,14 @@ impl TimeBucket {
                 taken.extend(entries.iter());
                 list.clear();
             }
-            (Some(ids), None) => self.packing.retain(&mut list, |entry| {
-                let is_taken = ids.binary_search(&entry.id).is_ok();
-                taken.extend(is_taken.then_some(*entry));
-                !is_taken
-            }),
+            (Some(ids), None) => {
+                let len = self.packing.retain(&mut list, |entry| {
+                    let is_taken = ids.binary_search(&entry.id).is_ok();
+                    taken.extend(is_taken.then_some(*entry));
+                    !is_taken
+                });
+                list.truncate(len);
+            }
             (Some(ids), Some(tree)) => {
                 let found = ids.iter().flat_map(|id| tree.range(JournalEntry::all_of(*id..=*id)));
                 taken.extend(found.flat_map(|(entry, times)| iter::repeat_n(*entry, *times as usize)));
@@ -290,10 +298,9 @@ impl TimeBucket {
         }
         self.unswept.is_none()
             && self.lists.sweep(budget, |_, list| {
-                if list != IN_A_TREE {
-                    self.packing.retain(list, |entry| keep(entry, 1));
-                }
-                !list.is_empty()
+                let len =
+                    if list == IN_A_TREE { list.len() } else { self.packing.retain(list, |entry| keep(entry, 1)) };
+                (len > 0).then_some(len)
             })
     }
 }
