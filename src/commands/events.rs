@@ -221,9 +221,9 @@ fn record_many(call: &mut Call<'_>) -> Refusable<()> {
         let event = options.event(board, signal, Direction::Add, context.role)?;
         let mut results = Vec::with_capacity(pairs.len());
         for pairs in pairs.chunks(FETCHED_TOGETHER) {
-            board.prefetch(&event, pairs);
-            for [item, actor] in pairs {
-                results.push(record_one(board, Event { position: results.len() as u16 + 1, ..event }, item, actor));
+            for ([item, actor], lookup) in pairs.iter().zip(&board.look_up_all(&event, pairs)) {
+                let event = address(board, Event { position: results.len() as u16 + 1, ..event }, item, actor);
+                results.push(event.and_then(|event| board.record_looked_up(&event, lookup)));
             }
         }
         Ok(results)
