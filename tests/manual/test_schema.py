@@ -183,7 +183,7 @@ def test_the_module_names_the_place_of_what_a_schema_cannot_see(refusal):
     for path, value in [
         (("timezone",), "Mars/Olympus"),
         (("default_window",), "other"),
-        (("shard",), {"index": 4, "of": 4}),
+        (("shard",), {"index": 1, "of": 1}),
         (("signals", "rating"), {"kind": "rating", "min": 6}),
         (("windows", "decay", "weights"), {"other": 1}),
         (("windows", "scored", "score"), "view + other"),
