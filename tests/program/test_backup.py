@@ -1,5 +1,6 @@
 """`redis-hot backup` and `restore`."""
 
+import re
 import signal
 
 import pytest
@@ -112,8 +113,10 @@ def test_a_restore_that_is_refused_or_interrupted_leaves_no_key(server, saved):
     assert "NOPERM" in loader.refuses("restore", "copy", saved)
     server.call("CLIENT", "PAUSE", 60_000, "WRITE")
     process = Program(server.url).start("restore", "copy", saved)
-    wait_until(lambda: server.call("INFO", "clients")["blocked_clients"], "its first write")
+    first_write = re.compile(r"flags=b .* cmd=expire user=default")
+    wait_until(lambda: first_write.search(server.call("CLIENT", "LIST")), "its first write")
     process.send_signal(signal.SIGINT)
     server.call("CLIENT", "UNPAUSE")
-    assert b"the key is as it was" in process.communicate()[1]
+    output, errors = process.communicate()
+    assert b"the key is as it was" in errors, (process.returncode, output)
     assert server.call("KEYS", "*") == ["shop"]
