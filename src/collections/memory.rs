@@ -77,3 +77,25 @@ pub fn copy(to: &mut [u8], from: &[u8]) {
         _ => to.copy_from_slice(from),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_cuts_agree_with_the_plain_way_at_every_length() {
+        for len in 0..20 {
+            let bytes = Vec::from_iter(1..=len);
+            let mut copied = vec![0; bytes.len()];
+            copy(&mut copied, &bytes);
+            assert!(copied == bytes && are_equal(&copied, &bytes) && !are_equal(&[&bytes[..], &[0]].concat(), &bytes));
+            for at in 0..bytes.len() {
+                let padded = std::array::from_fn(|nth| bytes.get(at + nth).copied().unwrap_or(0));
+                assert_eq!(word_of(&bytes, at), u64::from_le_bytes(padded));
+                let mut other = bytes.clone();
+                other[at] = 0;
+                assert!(!are_equal(&other, &bytes));
+            }
+        }
+    }
+}

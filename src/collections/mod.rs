@@ -1,5 +1,9 @@
 //! What the engine is built from. Nothing here knows of boards, and no single operation
 //! takes time in proportion to a collection's size.
+//!
+//! There are two families. An `Interner` turns names into small ids, which key `IdMap`, `Column` and `Grid`. A
+//! `RecordTable` is keyed by bytes, and `PairTable` keeps lists of ids in one. Both hash tables grow by one bucket at a
+//! time, and each has a random seed, so that ids can't be chosen to collide.
 
 mod buckets;
 mod budget;

@@ -10,11 +10,10 @@ use super::memory::word_of;
 use super::record_table::{RecordTable, ValueMut};
 use super::varint;
 
-const LOW_BITS: u64 = u64::from_ne_bytes([0x01; 8]);
-const HIGH_BITS: u64 = LOW_BITS << 7;
+const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
 /// The first byte of a number has six of its bits, since one says that it is a number.
 const FIRST_BITS: u32 = 6;
-const SHORT_LIST_BYTES: usize = 24;
+const SHORT_LIST_BYTES: usize = 20;
 
 /// An id's bytes and its number's. No list starts with a zero byte.
 #[derive(Clone, Copy)]
@@ -102,31 +101,27 @@ pub fn iter(list: &[u8]) -> impl Iterator<Item = (Id, u64)> {
 #[inline(always)]
 pub fn find(list: &[u8], id: Id) -> Option<(u64, Range<usize>)> {
     let (word, len) = pack_id(id);
-    // Most lists are short and lack the id, which its first byte nearly always tells.
-    if list.len() < SHORT_LIST_BYTES && list.iter().all(|byte| *byte != word as u8) {
-        return None;
+    let mut from = 0;
+    loop {
+        // Most lists are short, and a call would take longer than a loop.
+        let rest = &list[from..];
+        let skipped = match rest.len() {
+            ..SHORT_LIST_BYTES => rest.iter().position(|byte| *byte == word as u8),
+            _ => memchr::memchr(word as u8, rest),
+        };
+        let at = from + skipped?;
+        if let Some(found) = pair_at(list, at, word, len) {
+            return Some(found);
+        }
+        from = at + 1;
     }
-    search(list, word, len)
 }
 
-/// Looks for the first byte of a packed id in eight places at a time.
+/// Returns what `find` does, if the packed id starts at this place.
 #[inline(never)]
-fn search(list: &[u8], word: u64, len: usize) -> Option<(u64, Range<usize>)> {
-    let mut start = 0;
-    while start < list.len() {
-        let differences = word_of(list, start) ^ (LOW_BITS * (word & 0xff));
-        let mut candidates = differences.wrapping_sub(LOW_BITS) & !differences & HIGH_BITS;
-        while candidates != 0 {
-            let at = start + candidates.trailing_zeros() as usize / 8;
-            if (word_of(list, at) ^ word) << (64 - 8 * len) == 0 && (at == 0 || list[at - 1] < 0x80) {
-                let mut end = at + len;
-                return Some((read_number(list, &mut end), at..end));
-            }
-            candidates &= candidates - 1;
-        }
-        start += 8;
-    }
-    None
+fn pair_at(list: &[u8], at: usize, word: u64, len: usize) -> Option<(u64, Range<usize>)> {
+    let (is_match, mut end) = ((word_of(list, at) ^ word) << (64 - 8 * len) == 0, at + len);
+    (is_match && (at == 0 || list[at - 1] < 0x80)).then(|| (read_number(list, &mut end), at..end))
 }
 
 /// Sets the id's number in the list that is a key's value. Returns whether the pair is new.

@@ -8,13 +8,13 @@ use std::ops::Range;
 use prefetch_index::prefetch_index;
 
 use super::footprint::footprint;
-use super::memory::{CACHE_LINE, are_equal, copy, size_class};
+use super::memory::{are_equal, copy, size_class};
 
 const HEAD: usize = size_of::<u32>();
 const LENGTH_BITS: u32 = 13;
 const KEY_BITS: u32 = 10;
-/// The lines that a bucket of up to twice the usual size takes.
-const LINES_FETCHED: usize = 6;
+/// So many addresses reach every cache line of a bucket that has up to twice the usual size.
+const ADDRESSES_FETCHED: usize = 9;
 
 /// The bits of a head above the record's length.
 #[derive(Clone, Copy)]
@@ -119,10 +119,11 @@ impl RecordBucket {
         Span::all(records).map(|span| (&records[span.key()], &records[span.value()]))
     }
 
-    /// Asks for a fixed number of lines, since a branch on the bucket's size would be mispredicted.
+    /// Asks for a fixed number of addresses, evenly spread, since a branch on the bucket's size would be mispredicted.
     #[inline(always)]
     pub fn prefetch(&self) {
-        (0..LINES_FETCHED).for_each(|line| prefetch_index(&self.0, self.0.len().min(line * CACHE_LINE)));
+        let step = self.0.len() / (ADDRESSES_FETCHED - 1);
+        (0..ADDRESSES_FETCHED).for_each(|nth| prefetch_index(&self.0, nth * step));
     }
 
     /// Makes a part of the records `len` bytes long, and returns all the records. The caller must fill the part.

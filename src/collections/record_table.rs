@@ -17,9 +17,10 @@ use super::footprint::footprint;
 use super::memory::CACHE_LINE;
 use super::record_bucket::{Label, RecordBucket, Span};
 
-const BYTES_PER_BUCKET: usize = 176;
+/// Larger buckets take longer to search and to shift, but more of the pointers to them stay in the processor's cache.
+const BYTES_PER_BUCKET: usize = 256;
 /// This keeps the cost of a sweep's step, and of tiny records' lookups, even.
-const LEAST_RECORD_WEIGHT: usize = 16;
+const LEAST_RECORD_WEIGHT: usize = 28;
 
 #[derive(Default)]
 pub struct RecordTable {
@@ -101,7 +102,9 @@ impl RecordTable {
 
     pub fn get(&self, key: &[u8]) -> Option<&[u8]> {
         let (index, label) = self.locate(key);
-        let records = self.buckets.get(index)?.records();
+        let bucket = self.buckets.get(index)?;
+        bucket.prefetch();
+        let records = bucket.records();
         Span::find(records, label, key).map(|span| &records[span.value()])
     }
 
@@ -297,7 +300,7 @@ mod tests {
             }
         }
         assert_eq!(table.iter().map(|(key, value)| (key.to_vec(), value.to_vec())).collect::<HashMap<_, _>>(), model);
-        let keep = |key: &[u8], len: usize| (key[0] % 3 != 0).then_some(len.min(key.len()));
+        let keep = |key: &[u8], len: usize| (!key[0].is_multiple_of(3)).then_some(len.min(key.len()));
         table.start_sweep();
         while !table.sweep(&mut Budget::new(5), |key, value| keep(key, value.len())) {}
         model.retain(|key, value| keep(key, value.len()).map(|len| value.truncate(len)).is_some());

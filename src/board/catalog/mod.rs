@@ -1,4 +1,7 @@
 //! What the application has said about items: their tags, their data, and when each may be shown.
+//!
+//! A write first asks whether an `Update` is outdated and whether it changes anything, and then applies it. Each part
+//! holds the items that it has something on. Declared fields are read out of `DATA` into columns, for filters to scan.
 
 mod data;
 mod deleted_versions;

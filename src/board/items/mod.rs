@@ -1,4 +1,8 @@
 //! Items as ids, and the means for other parts to hold them and let them go.
+//!
+//! `names.rs` gives each name a small id, and counts the references to it. A held column or a table of held pairs takes
+//! and releases those references itself. A large structure that is no longer needed goes to `LazyFree`, which releases
+//! its items a little at a time. `order.rs` sorts ids by a key and then by name.
 
 mod held_column;
 mod held_pairs;

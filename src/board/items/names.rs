@@ -8,6 +8,20 @@ use crate::collections::{Id, IdMap, Interner, NameFetch, footprint};
 pub const LONGEST_ID: usize = 512;
 const LONGEST_REFERENCE: usize = 127;
 
+/// An optional id in four bytes. An `Option` would push `Board` into the allocator's next size.
+#[derive(Debug, PartialEq, Eq)]
+struct Pinned(Id);
+
+impl Pinned {
+    const NONE: Self = Self(Id::MAX);
+}
+
+impl Default for Pinned {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
 #[derive(Default)]
 pub struct Items {
     /// Each name has its count of references.
@@ -20,7 +34,7 @@ pub struct Items {
     /// The first name. Most others share whatever prefix it has.
     reference: Box<[u8]>,
     /// The item that a write is changing. Its id is not freed before `unpin`, even if nothing holds it.
-    pinned: Option<Id>,
+    pinned: Pinned,
     /// This is set when the pinned item may have no reference, so that most writes need not look.
     may_be_unheld: bool,
 }
@@ -104,13 +118,14 @@ impl Items {
 
     /// Keeps the id in use until `unpin`. This is cheaper than a reference, but only one item can be pinned.
     pub fn pin(&mut self, id: Id) {
-        debug_assert!(self.pinned.is_none() && self.has(id));
-        self.pinned = Some(id);
+        debug_assert!(self.pinned == Pinned::NONE && self.has(id));
+        self.pinned = Pinned(id);
     }
 
     #[inline(always)]
     pub fn unpin(&mut self) {
-        if let (Some(id), true) = (self.pinned.take(), self.may_be_unheld) {
+        let Pinned(id) = std::mem::take(&mut self.pinned);
+        if self.may_be_unheld {
             self.free_if_unheld(id);
         }
     }
@@ -125,7 +140,7 @@ impl Items {
 
     /// Checks, in a debug build, that the caller is inside `Board::edit` for this item.
     pub fn assert_pinned(&self, id: Id) {
-        debug_assert_eq!(self.pinned, Some(id), "an item is changed outside `Board::edit`");
+        debug_assert_eq!(self.pinned, Pinned(id), "an item is changed outside `Board::edit`");
     }
 
     /// Returns whether that was the last reference.
@@ -141,7 +156,7 @@ impl Items {
 
     #[cold]
     fn free(&mut self, id: Id) {
-        if self.pinned == Some(id) {
+        if self.pinned == Pinned(id) {
             self.may_be_unheld = true;
             return;
         }
@@ -189,7 +204,7 @@ impl Items {
 
     /// Panics unless `held` has an id for each reference from outside.
     pub fn audit(&self, mut held: Vec<Id>) {
-        assert_eq!(self.pinned, None);
+        assert_eq!(self.pinned, Pinned::NONE);
         held.extend(&self.unpurged);
         held.sort_unstable();
         let recounted: Vec<_> = held.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)).collect();
@@ -224,6 +239,28 @@ impl Items {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pinned_id_outlives_its_last_reference_until_it_is_unpinned() {
+        let mut items = Items::default();
+        let id = items.acquire(b"a");
+        items.pin(id);
+        items.release(id);
+        assert_eq!(items.find(b"a"), Some(id));
+        items.unpin();
+        assert_eq!((items.find(b"a"), items.count()), (None, 0));
+    }
+
+    #[test]
+    fn a_guess_is_safe_after_its_item_is_deleted_or_its_id_is_reused() {
+        let mut items = Items::default();
+        let [deleted, freed] = [b"a", b"b"].map(|name| items.acquire(name));
+        items.delete(deleted);
+        items.release(freed);
+        assert_eq!((items.confirm(b"a", Some(deleted)), items.confirm(b"b", Some(freed))), (None, None));
+        assert_eq!(items.acquire(b"a"), freed);
+        assert_eq!((items.confirm(b"a", Some(deleted)), items.confirm(b"b", Some(freed))), (Some(freed), None));
+    }
 
     #[test]
     fn sort_hints_never_contradict_the_names() {

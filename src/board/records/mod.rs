@@ -1,4 +1,7 @@
 //! Records that last while an event could still refer to them: tokens, limit counters and deleted items' versions.
+//!
+//! Each record has a stamp, and is live until the board's late bound passes that stamp. A lookup ignores a record that
+//! is not live, so the sweep that removes such records can come at any later time.
 
 mod generations;
 
@@ -48,6 +51,13 @@ impl ExpiringRecords {
     pub fn get(&self, key: &[u8], earliest: i64) -> Option<Stamped> {
         let table = self.0.as_ref()?;
         Stamped::decode(table.records.get(key)?, &table.generations).filter(|record| record.stamp >= earliest)
+    }
+
+    /// Starts the first of the two fetches that `get` will wait for.
+    pub fn prefetch(&self, key: &[u8]) {
+        if let Some(table) = &self.0 {
+            table.records.start_fetch(key);
+        }
     }
 
     pub fn set(&mut self, key: &[u8], record: Stamped, clock: &Clock) {

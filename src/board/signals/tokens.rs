@@ -60,6 +60,10 @@ impl Signal {
         !self.tokens.is_empty()
     }
 
+    pub fn prefetch_token(&self, token: &TokenDigest) {
+        self.tokens.prefetch(token);
+    }
+
     pub fn first_attempt(&self, token: &TokenDigest, late_bound: i64) -> Option<FirstAttempt> {
         self.tokens.get(token, late_bound).map(FirstAttempt::from)
     }

@@ -32,6 +32,7 @@ impl Board {
             return Ok(outcome);
         }
         let id = known.unwrap_or_else(|| self.items.add(event.item));
+        // Marking is the last check. It changes nothing unless the event counts.
         if !self.signals[event.signal].counts_mut().mark(actor, id, at, &self.clock, &mut self.items) {
             debug_assert!(known.is_some(), "a new item is left with no reference");
             return Ok(Outcome::Duplicate);

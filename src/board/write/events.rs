@@ -1,6 +1,5 @@
 //! What all events go through: their time, blocks, and their token.
 
-use super::lookup::Lookup;
 use crate::board::Board;
 use crate::board::definition::ClockKind;
 use crate::board::signals::{ActorKey, Counts, Deed, FirstAttempt, token_digest};
@@ -70,14 +69,8 @@ impl Board {
         self.record_with(event, &actor, self.look_up(event, &actor, when.at), when)
     }
 
-    /// Does what `record` does, for an event that `look_up_all` has prepared.
-    pub fn record_looked_up(&mut self, event: &Event<'_>, lookup: &Lookup) -> Refusable<Outcome> {
-        debug_assert_eq!(*lookup.actor, *ActorKey::new(event.actor));
-        self.record_with(event, &lookup.actor, lookup.guess, self.when(event)?)
-    }
-
     #[inline(always)]
-    fn record_with(
+    pub(super) fn record_with(
         &mut self,
         event: &Event<'_>,
         actor: &ActorKey,
@@ -91,7 +84,7 @@ impl Board {
             Some(token) if signal.has_tokens() || self.needs_token(event, when) => {
                 self.apply_once(event, actor, guess, token, when)?
             }
-            _ => self.apply(event, actor, guess, when)?,
+            _ => self.apply(event, actor, self.items.confirm(event.item, guess), when)?,
         };
         if when.now > self.clock.write_time() {
             self.commit_at(when.now);
@@ -101,8 +94,7 @@ impl Board {
     }
 
     #[inline(always)]
-    fn apply(&mut self, event: &Event<'_>, actor: &ActorKey, guess: Option<Id>, when: When) -> Refusable<Outcome> {
-        let known = self.items.confirm(event.item, guess);
+    fn apply(&mut self, event: &Event<'_>, actor: &ActorKey, known: Option<Id>, when: When) -> Refusable<Outcome> {
         match (event.action, event.mode) {
             (Action::Count(value), Mode::Live) => self.count(event, actor, known, value, when),
             (Action::Count(value), Mode::Import) => self.import_count(event, known, value),
@@ -134,11 +126,13 @@ impl Board {
             (Action::Count(value) | Action::Set(value), _) => (Deed::Add, value),
         };
         let digest = token_digest(token, event.position, event.item, event.actor, deed);
+        signal.prefetch_token(&digest);
+        let known = self.items.confirm(event.item, guess);
         if let Some(first) = signal.first_attempt(&digest, self.clock.late_bound_at(when.now)) {
             let differs = first.value.is_some_and(|first| first != value);
             return if differs { Err(another_value(token)) } else { Ok(Outcome::Duplicate) };
         }
-        let outcome = self.apply(event, actor, guess, when)?;
+        let outcome = self.apply(event, actor, known, when)?;
         if needs_token {
             self.commit_at(when.now);
             let value = if self.has_former_rules() { None } else { Some(value) };
@@ -148,13 +142,8 @@ impl Board {
         Ok(outcome)
     }
 
-    /// Starts fetching what events of these items and actors will need. Done for many at once, the waits overlap.
-    pub fn prefetch(&self, event: &Event<'_>, pairs: &[[&[u8]; 2]]) {
-        self.look_up_all(event, pairs);
-    }
-
     #[inline(always)]
-    fn when(&self, event: &Event<'_>) -> Refusable<When> {
+    pub(super) fn when(&self, event: &Event<'_>) -> Refusable<When> {
         let now = self.clock.write_time();
         let Some(at) = event.at else { return Ok(When { at: now, now }) };
         let earliest = self.clock.late_bound_at(now);

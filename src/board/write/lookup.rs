@@ -4,16 +4,17 @@
 //! together, and then both second ones. For many events, each stage is done for all before the next. Nothing here
 //! decides anything: a lookup stays safe to use however the board changes meanwhile.
 
-use super::events::Event;
+use super::events::{Event, Outcome};
 use crate::board::Board;
 use crate::board::signals::ActorKey;
 use crate::collections::{Fetch, Id, NameFetch, RecordTable};
+use crate::refusal::Refusable;
 
 /// What has been worked out ahead of one event.
 pub struct Lookup {
-    pub(super) actor: ActorKey,
+    actor: ActorKey,
     /// `Items::confirm` must check this id.
-    pub(super) guess: Option<Id>,
+    guess: Option<Id>,
 }
 
 struct Fetches<'a> {
@@ -39,7 +40,18 @@ impl Board {
         lookups
     }
 
-    /// Prepares one event, and returns a guess at its item's id. The caller confirms that at once, which fetches the name.
+    /// Does what `record` does, for an event that `look_up_all` has prepared.
+    pub fn record_looked_up(&mut self, event: &Event<'_>, lookup: &Lookup) -> Refusable<Outcome> {
+        debug_assert_eq!(*lookup.actor, *ActorKey::new(event.actor));
+        self.record_with(event, &lookup.actor, lookup.guess, self.when(event)?)
+    }
+
+    /// Only fetches, for a caller whose events differ in more than their items and actors.
+    pub fn prefetch(&self, event: &Event<'_>, pairs: &[[&[u8]; 2]]) {
+        self.look_up_all(event, pairs);
+    }
+
+    /// Prepares one event, and returns a guess at its item's id. Confirming the guess will fetch the name.
     #[inline(always)]
     pub(super) fn look_up(&self, event: &Event<'_>, actor: &ActorKey, at: i64) -> Option<Id> {
         let tables = self.signals[event.signal].actors_at(at, &self.clock);

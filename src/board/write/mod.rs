@@ -1,9 +1,11 @@
 //! Every change to a board's stored state.
 //!
-//! An event enters through `events.rs`, which settles its time, its block and its token. `counts.rs` or `states.rs`
-//! then decides whether it counts, and `sums.rs` adds it to the windows, the journal and the drain. Each other file is
-//! one family of commands. Every write checks all that could refuse it first, then commits, and only then changes
-//! things. A change to an item goes through `Board::edit`, which commits it and tells the lists.
+//! An event enters through `events.rs`, which settles its time, its block and its token, while `lookup.rs` fetches its
+//! actor and its item. `counts.rs` or `states.rs` then decides whether it counts, and `sums.rs` adds it to the windows,
+//! the journal and the drain. Each other file is one family of commands.
+//!
+//! Every write checks all that could refuse it first, then commits, and only then changes things. A change to an item
+//! goes through `Board::edit`, which commits it and tells the lists.
 
 mod actors;
 mod batches;

@@ -14,35 +14,42 @@ impl Board {
         self.definition.rivals_of(event.signal).filter(move |_| !is_undo).chain([event.signal])
     }
 
-    /// Returns the time of the actor's latest event on the item.
-    fn latest_event(&self, signal: usize, actor: &[u8], id: Id, now: i64) -> Option<i64> {
-        let states = self.signals[signal].states();
-        states.latest.get(actor, id, &self.clock).max(states.get(actor, id).set_at(now))
-    }
-
-    /// Returns whether the actor has had a later event on the item.
-    pub(super) fn is_out_of_date(&self, event: &Event<'_>, actor: &[u8], id: Id, When { at, now }: When) -> bool {
+    /// Returns whether the actor has had a later event on the item. `own` is the state in the event's signal.
+    pub(super) fn is_out_of_date(
+        &self,
+        event: &Event<'_>,
+        actor: &[u8],
+        id: Id,
+        own: State,
+        When { at, now }: When,
+    ) -> bool {
         // A rival that stands was switched on, perhaps by an import or before the group was defined.
-        let latest_in = |signal: usize| match signal == event.signal {
-            true => self.latest_event(signal, actor, id, now),
-            false => self.signals[signal].states().get(actor, id).set_at(now),
+        let latest_in = |signal: usize| match self.signals[signal].states() {
+            states if signal == event.signal => states.latest.get(actor, id, &self.clock).max(own.set_at(now)),
+            states => states.get(actor, id).set_at(now),
         };
         at < now && !self.has_former_rules() && self.signals_ordered_by(event).map(latest_in).max() > Some(Some(at))
     }
 
     /// Returns the signals in which the event is the latest one, while nothing shows its time.
+    /// `own` is the state in the event's signal.
     pub(super) fn signals_lacking_time(
         &self,
         event: &Event<'_>,
         actor: &[u8],
         id: Option<Id>,
+        own: State,
         When { at, now }: When,
     ) -> SmallVec<[usize; 4]> {
         if self.has_former_rules() || at <= self.clock.late_bound_at(now) {
             return SmallVec::new();
         }
-        let lacks_time = |signal: &usize| id.and_then(|id| self.latest_event(*signal, actor, id, now)) < Some(at);
-        self.signals_ordered_by(event).filter(lacks_time).collect()
+        let lacks_time = |signal: usize, id: Id| {
+            let states = self.signals[signal].states();
+            let state = if signal == event.signal { own } else { states.get(actor, id) };
+            state.set_at(now) < Some(at) && states.latest.get(actor, id, &self.clock) < Some(at)
+        };
+        self.signals_ordered_by(event).filter(|signal| id.is_none_or(|id| lacks_time(*signal, id))).collect()
     }
 
     pub(super) fn note_as_latest(&mut self, signal: usize, actor: &[u8], id: Id, at: i64) {

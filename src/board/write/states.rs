@@ -1,7 +1,5 @@
 //! Events of a toggle or a rating, which change the state that an actor has on an item.
 
-use smallvec::SmallVec;
-
 use super::events::{Action, Event, Mode, Outcome, When};
 use crate::board::Board;
 use crate::board::definition::{SignalKind, SignalRules, Timing};
@@ -46,7 +44,7 @@ impl Board {
         let signal = &self.signals[event.signal];
         let state_in = |signal: usize| known.map(|id| self.signals[signal].states().get(actor, id)).unwrap_or_default();
         let (old, is_import) = (state_in(event.signal), event.mode == Mode::Import);
-        if !is_import && known.is_some_and(|id| self.is_out_of_date(event, actor, id, when)) {
+        if !is_import && known.is_some_and(|id| self.is_out_of_date(event, actor, id, old, when)) {
             return Ok(Outcome::Duplicate);
         }
         if old.value == value {
@@ -57,29 +55,30 @@ impl Board {
         if is_charged && signal.is_over_limit(actor, when.at) {
             return Err(self.over_limit(event));
         }
-        let (mut changes, mut absent_rivals) = (SmallVec::<[_; 2]>::new(), SmallVec::<[_; 4]>::new());
+        let (mut undos, mut absent_rivals) = (Vec::new(), Vec::new());
         if value.is_some() {
             for (signal, rival) in self.definition.rivals_of(event.signal).map(|signal| (signal, state_in(signal))) {
                 let undo = Event { signal, action: Action::Undo, ..*event };
                 match rival.value {
-                    Some(_) => changes.push(self.plan(undo, known, rival, None, when)?),
+                    Some(_) => undos.push(self.plan(undo, known, rival, None, when)?),
                     None => absent_rivals.push(signal),
                 }
             }
         }
-        changes.push(self.plan(*event, known, old, value, when)?);
+        let change = self.plan(*event, known, old, value, when)?;
 
         // A switch-on undoes the others of its group. The tables may hold one that the board has lost or deleted.
         absent_rivals.into_iter().for_each(|signal| self.queue_state_for_tables(&Event { signal, ..*event }, None));
         let id = known.unwrap_or_else(|| self.items.add(event.item));
         self.edit(id, when.now, |board| {
             let time = (!is_import || event.at.is_some()).then_some(when.at);
-            changes.iter().for_each(|change| board.make_change(change, actor, id, time));
+            undos.iter().for_each(|undo| _ = board.make_change(undo, actor, id, time));
+            let new = board.make_change(&change, actor, id, time);
             if is_charged {
                 board.signals[event.signal].charge(actor, when.at, &board.clock);
             }
             if !is_import {
-                let signals = board.signals_lacking_time(event, actor, Some(id), when);
+                let signals = board.signals_lacking_time(event, actor, Some(id), new, when);
                 signals.into_iter().for_each(|signal| board.note_as_latest(signal, actor, id, when.at));
             }
         });
@@ -99,7 +98,7 @@ impl Board {
             }
             return;
         }
-        let signals = self.signals_lacking_time(event, actor, known, when);
+        let signals = self.signals_lacking_time(event, actor, known, state, when);
         // A blocked actor may undo what stands, but may not fill the board with undos of nothing.
         if signals.is_empty() || (!stands && self.blocked.has(actor)) {
             return;
@@ -164,8 +163,8 @@ impl Board {
         self.check_room(event, Some(id), -1, Some(at), self.clock.stored_time()).is_ok()
     }
 
-    /// Stores a state that has changed, and tells the windows and the drain queue.
-    fn make_change(&mut self, change: &Planned<'_>, actor: &ActorKey, id: Id, time: Option<i64>) {
+    /// Stores a state that has changed, and tells the windows and the drain queue. Returns the state with its time.
+    fn make_change(&mut self, change: &Planned<'_>, actor: &ActorKey, id: Id, time: Option<i64>) -> State {
         let Planned { ref event, old, new, landing } = *change;
         self.spread_change(event, actor, id, old, new.value, landing);
         let at = if new.value.is_some() && self.keeps_times(event.signal) { time } else { None };
@@ -181,7 +180,9 @@ impl Board {
             };
             StateTime { at, added }
         });
-        signal.states_mut().set(actor, id, old, State { time, ..new }, &mut self.items);
+        let new = State { time, ..new };
+        signal.states_mut().set(actor, id, old, new, &mut self.items);
+        new
     }
 
     /// Tells the windows, the journal and the drain queue that a state changes from `old` to `value`.

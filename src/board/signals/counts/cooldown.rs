@@ -20,6 +20,11 @@ impl Cooldown {
         Some(Box::new(Self { length_s: length.ms() / 1_000, generations, sweep_timer }))
     }
 
+    /// Forgets all about the marks so far, which the caller has dropped.
+    pub fn start_over(&mut self) {
+        (self.generations, self.sweep_timer) = Default::default();
+    }
+
     pub fn length_ms(&self) -> i64 {
         self.length_s * 1_000
     }

@@ -1,17 +1,15 @@
 //! How a count drops the marks that time or a new definition has made useless.
 
-use super::cooldown::Cooldown;
 use super::{Counts, is_live};
 use crate::board::clock::{Clock, NEVER, SweepTimer};
 use crate::board::definition::{Dedup, Number, Period};
 use crate::board::items::{HeldPairs, Items, LazyFree};
-use crate::collections::{Budget, Precision};
+use crate::collections::Budget;
 
 impl Counts {
     /// Returns the kind of period that marks go by, and the oldest period that has any.
     fn oldest_period(&self) -> Option<(Period, i64)> {
-        let Dedup::Period(period) = self.dedup else { return None };
-        Some((period, self.marks.oldest()?))
+        self.period.zip(self.marks.oldest())
     }
 
     /// Drops the marks of periods in which no event can fall any more.
@@ -27,14 +25,14 @@ impl Counts {
 
     /// Drops the marks of one period, if marks go by that kind of period. Returns whether there were any.
     pub fn clear_period(&mut self, period: Period, number: i64, lazy_free: &mut LazyFree) -> bool {
-        self.dedup == Dedup::Period(period) && self.marks.remove(number).map(|marks| marks.discard(lazy_free)).is_some()
+        self.period == Some(period) && self.marks.remove(number).map(|marks| marks.discard(lazy_free)).is_some()
     }
 
     /// Returns the time at which the marks of the present period all stop applying.
     pub fn next_change(&self, clock: &Clock) -> i64 {
         let now = clock.stored_time();
-        match self.dedup {
-            Dedup::Period(period) if self.marks.get(self.period_at(now, clock)).is_some() => {
+        match self.period {
+            Some(period) if self.marks.get(self.period_at(now, clock)).is_some() => {
                 clock.calendar().end_at(period, now)
             }
             _ => NEVER,
@@ -79,7 +77,6 @@ impl Counts {
 
     /// Takes on a rule under which the marks stay valid. Only the length of a cooldown can differ.
     pub fn adopt(&mut self, dedup: Dedup, now: i64) {
-        self.dedup = dedup;
         if let (Some(cooldown), Dedup::Cooldown(length)) = (&mut self.cooldown, dedup) {
             cooldown.set_length(length.ms(), now);
         }
@@ -87,13 +84,13 @@ impl Counts {
 
     /// Takes on a rule under which the marks are of no use.
     pub fn start_over(&mut self, dedup: Dedup, approximate: Option<Number>, lazy_free: &mut LazyFree) {
-        (self.dedup, self.precision) = (dedup, approximate.map(|share| Precision::new(share.0)));
         self.clear_marks(lazy_free);
+        *self = Self { imported: std::mem::take(&mut self.imported), ..Self::new(dedup, approximate) };
     }
 
     pub fn clear_marks(&mut self, lazy_free: &mut LazyFree) {
         self.marks.remove_before(i64::MAX, |marks| marks.discard(lazy_free));
-        self.cooldown = Cooldown::of(self.dedup);
+        self.cooldown.iter_mut().for_each(|cooldown| cooldown.start_over());
     }
 
     /// Prepares for the clock to be set back to `time`: drops later marks, and keeps expired ones from coming back.

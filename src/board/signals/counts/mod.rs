@@ -15,7 +15,7 @@ use cooldown::Cooldown;
 use period_marks::{MarkHasher, PeriodMarks};
 
 use crate::board::clock::{Clock, NEVER};
-use crate::board::definition::{Dedup, MINUTE_MS, Number};
+use crate::board::definition::{Dedup, MINUTE_MS, Number, Period};
 use crate::board::items::{HeldColumn, HeldPairs, Holder, Items};
 use crate::collections::{Column, Fingerprints, Id, Precision, Timeline, footprint};
 
@@ -25,7 +25,9 @@ const MARKS_LOOKED_AT: usize = 1_000;
 const LONGEST_RESEND_MS: i64 = 5 * MINUTE_MS;
 
 pub struct Counts {
-    dedup: Dedup,
+    has_dedup: bool,
+    /// The kind of period that marks go by, if they go by the calendar.
+    period: Option<Period>,
     /// Marks are approximate if there is a precision, and otherwise exact.
     precision: Option<Precision>,
     marks: Timeline<PeriodMarks>,
@@ -38,7 +40,8 @@ footprint!(Counts: marks, imported);
 impl Counts {
     pub fn new(dedup: Dedup, approximate: Option<Number>) -> Self {
         Self {
-            dedup,
+            has_dedup: dedup != Dedup::None,
+            period: if let Dedup::Period(period) = dedup { Some(period) } else { None },
             precision: approximate.map(|share| Precision::new(share.0)),
             marks: Timeline::default(),
             cooldown: Cooldown::of(dedup),
@@ -65,10 +68,7 @@ impl Counts {
 
     #[inline(always)]
     fn period_at(&self, at: i64, clock: &Clock) -> i64 {
-        match self.dedup {
-            Dedup::Period(period) => clock.calendar().number_at(period, at),
-            _ => 0,
-        }
+        if let Some(period) = self.period { clock.calendar().number_at(period, at) } else { 0 }
     }
 
     /// Returns the exact marks in which an event at `at` looks for its actor.
@@ -94,7 +94,7 @@ impl Counts {
     /// Marks an event, unless it is a duplicate. Returns whether the event counts.
     #[inline(always)]
     pub fn mark(&mut self, actor: &[u8], id: Id, at: i64, clock: &Clock, items: &mut Items) -> bool {
-        if matches!(self.dedup, Dedup::None) {
+        if !self.has_dedup {
             return true;
         }
         match (
@@ -119,11 +119,9 @@ impl Counts {
     pub fn dedup_catches_resend(&self, at: Option<i64>, now: i64, clock: &Clock) -> bool {
         // A time in the future is pulled back to the time at which each attempt arrives.
         let [first, resent] = [now, now + LONGEST_RESEND_MS].map(|arrival| at.map_or(arrival, |at| at.min(arrival)));
-        match self.dedup {
-            Dedup::None => false,
-            Dedup::Forever => true,
-            Dedup::Cooldown(length) => first == resent || length.ms() >= LONGEST_RESEND_MS,
-            Dedup::Period(_) => self.period_at(first, clock) == self.period_at(resent, clock),
+        match &self.cooldown {
+            Some(cooldown) => first == resent || cooldown.length_ms() >= LONGEST_RESEND_MS,
+            None => self.has_dedup && self.period_at(first, clock) == self.period_at(resent, clock),
         }
     }
 
@@ -132,7 +130,7 @@ impl Counts {
         let now = clock.read_time();
         // Anyone's event may add a mistaken mark, which no change log names.
         let mistakes = if self.is_approximate() { (now / MINUTE_MS + 1) * MINUTE_MS } else { NEVER };
-        if let Dedup::Period(period) = self.dedup {
+        if let Some(period) = self.period {
             return clock.calendar().end_at(period, now).min(mistakes);
         }
         let Some((cooldown, table)) = self.cooldown.as_ref().zip(self.table_at(now, clock)) else { return mistakes };

@@ -4,7 +4,6 @@ use super::cooldown::Cooldown;
 use super::period_marks::PeriodMarks;
 use super::{Counts, is_live, new_marks};
 use crate::board::clock::Clock;
-use crate::board::definition::Dedup;
 use crate::board::items::{HeldPairs, Items};
 use crate::board::rows::{Row, Section, Topic, ensure};
 
@@ -55,18 +54,18 @@ impl Counts {
     }
 
     fn may_have_period(&self, number: i64, clock: &Clock) -> bool {
-        match self.dedup {
-            Dedup::Period(_) => number <= self.period_at(clock.stored_time(), clock) + 1,
-            _ => number == 0,
+        match self.period {
+            Some(_) => number <= self.period_at(clock.stored_time(), clock) + 1,
+            None => number == 0,
         }
     }
 
     /// Returns the mark that a row's numbers stand for.
     pub fn restore_pair(&mut self, numbers: &[i64], clock: &Clock) -> Option<u64> {
-        match (self.dedup, numbers) {
-            (Dedup::Period(_) | Dedup::Forever, []) => Some(0),
-            (Dedup::Cooldown(_), &[second]) if (0..=clock.stored_time() / 1_000).contains(&second) => {
-                Some(self.cooldown.as_mut()?.begin(second * 1_000, clock))
+        match (&mut self.cooldown, numbers) {
+            (None, []) if self.has_dedup => Some(0),
+            (Some(cooldown), &[second]) if (0..=clock.stored_time() / 1_000).contains(&second) => {
+                Some(cooldown.begin(second * 1_000, clock))
             }
             _ => None,
         }

@@ -1,4 +1,7 @@
 //! What each actor's events of one signal have lately added.
+//!
+//! Entries are kept in buckets by time, and by actor within a bucket. A reader ignores the entries that are older than
+//! the journal's length. A bucket is dropped whole once all of its entries are that old.
 
 mod bucket;
 
