@@ -128,7 +128,12 @@ impl<T> IdMap<T> {
 
     #[cold]
     fn search_blocks(&self, number: u32) -> Result<usize, usize> {
-        self.blocks.binary_search_by_key(&number, |block| block.number)
+        // The blocks often have no gap but the one before the first, as when ids are removed in order.
+        let at = number.saturating_sub(self.blocks[0].number) as usize;
+        match self.blocks.get(at) {
+            Some(block) if block.number == number => Ok(at),
+            _ => self.blocks.binary_search_by_key(&number, |block| block.number),
+        }
     }
 
     #[inline(always)]
