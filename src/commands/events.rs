@@ -14,7 +14,8 @@ use crate::collections::Budget;
 use crate::expression::Params;
 use crate::refusal::{Refusable, Refusal, invalid};
 
-pub const FETCHED_TOGETHER: usize = 25;
+/// A core follows only so many fetches at once, so a larger group gains nothing.
+pub const FETCHED_TOGETHER: usize = 10;
 
 pub const VIEW: Command = Command {
     name: c"hot.view",
