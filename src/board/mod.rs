@@ -14,6 +14,7 @@ mod items;
 mod lists;
 mod records;
 mod rows;
+mod segments;
 mod signals;
 pub mod snapshot;
 mod windows;
@@ -30,9 +31,12 @@ pub use lists::{
     Reader, Reason, Slice, Sliced, Start, Watch, finished, key_of_score,
 };
 pub use periods::PeriodChoice;
-pub use read::{Detail, Exported, ExportedItem, Extras, Figure, Query, no_room_for_list, stale_cursor};
+pub use read::{
+    Detail, Exported, ExportedItem, Extras, Figure, PlainList, Query, WindowFigures, no_room_for_list, stale_cursor,
+};
+pub use segments::SegmentValue;
 pub use signals::{ActorKey, MILLIONTHS, Marks, Receipt};
-pub use write::{Acknowledged, Action, Event, Lookup, Mode, Outcome, Retracted, StoredCount, StoredState};
+pub use write::{Acknowledged, Action, Event, Lookup, Mode, Outcome, Retracted, StoredCount, StoredState, Target};
 
 use smallvec::SmallVec;
 
@@ -43,6 +47,7 @@ use drain::Drain;
 use items::{Items, LazyFree};
 use lists::{Lists, Parts};
 use read::Cursors;
+use segments::Segments;
 use signals::{Blocked, Signal};
 use windows::Window;
 
@@ -50,6 +55,7 @@ pub struct Board {
     definition: Definition,
     clock: Clock,
     items: Items,
+    segments: Segments,
     catalog: Catalog,
     deleted_versions: DeletedVersions,
     signals: Box<[Signal]>,
@@ -83,6 +89,7 @@ impl Board {
         Self {
             clock: Clock::new(&definition, zone, time),
             items: Items::default(),
+            segments: Segments::new(definition.segments.len()),
             catalog: Catalog::new(&definition.fields),
             deleted_versions: DeletedVersions::default(),
             signals: definition.signals.iter().map(|rules| Signal::new(rules, definition.journal)).collect(),
@@ -128,14 +135,14 @@ impl Board {
     }
 
     fn parts(&self) -> Parts<'_> {
-        let Self { definition, clock, catalog, signals, windows, .. } = self;
-        Parts { definition, clock, catalog, signals, windows }
+        let Self { definition, clock, catalog, segments, signals, windows, .. } = self;
+        Parts { definition, clock, catalog, segments, signals, windows }
     }
 
     /// Splits the board for work on the lists, which hold items as everything else does.
     fn parts_and_lists(&mut self) -> (Parts<'_>, &mut Lists, &mut Items) {
-        let Self { definition, clock, catalog, signals, windows, lists, items, .. } = self;
-        (Parts { definition, clock, catalog, signals, windows }, lists, items)
+        let Self { definition, clock, catalog, segments, signals, windows, lists, items, .. } = self;
+        (Parts { definition, clock, catalog, segments, signals, windows }, lists, items)
     }
 
     /// A primary calls this before each command.

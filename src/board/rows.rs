@@ -1,5 +1,6 @@
 //! The rows in which each part of a board is saved, loaded and digested.
 
+use super::items::FIRST_SET;
 use crate::collections::Id;
 
 /// The numbers are part of the format.
@@ -36,10 +37,14 @@ pub enum Topic {
     QueuedEvent = 28,
     QueuedImport = 29,
     Receipt = 30,
+    SegmentItem = 31,
+    SegmentSet = 32,
+    SegmentAdded = 33,
+    StateSegments = 34,
 }
 
 impl Topic {
-    pub const ALL: [Self; 31] = [
+    pub const ALL: [Self; 35] = [
         Self::Definition,
         Self::Zone,
         Self::Time,
@@ -71,6 +76,10 @@ impl Topic {
         Self::QueuedEvent,
         Self::QueuedImport,
         Self::Receipt,
+        Self::SegmentItem,
+        Self::SegmentSet,
+        Self::SegmentAdded,
+        Self::StateSegments,
     ];
 
     /// A key lasts for the rows that follow, unless each row would copy it: a small snapshot must not make a huge
@@ -79,6 +88,11 @@ impl Topic {
         if matches!(self, Self::Data | Self::Fingerprints | Self::QueuedEvent | Self::QueuedImport) {
             key.clear();
         }
+    }
+
+    /// Returns true if the number of such a section stands for a set of segments.
+    pub fn remembers_segments(self) -> bool {
+        matches!(self, Self::JournalEntry | Self::StateSegments)
     }
 }
 
@@ -105,6 +119,15 @@ pub struct Row<'a> {
     pub item: Option<Id>,
     /// A row has at most three numbers.
     pub numbers: &'a [i64],
+}
+
+/// Sets are numbered from 1 in rows, and 0 means that there is none.
+pub fn number_of_set(set: Option<Id>) -> i64 {
+    set.map_or(0, |set| i64::from(set - FIRST_SET) + 1)
+}
+
+pub fn set_of_number(number: i64) -> Option<Id> {
+    (number > 0).then(|| FIRST_SET + (number - 1) as Id)
 }
 
 pub fn ensure(holds: bool) -> Option<()> {

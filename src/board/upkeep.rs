@@ -2,13 +2,15 @@
 
 use super::Board;
 use super::definition::MINUTE_MS;
+use super::items::Items;
 use super::lists::Slice;
 use super::signals::Signal;
-use crate::collections::Budget;
+use super::windows::Window;
+use crate::collections::{Budget, Id};
 
 /// No timer runs while an AOF is replayed, and under a flood it gets too few turns. So each write does
 /// more than it can leave behind: an item, a mark, a token, a counter and a journal entry, and for each window a cell
-/// to take out of two running sums and free.
+/// to take out of two running sums and free. An event leaves as much again in each of its segments.
 const UNITS_PER_WRITE: usize = 10;
 const UNITS_PER_WINDOW: usize = 6;
 /// So many writes share the cost of finding that there is nothing to do.
@@ -25,14 +27,15 @@ impl Board {
     /// Brings items' visibility and one window's sums up to the read time, and returns whether it got there.
     #[inline(always)]
     pub(super) fn catch_up(&mut self, window: usize, budget: &mut Budget) -> bool {
-        let Self { clock, catalog, windows, lists, lazy_free, .. } = self;
+        let Self { clock, catalog, windows, lists, lazy_free, items, .. } = self;
         let note_turn = |id| {
             lists.note_item(id);
+            lists.note_item_in_all_segments(id);
             lists.are_listening()
         };
         (!catalog.visibility.has_turns(clock.read_time())
             || catalog.visibility.report_turns(clock.read_time(), budget, note_turn))
-            && windows[window].catch_up(clock, lazy_free, budget, &mut |changed| lists.note_in(window, changed))
+            && windows[window].catch_up(clock, lazy_free, budget, &mut |changed| lists.note_in(window, changed, items))
     }
 
     fn catch_up_all(&mut self, budget: &mut Budget) -> bool {
@@ -48,7 +51,9 @@ impl Board {
         let writes = self.revision - self.expired_for;
         if writes >= WRITES_TOGETHER {
             self.expired_for = self.revision;
-            self.expire(&mut Budget::new(writes as usize * (UNITS_PER_WRITE + UNITS_PER_WINDOW * self.windows.len())));
+            let units =
+                (UNITS_PER_WRITE + UNITS_PER_WINDOW * self.windows.len()) * (1 + self.definition.segments.len());
+            self.expire(&mut Budget::new(writes as usize * units));
         }
     }
 
@@ -60,19 +65,18 @@ impl Board {
             && self.sweep_signals(budget)
             && self.deleted_versions.records.sweep(&self.clock, 0, budget)
             && self.windows.iter_mut().enumerate().all(|(at, window)| {
-                window.sweep(&self.clock, &mut self.items, budget, &mut |changed| self.lists.note_in(at, changed))
+                window.sweep(&self.clock, &mut self.items, budget, &mut |changed, items| {
+                    self.lists.note_in(at, changed, items)
+                })
             })
+            && self.segments.free_unheld(&mut self.items, budget)
             && self.catalog.index_fields(budget)
             && self.signals.iter_mut().all(|signal| signal.index_actors(&self.items, budget))
     }
 
     fn purge_deleted(&mut self, budget: &mut Budget) -> bool {
         while budget.take() {
-            let purge = |id, items: &mut _| {
-                let windows = self.windows.iter_mut().map(|window| window.remove_item(id, items)).sum::<usize>();
-                let wipes = self.signals.iter_mut().map(|signal| signal.wipes.remove_item(id, items)).sum::<usize>();
-                budget.spend((windows + wipes) / COLUMNS_PER_UNIT);
-            };
+            let purge = |id, items: &mut _| budget.spend(remove_sums(id, &mut self.signals, &mut self.windows, items));
             if !self.items.purge_one(purge) {
                 return true;
             }
@@ -81,16 +85,33 @@ impl Board {
     }
 
     fn sweep_signals(&mut self, budget: &mut Budget) -> bool {
-        let Self { signals, items, clock, .. } = self;
-        while signals.iter_mut().all(|signal| signal.sweep(clock, items, budget)) {
+        while self.signals.iter_mut().all(|signal| signal.sweep(&self.clock, &mut self.items, budget))
+            && self.sweep_segments(budget)
+        {
+            let Self { signals, segments, items, .. } = self;
             let deleted = items.unswept_references;
-            if deleted == 0 || deleted * DELETED_SHARE < signals.iter().map(Signal::pair_count).sum() {
+            let visited = || signals.iter().map(Signal::pair_count).sum::<usize>() + items.segment_item_count();
+            if deleted == 0 || deleted * DELETED_SHARE < visited() {
                 return true;
             }
             items.unswept_references = 0;
             signals.iter_mut().for_each(Signal::start_sweep);
+            segments.start_sweep();
         }
         false
+    }
+
+    /// Drops the sums that deleted items have in segments, and all sums of the segment names that were dropped.
+    fn sweep_segments(&mut self, budget: &mut Budget) -> bool {
+        let Self { segments, signals, windows, lists, items, .. } = self;
+        while segments.is_sweeping() && budget.take() {
+            if let Some(id) = segments.sweep_a_little(items) {
+                items.segment_item(id).inspect(|found| lists.note_in_segment(found.segment, found.item, id));
+                signals.iter_mut().for_each(|signal| signal.remove_item(id, items));
+                budget.spend(1 + remove_sums(id, signals, windows, items));
+            }
+        }
+        !segments.is_sweeping()
     }
 
     /// Does a slice of all that needs no client, and returns the server's time at which it next has work.
@@ -101,6 +122,8 @@ impl Board {
             let is_fading = |window| announces_fades && parts.decay(window).is_some_and(|decay| !decay.is_empty());
             lists.cron(is_fading, parts, items, slice)
         };
+        // Lists may have been the last to hold some segment items.
+        let is_done = is_done && self.segments.free_unheld(&mut self.items, &mut slice.budget);
         if is_done { self.lists.next_cron() } else { slice.clock_ms }
     }
 
@@ -134,4 +157,11 @@ impl Board {
     pub fn is_drifting(&self) -> bool {
         self.signals.iter().any(Signal::is_drifting) || self.fading_windows().next().is_some()
     }
+}
+
+/// Takes an item or a segment item out of every window, and returns the units of work that this took.
+fn remove_sums(id: Id, signals: &mut [Signal], windows: &mut [Window], items: &mut Items) -> usize {
+    let columns = windows.iter_mut().map(|window| window.remove_item(id, items)).sum::<usize>();
+    let wipes = signals.iter_mut().map(|signal| signal.wipes.remove_item(id, items)).sum::<usize>();
+    (columns + wipes) / COLUMNS_PER_UNIT
 }

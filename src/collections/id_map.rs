@@ -128,10 +128,11 @@ impl<T> IdMap<T> {
 
     #[cold]
     fn search_blocks(&self, number: u32) -> Result<usize, usize> {
-        // The blocks often have no gap but the one before the first, as when ids are removed in order.
-        let at = number.saturating_sub(self.blocks[0].number) as usize;
-        match self.blocks.get(at) {
-            Some(block) if block.number == number => Ok(at),
+        // The blocks often have only one gap, as when ids are removed in order or come from two ranges.
+        let last = self.blocks.len() - 1;
+        let Some(before_last) = self.blocks[last].number.checked_sub(number) else { return Err(last + 1) };
+        match last.checked_sub(before_last as usize) {
+            Some(at) if self.blocks[at].number == number => Ok(at),
             _ => self.blocks.binary_search_by_key(&number, |block| block.number),
         }
     }

@@ -35,13 +35,16 @@ impl<'a> Arguments<'a> {
         self.rest.split_off_first().copied().ok_or_else(|| invalid!("the value of {what} is missing"))
     }
 
+    /// Reads this many arguments, if there are so many.
+    pub fn take(&mut self, count: usize) -> Option<&'a [&'a [u8]]> {
+        self.rest.split_off(..count)
+    }
+
     /// Reads a number called `what`, and then that many groups of `width` arguments.
     pub fn counted(&mut self, what: &str, range: RangeInclusive<i64>, width: usize) -> Refusable<&'a [&'a [u8]]> {
         let count = self.integer(what, range)?;
         let (needed, left) = (count as usize * width, self.rest.len());
-        self.rest
-            .split_off(..needed)
-            .ok_or_else(|| invalid!("{what} is {count}, which needs {needed} more arguments, not {left}"))
+        self.take(needed).ok_or_else(|| invalid!("{what} is {count}, which needs {needed} more arguments, not {left}"))
     }
 
     #[inline(always)]
@@ -87,6 +90,14 @@ impl<'a> Arguments<'a> {
     #[inline(always)]
     pub fn value(&mut self) -> Refusable<&'a [u8]> {
         self.next(self.keyword)
+    }
+
+    /// Reads a segment's name and its value, which may be empty.
+    pub fn segment(&mut self) -> Refusable<[&'a [u8]; 2]> {
+        let Some(&[name, value]) = self.take(2) else {
+            return Err(invalid!("{} needs a segment's name and a value", self.keyword));
+        };
+        Ok([name, id(value, "segment's value")?])
     }
 
     pub fn offset(&mut self) -> Refusable<usize> {

@@ -98,7 +98,7 @@ fn etag_of(
         _ => {
             let mut etag = Etag::new(context.host.max_reply());
             match list {
-                Some(list) if list.is_fading() => options.describe_names(&mut etag, list),
+                Some(list) if list.has_fading_rows() => options.describe_names(&mut etag, list),
                 _ => options.describe_page(&mut etag, list),
             }
             (etag.finish().ok_or_else(|| context.too_large())?, true)

@@ -119,3 +119,5 @@ impl Argument {
 pub const ITEM: Argument = Argument::text("item");
 pub const ACTOR: Argument = Argument::text("actor");
 pub const SIGNAL: Argument = Argument::text("signal");
+pub const SEGMENT: Argument =
+    Argument::new("segment", Shape::Block(&[Argument::text("name"), Argument::text("value")]));

@@ -43,7 +43,8 @@ fn describe_in(
     let signals = || list.definition().signals.iter().enumerate();
     let whole = |count: Option<usize>| count.map(|count| Amount::Whole(count as i64));
 
-    reply.map(CONSTANT_FIELDS + usize::from(marks.is_some()) + usize::from(list.companion.is_some()) + more_fields);
+    let optional = [marks.is_some(), list.companion.is_some(), item.fill.is_some()];
+    reply.map(CONSTANT_FIELDS + optional.into_iter().map(usize::from).sum::<usize>() + more_fields);
     reply.field("item").bytes(item.name);
     reply.field("score").double(list.score(item));
     reply.field("rank").amount(whole(item.rank));
@@ -72,6 +73,9 @@ fn describe_in(
     ratings.for_each(|(at, signal)| reply.field(&signal.name).amount(list.mean(item, at).map(Amount::Real)));
     if let Some(previous) = &list.companion {
         reply.field("previous").amount(whole(previous.find(item.name).rank));
+    }
+    if let Some(fill) = item.fill {
+        reply.field("filled").integer(fill.into());
     }
 }
 

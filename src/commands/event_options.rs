@@ -4,8 +4,9 @@ use std::ops::RangeInclusive;
 
 use super::arguments::{self, Arguments, exclusive};
 use super::call::Call;
-use super::command::{Argument, Shape};
+use super::command::{Argument, SEGMENT, Shape};
 use super::context::Role;
+use super::event_segments::GivenSegments;
 use super::options::{self, Opt, OptionTable, set};
 use super::spelling;
 use crate::board::definition::{SignalKind, SignalRules};
@@ -21,7 +22,7 @@ pub enum Direction {
     Undo,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct EventOptions<'a> {
     /// The value comes with its position in the command.
     pub value: Option<(usize, &'a [u8])>,
@@ -31,6 +32,7 @@ pub struct EventOptions<'a> {
     is_retry: bool,
     needs_defined_board: bool,
     mode: Mode,
+    pub segments: GivenSegments<'a>,
     pub with_details: bool,
     pub as_json: bool,
     pub with_outcomes: bool,
@@ -52,6 +54,13 @@ impl<'a> EventOptions<'a> {
         })
         .one_of("token"),
     ];
+    const IN: Opt<'a, Self> = Opt::new(SEGMENT.after("IN").repeated(), |to, args, _| to.segments.read(args));
+
+    const STANDSIN: Opt<'a, Self> =
+        Opt::new(Argument { name: "former", ..SEGMENT }.after("STANDSIN").repeated(), |to, args, _| {
+            to.segments.read(args)
+        });
+
     const IMPORT: Opt<'a, Self> =
         Opt::<Self>::flag("import", "IMPORT", |to, _, _| set(&mut to.mode, Mode::Import)).one_of("mode");
     const BACKFILL: Opt<'a, Self> =
@@ -73,13 +82,22 @@ impl<'a> EventOptions<'a> {
     ];
 
     pub const OF_VIEW: OptionTable<'a, Self> =
-        &[Self::TIME_AND_TOKEN, &[Self::IMPORT.not_in_help(), Self::BACKFILL, Self::NOMKBOARD], Self::REPLY];
+        &[Self::TIME_AND_TOKEN, &[Self::IN, Self::IMPORT.not_in_help(), Self::BACKFILL, Self::NOMKBOARD], Self::REPLY];
+    pub const OF_LIKE: OptionTable<'a, Self> = &[
+        Self::TIME_AND_TOKEN,
+        &[Self::IN, Self::IMPORT, Self::BACKFILL.not_in_help(), Self::STANDSIN, Self::NOMKBOARD],
+        Self::REPLY,
+    ];
     pub const OF_STATES: OptionTable<'a, Self> =
-        &[Self::TIME_AND_TOKEN, &[Self::IMPORT, Self::BACKFILL.not_in_help(), Self::NOMKBOARD], Self::REPLY];
-    pub const OF_ADD: OptionTable<'a, Self> =
-        &[&[Self::VALUE], Self::TIME_AND_TOKEN, &[Self::IMPORT, Self::BACKFILL, Self::NOMKBOARD], Self::REPLY];
+        &[Self::TIME_AND_TOKEN, &[Self::IN, Self::IMPORT, Self::BACKFILL.not_in_help(), Self::NOMKBOARD], Self::REPLY];
+    pub const OF_ADD: OptionTable<'a, Self> = &[
+        &[Self::VALUE],
+        Self::TIME_AND_TOKEN,
+        &[Self::IN, Self::IMPORT, Self::BACKFILL, Self::STANDSIN, Self::NOMKBOARD],
+        Self::REPLY,
+    ];
     pub const OF_MADD: OptionTable<'a, Self> =
-        &[Self::TIME_AND_TOKEN, &[Self::IMPORT, Self::BACKFILL, Self::NOMKBOARD, Self::OUTCOMES]];
+        &[Self::TIME_AND_TOKEN, &[Self::IN, Self::IMPORT, Self::BACKFILL, Self::NOMKBOARD, Self::OUTCOMES]];
 
     /// Makes the options for one event of a batch. Its value is replicated as written, and so needs no position.
     pub fn dated(at: i64, value: Option<&'a [u8]>, mode: Mode) -> Self {
@@ -95,6 +113,13 @@ impl<'a> EventOptions<'a> {
         options::parse(table, self, args, call)?;
         if self.mode == Mode::Import && self.token.is_some() {
             return Err(exclusive("IMPORT", if self.is_retry { "RETRY" } else { "ID" }));
+        }
+        match (self.segments.keyword, self.mode) {
+            (Some("IN"), Mode::Import) if self.segments.has_values() => return Err(exclusive("IMPORT", "IN")),
+            (Some("STANDSIN"), Mode::Live | Mode::Backfill) => {
+                return Err(invalid!("STANDSIN needs IMPORT; other events name their segments with IN"));
+            }
+            _ => {}
         }
         if self.needs_defined_board { call.require_defined_board() } else { Ok(()) }
     }
@@ -147,10 +172,17 @@ impl<'a> EventOptions<'a> {
         }
     }
 
-    /// Returns an event that lacks only its item and actor.
+    /// Returns an event that lacks only its item, its actor and its segments.
     #[inline(always)]
     pub fn event(&self, board: &mut Board, signal: usize, direction: Direction, role: Role) -> Refusable<Event<'a>> {
-        let action = self.action(&board.definition().signals[signal], direction, role)?;
+        let rules = &board.definition().signals[signal];
+        let action = self.action(rules, direction, role)?;
+        if self.mode == Mode::Import
+            && self.segments.keyword == Some("STANDSIN")
+            && !matches!(rules.kind, SignalKind::Toggle(_))
+        {
+            return Err(invalid!("STANDSIN is for toggles, and '{}' is a {}", rules.name, rules.kind.name()));
+        }
         if let Some(at) = self.at
             && role != Role::Replay
         {

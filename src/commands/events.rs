@@ -5,6 +5,7 @@ use super::call::Call;
 use super::command::{ACTOR, Access, Argument, Command, ITEM, Replicated, Risk, SIGNAL, Shape};
 use super::details::{describe, name_of};
 use super::event_options::{Direction, EventOptions};
+use super::event_segments::SegmentValues;
 use super::options::{OptionTable, help};
 use super::reply::Compose;
 use super::slot::Slot;
@@ -37,10 +38,8 @@ pub const LIKE: Command = Command {
     since: "1.0.0",
     summary: "Turns an actor's like of an item on.",
     arguments: &[ITEM, ACTOR],
-    options: || help(EventOptions::OF_STATES),
-    run: |call| {
-        record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Add, EventOptions::OF_STATES)
-    },
+    options: || help(EventOptions::OF_LIKE),
+    run: |call| record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Add, EventOptions::OF_LIKE),
     ..VIEW
 };
 
@@ -49,6 +48,7 @@ pub const UNLIKE: Command = Command {
     since: "1.0.0",
     summary: "Turns an actor's like of an item off.",
     access: Access::MayGrow,
+    options: || help(EventOptions::OF_STATES),
     run: |call| {
         record(call, Some(Shorthand { signal: "like", kind: "toggle" }), Direction::Undo, EventOptions::OF_STATES)
     },
@@ -166,7 +166,9 @@ fn record<'a>(
             ));
         }
         board.definition().find_window(options.window)?;
-        let event = options.event(board, signal, direction, context.role)?;
+        let mut segments = SegmentValues::new();
+        options.segments.resolve(board.definition(), &mut segments)?;
+        let event = Event { segments: &segments, ..options.event(board, signal, direction, context.role)? };
         // An undo with no state to remove frees nothing, and storing its time takes memory.
         if direction == Direction::Undo && context.host.is_full() && !board.has_state(signal, item, actor) {
             context.check_memory()?;
@@ -199,7 +201,17 @@ fn reply_with_details(
     let board = call.slot.existing_board(call.args[1], call.context)?;
     let window = board.definition().find_window(options.window)?;
     let (need, params, host) = (Need::Ranks(&[item]), &Params::default(), call.context.host);
-    let query = Query { window, period: None, tags: &[], extras: None, viewer: None, need, params, with_details: true };
+    let query = Query {
+        window,
+        period: None,
+        tags: &[],
+        segment: None,
+        extras: None,
+        viewer: None,
+        need,
+        params,
+        with_details: true,
+    };
     let mut slice = Slice { budget: Budget::new(host.slice()), clock_ms: call.context.clock_ms, room: host.room() };
     let describe = |list: &List<'_>, _| {
         call.reply.maybe_as_json(options.as_json, |reply| {
@@ -219,7 +231,9 @@ fn record_many(call: &mut Call<'_>) -> Refusable<()> {
     let is_new = matches!(call.slot, Slot::Empty);
     let results: Vec<_> = call.write_or_create(|board| {
         let signal = board.definition().find_signal(signal)?;
-        let event = options.event(board, signal, Direction::Add, context.role)?;
+        let mut segments = SegmentValues::new();
+        options.segments.resolve(board.definition(), &mut segments)?;
+        let event = Event { segments: &segments, ..options.event(board, signal, Direction::Add, context.role)? };
         let mut results = Vec::with_capacity(pairs.len());
         for pairs in pairs.chunks(FETCHED_TOGETHER) {
             for ([item, actor], lookup) in pairs.iter().zip(&board.look_up_all(&event, pairs)) {

@@ -70,6 +70,9 @@ fn describe_causes(reply: &mut dyn Reply, list: &List<'_>, item: Item<'_>) {
 fn advise(reason: Reason, list: &List<'_>, item: Item<'_>, settings: &Settings<'_>) -> String {
     let date = |time: Option<i64>| time.and_then(|time| Timestamp::from_millisecond(time).ok()).unwrap_or_default();
     match reason {
+        Reason::Absent if list.is_in_segment() => {
+            "It has no counts or toggles in this segment, window and period; check the id, IN, WINDOW and AGO.".into()
+        }
         Reason::Absent => {
             "It has no events in this window and period, and no tags or DATA; check the id, WINDOW and AGO.".into()
         }

@@ -10,7 +10,7 @@ use super::reply::{Compose, Json, Reply, hex, is_binary};
 use super::simple_options::SimpleOptions;
 use super::spelling;
 use crate::board::definition::{SignalKind, WindowKind};
-use crate::board::{Amount, Board, Detail, Exported, ExportedItem, Figure, MILLIONTHS};
+use crate::board::{Amount, Board, Detail, Exported, ExportedItem, Figure, MILLIONTHS, Target, WindowFigures};
 use crate::collections::Budget;
 use crate::refusal::{Refusable, invalid, quoted};
 
@@ -49,7 +49,7 @@ pub const IMPORT: Command = Command {
 
 impl<'a> SimpleOptions<'a> {
     const OF_EXPORT: OptionTable<'a, Self> = &[&[Self::COUNT, Self::STEPS]];
-    const OF_IMPORT: OptionTable<'a, Self> = &[&[Self::AT]];
+    const OF_IMPORT: OptionTable<'a, Self> = &[&[Self::AT, Self::IN]];
 }
 
 fn export(call: &mut Call<'_>) -> Refusable<()> {
@@ -85,26 +85,41 @@ fn spell(row: &Exported<'_>) -> Vec<u8> {
     let mut json = Json::new();
     match *row {
         Exported::Item(item) => spell_item(&mut json, item),
-        Exported::State { signal, item, actor, value, at } => {
-            begin(&mut json, "state", &[("item", item), ("actor", actor)], 3);
+        Exported::State { signal, item, actor, value, at, segments } => {
+            begin(&mut json, "state", &[("item", item), ("actor", actor)], 3 + usize::from(!segments.is_empty()));
             json.field("signal").bytes(signal.name.as_bytes());
             let is_rating = matches!(signal.kind, SignalKind::Rating { .. });
             json.field("state").double(if is_rating { value as f64 / MILLIONTHS } else { 1.0 });
             json.field("at").amount(at.map(Amount::Whole));
+            if !segments.is_empty() {
+                json.field("segments").array(segments.len());
+            }
+            segments
+                .iter()
+                .for_each(|(name, value)| spell_ids(&mut json, &[("segment", name.as_bytes()), ("value", value)], 0));
+        }
+        Exported::InSegment { item, segment: (name, value), windows } => {
+            begin(&mut json, "segment", &[("item", item), ("segment", name.as_bytes()), ("value", value)], 1);
+            spell_windows(&mut json, windows);
         }
         Exported::Block(actor) => begin(&mut json, "block", &[("actor", actor)], 0),
-        Exported::Seen { window, signal, since } => {
-            begin(&mut json, "seen", &[("window", window.as_bytes()), ("signal", signal.as_bytes())], 1);
+        Exported::Seen { window, signal, since, segment } => {
+            let ids = [("window", window.as_bytes()), ("signal", signal.as_bytes())];
+            begin(&mut json, "seen", &ids, 1 + segment.iter().len());
             json.field("since").integer(since);
+            segment.inspect(|name| json.field("segment").bytes(name.as_bytes()));
         }
     }
     json.text.to_vec()
 }
 
-/// JSON can carry only UTF-8, so an id with other bytes is also given in hexadecimal.
 fn begin(json: &mut Json, kind: &str, ids: &[(&str, &[u8])], more_fields: usize) {
-    json.map(1 + ids.len() + ids.iter().filter(|(_, id)| is_binary(id)).count() + more_fields);
-    json.field("type").bytes(kind.as_bytes());
+    spell_ids(json, &[&[("type", kind.as_bytes())], ids].concat(), more_fields);
+}
+
+/// Begins a map with these ids. JSON can carry only UTF-8, so an id with other bytes is also given in hexadecimal.
+fn spell_ids(json: &mut Json, ids: &[(&str, &[u8])], more_fields: usize) {
+    json.map(ids.len() + ids.iter().filter(|(_, id)| is_binary(id)).count() + more_fields);
     for (name, id) in ids {
         json.field(name).bytes(id);
         if is_binary(id) {
@@ -124,6 +139,10 @@ fn spell_item(json: &mut Json, ExportedItem { name, tags, data, settings, import
     json.field("data").put(data.unwrap_or(b"null"));
     describe_settings(json, settings);
     spell_figures(json.field("imported"), imported);
+    spell_windows(json, windows);
+}
+
+fn spell_windows(json: &mut Json, windows: &WindowFigures<'_>) {
     json.field("values").map(windows.len());
     for (window, periods) in windows {
         json.field(window).array(periods.len());
@@ -149,20 +168,21 @@ fn import(call: &mut Call<'_>) -> Refusable<()> {
     let mut args = Arguments::new(call.args);
     let (window, signal, item) = (args.next("window")?, args.next("signal")?, args.item()?);
     let (position, text) = (args.position(), args.next("value")?);
-    let at = SimpleOptions::parse(SimpleOptions::OF_IMPORT, args, call)?.at;
+    let SimpleOptions { at, segment, .. } = SimpleOptions::parse(SimpleOptions::OF_IMPORT, args, call)?;
     let (is_changed, plain) = call.write(|board| {
         let (window, signal) = (board.definition().find_window(Some(window))?, board.definition().find_signal(signal)?);
+        let target = Target { window, signal, item, segment: board.find_segment_value(segment)? };
         board.check_shard(item)?;
         if let WindowKind::Decay { .. } = board.definition().windows[window].kind {
             let value = spelling::number(text, "the value")?;
             if value.abs() > LARGEST_DECAYING_VALUE {
                 return Err(invalid!("the value must be from -1e30 to 1e30, not {}", quoted(text)));
             }
-            return Ok((board.set_decaying_value(window, signal, item, value, at)?, format!("{value:e}")));
+            return Ok((board.set_decaying_value(target, value, at)?, format!("{value:e}")));
         }
         let decimals = board.definition().signals[signal].decimals;
         let value = spelling::sum(text, decimals)?;
-        Ok((board.set_value(window, signal, item, value, at)?, decimals.spell(value)))
+        Ok((board.set_value(target, value, at)?, decimals.spell(value)))
     })?;
     call.plain.replace(position, text, &plain);
     call.reply.integer(is_changed.into());

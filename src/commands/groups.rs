@@ -1,4 +1,4 @@
-//! This file rolls a list up by a field, or by tag.
+//! This file rolls a list up by a field, by tag or by segment.
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
@@ -15,7 +15,7 @@ const ENTRIES_PER_PART: usize = 4;
 pub const GROUPS: Command = Command {
     name: c"hot.groups",
     since: "2.0.0",
-    summary: "Returns the highest-ranked groups of a list's items, by a field or by tag.",
+    summary: "Returns the highest-ranked groups of a list's items, by a field, by tag or by segment.",
     complexity: "O(log N + count k)",
     access: Access::Read,
     risk: Risk::None,

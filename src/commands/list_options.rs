@@ -4,15 +4,16 @@ use smallvec::SmallVec;
 
 use super::arguments::{self, Arguments, MAX_ELEMENTS, exclusive};
 use super::call::Call;
-use super::command::{ACTOR, Argument, ITEM, Shape};
+use super::command::{ACTOR, Argument, ITEM, SEGMENT, Shape};
 use super::options::{self, Opt, OptionTable, set};
-use super::place::{ListPlace, parse_place};
+use super::place::{ListPlace, parse_filled_place, parse_place};
 use super::spelling;
 use crate::board::definition::LATEST_MS;
 use crate::board::{ActorKey, Extras, MAX_TAGS, Need, PeriodChoice, Start, key_of_score};
 use crate::expression::Syntax;
 use crate::refusal::{Refusable, invalid};
 
+const MAX_FILLS: usize = 3;
 const SCORE_AND_ITEM: Shape = Shape::Block(&[Argument::new("score", Shape::Double), ITEM]);
 const NAME_AND_JSON: Shape = Shape::Block(&[Argument::text("name"), Argument::text("json")]);
 const FIELD_AND_NUMBER: Shape = Shape::Block(&[Argument::text("field"), Argument::integer("n")]);
@@ -22,6 +23,8 @@ pub struct ListOptions<'a> {
     pub window: Option<&'a [u8]>,
     pub period: Option<PeriodChoice>,
     pub tags: SmallVec<[&'a [u8]; 2]>,
+    /// The segment is a name and a value.
+    pub segment: Option<[&'a [u8]; 2]>,
     /// Each parameter is a name and its JSON. The JSON can be large, so it is parsed in slices.
     pub params: Vec<[&'a [u8]; 2]>,
     /// The extras are boxed, so that a plain read has little to set up and drop.
@@ -61,6 +64,7 @@ impl<'a> ListOptions<'a> {
         Opt::new(Argument::integer("n").after("SPAN"), |to, args, _| {
             set(&mut to.extras().span, Some(positive(args, "SPAN")?))
         }),
+        Opt::new(SEGMENT.after("IN"), |to, args, _| set(&mut to.segment, Some(args.segment()?))),
         Opt::new(Argument::text("expression").after("BY"), |to, args, _| {
             set(&mut to.extras().by, Some(expression(args)?))
         }),
@@ -102,6 +106,13 @@ impl<'a> ListOptions<'a> {
         Self::DETAILS,
         Self::JSON,
         Self::MOVES,
+        Opt::new(Argument::text("window").after("FILL").repeated(), |to, args, _| {
+            if to.extras().fills.len() == MAX_FILLS {
+                return Err(invalid!("FILL may be given {MAX_FILLS} times at most"));
+            }
+            to.extras().fills.push(args.value()?);
+            Ok(())
+        }),
     ];
     pub const INVISIBLE: Opt<'a, Self> =
         Opt::flag("invisible", "INVISIBLE", |to, _, _| set(&mut to.extras().with_invisible, true));
@@ -117,7 +128,9 @@ impl<'a> ListOptions<'a> {
         Opt::flag("nomkboard", "NOMKBOARD", |to, _, _| set(&mut to.needs_defined_board, true)),
     ];
     pub const PAST: Opt<'a, Self> = Opt::new(Argument::text("place").after("PAST"), |to, args, _| {
-        set(&mut to.past, Some(parse_place(args.value()?)?))
+        let (fill, place) = parse_filled_place(args.value()?)?;
+        to.extras().start_fill = fill;
+        set(&mut to.past, Some(place))
     });
     pub const GROUPBY: Opt<'a, Self> = Opt::new(Argument::text("field").after("GROUPBY"), |to, args, _| {
         set(&mut to.extras().group_by, Some(args.value()?))
@@ -173,10 +186,32 @@ impl<'a> ListOptions<'a> {
         if self.with_scores && self.with_details {
             return Err(exclusive("WITHSCORES", if has_moves { "MOVES" } else { "FOR" }));
         }
+        self.extras
+            .as_deref()
+            .filter(|extras| !extras.fills.is_empty())
+            .map_or(Ok(()), |extras| self.check_fill(extras))
+    }
+
+    fn check_fill(&self, extras: &Extras<'_>) -> Refusable<()> {
+        let others = [
+            ("AFTER", self.after.is_some()),
+            ("AROUND", self.around.is_some()),
+            ("MOVES", extras.moves),
+            ("WITHSCORES", self.with_scores),
+            ("GROUPBY", extras.group_by.is_some()),
+        ];
+        if let Some((other, _)) = others.into_iter().find(|(_, is_given)| *is_given) {
+            return Err(exclusive("FILL", other));
+        }
+        // All the rows before the page are combined in one go.
+        if self.offset > MAX_ELEMENTS as usize {
+            return Err(invalid!("with FILL, OFFSET may be {MAX_ELEMENTS} at most"));
+        }
         Ok(())
     }
 
-    /// Returns true if the read asks for the first names or scores of a current list, chosen only by window and tags.
+    /// Returns true if the read asks for the first names or scores of a current list, chosen only by window, tags and
+    /// segment.
     pub fn is_plain_first_page(&self) -> bool {
         let is_first = self.offset == 0 && self.after.is_none() && self.around.is_none();
         is_first && self.extras.is_none() && self.period.is_none() && self.params.is_empty() && !self.with_details

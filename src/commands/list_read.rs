@@ -57,8 +57,8 @@ impl ListOptions<'_> {
             return Err(invalid!("AFTER can't be used in a decay window, whose scores keep moving; use OFFSET"));
         }
         let (extras, viewer) = (self.extras.as_deref(), self.viewer.as_ref().map(|(actor, _)| *actor));
-        let Self { period, with_details, .. } = *self;
-        let query = Query { window, period, tags: &self.tags, extras, viewer, need, params, with_details };
+        let Self { period, segment, with_details, .. } = *self;
+        let query = Query { window, period, tags: &self.tags, segment, extras, viewer, need, params, with_details };
         let read = |list: &List<'_>, plan| {
             call.effects.plan = Some(plan);
             read(call.reply, Some(list))
@@ -144,7 +144,7 @@ impl ListOptions<'_> {
                 reply.bytes(item.name);
                 reply.double(list.score(item));
             } else {
-                describe(reply, list, item, marks.as_deref(), 0);
+                describe(reply, list.source_of(item), item, marks.as_deref(), 0);
             }
         });
     }

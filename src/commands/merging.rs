@@ -2,11 +2,11 @@
 //! other shards'.
 
 use super::list_options::ListOptions;
-use super::place::spell_place;
+use super::place::{spell_place, spell_place_of};
 use super::reply::{Compose, Reply, hex};
 use crate::board::definition::{ClockKind, WindowKind};
 use crate::board::{Board, GroupBy, GroupValue, Item, LONGEST_ID, List, MAX_TAGS, Need, key_of_score};
-use crate::refusal::{Refusable, Refusal};
+use crate::refusal::{Refusable, Refusal, invalid};
 
 /// This many bytes fit the longest text, both in hexadecimal and unchanged, with its framing.
 const LARGEST_VALUE: usize = 4 * LONGEST_ID;
@@ -22,15 +22,22 @@ pub struct Envelope<'a, 'b> {
 impl<'a, 'b> Envelope<'a, 'b> {
     pub fn new(options: &'a ListOptions<'b>, board: &Board, time: i64) -> Refusable<Self> {
         let (definition, now) = (board.definition(), board.clock().read_time());
-        let window = definition.find_window(options.window).map(|window| definition.windows[window].kind);
-        let is_decay = matches!(window, Ok(WindowKind::Decay { .. }));
+        let fills = options.extras.iter().flat_map(|extras| &extras.fills).map(|name| Some(*name));
+        let mut windows = fills.chain([options.window]).filter_map(|name| definition.find_window(name).ok());
+        let is_decay = windows.any(|window| matches!(definition.windows[window].kind, WindowKind::Decay { .. }));
         let (now, rule) = match definition.clock {
             ClockKind::Event => (now, "tick"),
             ClockKind::Wall if is_decay => (board.instant_near(time), "read"),
             ClockKind::Wall => (now, "none"),
         };
         let group_by = options.extras.as_ref().and_then(|extras| extras.group_by);
-        Ok(Self { options, now, rule, group_by: group_by.map(|name| board.find_grouping(name)).transpose()? })
+        let group_by = group_by.map(|name| board.find_grouping(name)).transpose()?;
+        if let Some(GroupBy::Segment(_)) = group_by {
+            return Err(invalid!(
+                "a split board can't group by segment under a CAP, since each segment's cap spans all shards"
+            ));
+        }
+        Ok(Self { options, now, rule, group_by })
     }
 
     /// Returns the most bytes that the envelope adds to a reply of this many items.
@@ -79,7 +86,7 @@ impl<'a, 'b> Envelope<'a, 'b> {
         if item.rank.is_none() {
             return reply.nil();
         }
-        let place = spell_place(item.key, item.name);
+        let place = spell_place_of(item);
         reply.array(5);
         reply.bytes(place.as_bytes());
         reply.bytes(if list.shares_ranks() { spell_place(item.key, b"") } else { place }.as_bytes());

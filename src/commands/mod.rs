@@ -12,6 +12,7 @@ mod details;
 mod draining;
 mod effects;
 mod event_options;
+mod event_segments;
 mod events;
 mod execute;
 mod explain;

@@ -8,7 +8,7 @@ use super::list_read::LARGEST_ENTRY;
 use super::options::{OptionTable, help};
 use super::reply::Compose;
 use super::simple_options::SimpleOptions;
-use crate::board::{List, Need, stale_cursor};
+use crate::board::{List, Need, PlainList, stale_cursor};
 use crate::refusal::Refusable;
 
 const DEFAULT_SCAN_COUNT: usize = 10;
@@ -21,7 +21,7 @@ impl<'a> ListOptions<'a> {
 }
 
 impl<'a> SimpleOptions<'a> {
-    const OF_HISTORY: OptionTable<'a, Self> = &[&[Self::WINDOW, Self::JSON]];
+    const OF_HISTORY: OptionTable<'a, Self> = &[&[Self::WINDOW, Self::IN, Self::JSON]];
     const OF_SCAN: OptionTable<'a, Self> = &[&[Self::COUNT]];
 }
 
@@ -45,7 +45,7 @@ fn top(call: &mut Call<'_>) -> Refusable<()> {
     let count = args.integer("count", 0..=MAX_ELEMENTS)? as usize;
     // Even an empty set of options would add a tenth to the module's time for the commonest reads.
     let with_scores = matches!(args.rest(), [option] if option.eq_ignore_ascii_case(b"WITHSCORES"));
-    if (with_scores || args.rest().is_empty()) && reply_if_ready(call, None, &[], count, with_scores)? {
+    if (with_scores || args.rest().is_empty()) && reply_if_ready(call, None, &[], None, count, with_scores)? {
         return Ok(());
     }
     top_with_options(call, args, count)
@@ -55,7 +55,8 @@ fn top(call: &mut Call<'_>) -> Refusable<()> {
 fn top_with_options<'a>(call: &mut Call<'a>, args: Arguments<'a>, count: usize) -> Refusable<()> {
     let mut options = ListOptions::default();
     options.parse_page(count, ListOptions::OF_TOP, args, call)?;
-    if options.is_plain_first_page() && reply_if_ready(call, options.window, &options.tags, count, options.with_scores)?
+    if options.is_plain_first_page()
+        && reply_if_ready(call, options.window, &options.tags, options.segment, count, options.with_scores)?
     {
         return Ok(());
     }
@@ -68,13 +69,16 @@ fn reply_if_ready(
     call: &mut Call<'_>,
     window: Option<&[u8]>,
     tags: &[&[u8]],
+    segment: Option<[&[u8]; 2]>,
     count: usize,
     with_scores: bool,
 ) -> Refusable<bool> {
     let Some(board) = call.slot.board(call.context)? else { return Ok(false) };
     let window = board.definition().find_window(window)?;
     let fits = count * LARGEST_ENTRY <= call.context.host.max_reply();
-    let Some(top) = board.ready_top(window, tags, count, call.context.clock_ms) else { return Ok(false) };
+    let Some(top) = board.ready_top(PlainList { window, tags, segment }, count, call.context.clock_ms) else {
+        return Ok(false);
+    };
     if !fits {
         return Ok(false);
     }
@@ -171,7 +175,7 @@ pub const HISTORY: Command = Command {
         let mut args = Arguments::new(call.args);
         let (item, options) = (args.item()?, SimpleOptions::parse(SimpleOptions::OF_HISTORY, args, call)?);
         let board = call.slot.existing_board(call.key(), call.context)?;
-        let points = board.history(board.definition().find_window(options.window)?, item)?;
+        let points = board.history(board.definition().find_window(options.window)?, item, options.segment)?;
         call.context.answer(call.reply, points.len() * LARGEST_ENTRY, options.as_json, |reply| {
             reply.array(points.len());
             for &(start, score) in &points {

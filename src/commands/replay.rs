@@ -2,18 +2,18 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::arguments::{Arguments, MAX_ELEMENTS};
+use super::arguments::{self, Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::{ACTOR, Access, Argument, Command, ITEM, Replicated, Risk, SIGNAL, Shape};
 use super::context::Role;
 use super::details::OUTCOMES;
 use super::event_options::{Direction, EventOptions};
+use super::event_segments::{SegmentValues, check_new_name};
 use super::events::{FETCHED_TOGETHER, address};
-use super::options::{OptionTable, help};
+use super::options::{self, Opt, OptionTable, help, set};
 use super::reply::Compose;
-use super::simple_options::SimpleOptions;
 use crate::board::definition::SignalKind;
-use crate::board::{Board, Event, Mode, Outcome, Receipt};
+use crate::board::{Board, Event, Mode, Outcome, Receipt, SegmentValue};
 use crate::refusal::{Refusable, invalid};
 
 const RUN: Argument = Argument::integer("run");
@@ -34,7 +34,7 @@ pub const REPLAY: Command = Command {
         Argument::integer("numevents"),
         Argument::new("event", Shape::Block(EVENT)).repeated(),
     ],
-    options: || help(SimpleOptions::OF_REPLAY),
+    options: || help(ReplayOptions::ALL),
     replicated: Replicated::AsSent,
     run: replay,
 };
@@ -77,8 +77,39 @@ pub const ADD_RECEIPT: Command = Command {
     run: add_receipt,
 };
 
-impl<'a> SimpleOptions<'a> {
-    const OF_REPLAY: OptionTable<'a, Self> = &[&[Self::BACKFILL]];
+const NAME_AND_VALUES: Shape = Shape::Block(&[Argument::text("name"), Argument::text("value").repeated()]);
+
+/// The values that the events of a batch have for one segment name.
+struct SegmentColumn<'a> {
+    name: &'a [u8],
+    /// The first value has this position in the command.
+    position: usize,
+    values: &'a [&'a [u8]],
+}
+
+#[derive(Default)]
+struct ReplayOptions<'a> {
+    events: usize,
+    is_backfill: bool,
+    columns: Vec<SegmentColumn<'a>>,
+}
+
+impl<'a> ReplayOptions<'a> {
+    const ALL: OptionTable<'a, Self> = &[&[
+        Opt::flag("backfill", "BACKFILL", |to, _, _| set(&mut to.is_backfill, true)),
+        Opt::new(Argument::new("segment", NAME_AND_VALUES).after("IN").repeated(), Self::read_column),
+    ]];
+
+    fn read_column(&mut self, args: &mut Arguments<'a>, _: &mut Call<'_>) -> Refusable<()> {
+        let (name, position) = (args.next("IN's name")?, args.position());
+        check_new_name(name, self.columns.iter().map(|column| column.name))?;
+        let values = args
+            .take(self.events)
+            .ok_or_else(|| invalid!("IN needs a value for each of the {} events", self.events))?;
+        values.iter().try_for_each(|value| arguments::id(value, "segment's value").map(drop))?;
+        self.columns.push(SegmentColumn { name, position, values });
+        Ok(())
+    }
 }
 
 /// A line is one event, as the command's arguments give it.
@@ -122,7 +153,8 @@ fn replay(call: &mut Call<'_>) -> Refusable<()> {
         Ok(Line { at, signal, item: args.next("item")?, actor: args.next("actor")?, value: args.next("value")? })
     };
     let lines = (0..count).map(read_line).collect::<Refusable<Vec<_>>>()?;
-    let (end, is_backfill) = (args.position(), SimpleOptions::parse(SimpleOptions::OF_REPLAY, args, call)?.is_backfill);
+    let (end, mut options) = (args.position(), ReplayOptions { events: count, ..ReplayOptions::default() });
+    options::parse(ReplayOptions::ALL, &mut options, &mut args, call)?;
 
     let mut counts = [0; OUTCOMES.len()];
     let stop = call.write(|board| {
@@ -137,7 +169,7 @@ fn replay(call: &mut Call<'_>) -> Refusable<()> {
         {
             board.look_ahead(latest);
         }
-        let recorded = record_all(board, &lines, run, is_backfill, context.role, |outcome| {
+        let recorded = record_all(board, &lines, run, &options, context.role, |outcome| {
             counts[outcome as usize] += 1;
             context.host.count_event(Ok(outcome));
         });
@@ -158,6 +190,7 @@ fn replay(call: &mut Call<'_>) -> Refusable<()> {
     let taken: usize = counts.iter().sum();
     call.plain.set_number(count_position, call.args[count_position], taken as i64);
     call.plain.leave_out(count_position + 1 + taken * EVENT.len()..end);
+    options.columns.iter().for_each(|column| call.plain.leave_out(column.position + taken..column.position + count));
     Ok(())
 }
 
@@ -166,18 +199,23 @@ fn record_all(
     board: &mut Board,
     lines: &[Line<'_>],
     run: u32,
-    is_backfill: bool,
+    ReplayOptions { is_backfill, columns, .. }: &ReplayOptions<'_>,
     role: Role,
     mut note: impl FnMut(Outcome),
 ) -> Refusable<()> {
-    let mut pairs = Vec::with_capacity(FETCHED_TOGETHER);
-    for lines in lines.chunks(FETCHED_TOGETHER) {
+    let names =
+        columns.iter().map(|column| board.definition().find_segment(column.name)).collect::<Refusable<Vec<_>>>()?;
+    let (mut pairs, is_backfill) = (Vec::with_capacity(FETCHED_TOGETHER), *is_backfill);
+    for (start, lines) in (0..).step_by(FETCHED_TOGETHER).zip(lines.chunks(FETCHED_TOGETHER)) {
         pairs.clear();
         pairs.extend(lines.iter().map(|line| [line.item, line.actor]));
         let first = lines[0].event(board, is_backfill, role)?;
         board.prefetch(&first, &pairs);
-        for line in lines {
-            let event = line.event(board, is_backfill, role)?;
+        for (at, line) in (start..).zip(lines) {
+            let values =
+                names.iter().zip(columns).map(|(&name, column)| SegmentValue { name, value: column.values[at] });
+            let segments = SegmentValues::from_iter(values.filter(|segment| !segment.value.is_empty()));
+            let event = Event { segments: &segments, ..line.event(board, is_backfill, role)? };
             let event = address(board, event, line.item, line.actor)?;
             note(board.replay(&event, line.at, run, line.fingerprint())?);
         }

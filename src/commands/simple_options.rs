@@ -2,7 +2,7 @@
 
 use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
-use super::command::Argument;
+use super::command::{Argument, SEGMENT};
 use super::options::{self, Opt, OptionTable, set};
 use crate::board::PeriodChoice;
 use crate::board::drain::Cursor;
@@ -13,6 +13,7 @@ pub struct SimpleOptions<'a> {
     pub signal: Option<&'a [u8]>,
     pub window: Option<&'a [u8]>,
     pub period: Option<PeriodChoice>,
+    pub segment: Option<[&'a [u8]; 2]>,
     pub count: Option<usize>,
     pub offset: usize,
     pub at: Option<i64>,
@@ -21,7 +22,7 @@ pub struct SimpleOptions<'a> {
     pub for_tables: bool,
     pub with_marks: bool,
     pub with_steps: bool,
-    pub is_backfill: bool,
+
     pub is_forced: bool,
     pub only_if_new: bool,
     pub is_dry_run: bool,
@@ -32,6 +33,9 @@ impl<'a> SimpleOptions<'a> {
         Opt::new(Argument::text("name").after("SIGNAL"), |to, args, _| set(&mut to.signal, Some(args.value()?)));
     pub const WINDOW: Opt<'a, Self> =
         Opt::new(Argument::text("name").after("WINDOW"), |to, args, _| set(&mut to.window, Some(args.value()?)));
+    pub const IN: Opt<'a, Self> =
+        Opt::new(SEGMENT.after("IN"), |to, args, _| set(&mut to.segment, Some(args.segment()?)));
+
     pub const AGO: Opt<'a, Self> =
         Opt::<Self>::new(Argument::integer("n").after("AGO"), |to, args, _| set(&mut to.period, Some(args.ago()?)))
             .one_of("period");
@@ -53,7 +57,7 @@ impl<'a> SimpleOptions<'a> {
     pub const TABLES: Opt<'a, Self> = Opt::flag("tables", "TABLES", |to, _, _| set(&mut to.for_tables, true));
     pub const MARKS: Opt<'a, Self> = Opt::flag("marks", "MARKS", |to, _, _| set(&mut to.with_marks, true));
     pub const STEPS: Opt<'a, Self> = Opt::flag("steps", "STEPS", |to, _, _| set(&mut to.with_steps, true));
-    pub const BACKFILL: Opt<'a, Self> = Opt::flag("backfill", "BACKFILL", |to, _, _| set(&mut to.is_backfill, true));
+
     pub const FORCE: Opt<'a, Self> = Opt::flag("force", "FORCE", |to, _, _| set(&mut to.is_forced, true));
     pub const NX: Opt<'a, Self> = Opt::flag("nx", "NX", |to, _, _| set(&mut to.only_if_new, true));
     pub const DRYRUN: Opt<'a, Self> = Opt::flag("dryrun", "DRYRUN", |to, _, _| set(&mut to.is_dry_run, true));

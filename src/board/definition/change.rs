@@ -9,6 +9,8 @@ pub struct Change {
     pub keeps_marks: Vec<bool>,
     /// For each new window, this is the position of the old window whose data it keeps.
     pub window_sources: Vec<Option<usize>>,
+    /// For each new segment name, this is its position in the old definition.
+    pub segment_sources: Vec<Option<usize>>,
     /// Each text describes data that only `FORCE` may discard.
     pub losses: Vec<String>,
 }
@@ -31,6 +33,9 @@ impl Change {
         let dropped_windows =
             old.windows.iter().map(|window| &window.name).filter(|name| new.window_named(name.as_bytes()).is_none());
         losses.extend(dropped_windows.map(|name| format!("all of window '{name}' (dropped)")));
+        let segment_sources = new.segments.iter().map(|name| old.segment_named(name.as_bytes())).collect();
+        let dropped_segments = old.segments.iter().filter(|name| !new.segments.contains(name));
+        losses.extend(dropped_segments.map(|name| format!("all of segment '{name}' (dropped)")));
         match (old.journal, new.journal) {
             (Some(_), None) => losses.push("the journal (dropped)".into()),
             (Some(old), Some(new)) if new.ms() < old.ms() => {
@@ -38,7 +43,7 @@ impl Change {
             }
             _ => {}
         }
-        Self { signal_sources, keeps_marks, window_sources, losses }
+        Self { signal_sources, keeps_marks, window_sources, segment_sources, losses }
     }
 }
 

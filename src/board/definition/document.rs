@@ -46,6 +46,7 @@ optional_fields!(Document {
     windows: ByName<Object<Window>>,
     default_window: String,
     fields: ByName<Word<FieldKind>>,
+    segments: Vec<String>,
     shard: Object<Shard>,
 });
 
@@ -145,6 +146,7 @@ impl From<&Definition> for Document {
             windows: Some(ByName(windows.collect())),
             default_window: Some(definition.windows[usize::from(definition.default_window)].name.to_string()),
             fields: (fields.len() > 0).then(|| ByName(fields.collect())),
+            segments: unless_default(definition.segments.iter().map(|name| name.to_string()).collect()),
             shard: definition.shard.map(Object),
         }
     }

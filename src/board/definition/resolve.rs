@@ -5,8 +5,9 @@ use jiff::civil::Time;
 use super::document::{Document, Signal, Window};
 use super::json::{ByName, Object, Whole, Word};
 use super::{
-    ClockKind, Decimals, Dedup, Definition, Duration, FieldKind, FieldRules, Invalid, Number, Period, Purpose, Score,
-    Setting, SignalKind, SignalRules, Term, TierScale, Tiers, Timing, WindowKind, WindowRules, is_valid_name,
+    ClockKind, Decimals, Dedup, Definition, Duration, FieldKind, FieldRules, Invalid, MAX_SEGMENTS, Number, Period,
+    Purpose, Score, Setting, SignalKind, SignalRules, Term, TierScale, Tiers, Timing, Variable, WindowKind,
+    WindowRules, is_valid_name,
 };
 use crate::expression::Syntax;
 
@@ -34,6 +35,7 @@ pub fn resolve(document: Document) -> Validated<Definition> {
             ));
         }
     };
+    let fields = document.fields.map(resolve_fields).transpose()?.unwrap_or_default();
     let mut definition = Definition {
         version: document.version.map_or(0, |Whole(version)| version),
         timezone: required("timezone", document.timezone)?.into(),
@@ -46,7 +48,8 @@ pub fn resolve(document: Document) -> Validated<Definition> {
         signals,
         windows,
         default_window: default_window as u8,
-        fields: document.fields.map(resolve_fields).transpose()?.unwrap_or_default(),
+        segments: resolve_segments(document.segments.unwrap_or_default(), &fields)?,
+        fields,
         shard: document.shard.map(|Object(shard)| shard),
     };
     for (window, text) in scores.into_iter().enumerate() {
@@ -57,27 +60,42 @@ pub fn resolve(document: Document) -> Validated<Definition> {
 
 fn resolve_score(text: String, window: usize, definition: &Definition) -> Validated<Box<Score>> {
     let setting = Setting { definition, window, purpose: Purpose::Score, viewer: None };
-    let program =
-        Syntax::parse(text.as_bytes()).and_then(|syntax| syntax.check(&setting, None)).map_err(|mistake| {
-            Invalid::new(
-                format!("windows.{}.score", definition.windows[window].name),
-                mistake.describe(text.as_bytes()),
-            )
-        })?;
+    let place = format!("windows.{}.score", definition.windows[window].name);
+    let program = Syntax::parse(text.as_bytes()).and_then(|syntax| syntax.check(&setting, None));
+    let program = program.map_err(|mistake| Invalid::new(&place, mistake.describe(text.as_bytes())))?;
+    ensure(!program.variables().iter().any(|variable| matches!(variable, Variable::Overall(_))), &place, || {
+        "overall can be used in FILTER and BY only".into()
+    })?;
     Ok(Box::new(Score { text: text.into(), program }))
 }
 
 fn resolve_fields(ByName(fields): ByName<Word<FieldKind>>) -> Validated<Box<[FieldRules]>> {
     ensure(fields.len() <= MAX_NAMES, "fields", || format!("takes {MAX_NAMES} entries at most, not {}", fields.len()))?;
     let resolve_one = |(name, Word(kind)): (String, _)| {
-        let is_valid = is_valid_name(&name) && !name.contains('-') && !name.as_bytes()[0].is_ascii_digit();
-        ensure(is_valid, "fields", || {
-            format!("the name '{name}' is not 1 to 32 of A-Z a-z 0-9 _ with no digit first")
-        })?;
-        ensure(name != "tags", "fields", || "the name 'tags' stands for the items' tags; set those with TAGS".into())?;
-        Ok(FieldRules { name: name.into(), kind })
+        check_field_name("fields", &name).map(|()| FieldRules { name: name.into(), kind })
     };
     fields.into_iter().map(resolve_one).collect()
+}
+
+/// `HOT.GROUPS` takes the name of a field, the name of a segment or `tags` in one argument, so all must differ.
+fn resolve_segments(names: Vec<String>, fields: &[FieldRules]) -> Validated<Box<[Box<str>]>> {
+    ensure(names.len() <= MAX_SEGMENTS, "segments", || {
+        format!("takes {MAX_SEGMENTS} names at most, not {}", names.len())
+    })?;
+    for (at, name) in names.iter().enumerate() {
+        check_field_name("segments", name)?;
+        ensure(!names[..at].contains(name), "segments", || format!("duplicate name '{name}'"))?;
+        ensure(fields.iter().all(|field| *field.name != **name), "segments", || {
+            format!("the name '{name}' is a field's too; a field describes the item, and a segment the visitor")
+        })?;
+    }
+    Ok(names.into_iter().map(Box::from).collect())
+}
+
+fn check_field_name(place: &str, name: &str) -> Validated<()> {
+    let is_valid = is_valid_name(name) && !name.contains('-') && !name.as_bytes()[0].is_ascii_digit();
+    ensure(is_valid, place, || format!("the name '{name}' is not 1 to 32 of A-Z a-z 0-9 _ with no digit first"))?;
+    ensure(name != "tags", place, || "the name 'tags' stands for the items' tags; set those with TAGS".into())
 }
 
 fn default_signals() -> ByName<Object<Signal>> {

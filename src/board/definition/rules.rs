@@ -13,6 +13,8 @@ use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
 pub type Number = OrderedFloat<f64>;
 
+pub const MAX_SEGMENTS: usize = 8;
+
 /// Signals, windows and fields are sorted by name, and known elsewhere by their position.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Definition {
@@ -28,6 +30,8 @@ pub struct Definition {
     pub windows: Box<[WindowRules]>,
     pub default_window: u8,
     pub fields: Box<[FieldRules]>,
+    /// The names of the segments are in the user's order.
+    pub segments: Box<[Box<str>]>,
     pub shard: Option<Shard>,
 }
 
@@ -167,6 +171,8 @@ pub enum Variable {
     Tier,
     Field(usize),
     Value(usize),
+    /// This is the value on the whole board, whatever segment is read.
+    Overall(usize),
     Standing(usize),
     Mean(usize),
     Mine(usize),
@@ -222,6 +228,17 @@ impl Definition {
 
     pub fn field_named(&self, name: &[u8]) -> Option<usize> {
         self.fields.iter().position(|field| field.name.as_bytes() == name)
+    }
+
+    pub fn segment_named(&self, name: &[u8]) -> Option<usize> {
+        self.segments.iter().position(|segment| segment.as_bytes() == name)
+    }
+
+    pub fn find_segment(&self, name: &[u8]) -> Refusable<usize> {
+        self.segment_named(name).ok_or_else(|| match &*self.segments {
+            [] => invalid!("unknown segment {}; the definition has no \"segments\"", quoted(name)),
+            known => unknown("segment", name, known.iter().map(AsRef::as_ref)),
+        })
     }
 
     pub fn find_signal(&self, name: &[u8]) -> Refusable<usize> {

@@ -47,6 +47,9 @@ impl Scope for Setting<'_> {
             Variable::Score | Variable::Tier | Variable::Value(_) if is_fading => {
                 "score, tier and values can't be used in a decay window, where they never stand still"
             }
+            Variable::Overall(_) if is_fading => {
+                "overall can't be used in a decay window, where values never stand still"
+            }
             Variable::Mine(_) if self.viewer.is_none() => "mine needs FOR, to say whose",
             _ => return Ok((variable, Kind::Number)),
         };
@@ -75,6 +78,7 @@ impl Setting<'_> {
         let definition = self.definition;
         let is_start = |name: &str| name.split_once('-').is_some_and(|(start, _)| start.as_bytes() == word);
         let fix = match definition.signals.iter().find(|signal| is_start(&signal.name)) {
+            _ if word == b"overall" => "overall needs a signal, as in overall.name".into(),
             _ if definition.field_named(word).is_some() => format!("a field has a dot, as in .{}", word.escape_ascii()),
             Some(signal) => format!("a name with a dash is written values[\"{}\"]", signal.name),
             None if word.iter().any(u8::is_ascii_uppercase) => {
@@ -93,9 +97,10 @@ impl Setting<'_> {
             b"standing" => Variable::Standing,
             b"means" => Variable::Mean,
             b"mine" => Variable::Mine,
+            b"overall" => Variable::Overall,
             _ => {
                 return Err(format!(
-                    "{} has no parts; a signal can follow {}, and a field stands alone, as in .price",
+                    "{} has no parts; a signal can follow {}, overall, and a field stands alone, as in .price",
                     quoted(family),
                     FAMILIES.join(", ")
                 ));

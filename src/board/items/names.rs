@@ -3,47 +3,43 @@
 //! Everything that stores an id holds a reference to it, and the id is freed with the last one.
 //! Deleting an item only marks its id as deleted, since its sums and marks lie scattered all over the board.
 
+use super::segment_ids::{FIRST_SEGMENT_ITEM, SegmentIds, SegmentItem};
 use crate::collections::{Id, IdMap, Interner, NameFetch, footprint};
 
 pub const LONGEST_ID: usize = 512;
 const LONGEST_REFERENCE: usize = 127;
 
-/// An optional id in four bytes. An `Option` would push `Board` into the allocator's next size.
-#[derive(Debug, PartialEq, Eq)]
-struct Pinned(Id);
-
-impl Pinned {
-    const NONE: Self = Self(Id::MAX);
-}
-
-impl Default for Pinned {
-    fn default() -> Self {
-        Self::NONE
-    }
+#[derive(Default)]
+struct Deleted {
+    all: IdMap<()>,
+    /// Windows may still have sums for these items. Each is held.
+    unpurged: Vec<Id>,
 }
 
 #[derive(Default)]
 pub struct Items {
     /// Each name has its count of references.
     names: Interner<u32>,
-    deleted: IdMap<()>,
-    /// Deleted items that windows may still have sums for. Each is held.
-    unpurged: Vec<Id>,
+    /// This is `None` while no deleted item has an id.
+    deleted: Option<Box<Deleted>>,
+    /// This is `None` while the board has no segments.
+    pub segment_ids: Option<Box<SegmentIds>>,
     /// References to deleted items that no sweep has set out to collect.
     pub unswept_references: usize,
     /// The first name. Most others share whatever prefix it has.
     reference: Box<[u8]>,
     /// The item that a write is changing. Its id is not freed before `unpin`, even if nothing holds it.
-    pinned: Pinned,
+    pinned: Option<Id>,
     /// This is set when the pinned item may have no reference, so that most writes need not look.
     may_be_unheld: bool,
 }
 
-footprint!(Items: names, deleted, unpurged, reference);
+footprint!(Deleted: all, unpurged);
+footprint!(Items: names, deleted, segment_ids, reference);
 
 impl Items {
     pub fn count(&self) -> usize {
-        self.names.len() - self.deleted.len()
+        self.names.len() - self.deleted.as_ref().map_or(0, |deleted| deleted.all.len())
     }
 
     pub fn find(&self, name: &[u8]) -> Option<Id> {
@@ -59,7 +55,7 @@ impl Items {
     #[inline(always)]
     pub fn confirm(&self, name: &[u8], guess: Option<Id>) -> Option<Id> {
         match guess {
-            Some(id) if self.names.is_named(id, name) && (self.deleted.is_empty() || !self.is_deleted(id)) => guess,
+            Some(id) if self.names.is_named(id, name) && !self.is_deleted(id) => guess,
             _ => self.find(name),
         }
     }
@@ -101,7 +97,40 @@ impl Items {
     }
 
     pub fn has(&self, id: Id) -> bool {
-        self.names.get(id).is_some()
+        if id < FIRST_SEGMENT_ITEM { self.names.get(id).is_some() } else { self.segment_item(id).is_some() }
+    }
+
+    /// Returns `None` for an item's own id, and for an id that is free.
+    pub fn segment_item(&self, id: Id) -> Option<SegmentItem> {
+        if id < FIRST_SEGMENT_ITEM { None } else { self.segment_ids.as_ref()?.get(id) }
+    }
+
+    /// Returns the first segment item whose id is at least `from`.
+    pub fn next_segment_item(&self, from: Id) -> Option<(Id, SegmentItem)> {
+        self.segment_ids.as_ref()?.next(from)
+    }
+
+    pub fn segment_item_count(&self) -> usize {
+        self.segment_ids.as_deref().map_or(0, SegmentIds::len)
+    }
+
+    /// Returns the item that a segment item stands for. An item stands for itself.
+    #[inline(always)]
+    pub fn item_of(&self, id: Id) -> Id {
+        self.segment_item(id).map_or(id, |found| found.item)
+    }
+
+    /// Adds a segment item, which the caller must release.
+    pub fn add_segment_item(&mut self, segment: Id, item: Id) -> Id {
+        let id = self.segment_ids.get_or_insert_default().vacant_id();
+        self.restore_segment_item(id, segment, item);
+        id
+    }
+
+    /// Does the same under a given id, and returns false if that id is taken.
+    pub fn restore_segment_item(&mut self, id: Id, segment: Id, item: Id) -> bool {
+        self.hold(item);
+        self.segment_ids.get_or_insert_default().add(id, segment, item)
     }
 
     /// Finds or adds the name, and holds it.
@@ -113,19 +142,29 @@ impl Items {
 
     #[inline(always)]
     pub fn hold(&mut self, id: Id) {
-        *self.names.value_mut(id) += 1;
+        if id < FIRST_SEGMENT_ITEM {
+            *self.names.value_mut(id) += 1;
+        } else {
+            self.hold_for_segments(id);
+        }
+    }
+
+    #[inline(never)]
+    fn hold_for_segments(&mut self, id: Id) {
+        self.segment_ids.get_or_insert_default().hold(id);
     }
 
     /// Keeps the id in use until `unpin`. This is cheaper than a reference, but only one item can be pinned.
     pub fn pin(&mut self, id: Id) {
-        debug_assert!(self.pinned == Pinned::NONE && self.has(id));
-        self.pinned = Pinned(id);
+        debug_assert!(self.pinned.is_none() && self.has(id));
+        self.pinned = Some(id);
     }
 
     #[inline(always)]
     pub fn unpin(&mut self) {
-        let Pinned(id) = std::mem::take(&mut self.pinned);
-        if self.may_be_unheld {
+        if let Some(id) = self.pinned.take()
+            && self.may_be_unheld
+        {
             self.free_if_unheld(id);
         }
     }
@@ -140,11 +179,14 @@ impl Items {
 
     /// Checks, in a debug build, that the caller is inside `Board::edit` for this item.
     pub fn assert_pinned(&self, id: Id) {
-        debug_assert_eq!(self.pinned, Pinned(id), "an item is changed outside `Board::edit`");
+        debug_assert_eq!(self.pinned, Some(self.item_of(id)), "an item is changed outside `Board::edit`");
     }
 
     /// Returns whether that was the last reference.
     pub fn release(&mut self, id: Id) -> bool {
+        if id >= FIRST_SEGMENT_ITEM {
+            return self.segment_ids.get_or_insert_default().release(id);
+        }
         let references = self.names.value_mut(id);
         *references -= 1;
         let is_last = *references == 0;
@@ -156,26 +198,28 @@ impl Items {
 
     #[cold]
     fn free(&mut self, id: Id) {
-        if self.pinned == Pinned(id) {
+        if self.pinned == Some(id) {
             self.may_be_unheld = true;
             return;
         }
         self.names.remove(id);
-        self.deleted.remove(id);
+        self.deleted.take_if(|deleted| deleted.all.remove(id).is_some() && deleted.all.is_empty());
     }
 
     /// Marks the item as deleted. Its name is free at once for a new item.
     pub fn delete(&mut self, id: Id) {
         self.names.unlink(id);
-        self.deleted.insert_new(id, ());
         self.hold(id);
-        self.unpurged.push(id);
+        let deleted = self.deleted.get_or_insert_default();
+        deleted.all.insert_new(id, ());
+        deleted.unpurged.push(id);
     }
 
     /// Has `purge` take one deleted item's sums away, and returns whether there was one.
     pub fn purge_one(&mut self, purge: impl FnOnce(Id, &mut Self)) -> bool {
-        let Some(id) = self.unpurged.pop() else {
-            self.unpurged = Vec::new();
+        let Some(deleted) = &mut self.deleted else { return false };
+        let Some(id) = deleted.unpurged.pop() else {
+            deleted.unpurged = Vec::new();
             return false;
         };
         purge(id, self);
@@ -185,11 +229,11 @@ impl Items {
     }
 
     pub fn is_deleted(&self, id: Id) -> bool {
-        self.deleted.get(id).is_some()
+        self.deleted.as_ref().is_some_and(|deleted| deleted.all.get(id).is_some())
     }
 
     pub fn deleted_in(&self, group: u32) -> u64 {
-        self.deleted.mask(group)
+        self.deleted.as_ref().map_or(0, |deleted| deleted.all.mask(group))
     }
 
     /// Returns what `IdMap::blocks` does.
@@ -204,11 +248,13 @@ impl Items {
 
     /// Panics unless `held` has an id for each reference from outside.
     pub fn audit(&self, mut held: Vec<Id>) {
-        assert_eq!(self.pinned, Pinned::NONE);
-        held.extend(&self.unpurged);
+        assert_eq!(self.pinned, None);
+        held.extend(self.deleted.iter().flat_map(|deleted| &deleted.unpurged));
+        held.extend(self.segment_ids.iter().flat_map(|ids| ids.held_items()));
         held.sort_unstable();
         let recounted: Vec<_> = held.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)).collect();
-        let counted: Vec<_> = self.names.iter_from(0).map(|(id, _, references)| (id, *references)).collect();
+        let counted = self.names.iter_from(0).map(|(id, _, references)| (id, *references));
+        let counted: Vec<_> = counted.chain(self.segment_ids.iter().flat_map(|ids| ids.counted())).collect();
         assert_eq!(counted, recounted, "references were miscounted");
     }
 
@@ -216,8 +262,9 @@ impl Items {
         self.names.prefetch(id);
     }
 
+    /// A segment item has the name of its item.
     pub fn name(&self, id: Id) -> &[u8] {
-        self.names.name(id)
+        self.names.name(self.item_of(id))
     }
 
     /// Returns the ids from `from` up, each with its name unless it is deleted.

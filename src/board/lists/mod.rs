@@ -17,11 +17,11 @@ mod request;
 mod score;
 
 pub use cache::{Eviction, Extent, Handle, ListMemory, Lists, Names, Reader, Top, Work};
-pub use page::{Item, List, PreparedList, Reason, Watch};
+pub use page::{Filled, FilledRows, Item, List, PreparedList, Reason, Watch};
 pub use plan::{Base, Plan};
 pub use rank::{GroupValue, RankedGroup};
 pub use request::{
-    Formula, GroupBy, Grouping, ListId, Need, Parts, Pause, Refinement, Slice, Sliced, Start, TrailId, finished,
-    key_of_score,
+    EVERY_SEGMENT, Formula, GroupBy, Grouping, InSegment, ListId, NO_SEGMENT, Need, Parts, Pause, Place, Refinement,
+    Slice, Sliced, Start, TrailId, finished, key_of_score, needs_all_events,
 };
 pub use score::{Amount, Batch, Fading, Scorer, UNKNOWN, Values};

@@ -101,7 +101,8 @@ pub fn plan(goal: &Goal<'_>, found: Option<Handle>, lists: &Lists, work: &Work<'
     }
     let (head, whole) = cached.map_or((None, None), usable_rankings);
     let backlog = whole.filter(|(whole, _)| whole.is_built()).map(|(_, backlog)| backlog);
-    let whole_is_near = backlog.is_some_and(|backlog| backlog <= MIN_DEPTH + work.items.count() / SCANNED_PER_CHANGE);
+    let whole_is_near =
+        backlog.is_some_and(|backlog| backlog <= MIN_DEPTH + goal.source().candidates(work.items) / SCANNED_PER_CHANGE);
     match need.depth() {
         Some(depth) if depth <= MAX_DEPTH / 2 && !whole_is_near && !id.refinement().has_groups() => {
             Plan::Rank(extent_for_page(need, depth, head))

@@ -7,11 +7,13 @@ use smallvec::SmallVec;
 use crate::board::Board;
 use crate::board::catalog::Settings;
 use crate::board::definition::{Decimals, EARLIEST_MS, SignalKind, SignalRules, WindowKind};
+use crate::board::items::FIRST_SEGMENT_ITEM;
 use crate::board::lists::{ListId, Values};
+use crate::board::segments::SegmentValue;
 use crate::board::windows::Decay;
 use crate::collections::{Budget, Id};
 
-/// A cursor's low bits name its part: the items, the blocks, then each signal's states.
+/// A cursor's low bits name its part: the items, the blocks, each signal's states, then the segments.
 const PART_BITS: u32 = 5;
 const ITEMS: u64 = 0;
 const BLOCKS: u64 = 1;
@@ -35,15 +37,26 @@ pub enum Exported<'a> {
         actor: &'a [u8],
         value: i64,
         at: Option<i64>,
+        segments: &'a [NamedSegment<'a>],
+    },
+    /// These are an item's counts and toggles in one segment.
+    InSegment {
+        item: &'a [u8],
+        segment: NamedSegment<'a>,
+        windows: &'a WindowFigures<'a>,
     },
     Block(&'a [u8]),
-    /// A rising window has data of the signal from this time on.
+    /// A rising window has data of the signal from this time on, on the whole board or in a segment name's segments.
     Seen {
         window: &'a str,
         signal: &'a str,
         since: i64,
+        segment: Option<&'a str>,
     },
 }
+
+/// A segment's name and value.
+pub type NamedSegment<'a> = (&'a str, &'a [u8]);
 
 #[derive(Clone, Copy)]
 pub enum Figure {
@@ -57,14 +70,16 @@ type Figures<'a> = Vec<(&'a str, Figure)>;
 /// The time is the start of the period or step, or the instant at which decaying values were taken.
 type PeriodFigures<'a> = (Option<i64>, Figures<'a>);
 
+/// Only the windows and periods in which the item has values are included.
+pub type WindowFigures<'a> = Vec<(&'a str, Vec<PeriodFigures<'a>>)>;
+
 pub struct ExportedItem<'a> {
     pub name: &'a [u8],
     pub tags: Vec<&'a [u8]>,
     pub data: Option<&'a [u8]>,
     pub settings: Settings<'a>,
     pub imported: Figures<'a>,
-    /// Only the windows and periods in which the item has values are included.
-    pub windows: Vec<(&'a str, Vec<PeriodFigures<'a>>)>,
+    pub windows: WindowFigures<'a>,
 }
 
 impl Board {
@@ -80,7 +95,24 @@ impl Board {
             let oldest = window.held_times(self.clock.read_time(), &self.clock).start;
             for (signal, first) in window.first_steps() {
                 let since = first.saturating_mul(step.ms()).max(oldest);
-                each(Exported::Seen { window: &rules.name, signal: &self.definition.signals[signal].name, since });
+                each(Exported::Seen {
+                    window: &rules.name,
+                    signal: &self.definition.signals[signal].name,
+                    since,
+                    segment: None,
+                });
+            }
+        }
+        let is_summed = |rules: &&SignalRules| !matches!(rules.kind, SignalKind::Rating { .. });
+        let Some(SignalRules { name: signal, .. }) = self.definition.signals.iter().find(is_summed) else { return };
+        for (position, name) in self.definition.segments.iter().enumerate() {
+            let Some(since) = self.segments.added_at(position) else { continue };
+            for (window, rules) in self.windows.iter().zip(&self.definition.windows) {
+                if matches!(rules.kind, WindowKind::Rising { .. })
+                    && since > window.held_times(self.clock.read_time(), &self.clock).start
+                {
+                    each(Exported::Seen { window: &rules.name, signal, since, segment: Some(name) });
+                }
             }
         }
     }
@@ -88,6 +120,7 @@ impl Board {
     /// Hands `each` a few rows or none, and returns the next position, 0 at the end.
     pub fn export(&self, cursor: u64, detail: Detail, budget: &mut Budget, mut each: impl FnMut(Exported<'_>)) -> u64 {
         let (part, position) = (cursor % (1 << PART_BITS), cursor >> PART_BITS);
+        let segments_part = FIRST_SIGNAL + self.signals.len() as u64;
         let next = match part {
             ITEMS => {
                 Id::try_from(position).ok().and_then(|from| self.items.iter_from(from).next()).map(|(id, name)| {
@@ -101,10 +134,25 @@ impl Board {
                 let next = self.blocked.scan(position as usize, |actor| each(Exported::Block(actor)));
                 (next != 0).then_some(next as u64)
             }
+            _ if part == segments_part => {
+                let from = Id::try_from(position).ok().and_then(|from| FIRST_SEGMENT_ITEM.checked_add(from));
+                from.and_then(|from| self.items.next_segment_item(from)).map(|(id, found)| {
+                    if let Some(segment) = self.segments.describe(found.segment)
+                        && !self.items.is_deleted(found.item)
+                        && let windows = &self.export_windows(id, detail, budget)
+                        && !windows.is_empty()
+                    {
+                        each(Exported::InSegment { item: self.items.name(id), segment: self.named(segment), windows });
+                    }
+                    u64::from(id - FIRST_SEGMENT_ITEM) + 1
+                })
+            }
             _ => {
                 let Some(signal) = self.definition.signals.get((part - FIRST_SIGNAL) as usize) else { return 0 };
-                let export = |actor: &[u8], id, value, at| {
-                    each(Exported::State { signal, item: self.items.name(id), actor, value, at });
+                let export = |actor: &[u8], id, value, at, set| {
+                    let segments =
+                        &Vec::from_iter(self.segments.values_in_set(set).into_iter().map(|it| self.named(it)));
+                    each(Exported::State { signal, item: self.items.name(id), actor, value, at, segments });
                 };
                 self.signals[(part - FIRST_SIGNAL) as usize]
                     .scan_states(position.into(), &self.items, export)
@@ -113,7 +161,7 @@ impl Board {
         };
         match next {
             Some(position) => position << PART_BITS | part,
-            None if part + 1 == FIRST_SIGNAL + self.signals.len() as u64 => 0,
+            None if part + 1 >= segments_part + u64::from(!self.definition.segments.is_empty()) => 0,
             None => part + 1,
         }
     }
@@ -128,8 +176,28 @@ impl Board {
     ) -> Option<ExportedItem<'a>> {
         let is_count = |signal: usize| matches!(self.signals[signal].kind, SignalKind::Count(_));
         let tally = |signal: usize| self.signals[signal].tally().get(id);
-        let windows = self.definition.windows.iter().enumerate();
-        let windows = windows.map(|(window, rules)| {
+        let item = ExportedItem {
+            name,
+            tags: self.catalog.tags.sorted_names(id).into_vec(),
+            data: self.catalog.data(Some(id)),
+            settings: self.catalog.settings(id),
+            imported: self.figures(|signal, rules| {
+                Figure::Exact(if is_count(signal) { tally(signal) } else { 0 }, rules.decimals)
+            }),
+            windows: self.export_windows(id, detail, budget),
+        };
+        let has_settings = !item.tags.is_empty() || item.data.is_some() || item.settings != Settings::NONE;
+        let has_values = !item.windows.is_empty() || (0..self.signals.len()).any(|signal| tally(signal) != 0);
+        (has_settings || has_values).then_some(item)
+    }
+
+    fn named<'a>(&'a self, SegmentValue { name, value }: SegmentValue<'a>) -> NamedSegment<'a> {
+        (&self.definition.segments[name], value)
+    }
+
+    /// The id is an item's or a segment item's.
+    fn export_windows(&self, id: Id, detail: Detail, budget: &mut Budget) -> WindowFigures<'_> {
+        let windows = self.definition.windows.iter().enumerate().map(|(window, rules)| {
             let periods = match (detail, rules.kind, self.parts().decay(window)) {
                 (Detail::Stored, _, Some(decay)) => self.export_decayed(decay, id),
                 (Detail::Stored, WindowKind::Sliding { .. } | WindowKind::Rising { .. }, _) => {
@@ -139,19 +207,7 @@ impl Board {
             };
             (&*rules.name, periods)
         });
-        let item = ExportedItem {
-            name,
-            tags: self.catalog.tags.sorted_names(id).into_vec(),
-            data: self.catalog.data(Some(id)),
-            settings: self.catalog.settings(id),
-            imported: self.figures(|signal, rules| {
-                Figure::Exact(if is_count(signal) { tally(signal) } else { 0 }, rules.decimals)
-            }),
-            windows: windows.filter(|(_, periods)| !periods.is_empty()).collect(),
-        };
-        let has_settings = !item.tags.is_empty() || item.data.is_some() || item.settings != Settings::NONE;
-        let has_values = !item.windows.is_empty() || (0..self.signals.len()).any(|signal| tally(signal) != 0);
-        (has_settings || has_values).then_some(item)
+        windows.filter(|(_, periods)| !periods.is_empty()).collect()
     }
 
     fn export_periods(&self, window: usize, id: Id, budget: &mut Budget) -> Vec<PeriodFigures<'_>> {

@@ -50,6 +50,7 @@ impl Board {
         self.windows.iter().for_each(|window| window.list_held(&mut held));
         [&self.catalog as &dyn Holder, &self.lists, &self.lazy_free].iter().for_each(|part| part.list_held(&mut held));
         self.items.audit(held);
+        self.segments.audit(&self.items);
         self.catalog.fields.audit();
         self.signals.iter().for_each(|signal| signal.audit(&self.items));
         self.windows.iter().for_each(|window| window.audit());

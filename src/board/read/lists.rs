@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::fill::Fills;
 use super::query::Query;
 use crate::board::Board;
 use crate::board::lists::{
@@ -14,11 +15,27 @@ use crate::refusal::{Code, Refusable, Refusal};
 /// A read that can't wait works in steps of this many units, between which its memory is checked.
 const URGENT_STEP: usize = 2_048;
 
+/// This names a window's current list by the only options that `ready_top` knows.
+#[derive(Clone, Copy)]
+pub struct PlainList<'a> {
+    pub window: usize,
+    pub tags: &'a [&'a [u8]],
+    pub segment: Option<[&'a [u8]; 2]>,
+}
+
+impl PlainList<'_> {
+    #[inline(always)]
+    fn is_own(self) -> bool {
+        self.tags.is_empty() && self.segment.is_none()
+    }
+}
+
 struct ReadLists {
     main: PreparedList,
     /// The companion is the earlier periods' list for `MOVES`, or the window's own list for details of an actor's
     /// items.
     companion: Option<Box<PreparedList>>,
+    fills: Option<Box<Fills>>,
 }
 
 impl Board {
@@ -38,7 +55,9 @@ impl Board {
             Some(_) if query.with_details => Some(Box::new(PreparedList::new(main.id.for_tiers(), true))),
             _ => extras.moves.then(|| Box::new(PreparedList::new(main.id.previous(), main.has_items))),
         });
-        let mut lists = ReadLists { main, companion };
+        let with_fills = query.extras.filter(|extras| !extras.fills.is_empty());
+        let fills = with_fills.map(|extras| self.choose_fills(query, extras).map(Box::new)).transpose()?;
+        let mut lists = ReadLists { main, companion, fills };
         if let Err(pause) = self.prepare(&mut lists, query, reader, slice) {
             if may_wait() {
                 reader.note_wait(self.revision);
@@ -50,39 +69,52 @@ impl Board {
         self.lists.end_slice(reader);
         reader.note_success();
         let companion = lists.companion.as_deref().map(|companion| Box::new(self.list(companion, None)));
-        Ok(Ok(read(&self.list(&lists.main, companion.as_deref()), lists.main.plan())))
+        let filled = lists.fills.as_deref().map(|fills| self.filled(&lists.main, fills));
+        let mut list = self.list(&lists.main, companion.as_deref());
+        list.filled = filled.as_ref();
+        Ok(Ok(read(&list, lists.main.plan())))
     }
 
     #[inline(always)]
-    fn list<'a>(&'a self, prepared: &'a PreparedList, companion: Option<&'a List<'a>>) -> List<'a> {
+    pub(super) fn list<'a>(&'a self, prepared: &'a PreparedList, companion: Option<&'a List<'a>>) -> List<'a> {
         List::new(prepared, companion, self.parts(), &self.lists, &self.items)
     }
 
     /// Returns the first items of a window's current list, if they need no work. This is the commonest read.
     #[inline(always)]
-    pub fn ready_top(&mut self, window: usize, tags: &[&[u8]], count: usize, clock_ms: i64) -> Option<Top<'_>> {
-        let time = self.clock.read_time();
-        let handle = if tags.is_empty() && self.lists.use_settled_page(window, count, self.revision, time, clock_ms) {
+    pub fn ready_top(&mut self, plain: PlainList<'_>, count: usize, clock_ms: i64) -> Option<Top<'_>> {
+        let (window, time) = (plain.window, self.clock.read_time());
+        let handle = if plain.is_own() && self.lists.use_settled_page(window, count, self.revision, time, clock_ms) {
             Handle::own(window)
         } else {
-            self.prepare_top(window, tags, count, clock_ms)?
+            self.prepare_top(plain, count, clock_ms)?
         };
         let fading = self.windows[window].as_decay().map(|decay| Fading::new(decay, time));
         Some(self.lists.first_page(handle).top(count, fading))
     }
 
     #[inline(never)]
-    fn prepare_top(&mut self, window: usize, tags: &[&[u8]], count: usize, clock_ms: i64) -> Option<Handle> {
+    fn prepare_top(
+        &mut self,
+        plain @ PlainList { window, tags, segment }: PlainList<'_>,
+        count: usize,
+        clock_ms: i64,
+    ) -> Option<Handle> {
         if !self.catch_up(window, &mut Budget::new(0)) {
             return None;
         }
+        let segment = self.choose_segment(window, segment).ok()?;
         let (parts, lists, items) = self.parts_and_lists();
         let mut id = ListId::own(window, parts);
+        id.segment = segment;
         if !tags.is_empty() {
             id.tags = parts.catalog.tags.find(tags)?;
         }
+        if !lists.catch_up_logs(&id, items, &mut Budget::new(0)) {
+            return None;
+        }
         let handle = lists.prepare_first_page(&id, count, parts, items, clock_ms)?;
-        if tags.is_empty() {
+        if plain.is_own() {
             let until = self.next_change();
             self.lists.settle_own_page(window, self.revision, until);
         }
@@ -116,16 +148,20 @@ impl Board {
         }
     }
 
-    /// Updates the sums and field indexes that the list depends on. Returns false if the budget was not enough.
+    /// Updates the sums, field indexes and logs that the list depends on.
     #[inline(always)]
-    fn catch_up_for(&mut self, id: &ListId, query: &Query<'_>, budget: &mut Budget) -> bool {
+    pub(super) fn catch_up_for(&mut self, id: &ListId, query: &Query<'_>, budget: &mut Budget) -> Sliced<()> {
         let fields = &self.catalog.fields;
         let lacks = |field: usize| !fields.column(field).is_indexed;
         let group_by = query.extras.and_then(|extras| self.find_grouping(extras.group_by?).ok());
         let lacks_fields = !fields.are_indexed()
             && (id.uses_fields(&self.definition, lacks)
                 || matches!(group_by, Some(GroupBy::Field(field)) if lacks(field)));
-        self.catch_up(id.window, budget) && (!lacks_fields || self.catalog.index_fields(budget))
+        finished(
+            self.catch_up(id.window, budget)
+                && (!lacks_fields || self.catalog.index_fields(budget))
+                && self.lists.catch_up_logs(id, &self.items, budget),
+        )
     }
 
     /// Does as much work on the read's lists as the slice allows.
@@ -137,8 +173,11 @@ impl Board {
         reader: &mut Reader,
         slice: &mut Slice,
     ) -> Sliced<()> {
-        let ReadLists { main, companion } = read;
-        finished(self.catch_up_for(&main.id, query, &mut slice.budget))?;
+        let ReadLists { main, companion, fills } = read;
+        if let Some(fills) = fills {
+            return self.prepare_filled(main, fills, query, reader, slice);
+        }
+        self.catch_up_for(&main.id, query, &mut slice.budget)?;
         // If the main list's one rank may be counted, so may its rank on the other lists.
         let ranks = if query.need.is_countable() && main.id.is_countable() { query.need } else { Need::Whole };
         let is_of_actor = main.id.refinement().trail.is_some();
@@ -162,8 +201,9 @@ impl Board {
     }
 
     /// Returns the start of each period or step, oldest first, and the item's score in it.
-    pub fn history(&mut self, window: usize, item: &[u8]) -> Refusable<Vec<(i64, f64)>> {
-        let (id, list) = (self.items.find(item).unwrap_or(UNKNOWN), ListId::own(window, self.parts()));
+    pub fn history(&mut self, window: usize, item: &[u8], segment: Option<[&[u8]; 2]>) -> Refusable<Vec<(i64, f64)>> {
+        let (id, mut list) = (self.items.find(item).unwrap_or(UNKNOWN), ListId::own(window, self.parts()));
+        list.segment = self.choose_segment(window, segment)?;
         self.catalog.index_fields_of(id);
         let history = Scorer::new(self.parts(), &list).history(Batch::one(id, item, &self.items));
         history.ok_or_else(|| self.wrong_window(window, "only calendar and sliding windows have a history"))

@@ -5,13 +5,15 @@
 
 mod cursors;
 mod export;
+mod fill;
 mod info;
 mod lists;
 mod memory;
 mod query;
+mod segments;
 mod warnings;
 
 pub use cursors::{Cursors, stale_cursor};
-pub use export::{Detail, Exported, ExportedItem, Figure};
-pub use lists::no_room_for_list;
+pub use export::{Detail, Exported, ExportedItem, Figure, WindowFigures};
+pub use lists::{PlainList, no_room_for_list};
 pub use query::{Extras, Query};

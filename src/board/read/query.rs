@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::board::Board;
 use crate::board::definition::{MINUTE_MS, Purpose, Setting, SignalKind, WindowKind};
-use crate::board::lists::{Formula, GroupBy, Grouping, ListId, Need, PreparedList, Refinement, TrailId};
+use crate::board::lists::{EVERY_SEGMENT, Formula, GroupBy, Grouping, ListId, Need, PreparedList, Refinement, TrailId};
 use crate::board::periods::PeriodChoice;
 use crate::board::signals::ActorKey;
 use crate::expression::{Params, Syntax};
@@ -16,6 +16,8 @@ pub struct Query<'a> {
     pub window: usize,
     pub period: Option<PeriodChoice>,
     pub tags: &'a [&'a [u8]],
+    /// The segment is a name and a value. An empty value stands for the whole board.
+    pub segment: Option<[&'a [u8]; 2]>,
     pub extras: Option<&'a Extras<'a>>,
     pub viewer: Option<&'a [u8]>,
     pub need: Need<'a>,
@@ -38,6 +40,10 @@ pub struct Extras<'a> {
     pub rollup: Option<(&'a [u8], usize)>,
     pub groups_shown: Range<usize>,
     pub moves: bool,
+    /// These windows continue the list, in turn.
+    pub fills: Vec<&'a [u8]>,
+    /// With fills, a page that starts after an item does so on the list of this number.
+    pub start_fill: u8,
     /// This is set if the list will be merged with other shards' lists.
     /// Decay scores are taken at this instant, or at the board's time if it is 0.
     pub mergeable_at: Option<i64>,
@@ -53,19 +59,42 @@ impl Board {
         let tags = self.catalog.tags.find(query.tags);
         let has_items = tags.is_some();
         let now = self.parts().now_in(query.window);
-        let list = ListId::new(query.window, period, period == *kept.end(), now, tags.unwrap_or_default());
+        let mut list = ListId::new(query.window, period, period == *kept.end(), now, tags.unwrap_or_default());
+        list.segment = self.choose_segment(query.window, query.segment)?;
         let Some(extras) = query.extras else { return Ok(PreparedList::new(list, has_items)) };
         self.check_window(query.window, extras, period - kept.start() + 1)?;
-        let mut list = PreparedList::new(list.refined(self.refinement(query, extras)?), has_items);
-        if let Some(time) = extras.mergeable_at {
-            let has_percentiles = self.definition.windows[query.window].has_percentiles();
-            if has_percentiles && (query.with_details || list.id.filters_by_tier()) {
-                return Err(invalid!(
-                    "a split board can't give percentile tiers, since each shard knows only its own items"
-                ));
-            }
-            list.instant = Some(self.instant_near(time));
+        let mut list = list.refined(self.refinement(query, extras)?);
+        if let Some(name) = list.grouped_segment_name() {
+            self.check_groups_by_segment(&list)?;
+            list.segment = Some(self.in_segment(query.window, name, EVERY_SEGMENT));
         }
+        // Percentile tiers reach a filter through the log of the list that they come from, so both must read one log.
+        let needs_all_events = list.filters_by_tier() && list.needs_all_events();
+        list.segment.iter_mut().for_each(|segment| segment.needs_all_events |= needs_all_events);
+        self.with_instant(PreparedList::new(list, has_items), query, extras)
+    }
+
+    /// Chooses the list that a `FILL` of the window continues with.
+    pub(super) fn choose_fill(&self, window: &[u8], query: &Query<'_>, extras: &Extras<'_>) -> Refusable<PreparedList> {
+        let query = &Query { window: self.definition.find_window(Some(window))?, ..*query };
+        let (mut list, tags) = (ListId::own(query.window, self.parts()), self.catalog.tags.find(query.tags));
+        let has_items = tags.is_some();
+        list.tags = tags.unwrap_or_default();
+        let filter = self.formula(&extras.filter, Purpose::Filter, query)?;
+        let list = list.refined(Refinement { filter, cap: self.cap(extras)?, ..Refinement::default() });
+        self.with_instant(PreparedList::new(list, has_items), query, extras)
+    }
+
+    /// Fixes the instant of a list that will be merged with other shards' lists.
+    fn with_instant(&self, mut list: PreparedList, query: &Query<'_>, extras: &Extras<'_>) -> Refusable<PreparedList> {
+        let Some(time) = extras.mergeable_at else { return Ok(list) };
+        if self.definition.windows[query.window].has_percentiles() && (query.with_details || list.id.filters_by_tier())
+        {
+            return Err(invalid!(
+                "a split board can't give percentile tiers, since each shard knows only its own items"
+            ));
+        }
+        list.instant = Some(self.instant_near(time));
         Ok(list)
     }
 
@@ -76,9 +105,16 @@ impl Board {
         if time == 0 { now } else { time.clamp((now - MINUTE_MS).max(0), now + MINUTE_MS) }
     }
 
-    /// `name` is a field's name, or `tags`.
+    /// `name` is the name of a field or of a segment, or `tags`.
     pub fn find_grouping(&self, name: &[u8]) -> Refusable<GroupBy> {
-        if name == b"tags" { Ok(GroupBy::Tag) } else { self.find_field(name) }
+        match self.definition.segment_named(name) {
+            Some(name) => Ok(GroupBy::Segment(name)),
+            None if name == b"tags" => Ok(GroupBy::Tag),
+            None if self.definition.segments.is_empty() => self.find_field(name),
+            None => self.definition.find_field(name).map(GroupBy::Field).map_err(|problem| {
+                invalid!("{problem}, and its \"segments\" has {}", self.definition.segments.join(", "))
+            }),
+        }
     }
 
     fn find_field(&self, name: &[u8]) -> Refusable<GroupBy> {
@@ -109,16 +145,25 @@ impl Board {
         Err(self.wrong_window(window, rule))
     }
 
+    fn formula(
+        &self,
+        syntax: &Option<Syntax<'_>>,
+        purpose: Purpose,
+        query: &Query<'_>,
+    ) -> Refusable<Option<Arc<Formula>>> {
+        let setting = Setting { definition: &self.definition, window: query.window, purpose, viewer: query.viewer };
+        syntax
+            .as_ref()
+            .map(|syntax| Formula::new(syntax, query.params, setting, self.parts()).map(Arc::new))
+            .transpose()
+    }
+
+    fn cap(&self, extras: &Extras<'_>) -> Refusable<Option<Grouping>> {
+        extras.cap.map(|(name, first)| self.find_field(name).map(|by| Grouping { by, first })).transpose()
+    }
+
     fn refinement(&self, query: &Query<'_>, extras: &Extras<'_>) -> Refusable<Refinement> {
-        let formula = |syntax: &Option<Syntax<'_>>, purpose| {
-            let setting = Setting { definition: &self.definition, window: query.window, purpose, viewer: query.viewer };
-            syntax
-                .as_ref()
-                .map(|syntax| Formula::new(syntax, query.params, setting, self.parts()).map(Arc::new))
-                .transpose()
-        };
-        let by_field = |(name, first)| self.find_field(name).map(|by| Grouping { by, first });
-        let by_field_or_tag = |(name, first)| self.find_grouping(name).map(|by| Grouping { by, first });
+        let grouping = |(name, first)| self.find_grouping(name).map(|by| Grouping { by, first });
         let trail = |(name, actor)| {
             let signal = self.definition.find_signal(name)?;
             if let SignalKind::Count(_) = self.signals[signal].kind {
@@ -129,12 +174,12 @@ impl Board {
         Ok(Refinement {
             trail: extras.trail.zip(query.viewer).map(trail).transpose()?,
             earlier_periods: extras.span.map_or(0, |span| span - 1),
-            by: formula(&extras.by, Purpose::Score)?,
+            by: self.formula(&extras.by, Purpose::Score, query)?,
             all: extras.all && !self.definition.windows[query.window].all,
-            filter: formula(&extras.filter, Purpose::Filter)?,
+            filter: self.formula(&extras.filter, Purpose::Filter, query)?,
             tier_keys: None,
-            cap: extras.cap.map(by_field).transpose()?,
-            rollup: extras.rollup.map(by_field_or_tag).transpose()?,
+            cap: self.cap(extras)?,
+            rollup: extras.rollup.map(grouping).transpose()?,
             groups_shown: extras.groups_shown.clone(),
         })
     }

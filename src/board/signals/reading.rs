@@ -62,15 +62,17 @@ impl Signal {
         self.as_states().map_or(0.0, |states| states.rating_sum(id) as f64 / MILLIONTHS)
     }
 
-    /// Hands `each` the actor, item, value and time of a few states, as `PairTable::scan` does.
+    /// Hands `each` the actor, item, value, time and segments of a few states, as `PairTable::scan` does.
     pub fn scan_states(
         &self,
         cursor: PairCursor,
         items: &Items,
-        mut each: impl FnMut(&[u8], Id, i64, Option<i64>),
+        mut each: impl FnMut(&[u8], Id, i64, Option<i64>, Option<Id>),
     ) -> Option<PairCursor> {
-        self.as_states()?.scan(cursor, items, |actor, id, state| {
-            each(&ActorKey::id_of(actor), id, state.value.unwrap_or(0), state.time.map(|time| time.at));
+        let states = self.as_states()?;
+        states.scan(cursor, items, |actor, id, state| {
+            let time = state.time.map(|time| time.at);
+            each(&ActorKey::id_of(actor), id, state.value.unwrap_or(0), time, states.segments_of(actor, id));
         })
     }
 

@@ -31,9 +31,10 @@ impl Signal {
         if let Some(journal) = &mut self.journal {
             for entry in journal.take(actor, None, clock.stored_time(), items) {
                 if let Some(heir) = heir {
-                    items.hold(entry.id);
+                    entry.hold(items);
                     journal.put(heir, entry);
                 }
+                entry.segments.inspect(|set| _ = items.release(*set));
                 held.push(entry.id);
             }
         }

@@ -3,14 +3,16 @@ use super::format::{END, FIRST_ROW, KEY, SECTION, Unreadable};
 use crate::board::Board;
 use crate::board::clock::Zone;
 use crate::board::definition::{Definition, LATEST_MS, SignalKind, WindowKind};
-use crate::board::items::{HeldPairs, LONGEST_ID};
-use crate::board::rows::{Row, Section, Topic, ensure};
+use crate::board::items::{FIRST_SEGMENT_ITEM, HeldPairs, LONGEST_ID, is_segment_item};
+use crate::board::rows::{Row, Section, Topic, ensure, number_of_set};
+use crate::board::segments::SegmentLoader;
+use crate::board::signals::Tracker;
 use crate::board::windows::Cell;
 use crate::collections::varint::unzigzag;
 use crate::collections::{Budget, Id, PairTableBuilder};
 
 const BAD_ROW: Unreadable = Unreadable::Damaged("a row is not valid");
-const HIGHEST_ID: Id = Id::MAX / 2;
+
 const HELD_TOGETHER: usize = 256;
 
 /// Takes no chunk past the last.
@@ -53,19 +55,24 @@ struct Loader {
     pairs: Option<(Section, PairTableBuilder)>,
     /// Items of recent pairs. They are held a batch at a time, so that their cache misses overlap.
     unheld: Vec<Id>,
+    segments: SegmentLoader,
 }
 
 impl Loader {
     fn take(&mut self, row: Row<'_>) -> Option<()> {
         let Some(board) = &mut self.board else { return self.take_head(row) };
         if row.section.topic == Topic::Item {
-            let id = row.item.filter(|id| Some(*id) > self.last_item && *id <= HIGHEST_ID)?;
+            let id = row.item.filter(|id| Some(*id) > self.last_item && *id < FIRST_SEGMENT_ITEM)?;
             ensure((1..=LONGEST_ID).contains(&row.key.len()))?;
             board.items.restore(id, row.key);
             self.last_item = Some(id);
             return Some(());
         }
-        ensure(row.item.is_none_or(|id| board.items.has(id)))?;
+        let may_be_in_segment = matches!(row.section.topic, Topic::Cell | Topic::ValueWipe);
+        ensure(row.item.is_none_or(|id| board.items.has(id) && (may_be_in_segment || !is_segment_item(id))))?;
+        if row.section.topic.remembers_segments() && row.section.number != 0 {
+            return restore_with_segments(board, row, self.segments.set(row.section.number)?);
+        }
         if row.section.topic == Topic::Pair {
             let (Board { signals, clock, items, .. }, id) = (board, row.item?);
             let number = signals.get_mut(row.section.signal)?.restore_pair(row, id, clock, items)?;
@@ -91,6 +98,9 @@ impl Loader {
         }
         let Board { definition, clock, items, catalog, deleted_versions, signals, blocked, windows, drain, .. } = board;
         match row.section.topic {
+            Topic::SegmentItem | Topic::SegmentSet | Topic::SegmentAdded => {
+                self.segments.take(row, &mut board.segments, items)
+            }
             Topic::Visibility | Topic::Data | Topic::Tag | Topic::Feed => catalog.restore(row, items),
             Topic::DeletedVersion => deleted_versions.restore(row, clock),
             Topic::FirstStep => {
@@ -139,7 +149,13 @@ impl Loader {
             | Topic::Epoch
             | Topic::QueuedEvent
             | Topic::QueuedImport => drain.as_mut()?.restore(row),
-            Topic::Definition | Topic::Zone | Topic::Time | Topic::Origin | Topic::Item | Topic::Pair => None,
+            Topic::Definition
+            | Topic::Zone
+            | Topic::Time
+            | Topic::Origin
+            | Topic::Item
+            | Topic::Pair
+            | Topic::StateSegments => None,
         }
     }
 
@@ -171,6 +187,7 @@ impl Loader {
     fn finish(mut self) -> Option<Board> {
         self.end_section()?;
         let mut board = self.board?;
+        self.segments.finish(&mut board.segments, &mut board.items);
         ensure(board.items.finish_restoring() && board.check_queued_rows(&board.definition).is_ok())?;
         ensure(board.drain.as_ref().is_none_or(|drain| drain.is_whole()))?;
         if board.is_from_former_release {
@@ -182,4 +199,25 @@ impl Loader {
         board.clock.mark_zone_as_news();
         Some(board)
     }
+}
+
+/// Restores a journal entry that has segments, or the segments of a toggle.
+fn restore_with_segments(board: &mut Board, row: Row<'_>, in_set: &[Id]) -> Option<()> {
+    let Board { signals, segments, items, clock, .. } = board;
+    let (signal, id, set) = (signals.get_mut(row.section.signal)?, row.item?, segments.acquire_set(in_set, items)?);
+    if row.section.topic == Topic::JournalEntry {
+        signal.restore(
+            Row { section: Section { number: number_of_set(Some(set)), ..row.section }, ..row },
+            clock,
+            items,
+        )?;
+    } else {
+        let (Tracker::States(states), []) = (&mut signal.tracker, row.numbers) else { return None };
+        states.restore_segments(row.key, id, set, items)?;
+        for segment in in_set {
+            states.add_standing(segments.items_of(*segment).get(id)?, 1, items);
+        }
+    }
+    items.release(set);
+    Some(())
 }

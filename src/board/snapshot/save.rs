@@ -1,7 +1,7 @@
 use super::chunks::Writer;
 use super::format::{END, FIRST_ROW, KEY, SECTION};
 use crate::board::Board;
-use crate::board::rows::{Row, Section, Topic};
+use crate::board::rows::{Row, Section, Topic, set_of_number};
 use crate::board::windows::Cell;
 use crate::collections::varint::zigzag;
 
@@ -34,6 +34,7 @@ pub fn save(board: &Board, emit: &mut dyn FnMut(&[u8])) {
     for (id, name) in board.items.iter_from(0) {
         name.inspect(|key| write(Row { section: Section::of(Topic::Item), key, item: Some(id), numbers: &[] }));
     }
+    board.segments.save_ids(&board.items, &mut write);
     body_rows(board, write);
     writer.number(END);
     writer.finish();
@@ -54,11 +55,18 @@ pub fn head_rows(board: &Board, emit: &mut impl FnMut(Row<'_>)) {
 
 /// Emits only what a reply could ever depend on, however far expiry has got.
 pub fn body_rows(board: &Board, mut emit: impl FnMut(Row<'_>)) {
-    let emit = &mut |row: Row<'_>| {
-        if row.item.is_none_or(|id| !board.items.is_deleted(id)) {
+    let emit = &mut |mut row: Row<'_>| {
+        // A set whose segment names have all been dropped is the same as no set.
+        if row.section.topic.remembers_segments() && board.segments.in_set(set_of_number(row.section.number)).is_empty()
+        {
+            row.section.number = 0;
+        }
+        let says_nothing = row.section.topic == Topic::StateSegments && row.section.number == 0;
+        if !says_nothing && row.item.is_none_or(|id| !board.segments.is_gone(id, &board.items)) {
             emit(row);
         }
     };
+    board.segments.save_names(emit);
     board.catalog.save(emit);
     board.deleted_versions.save(&board.clock, emit);
     board.blocked.save(emit);

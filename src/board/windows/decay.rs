@@ -189,7 +189,7 @@ impl Expire for Decay {
         clock: &Clock,
         items: &mut Items,
         budget: &mut Budget,
-        report: &mut dyn FnMut(Changed),
+        report: &mut dyn FnMut(Changed, &Items),
     ) -> bool {
         let now = clock.stored_time();
         if self.unswept.is_none() && self.sweep_timer.start(now, 2 * HALF_LIVES_BETWEEN_SWEEPS * self.half_life_ms) {
@@ -202,7 +202,7 @@ impl Expire for Decay {
             self.unswept = next.map(|id| id + 1);
             if let Some(id) = next.filter(|id| self.has_faded(*id, now)) {
                 self.remove_item(id, items);
-                report(Changed::Some(Ids::one(id)));
+                report(Changed::Some(Ids::one(id)), items);
             }
         }
         self.unswept.is_none()

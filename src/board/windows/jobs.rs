@@ -98,7 +98,7 @@ pub trait Expire {
     }
 
     /// Removes what expires item by item, and returns whether it is done for now. No reply depends on this.
-    fn sweep(&mut self, _: &Clock, _: &mut Items, _: &mut Budget, _report: &mut dyn FnMut(Changed)) -> bool {
+    fn sweep(&mut self, _: &Clock, _: &mut Items, _: &mut Budget, _report: &mut dyn FnMut(Changed, &Items)) -> bool {
         true
     }
 }

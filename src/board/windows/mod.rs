@@ -2,7 +2,7 @@
 //!
 //! A `Window` is one of five kinds. Each kind does the jobs that `jobs.rs` describes: it records an event, gives its
 //! sums to readers, lets old sums expire, follows a new definition, and is saved. Code that needs one kind matches on
-//! it.
+//! it. A segment's sums are in the same columns, under the ids of its segment items.
 
 mod calendar;
 mod decay;

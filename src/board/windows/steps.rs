@@ -8,7 +8,7 @@ use super::jobs::{
 };
 use super::running::Running;
 use crate::board::clock::{Clock, NEVER};
-use crate::board::items::{HeldColumn, Holder, Items, LazyFree};
+use crate::board::items::{HeldColumn, Holder, Items, LazyFree, is_segment_item};
 use crate::board::rows::ensure;
 use crate::collections::{Budget, Column, Id, Timeline, footprint};
 
@@ -90,6 +90,13 @@ impl Rising {
         self.seen_steps * self.step_ms
     }
 
+    /// Returns how much of the baseline lies after the start of the step that holds `since`.
+    /// Returns `None` if all of it does.
+    pub fn baseline_ms_since(&self, since: i64, now: i64) -> Option<i64> {
+        let ([first_recent, first_kept], first) = (self.span_starts(now), since / self.step_ms);
+        (first > first_kept).then(|| (first_recent - first).max(0) * self.step_ms)
+    }
+
     /// Returns the sums over the window's length, and those over the length and the baseline together.
     pub fn running_sums(&self, signal: usize) -> [&Column; 2] {
         self.lanes[signal].running.each_ref().map(|running| &running.sums)
@@ -103,7 +110,8 @@ impl<const SPANS: usize> Accumulate for Steps<SPANS> {
             let lane = &mut self.lanes[signal];
             lane.steps.get_or_insert_with(step, HeldColumn::default).add(id, delta, items);
             lane.add_to_running(step, id, delta);
-            if Self::IS_RISING {
+            // An import into one segment says nothing of what the whole window has seen.
+            if Self::IS_RISING && !is_segment_item(id) {
                 lane.first_step = Some(lane.first_step.map_or(step, |first| first.min(step)));
             }
         }

@@ -114,7 +114,7 @@ impl Board {
             Some(at) if at <= self.clock.stored_time() && self.has_room_for_undo(undo, id, at) => Landing::At(at),
             _ => Landing::Nowhere,
         };
-        self.spread_change(undo, actor, id, state, None, landing);
+        self.spread_change(undo, actor, id, state, State::default(), landing);
     }
 
     fn remove_actor(&mut self, signal: usize, actor: &ActorKey, heir: Option<&[u8]>) {

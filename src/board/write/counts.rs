@@ -41,7 +41,7 @@ impl Board {
             id,
             now,
             #[inline(always)]
-            |board| board.add_to_sums(event, id, delta, Some(at)),
+            |board| board.add_count(event, id, delta, at),
         );
         if is_limited {
             self.signals[event.signal].charge(actor, at, &self.clock);
@@ -79,7 +79,7 @@ impl Board {
     ) -> Refusable<Outcome> {
         self.check_room(event, known, delta, Some(at), now)?;
         let id = known.unwrap_or_else(|| self.items.add(event.item));
-        self.edit(id, now, |board| board.add_to_sums(event, id, delta, Some(at)));
+        self.edit(id, now, |board| board.add_count(event, id, delta, at));
         Ok(Outcome::Counted)
     }
 

@@ -2,6 +2,7 @@
 
 use crate::board::Board;
 use crate::board::definition::ClockKind;
+use crate::board::segments::SegmentValue;
 use crate::board::signals::{ActorKey, Counts, Deed, FirstAttempt, token_digest};
 use crate::collections::Id;
 use crate::refusal::{Code, Refusable, Refusal, invalid, quoted};
@@ -38,12 +39,25 @@ pub struct Event<'a> {
     /// The event's place in a `HOT.MADD`, from 1, or else 0.
     pub position: u16,
     pub mode: Mode,
+    /// Only a count and a toggle's switch-on go to these segments.
+    pub segments: &'a [SegmentValue<'a>],
 }
 
 impl<'a> Event<'a> {
     /// Makes a live event with no options.
     pub fn plain(signal: usize, item: &'a [u8], actor: &'a [u8], action: Action) -> Self {
-        Self { signal, item, actor, action, at: None, token: None, is_retry: false, position: 0, mode: Mode::Live }
+        Self {
+            signal,
+            item,
+            actor,
+            action,
+            at: None,
+            token: None,
+            is_retry: false,
+            position: 0,
+            mode: Mode::Live,
+            segments: &[],
+        }
     }
 }
 

@@ -18,7 +18,10 @@ impl Board {
         }
         let changes = self.catalog.would_change(known, update);
         if changes {
-            self.edit_named(item, |board, id| board.catalog.update(id, update, &mut board.items));
+            self.edit_named(item, |board, id| {
+                board.catalog.update(id, update, &mut board.items);
+                board.lists.note_item_in_all_segments(id);
+            });
         }
         Some(changes)
     }
@@ -67,6 +70,7 @@ impl Board {
             board.catalog.remove_item(id, &mut board.items);
             board.signals.iter_mut().for_each(|signal| signal.remove_item(id, &mut board.items));
             board.items.delete(id);
+            board.lists.note_item_in_all_segments(id);
         });
         self.set_hidden(item, was_hidden);
         true
@@ -95,14 +99,14 @@ impl Board {
             .map_or(ALL_TIME, |period| calendar.start(period, number)..calendar.start(period, number + 1));
         let flags: Vec<_> = (0..self.signals.len()).map(|signal| wiped.contains(&signal)).collect();
         self.windows[window].clear(number, &flags, &mut self.lazy_free);
-        self.lists.note_in(window, Changed::All);
+        self.lists.note_in(window, Changed::All, &self.items);
         self.note_wipe(wiped.clone(), window, times);
         for signal in &mut self.signals[wiped] {
             if let (Some(period), Tracker::Counts(counts)) = (calendar_period, &mut signal.tracker)
                 && with_marks
                 && counts.clear_period(period, number, &mut self.lazy_free)
             {
-                (0..self.windows.len()).for_each(|window| self.lists.note_in(window, Changed::All));
+                (0..self.windows.len()).for_each(|window| self.lists.note_in(window, Changed::All, &self.items));
             }
         }
         self.finish_reshaping();

@@ -76,6 +76,7 @@ impl Board {
         old.into_iter().flatten().for_each(|mut window| window.rearrange(&[], lazy_free));
 
         self.catalog.fields.redeclare(&new.fields, lazy_free);
+        self.segments.redeclare(&change.segment_sources, Some(time), lazy_free);
         if new.drain {
             self.drain.get_or_insert_with(|| Box::new(Drain::new(time, false))).advance(time);
         } else if let Some(drain) = self.drain.take() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::events::{Action, Event};
+use super::events::{Action, Event, When};
 use super::states::Landing;
 use super::sums::count_row;
 use crate::board::Board;
@@ -64,8 +64,10 @@ impl Board {
             let journal = self.signals[signal].journal.as_mut();
             let mut entries =
                 journal.map(|journal| journal.take(&key, Some(&ids), now, &mut self.items)).unwrap_or_default();
-            // Decayed sums depend on the order of their terms.
-            entries.sort_unstable();
+            // Decayed sums depend on the order of their terms, so that order must not depend on the ids of sets.
+            entries.sort_by_cached_key(|entry| {
+                (JournalEntry { segments: None, ..*entry }, self.segments.fingerprint_of_set(entry.segments))
+            });
             let action = if self.signals[signal].as_counts().is_some() { Action::Count(0) } else { Action::Undo };
             for item in items.iter().map(AsRef::as_ref) {
                 let Some(id) = self.items.find(item) else { continue };
@@ -77,7 +79,7 @@ impl Board {
                     retracted.states += usize::from(board.retract_state(&event, &key, id, !own.is_empty()));
                 });
             }
-            entries.into_iter().for_each(|entry| _ = self.items.release(entry.id));
+            entries.into_iter().for_each(|entry| entry.release(&mut self.items));
         }
         retracted
     }
@@ -91,7 +93,7 @@ impl Board {
             self.take_back_switch_on(undo, id, old);
         }
         if old.value.is_some() {
-            self.spread_change(undo, actor, id, old, None, Landing::Nowhere);
+            self.spread_change(undo, actor, id, old, State::default(), Landing::Nowhere);
             self.keep_time_of_state(undo.signal, actor, id, old, None);
         }
         if old != State::default() {
@@ -108,11 +110,15 @@ impl Board {
         let (now, mut taken) = (self.clock.stored_time(), 0);
         for entry in entries {
             // This is never refused, so an event stays if a sum would pass its limit without it.
-            if self.check_room(event, Some(id), -entry.delta, Some(entry.at), now).is_err() {
+            let (is_count, when) = (matches!(event.action, Action::Count(_)), When { at: entry.at, now });
+            let segments = self.segments.in_set(entry.segments.filter(|_| is_count));
+            if self.check_room(event, Some(id), -entry.delta, Some(entry.at), now).is_err()
+                || self.check_room_in(segments, event, id, -entry.delta, when).is_err()
+            {
                 continue;
             }
             self.take_from_windows(event, *entry, true);
-            if matches!(event.action, Action::Count(_)) {
+            if is_count {
                 self.queue_count(event, -entry.delta);
             }
             taken += 1;

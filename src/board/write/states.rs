@@ -145,7 +145,7 @@ impl Board {
         } else {
             First::At(at)
         });
-        let new = State { value, first: if is_dated_anew { first } else { old.first.or(first) }, time: None };
+        let new = State { value, first: if is_dated_anew { first } else { old.first.or(first) }, ..State::default() };
         let landing = match new.added_at(at) {
             _ if is_import || !matches!(kind, SignalKind::Toggle(_)) => Landing::Nowhere,
             Some(at) if at <= now => Landing::At(at),
@@ -165,8 +165,12 @@ impl Board {
 
     /// Stores a state that has changed, and tells the windows and the drain queue. Returns the state with its time.
     fn make_change(&mut self, change: &Planned<'_>, actor: &ActorKey, id: Id, time: Option<i64>) -> State {
-        let Planned { ref event, old, new, landing } = *change;
-        self.spread_change(event, actor, id, old, new.value, landing);
+        let Planned { ref event, old, mut new, landing } = *change;
+        if new.value.is_some() && matches!(self.signals[event.signal].kind, SignalKind::Toggle(_)) {
+            let segments = self.segments_of(event);
+            new.segments = self.segments.acquire_set(&segments, &mut self.items);
+        }
+        self.spread_change(event, actor, id, old, new, landing);
         let at = if new.value.is_some() && self.keeps_times(event.signal) { time } else { None };
         self.keep_time_of_state(event.signal, actor, id, old, at);
         let has_former_rules = self.has_former_rules();
@@ -182,19 +186,30 @@ impl Board {
         });
         let new = State { time, ..new };
         signal.states_mut().set(actor, id, old, new, &mut self.items);
+        new.segments.inspect(|set| _ = self.items.release(*set));
         new
     }
 
-    /// Tells the windows, the journal and the drain queue that a state changes from `old` to `value`.
+    /// Tells the windows, the segments, the journal and the drain queue that a state changes from `old` to `new`.
     pub(super) fn spread_change(
         &mut self,
         event: &Event<'_>,
         actor: &ActorKey,
         id: Id,
         old: State,
-        value: Option<i64>,
+        new: State,
         landing: Landing,
     ) {
+        // A toggle has segments either before or after the change, and an undo goes where its switch-on went.
+        let (value, segments) = (new.value, self.segments.in_set(old.segments.or(new.segments)));
+        for segment in &segments {
+            self.edit_in_segment(*segment, id, |board, id| {
+                board.signals[event.signal].states_mut().add_standing(id, toggle_delta(value), &mut board.items);
+            });
+        }
+        if let SignalKind::Rating { .. } = self.signals[event.signal].kind {
+            self.lists.note_item_in_all_segments(id);
+        }
         if event.mode == Mode::Import {
             return self.queue_state_for_tables(event, value);
         }
@@ -207,7 +222,7 @@ impl Board {
                 let undo = JournalEntry { delta: -1, ..switch_on };
                 journal.record(actor, undo, self.clock.stored_time(), &mut self.items);
             }
-            self.add_to_sums(event, id, toggle_delta(value), landing.time());
+            self.add_to_sums(event, id, toggle_delta(value), landing.time(), &segments);
         }
         self.queue_state(event.signal, event.item, event.actor, value);
     }
@@ -221,7 +236,7 @@ impl Board {
             Added::Never => return None,
         };
         let at = state.added_at(at).filter(|at| self.has_room_for_undo(event, id, *at))?;
-        let switch_on = JournalEntry { id, at, delta: 1, era };
+        let switch_on = JournalEntry { id, at, delta: 1, era, segments: state.segments };
         self.take_from_windows(event, switch_on, added != Added::Perhaps);
         Some(switch_on)
     }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::events::{Action, Event, Mode};
+use super::events::{Action, Event, Mode, When};
 use crate::board::Board;
 use crate::board::definition::{SignalKind, SignalRules, WindowKind};
 use crate::board::drain::{RowKind, Subject};
@@ -11,7 +11,7 @@ use crate::board::items::LARGEST_SUM;
 use crate::board::signals::{ActorKey, JournalEntry, Signal};
 use crate::board::windows::Increment;
 use crate::collections::Id;
-use crate::refusal::{Refusable, invalid, quoted};
+use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
 impl Board {
     pub(super) fn increment(&self, signal: usize, id: Id, delta: i64, at: i64) -> Increment {
@@ -26,30 +26,57 @@ impl Board {
         self.windows[window].add(increment, &self.clock, &mut self.items);
     }
 
+    /// Adds a count that happened `at` that time.
     #[inline(always)]
-    pub(super) fn add_to_sums(&mut self, event: &Event<'_>, id: Id, delta: i64, at: Option<i64>) {
+    pub(super) fn add_count(&mut self, event: &Event<'_>, id: Id, delta: i64, at: i64) {
+        if event.segments.is_empty() {
+            self.add_to_sums(event, id, delta, Some(at), &[])
+        } else {
+            self.add_count_with_segments(event, id, delta, at)
+        }
+    }
+
+    #[inline(never)]
+    fn add_count_with_segments(&mut self, event: &Event<'_>, id: Id, delta: i64, at: i64) {
+        let segments = self.segments_of(event);
+        self.add_to_sums(event, id, delta, Some(at), &segments);
+    }
+
+    #[inline(always)]
+    pub(super) fn add_to_sums(&mut self, event: &Event<'_>, id: Id, delta: i64, at: Option<i64>, segments: &[Id]) {
         self.items.assert_pinned(id);
         self.volume = self.volume.saturating_add(delta.abs());
         if let Some(at) = at {
             let increment = self.increment(event.signal, id, delta, at);
-            for window in &mut self.windows {
-                window.add(increment, &self.clock, &mut self.items);
+            self.add_to_windows(increment);
+            for segment in segments {
+                self.edit_in_segment(*segment, id, |board, id| board.add_to_windows(Increment { id, ..increment }));
             }
             if self.definition.journal.is_some() && !event.actor.is_empty() {
-                self.add_to_journal(event, id, delta, at);
+                self.add_to_journal(event, increment, segments);
             }
         }
         self.queue_count(event, delta);
     }
 
+    #[inline(always)]
+    fn add_to_windows(&mut self, increment: Increment) {
+        for window in &mut self.windows {
+            window.add(increment, &self.clock, &mut self.items);
+        }
+    }
+
     #[inline(never)]
-    fn add_to_journal(&mut self, event: &Event<'_>, id: Id, delta: i64, at: i64) {
+    fn add_to_journal(&mut self, event: &Event<'_>, Increment { id, delta, at, .. }: Increment, segments: &[Id]) {
         let (now, has_former_rules) = (self.clock.stored_time(), self.has_former_rules());
         if let Signal { journal: Some(journal), wipes, .. } = &mut self.signals[event.signal]
             && at > journal.horizon(now)
         {
             let era = if has_former_rules { wipes.admit_as_formerly(at) } else { wipes.admit(at) };
-            journal.record(&ActorKey::new(event.actor), JournalEntry { id, at, delta, era }, now, &mut self.items);
+            let segments = self.segments.acquire_set(segments, &mut self.items);
+            let entry = JournalEntry { id, at, delta, era, segments };
+            journal.record(&ActorKey::new(event.actor), entry, now, &mut self.items);
+            segments.inspect(|set| _ = self.items.release(*set));
         }
     }
 
@@ -65,20 +92,24 @@ impl Board {
         }
     }
 
-    /// Takes what an event added out of the windows that still hold it.
+    /// Takes what an event added out of the windows that still hold it, on the whole board and in the event's segments.
     /// Unless it `was_surely_added`, it is taken only from sums that are large enough to hold it.
     pub(super) fn take_from_windows(&mut self, event: &Event<'_>, added: JournalEntry, was_surely_added: bool) {
-        let JournalEntry { id, at, delta, era } = added;
+        let JournalEntry { id, at, delta, era, segments } = added;
         self.items.assert_pinned(id);
-        let (increment, now) = (self.increment(event.signal, id, -delta, at), self.clock.stored_time());
         self.volume = self.volume.saturating_add(delta.abs());
-        for (position, window) in self.windows.iter_mut().enumerate() {
-            if !self.signals[event.signal].wipes.is_wiped(position, id, at, era)
-                && (was_surely_added || window.has_enough_to_lose(increment, now, &self.clock))
-            {
-                window.add(increment, &self.clock, &mut self.items);
+        let take = |board: &mut Self, id: Id| {
+            let (increment, now) = (board.increment(event.signal, id, -delta, at), board.clock.stored_time());
+            for (position, window) in board.windows.iter_mut().enumerate() {
+                if !board.signals[event.signal].wipes.is_wiped(position, id, at, era)
+                    && (was_surely_added || window.has_enough_to_lose(increment, now, &board.clock))
+                {
+                    window.add(increment, &board.clock, &mut board.items);
+                }
             }
-        }
+        };
+        take(self, id);
+        self.segments.in_set(segments).into_iter().for_each(|segment| self.edit_in_segment(segment, id, take));
     }
 
     pub(super) fn queue_count(&mut self, event: &Event<'_>, delta: i64) {
@@ -125,12 +156,41 @@ impl Board {
         let drain = if event.mode == Mode::Import { None } else { self.drain.as_ref() };
         let waiting = drain.map(|drain| drain.waiting_delta(count_row(signal, event.item)));
         if in_windows.chain(waiting).any(|sum| (sum + delta).abs() > LARGEST_SUM) {
-            let (name, item) = (&signal.name, quoted(event.item));
-            let unit = if signal.decimals.is_whole() { "" } else { " of its smallest unit" };
-            return Err(invalid!("the '{name}' sum of item {item} would pass the limit of 2^51{unit}"));
+            return Err(too_large(signal, event.item));
+        }
+        // A toggle moves a sum by 1, and a sum may go a little past the limit.
+        let (Some(id), Some(at), Action::Count(_)) = (id, at, event.action) else { return Ok(()) };
+        let segments = event.segments.iter().filter_map(|value| self.segments.find(*value));
+        self.check_room_in(segments, event, id, delta, When { at, now })
+    }
+
+    /// Refuses a count that would take the item's sum in one of the segments past the limit.
+    pub(super) fn check_room_in(
+        &self,
+        segments: impl IntoIterator<Item = Id>,
+        event: &Event<'_>,
+        id: Id,
+        delta: i64,
+        When { at, now }: When,
+    ) -> Refusable<()> {
+        if self.surely_has_room(delta) {
+            return Ok(());
+        }
+        for segment_item in segments.into_iter().filter_map(|segment| self.segments.items_of(segment).get(id)) {
+            let increment = self.increment(event.signal, segment_item, delta, at);
+            let mut sums = self.windows.iter().map(|window| window.sum_under(increment, now, &self.clock));
+            if sums.any(|sum| (sum + delta).abs() > LARGEST_SUM) {
+                return Err(too_large(&self.definition.signals[event.signal], event.item));
+            }
         }
         Ok(())
     }
+}
+
+#[cold]
+fn too_large(signal: &SignalRules, item: &[u8]) -> Refusal {
+    let unit = if signal.decimals.is_whole() { "" } else { " of its smallest unit" };
+    invalid!("the '{}' sum of item {} would pass the limit of 2^51{unit}", signal.name, quoted(item))
 }
 
 pub(super) fn count_row<'a>(signal: &'a SignalRules, item: &'a [u8]) -> Subject<'a> {

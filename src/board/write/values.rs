@@ -6,43 +6,55 @@ use super::sums::count_row;
 use crate::board::Board;
 use crate::board::definition::{SignalKind, WindowKind};
 use crate::board::items::LARGEST_SUM;
+use crate::board::segments::SegmentValue;
 use crate::board::windows::ALL_TIME;
 use crate::collections::Id;
 use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
 const IS_DECAY: &str = "the caller has looked at the window's kind";
 
+/// Says whose value is set.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    pub window: usize,
+    pub signal: usize,
+    pub item: &'a [u8],
+    /// With no segment, the value is the whole board's.
+    pub segment: Option<SegmentValue<'a>>,
+}
+
 impl Board {
     /// Sets an item's sum in the period or step of `at`, and returns whether that changed it. Not for a decay window.
-    pub fn set_value(
-        &mut self,
-        window: usize,
-        signal: usize,
-        item: &[u8],
-        value: i64,
-        at: Option<i64>,
-    ) -> Refusable<bool> {
+    pub fn set_value(&mut self, target: Target<'_>, value: i64, at: Option<i64>) -> Refusable<bool> {
+        let Target { window, signal, item, segment } = target;
         let (kind, now) = (self.definition.windows[window].kind, self.clock.write_time());
         self.check_value_is_stored(kind, signal)?;
-        let (at, imported) =
-            (at.unwrap_or(now), if kind == WindowKind::Total { self.imported(signal, item) } else { 0 });
+        let is_board_total = kind == WindowKind::Total && segment.is_none();
+        let (at, imported) = (at.unwrap_or(now), if is_board_total { self.imported(signal, item) } else { 0 });
         let (times, held) = (self.times_summed_with(kind, at), self.windows[window].held_times(now, &self.clock));
         if times.start >= held.end {
             return Err(not_begun());
         } else if (value - imported).abs() > LARGEST_SUM {
             return Err(invalid!("that value is more than 2^51 from the imported count of item {}", quoted(item)));
         }
-        if let WindowKind::Rising { step, .. } = kind {
-            self.see_step(window, signal, at / step.ms());
+        match (kind, segment) {
+            (WindowKind::Rising { step, .. }, None) => self.see_step(window, signal, at / step.ms()),
+            (WindowKind::Rising { .. }, Some(SegmentValue { name, .. })) if self.segments.added_at(name) > Some(at) => {
+                self.commit();
+                self.segments.backdate(name, at);
+            }
+            _ => {}
         }
         if times.end <= held.start {
             return Ok(false);
         }
         let sum_of = |id| self.windows[window].sum_under(self.increment(signal, id, 0, at), now, &self.clock);
-        let delta = value - imported - self.items.find(item).map_or(0, sum_of);
-        self.replace_value(window, signal, item, times, delta != 0, |board, id| {
+        let delta = value - imported - self.find_in(item, segment).map_or(0, sum_of);
+        self.replace_value(target, times, delta != 0, |board, id| {
             board.add_to_window(window, signal, id, delta, at);
-            if let (Some(drain), WindowKind::Total) = (&mut board.drain, kind) {
+            if let Some(drain) = &mut board.drain
+                && is_board_total
+            {
                 drain.note_import(count_row(&board.definition.signals[signal], item), value - imported);
             }
         });
@@ -50,14 +62,8 @@ impl Board {
     }
 
     /// Sets what an item was worth `at` that time in a decay window, and returns whether that changed it.
-    pub fn set_decaying_value(
-        &mut self,
-        window: usize,
-        signal: usize,
-        item: &[u8],
-        value: f64,
-        at: Option<i64>,
-    ) -> Refusable<bool> {
+    pub fn set_decaying_value(&mut self, target: Target<'_>, value: f64, at: Option<i64>) -> Refusable<bool> {
+        let Target { window, signal, item, segment } = target;
         let now = self.clock.write_time();
         self.check_value_is_stored(self.definition.windows[window].kind, signal)?;
         if at > Some(now) {
@@ -65,8 +71,9 @@ impl Board {
         }
         let decay = self.windows[window].as_decay().expect(IS_DECAY);
         let cell = decay.cell_worth(value, at.unwrap_or(now));
-        let is_changed = self.items.find(item).map_or(cell.mantissa != 0.0, |id| !decay.holds(signal, id, cell, now));
-        self.replace_value(window, signal, item, ALL_TIME, is_changed, |board, id| {
+        let is_changed =
+            self.find_in(item, segment).map_or(cell.mantissa != 0.0, |id| !decay.holds(signal, id, cell, now));
+        self.replace_value(target, ALL_TIME, is_changed, |board, id| {
             board.windows[window].as_decay_mut().expect(IS_DECAY).set(signal, id, cell, &board.clock, &mut board.items);
         });
         Ok(is_changed)
@@ -112,9 +119,7 @@ impl Board {
     /// events that added up to it.
     fn replace_value(
         &mut self,
-        window: usize,
-        signal: usize,
-        item: &[u8],
+        Target { window, signal, item, segment }: Target<'_>,
         times: Range<i64>,
         is_changed: bool,
         change: impl FnOnce(&mut Self, Id),
@@ -123,7 +128,7 @@ impl Board {
         if !is_wiped && !is_changed {
             return;
         }
-        self.edit_named(item, |board, id| {
+        let replace = |board: &mut Self, id| {
             if is_wiped {
                 board.signals[signal].wipes.wipe_value(window, times, id, &mut board.items);
             }
@@ -131,6 +136,10 @@ impl Board {
             if is_changed {
                 change(board, id);
             }
+        };
+        self.edit_named(item, |board, id| match segment.map(|value| board.segments.find_or_add(value)) {
+            Some(segment) => board.edit_in_segment(segment, id, replace),
+            None => replace(board, id),
         });
     }
 }

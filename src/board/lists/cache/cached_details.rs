@@ -102,13 +102,14 @@ impl CachedDetails {
     fn fill_values(&mut self, ids: &[Id], source: &Source<'_>, budget: &mut Budget) -> bool {
         let mut missing = Vec::from_iter(ids.iter().copied().filter(|id| self.get(*id).is_none()));
         missing.sort_unstable();
-        for neighbours in missing.chunk_by(|a, b| Ids::one(*a).group == Ids::one(*b).group) {
+        let groups = missing.chunk_by(|a, b| Ids::one(*a).group == Ids::one(*b).group);
+        for neighbours in groups.flat_map(|group| group.chunks(source.items_per_step())) {
             if !budget.take() {
                 return false;
             }
             let mask = neighbours.iter().fold(0, |mask, id| mask | Ids::one(*id).mask);
             let (ids, values) = (Ids { mask, ..Ids::one(neighbours[0]) }, &source.scorer.values);
-            budget.spend(source.scoring_cost.columns + ids.count());
+            budget.spend(source.scoring_cost.columns + ids.count() + source.units_of_lookups(ids.count()));
             let by_signal = Vec::from_iter(values.signals().map(|signal| values.values(signal, ids)));
             for (at, id) in ids.iter().enumerate() {
                 let values = by_signal.iter().map(|values| values[at]).collect();

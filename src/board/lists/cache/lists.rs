@@ -13,7 +13,6 @@ use crate::board::items::{Holder, Items};
 use crate::board::lists::rank::{ChangeLog, Ranking, WHOLE};
 use crate::board::lists::request::{ListId, Need, Parts, Pause, SMALL_LIST_BYTES, Slice, Sliced, TierKeys, finished};
 use crate::board::lists::score::{Scorer, Source};
-use crate::board::windows::Changed;
 use crate::collections::{Budget, Id, footprint};
 
 pub(super) struct WindowLists {
@@ -79,13 +78,14 @@ impl Cache {
         cache
     }
 
-    fn start_over(&mut self, windows: usize) {
+    pub fn start_over(&mut self, windows: usize) {
         let start = self.windows.iter().map(|window| window.log.end() + 1).max().unwrap_or(0);
         let new =
             |_| WindowLists { log: ChangeLog::starting_at(start), own: CachedList::default(), own_edition: (0, 0) };
         for old in std::mem::replace(&mut self.windows, (0..windows).map(new).collect()) {
             old.own.discard(&mut self.trash);
         }
+        self.table.segment_logs.lose_readers(None);
         self.table.sweep_soon();
         self.own_bytes = 0;
     }
@@ -97,19 +97,24 @@ impl Cache {
     /// Finds or adds the list, runs `job` on it, and subtracts the list's growth from the slice's room.
     fn work_on(
         &mut self,
-        id: &ListId,
+        source: &Source<'_>,
         work: &mut Work<'_>,
         job: impl FnOnce(&mut CachedList, &ChangeLog, &mut Trash, &mut BuildQueue, &mut Work<'_>) -> Sliced<()>,
     ) -> Sliced<Handle> {
         let Self { windows, table, trash, queue, .. } = self;
-        let cached = (!id.is_own()).then(|| table.find(id).unwrap_or_else(|| table.add(id)));
+        let id = source.list;
+        let cached = (!id.is_own())
+            .then(|| table.find(id).unwrap_or_else(|| table.add(id, &mut windows[id.window].log, work.items.count())));
         if cached.is_none() {
             windows[id.window].drop_own_unless_it_is(id, trash);
         }
         let (WindowLists { log, own, .. }, handle) = (&mut windows[id.window], Handle { window: id.window, cached });
-        let list = cached.map_or(own, |row| table.read(row));
+        let (list, log) = match cached {
+            Some(row) => table.read(row, log),
+            None => (own, log),
+        };
         work.reader.used.push(handle);
-        log.note_reader(work.items.count());
+        log.note_reader(source.candidates(work.items));
         list.read_at = work.slice.clock_ms;
         list.drop_useless(log, trash);
         let old_bytes = list.bytes();
@@ -120,38 +125,6 @@ impl Cache {
             None => self.count_own_bytes(),
         }
         result.map(|()| handle)
-    }
-}
-
-/// Writes and the passing of time report their changes through these methods.
-impl Lists {
-    /// Returns true if any list reads a change log.
-    pub fn are_listening(&self) -> bool {
-        self.0.as_ref().is_some_and(|cache| cache.windows.iter().any(|window| window.log.is_read()))
-    }
-
-    /// A write calls this for any change to the item that a reader could see.
-    pub fn note_item(&mut self, id: Id) {
-        if let Some(cache) = &mut self.0 {
-            cache.windows.iter_mut().for_each(|window| window.log.push(id));
-        }
-    }
-
-    pub fn note_in(&mut self, window: usize, changed: Changed) {
-        let Some(log) = self.0.as_mut().map(|cache| &mut cache.windows[window].log).filter(|log| log.is_read()) else {
-            return;
-        };
-        match changed {
-            Changed::Some(ids) => ids.iter().for_each(|id| log.push(id)),
-            Changed::All => log.lose_readers(),
-        }
-    }
-
-    /// Drops every list, because anything may have changed, even the number of windows.
-    pub fn start_over(&mut self, windows: usize) {
-        if let Some(cache) = &mut self.0 {
-            cache.start_over(windows);
-        }
     }
 }
 
@@ -171,23 +144,41 @@ impl Lists {
     pub fn get(&self, handle: Handle) -> (&CachedList, &ChangeLog) {
         let cache = self.0.as_deref().expect("a handle comes from the cache");
         let WindowLists { log, own, .. } = &cache.windows[handle.window];
-        (handle.cached.map_or(own, |row| cache.table.get(row)), log)
+        handle.cached.map_or((own, log), |row| cache.table.get(row, log))
     }
 
     #[inline(always)]
     fn get_mut(&mut self, handle: Handle) -> (&mut CachedList, &mut ChangeLog, &mut u64) {
         let cache = self.0.as_deref_mut().expect("a handle comes from the cache");
         let WindowLists { log, own, .. } = &mut cache.windows[handle.window];
-        (handle.cached.map_or(own, |row| cache.table.read(row)), log, &mut cache.tier_eras)
+        let (list, log) = match handle.cached {
+            Some(row) => cache.table.read(row, log),
+            None => (own, log),
+        };
+        (list, log, &mut cache.tier_eras)
     }
 
     pub fn ranking(&self, ready: Ready) -> (&Ranking, &ChangeLog) {
         let (list, log) = self.get(ready.handle);
-        (list.ranking(ready.extent).expect("a ranking that is ready exists"), log)
+        // Work for another list of the same read may have replaced the head by the whole list.
+        (list.ranking(ready.extent).or(list.whole()).expect("a ranking that is ready exists"), log)
     }
 
     pub fn details(&self, handle: Handle) -> Option<&CachedDetails> {
         self.get(handle).0.details.as_deref()
+    }
+
+    /// Makes the logs of the list's segment complete, and returns false if the budget was not enough.
+    #[inline(always)]
+    pub fn catch_up_logs(&mut self, id: &ListId, items: &Items, budget: &mut Budget) -> bool {
+        let (Some(segment), Some(cache)) = (id.segment, &mut self.0) else { return true };
+        cache.table.segment_logs.catch_up(
+            id.window,
+            segment.id,
+            &mut cache.windows[id.window].log,
+            items.count(),
+            budget,
+        )
     }
 
     /// Notes that a read uses a list which needs no work.
@@ -274,7 +265,7 @@ impl Lists {
     }
 
     /// Builds the ranking, or brings it up to date. The ranking may then prove too short for the read.
-    pub fn rank(&mut self, id: &ListId, extent: Extent, source: &Source<'_>, work: &mut Work<'_>) -> Sliced<Ready> {
+    pub fn rank(&mut self, extent: Extent, source: &Source<'_>, work: &mut Work<'_>) -> Sliced<Ready> {
         let rank =
             |list: &mut CachedList, log: &ChangeLog, trash: &mut Trash, queue: &mut BuildQueue, work: &mut Work<'_>| {
                 if let Extent::Head(depth) = extent {
@@ -291,7 +282,7 @@ impl Lists {
                         && extent == Extent::Whole
                         && Ranking::most_bytes(source, work.items) > SMALL_LIST_BYTES;
                     // With no room, even small lists are built one at a time, or a crowd of readers could fill the server.
-                    let must_queue = (begins_long_list || !has_room) && !id.is_own() && !work.reader.is_urgent;
+                    let must_queue = (begins_long_list || !has_room) && !source.list.is_own() && !work.reader.is_urgent;
                     if must_queue && !queue.is_turn_of(work.reader) {
                         return Err(Pause::Queue);
                     }
@@ -305,19 +296,18 @@ impl Lists {
                 trash.discard(list.head.take());
                 Ok(())
             };
-        self.cache(source).work_on(id, work, rank).map(|handle| Ready { handle, extent })
+        self.cache(source).work_on(source, work, rank).map(|handle| Ready { handle, extent })
     }
 
     /// Makes sure that the list's cached details include the items `ids`.
     pub fn fill_details(
         &mut self,
-        id: &ListId,
         ids: &[Id],
         with_scores: bool,
         source: &Source<'_>,
         work: &mut Work<'_>,
     ) -> Sliced<Handle> {
-        self.cache(source).work_on(id, work, |list, log, _, _, work| {
+        self.cache(source).work_on(source, work, |list, log, _, _, work| {
             let details = list.details.get_or_insert_with(|| {
                 work.reader.scans += 1;
                 Box::new(CachedDetails::new(source.parts.signals.len(), log))
@@ -356,7 +346,9 @@ fn advance(
         Box::new(Ranking::new(depth, shortfalls, source, log, work.items, work.slice))
     });
     work.allow_for_writes(ranking.backlog(log).unwrap_or(0), source.units_per_item());
-    finished(ranking.advance(source, log, work.items, &mut work.slice.budget))
+    let is_done = ranking.advance(source, log, work.items, &mut work.slice.budget);
+    work.reader.scans += ranking.take_rescans();
+    finished(is_done)
 }
 
 impl Holder for Lists {
@@ -364,6 +356,6 @@ impl Holder for Lists {
         let Some(cache) = &self.0 else { return };
         cache.trash.list_held(held);
         let own = cache.windows.iter().map(|window| &window.own);
-        own.chain(cache.table.iter().map(|(_, list)| list)).for_each(|list| list.list_held(held));
+        own.chain(cache.table.iter().map(|(.., list)| list)).for_each(|list| list.list_held(held));
     }
 }

@@ -1,17 +1,23 @@
 //! This file has the lists that readers have asked for, beyond the windows' own.
 
 use super::cached_list::CachedList;
+use super::segment_logs::{LogName, SegmentLogs};
 use super::trash::Trash;
+use crate::board::lists::rank::ChangeLog;
 use crate::board::lists::request::ListId;
 use crate::collections::{Budget, Id, Interner, footprint};
 
 /// A list's row in the table takes at most this many bytes.
 const OVERHEAD: usize = 512;
+/// A small segment's change log takes at most this many more.
+const SEGMENT_LOG_BYTES: usize = 1_280;
 const SWEEP_EVERY_MS: i64 = 30_000;
 
 struct ListRow {
     id: ListId,
     list: CachedList,
+    /// A list of the whole board has no log of its own, and reads its window's.
+    log: Option<LogName>,
     bytes: usize,
     /// A list that was read is spared from one round of eviction.
     was_read: bool,
@@ -20,6 +26,7 @@ struct ListRow {
 #[derive(Default)]
 pub struct ListTable {
     rows: Interner<ListRow>,
+    pub segment_logs: SegmentLogs,
     bytes: usize,
     /// Eviction cycles through the rows, and continues from this one.
     hand: Id,
@@ -27,8 +34,14 @@ pub struct ListTable {
     unswept: Id,
 }
 
-footprint!(ListTable: rows);
+footprint!(ListTable: rows, segment_logs);
 footprint!(ListRow: list);
+
+impl ListRow {
+    fn count_bytes(&self) -> usize {
+        OVERHEAD + self.log.map_or(0, |_| SEGMENT_LOG_BYTES) + self.id.bytes() + self.list.bytes()
+    }
+}
 
 impl ListTable {
     pub fn bytes(&self) -> usize {
@@ -40,19 +53,31 @@ impl ListTable {
     }
 
     /// `update` must follow, to count the list's bytes.
-    pub fn add(&mut self, id: &ListId) -> Id {
-        self.rows.add(&id.name(), ListRow { id: id.clone(), list: CachedList::default(), bytes: 0, was_read: true })
+    pub fn add(&mut self, id: &ListId, window_log: &mut ChangeLog, items: usize) -> Id {
+        let log = LogName::of(id);
+        log.inspect(|name| self.segment_logs.add_list(*name, window_log, items));
+        self.rows
+            .add(&id.name(), ListRow { id: id.clone(), list: CachedList::default(), log, bytes: 0, was_read: true })
     }
 
-    pub fn get(&self, row: Id) -> &CachedList {
-        &self.rows.value(row).list
+    /// Returns the list, and the log that it reads.
+    #[inline(always)]
+    pub fn get<'a>(&'a self, row: Id, window_log: &'a ChangeLog) -> (&'a CachedList, &'a ChangeLog) {
+        let row = self.rows.value(row);
+        (&row.list, row.log.map_or(window_log, |name| self.segment_logs.get(name)))
     }
 
     /// Notes that the list is being read. `update` must follow a change of its size.
-    pub fn read(&mut self, row: Id) -> &mut CachedList {
+    #[inline(always)]
+    pub fn read<'a>(&'a mut self, row: Id, window_log: &'a mut ChangeLog) -> (&'a mut CachedList, &'a mut ChangeLog) {
         let row = self.rows.value_mut(row);
         row.was_read = true;
-        &mut row.list
+        (&mut row.list, row.log.map_or(window_log, |name| self.segment_logs.get_mut(name)))
+    }
+
+    /// Returns the number of changes that are not yet in the list's log, or `None` if they are lost.
+    pub fn unlogged(&self, row: Id, window_log: &ChangeLog) -> Option<u64> {
+        self.rows.value(row).log.map_or(Some(0), |name| self.segment_logs.uncopied(name, window_log))
     }
 
     /// Counts the list's bytes again, after work on the list under `id`.
@@ -62,12 +87,12 @@ impl ListTable {
         if id.is_refined() {
             row.id = id.clone();
         }
-        let bytes = OVERHEAD + row.id.bytes() + row.list.bytes();
+        let bytes = row.count_bytes();
         self.bytes = self.bytes + bytes - std::mem::replace(&mut row.bytes, bytes);
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&ListId, &CachedList)> {
-        self.rows.iter_from(0).map(|(_, _, row)| (&row.id, &row.list))
+    pub fn iter(&self) -> impl Iterator<Item = (Id, &ListId, &CachedList)> {
+        self.rows.iter_from(0).map(|(at, _, row)| (at, &row.id, &row.list))
     }
 
     /// Evicts lists that `may_go` allows until `bytes` are freed. Lists that were not read recently go first.
@@ -96,6 +121,7 @@ impl ListTable {
     fn remove(&mut self, row: Id, trash: &mut Trash) {
         let row = self.rows.remove(row);
         self.bytes -= row.bytes;
+        row.log.inspect(|name| self.segment_logs.remove_list(*name));
         row.list.discard(trash);
     }
 
@@ -112,7 +138,7 @@ impl ListTable {
     pub fn sweep(
         &mut self,
         clock_ms: i64,
-        is_useful: impl Fn(&ListId, &CachedList) -> bool,
+        is_useful: impl Fn(&Self, Id, &ListId) -> bool,
         trash: &mut Trash,
         budget: &mut Budget,
     ) -> bool {
@@ -124,7 +150,7 @@ impl ListTable {
                 return false;
             }
             let ListRow { id, list, .. } = self.rows.value(next);
-            if (clock_ms >= list.idle_at() && !list.is_pinned()) || !is_useful(id, list) {
+            if (clock_ms >= list.idle_at() && !list.is_pinned()) || !is_useful(self, next, id) {
                 self.remove(next, trash);
             }
             self.unswept = next + 1;
@@ -134,7 +160,7 @@ impl ListTable {
     }
 
     pub fn audit(&self) {
-        let recounted: usize = self.iter().map(|(id, list)| OVERHEAD + id.bytes() + list.bytes()).sum();
+        let recounted: usize = self.rows.iter_from(0).map(|(.., row)| row.count_bytes()).sum();
         assert_eq!(self.bytes, recounted, "cached bytes were miscounted");
     }
 }

@@ -3,11 +3,13 @@
 use super::cached_list::{CachedList, Extent};
 use super::lists::{Cache, Lists, WindowLists, Work};
 use super::reader::Reader;
+use super::table::ListTable;
 use crate::board::clock::NEVER;
 use crate::board::items::Items;
-use crate::board::lists::rank::Ranking;
+use crate::board::lists::rank::{ChangeLog, Ranking};
 use crate::board::lists::request::{ListId, Parts, Pause, Slice};
 use crate::board::lists::score::{Fading, Source};
+use crate::collections::Id;
 
 impl Lists {
     /// Updates the windows' own whole lists, and drops idle lists. Returns true when no more work is due.
@@ -26,7 +28,7 @@ impl Lists {
         let Some(cache) = self.0.as_deref_mut() else { return true };
         cache.count_own_bytes();
         let Cache { windows, table, trash, .. } = cache;
-        let is_useful = |id: &ListId, list: &CachedList| is_useful(windows, id, list, parts);
+        let is_useful = |table: &ListTable, row, id: &ListId| is_useful(windows, table, row, id, parts);
         let is_done = are_kept_up && table.sweep(slice.clock_ms, is_useful, trash, &mut slice.budget);
         for window in windows.iter_mut().filter(|window| table.bytes() == 0 && !window.own.can_catch_up(&window.log)) {
             window.log.lose_readers();
@@ -69,7 +71,7 @@ impl Lists {
         if !is_wanted {
             return true;
         }
-        let ranked = self.rank(&id, Extent::Whole, source, &mut Work { items, slice, reader: &mut Reader::default() });
+        let ranked = self.rank(Extent::Whole, source, &mut Work { items, slice, reader: &mut Reader::default() });
         // Upkeep is not a read, so it must not delay the time at which the list becomes idle.
         self.0.iter_mut().for_each(|cache| cache.windows[window].own.read_at = read_at);
         !matches!(ranked, Err(Pause::Work))
@@ -99,23 +101,35 @@ impl Lists {
     pub fn audit(&self, parts: Parts<'_>, items: &Items) {
         let Some(cache) = &self.0 else { return };
         cache.table.audit();
-        let own = cache.windows.iter().enumerate();
-        let own = own.map(|(window, WindowLists { own, own_edition: (period, now), .. })| {
-            (ListId::new(window, *period, true, *now, Default::default()), own)
-        });
-        for (id, list) in own.chain(cache.table.iter().map(|(id, list)| (id.clone(), list))) {
-            if is_useful(&cache.windows, &id, list, parts) {
-                let (source, log) = (Source::new(parts, &id), &cache.windows[id.window].log);
-                list.rankings().for_each(|ranking| ranking.audit(&source, log, items));
+        let audit = |id: &ListId, (list, log): (&CachedList, &ChangeLog)| {
+            list.rankings().for_each(|ranking| ranking.audit(&Source::new(parts, id), log, items));
+        };
+        for (window, WindowLists { own, log, own_edition: (period, now) }) in cache.windows.iter().enumerate() {
+            let id = ListId::new(window, *period, true, *now, Default::default());
+            if own.can_catch_up(log) && can_be_read(&id, parts) {
+                audit(&id, (own, log));
+            }
+        }
+        for (row, id, _) in cache.table.iter() {
+            if is_useful(&cache.windows, &cache.table, row, id, parts)
+                && let log = &cache.windows[id.window].log
+                && cache.table.unlogged(row, log) == Some(0)
+            {
+                audit(id, cache.table.get(row, log));
             }
         }
     }
 }
 
-/// Returns true if the list can still be read, and can catch up.
-fn is_useful(windows: &[WindowLists], id: &ListId, list: &CachedList, parts: Parts<'_>) -> bool {
-    windows.get(id.window).is_some_and(|window| list.can_catch_up(&window.log))
-        && parts.periods(id.window).contains(id.periods().start())
+/// Returns true if the list in that row can catch up, and can still be read.
+fn is_useful(windows: &[WindowLists], table: &ListTable, row: Id, id: &ListId, parts: Parts<'_>) -> bool {
+    let Some(window) = windows.get(id.window) else { return false };
+    let (list, log) = table.get(row, &window.log);
+    table.unlogged(row, &window.log).is_some() && list.can_catch_up(log) && can_be_read(id, parts)
+}
+
+fn can_be_read(id: &ListId, parts: Parts<'_>) -> bool {
+    parts.periods(id.window).contains(id.periods().start())
         && id.now == parts.now_in(id.window)
         && id.refinement().formulas().all(|formula| formula.is_current(parts))
 }

@@ -34,6 +34,10 @@ impl<'a> List<'a> {
         self.scorer.values.signals().map(|signal| self.scorer.term(signal, item.id)).collect()
     }
 
+    pub fn is_in_segment(&self) -> bool {
+        self.id.segment.is_some()
+    }
+
     /// Only an expression can make a score null.
     pub fn has_null_score(&self, item: Item<'_>) -> bool {
         self.scorer.score(self.batch(item)).is_none()

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::fill::{FilledRow, FilledRows};
 use super::prepare::PreparedList;
 use crate::board::definition::{Ranks, TierScale};
 use crate::board::items::{Items, for_each_named};
@@ -28,6 +29,8 @@ pub struct List<'a> {
     /// The companion is another list at the same instant.
     /// For `MOVES` it is the list of the earlier periods, and for an actor's items it is the window's own list.
     pub companion: Option<&'a Self>,
+    /// With `FILL`, the page comes from this combined list.
+    pub filled: Option<&'a Filled<'a>>,
 }
 
 impl<'a> List<'a> {
@@ -55,6 +58,7 @@ impl<'a> List<'a> {
             lowest_listed: trail.map_or_else(|| scorer.lowest_listed(), |trail| parts.lowest_on_trail(trail.signal)),
             scorer,
             companion,
+            filled: None,
         }
     }
 
@@ -73,6 +77,11 @@ impl<'a> List<'a> {
     /// Returns true if the scores decay, and so change from one moment to the next.
     pub fn is_fading(&self) -> bool {
         self.scorer.values.fading.is_some()
+    }
+
+    /// Returns true if any score on a page may decay.
+    pub fn has_fading_rows(&self) -> bool {
+        self.filled.map_or(self.is_fading(), |filled| filled.has_fading)
     }
 
     /// Counts the items of a list that have a key of at least `least`.
@@ -94,6 +103,9 @@ impl<'a> List<'a> {
     /// Returns the positions of the page's items, from 0. The range is empty if the need is not for a page.
     #[inline(always)]
     pub fn page(&self, need: Need<'_>) -> Range<usize> {
+        if let Some(filled) = self.filled {
+            return filled.rows.page.clone();
+        }
         let (first, count) = match (need, self.tree()) {
             (Need::Page { start, count }, Some(tree)) => (position_of(start, tree, self.items), count),
             (Need::Around { item, count }, _) => match self.position(self.find(item)) {
@@ -125,6 +137,9 @@ impl<'a> List<'a> {
     /// Hands `each` the items of a page, in order.
     #[inline(always)]
     pub fn for_each(&self, page: Range<usize>, mut each: impl FnMut(Item<'a>)) {
+        if let Some(filled) = self.filled {
+            return self.for_each_filled(filled.rows, page, each);
+        }
         let Some(tree) = self.tree() else { return };
         let (is_shared, mut position) = (self.shares_ranks(), page.start);
         let (mut rank, mut last_key) = (0, UNLISTED);
@@ -134,13 +149,13 @@ impl<'a> List<'a> {
                 rank = if is_shared && rank == 0 { self.shared_rank(key) } else { position };
             }
             last_key = key;
-            each(Item { name, id, key, rank: Some(rank) });
+            each(Item { name, id, key, rank: Some(rank), fill: None });
         });
     }
 
     /// Returns true if items with equal keys have the same rank.
     pub fn shares_ranks(&self) -> bool {
-        self.scorer.values.rules.ranks == Ranks::Shared
+        self.scorer.values.rules.ranks == Ranks::Shared && self.filled.is_none()
     }
 
     pub(super) fn shared_rank(&self, key: Key) -> usize {
@@ -164,7 +179,7 @@ impl<'a> List<'a> {
             None => UNLISTED,
         };
         let key = if key < self.lowest_listed { UNLISTED } else { key };
-        let item = Item { name, id, key, rank: None };
+        let item = Item { name, id, key, rank: None, fill: None };
         let is_shared = key != UNLISTED && self.shares_ranks();
         Item { rank: if is_shared { Some(self.shared_rank(key)) } else { self.position(item) }, ..item }
     }
@@ -220,6 +235,38 @@ impl<'a> List<'a> {
     }
 }
 
+/// A combined list, as a reader sees it.
+pub struct Filled<'a> {
+    pub rows: &'a FilledRows,
+    /// These are the lists of the `FILL`s, as far as they were needed.
+    pub fills: Vec<List<'a>>,
+    /// This is true if any of the windows, needed or not, is a decay window.
+    pub has_fading: bool,
+}
+
+impl<'a> List<'a> {
+    /// Returns the list that has the item's score and details.
+    pub fn source_of(&self, item: Item<'_>) -> &Self {
+        match (self.filled, item.fill) {
+            (Some(filled), Some(fill @ 1..)) => &filled.fills[usize::from(fill) - 1],
+            _ => self,
+        }
+    }
+
+    /// Continues a combined list with this list, which must be prepared to the `depth`.
+    pub fn add_to(&self, rows: &mut FilledRows, fill: u8, depth: usize) {
+        let entries = self.runs(self.page(Need::first(depth))).flatten().copied();
+        rows.extend(fill, entries, self.id.refinement().cap, self.parts(), depth);
+    }
+
+    /// Hands `each` the items at those positions of a combined list.
+    fn for_each_filled(&self, rows: &FilledRows, page: Range<usize>, mut each: impl FnMut(Item<'a>)) {
+        for (position, &FilledRow { fill, entry: Entry { key, id, .. } }) in page.clone().zip(&rows.rows[page]) {
+            each(Item { name: self.items.name(id), id, key, rank: Some(position + 1), fill: Some(fill) });
+        }
+    }
+}
+
 /// An `Item` has an item's name and its place on one list.
 #[derive(Clone, Copy)]
 pub struct Item<'a> {
@@ -228,6 +275,8 @@ pub struct Item<'a> {
     /// The id may be `UNKNOWN`.
     pub(super) id: Id,
     pub key: Key,
+    /// On a combined list, this is 0 or the number of the `FILL` that the item came from.
+    pub fill: Option<u8>,
 }
 
 impl Item<'_> {

@@ -5,6 +5,7 @@
 
 mod details;
 mod explain;
+mod fill;
 mod list;
 mod merging;
 mod prepare;
@@ -12,6 +13,7 @@ mod walk;
 mod watch;
 
 pub use explain::Reason;
-pub use list::{Item, List};
+pub use fill::FilledRows;
+pub use list::{Filled, Item, List};
 pub use prepare::PreparedList;
 pub use watch::Watch;

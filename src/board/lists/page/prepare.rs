@@ -102,7 +102,7 @@ impl PreparedList {
         work: &mut Work<'_>,
     ) -> Sliced<()> {
         let (id, with_scores) = (self.id.for_details(), self.needs_scores(may_be_unlisted, parts));
-        self.details = Some(lists.fill_details(&id, ids, with_scores, &Source::new(parts, &id), work)?);
+        self.details = Some(lists.fill_details(ids, with_scores, &Source::new(parts, &id), work)?);
         Ok(())
     }
 }
@@ -128,7 +128,7 @@ fn carry_out(plan: Plan, goal: &Goal<'_>, lists: &mut Lists, work: &mut Work<'_>
     let (ranking, entries) = match plan {
         Plan::Empty => (None, None),
         Plan::Ready(extent) | Plan::Rank(extent) => {
-            let handle = lists.rank(goal.id, extent, source, work)?.handle;
+            let handle = lists.rank(extent, source, work)?.handle;
             let (list, log) = lists.get(handle);
             let Some(extent) = list.ready(need, log, work.items) else { return Ok(None) };
             (Some(Ready { handle, extent }), None)
@@ -173,7 +173,7 @@ fn rank_in_passing(goal: &Goal<'_>, lists: &mut Lists, work: &mut Work<'_>) -> O
         return None;
     }
     let budget = std::mem::replace(&mut work.slice.budget, Budget::new(2 * work.items.count() / GROUP));
-    let ready = lists.rank(goal.id, Extent::Whole, goal.source(), work);
+    let ready = lists.rank(Extent::Whole, goal.source(), work);
     work.slice.budget = budget;
     ready.ok()
 }

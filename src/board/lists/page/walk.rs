@@ -31,7 +31,7 @@ pub fn walk(
     };
     let cap = source.refinement.cap.and_then(|Grouping { by, first }| match by {
         GroupBy::Field(field) => Some((source.parts.catalog.fields.column(field), first)),
-        GroupBy::Tag => None,
+        GroupBy::Tag | GroupBy::Segment(_) => None,
     });
     let (mut passed, mut taken, mut steps) =
         (Vec::with_capacity(left), HashMap::with_capacity(cap.map_or(0, |_| left)), 0);

@@ -21,11 +21,12 @@ pub struct Watch {
 }
 
 impl List<'_> {
-    /// Returns `None` if an item's details can change while the item itself does not.
+    /// Returns `None` if the page can change with no entry for one of its items in the list's log.
     pub fn watch(&self, page: Range<usize>, with_details: bool, viewer: Option<&ActorKey>) -> Option<Watch> {
-        let depends_on_others =
-            with_details && (self.scorer.values.rules.has_percentiles() || self.companion.is_some());
-        if depends_on_others {
+        // A segment's log does not name an item whose `standing` or `mine` has changed elsewhere.
+        let has_other_sources = self.companion.is_some() || self.id.segment.is_some();
+        if self.filled.is_some() || (with_details && (self.scorer.values.rules.has_percentiles() || has_other_sources))
+        {
             return None;
         }
         let (_, log) = self.ranking?;

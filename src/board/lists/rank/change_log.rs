@@ -62,6 +62,11 @@ impl ChangeLog {
         *self = Self::starting_at(self.end() + 1);
     }
 
+    /// Returns how many changes a reader may fall behind.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
     pub fn has(&self, position: Position) -> bool {
         position >= self.start
     }

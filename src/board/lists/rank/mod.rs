@@ -2,7 +2,9 @@
 //!
 //! A `Ranking` begins with a scan of the board. After that it reads the window's `ChangeLog`, and places only the items
 //! that the log names. Each item passes through the cap, if there is one, and then goes into an `Order` or a `Rollup`.
+//! If the groups are segments, `by_segment.rs` takes the place of the scan and reads the log.
 
+mod by_segment;
 mod cap;
 mod change_log;
 mod exact_sum;

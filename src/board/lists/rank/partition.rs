@@ -1,6 +1,6 @@
 //! A list's items by group, with heads for some groups or all. Caps and roll-ups are both made from this.
 //!
-//! A group has the id of its tag or text, and that id can be reused once no item has the value.
+//! A group has the id of its tag, text or segment, and that id can be reused once no item has the value.
 //! The old and new groups are mixed only until the change log has been read, since the log names every item that left.
 
 use smallvec::SmallVec;
@@ -26,6 +26,12 @@ struct Member {
     group: Id,
 }
 
+/// A label names a group: by its id, or by bytes that `Partition::numbers` has an id for.
+enum Label {
+    Id(Id),
+    Bytes(SmallVec<[u8; 16]>),
+}
+
 /// This describes how one item changed in one group. Either key may be `UNLISTED`.
 pub struct MemberChange {
     pub group: Id,
@@ -36,12 +42,15 @@ pub struct MemberChange {
 
 pub struct Partition<T> {
     pub grouping: Grouping,
+    /// The layers count from this id. It is not 0 if the members are segment items.
+    first_id: Id,
     depth: usize,
     /// If false, only the groups passed to `want_head` have a head.
     has_all_heads: bool,
     /// Items from this one on have not been offered to the newest heads.
     unfilled: Option<Id>,
     /// This gives ids to the values of a field that is not text. Each value is stored as bytes that sort as it does.
+    /// For segment items it gives ids to the values of any field, each together with a segment.
     numbers: Interner<()>,
     /// The first layer has each item's first group, and so on. Only tags give an item several groups.
     layers: Vec<Grid<Member>>,
@@ -59,11 +68,12 @@ impl Footprint for Member {}
 
 impl<T: Default + Send + 'static> Partition<T> {
     /// `shortfalls` is how often this list has run short before. Each time makes the heads deeper.
-    pub fn new(grouping: Grouping, has_all_heads: bool, shortfalls: u32) -> Self {
+    pub fn new(grouping: Grouping, first_id: Id, has_all_heads: bool, shortfalls: u32) -> Self {
         let depth = (grouping.first * 3 / 2 + 2).saturating_mul(DEEPENING.saturating_pow(shortfalls));
         let (numbers, layers, groups) = Default::default();
         Self {
             grouping,
+            first_id,
             depth,
             has_all_heads: has_all_heads && grouping.first > 0,
             unfilled: None,
@@ -95,11 +105,15 @@ impl<T: Default + Send + 'static> Partition<T> {
             _ if self.is_by_number(parts) => self.numbers.name(group),
             GroupBy::Field(field) => parts.catalog.fields.column(field).text(group),
             GroupBy::Tag => parts.catalog.tags.name(group),
+            GroupBy::Segment(_) => parts.segments.describe(group).map_or(&[], |segment| segment.value),
         }
     }
 
     fn members(&self, id: Id) -> impl Iterator<Item = Member> {
-        self.layers.iter().map_while(move |layer| layer.get(id).copied()).take_while(|member| member.key != UNLISTED)
+        self.layers
+            .iter()
+            .map_while(move |layer| layer.get(id - self.first_id).copied())
+            .take_while(|member| member.key != UNLISTED)
     }
 
     /// Gives the group an empty head for `fill` to fill. Returns true if the group needed a head and had none.
@@ -119,7 +133,7 @@ impl<T: Default + Send + 'static> Partition<T> {
             && budget.take()
         {
             budget.spend(UNITS_PER_FILLED_GROUP * self.layers.len());
-            let members = self.layers.iter().flat_map(|layer| (from..).zip(layer.group_at(from)));
+            let members = self.layers.iter().flat_map(|layer| (self.first_id + from..).zip(layer.group_at(from)));
             for (id, &Member { key, group }) in members.filter(|(_, member)| member.key != UNLISTED) {
                 let group = self.groups.0.get_mut(group);
                 if group.head.is_some() && !group.excludes(id, key, items) {
@@ -143,13 +157,16 @@ impl<T: Default + Send + 'static> Partition<T> {
         budget: &mut Budget,
         mut note: impl FnMut(&mut Group<T>, MemberChange),
     ) {
-        let by_field;
+        let only_group;
         let groups = match self.grouping.by {
             _ if key == UNLISTED => &[],
             GroupBy::Tag => parts.catalog.tags.of(id),
-            GroupBy::Field(field) => {
-                by_field = parts.catalog.fields.column(field).get(id).map(|number| self.group_of(number, parts));
-                by_field.as_slice()
+            _ => {
+                only_group = self.label_of(id, parts, items).map(|label| match label {
+                    Label::Id(group) => group,
+                    Label::Bytes(bytes) => self.numbers.find(&bytes).unwrap_or_else(|| self.numbers.add(&bytes, ())),
+                });
+                only_group.as_slice()
             }
         };
         let mut members = SmallVec::<[Member; 4]>::new();
@@ -161,12 +178,13 @@ impl<T: Default + Send + 'static> Partition<T> {
             if layer == self.layers.len() {
                 self.layers.push(Grid::default());
             }
-            *self.layers[layer].get_mut(id) = Member { key, group };
+            *self.layers[layer].get_mut(id - self.first_id) = Member { key, group };
         }
         for &Member { key: old, group } in members.iter().filter(|member| !groups.contains(&{ member.group })) {
             self.shift(id, MemberChange { group, old, new: UNLISTED, moves_head: false }, items, budget, &mut note);
         }
-        (groups.len()..members.len()).for_each(|layer| *self.layers[layer].get_mut(id) = Member::default());
+        (groups.len()..members.len())
+            .for_each(|layer| *self.layers[layer].get_mut(id - self.first_id) = Member::default());
     }
 
     /// Does the work of `place` in a third of the time, for items with neighbouring ids that a first scan has found.
@@ -203,12 +221,17 @@ impl<T: Default + Send + 'static> Partition<T> {
         true
     }
 
-    fn group_of(&mut self, number: f64, parts: &Parts<'_>) -> Id {
-        if !self.is_by_number(parts) {
-            return number as Id;
+    /// Returns what names the item's group, if it has one. It must not be used for tags, of which an item has many.
+    fn label_of(&self, id: Id, parts: &Parts<'_>, items: &Items) -> Option<Label> {
+        let segment = items.segment_item(id).map(|found| found.segment);
+        let GroupBy::Field(field) = self.grouping.by else { return segment.map(Label::Id) };
+        let number = parts.catalog.fields.column(field).get(items.item_of(id))?;
+        if segment.is_none() && !self.is_by_number(parts) {
+            return Some(Label::Id(number as Id));
         }
-        let value = key_of_score(number).to_be_bytes();
-        self.numbers.find(&value).unwrap_or_else(|| self.numbers.add(&value, ()))
+        let mut bytes = SmallVec::from_slice(&key_of_score(number).to_be_bytes());
+        bytes.extend(segment.into_iter().flat_map(Id::to_be_bytes));
+        Some(Label::Bytes(bytes))
     }
 
     #[inline(always)]
@@ -248,16 +271,13 @@ impl<T: Default + Send + 'static> Partition<T> {
     }
 
     /// Returns true if the item is in the right groups with this key. An item that has faded may be in no group.
-    pub fn agrees_on(&self, id: Id, key: Key, scorer: &Scorer<'_>) -> bool {
+    pub fn agrees_on(&self, id: Id, key: Key, scorer: &Scorer<'_>, items: &Items) -> bool {
         let parts = &scorer.values.parts;
         let right: Vec<_> = match self.grouping.by {
             GroupBy::Tag => parts.catalog.tags.of(id).iter().copied().map(Some).collect(),
-            GroupBy::Field(field) => Vec::from_iter(parts.catalog.fields.column(field).get(id).map(|number| {
-                if self.is_by_number(parts) {
-                    self.numbers.find(&key_of_score(number).to_be_bytes())
-                } else {
-                    Some(number as Id)
-                }
+            _ => Vec::from_iter(self.label_of(id, parts, items).map(|label| match label {
+                Label::Id(group) => Some(group),
+                Label::Bytes(bytes) => self.numbers.find(&bytes),
             })),
         };
         self.members(id).map(|member| (Some(member.group), member.key)).eq(right.into_iter().map(|group| (group, key)))

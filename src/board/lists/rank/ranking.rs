@@ -6,12 +6,13 @@
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 
+use super::by_segment::BySegment;
 use super::cap;
 use super::change_log::{ChangeLog, Position};
 use super::order::{Order, WHOLE};
 use super::partition::Partition;
 use super::rollup::Rollup;
-use crate::board::items::{Holder, Items, LazyFree};
+use crate::board::items::{FIRST_SEGMENT_ITEM, Holder, Items, LazyFree};
 use crate::board::lists::request::{Entry, Key, Need, Place, Slice, Start, UNLISTED};
 use crate::board::lists::score::{Scan, ScanStep, Source};
 use crate::collections::{Budget, GROUP, Id, Ids, RankTree, RankTreeBuilder, Sorter, footprint};
@@ -36,9 +37,11 @@ pub struct Ranking {
     order: Order,
     position: Position,
     build: Option<Box<Build>>,
+    /// If the groups are segments, this does the work of `build`.
+    by_segment: Option<Box<BySegment>>,
 }
 
-footprint!(Ranking: cap, rollup, order);
+footprint!(Ranking: cap, rollup, order, by_segment);
 
 impl Ranking {
     /// Returns the most bytes that a whole list with no groups can take while it is built.
@@ -56,22 +59,27 @@ impl Ranking {
         slice: &Slice,
     ) -> Self {
         // Sorting reserves memory for every item that might pass the filter. Placing takes it only for those that do.
-        let build =
-            if depth == WHOLE && !source.refinement.has_groups() && slice.has_room_for(Self::most_bytes(source, items))
-            {
-                // The vector has room for items that arrive during the scan, since growing would copy all of it at
-                // once.
-                let len = source.max_len(items);
-                Build::Collect(Scan::new(source, items), Vec::with_capacity(len + len / 8))
-            } else {
-                Build::Place(Scan::new(source, items))
-            };
+        let build = if depth == WHOLE
+            && !source.refinement.has_groups()
+            && source.items_per_step() == GROUP
+            && slice.has_room_for(Self::most_bytes(source, items))
+        {
+            // The vector has room for items that arrive during the scan, since growing would copy all of it at
+            // once.
+            let len = source.max_len(items);
+            Build::Collect(Scan::new(source, items), Vec::with_capacity(len + len / 8))
+        } else {
+            Build::Place(Scan::new(source, items))
+        };
+        let by_segment = source.list.grouped_segment_name().map(|name| Box::new(BySegment::new(name)));
+        let first_id = if by_segment.is_some() { FIRST_SEGMENT_ITEM } else { 0 };
         Self {
-            cap: source.refinement.cap.map(|cap| Box::new(Partition::new(cap, true, shortfalls))),
-            rollup: source.refinement.rollup.map(|rollup| Box::new(Rollup::new(rollup, shortfalls))),
+            cap: source.refinement.cap.map(|cap| Box::new(Partition::new(cap, first_id, true, shortfalls))),
+            rollup: source.refinement.rollup.map(|rollup| Box::new(Rollup::new(rollup, first_id, shortfalls))),
             order: Order::new(depth),
             position: log.end(),
-            build: Some(Box::new(build)),
+            build: by_segment.is_none().then(|| Box::new(build)),
+            by_segment,
         }
     }
 
@@ -102,7 +110,12 @@ impl Ranking {
     }
 
     pub fn is_built(&self) -> bool {
-        self.build.is_none()
+        self.build.is_none() && self.by_segment.as_ref().is_none_or(|by_segment| by_segment.is_done())
+    }
+
+    /// Returns how often writes have made the ranking go over all its segments again, since the last call.
+    pub fn take_rescans(&mut self) -> u32 {
+        self.by_segment.as_mut().map_or(0, |by_segment| std::mem::take(&mut by_segment.passes_begun))
     }
 
     pub fn is_up_to_date(&self, log: &ChangeLog) -> bool {
@@ -128,7 +141,7 @@ impl Ranking {
             Some(Build::Place(scan)) => scan.bytes(),
             Some(Build::Collect(scan, entries)) => scan.bytes() + entries.capacity() * size_of::<Entry>(),
             Some(Build::Sort(sorter, _)) => sorter.capacity() * size_of::<Entry>(),
-            None => 0,
+            None => self.by_segment.as_deref().map_or(0, BySegment::bytes),
         };
         let groups = self.cap.as_deref().map_or(0, Partition::bytes) + self.rollup().map_or(0, Rollup::bytes);
         size_of::<Self>() + self.order.bytes() + groups + building
@@ -136,12 +149,20 @@ impl Ranking {
 
     /// Goes on building and catching up. Returns true when the ranking is up to date, or has run short.
     pub fn advance(&mut self, source: &Source<'_>, log: &ChangeLog, items: &mut Items, budget: &mut Budget) -> bool {
-        // A ranking that can apply changes during its scan does so first, before the log drops them.
-        let is_sorting = matches!(self.build.as_deref(), Some(Build::Collect(..) | Build::Sort(..)));
-        (is_sorting || self.catch_up(source, log, items, budget))
-            && self.go_on_building(source, items, budget)
-            && self.catch_up(source, log, items, budget)
-            && self.rollup.as_mut().is_none_or(|rollup| rollup.finish(source, items, budget))
+        let has_placed_all = if let Some(mut by_segment) = self.by_segment.take() {
+            let mut position = self.position;
+            let place = |id, key, items: &mut Items, budget: &mut Budget| self.place(id, key, source, items, budget);
+            let is_done = by_segment.advance((log, &mut position), source, items, budget, place);
+            (self.position, self.by_segment) = (position, Some(by_segment));
+            is_done
+        } else {
+            // A ranking that can apply changes during its scan does so first, before the log drops them.
+            let is_sorting = matches!(self.build.as_deref(), Some(Build::Collect(..) | Build::Sort(..)));
+            (is_sorting || self.catch_up(source, log, items, budget))
+                && self.go_on_building(source, items, budget)
+                && self.catch_up(source, log, items, budget)
+        };
+        has_placed_all && self.rollup.as_mut().is_none_or(|rollup| rollup.finish(source, items, budget))
     }
 
     fn catch_up(&mut self, source: &Source<'_>, log: &ChangeLog, items: &mut Items, budget: &mut Budget) -> bool {
@@ -239,8 +260,19 @@ impl Ranking {
 
     pub fn discard(self, garbage: &mut LazyFree) {
         self.order.discard(garbage);
+        self.by_segment.into_iter().for_each(|by_segment| by_segment.discard(garbage));
         self.cap.into_iter().for_each(|groups| groups.discard(garbage));
         self.rollup.into_iter().for_each(|rollup| rollup.discard(garbage));
+    }
+
+    /// Returns every id that the ranking may have, with the key that it should have.
+    fn recount(&self, source: &Source<'_>, items: &Items) -> Vec<(Id, Key)> {
+        let Some(by_segment) = &self.by_segment else {
+            return items.iter_from(0).map(|(id, _)| (id, source.key(id, items))).collect();
+        };
+        let mut source = Source::new(source.parts, source.list);
+        let all = std::iter::successors(items.next_segment_item(0), |(id, _)| items.next_segment_item(id + 1));
+        all.map(|(id, _)| (id, by_segment.key(id, &mut source, items))).collect()
     }
 
     /// Panics unless the ranking agrees with a recount, item by item.
@@ -258,12 +290,16 @@ impl Ranking {
             "a ranking has two keys for an item"
         );
         let pending: HashSet<Id> = log.since(self.position).collect();
-        for (id, _) in items.iter_from(0).filter(|(id, _)| !pending.contains(id)) {
-            let key = source.key(id, items);
+        for (id, key) in self.recount(source, items) {
+            if pending.contains(&id) || pending.contains(&items.item_of(id)) {
+                continue;
+            }
             let is_below = || entries.last().is_none_or(|last| Place::of(id, key, items).locate(last).is_lt());
             let is_right = match (&self.cap, self.rollup()) {
-                (Some(cap), _) => cap.agrees_on(id, key, &source.scorer) && [key, UNLISTED].contains(&self.key_of(id)),
-                (None, Some(rollup)) => rollup.groups.agrees_on(id, key, &source.scorer),
+                (Some(cap), _) => {
+                    cap.agrees_on(id, key, &source.scorer, items) && [key, UNLISTED].contains(&self.key_of(id))
+                }
+                (None, Some(rollup)) => rollup.groups.agrees_on(id, key, &source.scorer, items),
                 (None, None) => self.key_of(id) == key || (self.key_of(id) == UNLISTED && self.is_cut() && is_below()),
             };
             let trail = source.refinement.trail.as_ref();

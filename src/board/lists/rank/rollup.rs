@@ -70,10 +70,10 @@ pub struct RankedGroup<'a> {
 }
 
 impl Rollup {
-    pub fn new(grouping: Grouping, shortfalls: u32) -> Self {
+    pub fn new(grouping: Grouping, first_id: Id, shortfalls: u32) -> Self {
         let ((values, changed, fading), order) = (Default::default(), Order::new(WHOLE));
         Self {
-            groups: Partition::new(grouping, shortfalls > 0, shortfalls),
+            groups: Partition::new(grouping, first_id, shortfalls > 0, shortfalls),
             order,
             values,
             changed,

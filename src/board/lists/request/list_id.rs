@@ -12,6 +12,8 @@ use super::tier_keys::TierKeys;
 use crate::board::catalog::TagIds;
 use crate::board::definition::{Definition, Variable};
 use crate::board::signals::ActorKey;
+use crate::collections::Id;
+use crate::expression::Program;
 
 #[derive(Clone)]
 pub struct ListId {
@@ -22,8 +24,30 @@ pub struct ListId {
     /// This is the value of `now` in the window's `score`.
     pub now: i64,
     pub tags: TagIds,
+    /// With no segment, the values are the whole board's.
+    pub segment: Option<InSegment>,
     /// The refinement is boxed, so that a plain read has little to move and drop.
     refinement: Option<Box<Refinement>>,
+}
+
+/// This says whose values a list has, if they are not the whole board's.
+#[derive(Clone, Copy)]
+pub struct InSegment {
+    /// The id is `NO_SEGMENT` for a value that the board does not know, and `EVERY_SEGMENT` for groups by segment.
+    pub id: Id,
+    /// A rising window has seen at most this much of its baseline since the segment's name was added.
+    pub most_seen_ms: i64,
+    /// This is set if the list needs all events for some reason other than its own `BY` and `FILTER`.
+    pub needs_all_events: bool,
+}
+
+pub const NO_SEGMENT: Id = Id::MAX;
+pub const EVERY_SEGMENT: Id = Id::MAX - 1;
+
+/// Returns true if an event in any segment can change the program's results.
+pub fn needs_all_events(program: &Program<Variable>) -> bool {
+    let is_of_board = |variable| matches!(variable, Variable::Overall(_) | Variable::Standing(_) | Variable::Mine(_));
+    program.variables().iter().copied().any(is_of_board)
 }
 
 /// The fields are in the order in which they apply.
@@ -63,6 +87,8 @@ pub struct Grouping {
 pub enum GroupBy {
     Field(usize),
     Tag,
+    /// Each group is the list of one segment of this name.
+    Segment(usize),
 }
 
 type ListName = SmallVec<[u8; 256]>;
@@ -119,7 +145,7 @@ impl Refinement {
 
 impl ListId {
     pub fn new(window: usize, period: i64, is_current: bool, now: i64, tags: TagIds) -> Self {
-        Self { window, period, is_current, now, tags, refinement: None }
+        Self { window, period, is_current, now, tags, segment: None, refinement: None }
     }
 
     pub fn own(window: usize, parts: Parts<'_>) -> Self {
@@ -149,13 +175,24 @@ impl ListId {
 
     /// Returns true for a window's own list, which is kept outside the table of cached lists.
     pub fn is_own(&self) -> bool {
-        self.is_current && self.tags.is_empty() && !self.is_refined()
+        self.is_current && self.tags.is_empty() && self.segment.is_none() && !self.is_refined()
     }
 
-    /// Returns the window's own list for the same periods, from which tiers are worked out.
+    /// Returns the segment's name, if the list's groups are segments. Such a list ranks segment items, not items.
+    pub fn grouped_segment_name(&self) -> Option<usize> {
+        if let GroupBy::Segment(name) = self.refinement().rollup?.by { Some(name) } else { None }
+    }
+
+    /// Returns true if events outside the list's segment can change the list.
+    pub fn needs_all_events(&self) -> bool {
+        self.segment.is_some_and(|segment| segment.needs_all_events)
+            || self.refinement().formulas().any(|formula| needs_all_events(&formula.program))
+    }
+
+    /// Returns the window's own list for the same periods and segment, from which tiers are worked out.
     pub fn for_tiers(&self) -> Self {
         let refinement = Refinement { earlier_periods: self.refinement().earlier_periods, ..Refinement::default() };
-        Self::new(self.window, self.period, self.is_current, self.now, TagIds::new()).refined(refinement)
+        Self { tags: TagIds::new(), ..self.refined(refinement) }
     }
 
     /// Returns the same list without its filter and its cap.
@@ -213,12 +250,19 @@ impl ListId {
     /// Under one definition, two names are equal only if they name the same list.
     pub fn name(&self) -> ListName {
         // A tag's list is found sooner if its name is short enough to be stored inline.
-        let head = self.period << 17 | i64::from(self.now != 0) << 16 | (self.tags.len() << 8 | self.window) as i64;
+        let head = self.period << 18
+            | i64::from(self.segment.is_some()) << 17
+            | i64::from(self.now != 0) << 16
+            | (self.tags.len() << 8 | self.window) as i64;
         let mut name = SmallVec::from_slice(&head.to_le_bytes());
         if self.now != 0 {
             name.extend_from_slice(&self.now.to_le_bytes());
         }
         self.tags.iter().for_each(|tag| name.extend_from_slice(&tag.to_le_bytes()));
+        if let Some(InSegment { id, most_seen_ms, needs_all_events }) = self.segment {
+            let is_limited = most_seen_ms < i64::MAX;
+            (id, needs_all_events, is_limited.then_some(most_seen_ms)).hash(&mut NameWriter(&mut name));
+        }
         let Some(Refinement { trail, earlier_periods, by, all, filter, tier_keys, cap, rollup, .. }) =
             self.refinement.as_deref()
         else {

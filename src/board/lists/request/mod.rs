@@ -12,7 +12,9 @@ mod slice;
 mod tier_keys;
 
 pub use formula::Formula;
-pub use list_id::{GroupBy, Grouping, ListId, Refinement, TrailId};
+pub use list_id::{
+    EVERY_SEGMENT, GroupBy, Grouping, InSegment, ListId, NO_SEGMENT, Refinement, TrailId, needs_all_events,
+};
 pub use need::{Need, Start};
 pub use parts::Parts;
 pub use score_key::{Entry, Key, Place, UNLISTED, key_of_score, score_of_key};

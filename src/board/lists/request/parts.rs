@@ -6,6 +6,7 @@ use crate::board::catalog::Catalog;
 use crate::board::clock::Clock;
 use crate::board::definition::{Definition, MINUTE_MS, SignalKind, Variable};
 use crate::board::items::Key;
+use crate::board::segments::Segments;
 use crate::board::signals::{Signal, key_of_time};
 use crate::board::windows::{Decay, Window};
 use crate::expression::Program;
@@ -16,6 +17,7 @@ pub struct Parts<'a> {
     pub definition: &'a Definition,
     pub clock: &'a Clock,
     pub catalog: &'a Catalog,
+    pub segments: &'a Segments,
     pub signals: &'a [Signal],
     pub windows: &'a [Window],
 }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::values::{Values, mine};
+use super::values::{UNKNOWN, Values, mine};
 use crate::board::definition::Variable;
 use crate::board::items::Items;
 use crate::board::lists::request::Formula;
@@ -10,8 +10,6 @@ use crate::board::signals::{ActorKey, Marks};
 use crate::collections::{Id, Ids};
 use crate::expression::{BLOCK, Block, Inputs, NULL, Program};
 
-/// This id stands for an item that the board doesn't know. Nothing is stored under it.
-pub const UNKNOWN: Id = Id::MAX;
 /// These costs are in nanoseconds per row.
 const COST_OF_LOOKUP: usize = 50;
 const COST_OF_COLUMN: usize = 2;
@@ -66,7 +64,11 @@ impl<'a> Evaluator<'a> {
 
     /// Counts the signals whose values the formula reads.
     pub fn values_read(&self) -> usize {
-        self.program.variables().iter().filter(|variable| matches!(variable, Variable::Value(_))).count()
+        self.program
+            .variables()
+            .iter()
+            .filter(|variable| matches!(variable, Variable::Value(_) | Variable::Overall(_)))
+            .count()
     }
 
     /// Passes the results to `take`, indexed by slot.
@@ -121,7 +123,8 @@ impl Inputs<Variable> for BatchInputs<'_> {
         match variable {
             Variable::Field(field) => parts.catalog.fields.column(field).gather(ids, into),
             Variable::Value(signal) if values.gather(signal, ids, into) => {}
-            Variable::Value(_) | Variable::Tags => into[ids.span()].fill(0.0),
+            Variable::Overall(signal) if values.overall().gather(signal, ids, into) => {}
+            Variable::Value(_) | Variable::Overall(_) | Variable::Tags => into[ids.span()].fill(0.0),
             Variable::Standing(signal) => parts.signals[signal].tally().gather(ids, into, |states| states as f64),
             Variable::Now => into[ids.span()].fill(self.evaluator.now as f64),
             Variable::Visible => {

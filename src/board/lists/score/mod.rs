@@ -2,7 +2,7 @@
 //!
 //! Items are handled 64 at a time. `Values` adds up the columns of the periods that are read, and `Scorer` turns the
 //! values into scores. `Source` then leaves out the items that are invisible, lack a `TAG` or fail the `FILTER`. A
-//! `Scan` feeds every item of the board to a `Source`, and can stop and go on later.
+//! `Scan` feeds every item of the board, or of one segment, to a `Source`, and can stop and go on later.
 
 mod cost;
 mod evaluator;
@@ -14,10 +14,10 @@ mod sum_scorer;
 mod values;
 mod weights;
 
-pub use evaluator::{Batch, UNKNOWN};
+pub use evaluator::Batch;
 pub use fading::Fading;
 pub use scan::{Scan, ScanStep};
 pub use scorer::Scorer;
 pub use source::Source;
-pub use values::{Amount, Values, mine};
+pub use values::{Amount, UNKNOWN, Values, mine};
 pub use weights::{nearest_whole, to_6_decimals};

@@ -4,7 +4,7 @@
 use super::source::Source;
 use crate::board::items::Items;
 use crate::board::lists::request::Key;
-use crate::collections::{Budget, GROUP, Id, Ids};
+use crate::collections::{Budget, GROUP, Id, Ids, Link};
 
 /// Listing this many of an actor's items takes about a millisecond, and spares the scan a lookup for every other item.
 const MAX_MASKED: usize = 50_000;
@@ -20,7 +20,18 @@ pub fn count(source: &Source<'_>, least: Key, items: &Items, holds: impl Fn(Id, 
 
 /// Returns the most units of work that a whole scan takes.
 pub fn units(source: &Source<'_>, items: &Items) -> usize {
-    items.count().div_ceil(GROUP) * (2 + source.units_per_group())
+    let candidates = source.candidates(items);
+    items.count().div_ceil(GROUP).min(candidates) * (2 + source.units_per_group()) + source.units_of_lookups(candidates)
+}
+
+/// Returns the items to work out next from one group of a segment, and moves `next` past them.
+pub fn take_step(links: &[Link], next: &mut Id, source: &Source<'_>, budget: &mut Budget) -> Ids {
+    let links = &links[..links.len().min(source.items_per_step())];
+    *next = links[links.len() - 1].key + 1;
+    budget.spend(
+        source.units_per_group().min(links.len() * source.units_per_item()) + source.units_of_lookups(links.len()),
+    );
+    Ids { mask: links.iter().map(|link| Ids::one(link.key).mask).sum(), ..Ids::one(links[0].key) }
 }
 
 pub enum ScanStep {
@@ -40,12 +51,20 @@ pub struct Scan {
     groups: Ids,
     /// If there are masks, the scan looks only at the items in each group's mask.
     masks: Option<Vec<u64>>,
+    /// A segment is scanned in order of id instead, and the scan goes on from this item.
+    next_in_segment: Id,
 }
 
 impl Scan {
     pub fn new(source: &Source<'_>, items: &Items) -> Self {
         let masks = source.trail.as_ref().and_then(|trail| trail.masks(MAX_MASKED));
-        Self { blocks: items.blocks().next_power_of_two(), blocks_begun: 0, groups: Ids { group: 0, mask: 0 }, masks }
+        Self {
+            blocks: items.blocks().next_power_of_two(),
+            blocks_begun: 0,
+            groups: Ids { group: 0, mask: 0 },
+            masks,
+            next_in_segment: 0,
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -53,6 +72,13 @@ impl Scan {
     }
 
     pub fn next(&mut self, source: &Source<'_>, items: &Items, budget: &mut Budget) -> ScanStep {
+        if let Some(segment) = source.scorer.values.segment {
+            return match segment.group_from(self.next_in_segment) {
+                [] => ScanStep::Done,
+                _ if !budget.take() => ScanStep::Paused,
+                links => ScanStep::Group(take_step(links, &mut self.next_in_segment, source, budget)),
+            };
+        }
         loop {
             if self.groups.mask == 0 && self.blocks_begun == self.blocks {
                 return ScanStep::Done;

@@ -58,7 +58,7 @@ impl<'a> Scorer<'a> {
 
     /// Returns the sum from which an item's score in a decay window is worked out.
     pub fn weighted(&self, fading: Fading<'_>, id: Id) -> Scaled {
-        fading.sum(id, |signal| self.values.weight(signal))
+        fading.sum(self.values.summed_as(id), |signal| self.values.weight(signal))
     }
 
     /// Returns an upper bound on the number of listed items.
@@ -87,7 +87,7 @@ impl<'a> Scorer<'a> {
         let mut term = [0.0];
         let value = match &self.method {
             Method::Sums(_) => self.values.value(signal, id).into(),
-            Method::Fading(fading) => fading.value(signal, id),
+            Method::Fading(fading) => fading.value(signal, self.values.summed_as(id)),
         };
         self.values.weight(signal).add_terms(&mut term, &[value]);
         to_6_decimals(term[0])
@@ -97,7 +97,7 @@ impl<'a> Scorer<'a> {
     pub fn shortlist(&self, batch: Batch<'_>, least: Key, scores: &mut Scores) -> Ids {
         match &self.method {
             Method::Sums(sums) => sums.shortlist(&self.values, batch, least, scores),
-            Method::Fading(fading) => fading.with_values(batch.ids),
+            Method::Fading(fading) => self.values.with_fading_cells(*fading, batch.ids),
         }
     }
 

@@ -14,10 +14,14 @@ use crate::collections::{GROUP, Id, IdMap, Ids};
 use crate::expression::{Block, NULL, holds};
 
 const NANOSECONDS_PER_LOOKUP: usize = 100;
+/// A segment's sums are looked up one by one. One step of work does about this many lookups at most.
+const LOOKUPS_PER_STEP: usize = 2_048;
+const LOOKUPS_PER_UNIT: usize = 4;
 
 pub struct Source<'a> {
     pub parts: Parts<'a>,
     pub scorer: Scorer<'a>,
+    pub list: &'a ListId,
     pub refinement: &'a Refinement,
     /// Each element is the set of items with one tag, or `None` if no item has that tag any more.
     tags: SmallVec<[Option<&'a IdMap<()>>; 2]>,
@@ -41,7 +45,35 @@ impl<'a> Source<'a> {
             filter_cost =
                 filter_cost + Cost { arithmetic: own.arithmetic + own.columns * NANOSECONDS_PER_LOOKUP, ..own };
         }
-        Self { parts, scorer, refinement, tags, trail, filter, scoring_cost, filter_cost }
+        Self { parts, scorer, list, refinement, tags, trail, filter, scoring_cost, filter_cost }
+    }
+
+    /// Turns to the list of another segment of the same name.
+    pub fn set_segment(&mut self, segment: Id) {
+        self.scorer.values.segment = Some(self.parts.segments.items_of(segment));
+    }
+
+    /// Returns the number of ids that a scan looks at.
+    pub fn candidates(&self, items: &Items) -> usize {
+        match self.scorer.values.segment {
+            Some(_) if self.list.grouped_segment_name().is_some() => items.segment_item_count(),
+            Some(segment) => segment.len(),
+            None => items.count(),
+        }
+    }
+
+    fn lookups_per_item(&self) -> usize {
+        if self.scorer.values.segment.is_some() { 1 + (self.scoring_cost + self.filter_cost).columns } else { 0 }
+    }
+
+    /// Returns the extra units of work for this many items of a segment.
+    pub fn units_of_lookups(&self, items: usize) -> usize {
+        items * self.lookups_per_item() / LOOKUPS_PER_UNIT
+    }
+
+    /// Returns how many items of one group may be worked out together.
+    pub fn items_per_step(&self) -> usize {
+        (LOOKUPS_PER_STEP / self.lookups_per_item().max(1)).clamp(1, GROUP)
     }
 
     /// Returns the extra units of work for one group, compared with a plain list.
@@ -64,7 +96,7 @@ impl<'a> Source<'a> {
     pub fn max_len(&self, items: &Items) -> usize {
         let tagged = self.tags.iter().map(|members| members.map_or(0, IdMap::len));
         tagged.fold(
-            items.count().min(self.trail.as_ref().map_or_else(|| self.scorer.max_items(), Trail::max_len)),
+            self.candidates(items).min(self.trail.as_ref().map_or_else(|| self.scorer.max_items(), Trail::max_len)),
             usize::min,
         )
     }

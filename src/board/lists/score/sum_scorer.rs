@@ -60,7 +60,11 @@ impl SumScorer<'_> {
     }
 
     pub fn shortlist(&self, values: &Values<'_>, batch: Batch<'_>, least: Key, scores: &mut Scores) -> Ids {
-        let ids = if self.needs_a_value() { batch.ids } else { values.present(batch.ids) };
+        let ids = if self.needs_a_value() && !values.may_score_while_absent() {
+            batch.ids
+        } else {
+            values.present(batch.ids)
+        };
         if ids.mask == 0 {
             return ids;
         }
@@ -79,12 +83,12 @@ impl SumScorer<'_> {
 
 /// Turns recent sums into a rising window's scores.
 fn compare_with_baseline(values: &Values<'_>, ids: Ids, scores: &mut Scores, length_ms: f64, window: &Rising) {
-    let seen_ms = window.seen_ms() as f64;
+    let seen_ms = window.seen_ms().min(values.most_seen_ms) as f64;
     let (mut recent, mut all, mut before) = ([0; GROUP], [0; GROUP], [0.0; GROUP]);
     for signal in values.signals() {
         let [sums, with_baseline] = window.running_sums(signal);
-        sums.gather(ids, &mut recent, |sum| sum);
-        with_baseline.gather(ids, &mut all, |sum| sum);
+        values.gather_column(sums, ids, &mut recent);
+        values.gather_column(with_baseline, ids, &mut all);
         let mut older = [0.0; GROUP];
         ids.span().for_each(|slot| older[slot] = all[slot].wrapping_sub(recent[slot]) as f64);
         values.decimals(signal).scale(&mut older[ids.span()]);

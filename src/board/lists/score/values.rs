@@ -7,7 +7,10 @@ use super::weights::{Weight, to_6_decimals};
 use crate::board::definition::{Decimals, SignalKind, WindowKind, WindowRules};
 use crate::board::lists::request::{ListId, Parts};
 use crate::board::signals::{ActorKey, MILLIONTHS, Marks};
-use crate::collections::{Column, GROUP, Id, Ids};
+use crate::collections::{Column, GROUP, Id, Ids, SparseIdMap};
+
+/// This id stands for an item that the board doesn't know. Nothing is stored under it.
+pub const UNKNOWN: Id = Id::MAX;
 
 /// An amount is an item's value for one signal.
 #[derive(Clone, Copy)]
@@ -35,6 +38,10 @@ pub struct Values<'a> {
     sums: Option<&'a [Option<&'a Column>]>,
     pub rules: &'a WindowRules,
     pub fading: Option<Fading<'a>>,
+    /// In a segment, this leads from each item to the segment item that has its counts and toggles.
+    pub segment: Option<&'a SparseIdMap>,
+    /// A rising window has seen at most this much of its baseline.
+    pub most_seen_ms: i64,
 }
 
 impl<'a> Values<'a> {
@@ -43,7 +50,44 @@ impl<'a> Values<'a> {
         let (window, rules) = (list.window, &parts.definition.windows[list.window]);
         let fading = parts.decay(window).map(|decay| Fading::new(decay, parts.clock.read_time()));
         let (first_period, last_period) = list.periods().into_inner();
-        Self { parts, window, first_period, last_period, sums: None, rules, fading }
+        let segment = list.segment.map(|segment| parts.segments.items_of(segment.id));
+        let most_seen_ms = list.segment.map_or(i64::MAX, |segment| segment.most_seen_ms);
+        Self { parts, window, first_period, last_period, sums: None, rules, fading, segment, most_seen_ms }
+    }
+
+    /// Returns the whole board's values for the same periods.
+    pub fn overall(self) -> Self {
+        Self { segment: None, ..self }
+    }
+
+    /// Returns the id under which the window keeps the item's counts and toggles.
+    #[inline(always)]
+    pub fn summed_as(&self, id: Id) -> Id {
+        self.segment.map_or(id, |segment| segment.get(id).unwrap_or(UNKNOWN))
+    }
+
+    /// Returns the slot of each of `ids` that has a segment item, with that segment item.
+    fn segment_items(segment: &SparseIdMap, ids: Ids) -> impl Iterator<Item = (usize, Id)> {
+        segment.links_of(ids).map(|link| (link.key as usize % GROUP, link.value))
+    }
+
+    /// Writes the items' sums of one column over their span.
+    pub fn gather_column(&self, column: &Column, ids: Ids, sums: &mut [i64; GROUP]) {
+        let Some(segment) = self.segment else { return column.gather(ids, sums, |sum| sum) };
+        sums[ids.span()].fill(0);
+        Self::segment_items(segment, ids).for_each(|(slot, id)| sums[slot] = column.get(id));
+    }
+
+    fn sum(&self, signal: usize, summed_as: Id) -> i64 {
+        self.columns(signal).map(|column| column.get(summed_as)).sum()
+    }
+
+    /// Returns the items of `ids` that have a cell in a decay window.
+    pub fn with_fading_cells(&self, fading: Fading<'_>, ids: Ids) -> Ids {
+        let Some(segment) = self.segment else { return fading.with_values(ids) };
+        let with_cells =
+            Self::segment_items(segment, ids).filter(|(_, id)| fading.with_values(Ids::one(*id)).mask != 0);
+        ids.and(with_cells.map(|(slot, _)| 1 << slot).sum())
     }
 
     /// Returns the values of one period or step of the window's history.
@@ -75,7 +119,7 @@ impl<'a> Values<'a> {
 
     pub fn value(&self, signal: usize, id: Id) -> Amount {
         if let Some(fading) = self.fading {
-            Amount::Real(to_6_decimals(fading.value(signal, id)))
+            Amount::Real(to_6_decimals(fading.value(signal, self.summed_as(id))))
         } else if self.is_rating(signal) {
             Amount::Real(if self.rules.kind == WindowKind::Total {
                 self.parts.signals[signal].mean_rating(id)
@@ -83,7 +127,7 @@ impl<'a> Values<'a> {
                 0.0
             })
         } else {
-            self.amount(signal, self.columns(signal).map(|column| column.get(id)).sum())
+            self.amount(signal, self.sum(signal, self.summed_as(id)))
         }
     }
 
@@ -94,7 +138,7 @@ impl<'a> Values<'a> {
 
     /// Returns `value` for each of `ids`, with only one lookup in each period's column.
     pub fn values(&self, signal: usize, ids: Ids) -> Vec<Amount> {
-        if self.fading.is_some() || self.is_rating(signal) {
+        if self.fading.is_some() || self.is_rating(signal) || self.segment.is_some() {
             return ids.iter().map(|id| self.value(signal, id)).collect();
         }
         let mut sums = [0; GROUP];
@@ -111,6 +155,11 @@ impl<'a> Values<'a> {
     /// Writes the values of `ids` over their span.
     /// If no column has any of the items, it writes nothing and returns false. It must not be used for a decay window.
     pub fn gather(&self, signal: usize, ids: Ids, values: &mut [f64; GROUP]) -> bool {
+        if let Some(segment) = self.segment
+            && !self.is_rating(signal)
+        {
+            return self.gather_in(segment, signal, ids, values);
+        }
         let mut columns = self.columns(signal).filter(|column| column.cells().mask(ids.group) & ids.mask != 0);
         let Some(first) = columns.next() else { return false };
         if self.is_rating(signal) {
@@ -129,13 +178,32 @@ impl<'a> Values<'a> {
         true
     }
 
+    #[inline(never)]
+    fn gather_in(&self, segment: &SparseIdMap, signal: usize, ids: Ids, values: &mut [f64; GROUP]) -> bool {
+        if self.columns(signal).next().is_none() {
+            return false;
+        }
+        values[ids.span()].fill(0.0);
+        Self::segment_items(segment, ids).for_each(|(slot, id)| values[slot] = self.sum(signal, id) as f64);
+        self.decimals(signal).scale(&mut values[ids.span()]);
+        true
+    }
+
+    /// Returns true if an item that is not `present` could get a weighted sum above 0.
+    pub fn may_score_while_absent(&self) -> bool {
+        self.segment.is_some()
+            && self.rules.kind == WindowKind::Total
+            && self.signals().any(|signal| self.is_rating(signal))
+    }
+
     /// Returns the items of `ids` that have tags, `DATA`, a standing toggle or rating, or a value.
+    /// In a segment, only a count or a toggle makes an item present.
     pub fn present(&self, ids: Ids) -> Ids {
         let with_states = self.parts.signals.iter().filter(|signal| !matches!(signal.kind, SignalKind::Count(_)));
         let standing = with_states.fold(0, |mask, signal| mask | signal.tally().cells().mask(ids.group));
-        let (mut absent, mut values) =
-            (ids.and(!(standing | self.parts.catalog.described_in(ids.group))), [0.0; GROUP]);
-        for signal in self.signals() {
+        let described = if self.segment.is_some() { 0 } else { standing | self.parts.catalog.described_in(ids.group) };
+        let (mut absent, mut values) = (ids.and(!described), [0.0; GROUP]);
+        for signal in self.signals().filter(|signal| self.segment.is_none() || !self.is_rating(*signal)) {
             if self.fading.is_some() {
                 absent.slots().for_each(|slot| values[slot] = self.value(signal, ids.id(slot)).into());
             } else if absent.mask == 0 || !self.gather(signal, absent, &mut values) {

@@ -10,6 +10,7 @@ use std::ops::RangeInclusive;
 use smallvec::SmallVec;
 
 use crate::board::items::{Garbage, Holder, Items};
+use crate::board::rows::{number_of_set, set_of_number};
 use crate::collections::varint::{self, unzigzag, zigzag};
 use crate::collections::{Budget, Defrag, Footprint, Id, RecordTable};
 
@@ -17,10 +18,11 @@ const LONGEST_LIST_BYTES: usize = 2_048;
 /// This value stands in for a list that has become a tree. No entry is so short.
 const IN_A_TREE: &[u8] = &[0];
 const HAS_DELTA: u64 = 1;
-const HAS_ERA: u64 = 2;
+/// The entry has an unusual era or segments. One flag stands for both, so that other entries stay short.
+const HAS_MORE: u64 = 2;
 const SWEPT_TOGETHER: usize = 16;
 
-/// What one event added. Each holds its item.
+/// What one event added. Each holds its item and its set.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct JournalEntry {
     pub id: Id,
@@ -28,12 +30,14 @@ pub struct JournalEntry {
     pub delta: i64,
     /// The era tells which wipes came after the event.
     pub era: u32,
+    /// The event went to the segments of this set.
+    pub segments: Option<Id>,
 }
 
 /// An item's latest gain, if it has any, is the last of its entries.
 impl Ord for JournalEntry {
     fn cmp(&self, other: &Self) -> Ordering {
-        let place = |entry: &Self| (entry.id, entry.delta > 0, entry.at, entry.delta, entry.era);
+        let place = |entry: &Self| (entry.id, entry.delta > 0, entry.at, entry.delta, entry.era, entry.segments);
         place(self).cmp(&place(other))
     }
 }
@@ -45,11 +49,23 @@ impl PartialOrd for JournalEntry {
 }
 
 impl JournalEntry {
-    const FIRST: Self = Self { id: 0, at: i64::MIN, delta: i64::MIN, era: 0 };
+    const FIRST: Self = Self { id: 0, at: i64::MIN, delta: i64::MIN, era: 0, segments: None };
+
+    pub fn held_ids(self) -> impl Iterator<Item = Id> {
+        iter::once(self.id).chain(self.segments)
+    }
+
+    pub fn hold(self, items: &mut Items) {
+        self.held_ids().for_each(|id| items.hold(id));
+    }
+
+    pub fn release(self, items: &mut Items) {
+        self.held_ids().for_each(|id| _ = items.release(id));
+    }
 
     fn all_of(ids: RangeInclusive<Id>) -> RangeInclusive<Self> {
         let first = Self { id: *ids.start(), ..Self::FIRST };
-        first..=Self { id: *ids.end(), at: i64::MAX, delta: i64::MAX, era: u32::MAX }
+        first..=Self { id: *ids.end(), at: i64::MAX, delta: i64::MAX, era: u32::MAX, segments: Some(Id::MAX) }
     }
 }
 
@@ -64,15 +80,17 @@ struct Packing {
 }
 
 impl Packing {
-    fn pack(self, JournalEntry { id, at, delta, era }: JournalEntry, mut push: impl FnMut(u8)) {
-        let flags = if delta == 1 { 0 } else { HAS_DELTA } | if era == self.usual_era { 0 } else { HAS_ERA };
+    fn pack(self, JournalEntry { id, at, delta, era, segments }: JournalEntry, mut push: impl FnMut(u8)) {
+        let has_more = era != self.usual_era || segments.is_some();
+        let flags = if delta == 1 { 0 } else { HAS_DELTA } | if has_more { HAS_MORE } else { 0 };
         varint::write(u64::from(id) << 2 | flags, &mut push);
         varint::write((self.end - at) as u64, &mut push);
         if flags & HAS_DELTA != 0 {
             varint::write(zigzag(delta), &mut push);
         }
-        if flags & HAS_ERA != 0 {
+        if has_more {
             varint::write(era.into(), &mut push);
+            varint::write(number_of_set(segments) as u64, &mut push);
         }
     }
 
@@ -85,7 +103,8 @@ impl Packing {
                 id: (head >> 2) as Id,
                 at: self.end - next() as i64,
                 delta: if head & HAS_DELTA == 0 { 1 } else { unzigzag(next()) },
-                era: if head & HAS_ERA == 0 { self.usual_era } else { next() as u32 },
+                era: if head & HAS_MORE == 0 { self.usual_era } else { next() as u32 },
+                segments: if head & HAS_MORE == 0 { None } else { set_of_number(next() as i64) },
             })
         })
     }
@@ -271,7 +290,7 @@ impl TimeBucket {
         let mut keep = |entry: &JournalEntry, times: u32| {
             let is_kept = !is_gone(entry.id, items);
             if !is_kept {
-                (0..times).for_each(|_| _ = items.release(entry.id));
+                (0..times).for_each(|_| entry.release(items));
                 self.len -= times as usize;
             }
             is_kept
@@ -307,9 +326,9 @@ impl TimeBucket {
 
 impl Holder for TimeBucket {
     fn list_held(&self, held: &mut Vec<Id>) {
-        let before = held.len();
-        held.extend(self.iter().flat_map(|(_, entries)| entries.iter()).map(|entry| entry.id));
-        assert_eq!(held.len() - before, self.len, "entries were miscounted");
+        let entries = || self.iter().flat_map(|(_, entries)| entries.iter());
+        held.extend(entries().flat_map(JournalEntry::held_ids));
+        assert_eq!(entries().count(), self.len, "entries were miscounted");
     }
 }
 

@@ -13,7 +13,7 @@ use super::actor::ActorKey;
 use crate::board::clock::NEVER;
 use crate::board::definition::LATEST_MS;
 use crate::board::items::{Holder, Items, LazyFree};
-use crate::board::rows::{Row, Section, Topic, ensure};
+use crate::board::rows::{Row, Section, Topic, ensure, number_of_set, set_of_number};
 use crate::collections::{Budget, Id, RecordTable, footprint};
 
 /// Each bucket repeats its actors, and outlasts its first entry by its width.
@@ -55,12 +55,12 @@ impl Journal {
 
     pub fn record(&mut self, actor: &[u8], entry: JournalEntry, now: i64, items: &mut Items) {
         if entry.at > self.horizon(now) {
-            items.hold(entry.id);
+            entry.hold(items);
             self.put(actor, entry);
         }
     }
 
-    /// The entry must hold its item.
+    /// The entry must hold its item and its set.
     pub fn put(&mut self, actor: &[u8], entry: JournalEntry) {
         let width = self.length_ms / BUCKETS;
         let end = (entry.at / width + 1) * width;
@@ -95,7 +95,7 @@ impl Journal {
                 if entry.at > bucket.floor.max(horizon) && !items.is_deleted(entry.id) {
                     live.push(entry);
                 } else {
-                    items.release(entry.id);
+                    entry.release(items);
                 }
             }
         }
@@ -142,23 +142,25 @@ impl Journal {
         for bucket in &self.buckets {
             let gone = bucket.floor.max(self.horizon(now));
             for (key, entries) in bucket.iter() {
-                for JournalEntry { id, at, delta, era } in entries.iter().filter(|entry| entry.at > gone) {
+                for JournalEntry { id, at, delta, era, segments } in entries.iter().filter(|entry| entry.at > gone) {
                     let numbers = &[self.latest - at, delta, era.into()];
-                    emit(Row { section: section(Topic::JournalEntry), key, item: Some(id), numbers });
+                    let section = Section { number: number_of_set(segments), ..section(Topic::JournalEntry) };
+                    emit(Row { section, key, item: Some(id), numbers });
                 }
             }
         }
     }
 
-    /// Returns `None` if the row is not one that `save` could have made.
+    /// Returns `None` if the row is not one that `save` could have made. The caller has checked the row's set.
     pub fn restore(&mut self, row: Row<'_>, now: i64, items: &mut Items) -> Option<()> {
         match (row.section.topic, row.item, row.numbers) {
             (Topic::Journal, None, &[latest @ -1..=LATEST_MS]) if self.latest < 0 => self.latest = latest,
             (Topic::JournalEntry, Some(id), &[age @ 0..=LATEST_MS, delta, era]) => {
-                let entry = JournalEntry { id, at: self.latest - age, delta, era: era.try_into().ok()? };
+                let segments = set_of_number(row.section.number);
+                let entry = JournalEntry { id, at: self.latest - age, delta, era: era.try_into().ok()?, segments };
                 ensure(entry.at > self.horizon(now).max(-1) && (1..=LARGEST_DELTA).contains(&delta.unsigned_abs()))?;
                 ensure(ActorKey::is_valid(row.key))?;
-                items.hold(id);
+                entry.hold(items);
                 self.put(row.key, entry);
             }
             _ => return None,

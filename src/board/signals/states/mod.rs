@@ -1,12 +1,13 @@
 //! What a toggle or a rating remembers: the state that each actor has on each item.
 //!
-//! One table has the states, and a second has the time at which each standing state was set. `latest.rs` has the times
-//! of the events that left no state. The rest follows from the states, and is never stored: how many stand on each
-//! item, the sum of each item's ratings, and the roster of each item's actors.
+//! One table has the states, a second has the time at which each standing state was set, and a third its segments.
+//! `latest.rs` has the times of the events that left no state. The rest follows from the states, and is never stored:
+//! how many stand on each item and segment item, the sum of each item's ratings, and the roster of each item's actors.
 
 mod actors;
 mod latest;
 mod roster;
+mod segment_sets;
 mod state;
 mod stored;
 
@@ -15,6 +16,7 @@ pub use stored::LARGEST_RATING;
 
 use latest::LatestEvents;
 use roster::Roster;
+use segment_sets::SegmentSets;
 use state::Layout;
 
 use crate::board::clock::Clock;
@@ -27,6 +29,8 @@ struct Tables {
     states: HeldPairs,
     /// A state that stands has a time here, unless an import or an earlier release gave it none.
     times: HeldPairs,
+    /// This is `None` until a toggle is turned on in a segment.
+    segments: Option<Box<SegmentSets>>,
     /// The sum of each item's ratings. The item's cell in `States::standing` holds the item.
     rating_sums: IdMap<i128>,
 }
@@ -35,13 +39,13 @@ pub struct States {
     layout: Layout,
     /// The tables are boxed, so that a signal that has had no event pays for one pointer.
     tables: Option<Box<Tables>>,
-    /// The number of states that stand on each item.
+    /// The number of states that stand on each item, and on each segment item.
     standing: HeldColumn,
     pub latest: LatestEvents,
     roster: Option<Box<Roster>>,
 }
 
-footprint!(Tables: states, times, rating_sums);
+footprint!(Tables: states, times, segments, rating_sums);
 footprint!(States: tables, standing, latest, roster);
 
 impl States {
@@ -69,10 +73,28 @@ impl States {
         Some(ActorStates { layout: self.layout, states: states.find_owner(actor)?, times: times.find_owner(actor) })
     }
 
-    /// Returns the actor's state on the item, with its time.
+    /// Returns the actor's state on the item, with its time and its segments.
     pub fn get(&self, actor: &[u8], id: Id) -> State {
         let Some(Tables { states, times, .. }) = self.tables.as_deref() else { return State::default() };
-        states.get(actor, id).map(|number| self.layout.decode(number, times.get(actor, id))).unwrap_or_default()
+        let Some(number) = states.get(actor, id) else { return State::default() };
+        State { segments: self.segments_of(actor, id), ..self.layout.decode(number, times.get(actor, id)) }
+    }
+
+    fn segment_sets(&self) -> Option<&SegmentSets> {
+        self.tables.as_ref()?.segments.as_deref()
+    }
+
+    fn segment_sets_mut(&mut self) -> Option<&mut SegmentSets> {
+        self.tables.as_mut()?.segments.as_deref_mut()
+    }
+
+    pub fn segments_of(&self, actor: &[u8], id: Id) -> Option<Id> {
+        self.segment_sets()?.get(actor, id)
+    }
+
+    /// Changes the number of toggles that stand on a segment item. `set` leaves that to the caller, who knows the segments.
+    pub fn add_standing(&mut self, segment_item: Id, delta: i64, items: &mut Items) {
+        self.standing.add(segment_item, delta, items);
     }
 
     /// Replaces `old`, which must be the actor's state on the item.
@@ -80,7 +102,10 @@ impl States {
         items.assert_pinned(id);
         debug_assert!(self.get(actor, id) == old && (new.value.is_some() || new.time.is_none()));
         self.shift_in_roster(actor, id, old.roster_key(), new.roster_key());
-        let Tables { states, times, .. } = &mut **self.tables.get_or_insert_default();
+        let Tables { states, times, segments, .. } = &mut **self.tables.get_or_insert_default();
+        if old.segments != new.segments {
+            segments.get_or_insert_default().replace(actor, id, old.segments, new.segments, items);
+        }
         times.set_or_remove(actor, id, new.time.map(StateTime::encode), items);
         states.set_or_remove(actor, id, new.encode(), items);
         self.retally(id, old.value, new.value, items);
@@ -102,7 +127,8 @@ impl States {
     }
 
     /// Takes all of the actor's states out of the tables at once, and returns them in order of id.
-    /// Each state still holds its item and counts as standing, until the caller passes it to `finish_taking`.
+    /// Each state still holds its item and its set, and counts as standing, until the caller passes it to
+    /// `finish_taking`.
     pub fn take_actor(&mut self, actor: &[u8], items: &mut Items) -> Vec<(Id, State)> {
         let Some(Tables { states, times, .. }) = self.tables.as_deref_mut() else { return Vec::new() };
         let mut times = times.take_actor(actor).into_iter().peekable();
@@ -118,6 +144,13 @@ impl States {
                 None => {}
             }
         }
+        for (id, set) in self.segment_sets_mut().map(|sets| sets.take_actor(actor)).unwrap_or_default() {
+            match live.binary_search_by_key(&id, |(id, _)| *id) {
+                Ok(at) => live[at].1.segments = Some(set),
+                Err(_) => _ = items.release(set),
+            }
+            items.release(id);
+        }
         live
     }
 
@@ -126,6 +159,7 @@ impl States {
         items.assert_pinned(id);
         self.shift_in_roster(actor, id, state.roster_key(), UNLISTED);
         self.retally(id, state.value, None, items);
+        state.segments.inspect(|set| _ = items.release(*set));
         items.release(id);
     }
 
@@ -143,6 +177,7 @@ impl States {
 
     pub fn start_sweep(&mut self) {
         self.tables_mut().for_each(HeldPairs::start_sweep);
+        self.segment_sets_mut().into_iter().for_each(SegmentSets::start_sweep);
         self.latest.start_sweep();
     }
 
@@ -153,6 +188,7 @@ impl States {
     /// Returns whether the sweep has no more to do for now.
     pub fn sweep(&mut self, clock: &Clock, items: &mut Items, budget: &mut Budget) -> bool {
         self.tables_mut().all(|table| table.sweep(items, budget, |_| true))
+            && self.segment_sets_mut().is_none_or(|sets| sets.sweep(items, budget, |id, items| items.is_deleted(id)))
             && self.latest.sweep(clock, items, budget)
             && self.roster.as_mut().is_none_or(|roster| roster.free_dropped(budget))
     }
@@ -164,7 +200,10 @@ impl States {
     pub fn discard(mut self, lazy_free: &mut LazyFree) {
         self.keep_roster(false, lazy_free);
         self.tables_mut().for_each(|table| lazy_free.push(std::mem::take(table)));
-        self.tables.into_iter().for_each(|tables| lazy_free.push(tables.rating_sums));
+        if let Some(tables) = self.tables {
+            tables.segments.into_iter().for_each(|sets| lazy_free.push(*sets));
+            lazy_free.push(tables.rating_sums);
+        }
         self.latest.discard(lazy_free);
         self.standing.discard(lazy_free);
     }
@@ -174,6 +213,7 @@ impl Holder for States {
     fn list_held(&self, held: &mut Vec<Id>) {
         self.standing.list_held(held);
         self.latest.list_held(held);
+        self.segment_sets().inspect(|sets| sets.list_held(held));
         self.tables().for_each(|table| table.list_held(held));
     }
 }

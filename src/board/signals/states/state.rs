@@ -27,6 +27,8 @@ pub struct State {
     pub first: Option<First>,
     /// Only a state that stands can have a time.
     pub time: Option<StateTime>,
+    /// A toggle that is on was turned on in the segments of this set.
+    pub segments: Option<Id>,
 }
 
 /// How a signal's states are stored as numbers.
@@ -49,10 +51,10 @@ impl Layout {
     pub fn decode(self, number: u64, time: Option<u64>) -> State {
         let time = time.map(StateTime::decode);
         if self != Self::ToggleWithFirst {
-            return State { value: Some(unzigzag(number)), first: None, time };
+            return State { value: Some(unzigzag(number)), first: None, time, segments: None };
         }
         let first = (number >> 1).checked_sub(1).map_or(First::Imported, |time| First::At(time as i64));
-        State { value: (number & 1 == 1).then_some(0), first: Some(first), time }
+        State { value: (number & 1 == 1).then_some(0), first: Some(first), time, segments: None }
     }
 }
 

@@ -5,7 +5,7 @@ use super::state::{Added, First, Layout, State, StateTime};
 use crate::board::clock::Clock;
 use crate::board::definition::LATEST_MS;
 use crate::board::items::{HeldPairs, Items};
-use crate::board::rows::{Row, Section, Topic, ensure};
+use crate::board::rows::{Row, Section, Topic, ensure, number_of_set};
 use crate::board::signals::actor::ActorKey;
 use crate::collections::{Id, PairCursor};
 
@@ -27,6 +27,10 @@ impl States {
                     emit(Row { section, key, item: Some(id), numbers: &numbers[..len] });
                 }
             }
+        }
+        for (key, id, set) in self.segment_sets().into_iter().flat_map(|sets| sets.iter()) {
+            let section = Section { signal, number: number_of_set(Some(set)), ..Section::of(Topic::StateSegments) };
+            emit(Row { section, key, item: Some(id), numbers: &[] });
         }
     }
 
@@ -55,6 +59,14 @@ impl States {
         Some(())
     }
 
+    /// Gives a toggle that stands its set. Returns `None` if there is no such toggle, or if it has a set.
+    pub fn restore_segments(&mut self, actor: &[u8], id: Id, set: Id, items: &mut Items) -> Option<()> {
+        let state = self.get(actor, id);
+        ensure(self.layout != Layout::Rating && state.value.is_some() && state.segments.is_none())?;
+        self.tables.as_mut()?.segments.get_or_insert_default().replace(actor, id, None, Some(set), items);
+        Some(())
+    }
+
     /// Returns the number that the row's pair has in its table.
     pub fn restore_pair(&mut self, row: Row<'_>, id: Id, items: &mut Items) -> Option<u64> {
         if row.section.number == TIMES {
@@ -76,7 +88,7 @@ impl States {
             _ => return None,
         };
         self.retally(id, None, value, items);
-        State { value, first, time: None }.encode()
+        State { value, first, ..State::default() }.encode()
     }
 
     pub fn restore_table(&mut self, number: i64, table: HeldPairs) -> Option<()> {
