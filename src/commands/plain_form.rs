@@ -41,7 +41,8 @@ impl PlainForm {
         let edits = self.0.as_ref()?;
         let plain = |(position, arg): (usize, &&[u8])| match edits.get(&position) {
             Some(edit) => edit.clone().map(String::into_bytes),
-            None => Some(arg.to_vec()),
+            None if position == 0 => Some(arg.to_ascii_uppercase()),
+None => Some(arg.to_vec()),
         };
         Some(args.iter().enumerate().filter_map(plain).collect())
     }

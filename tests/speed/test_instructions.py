@@ -13,7 +13,7 @@ import pytest
 from redis_servers import REDIS_8
 
 # Our command's instructions over the stock command's, on Redis 8.8 and x86-64.
-RECORDED = {"view": 1.07, "top ten": 1.15}
+RECORDED = {"view": 1.03, "top ten": 1.03}
 CLEAR_RISE = 1.05
 # After such a gain the recorded ratio would let a later rise through, so it must be lowered.
 CLEAR_FALL = 0.90
