@@ -42,7 +42,7 @@ impl PlainForm {
         let plain = |(position, arg): (usize, &&[u8])| match edits.get(&position) {
             Some(edit) => edit.clone().map(String::into_bytes),
             None if position == 0 => Some(arg.to_ascii_uppercase()),
-None => Some(arg.to_vec()),
+            None => Some(arg.to_vec()),
         };
         Some(args.iter().enumerate().filter_map(plain).collect())
     }

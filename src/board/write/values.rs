@@ -39,7 +39,10 @@ impl Board {
         }
         match (kind, segment) {
             (WindowKind::Rising { step, .. }, None) => self.see_step(window, signal, at / step.ms()),
-            (WindowKind::Rising { .. }, Some(SegmentValue { name, .. })) if self.segments.added_at(name) > Some(at) => {
+            // Other values may be older than the name, as late events can be. Only a 0 says since when it has had data.
+            (WindowKind::Rising { .. }, Some(SegmentValue { name, .. }))
+                if value == 0 && self.segments.added_at(name) > Some(at) =>
+            {
                 self.commit();
                 self.segments.backdate(name, at);
             }

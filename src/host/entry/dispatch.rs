@@ -13,8 +13,8 @@ use crate::host::request::{Attempt, Request, access};
 use crate::host::scheduler::scheduler;
 use crate::host::{OK, waiting};
 
-/// Up to this many arguments need no allocation.
-const FEW_ARGUMENTS: usize = 12;
+/// Up to this many arguments need no allocation. That is enough for a typed client's event in four segments.
+const FEW_ARGUMENTS: usize = 20;
 
 type EntryPoint = unsafe extern "C" fn(*mut RedisModuleCtx, *mut *mut RedisModuleString, c_int) -> c_int;
 
