@@ -12,6 +12,7 @@ pub mod definition;
 pub mod drain;
 mod items;
 mod lists;
+mod people;
 mod records;
 mod rows;
 mod segments;
@@ -35,7 +36,7 @@ pub use read::{
     Detail, Exported, ExportedItem, Extras, Figure, PlainList, Query, WindowFigures, no_room_for_list, stale_cursor,
 };
 pub use segments::SegmentValue;
-pub use signals::{ActorKey, MILLIONTHS, Marks, Receipt};
+pub use signals::{ActorKey, ActorScan, MILLIONTHS, Marks, Receipt};
 pub use write::{Acknowledged, Action, Event, Lookup, Mode, Outcome, Retracted, StoredCount, StoredState, Target};
 
 use smallvec::SmallVec;
@@ -46,6 +47,7 @@ use definition::Definition;
 use drain::Drain;
 use items::{Items, LazyFree};
 use lists::{Lists, Parts};
+use people::People;
 use read::Cursors;
 use segments::Segments;
 use signals::{Blocked, Signal};
@@ -61,6 +63,7 @@ pub struct Board {
     signals: Box<[Signal]>,
     blocked: Blocked,
     windows: Box<[Window]>,
+    people: People,
     lists: Lists,
     drain: Option<Box<Drain>>,
     last_batch: i64,
@@ -95,6 +98,7 @@ impl Board {
             signals: definition.signals.iter().map(|rules| Signal::new(rules, definition.journal)).collect(),
             blocked: Blocked::default(),
             windows: definition.windows.iter().map(|rules| Window::new(rules.kind, definition.signals.len())).collect(),
+            people: People::new(&definition.people),
             lists: Lists::default(),
             drain: definition.drain.then(|| Box::new(Drain::new(time, true))),
             last_batch: 0,
@@ -135,14 +139,14 @@ impl Board {
     }
 
     fn parts(&self) -> Parts<'_> {
-        let Self { definition, clock, catalog, segments, signals, windows, .. } = self;
-        Parts { definition, clock, catalog, segments, signals, windows }
+        let Self { definition, clock, catalog, segments, signals, windows, people, .. } = self;
+        Parts { definition, clock, catalog, segments, signals, windows, people }
     }
 
     /// Splits the board for work on the lists, which hold items as everything else does.
     fn parts_and_lists(&mut self) -> (Parts<'_>, &mut Lists, &mut Items) {
-        let Self { definition, clock, catalog, segments, signals, windows, lists, items, .. } = self;
-        (Parts { definition, clock, catalog, segments, signals, windows }, lists, items)
+        let Self { definition, clock, catalog, segments, signals, windows, people, lists, items, .. } = self;
+        (Parts { definition, clock, catalog, segments, signals, windows, people }, lists, items)
     }
 
     /// A primary calls this before each command.

@@ -41,10 +41,11 @@ pub enum Topic {
     SegmentSet = 32,
     SegmentAdded = 33,
     StateSegments = 34,
+    Person = 35,
 }
 
 impl Topic {
-    pub const ALL: [Self; 35] = [
+    pub const ALL: [Self; 36] = [
         Self::Definition,
         Self::Zone,
         Self::Time,
@@ -80,6 +81,7 @@ impl Topic {
         Self::SegmentSet,
         Self::SegmentAdded,
         Self::StateSegments,
+        Self::Person,
     ];
 
     /// A key lasts for the rows that follow, unless each row would copy it: a small snapshot must not make a huge

@@ -24,17 +24,20 @@ const FADE_NOTICE_MS: i64 = 100;
 const BLIND_NOTICE_MS: i64 = 1_000;
 
 impl Board {
-    /// Brings items' visibility and one window's sums up to the read time, and returns whether it got there.
+    /// Brings items' visibility, their people and one window's sums up to the read time, and returns whether it got there.
     #[inline(always)]
     pub(super) fn catch_up(&mut self, window: usize, budget: &mut Budget) -> bool {
-        let Self { clock, catalog, windows, lists, lazy_free, items, .. } = self;
+        let Self { clock, catalog, windows, people, lists, lazy_free, items, .. } = self;
         let note_turn = |id| {
             lists.note_item(id);
             lists.note_item_in_all_segments(id);
-            lists.are_listening()
         };
         (!catalog.visibility.has_turns(clock.read_time())
             || catalog.visibility.report_turns(clock.read_time(), budget, note_turn))
+            && (people.is_empty()
+                || people.catch_up(clock, lazy_free, budget, &mut |changed| {
+                    (0..windows.len()).for_each(|window| lists.note_in(window, changed, items))
+                }))
             && windows[window].catch_up(clock, lazy_free, budget, &mut |changed| lists.note_in(window, changed, items))
     }
 
@@ -51,8 +54,8 @@ impl Board {
         let writes = self.revision - self.expired_for;
         if writes >= WRITES_TOGETHER {
             self.expired_for = self.revision;
-            let units =
-                (UNITS_PER_WRITE + UNITS_PER_WINDOW * self.windows.len()) * (1 + self.definition.segments.len());
+            let windows = self.windows.len() + self.people.all().len();
+            let units = (UNITS_PER_WRITE + UNITS_PER_WINDOW * windows) * (1 + self.definition.segments.len());
             self.expire(&mut Budget::new(writes as usize * units));
         }
     }
@@ -72,30 +75,43 @@ impl Board {
             && self.segments.free_unheld(&mut self.items, budget)
             && self.catalog.index_fields(budget)
             && self.signals.iter_mut().all(|signal| signal.index_actors(&self.items, budget))
+            && self.fill_histograms(budget)
     }
 
-    fn purge_deleted(&mut self, budget: &mut Budget) -> bool {
-        while budget.take() {
-            let purge = |id, items: &mut _| budget.spend(remove_sums(id, &mut self.signals, &mut self.windows, items));
-            if !self.items.purge_one(purge) {
-                return true;
-            }
+    /// Returns whether every histogram is complete.
+    pub(super) fn fill_histograms(&mut self, budget: &mut Budget) -> bool {
+        self.signals.iter_mut().all(|signal| signal.fill_histogram(&self.items, &mut self.lazy_free, budget))
+    }
+
+    /// Takes deleted items out of the windows, and returns whether none is left.
+    pub(super) fn purge_deleted(&mut self, budget: &mut Budget) -> bool {
+        while self.items.has_unpurged() && budget.take() {
+            self.items.purge_one(|id, items| {
+                let of_people: usize =
+                    self.people.all_mut().iter_mut().map(|entry| entry.window.remove_item(id, items)).sum();
+                budget
+                    .spend(of_people / COLUMNS_PER_UNIT + remove_sums(id, &mut self.signals, &mut self.windows, items));
+            });
         }
-        false
+        !self.items.has_unpurged()
     }
 
     fn sweep_signals(&mut self, budget: &mut Budget) -> bool {
         while self.signals.iter_mut().all(|signal| signal.sweep(&self.clock, &mut self.items, budget))
+            && self.people.sweep(self.clock.stored_time(), &mut self.items, budget)
             && self.sweep_segments(budget)
         {
-            let Self { signals, segments, items, .. } = self;
+            let Self { signals, people, segments, items, .. } = self;
             let deleted = items.unswept_references;
-            let visited = || signals.iter().map(Signal::pair_count).sum::<usize>() + items.segment_item_count();
+            let visited = || {
+                signals.iter().map(Signal::pair_count).sum::<usize>() + people.pair_count() + items.segment_item_count()
+            };
             if deleted == 0 || deleted * DELETED_SHARE < visited() {
                 return true;
             }
             items.unswept_references = 0;
             signals.iter_mut().for_each(Signal::start_sweep);
+            people.start_sweep();
             segments.start_sweep();
         }
         false
@@ -124,7 +140,8 @@ impl Board {
         };
         // Lists may have been the last to hold some segment items.
         let is_done = is_done && self.segments.free_unheld(&mut self.items, &mut slice.budget);
-        if is_done { self.lists.next_cron() } else { slice.clock_ms }
+        // Finishing a histogram leaves garbage.
+        if is_done && self.lazy_free.is_empty() { self.lists.next_cron() } else { slice.clock_ms }
     }
 
     fn fading_windows(&self) -> impl Iterator<Item = usize> {
@@ -135,7 +152,8 @@ impl Board {
     pub fn next_change(&self) -> i64 {
         let time = self.clock.stored_time();
         let signals = self.signals.iter().map(|signal| signal.next_change(&self.clock));
-        let windows = self.windows.iter().map(|window| window.next_change(&self.clock));
+        let windows = self.windows.iter().chain(self.people.all().iter().map(|entry| &entry.window));
+        let windows = windows.map(|window| window.next_change(&self.clock));
         let fades = self.fading_windows().map(|window| {
             self.lists
                 .next_fade(window, self.parts())
@@ -150,6 +168,7 @@ impl Board {
         let signals = self.signals.iter().map(|signal| signal.next_sweep(&self.clock));
         signals
             .chain(self.windows.iter().map(|window| window.next_sweep()))
+            .chain(self.people.next_sweep())
             .fold(self.deleted_versions.records.next_sweep(), i64::min)
     }
 

@@ -48,9 +48,9 @@ impl Column {
         Ordering::Less
     }
 
-    /// Returns whether it had a cell.
-    pub fn remove(&mut self, id: Id) -> bool {
-        self.0.remove(id).is_some()
+    /// Returns the cell, if there was one.
+    pub fn remove(&mut self, id: Id) -> Option<i64> {
+        self.0.remove(id)
     }
 
     /// Fills the slots in the span of `ids`.

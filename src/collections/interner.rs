@@ -290,6 +290,11 @@ impl<T> Interner<T> {
         self.slots.all.next_id(from)
     }
 
+    /// Returns what `IdMap::mask` does.
+    pub fn mask(&self, group: u32) -> u64 {
+        self.slots.all.mask(group)
+    }
+
     /// Returns what `IdMap::blocks` does.
     pub fn blocks(&self) -> u32 {
         self.slots.all.blocks()

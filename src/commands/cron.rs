@@ -1,8 +1,9 @@
-//! This file has the work that a board needs between commands: sending its time to replicas, expiring data and updating
-//! lists.
+//! This file has the work that a board needs between commands: sending its time to replicas, expiring data and items, and
+//! updating lists.
 
 use super::context::Role;
 use super::effects::{Effects, Sync};
+use super::items::DEL;
 use super::setup::TICK;
 use super::slot::Slot;
 use crate::board::clock::NEVER;
@@ -17,6 +18,8 @@ const SHORTEST_QUIET_MS: i64 = 100;
 const PAUSED_RETRY_MS: i64 = 50;
 /// Servers' clocks differ a little, so after a failover a board can be this far ahead without a warning.
 pub const CLOCK_SLACK_MS: i64 = 1_000;
+/// One run deletes this many expired items at most, which takes about as long as its other work may.
+const EXPIRED_AT_ONCE: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Cron {
@@ -38,8 +41,21 @@ impl Cron {
         board.next_change().min(board.next_sweep().max(time + SHORTEST_QUIET_MS)).min(heartbeat)
     }
 
-    pub fn is_tick_due(&self, slot: &Slot) -> bool {
-        matches!(slot, Slot::Board(board) if self.role.read_time(board, self.clock_ms) >= self.next_tick(board))
+    /// Returns the server's time at which this server must next delete expired items.
+    fn next_expiry(&self, board: &Board) -> i64 {
+        match board.next_item_expiry() {
+            _ if !matches!(self.role, Role::Primary | Role::Paused) => NEVER,
+            due if due <= self.role.read_time(board, self.clock_ms) => 0,
+            due if self.role.leads(board) => due,
+            // The event clock moves only with a write, and a write has the cron run again.
+            _ => NEVER,
+        }
+    }
+
+    /// Returns true if a primary would now change the board, and tell its replicas.
+    pub fn is_write_due(&self, slot: &Slot) -> bool {
+        let Slot::Board(board) = slot else { return false };
+        self.role.read_time(board, self.clock_ms) >= self.next_tick(board) || self.next_expiry(board) == 0
     }
 
     /// Returns how far this server's clock is behind a board that it leads, or 0 if the gap is too small to matter.
@@ -63,11 +79,24 @@ impl Cron {
             effects.sync(key, Sync::Now { time: read_time, changes_replies });
             (effects.changed, effects.event) = (changes_replies, Some(TICK.name));
         }
+        if self.role == Role::Primary && self.next_expiry(board) == 0 {
+            expire_items(board, key, effects);
+        }
         // A paused primary cannot tick, but its readers' lists still change.
         effects.changed |= self.role == Role::Paused && read_time >= board.next_change();
         let next_work =
             board.cron(self.role.leads(board), &mut Slice { budget, clock_ms: self.clock_ms, room: self.room });
         let earliest_tick = if self.role == Role::Paused { self.clock_ms + PAUSED_RETRY_MS } else { 0 };
-        next_work.min(self.next_tick(board).max(earliest_tick))
+        next_work.min(self.next_tick(board).min(self.next_expiry(board)).max(earliest_tick))
     }
+}
+
+/// Replicas and the AOF get a `HOT.DEL` of the items, as they get a `DEL` for a key that expires.
+fn expire_items(board: &mut Board, key: &[u8], effects: &mut Effects) {
+    let before = board.clock().stored_time();
+    let items = board.expire_items(EXPIRED_AT_ONCE);
+    effects.sync_before_write(key, board, before);
+    effects.log_new_time(key);
+    effects.log.get_or_insert_default().push([b"HOT.DEL".into(), key.into()].into_iter().chain(items).collect());
+    (effects.changed, effects.event) = (true, Some(DEL.name));
 }

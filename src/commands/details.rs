@@ -43,7 +43,10 @@ fn describe_in(
     let signals = || list.definition().signals.iter().enumerate();
     let whole = |count: Option<usize>| count.map(|count| Amount::Whole(count as i64));
 
-    let optional = [marks.is_some(), list.companion.is_some(), item.fill.is_some()];
+    let (people, histograms) = (&list.definition().people, signals().filter(|(_, signal)| signal.histogram.is_some()));
+    let histogram_count = histograms.clone().count();
+    let optional =
+        [!people.is_empty(), histogram_count > 0, marks.is_some(), list.companion.is_some(), item.fill.is_some()];
     reply.map(CONSTANT_FIELDS + optional.into_iter().map(usize::from).sum::<usize>() + more_fields);
     reply.field("item").bytes(item.name);
     reply.field("score").double(list.score(item));
@@ -71,11 +74,28 @@ fn describe_in(
     let ratings = signals().filter(|(_, signal)| matches!(signal.kind, SignalKind::Rating { .. }));
     reply.field("means").map(ratings.clone().count());
     ratings.for_each(|(at, signal)| reply.field(&signal.name).amount(list.mean(item, at).map(Amount::Real)));
+    if !people.is_empty() {
+        reply.field("people").map(people.len());
+        people.iter().enumerate().for_each(|(at, rules)| reply.field(&rules.name).integer(list.people(item, at)));
+    }
+    if histogram_count > 0 {
+        reply.field("histograms").map(histogram_count);
+        histograms.for_each(|(at, signal)| describe_bins(reply.field(&signal.name), &list.histogram(item, at)));
+    }
     if let Some(previous) = &list.companion {
         reply.field("previous").amount(whole(previous.find(item.name).rank));
     }
     if let Some(fill) = item.fill {
         reply.field("filled").integer(fill.into());
+    }
+}
+
+fn describe_bins(reply: &mut (impl Reply + ?Sized), bins: &[(f64, i64)]) {
+    reply.array(bins.len());
+    for &(rating, standing) in bins {
+        reply.array(2);
+        reply.double(rating);
+        reply.integer(standing);
     }
 }
 

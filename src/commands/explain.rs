@@ -77,7 +77,8 @@ fn advise(reason: Reason, list: &List<'_>, item: Item<'_>, settings: &Settings<'
             "It has no events in this window and period, and no tags or DATA; check the id, WINDOW and AGO.".into()
         }
         Reason::Hidden => "It is hidden; HOT.SHOW brings it back.".into(),
-        Reason::Unavailable => "It is unavailable; HOT.SET with AVAILABLE 1 brings it back.".into(),
+        Reason::Unavailable if list.lacks_settings(item) => "It has no settings, and a board with \"expire_items\" shows only items that have some; it may have expired. HOT.SET with UNTIL, TAGS or DATA shows it.".into(),
+Reason::Unavailable => "It is unavailable; HOT.SET with AVAILABLE 1 brings it back.".into(),
         Reason::Early => format!("It is not shown before {}; HOT.SET with FROM - shows it now.", date(settings.from)),
         Reason::Ended => {
             format!("It has not been shown since {}; HOT.SET with UNTIL - brings it back.", date(settings.until))

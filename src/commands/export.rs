@@ -1,8 +1,8 @@
 //! This file exports a board's contents as rows of JSON, and imports single values.
 
-use super::arguments::Arguments;
+use super::arguments::{self, Arguments};
 use super::call::Call;
-use super::command::{Access, Argument, Command, ITEM, Replicated, Risk, SIGNAL, Shape};
+use super::command::{ACTOR, Access, Argument, Command, ITEM, Replicated, Risk, SIGNAL, Shape};
 use super::details::{SETTINGS, describe_settings};
 use super::options::{OptionTable, help};
 use super::reading::{SCAN, end_of_missing_board, scan_arguments};
@@ -45,6 +45,33 @@ pub const IMPORT: Command = Command {
     options: || help(SimpleOptions::OF_IMPORT),
     replicated: Replicated::AsSent,
     run: import,
+};
+
+pub const ADD_PERSON: Command = Command {
+    name: c"hot.addperson",
+    since: "3.0.0",
+    summary: "Counts an actor among an item's people, with no event.",
+    complexity: "O(1)",
+    access: Access::Grow,
+    risk: Risk::None,
+    is_fast: true,
+    arity: 6,
+    arguments: &[Argument::text("people"), ITEM, ACTOR, Argument::text("time")],
+    options: Vec::new,
+    replicated: Replicated::AsSent,
+    run: |call| {
+        let mut args = Arguments::new(call.args);
+        let (people, item, actor) =
+            (args.next("people")?, args.item()?, arguments::name(args.next("actor")?, "actor")?);
+        let at = args.moment("the time", call.context, &mut call.plain)?;
+        let is_changed = call.write(|board| {
+            board.check_shard(item)?;
+            let entry = board.definition().find_people(people).map_err(|problem| invalid!("{problem}"))?;
+            board.add_person(entry, item, actor, at)
+        })?;
+        call.reply.integer(is_changed.into());
+        Ok(())
+    },
 };
 
 impl<'a> SimpleOptions<'a> {
@@ -101,6 +128,10 @@ fn spell(row: &Exported<'_>) -> Vec<u8> {
         Exported::InSegment { item, segment: (name, value), windows } => {
             begin(&mut json, "segment", &[("item", item), ("segment", name.as_bytes()), ("value", value)], 1);
             spell_windows(&mut json, windows);
+        }
+        Exported::Person { people, item, actor, at } => {
+            begin(&mut json, "person", &[("people", people.as_bytes()), ("item", item), ("actor", actor)], 1);
+            json.field("at").integer(at);
         }
         Exported::Block(actor) => begin(&mut json, "block", &[("actor", actor)], 0),
         Exported::Seen { window, signal, since, segment } => {

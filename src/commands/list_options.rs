@@ -34,6 +34,8 @@ pub struct ListOptions<'a> {
     /// The page starts after this key and item.
     pub after: Option<(u64, &'a [u8])>,
     pub around: Option<&'a [u8]>,
+    /// `HOT.TOTALS` sums only this item.
+    pub item: Option<&'a [u8]>,
     past: Option<ListPlace>,
     pub above: Vec<ListPlace>,
     pub needs_defined_board: bool,
@@ -46,6 +48,17 @@ pub struct ListOptions<'a> {
 impl<'a> ListOptions<'a> {
     pub const WINDOW: Opt<'a, Self> =
         Opt::new(Argument::text("name").after("WINDOW"), |to, args, _| set(&mut to.window, Some(args.value()?)));
+    pub const IN: Opt<'a, Self> =
+        Opt::new(SEGMENT.after("IN"), |to, args, _| set(&mut to.segment, Some(args.segment()?)));
+
+    pub const TAG: Opt<'a, Self> = Opt::new(Argument::text("tag").after("TAG").repeated(), |to, args, _| {
+        if to.tags.len() == MAX_TAGS {
+            return Err(invalid!("TAG may be given {MAX_TAGS} times at most"));
+        }
+        to.tags.push(arguments::name(args.value()?, "tag")?);
+        Ok(())
+    });
+
     pub const FILTER: Opt<'a, Self> = Opt::new(Argument::text("expression").after("FILTER"), |to, args, _| {
         set(&mut to.extras().filter, Some(expression(args)?))
     });
@@ -64,18 +77,13 @@ impl<'a> ListOptions<'a> {
         Opt::new(Argument::integer("n").after("SPAN"), |to, args, _| {
             set(&mut to.extras().span, Some(positive(args, "SPAN")?))
         }),
-        Opt::new(SEGMENT.after("IN"), |to, args, _| set(&mut to.segment, Some(args.segment()?))),
+        Self::IN,
         Opt::new(Argument::text("expression").after("BY"), |to, args, _| {
             set(&mut to.extras().by, Some(expression(args)?))
         }),
         Opt::flag("all", "ALL", |to, _, _| set(&mut to.extras().all, true)),
-        Opt::new(Argument::text("tag").after("TAG").repeated(), |to, args, _| {
-            if to.tags.len() == MAX_TAGS {
-                return Err(invalid!("TAG may be given {MAX_TAGS} times at most"));
-            }
-            to.tags.push(arguments::name(args.value()?, "tag")?);
-            Ok(())
-        }),
+        Self::INVISIBLE,
+        Self::TAG,
         Self::FILTER,
         Self::PARAM,
         Opt::new(Argument::new("cap", FIELD_AND_NUMBER).after("CAP"), |to, args, _| {

@@ -11,9 +11,11 @@ use crate::board::{List, Marks, Need, Pause, Query, Slice, Sliced};
 use crate::expression::Params;
 use crate::refusal::{Code, Refusable, invalid};
 
-/// One item takes at most this many bytes of a reply: with its score, or with all details except `DATA` and tags.
+/// One item takes at most this many bytes of a reply: with its score, or with all details except `DATA`, tags
+/// and histograms.
 pub const LARGEST_ENTRY: usize = 1 << 10;
 const LARGEST_DETAILS: usize = 1 << 14;
+const LARGEST_HISTOGRAM: usize = 1 << 11;
 /// JSON escapes can make a text this many times as long.
 pub const LONGEST_ESCAPE: usize = 6;
 const UNITS_PER_DETAILS: usize = 4;
@@ -126,7 +128,10 @@ impl ListOptions<'_> {
     /// Returns the most bytes that this many items can take in a reply.
     pub fn largest(&self, items: usize, list: Option<&List<'_>>) -> usize {
         match list {
-            Some(list) if self.with_details => items * (LARGEST_DETAILS + LONGEST_ESCAPE * list.longest_description()),
+            Some(list) if self.with_details => {
+                let histograms = list.definition().signals.iter().filter(|signal| signal.histogram.is_some()).count();
+                items * (LARGEST_DETAILS + histograms * LARGEST_HISTOGRAM + LONGEST_ESCAPE * list.longest_description())
+            }
             _ => items * LARGEST_ENTRY,
         }
     }

@@ -74,6 +74,7 @@ impl<'a, 'b> Envelope<'a, 'b> {
                 reply.array(names.len());
                 names.iter().for_each(|name| self.describe_row(reply, list, list.find(name)));
             }
+            Need::Totals(_) => reply.array(0),
             _ if self.options.above.is_empty() => describe_groups(reply, list),
             _ => {
                 reply.array(self.options.above.len());

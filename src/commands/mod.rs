@@ -39,6 +39,7 @@ mod slot;
 mod spelling;
 mod table;
 mod timed_event;
+mod totals;
 mod wait;
 
 pub use blocking::Stamp;

@@ -4,6 +4,7 @@ use super::arguments::{Arguments, MAX_ELEMENTS};
 use super::call::Call;
 use super::command::{Argument, SEGMENT};
 use super::options::{self, Opt, OptionTable, set};
+use super::spelling;
 use crate::board::PeriodChoice;
 use crate::board::drain::Cursor;
 use crate::refusal::Refusable;
@@ -17,6 +18,7 @@ pub struct SimpleOptions<'a> {
     pub count: Option<usize>,
     pub offset: usize,
     pub at: Option<i64>,
+    pub since: Option<i64>,
     pub after: Option<Cursor>,
     pub as_json: bool,
     pub for_tables: bool,
@@ -50,6 +52,10 @@ impl<'a> SimpleOptions<'a> {
     pub const AT: Opt<'a, Self> = Opt::new(Argument::text("time").after("AT"), |to, args, call| {
         set(&mut to.at, Some(args.moment("AT", call.context, &mut call.plain)?))
     });
+    pub const SINCE: Opt<'a, Self> = Opt::new(Argument::text("time").after("SINCE"), |to, args, _| {
+        set(&mut to.since, Some(spelling::time(args.value()?, "SINCE")?))
+    });
+
     pub const AFTER: Opt<'a, Self> = Opt::new(Argument::text("cursor").after("AFTER"), |to, args, _| {
         set(&mut to.after, Some(Cursor::parse(args.value()?)?))
     });

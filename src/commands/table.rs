@@ -3,10 +3,10 @@
 use super::command::Command;
 use super::{
     activity, blocking, draining, events, explain, export, groups, internal, items, people, reading, rebuild, replay,
-    setup,
+    setup, totals,
 };
 
-pub static COMMANDS: [&Command; 42] = [
+pub static COMMANDS: [&Command; 44] = [
     &setup::DEFINE,
     &setup::INFO,
     &setup::TICK,
@@ -26,6 +26,7 @@ pub static COMMANDS: [&Command; 42] = [
     &groups::GROUPS,
     &explain::EXPLAIN,
     &reading::HISTORY,
+    &totals::TOTALS,
     &reading::SCAN,
     &items::SET,
     &items::HIDE,
@@ -42,6 +43,7 @@ pub static COMMANDS: [&Command; 42] = [
     &draining::ACK,
     &export::EXPORT,
     &export::IMPORT,
+    &export::ADD_PERSON,
     &replay::REPLAY,
     &replay::RECEIPTS,
     &replay::ADD_RECEIPT,

@@ -1,6 +1,6 @@
 //! This file says why a command has not replied, and what its next run should know.
 
-use crate::board::{Pause, Reader, Watch};
+use crate::board::{ActorScan, Pause, Reader, Watch};
 use crate::expression::Params;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,9 +35,16 @@ pub struct Progress {
     /// Whether the command has let the server serve others between working out a long page's etag and writing the page.
     pub(super) has_yielded: bool,
     pub(super) is_refused_memory: bool,
+    /// For `HOT.ACTORS` of a count, this is the scan of the journal.
+    pub(super) actor_scan: Option<Box<ActorScan>>,
 }
 
 impl Progress {
+    /// Returns false if a client that asks the same later must not use this progress, since it may lack that client's writes.
+    pub fn may_be_shared(&self) -> bool {
+        self.actor_scan.is_none()
+    }
+
     /// While the flag is set, the read replies `OOM`.
     pub fn set_refused_memory(&mut self, is_refused: bool) {
         self.is_refused_memory = is_refused;

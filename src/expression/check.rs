@@ -72,9 +72,10 @@ impl<'a, S: Scope> Checker<'a, S> {
     fn pop_value(&mut self) -> Checked<Type> {
         match self.pop() {
             (_, Operand::Value(kind)) => Ok(kind),
-            (offset, _) => {
-                Err(Mistake::new(offset, "this holds several values, and can only follow 'in', as in \"a\" in ..."))
-            }
+            (offset, _) => Err(Mistake::new(
+                offset,
+                "this holds several values, and can only follow 'in', as in \"a\" in ..., or come before 'in tags'",
+            )),
         }
     }
 
@@ -162,7 +163,15 @@ impl<'a, S: Scope> Checker<'a, S> {
     }
 
     fn search(&mut self, offset: usize) -> Checked<Step<S::Variable>> {
-        let ((right_offset, right), left) = (self.pop(), self.pop_value()?);
+        let (right_offset, right) = self.pop();
+        if let Operand::Set(set) = right
+            && let Some((_, Operand::List(list))) = self.stack.last()
+        {
+            let step = (!list.has_numbers()).then(|| Step::AnyInSet(set, list.clone()));
+            self.stack.pop();
+            return step.ok_or_else(|| Mistake::new(offset, TEXT_MEETS_NUMBER));
+        }
+        let left = self.pop_value()?;
         match right {
             Operand::Set(set) if left != Type::Number => Ok(Step::InSet(set)),
             Operand::List(list) if !list.has_numbers() && left != Type::Number => Ok(Step::InTexts(list)),

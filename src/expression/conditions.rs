@@ -20,7 +20,7 @@ impl<V: Copy> Condition<'_, V> {
 
     /// Returns true if the condition only excludes the values of a list, as `item not in $basket` does.
     pub fn is_exclusion(&self) -> bool {
-        matches!(self.steps, [.., Step::InTexts(_) | Step::InNumbers(_), Step::Unary(Unary::Not)])
+        matches!(self.steps, [.., Step::InTexts(_) | Step::InNumbers(_) | Step::AnyInSet(..), Step::Unary(Unary::Not)])
     }
 }
 

@@ -31,6 +31,8 @@ pub trait Inputs<V> {
 
     /// Returns a mask of the rows in which the set contains the text.
     fn holders(&self, set: V, text: &[u8]) -> u64;
+    /// Returns a mask of the rows in which the set contains a text that `is_wanted` accepts.
+    fn holders_of_any(&self, set: V, is_wanted: &dyn Fn(&[u8]) -> bool) -> u64;
 }
 
 #[derive(Clone)]
@@ -48,6 +50,8 @@ pub enum Step<V> {
     InNumbers(Arc<ConstantSet>),
     InTexts(Arc<ConstantSet>),
     InSet(V),
+    /// This step pushes whether the set contains any of the texts.
+    AnyInSet(V, Arc<ConstantSet>),
 }
 
 pub struct Program<V> {
@@ -93,6 +97,7 @@ impl<V: Hash> Hash for Program<V> {
                 Step::If => {}
                 Step::InNumbers(list) | Step::InTexts(list) => list.digest.hash(hasher),
                 Step::InSet(set) => set.hash(hasher),
+                Step::AnyInSet(set, list) => (set, list.digest).hash(hasher),
             }
         }
     }
@@ -107,7 +112,7 @@ impl<V: Copy> Program<V> {
     pub fn bytes(&self) -> usize {
         let bytes_of = |step: &Step<V>| match step {
             Step::Literal(at) => 2 * self.literals[*at].len(),
-            Step::InNumbers(list) | Step::InTexts(list) => list.bytes,
+            Step::InNumbers(list) | Step::InTexts(list) | Step::AnyInSet(_, list) => list.bytes,
             _ => 0,
         };
         self.steps.capacity() * BYTES_PER_STEP + self.steps.iter().map(bytes_of).sum::<usize>()
@@ -126,6 +131,7 @@ impl<V: Copy> Program<V> {
             Step::InNumbers(_) => 5,
             Step::InSet(_) if texts_vary => 2 * per_text,
             Step::InSet(_) => per_text / 16,
+            Step::AnyInSet(..) => 6 * per_text,
             _ => 1,
         };
         self.steps.iter().map(cost).sum()
@@ -166,6 +172,10 @@ impl<V: Copy> Program<V> {
                     .iter_mut()
                     .for_each(|row| *row = flag(self.text(*row, inputs).is_some_and(|text| list.has_text(text)))),
                 Step::InSet(set) => self.look_up(*set, first, rows.start, inputs),
+                Step::AnyInSet(set, list) => {
+                    let holders = inputs.holders_of_any(*set, &|text| list.has_text(text));
+                    rows.clone().zip(first).for_each(|(row, result)| *result = flag(holders >> row & 1 == 1));
+                }
             }
         }
         &stack[0]
@@ -198,7 +208,7 @@ impl<V: Copy> Program<V> {
 impl<V> Step<V> {
     pub(super) fn operands(&self) -> usize {
         match self {
-            Self::Number(_) | Self::Literal(_) | Self::Load(_) | Self::LoadText(_) => 0,
+            Self::Number(_) | Self::Literal(_) | Self::Load(_) | Self::LoadText(_) | Self::AnyInSet(..) => 0,
             Self::Unary(_) | Self::InNumbers(_) | Self::InTexts(_) | Self::InSet(_) => 1,
             Self::Binary(_) | Self::CompareTexts(_) => 2,
             Self::If => 3,

@@ -9,6 +9,7 @@ mod field_value;
 mod fields;
 mod patch;
 mod tags;
+mod turns;
 mod versions;
 mod visibility;
 
@@ -117,6 +118,12 @@ impl Catalog {
     /// Returns the group's items that have tags or `DATA`.
     pub fn described_in(&self, group: u32) -> u64 {
         self.data.mask(group) | self.tags.tagged_in(group)
+    }
+
+    /// Returns the group's items on which the catalog has anything.
+    pub fn with_settings_in(&self, group: u32) -> u64 {
+        let with_versions = self.versions.feeds().fold(0, |mask, (_, versions)| mask | versions.mask(group));
+        self.described_in(group) | self.visibility.set_in(group) | with_versions
     }
 
     /// Returns whether the item has seen the update's version already.

@@ -34,6 +34,10 @@ impl Tags {
         wanted.iter().all(|tag| self.of(id).contains(tag))
     }
 
+    pub fn has_any(&self, id: Id, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
+        self.of(id).iter().any(|tag| is_wanted(self.name(*tag)))
+    }
+
     pub fn sorted_names(&self, id: Id) -> SmallVec<[&[u8]; 8]> {
         let mut names: SmallVec<_> = self.of(id).iter().map(|tag| self.name(*tag)).collect();
         names.sort_unstable();

@@ -1,15 +1,14 @@
 //! When each item may be shown.
 
-use std::collections::BTreeSet;
-use std::ops::Bound::{Excluded, Unbounded};
-
+use super::turns::Turns;
 use crate::board::clock::NEVER;
 use crate::board::definition::LATEST_MS;
 use crate::board::items::{Holder, Items};
 use crate::board::rows::{Row, Section, Topic};
 use crate::collections::{Budget, Footprint, Id, IdMap, Ids, footprint};
 
-const TURNS_PER_UNIT: usize = 16;
+/// `HOT.INFO` takes no longer than it needs to count this many items that have just ended.
+const MOST_COUNTED: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Visibility {
@@ -30,35 +29,17 @@ impl Visibility {
     pub fn is_public_at(self, time: i64) -> bool {
         !self.is_hidden & (self.from <= time)
     }
-
-    fn turning_times(self) -> impl Iterator<Item = i64> {
-        [self.from, self.until].into_iter().filter(|time| ![0, NEVER].contains(time))
-    }
 }
 
 #[derive(Default)]
 pub struct Visibilities {
     /// Each entry holds its item. `ALWAYS` takes no room.
     by_item: IdMap<Visibility>,
-    /// The turns are boxed, so that a board with no dates pays for one pointer.
-    turns: Option<Box<Turns>>,
-}
-
-/// Every `FROM` and `UNTIL`, and the last that has been reported.
-#[derive(Default)]
-struct Turns {
-    all: BTreeSet<(i64, Id)>,
-    reported: (i64, Id),
+    /// These are the turns by `FROM` and by `UNTIL`. They are boxed, so that a board with no dates pays for one pointer.
+    turns: Option<Box<[Turns; 2]>>,
 }
 
 footprint!(Visibilities: by_item, turns);
-footprint!(Turns: all);
-
-impl Turns {
-    fn unreported(&self, time: i64) -> impl Iterator<Item = (i64, Id)> {
-        self.all.range((Excluded(self.reported), Unbounded)).copied().take_while(move |(turn, _)| *turn <= time)
-    }
-}
 
 impl Footprint for Visibility {}
 
@@ -93,8 +74,11 @@ impl Visibilities {
         if new == old {
             return;
         }
-        old.turning_times().for_each(|time| _ = self.turns.get_or_insert_default().all.remove(&(time, id)));
-        new.turning_times().for_each(|time| _ = self.turns.get_or_insert_default().all.insert((time, id)));
+        if (old.from, old.until) != (new.from, new.until) {
+            let [starts, ends] = &mut **self.turns.get_or_insert_default();
+            starts.shift(id, old.from, new.from);
+            ends.shift(id, old.until, new.until);
+        }
         if new == Visibility::ALWAYS {
             self.by_item.remove(id);
             items.release(id);
@@ -106,30 +90,46 @@ impl Visibilities {
         }
     }
 
+    /// Returns the group's items whose visibility has been set.
+    pub fn set_in(&self, group: u32) -> u64 {
+        self.by_item.mask(group)
+    }
+
+    fn turns(&self) -> &[Turns] {
+        self.turns.as_ref().map_or(&[], |turns| &turns[..])
+    }
+
+    fn turns_mut(&mut self) -> &mut [Turns] {
+        self.turns.as_mut().map_or(&mut [], |turns| &mut turns[..])
+    }
+
     /// Returns the first `FROM` or `UNTIL` after `time`.
     pub fn next_change(&self, time: i64) -> i64 {
-        self.turns.as_ref().and_then(|turns| turns.all.range((time + 1, 0)..).next()).map_or(NEVER, |(time, _)| *time)
+        self.turns().iter().map(|turns| turns.first_after(time)).fold(NEVER, i64::min)
     }
 
+    #[inline(always)]
     pub fn has_turns(&self, time: i64) -> bool {
-        self.turns.as_ref().is_some_and(|turns| turns.unreported(time).next().is_some())
+        self.turns().iter().any(|turns| turns.unreported(time).next().is_some())
     }
 
-    /// Reports the items whose `FROM` or `UNTIL` has come, for as long as `report` wants them, and says
-    /// whether it is done.
-    pub fn report_turns(&mut self, time: i64, budget: &mut Budget, mut report: impl FnMut(Id) -> bool) -> bool {
-        let Some(turns) = &mut self.turns else { return true };
-        let mut wanted =
-            turns.unreported(time).take_while(|(_, id)| report(*id)).skip(TURNS_PER_UNIT).step_by(TURNS_PER_UNIT);
-        let stopped_at = wanted.find(|_| !budget.take());
-        drop(wanted);
-        turns.reported = stopped_at.unwrap_or((time, Id::MAX));
-        stopped_at.is_none()
+    /// Reports the items whose `FROM` or `UNTIL` has come, and returns whether it is done.
+    pub fn report_turns(&mut self, time: i64, budget: &mut Budget, mut report: impl FnMut(Id)) -> bool {
+        self.turns_mut().iter_mut().all(|turns| turns.report(time, budget, &mut report))
     }
 
-    /// Reports turns anew from `time` on, when the board's time is set back.
-    pub fn report_from(&mut self, time: i64) {
-        self.turns.iter_mut().for_each(|turns| turns.reported = (time, Id::MAX));
+    /// Has all turns reported again, when the board's time is set back.
+    pub fn report_anew(&mut self) {
+        self.turns_mut().iter_mut().for_each(Turns::report_anew);
+    }
+
+    /// Returns every `UNTIL` with its item, the earliest first.
+    pub fn ends(&self) -> impl Iterator<Item = (i64, Id)> {
+        self.turns().last().into_iter().flat_map(Turns::iter)
+    }
+
+    pub fn count_ended(&self, time: i64) -> usize {
+        self.turns().last().map_or(0, |ends| ends.count_past(time, MOST_COUNTED))
     }
 
     pub fn save(&self, emit: &mut impl FnMut(Row<'_>)) {

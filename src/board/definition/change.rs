@@ -1,6 +1,6 @@
 //! This file finds what moving from one definition to another keeps, and what it loses.
 
-use super::{Dedup, Definition, Period, SignalKind, SignalRules, WindowKind, WindowRules};
+use super::{Dedup, Definition, PeopleRules, Period, SignalKind, SignalRules, WindowKind, WindowRules};
 
 pub struct Change {
     /// For each new signal, this is the position of the old signal whose data it keeps.
@@ -11,6 +11,8 @@ pub struct Change {
     pub window_sources: Vec<Option<usize>>,
     /// For each new segment name, this is its position in the old definition.
     pub segment_sources: Vec<Option<usize>>,
+    /// For each new entry of `people`, this is the position of the old entry whose data it keeps.
+    pub people_sources: Vec<Option<usize>>,
     /// Each text describes data that only `FORCE` may discard.
     pub losses: Vec<String>,
 }
@@ -24,8 +26,10 @@ struct DefinitionDiff<'a> {
 impl Change {
     pub fn between(old: &Definition, new: &Definition) -> Self {
         let mut comparison = DefinitionDiff { old, new, losses: Vec::new() };
-        let (signal_sources, keeps_marks) = new.signals.iter().map(|signal| comparison.signal(signal)).unzip();
+        let (signal_sources, keeps_marks): (Vec<_>, _) =
+            new.signals.iter().map(|signal| comparison.signal(signal)).unzip();
         let window_sources = new.windows.iter().map(|window| comparison.window(window)).collect();
+        let people_sources = new.people.iter().map(|people| comparison.people(people, &signal_sources)).collect();
         let mut losses = comparison.losses;
         let dropped_signals =
             old.signals.iter().map(|signal| &signal.name).filter(|name| new.signal_named(name.as_bytes()).is_none());
@@ -36,6 +40,9 @@ impl Change {
         let segment_sources = new.segments.iter().map(|name| old.segment_named(name.as_bytes())).collect();
         let dropped_segments = old.segments.iter().filter(|name| !new.segments.contains(name));
         losses.extend(dropped_segments.map(|name| format!("all of segment '{name}' (dropped)")));
+        let dropped_people =
+            old.people.iter().map(|people| &people.name).filter(|name| new.find_people(name.as_bytes()).is_err());
+        losses.extend(dropped_people.map(|name| format!("all of people '{name}' (dropped)")));
         match (old.journal, new.journal) {
             (Some(_), None) => losses.push("the journal (dropped)".into()),
             (Some(old), Some(new)) if new.ms() < old.ms() => {
@@ -43,7 +50,7 @@ impl Change {
             }
             _ => {}
         }
-        Self { signal_sources, keeps_marks, window_sources, segment_sources, losses }
+        Self { signal_sources, keeps_marks, window_sources, segment_sources, people_sources, losses }
     }
 }
 
@@ -99,6 +106,17 @@ impl DefinitionDiff<'_> {
         };
         self.losses.extend(lost.map(|why| format!("all of window '{name}' ({why})")));
         lost.is_none().then_some(source)
+    }
+
+    fn people(&mut self, people: &PeopleRules, signal_sources: &[Option<usize>]) -> Option<usize> {
+        let source = self.old.find_people(people.name.as_bytes()).ok()?;
+        let old = &self.old.people[source];
+        let is_kept =
+            signal_sources[people.signal] == Some(old.signal) && (old.length, old.step) == (people.length, people.step);
+        if !is_kept {
+            self.losses.push(format!("all of people '{}' (another signal, length or step)", people.name));
+        }
+        is_kept.then_some(source)
     }
 
     /// Returns the reason why periods of this kind start at other times under the new definition, if they do.

@@ -47,6 +47,8 @@ optional_fields!(Document {
     default_window: String,
     fields: ByName<Word<FieldKind>>,
     segments: Vec<String>,
+    people: ByName<Object<People>>,
+    expire_items: Duration,
     shard: Object<Shard>,
 });
 
@@ -63,6 +65,7 @@ optional_fields!(Signal {
     min: Number,
     max: Number,
     prior: Object<Prior>,
+    histogram: Number,
     limit: Object<Limit>,
 });
 
@@ -82,6 +85,8 @@ optional_fields!(Window {
     ranks: Word<Ranks>,
     tiers: Object<Tiers>,
 });
+
+optional_fields!(People { of: String, length: Duration, step: Duration });
 
 impl Document {
     pub fn read(text: &[u8]) -> Result<Self, Invalid> {
@@ -132,6 +137,10 @@ impl From<&Definition> for Document {
             .iter()
             .map(|window| (window.name.to_string(), Object(Window::of(window, &definition.signals))));
         let fields = definition.fields.iter().map(|field| (field.name.to_string(), Word(field.kind)));
+        let people = definition.people.iter().map(|rules| {
+            let of = Some(definition.signals[rules.signal].name.to_string());
+            (rules.name.to_string(), Object(People { of, length: Some(rules.length), step: Some(rules.step) }))
+        });
         Self {
             schema: None,
             version: Some(Whole(definition.version)),
@@ -147,6 +156,8 @@ impl From<&Definition> for Document {
             default_window: Some(definition.windows[usize::from(definition.default_window)].name.to_string()),
             fields: (fields.len() > 0).then(|| ByName(fields.collect())),
             segments: unless_default(definition.segments.iter().map(|name| name.to_string()).collect()),
+            people: (people.len() > 0).then(|| ByName(people.collect())),
+            expire_items: definition.expire_items,
             shard: definition.shard.map(Object),
         }
     }
@@ -162,6 +173,7 @@ impl From<&SignalRules> for Signal {
             decimals: unless_default(rules.decimals.digits().into()).map(Whole),
             approximate: rules.approximate,
             actors: unless_default(rules.actors),
+            histogram: rules.histogram,
             group: rules.group.as_deref().map(String::from),
             ..Self::default()
         };

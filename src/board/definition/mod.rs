@@ -1,5 +1,6 @@
 //! This folder has what the user asked for: a board's signals, its windows and its clock.
 
+mod bins;
 mod change;
 mod decimals;
 mod document;
@@ -13,6 +14,7 @@ mod shard;
 pub mod timezone;
 mod variables;
 
+pub use bins::Bins;
 pub use change::Change;
 pub use decimals::Decimals;
 pub use duration::Duration;

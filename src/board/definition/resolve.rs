@@ -2,16 +2,18 @@
 
 use jiff::civil::Time;
 
-use super::document::{Document, Signal, Window};
+use super::bins::{Bins, MAX_BINS};
+use super::document::{Document, People, Signal, Window};
 use super::json::{ByName, Object, Whole, Word};
 use super::{
-    ClockKind, Decimals, Dedup, Definition, Duration, FieldKind, FieldRules, Invalid, MAX_SEGMENTS, Number, Period,
-    Purpose, Score, Setting, SignalKind, SignalRules, Term, TierScale, Tiers, Timing, Variable, WindowKind,
-    WindowRules, is_valid_name,
+    ClockKind, Decimals, Dedup, Definition, Duration, FieldKind, FieldRules, Invalid, LimitScope, MAX_EVENTS_PER_ITEM,
+    MAX_SEGMENTS, Number, PeopleRules, Period, Purpose, Score, Setting, SignalKind, SignalRules, Term, TierScale,
+    Tiers, Timing, Variable, WindowKind, WindowRules, is_valid_name,
 };
 use crate::expression::Syntax;
 
 const MAX_NAMES: usize = 16;
+const MAX_PEOPLE: usize = 4;
 const MAX_KEPT: u16 = 400;
 const MAX_STEPS: i64 = 1_500;
 const LARGEST_WEIGHT: f64 = 1e9;
@@ -36,6 +38,7 @@ pub fn resolve(document: Document) -> Validated<Definition> {
         }
     };
     let fields = document.fields.map(resolve_fields).transpose()?.unwrap_or_default();
+    let people = document.people.map(|people| resolve_people(people, &signals)).transpose()?.unwrap_or_default();
     let mut definition = Definition {
         version: document.version.map_or(0, |Whole(version)| version),
         timezone: required("timezone", document.timezone)?.into(),
@@ -50,6 +53,8 @@ pub fn resolve(document: Document) -> Validated<Definition> {
         default_window: default_window as u8,
         segments: resolve_segments(document.segments.unwrap_or_default(), &fields)?,
         fields,
+        people,
+        expire_items: document.expire_items,
         shard: document.shard.map(|Object(shard)| shard),
     };
     for (window, text) in scores.into_iter().enumerate() {
@@ -90,6 +95,21 @@ fn resolve_segments(names: Vec<String>, fields: &[FieldRules]) -> Validated<Box<
         })?;
     }
     Ok(names.into_iter().map(Box::from).collect())
+}
+
+fn resolve_people(people: ByName<Object<People>>, signals: &[SignalRules]) -> Validated<Box<[PeopleRules]>> {
+    let count = people.0.len();
+    ensure(count <= MAX_PEOPLE, "people", || format!("takes {MAX_PEOPLE} entries at most, not {count}"))?;
+    let resolve_one = |name: &str, People { of, length, step }| {
+        let signal = position_of("of", "signal", &required("of", of)?, signals.iter().map(|signal| &*signal.name))?;
+        let SignalRules { name: of, kind, .. } = &signals[signal];
+        ensure(matches!(kind, SignalKind::Count(_)), "of", || {
+            format!("must be a count, and '{of}' is a {}; its standing is its number of people", kind.name())
+        })?;
+        let (length, step) = (required("length", length)?, required("step", step)?);
+        check_steps(step, &[("length", length)]).map(|()| PeopleRules { name: name.into(), signal, length, step })
+    };
+    if count == 0 { Ok(Box::default()) } else { each_named("people", people, resolve_one) }
 }
 
 fn check_field_name(place: &str, name: &str) -> Validated<()> {
@@ -147,7 +167,7 @@ fn resolve_signal(name: &str, signal: Signal) -> Validated<SignalRules> {
             SignalKind::Toggle(signal.timing.map_or(Timing::Event, |Word(timing)| timing)),
             &["timing", "group", "actors"],
         ),
-        "rating" => (resolve_rating(&signal)?, &["min", "max", "prior", "actors"]),
+        "rating" => (resolve_rating(&signal)?, &["min", "max", "prior", "actors", "histogram"]),
         other => return Err(unknown("kind", "kind", other, ["count", "toggle", "rating"].into_iter())),
     };
     only_fields(
@@ -157,6 +177,9 @@ fn resolve_signal(name: &str, signal: Signal) -> Validated<SignalRules> {
     )?;
     let limit = signal.limit.map(|Object(limit)| limit);
     ensure(limit.is_none_or(|limit| limit.events.0 > 0), "limit.events", || "must be at least 1".into())?;
+    let is_too_high =
+        limit.is_some_and(|limit| limit.scope.0 == LimitScope::Item && limit.events.0 > MAX_EVENTS_PER_ITEM);
+    ensure(!is_too_high, "limit.events", || format!("may be {MAX_EVENTS_PER_ITEM} at most for each item"))?;
     let decimals = Decimals::new(signal.decimals.map_or(0, |Whole(digits)| digits));
     if let Some(group) = &signal.group {
         check_name("group", group)?;
@@ -171,7 +194,17 @@ fn resolve_signal(name: &str, signal: Signal) -> Validated<SignalRules> {
         approximate: signal.approximate.map(|share| check_approximate(share, kind)).transpose()?,
         group: signal.group.map(Box::from),
         actors: signal.actors.unwrap_or(false),
+        histogram: signal.histogram.map(|width| check_histogram(width, kind)).transpose()?,
     })
+}
+
+fn check_histogram(width: Number, kind: SignalKind) -> Validated<Number> {
+    ensure((1e-6..=LARGEST_RATING).contains(&width.0), "histogram", || {
+        format!("is the width of a bin, and must be from 0.000001 to {LARGEST_RATING}")
+    })?;
+    let bins = if let SignalKind::Rating { min, max, .. } = kind { Bins::new(min.0, max.0, width.0).count } else { 0 };
+    ensure(bins <= MAX_BINS, "histogram", || format!("a width of {width} makes {bins} bins; the limit is {MAX_BINS}"))
+        .map(|()| width)
 }
 
 fn check_approximate(share: Number, kind: SignalKind) -> Validated<Number> {

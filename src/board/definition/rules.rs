@@ -3,6 +3,7 @@
 use ordered_float::OrderedFloat;
 use serde::{Deserialize, Serialize};
 
+use super::bins::Bins;
 use super::decimals::Decimals;
 use super::duration::Duration;
 use super::json::{Whole, Word};
@@ -14,8 +15,9 @@ use crate::refusal::{Refusable, Refusal, invalid, quoted};
 pub type Number = OrderedFloat<f64>;
 
 pub const MAX_SEGMENTS: usize = 8;
+pub const MAX_EVENTS_PER_ITEM: u64 = 1_000_000;
 
-/// Signals, windows and fields are sorted by name, and known elsewhere by their position.
+/// Signals, windows, fields and people are sorted by name, and known elsewhere by their position.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Definition {
     pub version: u64,
@@ -32,7 +34,19 @@ pub struct Definition {
     pub fields: Box<[FieldRules]>,
     /// The names of the segments are in the user's order.
     pub segments: Box<[Box<str>]>,
+    pub people: Box<[PeopleRules]>,
+    /// An item is deleted when its `UNTIL` is this long past.
+    pub expire_items: Option<Duration>,
     pub shard: Option<Shard>,
+}
+
+/// These rules count the different actors who have sent a count within the last so many steps.
+#[derive(Debug, PartialEq, Eq)]
+pub struct PeopleRules {
+    pub name: Box<str>,
+    pub signal: usize,
+    pub length: Duration,
+    pub step: Duration,
 }
 
 /// A field is a top-level key of the items' `DATA` that lists may use.
@@ -73,6 +87,8 @@ pub struct SignalRules {
     pub group: Option<Box<str>>,
     /// If true, the board keeps an index of the actors who have a toggle or rating on each item.
     pub actors: bool,
+    /// A rating's histogram has bins of this width.
+    pub histogram: Option<Number>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,13 +123,14 @@ pub struct Limit {
     pub scope: Word<LimitScope>,
 }
 
-/// A limit applies to the whole board or to each shard. The two differ only on a split board.
+/// A limit applies to the whole board, to each shard or to each item. The first two differ only on a split board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LimitScope {
     #[default]
     Board,
     Shard,
+    Item,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -176,6 +193,7 @@ pub enum Variable {
     Standing(usize),
     Mean(usize),
     Mine(usize),
+    People(usize),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -230,6 +248,15 @@ impl Definition {
         self.fields.iter().position(|field| field.name.as_bytes() == name)
     }
 
+    /// The error lists the entries that exist.
+    pub fn find_people(&self, name: &[u8]) -> Result<usize, String> {
+        self.people.iter().position(|people| people.name.as_bytes() == name).ok_or_else(|| {
+            let known: Vec<_> = self.people.iter().map(|people| &*people.name).collect();
+            let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+            format!("unknown people {}; the definition's \"people\" has {known}", quoted(name))
+        })
+    }
+
     pub fn segment_named(&self, name: &[u8]) -> Option<usize> {
         self.segments.iter().position(|segment| segment.as_bytes() == name)
     }
@@ -269,7 +296,10 @@ impl Definition {
     /// Returns true if the change to `new` makes a board need more memory, even before any event.
     pub fn grows_into(&self, new: &Self) -> bool {
         let has_room = |signal: &SignalRules| {
-            self.signal_named(signal.name.as_bytes()).is_some_and(|old| self.signals[old].actors || !signal.actors)
+            self.signal_named(signal.name.as_bytes()).is_some_and(|old| {
+                let old = &self.signals[old];
+                (old.actors || !signal.actors) && (signal.histogram.is_none() || old.histogram == signal.histogram)
+            })
         };
         (new.drain && !self.drain)
             || (new.journal.is_some() && self.journal.is_none())
@@ -298,6 +328,14 @@ impl Definition {
             _ => 0,
         });
         kept.fold(self.lateness.ms(), i64::max) + 2 * self.longest_period_ms()
+    }
+}
+
+impl SignalRules {
+    /// Returns the bins of a rating's histogram, if it has one.
+    pub fn bins(&self) -> Option<Bins> {
+        let (SignalKind::Rating { min, max, .. }, Some(width)) = (self.kind, self.histogram) else { return None };
+        Some(Bins::new(min.0, max.0, width.0))
     }
 }
 

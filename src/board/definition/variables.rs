@@ -11,6 +11,8 @@ const WORDS: &str = "item, tags, visible, now, score, tier";
 pub enum Purpose {
     Score,
     Filter,
+    /// The expression is the filter of `HOT.TOTALS`, which spans many periods.
+    Totals,
 }
 
 /// A setting is the context in which an expression is used.
@@ -31,6 +33,7 @@ impl Scope for Setting<'_> {
             Name::Word(word) => self.word(word)?,
             Name::Field([b'0'..=b'9', ..]) => return Err("a number needs a digit before its point, as in 0.5".into()),
             Name::Field(field) => Variable::Field(definition.find_field(field)?),
+            Name::Member(b"people", name) => Variable::People(definition.find_people(name)?),
             Name::Member(family, signal) => self.member(family, signal)?,
         };
         let is_fading = matches!(definition.windows[self.window].kind, WindowKind::Decay { .. });
@@ -40,6 +43,10 @@ impl Scope for Setting<'_> {
             Variable::Tags => return Ok((variable, Kind::Set)),
             Variable::Now if !definition.has_time_field() => {
                 "now needs a board with a time field; declare one under \"fields\""
+            }
+            Variable::Field(_) | Variable::Visible | Variable::Now => return Ok((variable, Kind::Number)),
+            _ if self.purpose == Purpose::Totals => {
+                "the filter of HOT.TOTALS may use only item, tags, fields, visible and now"
             }
             Variable::Score | Variable::Tier | Variable::Mine(_) if self.purpose == Purpose::Score => {
                 "score, tier and mine can be used in FILTER only"
@@ -78,6 +85,7 @@ impl Setting<'_> {
         let definition = self.definition;
         let is_start = |name: &str| name.split_once('-').is_some_and(|(start, _)| start.as_bytes() == word);
         let fix = match definition.signals.iter().find(|signal| is_start(&signal.name)) {
+            _ if word == b"people" => "people needs a name from the definition, as in people.week".into(),
             _ if word == b"overall" => "overall needs a signal, as in overall.name".into(),
             _ if definition.field_named(word).is_some() => format!("a field has a dot, as in .{}", word.escape_ascii()),
             Some(signal) => format!("a name with a dash is written values[\"{}\"]", signal.name),

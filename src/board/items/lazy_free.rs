@@ -1,7 +1,7 @@
 //! Large things that a board is done with, freed a little at a time.
 
 use super::names::Items;
-use crate::collections::{Budget, Fingerprints, Grid, Id, IdMap, Interner, RankTree, Ranked, RecordTable};
+use crate::collections::{Budget, Fingerprints, Grid, Id, IdMap, Interner, PairTable, RankTree, Ranked, RecordTable};
 
 const RELEASED_PER_UNIT: usize = 32;
 
@@ -23,6 +23,10 @@ pub struct LazyFree(Option<Box<Vec<Box<dyn Garbage>>>>);
 impl LazyFree {
     pub fn push(&mut self, garbage: impl Garbage + 'static) {
         self.0.get_or_insert_default().push(Box::new(garbage));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
     }
 
     /// Returns whether nothing is left.
@@ -115,5 +119,16 @@ impl<T> Holder for RankTree<T> {}
 impl<T: Ranked + Send> Garbage for RankTree<T> {
     fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
         RankTree::free(self, budget)
+    }
+}
+
+impl Holder for PairTable {}
+
+impl Garbage for PairTable {
+    fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
+        while self.sweep(budget, |_, _| false) && !self.owners().is_empty() {
+            self.start_sweep();
+        }
+        self.owners().is_empty()
     }
 }

@@ -215,17 +215,20 @@ impl Items {
         deleted.unpurged.push(id);
     }
 
-    /// Has `purge` take one deleted item's sums away, and returns whether there was one.
-    pub fn purge_one(&mut self, purge: impl FnOnce(Id, &mut Self)) -> bool {
-        let Some(deleted) = &mut self.deleted else { return false };
-        let Some(id) = deleted.unpurged.pop() else {
-            deleted.unpurged = Vec::new();
-            return false;
-        };
+    pub fn has_unpurged(&self) -> bool {
+        self.deleted.as_ref().is_some_and(|deleted| !deleted.unpurged.is_empty())
+    }
+
+    /// Has `purge` take one deleted item's sums away.
+    pub fn purge_one(&mut self, purge: impl FnOnce(Id, &mut Self)) {
+        let Some(Deleted { unpurged, .. }) = self.deleted.as_deref_mut() else { return };
+        let Some(id) = unpurged.pop() else { return };
+        if unpurged.is_empty() {
+            *unpurged = Vec::new();
+        }
         purge(id, self);
         self.unswept_references += *self.names.value(id) as usize - 1;
         self.release(id);
-        true
     }
 
     pub fn is_deleted(&self, id: Id) -> bool {
@@ -234,6 +237,11 @@ impl Items {
 
     pub fn deleted_in(&self, group: u32) -> u64 {
         self.deleted.as_ref().map_or(0, |deleted| deleted.all.mask(group))
+    }
+
+    /// Returns the group's items that are not deleted.
+    pub fn live_in(&self, group: u32) -> u64 {
+        self.names.mask(group) & !self.deleted_in(group)
     }
 
     /// Returns what `IdMap::blocks` does.

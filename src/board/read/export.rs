@@ -10,10 +10,12 @@ use crate::board::definition::{Decimals, EARLIEST_MS, SignalKind, SignalRules, W
 use crate::board::items::FIRST_SEGMENT_ITEM;
 use crate::board::lists::{ListId, Values};
 use crate::board::segments::SegmentValue;
+use crate::board::signals::ActorKey;
 use crate::board::windows::Decay;
 use crate::collections::{Budget, Id};
 
-/// A cursor's low bits name its part: the items, the blocks, each signal's states, then the segments.
+/// A cursor's low bits name its part: the items, the blocks, each signal's states, the segments,
+/// then each entry of `people`.
 const PART_BITS: u32 = 5;
 const ITEMS: u64 = 0;
 const BLOCKS: u64 = 1;
@@ -46,6 +48,13 @@ pub enum Exported<'a> {
         windows: &'a WindowFigures<'a>,
     },
     Block(&'a [u8]),
+    /// The actor is among the item's people, and was last seen in the step that starts `at` this time.
+    Person {
+        people: &'a str,
+        item: &'a [u8],
+        actor: &'a [u8],
+        at: i64,
+    },
     /// A rising window has data of the signal from this time on, on the whole board or in a segment name's segments.
     Seen {
         window: &'a str,
@@ -147,6 +156,21 @@ impl Board {
                     u64::from(id - FIRST_SEGMENT_ITEM) + 1
                 })
             }
+            _ if part > segments_part => {
+                let entry = (part - segments_part - 1) as usize;
+                let Some(rules) = self.definition.people.get(entry) else { return 0 };
+                let export = |actor: &[u8], id, at| {
+                    if !self.items.is_deleted(id) {
+                        each(Exported::Person {
+                            people: &rules.name,
+                            item: self.items.name(id),
+                            actor: &ActorKey::id_of(actor),
+                            at,
+                        });
+                    }
+                };
+                self.people.all()[entry].scan(position.into(), self.clock.read_time(), export).map(u64::from)
+            }
             _ => {
                 let Some(signal) = self.definition.signals.get((part - FIRST_SIGNAL) as usize) else { return 0 };
                 let export = |actor: &[u8], id, value, at, set| {
@@ -159,9 +183,13 @@ impl Board {
                     .map(u64::from)
             }
         };
+        let last_part = match (detail, self.definition.people.len()) {
+            (Detail::Stored, people @ 1..) => segments_part + people as u64,
+            _ => segments_part - u64::from(self.definition.segments.is_empty()),
+        };
         match next {
             Some(position) => position << PART_BITS | part,
-            None if part + 1 >= segments_part + u64::from(!self.definition.segments.is_empty()) => 0,
+            None if part >= last_part => 0,
             None => part + 1,
         }
     }

@@ -3,6 +3,7 @@
 
 use crate::board::Board;
 use crate::board::items::Holder;
+use crate::board::people::Headcount;
 use crate::board::signals::Signal;
 use crate::board::write::Outcome;
 use crate::collections::{Id, RecordTable};
@@ -19,6 +20,7 @@ impl Board {
     /// Actors have no table of their own, so the overlap of large tables is estimated from a sample.
     pub fn actor_count(&self) -> usize {
         let mut tables: Vec<&RecordTable> = self.signals.iter().flat_map(Signal::actor_tables).collect();
+        tables.extend(self.people.all().iter().filter_map(Headcount::actors));
         tables.sort_unstable_by_key(|table| std::cmp::Reverse(table.len()));
         let new_in = |(at, table): (usize, &&RecordTable)| {
             let is_new = |(actor, _): &(&[u8], _)| tables[..at].iter().all(|larger| larger.get(actor).is_none());
@@ -48,12 +50,17 @@ impl Board {
         let mut held = Vec::new();
         self.signals.iter().for_each(|signal| signal.list_held(&mut held));
         self.windows.iter().for_each(|window| window.list_held(&mut held));
-        [&self.catalog as &dyn Holder, &self.lists, &self.lazy_free].iter().for_each(|part| part.list_held(&mut held));
+        [&self.catalog as &dyn Holder, &self.people, &self.lists, &self.lazy_free]
+            .iter()
+            .for_each(|part| part.list_held(&mut held));
         self.items.audit(held);
         self.segments.audit(&self.items);
         self.catalog.fields.audit();
         self.signals.iter().for_each(|signal| signal.audit(&self.items));
-        self.windows.iter().for_each(|window| window.audit());
+        self.windows
+            .iter()
+            .chain(self.people.all().iter().map(|entry| &entry.window))
+            .for_each(|window| window.audit());
         // Lists learn that a FROM or UNTIL has passed only when a reader catches up.
         if !self.catalog.visibility.has_turns(self.clock.read_time()) {
             self.lists.audit(self.parts(), &self.items);

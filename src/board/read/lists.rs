@@ -1,7 +1,5 @@
 //! This file brings a list up to date for a reader.
 
-use std::ops::Range;
-
 use super::fill::Fills;
 use super::query::Query;
 use crate::board::Board;
@@ -148,7 +146,7 @@ impl Board {
         }
     }
 
-    /// Updates the sums, field indexes and logs that the list depends on.
+    /// Updates the sums, indexes and logs that the list depends on.
     #[inline(always)]
     pub(super) fn catch_up_for(&mut self, id: &ListId, query: &Query<'_>, budget: &mut Budget) -> Sliced<()> {
         let fields = &self.catalog.fields;
@@ -160,6 +158,7 @@ impl Board {
         finished(
             self.catch_up(id.window, budget)
                 && (!lacks_fields || self.catalog.index_fields(budget))
+                && (!query.with_details || self.fill_histograms(budget))
                 && self.lists.catch_up_logs(id, &self.items, budget),
         )
     }
@@ -178,6 +177,16 @@ impl Board {
             return self.prepare_filled(main, fills, query, reader, slice);
         }
         self.catch_up_for(&main.id, query, &mut slice.budget)?;
+        if let Need::Totals(item) = query.need {
+            // A column's sum includes a deleted item until that is purged.
+            finished(item.is_some() || main.id.selects_items() || self.purge_deleted(&mut slice.budget))?;
+            let (parts, lists, items) = self.parts_and_lists();
+            return if item.is_some() {
+                Ok(())
+            } else {
+                main.prepare_totals(parts, lists, &mut Work { items, slice, reader })
+            };
+        }
         // If the main list's one rank may be counted, so may its rank on the other lists.
         let ranks = if query.need.is_countable() && main.id.is_countable() { query.need } else { Need::Whole };
         let is_of_actor = main.id.refinement().trail.is_some();
@@ -207,16 +216,6 @@ impl Board {
         self.catalog.index_fields_of(id);
         let history = Scorer::new(self.parts(), &list).history(Batch::one(id, item, &self.items));
         history.ok_or_else(|| self.wrong_window(window, "only calendar and sliding windows have a history"))
-    }
-
-    /// Gets the signal ready for `actors_of`. Returns false if the budget was not enough.
-    pub fn index_actors(&mut self, signal: usize, budget: &mut Budget) -> bool {
-        self.signals[signal].index_actors(&self.items, budget)
-    }
-
-    /// Returns the actors who have a state on the item, newest first, each with the state and its time.
-    pub fn actors_of(&self, signal: usize, item: &[u8], positions: Range<usize>) -> Vec<(&[u8], i64, Option<i64>)> {
-        self.items.find(item).map(|id| self.signals[signal].actors_of(id, positions)).unwrap_or_default()
     }
 
     pub fn list_memory(&self) -> ListMemory {

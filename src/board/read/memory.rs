@@ -5,7 +5,7 @@ use crate::collections::{Footprint, footprint};
 
 const SAMPLES: usize = 256;
 
-footprint!(Board: items, segments, catalog, deleted_versions, signals, blocked, windows, lists, drain);
+footprint!(Board: items, segments, catalog, deleted_versions, signals, blocked, windows, people, lists, drain);
 
 impl Board {
     /// Shares out `total` bytes, which the allocator has counted, by an estimate of each part. What is left is `other`.
@@ -19,6 +19,9 @@ impl Board {
         }
         for (rules, window) in self.definition.windows.iter().zip(&self.windows) {
             parts.push((format!("window:{}", rules.name), window.estimate(SAMPLES)));
+        }
+        for (rules, entry) in self.definition.people.iter().zip(self.people.all()) {
+            parts.push((format!("people:{}", rules.name), entry.estimate(SAMPLES)));
         }
         if !self.definition.segments.is_empty() {
             parts.push(("segments".into(), self.segments.estimate(SAMPLES) + segment_ids));

@@ -3,6 +3,7 @@
 //! `query.rs` checks a reader's options against the definition and names the list that they mean. `lists.rs` brings
 //! that list up to date and lends it to the reply. The other files answer the questions that are not about lists.
 
+mod actors;
 mod cursors;
 mod export;
 mod fill;

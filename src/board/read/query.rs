@@ -8,6 +8,7 @@ use crate::board::definition::{MINUTE_MS, Purpose, Setting, SignalKind, WindowKi
 use crate::board::lists::{EVERY_SEGMENT, Formula, GroupBy, Grouping, ListId, Need, PreparedList, Refinement, TrailId};
 use crate::board::periods::PeriodChoice;
 use crate::board::signals::ActorKey;
+use crate::board::windows::Window;
 use crate::expression::{Params, Syntax};
 use crate::refusal::{Refusable, invalid};
 
@@ -62,6 +63,9 @@ impl Board {
         let mut list = ListId::new(query.window, period, period == *kept.end(), now, tags.unwrap_or_default());
         list.segment = self.choose_segment(query.window, query.segment)?;
         let Some(extras) = query.extras else { return Ok(PreparedList::new(list, has_items)) };
+        if query.need.is_totals() && matches!(self.windows[query.window], Window::Decay(_) | Window::Rising(_)) {
+            return Err(self.wrong_window(query.window, "HOT.TOTALS needs a calendar, sliding or total window"));
+        }
         self.check_window(query.window, extras, period - kept.start() + 1)?;
         let mut list = list.refined(self.refinement(query, extras)?);
         if let Some(name) = list.grouped_segment_name() {
@@ -81,7 +85,8 @@ impl Board {
         let has_items = tags.is_some();
         list.tags = tags.unwrap_or_default();
         let filter = self.formula(&extras.filter, Purpose::Filter, query)?;
-        let list = list.refined(Refinement { filter, cap: self.cap(extras)?, ..Refinement::default() });
+        let (cap, with_invisible) = (self.cap(extras)?, extras.with_invisible);
+        let list = list.refined(Refinement { filter, cap, with_invisible, ..Refinement::default() });
         self.with_instant(PreparedList::new(list, has_items), query, extras)
     }
 
@@ -169,14 +174,19 @@ impl Board {
             if let SignalKind::Count(_) = self.signals[signal].kind {
                 self.check_journal("HOT.ITEMS of a count")?;
             }
-            Ok(TrailId { signal, actor: ActorKey::new(actor), with_invisible: extras.with_invisible })
+            Ok(TrailId { signal, actor: ActorKey::new(actor) })
         };
         Ok(Refinement {
             trail: extras.trail.zip(query.viewer).map(trail).transpose()?,
             earlier_periods: extras.span.map_or(0, |span| span - 1),
             by: self.formula(&extras.by, Purpose::Score, query)?,
             all: extras.all && !self.definition.windows[query.window].all,
-            filter: self.formula(&extras.filter, Purpose::Filter, query)?,
+            with_invisible: extras.with_invisible,
+            filter: self.formula(
+                &extras.filter,
+                if query.need.is_totals() { Purpose::Totals } else { Purpose::Filter },
+                query,
+            )?,
             tier_keys: None,
             cap: self.cap(extras)?,
             rollup: extras.rollup.map(grouping).transpose()?,

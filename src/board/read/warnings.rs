@@ -3,6 +3,9 @@
 use crate::board::Board;
 use crate::board::definition::{Definition, HOUR_MS, SignalKind, SignalRules, Term, WindowKind, WindowRules};
 
+/// With fewer items, those that have ended take too little memory to matter.
+const MANY_ITEMS: usize = 10_000;
+
 impl Board {
     /// `clock_ms` is the server's time.
     pub fn note_ignored_definition(&mut self, clock_ms: i64) {
@@ -22,6 +25,13 @@ impl Board {
                     "The journal ({journal}) is shorter than window '{name}', so HOT.RETRACT may leave events in it."
                 ));
             }
+        }
+        let (items, ended) = (self.items.count(), self.catalog.visibility.count_ended(self.clock.read_time()));
+        if definition.expire_items.is_none() && items >= MANY_ITEMS && 2 * ended > items {
+            warnings.push(
+                "Over half of the items are past their UNTIL, and still take memory; \"expire_items\" deletes them."
+                    .into(),
+            );
         }
         if clock_ms - self.ignored_definition_at < HOUR_MS {
             warnings.push(format!(

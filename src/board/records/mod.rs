@@ -1,11 +1,14 @@
 //! Records that last while an event could still refer to them: tokens, limit counters and deleted items' versions.
 //!
 //! Each record has a stamp, and is live until the board's late bound passes that stamp. A lookup ignores a record that
-//! is not live, so the sweep that removes such records can come at any later time.
+//! is not live, so the sweep that removes such records can come at any later time. `pairs.rs` does the same for
+//! records that belong to an actor and an item.
 
 mod generations;
+mod pairs;
 
 pub use generations::Generations;
+pub use pairs::ExpiringPairs;
 
 use super::clock::{Clock, NEVER, SweepTimer};
 use super::items::LazyFree;

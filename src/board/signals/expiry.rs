@@ -1,9 +1,10 @@
 //! How a signal drops what time has made useless, and what a new definition has no place for.
 
 use super::journal::Journal;
+use super::limit::Limiter;
 use super::{Signal, Tracker};
 use crate::board::clock::{Clock, NEVER};
-use crate::board::definition::{Duration, Limit, SignalKind, SignalRules};
+use crate::board::definition::{Duration, SignalKind, SignalRules};
 use crate::board::items::{Items, LazyFree};
 use crate::collections::Budget;
 
@@ -27,9 +28,10 @@ impl Signal {
     pub fn next_sweep(&self, clock: &Clock) -> i64 {
         let tracked = match &self.tracker {
             Tracker::Counts(counts) => counts.next_sweep(clock),
-            Tracker::States(states) => states.latest.next_sweep(),
+            Tracker::States(states) => states.latest.0.next_sweep(),
         };
-        tracked.min(self.tokens.next_sweep()).min(self.limit_counters.next_sweep()).min(self.next_journal_sweep())
+        let limit = self.limit.as_deref().map_or(NEVER, Limiter::next_sweep);
+        tracked.min(self.tokens.next_sweep()).min(limit).min(self.next_journal_sweep())
     }
 
     fn next_journal_sweep(&self) -> i64 {
@@ -48,6 +50,7 @@ impl Signal {
             Tracker::States(states) => states.start_sweep(),
         }
         self.journal.iter_mut().for_each(|journal| journal.start_sweep());
+        self.limit.iter_mut().for_each(|limit| limit.start_sweep());
     }
 
     /// Returns whether the sweep has no more to do for now.
@@ -58,7 +61,7 @@ impl Signal {
         };
         is_swept
             && self.tokens.sweep(clock, 0, budget)
-            && self.limit_counters.sweep(clock, self.limit.as_ref().map_or(0, |limit| limit.per.ms()), budget)
+            && self.limit.as_mut().is_none_or(|limit| limit.sweep(clock, items, budget))
             && self.journal.as_mut().is_none_or(|journal| journal.sweep(items, budget))
     }
 
@@ -71,19 +74,19 @@ impl Signal {
         now: i64,
         lazy_free: &mut LazyFree,
     ) {
-        let counted_by = |limit: &Limit| (limit.per, limit.scope);
-        if rules.limit.as_ref().map(counted_by) != self.limit.as_deref().map(counted_by) {
-            self.limit_counters.clear(lazy_free);
+        match rules.limit {
+            Some(limit) => self.limit.get_or_insert_with(|| Box::new(Limiter::new(limit))).adopt(limit, now, lazy_free),
+            None => self.limit.take().into_iter().for_each(|mut limit| limit.clear(lazy_free)),
         }
-        (self.kind, self.limit) = (rules.kind, rules.limit.map(Box::new));
+        self.kind = rules.kind;
         self.tokens.bring_forward(now);
-        self.limit_counters.bring_forward(now);
         match journal.map(Duration::ms) {
             Some(length) => self.journal.get_or_insert_with(|| Box::new(Journal::new(length))).set_length(length, now),
             None => self.journal.take().into_iter().for_each(|journal| journal.discard(lazy_free)),
         }
         let SignalKind::Count(dedup) = rules.kind else {
-            self.states_mut().latest.bring_forward(now);
+            self.states_mut().latest.0.bring_forward(now);
+            self.states_mut().keep_histogram(rules.bins(), lazy_free);
             return self.states_mut().keep_roster(rules.actors, lazy_free);
         };
         if keeps_marks {
@@ -105,8 +108,7 @@ impl Signal {
             Tracker::States(states) => states.latest.rewind(time, clock, items, lazy_free),
         }
         self.tokens.rewind(time, time, clock);
-        // A counter's stamp is the end of its span.
-        self.limit_counters.rewind(time, time + self.limit.as_ref().map_or(0, |limit| limit.per.ms() - 1), clock);
+        self.limit.iter_mut().for_each(|limit| limit.rewind(time, clock, items, lazy_free));
         self.journal.iter_mut().for_each(|journal| journal.seal(clock.stored_time()));
     }
 
@@ -116,7 +118,7 @@ impl Signal {
             counts.clear_marks(lazy_free);
         }
         self.tokens.clear(lazy_free);
-        self.limit_counters.clear(lazy_free);
+        self.limit.iter_mut().for_each(|limit| limit.clear(lazy_free));
     }
 
     pub fn discard(mut self, lazy_free: &mut LazyFree) {

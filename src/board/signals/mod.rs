@@ -23,7 +23,7 @@ mod wipes;
 pub use actor::ActorKey;
 pub use blocked::Blocked;
 pub use counts::Counts;
-pub use journal::{Journal, JournalEntry};
+pub use journal::{ActorScan, Journal, JournalEntry, Selection};
 pub use marks::Marks;
 pub use reading::MILLIONTHS;
 pub use receipts::Receipt;
@@ -31,11 +31,12 @@ pub use states::{Added, First, State, StateTime, States, key_of_time, time_of_ke
 pub use tokens::{Deed, FirstAttempt, token_digest};
 pub use trail::Trail;
 
+use limit::Limiter;
 use receipts::Receipts;
 use wipes::Wipes;
 
 use super::clock::Clock;
-use super::definition::{Duration, Limit, SignalKind, SignalRules};
+use super::definition::{Duration, SignalKind, SignalRules};
 use super::items::{HeldPairs, Holder, Items};
 use super::records::ExpiringRecords;
 use crate::collections::{Defrag, Footprint, Id, RecordTable, footprint};
@@ -45,8 +46,7 @@ const WRONG_KIND: &str = "the caller has checked the signal's kind";
 pub struct Signal {
     pub kind: SignalKind,
     pub tracker: Tracker,
-    pub limit: Option<Box<Limit>>,
-    limit_counters: ExpiringRecords,
+    pub limit: Option<Box<Limiter>>,
     tokens: ExpiringRecords,
     /// Wipes are kept for what can be taken back: toggles, and journaled counts.
     pub wipes: Wipes,
@@ -60,7 +60,7 @@ pub enum Tracker {
     States(States),
 }
 
-footprint!(Signal: tracker, limit_counters, tokens, wipes, journal, receipts);
+footprint!(Signal: tracker, limit, tokens, wipes, journal, receipts);
 
 impl Footprint for Tracker {
     fn estimate(&self, samples: usize) -> usize {
@@ -84,10 +84,9 @@ impl Signal {
             kind: rules.kind,
             tracker: match rules.kind {
                 SignalKind::Count(dedup) => Tracker::Counts(Counts::new(dedup, rules.approximate)),
-                kind => Tracker::States(States::new(kind, rules.actors)),
+                _ => Tracker::States(States::new(rules)),
             },
-            limit: rules.limit.map(Box::new),
-            limit_counters: ExpiringRecords::default(),
+            limit: rules.limit.map(|limit| Box::new(Limiter::new(limit))),
             tokens: ExpiringRecords::default(),
             wipes: Wipes::default(),
             journal: journal.map(|length| Box::new(Journal::new(length.ms()))),
@@ -129,6 +128,11 @@ impl Signal {
         [pairs.map(|pairs| pairs.owners()), self.journal.as_ref().and_then(|journal| journal.newest_actors())]
     }
 
+    /// `id` is `None` for an item that the board does not know.
+    pub fn is_over_limit(&self, actor: &[u8], id: Option<Id>, at: i64) -> bool {
+        self.limit.as_ref().is_some_and(|limit| limit.refuses(actor, id, at))
+    }
+
     pub fn remove_item(&mut self, id: Id, items: &mut Items) {
         match &mut self.tracker {
             Tracker::Counts(counts) => counts.remove_item(id, items),
@@ -145,7 +149,8 @@ impl Signal {
     pub fn pair_count(&self) -> usize {
         self.pair_tables().map(|table| table.len()).sum::<usize>()
             + self.journal.as_deref().map_or(0, Journal::len)
-            + self.as_states().map_or(0, |states| states.latest.len())
+            + self.limit.as_deref().map_or(0, Limiter::pair_count)
+            + self.as_states().map_or(0, |states| states.latest.0.len())
     }
 
     pub fn actor_tables(&self) -> impl Iterator<Item = &RecordTable> {
@@ -161,6 +166,7 @@ impl Holder for Signal {
             Tracker::States(states) => states.list_held(held),
         }
         self.wipes.list_held(held);
+        self.limit.iter().for_each(|limit| limit.list_held(held));
         self.journal.iter().for_each(|journal| journal.list_held(held));
     }
 }

@@ -8,15 +8,15 @@ use super::trail::{Events, Trail};
 use super::{Signal, Tracker};
 use crate::board::clock::{Clock, NEVER};
 use crate::board::definition::SignalKind;
-use crate::board::items::Items;
-use crate::collections::{Budget, Column, Id, PairCursor};
+use crate::board::items::{HeldColumn, Items, LazyFree};
+use crate::collections::{Budget, Id, PairCursor};
 
 /// Ratings are stored in millionths.
 pub const MILLIONTHS: f64 = 1e6;
 
 impl Signal {
     /// Returns, for each item, the imported count of a count, or else the number of states that stand.
-    pub fn tally(&self) -> &Column {
+    pub fn tally(&self) -> &HeldColumn {
         match &self.tracker {
             Tracker::Counts(counts) => counts.imported(),
             Tracker::States(states) => states.standing(),
@@ -79,6 +79,15 @@ impl Signal {
     /// Goes on filling the roster, if there is one, and returns whether that is done.
     pub fn index_actors(&mut self, items: &Items, budget: &mut Budget) -> bool {
         if let Tracker::States(states) = &mut self.tracker { states.index_actors(items, budget) } else { true }
+    }
+
+    /// Goes on filling the histogram, if there is one, and returns whether that is done.
+    pub fn fill_histogram(&mut self, items: &Items, lazy_free: &mut LazyFree, budget: &mut Budget) -> bool {
+        if let Tracker::States(states) = &mut self.tracker {
+            states.fill_histogram(items, lazy_free, budget)
+        } else {
+            true
+        }
     }
 
     /// Returns a page of the item's actors, as `States::actors_of` does.

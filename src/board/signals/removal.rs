@@ -14,7 +14,7 @@ impl Signal {
         };
         let mut entries = self.journal.iter().flat_map(|journal| journal.entries_of(actor, clock.stored_time()));
         is_tracked
-            || self.limit_counters.get(actor, clock.late_bound()).is_some()
+            || self.limit.as_ref().is_some_and(|limit| limit.knows(actor, clock, items))
             || entries.any(|entry| !items.is_deleted(entry.id))
     }
 
@@ -22,8 +22,8 @@ impl Signal {
     /// counter. Returns an id for each reference that those had, which the caller must release.
     pub fn remove_actor(&mut self, actor: &[u8], heir: Option<&[u8]>, clock: &Clock, items: &mut Items) -> Vec<Id> {
         debug_assert!(self.as_states().is_none_or(|states| states.of(actor).is_none()), "states are removed first");
-        self.limit_counters.remove(actor);
         let mut held = Vec::new();
+        self.limit.iter_mut().for_each(|limit| limit.remove_actor(actor, items, &mut held));
         match &mut self.tracker {
             Tracker::Counts(counts) => counts.remove_actor(actor, heir, clock, items, &mut held),
             Tracker::States(states) => states.latest.remove_actor(actor, heir, clock, items, &mut held),

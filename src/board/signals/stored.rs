@@ -6,8 +6,7 @@ use super::tokens::{FirstAttempt, TokenDigest};
 use super::{Signal, Tracker};
 use crate::board::clock::Clock;
 use crate::board::definition::{LATEST_MS, SignalKind};
-use crate::board::items::{HeldPairs, Items, is_storable};
-use crate::board::records::Stamped;
+use crate::board::items::{HeldPairs, Items};
 use crate::board::rows::{Row, Section, Topic, ensure};
 use crate::collections::Id;
 
@@ -18,9 +17,7 @@ impl Signal {
             Tracker::Counts(counts) => counts.save(signal, clock, emit),
             Tracker::States(states) => states.save(signal, emit),
         }
-        for (key, Stamped { stamp, number }) in self.limit_counters.live(clock) {
-            emit(Row { section: section(Topic::LimitCounter), key, item: None, numbers: &[stamp, number as i64] });
-        }
+        self.limit.iter().for_each(|limit| limit.save(signal, clock, emit));
         for (key, record) in self.tokens.live(clock) {
             let FirstAttempt { stamp, value } = record.into();
             let numbers = &[stamp, value.unwrap_or(0)][..1 + usize::from(value.is_some())];
@@ -37,9 +34,9 @@ impl Signal {
     pub fn restore(&mut self, row: Row<'_>, clock: &Clock, items: &mut Items) -> Option<()> {
         let is_stamp = |stamp| (0..=2 * LATEST_MS).contains(&stamp);
         match (row.section.topic, row.item, row.numbers) {
-            (Topic::LimitCounter, None, &[stamp, count @ 1..=i64::MAX]) => {
-                ensure(self.limit.is_some() && is_storable(count) && is_stamp(stamp) && ActorKey::is_valid(row.key))?;
-                self.limit_counters.set(row.key, Stamped { stamp, number: count as u64 }, clock);
+            (Topic::LimitCounter, ..) => {
+                ensure(ActorKey::is_valid(row.key))?;
+                self.limit.as_mut()?.restore(row, clock, items)?;
             }
             (Topic::Token, None, &[stamp, ref value @ ..]) => {
                 ensure(is_stamp(stamp) && row.key.len() == size_of::<TokenDigest>())?;

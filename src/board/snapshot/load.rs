@@ -108,6 +108,7 @@ impl Loader {
                 ensure(row.section.signal < signals.len())?;
                 windows.get_mut(row.section.window)?.set_first_step(row.section.signal, step)
             }
+            Topic::Person => board.people.restore(row, clock, items),
             Topic::Blocked => blocked.restore(row),
             Topic::Receipt => signals.get_mut(row.section.signal)?.receipts.restore(row),
             Topic::Imported

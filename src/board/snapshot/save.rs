@@ -85,5 +85,6 @@ pub fn body_rows(board: &Board, mut emit: impl FnMut(Row<'_>)) {
             });
         });
     }
+    board.people.save(&board.clock, emit);
     board.drain.iter().for_each(|drain| drain.save(emit));
 }

@@ -70,7 +70,7 @@ impl Read for PeriodSums {
     }
 
     fn history(&self, clock: &Clock) -> Option<History<'_>> {
-        let sums_in = |period| (0..self.lanes.len()).map(|signal| self.sums(period, signal)).collect();
+        let sums_in = |period| self.lanes.iter().map(|lane| lane.get(period)).collect();
         let periods = self.periods(clock.read_time(), clock);
         Some(periods.map(|period| (clock.calendar().start(self.period, period), sums_in(period))).collect())
     }

@@ -36,8 +36,8 @@ impl<const SPANS: usize> Lane<SPANS> {
         }
     }
 
-    fn sums_in(&self, step: i64) -> Option<&Column> {
-        self.steps.get(step).map(|column| &**column)
+    fn sums_in(&self, step: i64) -> Option<&HeldColumn> {
+        self.steps.get(step)
     }
 }
 

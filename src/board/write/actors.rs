@@ -28,7 +28,10 @@ impl Board {
     }
 
     fn knows(&self, actor: &ActorKey, signals: Range<usize>) -> bool {
+        let people = signals.clone().flat_map(|signal| self.people.of_signal(signal));
+        let mut counted_on = people.flat_map(|entry| entry.items_of(actor, self.clock.stored_time()));
         self.signals[signals].iter().any(|signal| signal.knows(actor, &self.clock, &self.items))
+            || counted_on.any(|id| !self.items.is_deleted(id))
     }
 
     /// Undoes the actor's toggles and ratings, and erases all trace of the actor. Returns how many states it undid.
@@ -118,7 +121,10 @@ impl Board {
     }
 
     fn remove_actor(&mut self, signal: usize, actor: &ActorKey, heir: Option<&[u8]>) {
-        for id in self.signals[signal].remove_actor(actor, heir, &self.clock, &mut self.items) {
+        let Self { signals, people, clock, items, .. } = self;
+        let mut held = signals[signal].remove_actor(actor, heir, clock, items);
+        people.of_signal_mut(signal).for_each(|entry| entry.remove_actor(actor, heir, clock, items, &mut held));
+        for id in held {
             self.edit(id, self.clock.write_time(), |board| board.items.release(id));
         }
     }

@@ -41,12 +41,22 @@ impl Board {
             id,
             now,
             #[inline(always)]
-            |board| board.add_count(event, id, delta, at),
+            |board| {
+                board.add_count(event, id, delta, at);
+                if is_limited {
+                    board.charge(event.signal, actor, id, at);
+                }
+            },
         );
-        if is_limited {
-            self.signals[event.signal].charge(actor, at, &self.clock);
-        }
         Ok(Outcome::Counted)
+    }
+
+    /// Counts an event against its signal's limit, if there is one.
+    #[inline(never)]
+    pub(super) fn charge(&mut self, signal: usize, actor: &ActorKey, id: Id, at: i64) {
+        if let Some(limit) = &mut self.signals[signal].limit {
+            limit.charge(actor, id, at, &self.clock, &mut self.items);
+        }
     }
 
     /// Returns the event's outcome, unless it would count.
@@ -62,7 +72,7 @@ impl Board {
         let signal = &self.signals[event.signal];
         if signal.counts().marks_of(actor, at, &self.clock).is_some_and(|marks| marks.refuse(id, || event.item)) {
             Ok(Some(Outcome::Duplicate))
-        } else if signal.is_over_limit(actor, at) {
+        } else if signal.is_over_limit(actor, id, at) {
             Ok(Some(Outcome::Limited))
         } else {
             self.check_room(event, id, delta, Some(at), now).map(|()| None)

@@ -109,13 +109,17 @@ impl Board {
 
     #[inline(always)]
     fn apply(&mut self, event: &Event<'_>, actor: &ActorKey, known: Option<Id>, when: When) -> Refusable<Outcome> {
-        match (event.action, event.mode) {
+        let outcome = match (event.action, event.mode) {
             (Action::Count(value), Mode::Live) => self.count(event, actor, known, value, when),
             (Action::Count(value), Mode::Import) => self.import_count(event, known, value),
             (Action::Count(value), Mode::Backfill) => self.backfill(event, known, value, when),
             (Action::Set(value), _) => self.change_state(event, actor, known, Some(value), when),
             (Action::Undo, _) => self.change_state(event, actor, known, None, when),
+        }?;
+        if !self.people.is_empty() && event.mode != Mode::Import {
+            self.note_person(event, actor, known, outcome, when);
         }
+        Ok(outcome)
     }
 
     /// Returns whether the event's token must be kept. A `RETRY` need not be, if dedup would refuse the resent event.

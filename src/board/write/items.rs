@@ -2,6 +2,7 @@
 
 use crate::board::Board;
 use crate::board::catalog::{MAX_FEEDS, Update, merge};
+use crate::board::clock::NEVER;
 use crate::board::definition::WindowKind;
 use crate::board::periods::PeriodChoice;
 use crate::board::signals::Tracker;
@@ -74,6 +75,22 @@ impl Board {
         });
         self.set_hidden(item, was_hidden);
         true
+    }
+
+    /// Returns the time at which the next item is due to be deleted under `expire_items`.
+    pub fn next_item_expiry(&self) -> i64 {
+        let first_end =
+            self.definition.expire_items.and_then(|after| Some(self.catalog.visibility.ends().next()?.0 + after.ms()));
+        first_end.unwrap_or(NEVER)
+    }
+
+    /// Deletes up to `most` of the items that are due, and returns their names. Only a primary may decide this.
+    pub fn expire_items(&mut self, most: usize) -> Vec<Vec<u8>> {
+        let Some(after) = self.definition.expire_items else { return Vec::new() };
+        let due = self.catalog.visibility.ends().take_while(|(until, _)| until + after.ms() <= self.clock.write_time());
+        let names = Vec::from_iter(due.take(most).map(|(_, id)| self.items.name(id).to_vec()));
+        names.iter().for_each(|name| _ = self.delete(name));
+        names
     }
 
     /// Wipes one signal, or all.

@@ -4,8 +4,11 @@
 //! together, and then both second ones. For many events, each stage is done for all before the next. Nothing here
 //! decides anything: a lookup stays safe to use however the board changes meanwhile.
 
+use smallvec::SmallVec;
+
 use super::events::{Event, Outcome};
 use crate::board::Board;
+use crate::board::people::Headcount;
 use crate::board::signals::ActorKey;
 use crate::collections::{Fetch, Id, NameFetch, RecordTable};
 use crate::refusal::Refusable;
@@ -55,7 +58,21 @@ impl Board {
     #[inline(always)]
     pub(super) fn look_up(&self, event: &Event<'_>, actor: &ActorKey, at: i64) -> Option<Id> {
         let tables = self.signals[event.signal].actors_at(at, &self.clock);
-        self.finish_fetches(event.signal, self.start_fetches(tables, event.item, actor))
+        let fetches = self.start_fetches(tables, event.item, actor);
+        if self.people.is_empty() {
+            self.finish_fetches(event.signal, fetches)
+        } else {
+            self.finish_with_people(event.signal, actor, fetches)
+        }
+    }
+
+    #[inline(never)]
+    fn finish_with_people(&self, signal: usize, actor: &[u8], fetches: Fetches<'_>) -> Option<Id> {
+        let tables = self.people.of_signal(signal).filter_map(Headcount::actors);
+        let of_people = SmallVec::<[_; 4]>::from_iter(tables.map(|table| table.start_fetch(actor)));
+        let id = self.finish_fetches(signal, fetches);
+        of_people.into_iter().for_each(Fetch::finish);
+        id.inspect(|id| self.people.of_signal(signal).for_each(|entry| entry.window.prefetch(0, *id)))
     }
 
     #[inline(always)]

@@ -17,6 +17,7 @@ mod former_rules;
 mod items;
 mod lookup;
 mod order;
+mod people;
 mod rebuild;
 mod redefine;
 mod replay;

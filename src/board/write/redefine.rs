@@ -76,6 +76,7 @@ impl Board {
         old.into_iter().flatten().for_each(|mut window| window.rearrange(&[], lazy_free));
 
         self.catalog.fields.redeclare(&new.fields, lazy_free);
+        self.people.redeclare(&new.people, &change.people_sources, lazy_free);
         self.segments.redeclare(&change.segment_sources, Some(time), lazy_free);
         if new.drain {
             self.drain.get_or_insert_with(|| Box::new(Drain::new(time, false))).advance(time);
@@ -83,7 +84,10 @@ impl Board {
             lazy_free.push(*drain);
         }
 
-        if !change.signal_sources.iter().copied().eq((0..self.definition.signals.len()).map(Some)) {
+        let is_unmoved = |sources: &[Option<usize>], len| sources.iter().copied().eq((0..len).map(Some));
+        if !is_unmoved(&change.signal_sources, self.definition.signals.len())
+            || !is_unmoved(&change.people_sources, self.definition.people.len())
+        {
             self.cursors.iter_mut().for_each(|cursors| cursors.end_exports());
         }
         self.deleted_versions.records.bring_forward(now);

@@ -33,6 +33,8 @@ impl Board {
                 .map(|entry| entry.id)
                 .chain(signal.as_states().and_then(|states| states.of(actor)).into_iter().flat_map(|it| it.ids()))
         });
+        let people = self.signal_range(signal).flat_map(|signal| self.people.of_signal(signal));
+        let found = found.chain(people.flat_map(|entry| entry.items_of(actor, now)));
         let mut ids = BTreeSet::new();
         let has_more = found.filter(|id| !self.items.is_deleted(*id)).enumerate().any(|(events, id)| {
             let is_full = (ids.len() == ITEMS_AT_ONCE || events >= EVENTS_AT_ONCE) && !ids.contains(&id);
@@ -77,6 +79,8 @@ impl Board {
                 self.edit(id, now, |board| {
                     retracted.events += board.take_back(&event, id, own);
                     retracted.states += usize::from(board.retract_state(&event, &key, id, !own.is_empty()));
+                    let Self { people, clock, items, .. } = board;
+                    people.of_signal_mut(signal).for_each(|entry| entry.remove_pair(&key, id, clock, items));
                 });
             }
             entries.into_iter().for_each(|entry| entry.release(&mut self.items));

@@ -27,9 +27,12 @@ impl Board {
                 self.note_wipe(self.signal_range(None), window, kept.end..i64::MAX);
             }
         }
+        for entry in self.people.all_mut() {
+            entry.rewind(time, &self.clock, &mut self.items, &mut self.lazy_free);
+        }
         self.deleted_versions.records.rewind(time, i64::MAX, &self.clock);
         self.clock = Clock::new(&self.definition, self.clock.zone().clone(), time);
-        self.catalog.visibility.report_from(time);
+        self.catalog.visibility.report_anew();
         (0..self.definition.segments.len()).for_each(|name| self.segments.backdate(name, time));
         self.drop_lists();
         self.finish_reshaping();

@@ -2,7 +2,7 @@
 
 use super::events::{Action, Event, Mode, Outcome, When};
 use crate::board::Board;
-use crate::board::definition::{SignalKind, SignalRules, Timing};
+use crate::board::definition::{LimitScope, SignalKind, SignalRules, Timing};
 use crate::board::drain::{NO_RATING, RowKind, Subject, TOGGLE_OFF, TOGGLE_ON};
 use crate::board::signals::{ActorKey, Added, First, JournalEntry, State, StateTime};
 use crate::collections::Id;
@@ -52,7 +52,7 @@ impl Board {
             return Ok(Outcome::Duplicate);
         }
         let is_charged = value.is_some() && !is_import;
-        if is_charged && signal.is_over_limit(actor, when.at) {
+        if is_charged && signal.is_over_limit(actor, known, when.at) {
             return Err(self.over_limit(event));
         }
         let (mut undos, mut absent_rivals) = (Vec::new(), Vec::new());
@@ -75,7 +75,7 @@ impl Board {
             undos.iter().for_each(|undo| _ = board.make_change(undo, actor, id, time));
             let new = board.make_change(&change, actor, id, time);
             if is_charged {
-                board.signals[event.signal].charge(actor, when.at, &board.clock);
+                board.charge(event.signal, actor, id, when.at);
             }
             if !is_import {
                 let signals = board.signals_lacking_time(event, actor, Some(id), new, when);
@@ -123,8 +123,11 @@ impl Board {
         self.outcomes[Outcome::Limited as usize] += 1;
         let (actor, rules) = (quoted(event.actor), &self.definition.signals[event.signal]);
         let (name, limit) = (&rules.name, rules.limit.expect("only a limit can be passed"));
-        let cause =
-            format_args!("actor {actor} has reached the limit of {} '{name}' events in {}", limit.events.0, limit.per);
+        let place = if limit.scope.0 == LimitScope::Item { " on this item" } else { "" };
+        let cause = format_args!(
+            "actor {actor} has reached the limit of {} '{name}' events in {}{place}",
+            limit.events.0, limit.per
+        );
         Refusal::new(Code::Limited, cause)
     }
 

@@ -148,6 +148,6 @@ impl Board {
 }
 
 #[cold]
-fn not_begun() -> Refusal {
+pub(super) fn not_begun() -> Refusal {
     invalid!("that time has not begun; on the event clock, HOT.TICK moves the board's time")
 }

@@ -57,7 +57,7 @@ fn run(server: Server, ticket: Ticket, location: &Location, clock_ms: i64) -> Op
     // Until a migrating slot is this node's, its boards' time comes from the node that has it.
     if role == Role::Primary
         && flags.has_any(raw::REDISMODULE_CTX_FLAGS_CLUSTER)
-        && open().board(ticket).map(|stored| stored.is_damaged || cron.is_tick_due(&stored.slot))?
+        && open().board(ticket).map(|stored| stored.is_damaged || cron.is_write_due(&stored.slot))?
         && !server.owns(name.text())
     {
         cron.role = Role::Paused;
@@ -81,7 +81,7 @@ fn run(server: Server, ticket: Ticket, location: &Location, clock_ms: i64) -> Op
         stored.note_next_cron(next_cron, clock_ms);
     }
     drop(key);
-    TICKS.add(effects.event.is_some().into());
+    TICKS.add((effects.event == Some(c"hot.tick")).into());
     if effects.changed {
         server.invalidate(name.text());
     }

@@ -21,6 +21,7 @@ use crate::refusal::invalid;
 #[cold]
 pub fn block(request: &Request<'_>, argv: &[Text<'_>], wait: Wait, progress: Option<Box<Progress>>, reply: &mut Resp) {
     let (server, id) = (request.server, scheduler().waiting.new_id());
+    let owner = if progress.as_deref().is_none_or(Progress::may_be_shared) { 0 } else { id };
     let state = ReadState::new(OpenKey::open_unnoticed(server, request.key).awaited_board(), progress);
     // SAFETY: the context and the key are live, and the server takes its own reference to the key.
     // The private data is a number, never read through.
@@ -41,7 +42,7 @@ pub fn block(request: &Request<'_>, argv: &[Text<'_>], wait: Wait, progress: Opt
     };
     stuck_pipelines::note_blocked(id, server.client_id());
     let digests = request.args.iter().flat_map(|arg| secret_digest(arg).to_le_bytes());
-    let digest = secret_digest(&Vec::from_iter(digests.chain(server.db().to_le_bytes())));
+    let digest = secret_digest(&Vec::from_iter(digests.chain(server.db().to_le_bytes()).chain(owner.to_le_bytes())));
     let args = argv.iter().copied().map(OwnedText::hold).collect();
     let question = Question { db: server.db(), command: request.command, args, digest };
     let waiting = &mut scheduler().waiting;

@@ -1,6 +1,7 @@
 //! A `CachedList` is all that a board keeps of one list.
 
 use super::cached_details::CachedDetails;
+use super::cached_totals::CachedTotals;
 use super::first_page::FirstPage;
 use super::reader::Pin;
 use super::trash::Trash;
@@ -26,6 +27,7 @@ pub struct CachedList {
     pub(super) head: Option<Box<Ranking>>,
     pub(super) whole: Option<Box<Ranking>>,
     pub(super) details: Option<Box<CachedDetails>>,
+    pub(super) totals: Option<Box<CachedTotals>>,
     /// The list's percentile tiers began at these keys when a filter last asked for them.
     pub(super) tier_keys: Option<Box<TierKeys>>,
     pub(super) pin: Option<Pin>,
@@ -34,7 +36,7 @@ pub struct CachedList {
     pub(super) shortfalls: u32,
 }
 
-footprint!(CachedList: first_page, head, whole, details);
+footprint!(CachedList: first_page, head, whole, details, totals);
 
 impl CachedList {
     pub fn head(&self) -> Option<&Ranking> {
@@ -68,7 +70,9 @@ impl CachedList {
     }
 
     pub fn bytes_beyond_head(&self) -> usize {
-        self.whole().map_or(0, Ranking::bytes) + self.details.as_deref().map_or(0, CachedDetails::bytes)
+        self.whole().map_or(0, Ranking::bytes)
+            + self.details.as_deref().map_or(0, CachedDetails::bytes)
+            + self.totals.as_deref().map_or(0, CachedTotals::bytes)
     }
 
     pub fn is_pinned(&self) -> bool {
@@ -79,13 +83,14 @@ impl CachedList {
         self.read_at + IDLE_MS
     }
 
-    /// Returns true if the log can bring a ranking or the details up to date.
+    /// Returns true if the log can bring a ranking, the details or the totals up to date.
     pub fn can_catch_up(&self, log: &ChangeLog) -> bool {
         self.rankings().any(|ranking| ranking.backlog(log).is_some())
             || self.details.as_ref().is_some_and(|details| details.can_catch_up(log))
+            || self.totals.as_ref().is_some_and(|totals| totals.can_catch_up(log))
     }
 
-    /// Drops the rankings and details that the log can no longer update, and the rankings that have run short.
+    /// Drops all that the log can no longer update, and the rankings that have run short.
     pub(super) fn drop_useless(&mut self, log: &ChangeLog, trash: &mut Trash) {
         for slot in [&mut self.head, &mut self.whole] {
             let useless = slot.take_if(|ranking| ranking.backlog(log).is_none());
@@ -94,6 +99,16 @@ impl CachedList {
         }
         if self.details.as_ref().is_some_and(|details| !details.can_catch_up(log)) {
             self.drop_details(trash);
+        }
+        if self.totals.as_ref().is_some_and(|totals| !totals.can_catch_up(log)) {
+            self.drop_totals(trash);
+        }
+    }
+
+    fn drop_totals(&mut self, trash: &mut Trash) {
+        if let Some(totals) = self.totals.take() {
+            let pile = trash.take(totals.bytes());
+            totals.discard(pile);
         }
     }
 
@@ -106,6 +121,7 @@ impl CachedList {
 
     pub(super) fn drop_all_but_head(&mut self, trash: &mut Trash) {
         trash.discard(self.whole.take());
+        self.drop_totals(trash);
         self.drop_details(trash);
     }
 

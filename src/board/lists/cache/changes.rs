@@ -6,13 +6,6 @@ use crate::board::windows::Changed;
 use crate::collections::Id;
 
 impl Lists {
-    /// Returns true if any list reads a change log.
-    pub fn are_listening(&self) -> bool {
-        self.0.as_ref().is_some_and(|cache| {
-            cache.windows.iter().any(|window| window.log.is_read()) || !cache.table.segment_logs.is_empty()
-        })
-    }
-
     /// A write calls this for any change to the item that a reader could see.
     pub fn note_item(&mut self, id: Id) {
         if let Some(cache) = &mut self.0 {

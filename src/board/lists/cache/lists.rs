@@ -3,6 +3,7 @@
 
 use super::cached_details::CachedDetails;
 use super::cached_list::{CachedList, Extent};
+use super::cached_totals::CachedTotals;
 use super::first_page::{FirstPage, LONGEST_PAGE};
 use super::percentiles::percentile_keys;
 use super::reader::{BuildQueue, Handle, Reader};
@@ -12,8 +13,8 @@ use crate::board::definition::Tiers;
 use crate::board::items::{Holder, Items};
 use crate::board::lists::rank::{ChangeLog, Ranking, WHOLE};
 use crate::board::lists::request::{ListId, Need, Parts, Pause, SMALL_LIST_BYTES, Slice, Sliced, TierKeys, finished};
-use crate::board::lists::score::{Scorer, Source};
-use crate::collections::{Budget, Id, footprint};
+use crate::board::lists::score::{Scorer, Source, SumTable};
+use crate::collections::{Budget, GROUP, Id, footprint};
 
 pub(super) struct WindowLists {
     pub log: ChangeLog,
@@ -321,6 +322,31 @@ impl Lists {
             work.allow_for_writes(dropped, CachedDetails::units_per_item(with_scores, source));
             finished(details.fill(ids, with_scores, source, work.items, &mut work.slice.budget))
         })
+    }
+
+    /// Brings the list's cached totals up to date.
+    pub fn add_up_totals(&mut self, source: &Source<'_>, work: &mut Work<'_>) -> Sliced<Handle> {
+        let table = &SumTable::new(&source.scorer.values);
+        self.cache(source).work_on(source, work, |list, log, _, _, work| {
+            let totals = list.totals.get_or_insert_with(|| {
+                work.reader.scans += 1;
+                Box::new(CachedTotals::new(source, table, log, work.items))
+            });
+            if work.slice.room == 0 && totals.bytes() > SMALL_LIST_BYTES {
+                // The totals may be up to date already.
+                return if totals.advance(source, table, log, work.items, &mut Budget::new(0)) {
+                    Ok(())
+                } else {
+                    Err(Pause::Memory)
+                };
+            }
+            work.allow_for_writes(totals.backlog(log), 2 * CachedTotals::units_per_run(source, table, GROUP));
+            finished(totals.advance(source, table, log, work.items, &mut work.slice.budget))
+        })
+    }
+
+    pub fn totals(&self, handle: Handle) -> Option<&CachedTotals> {
+        self.get(handle).0.totals.as_deref()
     }
 
     /// `own` must be the window's own list for the periods that are read.

@@ -6,6 +6,7 @@
 
 mod cached_details;
 mod cached_list;
+mod cached_totals;
 mod changes;
 mod eviction;
 mod first_page;
@@ -19,6 +20,7 @@ mod upkeep;
 
 pub use cached_details::{CachedDetails, ItemDetails};
 pub use cached_list::{CachedList, Extent};
+pub use cached_totals::CachedTotals;
 pub use eviction::{Eviction, ListMemory};
 pub use first_page::{Names, Top};
 pub use lists::{Lists, Ready, Work};

@@ -6,6 +6,7 @@ use super::list::{Item, List};
 use crate::board::definition::Definition;
 use crate::board::lists::score::{Amount, mine};
 use crate::board::signals::{ActorKey, Marks};
+use crate::collections::Ids;
 
 impl<'a> List<'a> {
     pub fn definition(&self) -> &'a Definition {
@@ -32,7 +33,16 @@ impl<'a> List<'a> {
     }
 
     pub fn is_visible(&self, item: Item<'_>) -> bool {
-        self.parts().catalog.visibility.of(Some(item.id)).shows_at(self.parts().clock.read_time())
+        self.parts().keep_visible(Ids::one(item.id)).mask != 0
+    }
+
+    pub fn people(&self, item: Item<'_>, entry: usize) -> i64 {
+        self.parts().people.counts(entry).get(item.id)
+    }
+
+    /// Returns each bin's rating, and how many ratings stand in it. `signal` must be a rating.
+    pub fn histogram(&self, item: Item<'_>, signal: usize) -> Vec<(f64, i64)> {
+        self.parts().signals[signal].states().bins_of(item.id)
     }
 
     pub fn tags(&self, item: Item<'_>) -> SmallVec<[&'a [u8]; 8]> {

@@ -34,6 +34,11 @@ impl<'a> List<'a> {
         self.scorer.values.signals().map(|signal| self.scorer.term(signal, item.id)).collect()
     }
 
+    /// Returns true if the item is invisible because the board expires items, and the item has no settings.
+    pub fn lacks_settings(&self, item: Item<'_>) -> bool {
+        self.parts().keep_on_offer(self.batch(item).ids).mask == 0
+    }
+
     pub fn is_in_segment(&self) -> bool {
         self.id.segment.is_some()
     }
@@ -51,12 +56,13 @@ impl<'a> List<'a> {
         let (visibility, now) = (parts.catalog.visibility.of(Some(item.id)), parts.clock.read_time());
         let key = scorer.score(batch).map_or(UNLISTED, |score| scorer.key(item.id, score));
         let has_tags = self.has_items && parts.catalog.tags.has_all(item.id, &self.id.tags);
+        let must_be_visible = !self.id.refinement().with_invisible;
         let tests = [
             (Reason::Absent, scorer.values.present(batch.ids).mask == 0),
-            (Reason::Hidden, visibility.is_hidden),
-            (Reason::Unavailable, !visibility.is_available),
-            (Reason::Early, now < visibility.from),
-            (Reason::Ended, now >= visibility.until),
+            (Reason::Hidden, must_be_visible && visibility.is_hidden),
+            (Reason::Unavailable, must_be_visible && (!visibility.is_available || self.lacks_settings(item))),
+            (Reason::Early, must_be_visible && now < visibility.from),
+            (Reason::Ended, must_be_visible && now >= visibility.until),
             (Reason::Require, scorer.values.qualified(batch.ids).mask == 0),
             (Reason::Score, key < self.lowest_listed),
             (Reason::Filter, !has_tags || self.source().filtered(batch, |_| self.score(item)).mask == 0),

@@ -6,7 +6,7 @@ use super::fill::{FilledRow, FilledRows};
 use super::prepare::PreparedList;
 use crate::board::definition::{Ranks, TierScale};
 use crate::board::items::{Items, for_each_named};
-use crate::board::lists::cache::{CachedDetails, ItemDetails, Lists};
+use crate::board::lists::cache::{CachedDetails, CachedTotals, ItemDetails, Lists};
 use crate::board::lists::rank::{ChangeLog, RankedGroup, Ranking, position_of};
 use crate::board::lists::request::{Entry, Key, ListId, Need, Parts, Place, UNLISTED, score_of_key};
 use crate::board::lists::score::{Batch, Scorer, Source, UNKNOWN, scan};
@@ -24,6 +24,7 @@ pub struct List<'a> {
     /// Percentile tiers are worked out from this tree, which is the window's own list.
     for_tiers: Option<&'a RankTree<Entry>>,
     details: Option<&'a CachedDetails>,
+    pub(super) totals: Option<&'a CachedTotals>,
     pub(super) scorer: Scorer<'a>,
     pub(super) lowest_listed: Key,
     /// The companion is another list at the same instant.
@@ -42,7 +43,7 @@ impl<'a> List<'a> {
         lists: &'a Lists,
         items: &'a Items,
     ) -> Self {
-        let PreparedList { id, has_items, instant, ordered, for_tiers, details } = prepared;
+        let PreparedList { id, has_items, instant, ordered, for_tiers, details, totals } = prepared;
         let (mut scorer, trail) = (Scorer::new(parts, id), id.refinement().trail.as_ref());
         if let Some(instant) = instant {
             scorer = scorer.at(*instant);
@@ -55,6 +56,7 @@ impl<'a> List<'a> {
             walked: ordered.entries.as_deref(),
             for_tiers: for_tiers.map(|ready| lists.ranking(ready).0.tree()),
             details: details.and_then(|handle| lists.details(handle)),
+            totals: totals.and_then(|handle| lists.totals(handle)),
             lowest_listed: trail.map_or_else(|| scorer.lowest_listed(), |trail| parts.lowest_on_trail(trail.signal)),
             scorer,
             companion,

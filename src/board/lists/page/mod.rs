@@ -9,6 +9,7 @@ mod fill;
 mod list;
 mod merging;
 mod prepare;
+mod totals;
 mod walk;
 mod watch;
 

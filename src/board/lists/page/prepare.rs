@@ -32,12 +32,13 @@ pub struct PreparedList {
     pub(super) ordered: Ordered,
     pub(super) for_tiers: Option<Ready>,
     pub(super) details: Option<Handle>,
+    pub(super) totals: Option<Handle>,
 }
 
 impl PreparedList {
     pub fn new(id: ListId, has_items: bool) -> Self {
         let ordered = Ordered { plan: Plan::Empty, ranking: None, entries: None };
-        Self { id, has_items, instant: None, ordered, for_tiers: None, details: None }
+        Self { id, has_items, instant: None, ordered, for_tiers: None, details: None, totals: None }
     }
 
     pub fn plan(&self) -> Plan {
@@ -72,6 +73,14 @@ impl PreparedList {
         let mut goal = Goal::new(&self.id, need, parts);
         (goal.has_items, goal.may_walk) = (self.has_items, true);
         self.ordered = order(&goal, lists, work)?;
+        Ok(())
+    }
+
+    /// Prepares the totals of the list's items. Those of the whole board need no work, since each column knows its sum.
+    pub fn prepare_totals(&mut self, parts: Parts<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Sliced<()> {
+        if self.has_items && self.id.selects_items() {
+            self.totals = Some(lists.add_up_totals(&Source::new(parts, &self.id), work)?);
+        }
         Ok(())
     }
 

@@ -46,7 +46,9 @@ pub const EVERY_SEGMENT: Id = Id::MAX - 1;
 
 /// Returns true if an event in any segment can change the program's results.
 pub fn needs_all_events(program: &Program<Variable>) -> bool {
-    let is_of_board = |variable| matches!(variable, Variable::Overall(_) | Variable::Standing(_) | Variable::Mine(_));
+    let is_of_board = |variable| {
+        matches!(variable, Variable::Overall(_) | Variable::Standing(_) | Variable::Mine(_) | Variable::People(_))
+    };
     program.variables().iter().copied().any(is_of_board)
 }
 
@@ -59,6 +61,8 @@ pub struct Refinement {
     pub earlier_periods: i64,
     pub by: Option<Arc<Formula>>,
     pub all: bool,
+    /// If true, items are listed whether or not they are visible.
+    pub with_invisible: bool,
     pub filter: Option<Arc<Formula>>,
     /// The keys are set if the filter uses `tier` and the window has tiers.
     pub tier_keys: Option<TierKeys>,
@@ -72,8 +76,6 @@ pub struct Refinement {
 pub struct TrailId {
     pub signal: usize,
     pub actor: ActorKey,
-    /// If true, the list includes items that are hidden or before their `FROM`.
-    pub with_invisible: bool,
 }
 
 #[derive(Clone, Copy, Hash)]
@@ -116,6 +118,7 @@ static PLAIN: Refinement = Refinement {
     earlier_periods: 0,
     by: None,
     all: false,
+    with_invisible: false,
     filter: None,
     tier_keys: None,
     cap: None,
@@ -126,7 +129,7 @@ static PLAIN: Refinement = Refinement {
 impl Refinement {
     /// Returns true if the list uses the window's own scores, and the window's rule for which scores are listed.
     pub fn has_own_scores(&self) -> bool {
-        self.by.is_none() && !self.all && self.trail.is_none()
+        self.by.is_none() && !self.all && !self.with_invisible && self.trail.is_none()
     }
 
     /// With groups, an item's place depends on the other items in its group.
@@ -218,8 +221,13 @@ impl ListId {
     }
 
     fn scoring(&self) -> Refinement {
-        let Refinement { earlier_periods, by, all, .. } = self.refinement();
-        Refinement { earlier_periods: *earlier_periods, by: by.clone(), all: *all, ..Refinement::default() }
+        let &Refinement { earlier_periods, ref by, all, with_invisible, .. } = self.refinement();
+        Refinement { earlier_periods, by: by.clone(), all, with_invisible, ..Refinement::default() }
+    }
+
+    /// Returns true if tags, a filter or a segment choose among the board's items.
+    pub fn selects_items(&self) -> bool {
+        !self.tags.is_empty() || self.segment.is_some() || self.refinement().filter.is_some()
     }
 
     pub fn filters_by_tier(&self) -> bool {
@@ -263,14 +271,15 @@ impl ListId {
             let is_limited = most_seen_ms < i64::MAX;
             (id, needs_all_events, is_limited.then_some(most_seen_ms)).hash(&mut NameWriter(&mut name));
         }
-        let Some(Refinement { trail, earlier_periods, by, all, filter, tier_keys, cap, rollup, .. }) =
-            self.refinement.as_deref()
+        let Some(Refinement {
+            trail, earlier_periods, by, all, with_invisible, filter, tier_keys, cap, rollup, ..
+        }) = self.refinement.as_deref()
         else {
             return name;
         };
-        let trail = trail.as_ref().map(|trail| (trail.signal, trail.with_invisible, &*trail.actor));
+        let trail = trail.as_ref().map(|trail| (trail.signal, &*trail.actor));
         let era = tier_keys.as_ref().map(|keys| keys.era);
-        (trail, earlier_periods, by, all, filter, era, cap, rollup).hash(&mut NameWriter(&mut name));
+        (trail, earlier_periods, by, all, with_invisible, filter, era, cap, rollup).hash(&mut NameWriter(&mut name));
         name
     }
 

@@ -27,6 +27,8 @@ pub enum Need<'a> {
     Ranks(&'a [&'a [u8]]),
     Length,
     Whole,
+    /// The read needs no order, but the sums over the list's items, or those of this one item.
+    Totals(Option<&'a [u8]>),
 }
 
 impl Need<'_> {
@@ -48,8 +50,12 @@ impl Need<'_> {
         match self {
             Self::Page { count, .. } | Self::Around { count, .. } => count,
             Self::Ranks(items) => items.len(),
-            Self::Length | Self::Whole => 0,
+            Self::Length | Self::Whole | Self::Totals(_) => 0,
         }
+    }
+
+    pub fn is_totals(self) -> bool {
+        matches!(self, Self::Totals(_))
     }
 
     /// Returns true if the need is one number, which a scan can count without keeping anything.

@@ -6,9 +6,11 @@ use crate::board::catalog::Catalog;
 use crate::board::clock::Clock;
 use crate::board::definition::{Definition, MINUTE_MS, SignalKind, Variable};
 use crate::board::items::Key;
+use crate::board::people::People;
 use crate::board::segments::Segments;
 use crate::board::signals::{Signal, key_of_time};
 use crate::board::windows::{Decay, Window};
+use crate::collections::Ids;
 use crate::expression::Program;
 
 /// Lists are worked out from these parts of a board, and never change them.
@@ -20,6 +22,7 @@ pub struct Parts<'a> {
     pub segments: &'a Segments,
     pub signals: &'a [Signal],
     pub windows: &'a [Window],
+    pub people: &'a People,
 }
 
 impl<'a> Parts<'a> {
@@ -47,6 +50,18 @@ impl<'a> Parts<'a> {
             _ => None,
         };
         key_of_time(journal.map(|journal| (journal.horizon(self.clock.read_time()) + 1).max(0)))
+    }
+
+    /// Returns those of `ids` that are visible.
+    #[inline(always)]
+    pub fn keep_visible(&self, ids: Ids) -> Ids {
+        self.catalog.visibility.keep_visible(self.keep_on_offer(ids), self.clock.read_time())
+    }
+
+    /// Where items expire, this leaves out those with no settings. Otherwise a late event would bring one back for good.
+    #[inline(always)]
+    pub fn keep_on_offer(&self, ids: Ids) -> Ids {
+        if self.definition.expire_items.is_some() { ids.and(self.catalog.with_settings_in(ids.group)) } else { ids }
     }
 
     pub fn decay(&self, window: usize) -> Option<&'a Decay> {

@@ -126,9 +126,10 @@ impl Inputs<Variable> for BatchInputs<'_> {
             Variable::Overall(signal) if values.overall().gather(signal, ids, into) => {}
             Variable::Value(_) | Variable::Overall(_) | Variable::Tags => into[ids.span()].fill(0.0),
             Variable::Standing(signal) => parts.signals[signal].tally().gather(ids, into, |states| states as f64),
+            Variable::People(at) => parts.people.counts(at).gather(ids, into, |people| people as f64),
             Variable::Now => into[ids.span()].fill(self.evaluator.now as f64),
             Variable::Visible => {
-                let visible = parts.catalog.visibility.keep_visible(ids, parts.clock.read_time());
+                let visible = parts.keep_visible(ids);
                 ids.span().for_each(|slot| into[slot] = (visible.mask >> slot & 1) as f64);
             }
             Variable::Item => one_by_one(ids, into, |id| Some(id.into())),
@@ -151,6 +152,11 @@ impl Inputs<Variable> for BatchInputs<'_> {
 
     fn holders(&self, _: Variable, tag: &[u8]) -> u64 {
         self.values.parts.catalog.tags.members_named(tag).map_or(0, |members| members.mask(self.batch.ids.group))
+    }
+
+    fn holders_of_any(&self, _: Variable, is_wanted: &dyn Fn(&[u8]) -> bool) -> u64 {
+        let tags = &self.values.parts.catalog.tags;
+        self.batch.ids.iter().filter(|id| tags.has_any(*id, is_wanted)).map(|id| Ids::one(id).mask).sum()
     }
 }
 
@@ -193,5 +199,10 @@ impl Inputs<Variable> for ScatteredInputs<'_> {
         let tags = &self.shared.values.parts.catalog.tags;
         let Some(members) = tags.members_named(tag) else { return 0 };
         self.ids.iter().rfold(0, |mask, id| mask << 1 | u64::from(members.get(*id).is_some()))
+    }
+
+    fn holders_of_any(&self, _: Variable, is_wanted: &dyn Fn(&[u8]) -> bool) -> u64 {
+        let tags = &self.shared.values.parts.catalog.tags;
+        self.ids.iter().rfold(0, |mask, id| mask << 1 | u64::from(tags.has_any(*id, is_wanted)))
     }
 }

@@ -11,6 +11,7 @@ pub mod scan;
 mod scorer;
 mod source;
 mod sum_scorer;
+mod sum_table;
 mod values;
 mod weights;
 
@@ -19,5 +20,6 @@ pub use fading::Fading;
 pub use scan::{Scan, ScanStep};
 pub use scorer::Scorer;
 pub use source::Source;
+pub use sum_table::SumTable;
 pub use values::{Amount, UNKNOWN, Values, mine};
 pub use weights::{nearest_whole, to_6_decimals};

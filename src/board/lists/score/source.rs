@@ -105,14 +105,19 @@ impl<'a> Source<'a> {
         self.tags.iter().fold(u64::MAX, |mask, members| mask & members.map_or(0, &mask_of))
     }
 
-    fn visible(&self, ids: Ids) -> Ids {
-        self.parts.catalog.visibility.keep_visible(ids, self.parts.clock.read_time())
+    /// Returns the items of `ids` that are not deleted and have the list's tags.
+    #[inline(always)]
+    pub fn tagged(&self, ids: Ids, items: &Items) -> Ids {
+        ids.and(self.in_all_tags(|members| members.mask(ids.group)) & !items.deleted_in(ids.group))
     }
 
     /// Returns the items of `ids` that a list of an actor's items may show.
     pub fn allowed_on_trail(&self, ids: Ids) -> Ids {
-        let shows_all = self.refinement.trail.as_ref().is_some_and(|trail| trail.with_invisible);
-        if shows_all { ids } else { self.parts.catalog.visibility.keep_public(ids, self.parts.clock.read_time()) }
+        if self.refinement.with_invisible {
+            ids
+        } else {
+            self.parts.catalog.visibility.keep_public(ids, self.parts.clock.read_time())
+        }
     }
 
     /// Hands `found` each of `ids` that is on the list with a key of at least `least`.
@@ -124,8 +129,8 @@ impl<'a> Source<'a> {
                 .matching(&keys, |key| key != UNLISTED && key >= least);
             return self.filtered_unscored(ids, items).slots().for_each(|slot| found(ids.id(slot), keys[slot]));
         }
-        let ids =
-            self.visible(ids.and(self.in_all_tags(|members| members.mask(ids.group)) & !items.deleted_in(ids.group)));
+        let ids = self.tagged(ids, items);
+        let ids = if self.refinement.with_invisible { ids } else { self.parts.keep_visible(ids) };
         if ids.mask == 0 {
             return;
         }
@@ -180,7 +185,7 @@ impl<'a> Source<'a> {
 
     /// Returns the key that a batch of one item has on the window's own list.
     pub fn own_key(&self, item: Batch<'_>) -> Key {
-        self.scorer.own().key_of_one(item.only(self.visible(item.ids)))
+        self.scorer.own().key_of_one(item.only(self.parts.keep_visible(item.ids)))
     }
 
     fn tier(&self, item: Batch<'_>) -> f64 {

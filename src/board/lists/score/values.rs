@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::fading::Fading;
 use super::weights::{Weight, to_6_decimals};
 use crate::board::definition::{Decimals, SignalKind, WindowKind, WindowRules};
+use crate::board::items::HeldColumn;
 use crate::board::lists::request::{ListId, Parts};
 use crate::board::signals::{ActorKey, MILLIONTHS, Marks};
 use crate::collections::{Column, GROUP, Id, Ids, SparseIdMap};
@@ -17,6 +18,17 @@ pub const UNKNOWN: Id = Id::MAX;
 pub enum Amount {
     Whole(i64),
     Real(f64),
+}
+
+impl Amount {
+    /// `units` is in the signal's smallest unit. A sum that is too large for a reply's integer becomes a double.
+    pub fn of(units: i128, decimals: Decimals) -> Self {
+        match i64::try_from(units) {
+            Ok(units) if decimals.is_whole() => Self::Whole(units),
+            Ok(units) => Self::Real(decimals.to_double(units)),
+            Err(_) => Self::Real(units as f64 / decimals.one() as f64),
+        }
+    }
 }
 
 impl From<Amount> for f64 {
@@ -35,7 +47,7 @@ pub struct Values<'a> {
     first_period: i64,
     last_period: i64,
     /// If set, these sums replace the window's. There is one column for each signal.
-    sums: Option<&'a [Option<&'a Column>]>,
+    sums: Option<&'a [Option<&'a HeldColumn>]>,
     pub rules: &'a WindowRules,
     pub fading: Option<Fading<'a>>,
     /// In a segment, this leads from each item to the segment item that has its counts and toggles.
@@ -91,7 +103,7 @@ impl<'a> Values<'a> {
     }
 
     /// Returns the values of one period or step of the window's history.
-    pub fn of_sums(self, sums: &'a [Option<&'a Column>]) -> Self {
+    pub fn of_sums(self, sums: &'a [Option<&'a HeldColumn>]) -> Self {
         Self { sums: Some(sums), ..self }
     }
 
@@ -111,9 +123,10 @@ impl<'a> Values<'a> {
     /// A total window shows imports, toggles and ratings as they stand.
     pub fn columns(&self, signal: usize) -> impl Iterator<Item = &'a Column> {
         let window = &self.parts.windows[self.window];
-        let standing = matches!(self.rules.kind, WindowKind::Total).then(|| self.parts.signals[signal].tally());
+        let standing = matches!(self.rules.kind, WindowKind::Total).then(|| &**self.parts.signals[signal].tally());
         let sums = self.sums;
-        let sums_in = move |period| sums.map_or_else(|| window.sums(period, signal), |sums| sums[signal]);
+        let sums_in =
+            move |period| sums.map_or_else(|| window.sums(period, signal), |sums| sums[signal].map(|column| &**column));
         (self.first_period..self.last_period + 1).filter_map(sums_in).chain(standing)
     }
 
@@ -132,8 +145,7 @@ impl<'a> Values<'a> {
     }
 
     fn amount(&self, signal: usize, units: i64) -> Amount {
-        let decimals = self.decimals(signal);
-        if decimals.is_whole() { Amount::Whole(units) } else { Amount::Real(decimals.to_double(units)) }
+        Amount::of(units.into(), self.decimals(signal))
     }
 
     /// Returns `value` for each of `ids`, with only one lookup in each period's column.
@@ -196,12 +208,16 @@ impl<'a> Values<'a> {
             && self.signals().any(|signal| self.is_rating(signal))
     }
 
-    /// Returns the items of `ids` that have tags, `DATA`, a standing toggle or rating, or a value.
+    /// Returns the items of `ids` that have tags, `DATA`, a standing toggle or rating, people or a value.
     /// In a segment, only a count or a toggle makes an item present.
     pub fn present(&self, ids: Ids) -> Ids {
         let with_states = self.parts.signals.iter().filter(|signal| !matches!(signal.kind, SignalKind::Count(_)));
         let standing = with_states.fold(0, |mask, signal| mask | signal.tally().cells().mask(ids.group));
-        let described = if self.segment.is_some() { 0 } else { standing | self.parts.catalog.described_in(ids.group) };
+        let described = if self.segment.is_some() {
+            0
+        } else {
+            standing | self.parts.catalog.described_in(ids.group) | self.parts.people.counted_in(ids.group)
+        };
         let (mut absent, mut values) = (ids.and(!described), [0.0; GROUP]);
         for signal in self.signals().filter(|signal| self.segment.is_none() || !self.is_rating(*signal)) {
             if self.fading.is_some() {

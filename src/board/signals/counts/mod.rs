@@ -17,7 +17,7 @@ use period_marks::{MarkHasher, PeriodMarks};
 use crate::board::clock::{Clock, NEVER};
 use crate::board::definition::{Dedup, MINUTE_MS, Number, Period};
 use crate::board::items::{HeldColumn, HeldPairs, Holder, Items};
-use crate::collections::{Column, Fingerprints, Id, Precision, Timeline, footprint};
+use crate::collections::{Fingerprints, Id, Precision, Timeline, footprint};
 
 /// If an actor has more cooldowns than this, `marks_end` assumes that one ends every second.
 const MARKS_LOOKED_AT: usize = 1_000;
@@ -49,7 +49,7 @@ impl Counts {
         }
     }
 
-    pub fn imported(&self) -> &Column {
+    pub fn imported(&self) -> &HeldColumn {
         &self.imported
     }
 

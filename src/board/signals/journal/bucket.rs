@@ -5,6 +5,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::iter;
+use std::ops::Bound::{Excluded, Included};
 use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
@@ -143,9 +144,32 @@ impl<'a> Entries<'a> {
         self.packing.unpack(self.list).chain(in_tree)
     }
 
+    /// Returns the entries of a list. A tree has none of those.
+    pub fn listed(self) -> impl Iterator<Item = JournalEntry> {
+        self.packing.unpack(self.list)
+    }
+
+    pub fn listed_bytes(self) -> usize {
+        self.list.len()
+    }
+
+    /// Returns a tree's entries of those items that follow `after`, each with the number of times that it came.
+    pub fn in_tree(
+        self,
+        ids: RangeInclusive<Id>,
+        after: Option<JournalEntry>,
+    ) -> impl Iterator<Item = (JournalEntry, u32)> {
+        let (first, last) = JournalEntry::all_of(ids).into_inner();
+        let start = after.filter(|after| (first..last).contains(after)).map_or(Included(first), Excluded);
+        self.tree
+            .into_iter()
+            .flat_map(move |tree| tree.range((start, Included(last))))
+            .map(|(entry, times)| (*entry, *times))
+    }
+
     /// Returns the entries of a list that added something.
     pub fn listed_gains(self) -> impl Iterator<Item = JournalEntry> {
-        self.packing.unpack(self.list).filter(|entry| entry.delta > 0)
+        self.listed().filter(|entry| entry.delta > 0)
     }
 
     /// Returns, from a tree, the latest entry that added something to each of those items.
@@ -241,6 +265,12 @@ impl TimeBucket {
 
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], Entries<'_>)> {
         self.lists.iter().map(|(actor, list)| (actor, self.entries_in(actor, list)))
+    }
+
+    /// Returns a few actors with their entries, and the next cursor, as `RecordTable::scan` does.
+    pub fn scan(&self, cursor: usize) -> (impl Iterator<Item = (&[u8], Entries<'_>)>, usize) {
+        let (records, next) = self.lists.scan(cursor);
+        (records.map(|(actor, list)| (actor, self.entries_in(actor, list))), next)
     }
 
     /// Moves the actor's entries to `taken`: all, or those of some items, in ascending order.

@@ -3,8 +3,10 @@
 //! Entries are kept in buckets by time, and by actor within a bucket. A reader ignores the entries that are older than
 //! the journal's length. A bucket is dropped whole once all of its entries are that old.
 
+mod actor_scan;
 mod bucket;
 
+pub use actor_scan::{ActorScan, Selection};
 pub use bucket::{Entries, JournalEntry};
 
 use bucket::TimeBucket;

@@ -2,9 +2,11 @@
 //!
 //! One table has the states, a second has the time at which each standing state was set, and a third its segments.
 //! `latest.rs` has the times of the events that left no state. The rest follows from the states, and is never stored:
-//! how many stand on each item and segment item, the sum of each item's ratings, and the roster of each item's actors.
+//! how many stand on each item and segment item, the sum and the histogram of each item's ratings, and the roster of each
+//! item's actors.
 
 mod actors;
+mod histogram;
 mod latest;
 mod roster;
 mod segment_sets;
@@ -14,15 +16,16 @@ mod stored;
 pub use state::{ActorStates, Added, First, State, StateTime, key_of_time, time_of_key};
 pub use stored::LARGEST_RATING;
 
+use histogram::Histogram;
 use latest::LatestEvents;
 use roster::Roster;
 use segment_sets::SegmentSets;
 use state::Layout;
 
 use crate::board::clock::Clock;
-use crate::board::definition::SignalKind;
+use crate::board::definition::SignalRules;
 use crate::board::items::{HeldColumn, HeldPairs, Holder, Items, LazyFree, UNLISTED};
-use crate::collections::{Budget, Column, Id, IdMap, footprint};
+use crate::collections::{Budget, Id, IdMap, footprint};
 
 #[derive(Default)]
 struct Tables {
@@ -33,6 +36,7 @@ struct Tables {
     segments: Option<Box<SegmentSets>>,
     /// The sum of each item's ratings. The item's cell in `States::standing` holds the item.
     rating_sums: IdMap<i128>,
+    histogram: Option<Box<Histogram>>,
 }
 
 pub struct States {
@@ -45,16 +49,18 @@ pub struct States {
     roster: Option<Box<Roster>>,
 }
 
-footprint!(Tables: states, times, segments, rating_sums);
+footprint!(Tables: states, times, segments, rating_sums, histogram);
 footprint!(States: tables, standing, latest, roster);
 
 impl States {
-    pub fn new(kind: SignalKind, has_roster: bool) -> Self {
-        let (tables, standing, latest) = Default::default();
-        Self { layout: Layout::of(kind), tables, standing, latest, roster: has_roster.then(Box::default) }
+    pub fn new(rules: &SignalRules) -> Self {
+        let with_histogram =
+            |bins| Box::new(Tables { histogram: Some(Box::new(Histogram::new(bins))), ..Tables::default() });
+        let (tables, (standing, latest)) = (rules.bins().map(with_histogram), Default::default());
+        Self { layout: Layout::of(rules.kind), tables, standing, latest, roster: rules.actors.then(Box::default) }
     }
 
-    pub fn standing(&self) -> &Column {
+    pub fn standing(&self) -> &HeldColumn {
         &self.standing
     }
 
@@ -108,10 +114,14 @@ impl States {
         }
         times.set_or_remove(actor, id, new.time.map(StateTime::encode), items);
         states.set_or_remove(actor, id, new.encode(), items);
-        self.retally(id, old.value, new.value, items);
+        self.retally(actor, id, old.value, new.value, items);
     }
 
-    fn retally(&mut self, id: Id, old: Option<i64>, new: Option<i64>, items: &mut Items) {
+    fn retally(&mut self, actor: &[u8], id: Id, old: Option<i64>, new: Option<i64>, items: &mut Items) {
+        self.tables
+            .iter_mut()
+            .flat_map(|tables| &mut tables.histogram)
+            .for_each(|histogram| histogram.change(actor, id, old, new));
         if old.is_some() != new.is_some() {
             self.standing.add(id, if new.is_some() { 1 } else { -1 }, items);
         }
@@ -158,7 +168,7 @@ impl States {
     pub fn finish_taking(&mut self, actor: &[u8], id: Id, state: State, items: &mut Items) {
         items.assert_pinned(id);
         self.shift_in_roster(actor, id, state.roster_key(), UNLISTED);
-        self.retally(id, state.value, None, items);
+        self.retally(actor, id, state.value, None, items);
         state.segments.inspect(|set| _ = items.release(*set));
         items.release(id);
     }
@@ -166,11 +176,14 @@ impl States {
     /// Returns whether the actor has a state or a latest event that can be seen.
     pub fn knows(&self, actor: &[u8], clock: &Clock, items: &Items) -> bool {
         let states = self.of(actor).into_iter().flat_map(ActorStates::ids);
-        states.chain(self.latest.of(actor, clock).map(|(id, _)| id)).any(|id| !items.is_deleted(id))
+        states.chain(self.latest.items_of(actor, clock)).any(|id| !items.is_deleted(id))
     }
 
     pub fn remove_item(&mut self, id: Id, items: &mut Items) {
-        self.tables.iter_mut().for_each(|tables| _ = tables.rating_sums.remove(id));
+        if let Some(tables) = &mut self.tables {
+            tables.rating_sums.remove(id);
+            tables.histogram.iter_mut().for_each(|histogram| histogram.remove_item(id));
+        }
         self.standing.remove(id, items);
         self.roster.iter_mut().for_each(|roster| roster.remove_item(id));
     }
@@ -178,7 +191,7 @@ impl States {
     pub fn start_sweep(&mut self) {
         self.tables_mut().for_each(HeldPairs::start_sweep);
         self.segment_sets_mut().into_iter().for_each(SegmentSets::start_sweep);
-        self.latest.start_sweep();
+        self.latest.0.start_sweep();
     }
 
     fn tables_mut(&mut self) -> impl Iterator<Item = &mut HeldPairs> {
@@ -199,12 +212,13 @@ impl States {
 
     pub fn discard(mut self, lazy_free: &mut LazyFree) {
         self.keep_roster(false, lazy_free);
+        self.keep_histogram(None, lazy_free);
         self.tables_mut().for_each(|table| lazy_free.push(std::mem::take(table)));
         if let Some(tables) = self.tables {
             tables.segments.into_iter().for_each(|sets| lazy_free.push(*sets));
             lazy_free.push(tables.rating_sums);
         }
-        self.latest.discard(lazy_free);
+        self.latest.0.clear(lazy_free);
         self.standing.discard(lazy_free);
     }
 }
@@ -212,7 +226,7 @@ impl States {
 impl Holder for States {
     fn list_held(&self, held: &mut Vec<Id>) {
         self.standing.list_held(held);
-        self.latest.list_held(held);
+        self.latest.0.list_held(held);
         self.segment_sets().inspect(|sets| sets.list_held(held));
         self.tables().for_each(|table| table.list_held(held));
     }

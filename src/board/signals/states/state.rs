@@ -6,7 +6,7 @@ use crate::collections::varint::{unzigzag, zigzag};
 use crate::collections::{Id, Pairs};
 
 /// Any time fits in so many bits. Numbers that hold a time keep something else in the bits above.
-pub const TIME_BITS: u32 = 48;
+const TIME_BITS: u32 = 48;
 const NEVER_ADDED: u64 = 1;
 const PERHAPS_ADDED: u64 = 2;
 /// A later era is stored as this one. Such a toggle seems wiped sooner, so its undo can miss a window but not overdraw
@@ -164,7 +164,7 @@ impl StateTime {
     }
 }
 
-pub fn time_in(number: u64) -> i64 {
+fn time_in(number: u64) -> i64 {
     (number & ((1 << TIME_BITS) - 1)) as i64
 }
 

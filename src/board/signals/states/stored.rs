@@ -87,7 +87,7 @@ impl States {
             (Layout::Rating, &[rating]) if rating.unsigned_abs() <= LARGEST_RATING => (Some(rating), None),
             _ => return None,
         };
-        self.retally(id, None, value, items);
+        self.retally(row.key, id, None, value, items);
         State { value, first, ..State::default() }.encode()
     }
 
