@@ -24,6 +24,7 @@ pub struct Definition {
     pub windows: BTreeMap<Name, Window>,
     pub default_window: Name,
     pub fields: BTreeMap<Name, FieldType>,
+    pub segments: Vec<Name>,
     pub shard: Option<Shard>,
 }
 
@@ -140,6 +141,7 @@ impl Default for Definition {
             windows: BTreeMap::from([("today", Window::plain(Span::Calendar { period: Period::Day, keep: 7 }))]),
             default_window: "today",
             fields: BTreeMap::new(),
+            segments: Vec::new(),
             shard: None,
         }
     }
@@ -167,6 +169,7 @@ impl Definition {
             .default("windows", windows, self.windows == usual.windows)
             .default("default_window", self.default_window, self.windows.len() == 1)
             .default("fields", fields, self.fields.is_empty())
+            .default("segments", self.segments.clone(), self.segments.is_empty())
             .optional("shard", self.shard.map(|shard| json!({"index": shard.index, "of": shard.of})))
             .end()
     }

@@ -105,6 +105,15 @@ impl Expression {
         self.kind(type_of).is_some_and(|kind| kind != Type::Text)
     }
 
+    pub fn uses(&self, variable: Variable) -> bool {
+        match self {
+            Self::Constant(_) => false,
+            Self::Variable(own) => *own == variable,
+            Self::In(value, _) => value.uses(variable),
+            Self::Apply(_, operands) => operands.iter().any(|operand| operand.uses(variable)),
+        }
+    }
+
     pub fn evaluate(&self, value_of: &dyn Fn(Variable) -> Scalar, has_tag: &dyn Fn(&[u8]) -> bool) -> Scalar {
         match self {
             Self::Constant(value) => value.clone(),

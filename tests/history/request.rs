@@ -8,6 +8,9 @@ use super::definition::{Definition, Name};
 use super::expression::Formula;
 use super::{Answer, Bytes};
 
+/// A name and a value, as `IN` takes them.
+pub type Segment = (Name, Bytes);
+
 #[derive(Clone, Debug)]
 pub enum Request {
     Define {
@@ -85,6 +88,7 @@ pub enum Request {
     History {
         item: Bytes,
         window: Option<Name>,
+        segment: Option<Segment>,
         json: bool,
     },
     /// A whole walk, from cursor 0 back to it.
@@ -102,6 +106,7 @@ pub enum Request {
         item: Bytes,
         value: f64,
         at: Option<i64>,
+        segment: Option<Segment>,
     },
     Replay(Replay),
     Receipts(Name),
@@ -134,6 +139,8 @@ pub struct Event {
     pub backfill: bool,
     pub form: Form,
     pub window: Option<Name>,
+    pub segments: Vec<Segment>,
+    pub stands_in: Vec<Segment>,
 }
 
 #[derive(Clone, Debug)]
@@ -142,6 +149,8 @@ pub struct Replay {
     pub run: u32,
     /// Each has a time, and no other options than a value.
     pub events: Vec<Event>,
+    /// Each name has a value for each event.
+    pub segments: Vec<(Name, Vec<Bytes>)>,
     pub backfill: bool,
 }
 
@@ -180,6 +189,7 @@ pub enum Pick {
 pub struct List {
     pub window: Option<Name>,
     pub pick: Option<Pick>,
+    pub segment: Option<Segment>,
     pub tags: Vec<Bytes>,
     pub span: Option<usize>,
     pub by: Option<Formula>,
@@ -208,6 +218,7 @@ pub struct Top {
     pub around: Option<Bytes>,
     pub list: List,
     pub form: Form,
+    pub fills: Vec<Name>,
     /// In `ITEMS` only.
     pub invisible: bool,
 }

@@ -6,13 +6,16 @@ use jiff::tz::offset;
 
 use super::Bytes;
 use super::definition::Name;
-use super::request::{Event, Form, Groups, List, Pick, Replay, Request, Set, Top};
+use super::request::{Event, Form, Groups, List, Pick, Replay, Request, Segment, Set, Top};
 
 impl Request {
     /// `style` decides the order of the options, the case of their keywords and the spelling of their values.
     pub fn args(&self, key: &[u8], style: &mut Rng) -> Vec<Bytes> {
         let Line { name, fixed, mut options } = self.line(style.bool());
+        let fills = Vec::from_iter(options.iter().filter(|option| option[0] == b"FILL").cloned());
         style.shuffle(&mut options);
+        // The order of these has a meaning.
+        options.iter_mut().filter(|option| option[0] == b"FILL").zip(fills).for_each(|(place, fill)| *place = fill);
         for option in &mut options {
             if style.u8(..8) == 0 {
                 option[0].make_ascii_lowercase();
@@ -73,27 +76,31 @@ impl Request {
                 line.list(list).flag("JSON", *json)
             }
             Self::Card(list) => Line::new("CARD").list(list),
-            Self::History { item, window, json } => {
-                Line::new("HISTORY").word(item).value("WINDOW", *window).flag("JSON", *json)
+            Self::History { item, window, segment, json } => {
+                Line::new("HISTORY").word(item).value("WINDOW", *window).segments("IN", segment).flag("JSON", *json)
             }
             Self::Scan { count } => Line::new("SCAN").number(0).value("COUNT", *count),
             Self::Export { count, steps } => Line::new("EXPORT").number(0).value("COUNT", *count).flag("STEPS", *steps),
-            Self::Replay(Replay { stamp, run, events, backfill }) => {
-                let line = events.iter().fold(
+            Self::Replay(Replay { stamp, run, events, segments, backfill }) => {
+                let mut line = events.iter().fold(
                     Line::new("REPLAY").number(stamp).number(run).number(events.len()),
                     |line, event| {
                         let line = line.number(event.at.expect("a time")).word(event.signal);
                         line.word(&event.item).word(&event.actor).word(event.replayed_value())
                     },
                 );
+                let columns =
+                    segments.iter().map(|(name, values)| [&["IN".into(), (*name).into()], &values[..]].concat());
+                line.options.extend(columns);
                 line.flag("BACKFILL", *backfill)
             }
             Self::Receipts(signal) => Line::new("RECEIPTS").word(signal),
             Self::AddReceipt(signal, receipt) => {
                 receipt.numbers().iter().fold(Line::new("ADDRECEIPT").word(signal), Line::number)
             }
-            Self::Import { window, signal, item, value, at } => {
-                Line::new("IMPORT").word(window).word(signal).word(item).number(value).value("AT", *at)
+            Self::Import { window, signal, item, value, at, segment } => {
+                let line = Line::new("IMPORT").word(window).word(signal).word(item).number(value);
+                line.value("AT", *at).segments("IN", segment)
             }
             Self::DryRun(definition) => Line::new("DEFINE").number(definition.to_json(terse)).flag("DRYRUN", true),
             Self::Info { json } => Line::new("INFO").flag("JSON", *json),
@@ -140,6 +147,7 @@ impl Event {
     /// Those that `MADD` takes too.
     fn with_options(&self, line: Line) -> Line {
         let line = line.value("AT", self.at).id(if self.retry { "RETRY" } else { "ID" }, self.token.as_ref());
+        let line = line.segments("IN", &self.segments).segments("STANDSIN", &self.stands_in);
         line.flag("IMPORT", self.import).flag("BACKFILL", self.backfill).flag("NOMKBOARD", self.nomkboard)
     }
 }
@@ -199,6 +207,12 @@ impl Line {
         self.id(keyword, value.map(|value| value.to_string()))
     }
 
+    fn segments<'a>(mut self, keyword: &str, segments: impl IntoIterator<Item = &'a Segment>) -> Self {
+        self.options
+            .extend(segments.into_iter().map(|(name, value)| vec![keyword.into(), (*name).into(), value.clone()]));
+        self
+    }
+
     fn form(self, form: Form) -> Self {
         self.flag(&format!("{form:?}").to_uppercase(), form != Form::Plain)
     }
@@ -220,6 +234,7 @@ impl Line {
         self.options.extend(list.cap.map(|(field, most)| vec!["CAP".into(), field.into(), most.to_string().into()]));
         let line = list.tags.iter().fold(self, |line, tag| line.id("TAG", Some(tag))).value("WINDOW", list.window);
         line.pick(list.pick)
+            .segments("IN", &list.segment)
             .value("SPAN", list.span)
             .flag("ALL", list.all)
             .flag("MOVES", list.moves)
@@ -230,6 +245,7 @@ impl Line {
         if let Some((score, item)) = &top.after {
             self.options.push(vec!["AFTER".into(), score.to_string().into(), item.clone()]);
         }
+        self.options.extend(top.fills.iter().map(|window| vec!["FILL".into(), (*window).into()]));
         self.number(top.count)
             .value("OFFSET", top.offset)
             .list(&top.list)

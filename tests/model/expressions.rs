@@ -106,7 +106,12 @@ fn blocks_of_rows_get_what_a_naive_evaluator_gives_each() {
 
 #[test]
 fn damaged_expressions_are_refused_or_give_a_list() {
-    let numbers = vec![Variable::Member("values", "view"), Variable::Field("price"), Variable::Member("mine", "like")];
+    let numbers = vec![
+        Variable::Member("values", "view"),
+        Variable::Field("price"),
+        Variable::Member("mine", "like"),
+        Variable::Member("overall", "view"),
+    ];
     let vocabulary = Vocabulary { numbers, texts: vec![Variable::Word("item"), Variable::Field("seller")] };
     let (mut tried, mut accepted) = (0, 0);
     for seed in seeds(0..2_000) {

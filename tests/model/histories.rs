@@ -42,12 +42,30 @@ const SMALL_SITUATIONS: &str = "\
     value set in a rising window; decaying value set; \
     absent; hidden; unavailable; early; ended; require; score; filter";
 
+/// The same, of segments and `FILL`.
+const SEGMENT_SITUATIONS: &str = "\
+    segment added; segment dropped; segment added again; segments reordered; unknown segment; segment named twice; \
+    oversized value; IN refused with IMPORT; STANDSIN refused; event in several segments; duplicate in a segment; \
+    backfill in a segment; MADD in a segment; replay in a segment; replayed import in a segment; \
+    state imported into a segment; import undoes a toggle in a segment; toggle undone in its segments; \
+    toggle removed from its segments; toggle at its first time in a segment; rival switched off in another segment; \
+    merged state undone in a segment; state moved with its segments; event retracted from a segment; segment cleared; \
+    value set in a segment; segment's start lowered by an import; segment's start set back; \
+    baseline older than a segment's name; segment's calendar list; segment's sliding list; segment's decay list; \
+    segment's rising list; segment's total list; segment's list by an expression; segment's filtered list; \
+    segment's capped list; segment's list of several periods; segment's list with moves; percentile within a segment; \
+    item absent from a segment left out; read with an empty value; history in a segment; \
+    overall differs from a segment's value; groups by segment; groups by segment in a decay window; \
+    capped groups by segment; groups within a segment; exported values of a segment; exported state in a segment; \
+    exported start of a segment; list filled; segment's list filled; list filled twice; filled from a decay window; \
+    cap reached across lists; filled page by OFFSET; waiter on a segment woken; waiter on a filled list woken";
+
 #[test]
 fn small_boards_match_the_model() {
     for seed in seeds(0..300) {
         Trial::small(seed, 600).run();
     }
-    assert_reached(&SMALL_SITUATIONS.split("; ").collect::<Vec<_>>(), 10);
+    assert_reached(&Vec::from_iter(SMALL_SITUATIONS.split("; ").chain(SEGMENT_SITUATIONS.split("; "))), 10);
 }
 
 #[test]
@@ -55,7 +73,16 @@ fn boards_longer_than_a_cached_head_match_the_model() {
     for seed in one_seed_in(10) {
         Trial { shape: Shape::Medium, ..Trial::small(seed, 1_500) }.run();
     }
-    assert_reached(&["list of over 100", "page by AFTER", "reader answered after slices of work", "waiter woken"], 10);
+    assert_reached(
+        &[
+            "list of over 100",
+            "segment's list of over 100",
+            "page by AFTER",
+            "reader answered after slices of work",
+            "waiter woken",
+        ],
+        10,
+    );
 }
 
 #[test]
@@ -64,7 +91,15 @@ fn capped_and_grouped_lists_match_the_model() {
         Trial { shape: Shape::Shop, ..Trial::small(seed, 2_000) }.run();
     }
     assert_reached(
-        &["cap", "list capped", "several groups", "groups of a capped list", "groups in a decay window"],
+        &[
+            "cap",
+            "list capped",
+            "several groups",
+            "groups of a capped list",
+            "groups in a decay window",
+            "capped groups by segment",
+            "cap reached across lists",
+        ],
         30,
     );
 }
@@ -90,7 +125,16 @@ fn sums_stop_at_their_limit() {
     for seed in one_seed_in(10) {
         Trial { shape: Shape::Overflowing, ..Trial::small(seed, 8000) }.run();
     }
-    assert_reached(&["sum too great", "toggle on a full row", "FORGET past the limit"], 1);
+    assert_reached(
+        &[
+            "sum too great",
+            "toggle on a full row",
+            "FORGET past the limit",
+            "segment's sum too great",
+            "retraction stopped by a segment's sum",
+        ],
+        1,
+    );
 }
 
 #[test]

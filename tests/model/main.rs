@@ -22,6 +22,8 @@ mod plans;
 mod portability;
 mod probes;
 mod retraction;
+mod segment_costs;
+mod segment_twins;
 mod simulation;
 mod slices;
 mod tables;

@@ -10,7 +10,7 @@ use crate::probes::CLOCK_MS;
 use crate::slices::run;
 
 const ITEMS: usize = 60;
-const DEFINITION: &str = r#"HOT.DEFINE board {"fields":{"seller":"text","day":"time"},"default_window":"unique","windows":{"unique":{"kind":"total"},"shared":{"kind":"total","ranks":"shared"},"decay":{"kind":"decay","half_life":"1s"}}}"#;
+const DEFINITION: &str = r#"HOT.DEFINE board {"segments":["country"],"fields":{"seller":"text","day":"time"},"default_window":"unique","windows":{"unique":{"kind":"total"},"recent":{"kind":"sliding","length":"2s","step":"1s"},"shared":{"kind":"total","ranks":"shared"},"decay":{"kind":"decay","half_life":"1s"}}}"#;
 
 fn array(value: &Value) -> &[Value] {
     if let Value::Array(elements) = value { elements } else { panic!("{value:?} is no array") }
@@ -33,7 +33,7 @@ fn boards(rng: &mut Rng) -> (Node, [Node; 3]) {
         let (item, seller, day) = (rng.usize(..ITEMS), rng.u8(..9), rng.u8(1..4));
         let line = match rng.u8(..4) {
             0 => format!(r#"HOT.SET board {item} DATA {{"seller":"s{seller}","day":"2025-01-0{day}"}}"#),
-            _ => format!("HOT.VIEW board {item} {step}"),
+            _ => format!("HOT.VIEW board {item} {step} IN country c{}", rng.u8(..4)),
         };
         for node in [&mut whole, &mut shards[item % 3]] {
             node.clock_ms = CLOCK_MS + step / 20 * 1_000;
@@ -43,6 +43,14 @@ fn boards(rng: &mut Rng) -> (Node, [Node; 3]) {
     whole.clock_ms += 500;
     shards.iter_mut().for_each(|shard| shard.clock_ms = whole.clock_ms + rng.i64(-99..99));
     (whole, shards)
+}
+
+/// The first two of each value, if the rows have a cap.
+fn apply_cap(rows: &mut Vec<(&[Value], &Value)>) {
+    let mut taken = BTreeMap::<_, usize>::new();
+    rows.retain(|(row, _)| {
+        row[2] == Value::Nil || *taken.entry(text(&row[2])).and_modify(|n| *n += 1).or_insert(1) <= 2
+    });
 }
 
 /// Each shard's rows, and its usual reply.
@@ -58,16 +66,22 @@ fn ask(shards: &mut [Node], read: &str, time: i64) -> Vec<(Vec<Value>, Value)> {
 fn pages_ranks_and_caps_merge_exactly() {
     for seed in 0..20 {
         let (mut whole, mut shards) = boards(&mut Rng::with_seed(seed));
-        for list in ["WINDOW unique", "WINDOW shared", "WINDOW decay", "CAP seller 2", "WINDOW decay CAP day 2"] {
+        for list in [
+            "WINDOW unique",
+            "WINDOW shared",
+            "WINDOW decay",
+            "CAP seller 2",
+            "WINDOW decay CAP day 2",
+            "IN country c1",
+            "IN country c2 WINDOW decay CAP seller 2",
+            "IN country c3 BY view/overall.view",
+        ] {
             let (read, time) = (format!("HOT.TOP board {ITEMS} DETAILS {list}"), whole.clock_ms);
             let pages = ask(&mut shards, &read, time);
             let mut rows =
                 Vec::from_iter(pages.iter().flat_map(|(rows, reply)| rows.iter().map(array).zip(array(reply))));
             rows.sort_by_key(|(row, _)| text(&row[0]));
-            let mut taken = BTreeMap::<_, usize>::new();
-            rows.retain(|(row, _)| {
-                row[2] == Value::Nil || *taken.entry(text(&row[2])).and_modify(|n| *n += 1).or_insert(1) <= 2
-            });
+            apply_cap(&mut rows);
             let expected = run(&mut whole, &read);
             assert!(rows.len() > 5 && rows.len() == array(&expected).len(), "seed {seed}, {list}");
             for ((row, details), expected) in rows.iter().zip(array(&expected)) {
@@ -88,6 +102,63 @@ fn pages_ranks_and_caps_merge_exactly() {
                 let next = past.iter().flat_map(|(rows, _)| rows).map(|row| text(&array(row)[0])).min();
                 assert_eq!(next, rows.iter().map(|(row, _)| text(&row[0])).find(|other| *other > place));
             }
+        }
+    }
+}
+
+#[test]
+fn filled_lists_merge_as_others_do() {
+    for seed in 0..20 {
+        let (mut whole, mut shards) = boards(&mut Rng::with_seed(seed));
+        for list in [
+            "WINDOW recent IN country c1 FILL recent FILL shared",
+            "WINDOW recent FILL decay",
+            "WINDOW recent IN country c2 FILL recent FILL unique CAP seller 2",
+        ] {
+            let (read, time) = (format!("HOT.TOP board {ITEMS} DETAILS {list}"), whole.clock_ms);
+            let pages = ask(&mut shards, &read, time);
+            let mut rows =
+                Vec::from_iter(pages.iter().flat_map(|(rows, reply)| rows.iter().map(array).zip(array(reply))));
+            rows.sort_by_key(|(row, _)| text(&row[0]));
+            apply_cap(&mut rows);
+            let summary = |details: &Value| ["item", "score", "filled"].map(|name| field(details, name).clone());
+            let expected = Vec::from_iter(array(&run(&mut whole, &read)).iter().map(summary));
+            assert!(expected.last().is_some_and(|last| last[2] != Value::Int(0)), "seed {seed}, {list}");
+            assert_eq!(Vec::from_iter(rows.iter().map(|(_, it)| summary(it))), expected, "seed {seed}, {list}");
+            for (index, (row, _)) in rows.iter().enumerate().filter(|_| !list.contains("CAP")) {
+                assert_eq!(row[0], row[1], "no rank is shared");
+                let past = ask(&mut shards, &format!("HOT.TOP board 1 {list} PAST {}", text(&row[0])), time);
+                let next = past.iter().flat_map(|(rows, _)| rows).map(|row| text(&array(row)[0])).min();
+                assert_eq!(next, rows.get(index + 1).map(|(row, _)| text(&row[0])), "seed {seed}, {list}");
+            }
+        }
+        for (fill, rule) in [("unique", "none"), ("decay", "read")] {
+            let reply = run(&mut shards[0], &format!("HOT.TOP board 1 FILL {fill} MERGEABLE 0"));
+            assert_eq!(text(&array(&reply)[1]), rule);
+        }
+    }
+}
+
+#[test]
+fn groups_by_segment_merge_as_those_of_a_field_do() {
+    for seed in 0..20 {
+        let (mut whole, mut shards) = boards(&mut Rng::with_seed(seed));
+        let (read, mut merged) = ("HOT.GROUPS board country 9 TOP 3", BTreeMap::<_, (f64, Vec<_>)>::new());
+        for (rows, reply) in ask(&mut shards, read, whole.clock_ms) {
+            for (row, group) in rows.iter().zip(array(&reply)) {
+                let [order, Value::Double(score), places] = array(row) else { panic!("{row:?}") };
+                let (sum, top) = merged.entry((text(order), text(field(group, "group")))).or_default();
+                *sum += score;
+                top.extend(array(places).iter().map(text).zip(array(field(group, "top")).iter().map(text)));
+            }
+        }
+        assert!(merged.len() == 4 && merged.keys().map(|(_, value)| value).is_sorted(), "seed {seed}: {merged:?}");
+        for ((_, value), (sum, mut top)) in merged {
+            let groups = run(&mut whole, read);
+            let expected = array(&groups).iter().find(|group| text(field(group, "group")) == value).unwrap();
+            assert_eq!(*field(expected, "score"), Value::Double((sum * 1e6).round() / 1e6), "seed {seed}");
+            top.sort();
+            assert!(top.into_iter().take(3).map(|(_, item)| item).eq(array(field(expected, "top")).iter().map(text)));
         }
     }
 }

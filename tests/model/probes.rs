@@ -87,6 +87,8 @@ pub fn exercise(pair: &mut Pair) {
     items.sort();
     items.push(b"new");
 
+    let segments = Vec::from_iter(segment_names(definition).flat_map(|name| [b"IN", name.as_bytes(), b"KR"]));
+
     pair.audit = false;
     let start = first["now"].as_i64().unwrap().clamp(CLOCK_MS, 2 * CLOCK_MS);
     for (round, later) in [0, 90_000, 40 * 86_400_000].into_iter().enumerate() {
@@ -103,6 +105,7 @@ pub fn exercise(pair: &mut Pair) {
                     &[b"HOT.ADD", KEY, name.as_bytes(), item, actor, b"JSON"]
                         .into_iter()
                         .chain(value.clone())
+                        .chain(segments.iter().copied())
                         .collect::<Vec<_>>(),
                 );
             }
@@ -143,6 +146,10 @@ fn read_everything(pair: &mut Pair, definition: &Json) {
             format!("HOT.GROUPS board tags 9 TOP 2 WINDOW {name} JSON"),
             format!("HOT.EXPLAIN board new WINDOW {name} JSON"),
         ];
+        for segment in segment_names(definition) {
+            lines.push(format!("HOT.TOP board 100 WINDOW {name} JSON IN {segment} KR FILL {name}"));
+            lines.push(format!("HOT.GROUPS board {segment} 9 TOP 2 WINDOW {name} JSON"));
+        }
         if window["kind"] == "calendar" {
             lines.push(format!("HOT.TOP board 100 WINDOW {name} JSON AGO {}", window["keep"]));
         }
@@ -154,6 +161,10 @@ fn read_everything(pair: &mut Pair, definition: &Json) {
             assert!(!in_step || reply == json(pair.replica.run(&words(&line)).0), "the replica differs on {line}");
         }
     }
+}
+
+fn segment_names(definition: &Json) -> impl Iterator<Item = &str> {
+    definition["segments"].as_array().into_iter().flatten().filter_map(Json::as_str)
 }
 
 fn info(pair: &mut Pair) -> Json {

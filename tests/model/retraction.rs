@@ -82,6 +82,8 @@ impl Twins {
             Kind::Toggle { .. } => event.undo = rng.u8(..3) == 0,
             Kind::Rating { max, .. } => event.value = Some(max),
         }
+        let names = board.definition.segments.iter();
+        event.segments = names.map(|name| (*name, rng.choice(["KR", "US", ""]).unwrap().into())).collect();
         event.at =
             rng.bool().then(|| now - rng.i64(0..=board.definition.lateness * if event.backfill { 9 } else { 1 }));
         self.send_as_the_bot(&Request::Event(event));

@@ -188,10 +188,13 @@ impl Simulation {
         let (theirs, ours) = (self.replica_now(), self.model.now());
         let Some(board) = &self.model.board else { return };
         assert!(theirs <= ours, "the replica is ahead");
-        for (&name, window) in board.definition.windows.clone().iter().filter(|_| theirs != ours) {
+        let segment = self.rng.choice(board.segments());
+        let lists =
+            board.definition.windows.clone().into_iter().flat_map(|it| [(it.clone(), None), (it, segment.clone())]);
+        for ((name, window), segment) in lists.filter(|_| theirs != ours) {
             let top = Top {
                 count: 100,
-                list: List { window: Some(name), ..List::default() },
+                list: List { window: Some(name), segment, ..List::default() },
                 form: Form::WithScores,
                 ..Top::default()
             };

@@ -70,7 +70,11 @@ impl Waiter {
                 let is_drifting = matches!(&node.slot, Slot::Board(board) if board.is_drifting());
                 assert!(!is_passed_over || is_drifting, "a list changed under an equal stamp");
                 reach_if(self.slices > 1, "reader answered after slices of work");
-                reach_if(self.cause == WaitFor::Change && self.slices > 0, "waiter woken");
+                if let (Request::Btop { top, .. }, WaitFor::Change, 1..) = (&self.request, self.cause, self.slices) {
+                    reach("waiter woken");
+                    reach_if(top.list.segment.is_some(), "waiter on a segment woken");
+                    reach_if(!top.fills.is_empty(), "waiter on a filled list woken");
+                }
                 let answer = answer(reply);
                 verify(&model.read(&self.request, &answer, model.now()), &answer);
                 return false;

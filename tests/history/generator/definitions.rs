@@ -7,6 +7,7 @@ use jiff::civil::Weekday;
 
 use super::data::FIELDS;
 use super::lists::vocabulary;
+use super::segments::{self, SEGMENTS};
 use super::{Dice, History, Scene, Shape};
 use crate::history::definition::{
     Dedup, Definition, Kind, Limit, Name, Period, Prior, Shard, Signal, Span, Tiers, Window,
@@ -53,6 +54,7 @@ pub fn random_definition(rng: &mut Rng) -> Definition {
         signals: BTreeMap::new(),
         windows: BTreeMap::new(),
         default_window: "",
+        segments: segments::names(rng),
         shard: None,
         fields: if rng.one_in(4) {
             BTreeMap::new()
@@ -115,7 +117,7 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
     let reshaped = window(rng, definition.windows[window_name].span, definition);
     let (signals, windows) = (&mut definition.signals, &mut definition.windows);
     let signal = signals.get_mut(signal_name).unwrap();
-    match rng.u8(..36) {
+    match rng.u8(..42) {
         0 => definition.version = (definition.version + rng.i64(-1..=1)).max(0),
         1 => definition.timezone = rng.maybe(2, |rng| rng.pick(ZONES)),
         2 => definition.day_starts = rng.pick(DAY_STARTS),
@@ -132,6 +134,12 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
             signal.approximate = approximate(rng, signal.kind);
         }
         35 => signal.approximate = approximate(rng, signal.kind),
+        36..39 => {
+            let name = rng.pick(SEGMENTS);
+            segments::put_name(rng, definition, name);
+        }
+        39 => rng.shuffle(&mut definition.segments),
+        40 | 41 => _ = definition.segments.pop(),
         15 | 16 => {
             for signal in signals.values_mut() {
                 if let Kind::Count(Dedup::Cooldown(length)) = &mut signal.kind {
@@ -163,6 +171,7 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
 }
 
 fn drop_dangling_names(rng: &mut Rng, definition: &mut Definition) {
+    definition.segments.retain(|name| !definition.fields.contains_key(name));
     let whole = definition.clone();
     for window in definition.windows.values_mut() {
         window.score.take_if(|score| !whole.allows(score, window.span, false, None));

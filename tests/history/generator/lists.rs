@@ -43,7 +43,7 @@ impl History {
             _ => None,
         };
         let tags = if self.rng.one_in(3) { self.ids.tags(&mut self.rng, 2) } else { Vec::new() };
-        List { window, pick, tags, ..List::default() }
+        List { window, pick, segment: self.segment_to_read(board), tags, ..List::default() }
     }
 
     pub(super) fn window(&mut self, definition: &Definition) -> Option<Name> {
@@ -71,6 +71,10 @@ impl History {
         };
         let (rng, decays) = (&mut self.rng, matches!(span, Span::Decay { .. }));
         let mut vocabulary = vocabulary(definition, decays);
+        let has_overall = if decays { rng.one_in(30) } else { list.segment.is_some() || rng.one_in(4) };
+        vocabulary
+            .numbers
+            .extend(definition.signals.keys().filter(|_| has_overall).map(|name| Member("overall", name)));
         if let Span::Calendar { keep, .. } = span {
             list.pick = list.pick.filter(|_| rng.bool());
             list.span = rng.maybe(2, |rng| rng.usize(1..=(keep + 1).min(4)));

@@ -11,6 +11,7 @@ mod malformed;
 mod people;
 mod reads;
 mod replays;
+mod segments;
 mod times;
 mod writes;
 
@@ -111,7 +112,7 @@ impl History {
         };
         let scene = Scene { model, definition, calendar, now: model.now() };
         let small = self.shape == Shape::Small;
-        let request = match self.rng.u32(..1094) {
+        let request = match self.rng.u32(..1102) {
             0..40 if model.board.is_none() => self.redefinition(&scene),
             0..300 if self.shape == Shape::Large => return self.plan_bulk(&scene, 1200),
             0..50 if self.shape == Shape::Bots => self.sweep(&scene),
@@ -138,7 +139,7 @@ impl History {
             930..965 => self.redefinition(&scene),
             965..980 => self.tick(&scene),
             980..995 => malformed::request(&mut self.rng),
-            1040..1052 => self.import(&scene),
+            1040..1052 | 1098..1102 => self.import(&scene),
             1052..1060 if self.shape != Shape::Large => {
                 Request::Export { count: self.rng.maybe(2, |rng| rng.pick(&[1, 100])), steps: self.rng.bool() }
             }
@@ -147,6 +148,7 @@ impl History {
                 other => other,
             },
             1064..1094 => self.replay_or_receipts(&scene),
+            1094..1098 => return self.plan_segment_anew(&scene),
             996..1000 => return self.plan_delayed_update(&scene),
             995 if small => return self.planned.push_back(Step::DeleteKey),
             _ => return,

@@ -27,7 +27,8 @@ impl History {
         let items = self.ids.all_items().iter().filter(|_| !self.rng.one_in(5));
         let pairs = items.map(|item| (item.clone(), actor.clone())).collect();
         let (signal, at) = (self.rng.pick(&["like", "trade"]), self.at(scene));
-        Request::Madd { common: Event { signal, at, ..Event::default() }, pairs, outcomes: false }
+        let segments = self.segments(scene.definition);
+        Request::Madd { common: Event { signal, at, segments, ..Event::default() }, pairs, outcomes: false }
     }
 
     pub(super) fn read_activity(&mut self, model: &Model) -> Request {

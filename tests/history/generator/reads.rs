@@ -1,7 +1,7 @@
 //! Reads, with every option.
 
 use super::{Dice, History, Shape};
-use crate::history::definition::Span;
+use crate::history::definition::{Definition, Span};
 use crate::history::request::{Form, Groups, List, Pick, Request, Top};
 use crate::history::{Bytes, Model};
 
@@ -9,7 +9,7 @@ impl History {
     pub fn read(&mut self, model: &Model) -> Request {
         let json = self.rng.one_in(4);
         let item = if self.rng.one_in(20) { "unseen".into() } else { self.ids.item(&mut self.rng) };
-        match self.rng.u8(..56) {
+        match self.rng.u8(..59) {
             48..56 => self.read_activity(model),
             0..2 => Request::Top(Top { count: self.rng.pick(&[1, 3, 20, 200]), ..Top::default() }),
             2..15 => Request::Top(self.top(model)),
@@ -18,10 +18,11 @@ impl History {
             26..30 => Request::Mget { items: self.ids.items(&mut self.rng, 8), list: self.list(model), json },
             30..33 => Request::Card(List { moves: false, ..self.list(model) }),
             33..38 if self.shape != Shape::Shop => {
-                Request::History { item, window: self.plain_list(model).window, json }
+                let List { window, segment, .. } = self.plain_list(model);
+                Request::History { item, window, segment, json }
             }
             33..38 | 40..44 => Request::Explain { item, list: List { moves: false, ..self.list(model) }, json },
-            44..48 => Request::Groups(self.groups(model)),
+            44..48 | 56..59 => Request::Groups(self.groups(model)),
             38 => Request::Scan { count: self.rng.maybe(2, |rng| rng.pick(&[1, 3, 100, 10_000])) },
             _ => Request::Info { json },
         }
@@ -30,16 +31,16 @@ impl History {
     /// Reads that between them show nearly all of the board.
     pub fn survey(&mut self, model: &Model) -> Vec<Request> {
         let mut reads = vec![Request::Info { json: false }, Request::Scan { count: Some(100) }];
+        let segments = Vec::from_iter(model.board.iter().flat_map(|board| board.segments()));
         for (&name, window) in model.board.iter().flat_map(|board| &board.definition.windows) {
             let past = if let Span::Calendar { keep, .. } = window.span { keep.min(2) } else { 0 };
             for pick in (1..=past).map(|ago| Some(Pick::Ago(ago))).chain([None]) {
                 let list = List { window: Some(name), pick, ..List::default() };
-                reads.push(Request::Top(Top {
-                    count: 10_000,
-                    list: list.clone(),
-                    form: Form::WithScores,
-                    ..Top::default()
-                }));
+                let segment = self.rng.choice(&segments).cloned();
+                for segment in segment.map(Some).into_iter().chain([None]) {
+                    let list = List { segment, ..list.clone() };
+                    reads.push(Request::Top(Top { count: 10_000, list, form: Form::WithScores, ..Top::default() }));
+                }
                 let list = List { viewer: Some(self.ids.actor(&mut self.rng)), ..list };
                 reads.push(Request::Mget { items: self.ids.items(&mut self.rng, 16), list, json: false });
             }
@@ -74,7 +75,8 @@ impl History {
             Shape::Shop => 15,
             _ => 5,
         };
-        match self.rng.u8(..7) {
+        match self.rng.u8(..9) {
+            7 | 8 => self.fill(&mut top, model, deepest),
             2 => top.around = Some(self.place(model, &top.list).1),
             0 => top.offset = Some(self.rng.usize(..deepest)),
             1 => top.after = Some(self.place(model, &top.list)),
@@ -83,16 +85,31 @@ impl History {
         top
     }
 
+    fn fill(&mut self, top: &mut Top, model: &Model, deepest: usize) {
+        let usual = Definition::default();
+        let definition = model.board.as_ref().map_or(&usual, |board| &board.definition);
+        top.fills =
+            (0..self.rng.u8(1..4)).map(|_| self.window(definition).unwrap_or(definition.default_window)).collect();
+        (top.offset, top.list.moves) = (self.rng.maybe(3, |rng| rng.usize(..deepest)), false);
+        if top.form == Form::WithScores {
+            top.form = Form::Details;
+        }
+    }
+
     /// Mostly the same as last time, so that what is kept of it has to catch up.
     fn groups(&mut self, model: &Model) -> Groups {
         if self.groups.is_none() || self.rng.one_in(if self.shape == Shape::Shop { 8 } else { 2 }) {
             let field = model.board.as_ref().and_then(|board| self.field(&board.definition));
+            let names = model.board.as_ref().map_or(&[][..], |board| &board.definition.segments);
+            let name = self.rng.choice(names).copied().filter(|_| self.rng.bool());
+            let mut list = List { moves: false, ..self.list(model) };
+            list.segment.take_if(|_| name.is_some() && !self.rng.one_in(8));
             self.groups = Some(Groups {
-                field: field.filter(|_| !self.rng.one_in(3)).unwrap_or("tags"),
+                field: name.or(field.filter(|_| !self.rng.one_in(3))).unwrap_or("tags"),
                 count: self.rng.pick(&[0, 1, 2, 20, 20, 20]),
                 offset: self.rng.maybe(4, |rng| rng.usize(..3)),
                 top: self.rng.pick(&[None, Some(0), Some(1), Some(1), Some(2), Some(30)]),
-                list: List { moves: false, ..self.list(model) },
+                list,
                 json: self.rng.one_in(4),
             });
         }

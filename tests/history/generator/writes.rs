@@ -7,6 +7,9 @@ use crate::history::Bytes;
 use crate::history::definition::{Dedup, Definition, Kind, Name, Signal, Span};
 use crate::history::request::{Event, Form, Request, Set};
 
+pub const LARGEST_SUM: i64 = 1 << 51;
+pub const LARGEST_VALUE: i64 = 1_000_000_000_000;
+
 impl History {
     pub(super) fn event(&mut self, scene: &Scene) -> Event {
         if !self.sent.is_empty() && self.rng.one_in(6) {
@@ -62,6 +65,7 @@ impl History {
             ("view", false, None) | ("like", _, None) | ("rating", false, Some(_))
         );
         event.shorthand = has_shorthand && rng.bool();
+        self.place_in_segments(&mut event, scene.definition);
         self.sent.push(event.clone());
         event
     }
@@ -75,6 +79,9 @@ impl History {
         let mut event = self.rng.pick(&self.sent[self.sent.len().saturating_sub(12)..]);
         if self.rng.bool() {
             event.at = self.at(scene);
+        }
+        if self.rng.bool() {
+            self.place_in_segments(&mut event, scene.definition);
         }
         event.import |= event.token.is_none() && self.rng.one_in(12);
         if event.value.is_none() && self.rng.one_in(8) {
@@ -113,7 +120,9 @@ impl History {
         };
         let token = self.token().filter(|_| !import || self.rng.one_in(10));
         let (retry, nomkboard) = (self.rng.bool(), self.rng.one_in(8));
-        let common = Event { signal, at, token, retry, nomkboard, import, backfill, ..Event::default() };
+        let mut common = Event { signal, at, token, retry, nomkboard, import, backfill, ..Event::default() };
+        self.place_in_segments(&mut common, scene.definition);
+        common.stands_in.retain(|_| self.rng.one_in(10));
         let madd = Request::Madd { common, pairs, outcomes };
         if matches!(&madd, Request::Madd { common, .. } if common.token.is_some()) && self.rng.bool() {
             self.plan(madd.clone());
@@ -131,6 +140,7 @@ impl History {
             // A decay window takes any fraction, and the model keeps whole units only.
             value: self.rng.pick(&[0.0, 1.0, 7.0, 300.0, -2.0, if decays { 2.0 } else { 0.5 }]),
             at: self.rng.bool().then(|| self.long_ago(scene)),
+            segment: self.segments(scene.definition).pop().filter(|_| !self.rng.one_in(3)),
         }
     }
 
@@ -231,8 +241,9 @@ impl History {
 
     /// Takes a count to the very limit and beyond, then has a toggle of the same name inherit its queued row.
     pub(super) fn plan_overflow(&mut self, scene: &Scene) {
-        const LARGEST_SUM: i64 = 1 << 51;
-        const LARGEST_VALUE: i64 = 1_000_000_000_000;
+        if self.rng.one_in(4) {
+            return self.plan_overflow_in_a_segment(scene);
+        }
         let redefine = |kind| {
             let mut definition = Definition { drain: true, ..scene.definition.clone() };
             definition.signals.insert("trade", Signal::plain(kind));

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::drain::Queue;
+use super::segments::{Audience, Segments};
 use super::{Outcome, check_event_time};
 use crate::history::calendar::Calendar;
 use crate::history::definition::{Definition, Name};
@@ -33,6 +34,10 @@ pub struct Board {
     pub deleted_versions: BTreeMap<(Bytes, Option<Name>), (i64, i64)>,
     /// By rising window and signal: the start of the oldest step that anything has gone into.
     pub first_steps: BTreeMap<(Name, Name), i64>,
+    /// When each segment's name was added, if the board was not created with it.
+    pub segment_starts: BTreeMap<Name, i64>,
+    /// Only coverage looks at these.
+    pub dropped_segments: BTreeSet<Name>,
     /// With their signals, in order of arrival.
     pub receipts: Vec<(Name, Receipt)>,
     pub queue: Queue,
@@ -43,8 +48,8 @@ pub struct Board {
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Item {
-    /// By window.
-    pub entries: BTreeMap<Name, Vec<Entry>>,
+    /// By audience, and then by window.
+    pub entries: BTreeMap<Audience, BTreeMap<Name, Vec<Entry>>>,
     /// With their actors.
     pub journal: Vec<(Bytes, Entry)>,
     pub imported: BTreeMap<Name, i64>,
@@ -76,6 +81,8 @@ pub struct Trace {
     pub time: Option<i64>,
     /// What the toggle's switch-on added to the timed windows.
     pub added: Option<Entry>,
+    /// Where the toggle that is on was switched on.
+    pub segments: Segments,
     /// The time of the latest event, where `time` does not show it.
     pub latest: Option<i64>,
 }
@@ -127,6 +134,8 @@ impl Board {
             tokens: BTreeMap::new(),
             deleted_versions: BTreeMap::new(),
             first_steps: BTreeMap::new(),
+            segment_starts: BTreeMap::new(),
+            dropped_segments: BTreeSet::new(),
             receipts: Vec::new(),
             queue: Queue::default(),
             imported_sums: BTreeSet::new(),
@@ -164,8 +173,29 @@ impl Board {
 }
 
 impl Item {
-    pub fn entries(&self, window: Name) -> &[Entry] {
-        self.entries.get(window).map_or(&[], Vec::as_slice)
+    pub fn entries(&self, audience: &Audience, window: Name) -> &[Entry] {
+        self.entries.get(audience).and_then(|windows| windows.get(window)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn entries_mut(&mut self, audience: &Audience, window: Name) -> &mut Vec<Entry> {
+        self.entries.entry(audience.clone()).or_default().entry(window).or_default()
+    }
+
+    /// The entries of each window, on the whole board and in each segment.
+    pub fn all_entries_mut(&mut self) -> impl Iterator<Item = (Name, &mut Vec<Entry>)> {
+        self.entries.values_mut().flatten().map(|(window, entries)| (*window, entries))
+    }
+
+    /// Adds `opposite` wherever `entry` still is.
+    pub fn cancel(&mut self, entry: Entry, opposite: Entry) {
+        for (_, entries) in self.all_entries_mut().filter(|(_, entries)| entries.contains(&entry)) {
+            entries.push(opposite);
+        }
+    }
+
+    /// Whether each window of the whole board has the entry.
+    pub fn has_everywhere(&self, entry: Entry, definition: &Definition) -> bool {
+        definition.windows.keys().all(|window| self.entries(&None, window).contains(&entry))
     }
 
     pub fn trace(&self, signal: Name, actor: &[u8]) -> Trace {

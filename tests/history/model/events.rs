@@ -1,6 +1,7 @@
 //! Whether an event counts, and what it adds.
 
 use super::board::{Board, Entry, First, Token};
+use super::segments::{Segments, audiences};
 use super::states::Cause;
 use super::{Outcome, Refusal, check_event_time, require};
 use crate::history::coverage::{reach, reach_if};
@@ -21,9 +22,8 @@ impl Board {
         if event.form == Form::Plain {
             return Ok(Expected::flag(outcome == COUNTED));
         }
-        let list =
-            self.list(&List { window: event.window, viewer: Some(event.actor.clone()), ..List::default() }, self.now)?;
-        let mut fields = list.details(&event.item);
+        let options = List { window: event.window, viewer: Some(event.actor.clone()), ..List::default() };
+        let mut fields = self.list(&options, self.now)?.details(&event.item);
         fields.push(("outcome", Expected::text(outcome)));
         Ok(Expected::Map(fields).in_json_if(event.form == Form::Json))
     }
@@ -35,6 +35,8 @@ impl Board {
         require(!(common.import && (matches!(signal.kind, Kind::Count(_)) || common.backfill || has_token)))?;
         require(!common.backfill || matches!(signal.kind, Kind::Count(_)))?;
         check_event_time(common.at, clock)?;
+        require(common.stands_in.is_empty())?;
+        reach_if(!self.segments_of(common)?.is_empty(), "MADD in a segment");
         let replies = pairs.iter().cloned().enumerate().map(|(position, (item, actor))| {
             let outcome = self.record(&Event { item, actor, position: Some(position), ..common.clone() });
             reach_if(outcome.is_err(), "error within MADD");
@@ -51,8 +53,9 @@ impl Board {
         let event = &Event { token: event.token.clone().filter(|token| !token.is_empty()), ..event.clone() };
         check_fit(event, signal)?;
         self.definition.check_shard(&event.item)?;
+        let segments = &self.segments_of(event)?;
         if event.import {
-            return self.import(event, signal);
+            return self.import(event, signal, segments);
         }
 
         let stated = event.at.unwrap_or(self.now);
@@ -95,7 +98,10 @@ impl Board {
         }
 
         let unguarded = Signal { kind: Kind::Count(Dedup::None), limit: None, ..signal };
-        let outcome = self.count(event, if event.backfill { unguarded } else { signal }, time, now)?;
+        let outcome = self.count(event, if event.backfill { unguarded } else { signal }, segments, time, now)?;
+        reach_if(outcome == DUPLICATE && !segments.is_empty(), "duplicate in a segment");
+        reach_if(outcome == COUNTED && segments.len() > 1, "event in several segments");
+        reach_if(outcome == COUNTED && event.backfill && !segments.is_empty(), "backfill in a segment");
         reach_if(outcome == COUNTED && time < now, "late event counted");
         self.now = now;
         let is_needless = event.retry && !event.backfill && self.dedup_catches_resend(event, signal, now);
@@ -115,7 +121,14 @@ impl Board {
         }
     }
 
-    fn count(&mut self, event: &Event, signal: Signal, time: i64, now: i64) -> Result<&'static str, Refusal> {
+    fn count(
+        &mut self,
+        event: &Event,
+        signal: Signal,
+        segments: &Segments,
+        time: i64,
+        now: i64,
+    ) -> Result<&'static str, Refusal> {
         let mut trace = self.item(&event.item).trace(event.signal, &event.actor);
         let is_duplicate = match signal.kind {
             Kind::Count(dedup) => self.is_marked((event.signal, &event.item, &event.actor), dedup, time),
@@ -149,7 +162,8 @@ impl Board {
         if let Kind::Count(dedup) = signal.kind {
             let entry = Entry { signal: event.signal, time, amount: units(event, signal), serial: 0 };
             self.check_sums(&event.item, entry, now)?;
-            self.add(&event.item, &event.actor, entry, now);
+            audiences(segments).try_for_each(|audience| self.check_segment_sums(&event.item, &audience, entry, now))?;
+            self.add(&event.item, &event.actor, entry, segments, now);
             self.queue_count(event.signal, &event.item, entry.amount);
             if dedup != Dedup::None && signal.approximate.is_some() {
                 let whose = (event.signal, event.item.clone(), event.actor.clone());
@@ -163,9 +177,14 @@ impl Board {
             let rivals = self.rivals(event);
             rivals.iter().try_for_each(|rival| self.check_toggle(rival, &event.item, None))?;
             self.queue_undos_of_absent_rivals(event);
-            rivals
-                .iter()
-                .for_each(|rival| self.change_state(rival, &event.item, &event.actor, None, Cause::Event(time), now));
+            for rival in rivals {
+                let stood_in = self.item(&event.item).trace(rival, &event.actor).segments;
+                reach_if(!stood_in.is_empty() && stood_in != *segments, "rival switched off in another segment");
+                self.change_state(rival, &event.item, &event.actor, None, Cause::Event(time), now);
+            }
+            if !event.undo {
+                self.trace_mut(event.signal, &event.item, &event.actor).segments = segments.clone();
+            }
             self.change_state(event.signal, &event.item, &event.actor, new_state(event), Cause::Event(time), now);
             self.note_as_latest(event, time, now);
         }
@@ -221,15 +240,15 @@ impl Board {
     }
 
     /// Returns the entry with its serial number.
-    pub fn add(&mut self, item: &[u8], actor: &[u8], entry: Entry, now: i64) -> Entry {
+    pub fn add(&mut self, item: &[u8], actor: &[u8], entry: Entry, segments: &Segments, now: i64) -> Entry {
         self.serial += 1;
         let entry = Entry { serial: self.serial, ..entry };
         if !actor.is_empty() && self.journal_at(now)(&entry) {
             self.item_mut(item).journal.push((actor.to_vec(), entry));
         }
-        let entries = &mut self.items.entry(item.to_vec()).or_default().entries;
-        for window in self.definition.windows.keys() {
-            entries.entry(window).or_default().push(entry);
+        let held = self.items.entry(item.to_vec()).or_default();
+        for audience in audiences(segments).chain([None]) {
+            self.definition.windows.keys().for_each(|window| held.entries_mut(&audience, window).push(entry));
         }
         for (name, window) in self.definition.windows.iter().filter(|(_, it)| matches!(it.span, Span::Rising { .. })) {
             if let Some(step) = self.cell(window.span, entry.time, now) {
@@ -244,7 +263,7 @@ impl Board {
         let held = self.item(item);
         let imported = held.imported.get(entry.signal).copied().unwrap_or(0);
         let cells = self.definition.windows.iter().filter_map(|(name, window)| {
-            let sum = held.sum(name, entry.signal, &self.cell(window.span, entry.time, now)?);
+            let sum = held.sum(&None, name, entry.signal, &self.cell(window.span, entry.time, now)?);
             Some(if window.span == Span::Total { sum + imported } else { sum })
         });
         let waiting = self.definition.drain.then(|| self.waiting_delta(entry.signal, item));
@@ -255,7 +274,7 @@ impl Board {
         Ok(())
     }
 
-    fn import(&mut self, event: &Event, signal: Signal) -> Result<&'static str, Refusal> {
+    fn import(&mut self, event: &Event, signal: Signal, segments: &Segments) -> Result<&'static str, Refusal> {
         let held = self.item(&event.item);
         if let Kind::Count(_) = signal.kind {
             let count = units(event, signal);
@@ -264,7 +283,7 @@ impl Board {
                 return Ok(DUPLICATE);
             }
             for (name, _) in self.definition.windows.iter().filter(|(_, window)| window.span == Span::Total) {
-                require((held.sum(name, event.signal, &(i64::MIN..i64::MAX)) + count).abs() <= MAX_SUM)?;
+                require((held.sum(&None, name, event.signal, &(i64::MIN..i64::MAX)) + count).abs() <= MAX_SUM)?;
             }
             reach("count imported");
             self.queue_imported_count();
@@ -282,10 +301,14 @@ impl Board {
             }
             reach("state imported");
             self.queue_undos_of_absent_rivals(event);
+            reach_if(!segments.is_empty(), "state imported into a segment");
+            reach_if(!trace.segments.is_empty(), "import undoes a toggle in a segment");
             trace.set(new_state(event), time, self.now);
+            trace.segments = segments.clone();
             trace.first.get_or_insert(First::Import);
             for rival in self.rivals(event) {
-                self.import(&Event { signal: rival, undo: true, ..event.clone() }, self.definition.signals[rival])?;
+                let undo = Event { signal: rival, undo: true, ..event.clone() };
+                self.import(&undo, self.definition.signals[rival], &Segments::new())?;
             }
             self.item_mut(&event.item).traces.insert((event.signal, event.actor.clone()), trace);
             self.queue_import(event.signal, &event.item, Some(&event.actor));

@@ -5,17 +5,29 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::board::{Board, Entry, Item, Settings};
+use super::segments::Audience;
 use super::windows::View;
 use super::{Outcome, require};
 use crate::history::coverage::{reach, reach_if};
 use crate::history::definition::{Kind, Name, Span};
+use crate::history::request::Segment;
 use crate::history::{Answer, Expected};
 
 impl Board {
-    pub fn set_value(&mut self, window: Name, signal: Name, item: &[u8], value: f64, at: Option<i64>) -> Outcome {
-        let (span, rules) = (self.view(Some(window), None, self.now)?.window.span, self.definition.signals.get(signal));
+    pub fn set_value(
+        &mut self,
+        window: Name,
+        signal: Name,
+        item: &[u8],
+        segment: &Option<Segment>,
+        value: f64,
+        at: Option<i64>,
+    ) -> Outcome {
+        let view = self.view(Some(window), None, self.now)?.within(segment)?;
+        let (span, audience, rules) = (view.window.span, &view.audience.clone(), self.definition.signals.get(signal));
         let (rules, time) = (*rules.ok_or("ERR")?, at.unwrap_or(self.now));
         let imported = match (span, rules.kind) {
+            (Span::Total, Kind::Count(_)) if audience.is_some() => 0,
             (Span::Total, Kind::Count(_)) => self.item(item).imported.get(signal).copied().unwrap_or(0),
             (Span::Total, _) | (_, Kind::Rating { .. }) => return Err("ERR"),
             _ => 0,
@@ -25,42 +37,50 @@ impl Board {
             return self.set_decaying_value(
                 window,
                 item,
+                audience,
                 Entry { signal, time, amount: (value * rules.one()) as i64, serial: 0 },
             );
         }
         let times = self.cell(span, time, self.now);
         require(times.as_ref().map_or(time, |times| times.start) <= self.now)?;
-        if let Span::Rising { step, .. } = span {
+        if let (Span::Rising { .. }, Some((name, _))) = (span, audience) {
+            reach_if(self.segment_starts.get(name) > Some(&time), "segment's start lowered by an import");
+            self.segment_starts.entry(name).and_modify(|start| *start = time.min(*start));
+        } else if let Span::Rising { step, .. } = span {
             reach("value set in a rising window");
             let first = self.first_steps.entry((window, signal)).or_insert(i64::MAX);
             *first = (time - time % step).min(*first);
         }
         let Some(times) = times else { return Ok(Expected::Int(0)) };
-        let amount = (value * rules.one()) as i64 - imported - self.item(item).sum(window, signal, &times);
+        let amount = (value * rules.one()) as i64 - imported - self.item(item).sum(audience, window, signal, &times);
+        reach_if(amount != 0 && audience.is_some(), "value set in a segment");
         reach_if(amount != 0, "value set");
         self.serial += 1;
         // The value stands by itself, so no later retraction finds the events that it replaces.
         let entry = Entry { signal, time, amount: (value * rules.one()) as i64 - imported, serial: self.serial };
-        let entries = self.item_mut(item).entries.entry(window).or_default();
+        let entries = self.item_mut(item).entries_mut(audience, window);
         entries.retain(|old| old.signal != signal || !times.contains(&old.time));
         entries.push(entry);
-        self.imported_sums.extend((span == Span::Total).then_some(entry.serial));
-        if span == Span::Total && amount != 0 {
+        let is_drained = span == Span::Total && audience.is_none();
+        self.imported_sums.extend(is_drained.then_some(entry.serial));
+        if is_drained && amount != 0 {
             self.queue_import(signal, item, None);
         }
         Ok(Expected::flag(amount != 0))
     }
 
-    fn set_decaying_value(&mut self, window: Name, item: &[u8], entry: Entry) -> Outcome {
+    fn set_decaying_value(&mut self, window: Name, item: &[u8], audience: &Audience, entry: Entry) -> Outcome {
         require(entry.time <= self.now)?;
         reach("decaying value set");
         let worth = |board: &Self| {
-            board.view(Some(window), None, board.now).map(|view| view.value(board.item(item), entry.signal))
+            board
+                .view(Some(window), None, board.now)
+                .map(|view| View { audience, ..view }.value(board.item(item), entry.signal))
         };
         let before = worth(self)?;
         self.serial += 1;
         let entry = Entry { serial: self.serial, ..entry };
-        let entries = self.item_mut(item).entries.entry(window).or_default();
+        let entries = self.item_mut(item).entries_mut(audience, window);
         entries.retain(|old| old.signal != entry.signal);
         entries.extend((entry.amount != 0).then_some(entry));
         Ok(Expected::Between(((worth(self)? - before).abs() > 0.001).into(), 1))
@@ -76,23 +96,32 @@ impl Board {
             let since = kept_steps(&self.view(Some(window), None, now).unwrap()).unwrap()[0].times.start.max(*first);
             rows.push(json!({"type": "seen", "window": window, "signal": signal, "since": since}));
         }
+        rows.extend(views.iter().filter(|_| steps).flat_map(|view| self.seen_rows_of_segments(view)));
         for name in BTreeSet::from_iter(self.items.keys().chain(&self.hidden)) {
             rows.push(self.item_row(name, &views, steps));
+            rows.extend(self.segment_rows(name, &views, steps));
             for ((signal, actor), trace) in &self.item(name).traces {
                 let is_rating = matches!(self.definition.signals[signal].kind, Kind::Rating { .. });
                 let Some(state) = trace.state.map(|state| state as f64 / if is_rating { 1e6 } else { 1.0 }) else {
                     continue;
                 };
-                let row = json!({"type": "state", "signal": signal, "state": state, "at": trace.time});
+                let mut row = json!({"type": "state", "signal": signal, "state": state, "at": trace.time});
+                if !trace.segments.is_empty() {
+                    reach("exported state in a segment");
+                    let describe = |name| Some(with_id(json!({"segment": name}), "value", trace.segments.get(name)?));
+                    row["segments"] = self.definition.segments.iter().filter_map(describe).collect();
+                }
                 rows.push(with_id(with_id(row, "item", name), "actor", actor));
             }
         }
         let exported = answer.items().iter().map(|row| serde_json::from_slice(row.bytes()).unwrap_or_default());
         let comparable = |mut row: Value| {
+            let had_values = row["values"] != json!({});
             if let Some(values) = row.get_mut("values").and_then(Value::as_object_mut) {
                 views.iter().filter(|view| view.is_decay()).for_each(|view| _ = values.remove(view.name));
             }
-            (!is_bare(&row)).then(|| as_doubles(row).to_string())
+            let only_decays = row["type"] == "segment" && had_values && row["values"] == json!({});
+            (!is_bare(&row) && !only_decays).then(|| as_doubles(row).to_string())
         };
         let [wanted, found] =
             [rows, exported.collect()].map(|rows| BTreeSet::from_iter(rows.into_iter().filter_map(comparable)));
@@ -103,16 +132,43 @@ impl Board {
         }
     }
 
+    fn seen_rows_of_segments(&self, view: &View) -> Vec<Value> {
+        let (Span::Rising { baseline, .. }, Some(signal)) = (view.window.span, view.counts_and_toggles().next()) else {
+            return Vec::new();
+        };
+        let recent = self.segment_starts.iter().filter(|(_, since)| **since > view.times.start - baseline);
+        let row = |(name, since)| {
+            reach("exported start of a segment");
+            json!({"type": "seen", "window": view.name, "signal": signal, "since": since, "segment": name})
+        };
+        recent.map(row).collect()
+    }
+
+    fn segment_rows(&self, name: &[u8], views: &[View], steps: bool) -> Vec<Value> {
+        let item = self.item(name);
+        let row = |segment: Segment| {
+            let audience = &Some(segment.clone());
+            let views = Vec::from_iter(views.iter().map(|view| View { audience, times: view.times.clone(), ..*view }));
+            let values = Some(values_by_window(&views, item, steps)).filter(|values| !values.is_empty())?;
+            reach("exported values of a segment");
+            let row = json!({"type": "segment", "segment": segment.0, "values": values});
+            Some(with_id(with_id(row, "item", name), "value", &segment.1))
+        };
+        item.segments().into_iter().filter_map(row).collect()
+    }
+
     fn item_row(&self, name: &[u8], views: &[View], steps: bool) -> Value {
         let item = self.item(name);
         let imported = item.imported.iter().filter(|(_, count)| **count != 0);
         let imported = imported
             .map(|(&signal, &count)| (signal.into(), json!(count as f64 / self.definition.signals[signal].one())));
-        let values = views.iter().map(|view| (view.name.to_owned(), periods(view, item, steps)));
-        let values =
-            values.filter(|(_, periods)| !periods.is_empty()).map(|(window, periods)| (window, periods.into()));
         with_id(
-            describe(&item.settings, self.hidden.contains(name), imported.collect(), values.collect()),
+            describe(
+                &item.settings,
+                self.hidden.contains(name),
+                imported.collect(),
+                values_by_window(views, item, steps),
+            ),
             "item",
             name,
         )
@@ -135,9 +191,17 @@ fn kept_steps<'a>(view: &View<'a>) -> Option<Vec<View<'a>>> {
     Some((start..view.times.end).step_by(step as usize).map(|it| View { times: it..it + step, ..*view }).collect())
 }
 
+fn values_by_window(views: &[View], item: &Item, steps: bool) -> Map<String, Value> {
+    let values = views.iter().map(|view| (view.name.to_owned(), periods(view, item, steps)));
+    values.filter(|(_, periods)| !periods.is_empty()).map(|(window, periods)| (window, periods.into())).collect()
+}
+
 fn periods(view: &View, item: &Item, steps: bool) -> Vec<Value> {
     let period = |view: &View, start: Option<i64>| {
-        let values = view.signals().map(|signal| (signal, view.value(item, signal))).filter(|(_, value)| *value != 0.0);
+        let signals: Vec<_> =
+            if view.audience.is_some() { view.counts_and_toggles().collect() } else { view.signals().collect() };
+        let values =
+            signals.into_iter().map(|signal| (signal, view.value(item, signal))).filter(|(_, value)| *value != 0.0);
         let values = Map::from_iter(values.map(|(signal, value)| (signal.into(), value.into())));
         (!values.is_empty()).then(|| json!({"start": start, "values": values}))
     };

@@ -1,13 +1,13 @@
-//! A list rolled up by a field or by tag.
+//! A list rolled up by a field, by tag or by segment.
 
 use super::board::Board;
-use super::lists::Row;
+use super::lists::{List, Row};
 use super::windows::Approximate;
-use super::{Outcome, require};
+use super::{Outcome, Refusal, require};
 use crate::history::Expected;
 use crate::history::coverage::reach_if;
-use crate::history::expression::Scalar;
-use crate::history::request::Groups;
+use crate::history::expression::{Scalar, Variable};
+use crate::history::request::{self, Groups};
 
 struct Group<'a> {
     value: Scalar,
@@ -27,8 +27,7 @@ impl Group<'_> {
 }
 
 impl Board {
-    pub fn groups(&self, request: &Groups, now: i64) -> Outcome {
-        let (list, top) = (self.list(&request.list, now)?, request.top.unwrap_or(0));
+    fn groups_by_field<'a>(&self, request: &Groups, list: &List<'a>) -> Result<Vec<Group<'a>>, Refusal> {
         require(request.field == "tags" || self.definition.fields.contains_key(request.field))?;
         let mut groups = Vec::<Group>::new();
         for row in &list.rows {
@@ -42,6 +41,29 @@ impl Board {
                 }
             }
         }
+        Ok(groups)
+    }
+
+    /// The options that give each value's list. `whole` is the list with no `IN`.
+    fn lists_by_segment(&self, request: &Groups, whole: &List) -> Result<Vec<request::List>, Refusal> {
+        let has_percentiles = whole.view.window.tiers.as_ref().is_some_and(|tiers| tiers.by_percentile);
+        let needs_percentiles =
+            has_percentiles && request.list.filter.iter().any(|it| it.0.uses(Variable::Word("tier")));
+        reach_if(needs_percentiles, "percentiles refused in groups by segment");
+        require(whole.view.audience.is_none() && !needs_percentiles)?;
+        let values = self.segments().into_iter().filter(|(name, _)| *name == request.field);
+        Ok(values.map(|segment| request::List { segment: Some(segment), ..request.list.clone() }).collect())
+    }
+
+    pub fn groups(&self, request: &Groups, now: i64) -> Outcome {
+        let (list, top) = (self.list(&request.list, now)?, request.top.unwrap_or(0));
+        let is_by_segment = self.definition.segments.contains(&request.field);
+        let of_values = if is_by_segment { self.lists_by_segment(request, &list)? } else { Vec::new() };
+        let mut groups = if is_by_segment { Vec::new() } else { self.groups_by_field(request, &list)? };
+        for options in &of_values {
+            let (value, rows) = (Scalar::Text(options.segment.clone().unwrap().1), self.list(options, now)?.rows);
+            groups.extend((!rows.is_empty()).then_some(Group { value, rows }));
+        }
         groups.sort_by(|a, b| b.score().value.total_cmp(&a.score().value).then(a.value.partial_cmp(&b.value).unwrap()));
 
         let is_clear = |a: Approximate, b: Approximate| a.least() > b.most() || a.slack + b.slack == 0.0;
@@ -49,7 +71,7 @@ impl Board {
             (0..top.min(group.rows.len()))
                 .all(|at| group.rows[at + 1..].iter().all(|it| group.rows[at].surely_precedes(it)))
         };
-        let is_sure = list.rows.iter().all(|row| row.surely_listed)
+        let is_sure = groups.iter().flat_map(|group| &group.rows).all(|row| row.surely_listed)
             && groups.iter().all(|group| group.score().most().is_finite() && has_clear_top(group))
             && (0..groups.len())
                 .all(|at| groups[at + 1..].iter().all(|other| is_clear(groups[at].score(), other.score())));
@@ -59,6 +81,10 @@ impl Board {
         reach_if(groups.len() > 1 && groups.iter().any(|group| group.rows.len() > 1), "several groups");
         reach_if(!groups.is_empty() && list.view.is_decay(), "groups in a decay window");
         reach_if(!groups.is_empty() && request.list.cap.is_some(), "groups of a capped list");
+        reach_if(groups.len() > 1 && is_by_segment, "groups by segment");
+        reach_if(!groups.is_empty() && is_by_segment && list.view.is_decay(), "groups by segment in a decay window");
+        reach_if(!groups.is_empty() && is_by_segment && request.list.cap.is_some(), "capped groups by segment");
+        reach_if(!groups.is_empty() && list.view.audience.is_some(), "groups within a segment");
         let describe = |group: &Group| {
             let value = match &group.value {
                 Scalar::Number(number) => Expected::Double(*number, 0.0),

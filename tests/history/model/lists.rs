@@ -50,10 +50,10 @@ impl Row<'_> {
 }
 
 impl Board {
-    pub fn list(&self, options: &request::List, now: i64) -> Result<List<'_>, Refusal> {
+    pub fn list<'a>(&'a self, options: &'a request::List, now: i64) -> Result<List<'a>, Refusal> {
         let span = options.span.unwrap_or(1);
         let view = |back| {
-            let view = self.view(options.window, options.pick, now)?;
+            let view = self.view(options.window, options.pick, now)?.within(&options.segment)?;
             if options.span.is_some() || options.moves { view.spanning(span, back) } else { Ok(view) }
         };
         let previous = options.moves.then(|| List::new(view(span)?, options).map(Box::new)).transpose()?;
@@ -115,13 +115,16 @@ impl<'a> List<'a> {
         for (name, item) in &board.items {
             let Some(score) = self.score(name).filter(|score| self.is_enough(score.most())) else { continue };
             let (visible, qualified) = (board.is_visible(name, view.now), view.meets_requirements(item));
-            let present = view.is_present(item) != Some(false);
+            let presence = view.is_present(item);
+            let present = presence != Some(false);
+            reach_if(!present && view.audience.is_some(), "item absent from a segment left out");
             reach_if(!visible, "invisible item left out");
             reach_if(!qualified, "item below a requirement");
             reach_if(!present, "absent item left out");
             if visible && qualified && present {
-                let entries = item.entries(view.name);
-                rows.push(Row { item: name, score, surely_listed: self.is_enough(score.least()), entries });
+                // On the whole board, a score that is enough proves a value other than 0.
+                let surely_listed = self.is_enough(score.least()) && (presence.is_some() || view.audience.is_none());
+                rows.push(Row { item: name, score, surely_listed, entries: view.entries(item) });
             }
         }
         rows.sort_by(|a, b| b.score.value.total_cmp(&a.score.value).then(a.item.cmp(b.item)));
@@ -142,7 +145,9 @@ impl<'a> List<'a> {
         let (rows, view, now) = (&self.rows, &self.view, self.view.now);
         reach_if(!rows.is_empty() && view.times.end <= now, "list of a past period");
         reach_if(rows.windows(2).any(|pair| pair[0].surely_ties(&pair[1])), "tie");
-        if rows.len() > 1 {
+        if view.audience.is_some() {
+            return self.note_segment_coverage();
+        } else if rows.len() > 1 {
             reach(match view.window.span {
                 Span::Calendar { period: Period::Year, .. } => "list of a year",
                 Span::Calendar { .. } => "calendar list",
@@ -156,6 +161,24 @@ impl<'a> List<'a> {
         if rows.len() > 1000 {
             reach("list of over 1,000");
         }
+    }
+
+    fn note_segment_coverage(&self) {
+        let is_list = self.rows.len() > 1;
+        let kind = match self.view.window.span {
+            Span::Calendar { .. } => "segment's calendar list",
+            Span::Sliding { .. } => "segment's sliding list",
+            Span::Decay { .. } => "segment's decay list",
+            Span::Rising { .. } => "segment's rising list",
+            Span::Total => "segment's total list",
+        };
+        reach_if(is_list, kind);
+        reach_if(is_list && self.options.by.is_some(), "segment's list by an expression");
+        reach_if(is_list && self.options.filter.is_some(), "segment's filtered list");
+        reach_if(is_list && self.options.cap.is_some(), "segment's capped list");
+        reach_if(is_list && self.options.span > Some(1), "segment's list of several periods");
+        reach_if(is_list && self.options.moves, "segment's list with moves");
+        reach_if(self.rows.len() > 100, "segment's list of over 100");
     }
 
     pub fn length(&self) -> Expected {
@@ -271,6 +294,7 @@ impl<'a> List<'a> {
             (tier(&|bound| bound > row.score.most()), tier(&|bound| bound > row.score.least()))
         };
         reach_if(best > 1 && tiers.by_percentile, "lower tier by percentile");
+        reach_if(best > 1 && tiers.by_percentile && self.view.audience.is_some(), "percentile within a segment");
         reach_if(best > 1 && !tiers.by_percentile, "lower tier by score");
         Some((best, worst))
     }

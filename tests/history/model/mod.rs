@@ -11,6 +11,7 @@ mod etags;
 mod events;
 mod explain;
 mod export;
+mod fill;
 mod groups;
 mod items;
 mod lists;
@@ -19,6 +20,7 @@ mod reads;
 mod redefine;
 mod replay;
 mod rewind;
+mod segments;
 mod shards;
 mod states;
 mod variables;
@@ -203,7 +205,9 @@ impl Model {
             Request::Drain { count, json } => {
                 board.drain(count.unwrap_or(1000), clock, &mut self.last_batch, &answer.decoded(), *json)
             }
-            Request::Import { window, signal, item, value, at } => board.set_value(window, signal, item, *value, *at),
+            Request::Import { window, signal, item, value, at, segment } => {
+                board.set_value(window, signal, item, segment, *value, *at)
+            }
             Request::Replay(replay) => board.replay(replay, clock),
             Request::AddReceipt(signal, receipt) => board.add_receipt(signal, *receipt, clock),
             Request::Ack(batch) => board.ack(*batch),

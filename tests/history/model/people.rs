@@ -78,7 +78,8 @@ impl Board {
                 reach_if(would_lift, "retraction would lift");
                 let count =
                     taken.iter().filter(|entry| !would_lift && self.take_back(&name, **entry, is_count)).count();
-                let mut held = self.item(&name).entries.values().flatten().filter(|it| it.signal == signal);
+                let held = self.definition.windows.keys().flat_map(|window| self.item(&name).entries(&None, window));
+                let mut held = held.filter(|it| it.signal == signal);
                 let is_replaced = held.any(|it| {
                     self.imported_sums.contains(&it.serial) && taken.iter().any(|old| old.serial < it.serial)
                 });
@@ -102,10 +103,14 @@ impl Board {
         if self.check_sums(item, opposite, self.now).is_err() {
             return false;
         }
-        for entries in self.item_mut(item).entries.values_mut() {
-            reach_if(!entries.contains(&entry), "retracted event not in a window");
-            entries.extend(entries.contains(&entry).then_some(opposite));
+        let holders = self.item(item).segments_with(entry);
+        if holders.iter().any(|audience| self.check_segment_sums(item, audience, opposite, self.now).is_err()) {
+            reach("retraction stopped by a segment's sum");
+            return false;
         }
+        reach_if(!holders.is_empty(), "event retracted from a segment");
+        reach_if(!self.item(item).has_everywhere(entry, &self.definition), "retracted event not in a window");
+        self.item_mut(item).cancel(entry, opposite);
         if is_count {
             self.queue_count(entry.signal, item, opposite.amount);
         }
@@ -130,9 +135,11 @@ impl Board {
             let trace = self.item(item).trace(signal, from);
             if *is_undone {
                 reach("merged state undone");
+                reach_if(!trace.segments.is_empty(), "merged state undone in a segment");
                 self.change_state(signal, item, from, None, Cause::Removal, self.now);
             } else {
                 reach("state moved");
+                reach_if(!trace.segments.is_empty(), "state moved with its segments");
                 self.queue_state(signal, item, from, None);
                 self.queue_state(signal, item, to, trace.state);
                 let own = self.trace_mut(signal, item, to);
@@ -183,7 +190,8 @@ impl Board {
         found.sort();
         reach_if(found.len() > 1, if is_count { "journaled items" } else { "items with a state" });
         reach_if(found.len() > 4_096, "more items than one go sorts");
-        let whole = self.list(&List { filter: None, ..top.list.clone() }, now)?;
+        let unfiltered = List { filter: None, ..top.list.clone() };
+        let whole = self.list(&unfiltered, now)?;
         let page =
             found.into_iter().skip(top.offset.unwrap_or(0)).take(top.count).map(|(Reverse(time), name)| {
                 match top.form {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::board::{Board, Item, Settings};
+use super::windows::View;
 use super::{Model, Outcome, Refusal, require};
 use crate::history::coverage::reach_if;
 use crate::history::request::{Form, Request, Top};
@@ -45,6 +46,9 @@ impl Model {
         let Some(board) = &self.board else {
             return Ok(Page { reply: finish(Vec::new()), items: Vec::new(), decays: false });
         };
+        if !top.fills.is_empty() {
+            return board.filled_page(top, offered, now);
+        }
         let list = board.list(&top.list, now)?;
         let decays = list.view.is_decay();
         require(!(decays && top.after.is_some()))?;
@@ -90,11 +94,15 @@ impl Board {
                 Expected::Array(page.collect()).in_json_if(*json)
             }
             Request::Card(list) => self.list(list, now)?.length(),
-            Request::History { item, window, json } => {
-                let cells = self.view(*window, None, now)?.history()?;
+            Request::History { item, window, segment, json } => {
+                let cells = self.view(*window, None, now)?.within(segment)?.history()?;
                 let scores: Vec<_> =
                     cells.iter().map(|cell| cell.score(item, None).map_or(0.0, |score| score.value)).collect();
                 reach_if(scores.iter().filter(|score| **score != 0.0).count() > 1, "history of several points");
+                reach_if(
+                    cells[0].audience.is_some() && scores.iter().any(|score| *score != 0.0),
+                    "history in a segment",
+                );
                 let points = cells
                     .iter()
                     .zip(scores)
@@ -102,13 +110,15 @@ impl Board {
                 Expected::Array(points.map(Expected::Array).collect()).in_json_if(*json)
             }
             Request::Info { json } => {
-                let definition = Expected::MapWith(vec![
+                let mut definition = vec![
                     ("version", Expected::Int(self.definition.version)),
                     ("timezone", Expected::text(self.definition.timezone.unwrap())),
                     ("default_window", Expected::text(self.definition.default_window)),
-                ]);
+                ];
+                let segments = Vec::from_iter(self.definition.segments.iter().map(Expected::text));
+                definition.extend((!segments.is_empty()).then_some(("segments", Expected::Array(segments))));
                 let mut fields = vec![
-                    ("definition", definition.in_json_if(!json)),
+                    ("definition", Expected::MapWith(definition).in_json_if(!json)),
                     ("now", Expected::Int(now)),
                     ("pending", Expected::count(self.queue.pending())),
                     (
@@ -134,7 +144,10 @@ impl Board {
             item.settings != Settings::default()
                 || item.imported.values().any(|&count| count != 0)
                 || item.traces.values().any(|trace| trace.state.is_some())
-                || views.iter().any(|view| view.signals().any(|signal| view.value(item, signal).abs() >= 0.001))
+                || item.entries.keys().any(|audience| {
+                    let mut views = views.iter().map(|view| View { audience, times: view.times.clone(), ..*view });
+                    views.any(|view| view.signals().any(|signal| view.value(item, signal).abs() >= 0.001))
+                })
         }
     }
 

@@ -1,7 +1,7 @@
 //! What a new definition keeps and what it loses.
 
 use super::Outcome;
-use super::board::Board;
+use super::board::{Board, Item};
 use super::drain::Queue;
 use crate::history::calendar::Calendar;
 use crate::history::coverage::{reach, reach_if};
@@ -13,6 +13,7 @@ enum Loss {
     Signal(Name),
     Marks(Name),
     Window(Name),
+    Segment(Name),
     OldPeriods,
     Journal,
     Queue,
@@ -50,8 +51,9 @@ impl Board {
 
         reach_if(new.event_clock != self.definition.event_clock, "clock redefined");
         self.calendar = Calendar::new(new.timezone.unwrap(), &new);
-        (self.definition, self.is_defined) = (new, true);
-        self.now = self.now_at(clock);
+        let earlier = std::mem::replace(&mut self.definition, new);
+        (self.is_defined, self.now) = (true, self.now_at(clock));
+        self.start_segments(&earlier.segments);
         self.drop_expired_journal();
         Ok(Expected::Ok)
     }
@@ -93,7 +95,8 @@ impl Board {
         reach_if(new.timezone != old.timezone, "time zone changed");
         let queue = (!new.drain && !self.queue.is_empty()).then_some(Loss::Queue);
         let journal = (new.journal < old.journal).then_some(Loss::Journal);
-        signals.chain(windows).chain(queue).chain(journal).collect()
+        let segments = old.segments.iter().filter(|name| !new.segments.contains(name)).map(|name| Loss::Segment(name));
+        signals.chain(windows).chain(segments).chain(queue).chain(journal).collect()
     }
 
     fn lose(&mut self, loss: Loss) {
@@ -106,7 +109,7 @@ impl Board {
                 self.tokens.retain(|token, _| token.signal != name);
                 self.charges.retain(|(signal, _), _| *signal != name);
                 for item in self.items.values_mut() {
-                    item.entries.values_mut().for_each(|entries| entries.retain(|entry| entry.signal != name));
+                    item.all_entries_mut().for_each(|(_, entries)| entries.retain(|entry| entry.signal != name));
                     item.traces.retain(|(signal, _), _| *signal != name);
                     item.journal.retain(|(_, entry)| entry.signal != name);
                     item.imported.remove(name);
@@ -121,10 +124,11 @@ impl Board {
             Loss::Window(name) => {
                 reach("window lost");
                 self.first_steps.retain(|(window, _), _| *window != name);
-                for item in self.items.values_mut() {
-                    item.entries.remove(name);
+                for windows in self.items.values_mut().flat_map(|item| item.entries.values_mut()) {
+                    windows.remove(name);
                 }
             }
+            Loss::Segment(name) => self.drop_segment(name),
             // These periods can't be read, and `drop_expired_periods` sees that they never can again.
             Loss::OldPeriods => reach("keep lowered"),
             Loss::Journal => reach("journal shortened"),
@@ -140,7 +144,8 @@ impl Board {
         for (name, window) in &self.definition.windows {
             if let Span::Calendar { period, keep } = window.span {
                 let oldest = self.calendar.kept(period, keep, self.now)[keep].start;
-                for entries in self.items.values_mut().filter_map(|item| item.entries.get_mut(name)) {
+                let all = self.items.values_mut().flat_map(Item::all_entries_mut);
+                for (_, entries) in all.filter(|(window, _)| window == name) {
                     entries.retain(|entry| entry.time >= oldest);
                 }
             }

@@ -15,13 +15,16 @@ impl Board {
         self.receipts.iter().fold(0, |stamp, (_, receipt)| receipt.digest.wrapping_add(stamp))
     }
 
-    pub fn replay(&mut self, Replay { stamp, run, events, backfill }: &Replay, clock: i64) -> Outcome {
+    pub fn replay(&mut self, Replay { stamp, run, events, segments, backfill }: &Replay, clock: i64) -> Outcome {
         events.iter().try_for_each(|event| check_event_time(event.at, clock))?;
         reach_if(*stamp != self.stamp(), "replay with a stale stamp");
         require(*stamp == self.stamp())?;
         let (mut outcomes, mut error) = (Vec::new(), Expected::Nil);
-        for event in events {
-            match self.replay_one(event, *run, *backfill) {
+        let segments_of =
+            |index: usize| Vec::from_iter(segments.iter().map(|(name, values)| (*name, values[index].clone())));
+        (0..events.len()).try_for_each(|index| self.definition.check_segments(&segments_of(index)).map(drop))?;
+        for (index, event) in events.iter().enumerate() {
+            match self.replay_one(&Event { segments: segments_of(index), ..event.clone() }, *run, *backfill) {
                 Ok(outcome) => outcomes.push(outcome),
                 Err(refusal) if outcomes.is_empty() => return Err(refusal),
                 Err(refusal) => {
@@ -44,7 +47,14 @@ impl Board {
     fn replay_one(&mut self, event: &Event, run: u32, backfill: bool) -> Result<&'static str, Refusal> {
         let (signal, at) = (*self.definition.signals.get(event.signal).ok_or("ERR")?, event.at.unwrap());
         let is_count = matches!(signal.kind, Kind::Count(_));
-        let event = &Event { backfill: backfill && is_count, import: backfill && !is_count, ..event.clone() };
+        let mut event = Event { backfill: backfill && is_count, import: backfill && !is_count, ..event.clone() };
+        reach_if(event.segments.iter().any(|(_, value)| !value.is_empty()), "replay in a segment");
+        if event.import {
+            event.stands_in = std::mem::take(&mut event.segments);
+            event.stands_in.retain(|_| matches!(signal.kind, Kind::Toggle { .. }) && !event.undo);
+            reach_if(event.stands_in.iter().any(|(_, value)| !value.is_empty()), "replayed import in a segment");
+        }
+        let event = &event;
         check_fit(event, signal)?;
         self.definition.check_shard(&event.item)?;
         let outcome = match event.import && self.has_newer_state(event, at) {

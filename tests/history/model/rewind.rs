@@ -13,7 +13,7 @@ impl Board {
         let (old, late_bound) = (self.clone(), self.late_bound(self.now));
 
         for item in self.items.values_mut() {
-            for (window, entries) in &mut item.entries {
+            for (window, entries) in item.all_entries_mut() {
                 let span = old.definition.windows[window].span;
                 entries.retain(|entry| old.cell(span, entry.time, old.now).is_some_and(|cell| cell.start <= time));
                 reach_if(time < old.now && span != Span::Total && !entries.is_empty(), "events kept by a repair");
@@ -35,6 +35,10 @@ impl Board {
             *first = (*first).max(old.now / step * step + step - length - baseline);
             *first <= time
         });
+        for start in self.segment_starts.values_mut() {
+            reach_if(time < *start, "segment's start set back");
+            *start = time.min(*start);
+        }
         (self.now, self.earlier_late_bound) = (time, i64::MIN);
     }
 

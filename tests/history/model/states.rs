@@ -98,8 +98,13 @@ impl Board {
         let (trace, time) =
             (self.trace_mut(signal, item, actor), if let Cause::Event(time) = cause { Some(time) } else { None });
         reach_if(trace.state.is_some() && state.is_some(), "rating replaced");
-        let switch_on = trace.added;
+        let (switch_on, segments) = (trace.added, trace.segments.clone());
         trace.set(state, time, now);
+        if state.is_none() {
+            trace.segments.clear();
+            reach_if(!segments.is_empty() && time.is_some(), "toggle undone in its segments");
+            reach_if(!segments.is_empty() && time.is_none(), "toggle removed from its segments");
+        }
         if let Kind::Toggle { first } = kind {
             let amount = if state.is_some() { 1 } else { -1 };
             trace.first.take_if(|first| state.is_some() && matches!(first, First::At(first) if *first > now));
@@ -108,7 +113,9 @@ impl Board {
                 _ if !has_room => reach("FORGET past the limit"),
                 Some(First::At(landing)) if landing <= now => {
                     reach_if(Some(landing) != time, "toggle at its first time");
-                    let added = self.add(item, actor, Entry { signal, time: landing, amount, serial: 0 }, now);
+                    reach_if(Some(landing) != time && !segments.is_empty(), "toggle at its first time in a segment");
+                    let added =
+                        self.add(item, actor, Entry { signal, time: landing, amount, serial: 0 }, &segments, now);
                     self.trace_mut(signal, item, actor).added = state.map(|_| added);
                 }
                 Some(First::Import) => reach("first time was an import"),
@@ -123,13 +130,10 @@ impl Board {
         let Some(switch_on) = switch_on else { return reach("imported toggle removed") };
         self.serial += 1;
         let (opposite, is_journaled) = (Entry { amount: -1, serial: self.serial, ..switch_on }, self.journal_at(now));
-        let windows = Vec::from_iter(self.definition.windows.keys().copied());
+        let is_everywhere = self.item(item).has_everywhere(switch_on, &self.definition);
+        reach(if is_everywhere { "toggle taken from its time" } else { "toggle not in a window" });
         let item = self.item_mut(item);
-        for window in windows {
-            let entries = item.entries.entry(window).or_default();
-            reach(if entries.contains(&switch_on) { "toggle taken from its time" } else { "toggle not in a window" });
-            entries.extend(entries.contains(&switch_on).then_some(opposite));
-        }
+        item.cancel(switch_on, opposite);
         if matches!(cause, Cause::Retraction { .. }) {
             reach("toggle from before the journal retracted");
         } else if is_journaled(&opposite) {

@@ -3,6 +3,7 @@
 use super::board::Board;
 use super::data;
 use super::windows::{View, rounded};
+use crate::history::coverage::reach_if;
 use crate::history::definition::{Definition, FieldType, Kind, Name, Span};
 use crate::history::expression::Variable::{self, Field, Member, Word};
 use crate::history::expression::{Formula, Scalar, Type};
@@ -32,7 +33,7 @@ impl Definition {
                 Word("score" | "tier") => is_filter && !decays,
                 Word(_) => true,
                 Member(family, signal) => match (family, self.signals.get(signal)?.kind) {
-                    ("values", _) => !decays,
+                    ("values" | "overall", _) => !decays,
                     ("mine", _) => is_filter && viewer.is_some(),
                     (_, Kind::Rating { .. }) | ("standing", Kind::Toggle { .. }) => true,
                     _ => false,
@@ -61,6 +62,11 @@ impl View<'_> {
                 Word("now") => Some((self.now - self.now % MINUTE) as f64),
                 Word(word) => placing(word),
                 Member("values", signal) => Some(self.value(item, signal)),
+                Member("overall", signal) => {
+                    let overall = View { audience: &None, times: self.times.clone(), ..*self }.value(item, signal);
+                    reach_if(overall != self.value(item, signal), "overall differs from a segment's value");
+                    Some(overall)
+                }
                 Member("standing", signal) => Some(item.standing(signal).len() as f64),
                 Member("means", signal) => board.mean(name, signal),
                 Member(_, signal) => match (board.definition.signals[signal].kind, item.trace(signal, viewer.unwrap()))

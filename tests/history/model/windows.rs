@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::board::{Board, Entry, Item};
+use super::segments::Audience;
 use super::{Outcome, Refusal, require};
 use crate::history::Expected;
 use crate::history::coverage::reach_if;
 use crate::history::definition::{Dedup, Kind, Name, Span, Window};
 use crate::history::expression::{Formula, Scalar};
-use crate::history::request::Pick;
+use crate::history::request::{Pick, Segment};
 
 const ALL_TIME: Range<i64> = i64::MIN..i64::MAX;
 
@@ -17,6 +18,7 @@ pub struct View<'a> {
     pub board: &'a Board,
     pub name: Name,
     pub window: &'a Window,
+    pub audience: &'a Audience,
     pub times: Range<i64>,
     pub now: i64,
 }
@@ -50,7 +52,7 @@ impl Board {
             }
             (Span::Decay { .. } | Span::Total, None) => ALL_TIME,
         };
-        Ok(View { board: self, name, window, times, now })
+        Ok(View { board: self, name, window, audience: &None, times, now })
     }
 
     /// The period or step that holds `time`, if the window still has it and keeps a whole sum for it.
@@ -76,7 +78,9 @@ impl Board {
         };
         let is_wiped = |entry: &Entry| times.contains(&entry.time) && signals.contains(&entry.signal);
         for item in self.items.values_mut() {
-            if let Some(entries) = item.entries.get_mut(name) {
+            let mut segments = item.entries.keys().filter(|audience| audience.is_some());
+            reach_if(segments.any(|audience| item.entries(audience, name).iter().any(is_wiped)), "segment cleared");
+            for (_, entries) in item.all_entries_mut().filter(|(window, _)| *window == name) {
                 reach_if(entries.iter().any(is_wiped), "events cleared");
                 entries.retain(|entry| !is_wiped(entry));
             }
@@ -95,13 +99,24 @@ impl Board {
 }
 
 impl Item {
-    pub fn sum(&self, window: Name, signal: Name, times: &Range<i64>) -> i64 {
-        let entries = self.entries(window).iter();
+    pub fn sum(&self, audience: &Audience, window: Name, signal: Name, times: &Range<i64>) -> i64 {
+        let entries = self.entries(audience, window).iter();
         entries.filter(|entry| entry.signal == signal && times.contains(&entry.time)).map(|entry| entry.amount).sum()
     }
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    /// As `IN` chooses it.
+    pub fn within(self, segment: &'a Option<Segment>) -> Result<Self, Refusal> {
+        let is_whole = self.board.definition.check_segments(segment.as_slice())?.is_empty();
+        reach_if(is_whole && segment.is_some(), "read with an empty value");
+        Ok(if is_whole { self } else { Self { audience: segment, ..self } })
+    }
+
+    pub fn entries<'b>(&self, item: &'b Item) -> &'b [Entry] {
+        item.entries(self.audience, self.name)
+    }
+
     pub fn is_decay(&self) -> bool {
         matches!(self.window.span, Span::Decay { .. })
     }
@@ -145,11 +160,15 @@ impl View<'_> {
                 let size = |signal| self.weight(signal).abs() * self.decayed(item, signal).map(f64::abs).sum::<f64>();
                 Approximate { value: sum, slack: tolerance(self.signals().map(size).sum()) }
             }
-            Span::Rising { length, baseline, .. } => {
+            Span::Rising { length, baseline, step } => {
                 let before = Self { times: self.times.start - baseline..self.times.start, ..*self }.weighted_sum(item);
                 let first_steps = self.board.first_steps.iter().filter(|((window, _), _)| *window == self.name);
                 let seen =
                     first_steps.map(|(_, first)| (self.times.start - first).clamp(0, baseline)).max().unwrap_or(0);
+                let start = self.audience.as_ref().and_then(|(name, _)| self.board.segment_starts.get(name));
+                let most = start.map_or(seen, |start| (self.times.start - step_at(*start, step).start).max(0));
+                reach_if(before > 0.0 && most < seen, "baseline older than a segment's name");
+                let seen = seen.min(most);
                 reach_if(before > 0.0 && seen < baseline, "baseline seen in part");
                 let expected = if seen == 0 { 0.0 } else { before.max(0.0) * length as f64 / seen as f64 };
                 reach_if(expected > 0.0 && sum > expected, "rising above a baseline");
@@ -186,10 +205,10 @@ impl View<'_> {
     }
 
     fn whole_value(&self, item: &Item, signal: Name) -> i64 {
-        let sum = item.sum(self.name, signal, &self.times);
+        let sum = item.sum(self.audience, self.name, signal, &self.times);
         match (self.window.span, self.board.definition.signals[signal].kind) {
-            (Span::Total, Kind::Toggle { .. }) => item.standing(signal).len() as i64,
-            (Span::Total, _) => sum + item.imported.get(signal).unwrap_or(&0),
+            (Span::Total, Kind::Toggle { .. }) => item.standing_among(self.audience, signal) as i64,
+            (Span::Total, _) if self.audience.is_none() => sum + item.imported.get(signal).unwrap_or(&0),
             _ => sum,
         }
     }
@@ -197,7 +216,7 @@ impl View<'_> {
     /// What each event is worth now.
     fn decayed(&self, item: &Item, signal: Name) -> impl Iterator<Item = f64> {
         let Span::Decay { half_life } = self.window.span else { panic!("not a decay window") };
-        let entries = item.entries(self.name).iter().filter(move |entry| entry.signal == signal);
+        let entries = self.entries(item).iter().filter(move |entry| entry.signal == signal);
         let one = self.board.definition.signals[signal].one();
         entries.map(move |entry| entry.amount as f64 / one * ((entry.time - self.now) as f64 / half_life as f64).exp2())
     }
@@ -222,12 +241,31 @@ impl View<'_> {
 
     /// `None` if a decayed value is too small to tell.
     pub fn is_present(&self, item: &Item) -> Option<bool> {
+        if self.audience.is_some() {
+            return self.is_present_in_segment(item);
+        }
         let largest = self.signals().map(|signal| self.value(item, signal).abs()).fold(0.0, f64::max);
         let is_described = item.settings.data.is_some() || !item.settings.tags.is_empty();
         match is_described || item.traces.values().any(|trace| trace.state.is_some()) {
-            false if self.is_decay() && !item.entries(self.name).is_empty() && largest < 0.001 => None,
+            false if self.is_decay() && !self.entries(item).is_empty() && largest < 0.001 => None,
             is_present => Some(is_present || largest > 0.0),
         }
+    }
+
+    fn is_present_in_segment(&self, item: &Item) -> Option<bool> {
+        if !self.is_decay() {
+            return Some(self.counts_and_toggles().any(|signal| self.whole_value(item, signal) != 0));
+        }
+        let size = |signal| self.decayed(item, signal).map(f64::abs).sum::<f64>();
+        if self.counts_and_toggles().any(|signal| self.value(item, signal).abs() > tolerance(size(signal))) {
+            return Some(true);
+        }
+        // These are far from showing in 6 decimals.
+        self.counts_and_toggles().all(|signal| size(signal) < 1e-7).then_some(false)
+    }
+
+    pub fn counts_and_toggles(&self) -> impl Iterator<Item = Name> {
+        self.signals().filter(|signal| !matches!(self.board.definition.signals[signal].kind, Kind::Rating { .. }))
     }
 
     /// The `span` periods that end `back` periods before this one.

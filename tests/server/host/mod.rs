@@ -25,6 +25,7 @@ mod notifications;
 mod panics;
 mod persistence;
 mod replication;
+mod segments;
 mod transactions;
 mod waiting;
 mod waiting_hazards;

@@ -1,0 +1,232 @@
+//! Segments and `FILL` where they meet the server: waiting, storing, replicating and memory.
+
+use crate::common::{DAY, HOUR, MIDNIGHT, NOON, WINDOWS, Waiter, every_feature, server_at_noon};
+use crate::support::{Client, Reply, Server, wait_until};
+
+/// Each kind of write that has to do with segments, as it changes the board that `define` makes.
+const WRITES: [&str; 14] = [
+    "HOT.VIEW b kettle ann IN country KR IN device ios",
+    "HOT.MADD b view 3 mug ann '' ann mug bob IN country KR IN device ''",
+    "HOT.ADD b trade pan bob VALUE 3 BACKFILL AT 1894700000000 IN country US",
+    "HOT.LIKE b mug ann IN device ios IN country US",
+    "HOT.LIKE b pan bob IN country KR",
+    "HOT.LIKE b pan cy IMPORT STANDSIN country FR",
+    "HOT.REPLAY b 0 1 2 1894708800000 view cup cy '' 1894708800000 like cup cy '' IN country FR '' IN device tv ios",
+    "HOT.IMPORT b today view jug 7 IN country FR",
+    "HOT.IMPORT b trending view jug 0.5 IN device tv",
+    "HOT.MERGE b ann dee",
+    "HOT.UNLIKE b mug dee IN country KR",
+    "HOT.RETRACT b bob",
+    "HOT.CLEAR b hour SIGNAL like",
+    "HOT.DEL b kettle",
+];
+
+fn define(client: &mut Client, clock: &str) {
+    let definition = every_feature(clock).replacen('{', r#"{"segments": ["country", "device"], "#, 1);
+    client.run_all([format!("HOT.DEFINE b '{definition}'"), format!("HOT.TICK b {NOON}")]);
+}
+
+fn answers(server: &Server) -> Vec<Reply> {
+    let reads = WINDOWS.iter().flat_map(|window| {
+        let reads = ["GROUPS b country 9 TOP 9", "GROUPS b device 9 TOP 9", "TOP b 9 DETAILS IN country FR FILL ever"];
+        reads.map(|read| format!("HOT.{read} WINDOW {window}"))
+    });
+    server.connect().run_all(reads)
+}
+
+#[test]
+fn each_write_changes_the_digest_and_reaches_the_replica_and_the_aof() {
+    let primary = Server::stopped().clock(NOON).config("appendonly yes\naof-use-rdb-preamble no").started();
+    let (replica, mut client) = (primary.replica(), primary.connect());
+    define(&mut client, "event");
+    for line in WRITES {
+        let before = primary.digest();
+        client.run(line);
+        let after = (primary.digest(), answers(&primary));
+        assert_ne!(after.0, before, "{line}");
+        replica.assert_mirrors(&primary);
+        assert_eq!(answers(&replica), after.1, "{line}");
+        client.run("DEBUG LOADAOF");
+        assert_eq!((primary.digest(), answers(&primary)), after, "{line}");
+    }
+}
+
+#[test]
+fn an_event_on_the_wall_clock_takes_its_segments_to_the_replica() {
+    let primary = Server::stopped().frozen_clock(NOON).started();
+    let (replica, mut client) = (primary.replica(), primary.connect());
+    define(&mut client, "wall");
+    let values = ["KR", "123e4567-e89b-12d3-a456-426614174000", "sixteen-bytes-12", &"x".repeat(255), &"x".repeat(512)];
+    for (number, value) in (1..).zip(values) {
+        primary.set_clock(NOON + number);
+        client.run(&format!("HOT.VIEW b kettle {number} IN country {value} IN device ios"));
+        replica.assert_mirrors(&primary);
+        replica.connect().expect(&format!("HOT.TOP b 9 IN country {value}"), "['kettle']");
+    }
+}
+
+#[test]
+fn what_toggles_and_the_journal_remember_survives_each_way_of_storing() {
+    let trips: [fn(&mut Server); 3] = [
+        Server::restart,
+        |server| {
+            server.run("CONFIG SET aof-use-rdb-preamble no appendonly yes");
+            server.rewrite_aof();
+            server.run("DEBUG LOADAOF");
+        },
+        |server| {
+            let payload = server.run("DUMP b");
+            server
+                .connect()
+                .call(&[b"RESTORE", b"b".as_slice(), b"0", payload.bytes(), b"REPLACE"])
+                .accepted("RESTORE");
+        },
+    ];
+    let (before_undos, undos) = WRITES.split_at(9);
+    let undisturbed = server_at_noon();
+    define(&mut undisturbed.connect(), "event");
+    undisturbed.connect().run_all(WRITES);
+    for trip in trips {
+        let mut server = server_at_noon();
+        define(&mut server.connect(), "event");
+        server.connect().run_all(before_undos);
+        let before = (server.digest(), answers(&server));
+        trip(&mut server);
+        assert_eq!((server.digest(), answers(&server)), before);
+        server.connect().run_all(undos);
+        assert_eq!(answers(&server), answers(&undisturbed));
+    }
+}
+
+#[test]
+fn the_digest_tells_segments_apart_but_not_the_order_in_which_they_came() {
+    let digest = |events: [&str; 2]| {
+        let server = server_at_noon();
+        let mut client = server.connect();
+        client.run(r#"HOT.DEFINE b '{"clock": "event", "segments": ["country", "device"]}'"#);
+        client.run_all(events.map(|event| format!("HOT.LIKE b {event} AT {NOON}")));
+        server.digest()
+    };
+    let (ann, bob) = ("mug ann IN country KR", "mug bob IN country US");
+    assert_eq!(digest([ann, bob]), digest([bob, ann]));
+    for other in [[ann, "mug bob IN device US"], ["mug ann IN country US", "mug bob IN country KR"]] {
+        assert_ne!(digest([ann, bob]), digest(other));
+    }
+}
+
+#[test]
+fn a_waiter_wakes_only_for_its_own_segment_on_a_primary_and_on_a_replica() {
+    let primary = server_at_noon();
+    let (replica, mut client) = (primary.replica(), primary.connect());
+    define(&mut client, "wall");
+    for (number, (change, list)) in [
+        ("VIEW b mug ann IN country KR", "['mug', 1.0]"),
+        ("LIKE b pan ann IN country KR", "['pan', 2.0, 'mug', 1.0]"),
+        ("HIDE b mug", "['pan', 2.0]"),
+        ("UNLIKE b pan ann", "[]"),
+        ("SHOW b mug", "['mug', 1.0]"),
+        ("IMPORT b today view mug 5 IN country KR", "['mug', 5.0]"),
+        ("DEL b mug", "[]"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        replica.catch_up_with(&primary);
+        let servers = [&primary, &replica];
+        let korean = servers.map(|server| Waiter::on(server, "b", "5 WITHSCORES IN country KR"));
+        let elsewhere = servers.map(|server| Waiter::on(server, "b", &format!("5 IN country {number}")));
+        client.run(&format!("HOT.MADD b view 2 mug {number} cup {number} IN device KR"));
+        client.run(&format!("HOT.VIEW b kettle {number} IN country {number}"));
+        // When these have been answered, each server has looked at its waiters.
+        elsewhere.into_iter().for_each(|waiter| waiter.expect("['kettle']"));
+        assert!(korean.iter().zip(servers).all(|(waiter, server)| waiter.is_blocked(server)), "before {change}");
+        client.run(&format!("HOT.{change}"));
+        korean.into_iter().for_each(|waiter| waiter.expect(list));
+    }
+}
+
+#[test]
+fn a_waiter_wakes_for_all_that_its_reply_depends_on() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    define(&mut client, "wall");
+    client.run("HOT.VIEW b mug ann IN country KR");
+
+    let waiter = Waiter::on(&server, "b", "5 WITHSCORES IN country KR BY view/overall.view");
+    client.run("HOT.VIEW b mug bob IN country US");
+    waiter.expect("['mug', 0.5]");
+
+    let waiter = Waiter::on(&server, "b", "5 IN country KR FILL ever");
+    client.run("HOT.ADD b view pan '' VALUE 9 IMPORT");
+    waiter.expect("['mug', 'pan']");
+
+    let waiter = Waiter::on(&server, "b", "5 WINDOW ever IN country FR FILL hour");
+    server.set_clock(NOON + 2 * HOUR);
+    waiter.expect("[]");
+
+    let waiter = Waiter::on(&server, "b", "5 IN country KR FILL ever");
+    server.set_clock(MIDNIGHT);
+    waiter.expect("['pan', 'mug']");
+
+    let waiter = Waiter::on(&server, "b", "5 IN country KR");
+    client.run(&format!("HOT.DEFINE b '{}' FORCE", every_feature("wall")));
+    waiter.expect_error("ERR");
+}
+
+const VALUES: i64 = 100_000;
+const VALUE_BYTES: usize = 10;
+
+/// A board of 1,000 items on which each of `VALUES` values has one event. Returns its size before they came.
+fn visit_from_everywhere(client: &mut Client, window: &str) -> i64 {
+    let signals = r#"{"view": {"kind": "count", "dedup": "none"}}"#;
+    client.run(&format!(
+        r#"HOT.DEFINE b '{{"segments": ["city"], "signals": {signals}, "windows": {{"w": {window}}}}}'"#
+    ));
+    let empty = client.run("MEMORY USAGE b").int();
+    for start in (0..VALUES).step_by(5_000) {
+        client
+            .run_all((start..start + 5_000).map(|n| format!("HOT.VIEW b {} '' IN city {n:0VALUE_BYTES$}", n % 1_000)));
+    }
+    empty
+}
+
+#[test]
+fn a_value_with_one_event_takes_under_300_bytes_and_gives_them_back_when_its_window_passes() {
+    for window in [
+        r#"{"kind": "calendar", "period": "day"}"#,
+        r#"{"kind": "sliding", "length": "24h", "step": "1h"}"#,
+        r#"{"kind": "rising", "length": "6h", "baseline": "24h", "step": "1h"}"#,
+        r#"{"kind": "decay", "half_life": "1h"}"#,
+    ] {
+        let server = server_at_noon();
+        let before = server.info_number("used_memory");
+        let empty = visit_from_everywhere(&mut server.connect(), window);
+        wait_until("the writer's connection has closed", || server.info_number("connected_clients") == 1);
+        let (used, reported) = (server.info_number("used_memory") - before, server.run("MEMORY USAGE b").int() - empty);
+        assert!(used / VALUES <= 300 + VALUE_BYTES as i64, "{} bytes a value in {window}", used / VALUES);
+        assert!((reported as f64 / used as f64 - 1.0).abs() <= 0.1, "{reported} bytes reported, {used} used");
+
+        server.set_clock(NOON + 10 * DAY);
+        wait_until("the memory is back", || server.run("MEMORY USAGE b").int() - empty <= reported / 10);
+    }
+}
+
+#[test]
+fn memory_by_has_a_part_for_segments_which_dropping_them_gives_back() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    visit_from_everywhere(&mut client, r#"{"kind": "total"}"#);
+    let info = client.run("HOT.INFO b");
+    let (memory, parts) = (info.field("memory").int(), info.field("memory_by"));
+    let names = Vec::from_iter(parts.entries().into_iter().map(|(name, _)| name.text()));
+    assert!(names.windows(2).any(|pair| pair == ["window:w", "segments"]), "{parts}");
+    assert_eq!(parts.entries().iter().map(|(_, bytes)| bytes.int()).sum::<i64>(), memory);
+    assert!(parts.field("segments").int() > VALUES * VALUE_BYTES as i64, "{parts}");
+    assert!(parts.field("window:w").int() > VALUES && parts.field("other").int() <= memory / 10, "{parts}");
+
+    let mut definition = info.field("definition").json();
+    definition["segments"] = serde_json::json!([]);
+    client.run(&format!("HOT.DEFINE b '{definition}' FORCE"));
+    wait_until("the memory is back", || client.run("MEMORY USAGE b").int() <= memory / 10);
+    client.expect("HOT.CARD b", "1000");
+}
