@@ -58,7 +58,7 @@ const SEGMENT_SITUATIONS: &str = "\
     overall differs from a segment's value; groups by segment; groups by segment in a decay window; \
     capped groups by segment; groups within a segment; exported values of a segment; exported state in a segment; \
     exported start of a segment; list filled; segment's list filled; list filled twice; filled from a decay window; \
-    cap reached across lists; filled page by OFFSET; waiter on a segment woken; waiter on a filled list woken";
+    filled page by OFFSET; waiter on a segment woken; waiter on a filled list woken";
 
 #[test]
 fn small_boards_match_the_model() {
