@@ -51,6 +51,7 @@ const SEGMENT_SITUATIONS: &str = "\
     toggle removed from its segments; toggle at its first time in a segment; rival switched off in another segment; \
     merged state undone in a segment; state moved with its segments; event retracted from a segment; segment cleared; \
     value set in a segment; segment's start lowered by an import; segment's start set back; \
+    segment's start left alone; \
     baseline older than a segment's name; segment's calendar list; segment's sliding list; segment's decay list; \
     segment's rising list; segment's total list; segment's list by an expression; segment's filtered list; \
     segment's capped list; segment's list of several periods; segment's list with moves; percentile within a segment; \

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::writes::{LARGEST_SUM, LARGEST_VALUE};
 use super::{Dice, History, Scene, Shape};
-use crate::history::definition::{Dedup, Definition, Kind, Name, Signal};
+use crate::history::definition::{Dedup, Definition, Kind, Name, Signal, Span};
 use crate::history::model::Board;
 use crate::history::request::{Event, Request, Segment};
 use crate::history::{Bytes, DAY};
@@ -76,6 +76,13 @@ impl History {
         if without.segments.pop().is_some() {
             self.plan(Request::Define { definition: without, force: true });
             self.plan(Request::Define { definition: scene.definition.clone(), force: false });
+        }
+        let rising = scene.definition.windows.iter().filter(|(_, window)| matches!(window.span, Span::Rising { .. }));
+        // Such an import may move the name's start back.
+        if let (Some((&window, _)), Some(&name)) = (rising.last(), scene.definition.segments.last()) {
+            let (signal, item) = (self.signal(scene.definition), self.ids.item(&mut self.rng));
+            let (value, at) = (self.rng.pick(&[0.0, 3.0]), Some(self.long_ago(scene)));
+            self.plan(Request::Import { window, signal, item, value, at, segment: Some((name, "KR".into())) });
         }
     }
 

@@ -44,8 +44,10 @@ impl Board {
         let times = self.cell(span, time, self.now);
         require(times.as_ref().map_or(time, |times| times.start) <= self.now)?;
         if let (Span::Rising { .. }, Some((name, _))) = (span, audience) {
-            reach_if(self.segment_starts.get(name) > Some(&time), "segment's start lowered by an import");
-            self.segment_starts.entry(name).and_modify(|start| *start = time.min(*start));
+            if let Some(start) = self.segment_starts.get_mut(name).filter(|start| time < **start) {
+                reach(if value == 0.0 { "segment's start lowered by an import" } else { "segment's start left alone" });
+                *start = if value == 0.0 { time } else { *start };
+            }
         } else if let Span::Rising { step, .. } = span {
             reach("value set in a rising window");
             let first = self.first_steps.entry((window, signal)).or_insert(i64::MAX);
