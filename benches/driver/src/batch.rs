@@ -32,6 +32,18 @@ impl Expect {
         Expect::Exactly(Reply::Array(items.into_iter().map(|item| Reply::Text(item.to_string())).collect()))
     }
 
+    /// One group in the reply to `HOT.GROUPS`.
+    pub fn group(value: &str, score: f64, items: usize, top: impl IntoIterator<Item = impl Display>) -> Self {
+        let text = |text: &dyn ToString| Expect::Exactly(Reply::Text(text.to_string()));
+        let fields = [
+            ("group", text(&value)),
+            ("score", text(&score)),
+            ("items", Expect::Int(items as i64)),
+            ("top", Expect::items(top)),
+        ];
+        Expect::Each(fields.into_iter().flat_map(|(name, value)| [text(&name), value]).collect())
+    }
+
     fn accepts(&self, reply: &Reply) -> bool {
         match (self, reply) {
             (_, Reply::Error(_)) => false,

@@ -106,17 +106,20 @@ pub fn push_view(key: impl Display, view: View, batch: &mut Batch) {
     batch.push(words!["HOT.VIEW", key, view.item, view.actor], Expect::counted(view.counts));
 }
 
+pub fn push_madd(key: impl Display, views: &[View], options: &[&dyn Display], batch: &mut Batch) {
+    let pairs = views.iter().flat_map(|view| *words![view.item, view.actor]);
+    let tail: Vec<&dyn Display> = pairs.chain(options.iter().copied()).collect();
+    let replies = Reply::Array(views.iter().map(|view| Reply::Int(view.counts.into())).collect());
+    batch.push_with(words!["HOT.MADD", key, "view", views.len()], &tail, Expect::Exactly(replies));
+}
+
 pub fn one_by_one<'a>(key: &'a str, views: &'a [View]) -> Way<'a> {
     Way::new(VIEW, views.len(), move |index, batch| push_view(key, views[index], batch))
 }
 
 pub fn by_hundreds<'a>(key: &'a str, views: &'a [View]) -> Way<'a> {
     Way::batched(MADD, views.len(), move |range, batch| {
-        for views in views[range].chunks(100) {
-            let pairs: Vec<&dyn Display> = views.iter().flat_map(|view| *words![view.item, view.actor]).collect();
-            let replies = Reply::Array(views.iter().map(|view| Reply::Int(view.counts.into())).collect());
-            batch.push_with(words!["HOT.MADD", key, "view", views.len()], &pairs, Expect::Exactly(replies));
-        }
+        views[range].chunks(100).for_each(|views| push_madd(key, views, &[], batch));
     })
 }
 

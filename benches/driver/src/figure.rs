@@ -20,6 +20,10 @@ impl Samples {
         Samples(self.0.iter().map(|value| value / count as f64).collect())
     }
 
+    pub fn less(&self, amount: f64) -> Samples {
+        Samples(self.0.iter().map(|value| value - amount).collect())
+    }
+
     pub fn quantile(&self, share: f64) -> f64 {
         let mut sorted = self.0.clone();
         sorted.sort_by(f64::total_cmp);

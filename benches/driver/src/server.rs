@@ -85,6 +85,15 @@ impl Server {
         Ok(self.cpu_seconds()? - before)
     }
 
+    /// The microseconds that the server has spent inside one command, whose name is given in lower case.
+    pub fn micros_in(&mut self, command: &str) -> Result<f64> {
+        let info = self.info("commandstats")?;
+        let mut lines = info.0.lines().map(str::to_ascii_lowercase);
+        let line = lines.find(|line| line.starts_with(&format!("cmdstat_{command}:"))).unwrap_or_default();
+        let micros = line.split(',').find_map(|field| field.strip_prefix("usec="));
+        Ok(micros.with_context(|| format!("INFO has no time for {command}"))?.parse()?)
+    }
+
     /// The share of a core that it uses while nothing is sent to it.
     pub fn idle_share(&mut self, time: Duration) -> Result<f64> {
         let (before, started) = (self.cpu_seconds()?, Instant::now());
@@ -96,6 +105,19 @@ impl Server {
     pub fn memory(&mut self) -> Result<f64> {
         self.wait_for("clients", "connected_clients", "1")?;
         self.memory_now()
+    }
+
+    /// The memory in use once it falls by less than `step` between two idle spells.
+    pub fn memory_after_shrinking(&mut self, step: f64) -> Result<f64> {
+        let mut before = self.memory()?;
+        loop {
+            self.wait_until_idle()?;
+            let now = self.memory()?;
+            if now > before - step {
+                return Ok(now);
+            }
+            before = now;
+        }
     }
 
     /// `used_memory`, less what is only on its way to a replica or the AOF.

@@ -49,6 +49,27 @@ pub struct View {
     pub counts: bool,
 }
 
+/// Zipf's law with an exponent of 1, over ranks from 0.
+pub struct Zipf {
+    cumulative: Vec<f64>,
+}
+
+impl Zipf {
+    pub fn new(ranks: usize) -> Self {
+        let mut total = 0.0;
+        let add = |rank| {
+            total += 1.0 / rank as f64;
+            total
+        };
+        Zipf { cumulative: (1..=ranks).map(add).collect() }
+    }
+
+    pub fn draw(&self, random: &mut fastrand::Rng) -> usize {
+        let draw = random.f64() * self.cumulative[self.cumulative.len() - 1];
+        self.cumulative.partition_point(|&sum| sum < draw)
+    }
+}
+
 pub struct Workload {
     /// The number of items, which is also the number of actors.
     pub population: usize,
@@ -62,13 +83,7 @@ impl Workload {
     pub fn generate(count: usize, seed: u64) -> Self {
         let population = count / 10;
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut total = 0.0;
-        let cumulative: Vec<f64> = (1..=population)
-            .map(|rank| {
-                total += 1.0 / rank as f64;
-                total
-            })
-            .collect();
+        let popularity = Zipf::new(population);
 
         let mut seen = HashSet::with_capacity(count);
         let mut views: Vec<View> = Vec::with_capacity(count + population);
@@ -76,8 +91,7 @@ impl Workload {
             views.push(if index > 0 && random.usize(..5) == 0 {
                 View { counts: false, ..views[random.usize(index.saturating_sub(1000)..index)] }
             } else {
-                let draw = random.f64() * total;
-                let (item, actor) = (cumulative.partition_point(|&sum| sum < draw), random.usize(..population));
+                let (item, actor) = (popularity.draw(&mut random), random.usize(..population));
                 View { item: Item(item), actor: Actor(actor), counts: seen.insert(item * population + actor) }
             });
         }

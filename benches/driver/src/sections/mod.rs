@@ -5,6 +5,7 @@ mod large;
 mod memory;
 mod program;
 mod reads;
+mod segments;
 mod upkeep;
 
 use anyhow::{Context, Result};
@@ -44,6 +45,7 @@ pub const SECTIONS: &[Section] = &[
     section("large", large::run, "Views, HOT.TOP, saving and loading on the large board"),
     section("life", large::life::run, "Holds and first reads as the large board grows, changes and expires"),
     section("shop", large::shop::run, "BY, FILTER, SPAN, HOT.GROUPS, personal pages and now, on the large board"),
+    section("segments", segments::run, "Views, reads and memory with segments, and a million values of one segment"),
     section("flood", upkeep::flood::run, "Reads and memory of eight short sliding windows under a flood of views"),
     section("delete", upkeep::delete::run, "HOT.DEL of 9,000 items from 400 kept periods"),
     section("actor", upkeep::actor::run, "HOT.MERGE and HOT.FORGET of an actor with very many items"),

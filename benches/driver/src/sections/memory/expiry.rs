@@ -28,15 +28,7 @@ pub fn run(rig: &mut Rig) -> Result<()> {
         // On the wall clock, the views are months old.
         definition["clock"] = "wall".into();
         rig.server.control.call(words!["HOT.DEFINE", KEY, definition])?;
-        let mut left = peak;
-        loop {
-            rig.server.wait_until_idle()?;
-            let now = rig.server.memory()? - before;
-            if now > left - peak / 1000.0 {
-                break;
-            }
-            left = now;
-        }
+        let left = rig.server.memory_after_shrinking(peak / 1000.0)? - before;
         rig.server.control.expect(words!["HOT.CARD", KEY], Expect::Int(0))?;
         rig.report.add_case(&rows::LEFT_AFTER_EXPIRY, name, 100.0 * left / peak);
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::batch::Expect;
 use crate::boards::{self, DAY, HOUR, KEY, long_ago, on_event_clock, tick};
 use crate::connection::{Connection, DEEP};
-use crate::resp::{Reply, words};
+use crate::resp::words;
 use crate::workload::{Actor, Item, VIEW_WEIGHT, View, Workload, counts, ranked, score};
 
 pub const PAGE: usize = 20;
@@ -129,14 +129,7 @@ impl Catalog {
         let mut groups = Vec::from_iter(groups);
         groups.sort_by_key(|(_, (sum, _))| Reverse(*sum));
         let describe = |(name, (sum, items)): &(String, (usize, Vec<Item>))| {
-            let text = |text: &dyn ToString| Expect::Exactly(Reply::Text(text.to_string()));
-            let fields = [
-                ("group", text(name)),
-                ("score", text(&score(*sum, VIEW_WEIGHT))),
-                ("items", Expect::Int(items.len() as i64)),
-                ("top", Expect::items(items.iter().take(LEADERS))),
-            ];
-            Expect::Each(fields.into_iter().flat_map(|(name, value)| [text(&name), value]).collect())
+            Expect::group(name, score(*sum, VIEW_WEIGHT), items.len(), items.iter().take(LEADERS))
         };
         Expect::Each(groups.iter().take(PAGE).map(describe).collect())
     }
