@@ -142,7 +142,8 @@ tables! {
         SEGMENT_VIEW = at_most(0.6, "×", "a view in three segments, against four `ZINCRBY`s").aiming(0.4);
         SEGMENT_MEMORY = at_most(0.6, "×", "memory that those segments add, against their sorted sets").aiming(0.35);
         SEGMENT_TOP = at_most(2.0, "×", "the top 10 of 5,000 segments in turn, against a plain top 10").aiming(1.3);
-        SEGMENT_FIRST_READ = at_most(3.0, "×", "a small segment's first read on the large board, against alone").aiming(1.5);
+        SEGMENT_FIRST_READ =
+            at_most(3.0, "×", "a small segment's first read on the large board, against alone").aiming(1.5);
         VALUE_BYTES = at_most(300.0, " B", "memory for each of a million values, beyond its own bytes");
         VALUES_HOLD = at_most(5.0, " ms", "the hold of a million values").aiming(1.0);
         VALUES_LEFT = at_most(10.0, "%", "memory left when those values have expired").aiming(2.0);

@@ -1,4 +1,4 @@
-//! A million values with one event each, as when visitors choose the values: their memory, and the holds that they cause.
+//! A million values with one event each, as when visitors choose the values: their memory, and their holds.
 
 use std::ops::Range;
 
@@ -84,9 +84,11 @@ pub fn run(rig: &mut Rig) -> Result<()> {
         let empty = create(&mut rig.server, &windows[name], noon)?;
         rig.server.control.pipeline(0..values, DEEP, push_views)?;
         weigh(rig, kind, empty, values)?;
-        let last = values - 1;
-        let top = words!["HOT.TOP", KEY, 10, "ALL", "IN", NAME, value(last)];
-        rig.server.control.expect(top, Expect::items([Item(last % ITEMS)]))?;
+        // A rising window that has seen no baseline lists an item only with `ALL`, which a decay window refuses.
+        let (last, all, mut read) = (values - 1, (kind == "rising").then_some("ALL"), Batch::default());
+        let item = Expect::items([Item(last % ITEMS)]);
+        read.push_with(words!["HOT.TOP", KEY, 10, "IN", NAME, value(last)], all.as_slice(), item);
+        rig.server.control.run(&read)?;
     }
     Ok(())
 }
