@@ -25,7 +25,8 @@ pub fn run(rig: &mut Rig, workload: &Workload, audience: &Audience) -> Result<()
     let ways = vec![boards::view(KEY, &json!({}), views), stock::zincrby(views)];
     let without = race::from_empty(&mut rig.server, ways, 1)?;
     let ways = vec![segmented(views, audience), four_zincrbys(views, audience)];
-    let with = race::from_empty(&mut rig.server, ways, rig.runs)?;
+    // Four million `ZINCRBY`s are among the longest measurements, so they have one run.
+    let with = race::from_empty(&mut rig.server, ways, 1)?;
 
     rig.report.add(&rows::SEGMENT_VIEW, with.time_ratio(SEGMENTED, FOUR_ZINCRBYS));
     let added = |way, plain| with.of(way).memory.less(without.of(plain).memory.median());
