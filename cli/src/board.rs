@@ -16,6 +16,7 @@ use crate::text::quoted;
 /// The module takes a smaller time for seconds sent by mistake.
 pub const EARLIEST_TIME: i64 = 100_000_000_000;
 pub const LONGEST_ID: usize = 512;
+pub const MOST_SEGMENTS: usize = 8;
 
 #[derive(Args, Clone)]
 pub struct Key {
@@ -123,6 +124,8 @@ impl Board {
 pub struct Rules {
     pub signals: BTreeMap<String, Signal>,
     pub windows: BTreeMap<String, Window>,
+    #[serde(default)]
+    pub segments: Vec<String>,
     pub default_window: String,
     pub timezone: String,
     pub day_starts: String,

@@ -1,10 +1,12 @@
 """Runs the redis-hot program as a user would, and reads boards back."""
 
+import contextlib
 import json
 import os
 import subprocess
 
-from redis_servers import PROGRAM
+from redis_servers import HOST, PROGRAM, wait_until
+from relay import Relay
 
 NOON = 1_710_417_600_000  # 14 March 2024, UTC
 HOUR, DAY = 3_600_000, 86_400_000
@@ -27,6 +29,15 @@ class Program:
 
     def refuses(self, *arguments, given=b""):
         return self.run(*arguments, given=given, status=1)
+
+
+def interrupt(server, part, *arguments):
+    """Replays over a connection that breaks where that part of a long log begins."""
+    with contextlib.closing(Relay(server)) as relay:
+        relay.stop_at(f"part{part}:".encode(), at_reply=False).released.set()
+        error = Program(f"redis://{HOST}:{relay.port}").refuses("replay", "shop", *arguments)
+    assert "run it again to go on" in error
+    wait_until(lambda: "hot.replay" not in str(server.client().client_list()), "it to hang up")
 
 
 def define(server, key, **definition):

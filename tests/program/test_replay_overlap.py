@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from program import DAY, HOUR, NOON, Program, as_csv, define, info, top, values
+from program import DAY, HOUR, NOON, Program, as_csv, define, info, interrupt, top, values
 from redis_servers import HOST, wait_until
 from relay import Relay
 
@@ -222,15 +222,6 @@ def long_log(start, signals, gap, count=30_000):
         return [start + index // 3 * gap, signals[index % len(signals)], item, f"u{index % 13}"]
 
     return as_csv(map(row, range(count)))
-
-
-def interrupt(server, part, *arguments):
-    """Replays over a connection that breaks where that part of a long log begins."""
-    with contextlib.closing(Relay(server)) as relay:
-        relay.stop_at(f"part{part}:".encode(), at_reply=False).released.set()
-        error = Program(f"redis://{HOST}:{relay.port}").refuses("replay", "shop", *arguments)
-    assert "run it again to go on" in error
-    wait_until(lambda: "hot.replay" not in str(server.client().client_list()), "it to hang up")
 
 
 @pytest.mark.parametrize(("lateness", "gap"), [("1s", 300), ("7d", 300), ("1h", 0)])

@@ -2,14 +2,16 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::Value;
 
 use super::writer::{FILES, Sheets};
-use super::{BLOCKS, DEFINITION, FORMAT, ITEMS, MANIFEST, Manifest, STATES};
+use super::{
+    BLOCKS, DEFINITION, FORMAT_WITH_SEGMENTS, FORMAT_WITHOUT_SEGMENTS, ITEMS, MANIFEST, Manifest, SEGMENTS, STATES,
+};
 use crate::board::{Key, Rules};
 use crate::receipts::Record;
 use crate::server::Server;
@@ -32,15 +34,16 @@ pub fn run(server: &mut Server, Options { key, directory, force }: &Options, out
     let (shards, place) = (key.shards(server)?, text::path(directory));
     let is_split = shards[0].bytes() != key.bytes();
     let (definition, _) = definition_and_time(server, &shards, is_split)?;
-    if let Some(file) = [DEFINITION, MANIFEST].iter().chain(&FILES).find(|file| directory.join(file).exists()) {
+    let rules = Rules::of(&definition)?;
+    let has_segments = !rules.segments.is_empty();
+    let mut files = [DEFINITION, MANIFEST].into_iter().chain(FILES).chain(has_segments.then_some(SEGMENTS.file));
+    if let Some(file) = files.find(|file| directory.join(file).exists()) {
         ensure!(*force, "{place} has a {file} already; --force writes over an export");
     }
     fs::create_dir_all(directory).context(place.clone())?;
-    if directory.join(MANIFEST).exists() {
-        fs::remove_file(directory.join(MANIFEST)).context(place.clone())?;
-    }
+    retire_earlier_export(directory).context(place.clone())?;
 
-    let (mut sheets, rules) = (Sheets::create(directory).context(place.clone())?, Rules::of(&definition)?);
+    let mut sheets = Sheets::create(directory, has_segments).context(place.clone())?;
     let progress = text::progress("Exporting", None);
     for (index, shard) in shards.iter().enumerate() {
         let mut cursor = 0_u64;
@@ -67,13 +70,28 @@ pub fn run(server: &mut Server, Options { key, directory, force }: &Options, out
     ensure!(latest_definition == definition, "the definition changed meanwhile; export again, with --force");
 
     let sheets = sheets.finish().context(place.clone())?;
-    let manifest = Manifest { format: FORMAT, now, shards: is_split.then_some(shards.len() as u64), sheets };
+    let format = if has_segments { FORMAT_WITH_SEGMENTS } else { FORMAT_WITHOUT_SEGMENTS };
+    let manifest = Manifest { format, now, shards: is_split.then_some(shards.len() as u64), sheets };
     fs::write(directory.join(DEFINITION), format!("{definition:#}\n"))?;
     fs::write(directory.join(MANIFEST), serde_json::to_string_pretty(&manifest)? + "\n")?;
     let [items, states, blocks] = [(ITEMS.file, "item"), (STATES.file, "state"), (BLOCKS.file, "block")]
         .map(|(file, noun)| counted(manifest.sheets[file].rows, noun));
     let origin = manifest.shards.map(|shards| format!(" of {}", counted(shards, "shard"))).unwrap_or_default();
     Ok(writeln!(out, "Wrote {items}, {states} and {blocks}{origin} to {place}.")?)
+}
+
+/// Removes its manifest, and the one sheet that the next export may not write over.
+fn retire_earlier_export(directory: &Path) -> Result<()> {
+    let (manifest, segments) = (directory.join(MANIFEST), directory.join(SEGMENTS.file));
+    if !manifest.exists() {
+        return Ok(());
+    }
+    let had_segments = serde_json::from_slice::<Manifest>(&fs::read(&manifest)?).is_ok_and(|it| it.has_segments());
+    fs::remove_file(manifest)?;
+    if had_segments && segments.exists() {
+        fs::remove_file(segments)?;
+    }
+    Ok(())
 }
 
 /// What the shards have in common, and the latest of their times.

@@ -1,5 +1,6 @@
 //! `redis-hot import`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::contents::Contents;
 use super::targets::Targets;
-use super::{DEFINITION, FORMAT, MANIFEST, Manifest};
+use super::{DEFINITION, FORMAT_WITH_SEGMENTS, MANIFEST, Manifest};
 use crate::board::{EARLIEST_TIME, Key, Rules};
 use crate::input::time::{self, Times};
 use crate::input::{self, Spelling};
@@ -41,7 +42,11 @@ pub fn run(server: &mut Server, options: &Options, out: &mut impl Write) -> Resu
     let Options { key, directory, spelling, .. } = options;
     let manifest = input::read(&directory.join(MANIFEST)).context("this is not a finished export")?;
     let manifest: Manifest = serde_json::from_slice(&manifest).context(MANIFEST)?;
-    ensure!(manifest.format <= FORMAT, "this export is in format {}; use a newer redis-hot", manifest.format);
+    ensure!(
+        manifest.format <= FORMAT_WITH_SEGMENTS,
+        "this export is in format {}; use a newer redis-hot",
+        manifest.format
+    );
     let shards = options.shards.or(manifest.shards).filter(|_| !options.no_shards);
     ensure!(
         shards.is_none_or(|shards| (1..=MOST_SHARDS).contains(&shards)),
@@ -66,10 +71,19 @@ pub fn run(server: &mut Server, options: &Options, out: &mut impl Write) -> Resu
     let mut contents = Contents::check(directory, &manifest, spelling).context("nothing was imported")?;
 
     let mut fill = || -> Result<()> {
-        for (index, key) in keys.iter().enumerate() {
-            server.call::<()>(key.command("HOT.DEFINE").arg(lenient(definition_of(index)).to_string()))?;
+        let late_segments = match &mut contents.shard_records {
+            Some(records) => records.late_segments(&Targets { server, keys: &keys }, &manifest)?,
+            None => vec![BTreeSet::new(); keys.len()],
+        };
+        for (index, (key, late)) in keys.iter().zip(&late_segments).enumerate() {
+            let lenient = lenient(definition_of(index));
+            server.call::<()>(key.command("HOT.DEFINE").arg(without_segments(lenient.clone(), late).to_string()))?;
             if manifest.now >= EARLIEST_TIME && rules.is_on_event_clock() {
                 server.call::<i64>(key.command("HOT.TICK").arg(manifest.now))?;
+            }
+            // Only a name that is added to a board has a start of its own, which `seen.csv` then moves back.
+            if !late.is_empty() {
+                server.call::<()>(key.command("HOT.DEFINE").arg(lenient.to_string()))?;
             }
         }
         contents.send(&mut Targets { server, keys: &keys }, &rules, &manifest, &mut times)?;
@@ -113,6 +127,13 @@ fn check_is_free(server: &mut Server, name: &Key, keys: &[Key], shards: Option<u
     }
     ensure!(!name.names_shards(server)?, "there is a split board {} already; choose another key", name.quoted());
     Ok(())
+}
+
+fn without_segments(mut definition: Value, names: &BTreeSet<Vec<u8>>) -> Value {
+    if let Some(segments) = definition.get_mut("segments").and_then(Value::as_array_mut) {
+        segments.retain(|name| name.as_str().is_none_or(|name| !names.contains(name.as_bytes())));
+    }
+    definition
 }
 
 /// A board keeps what it took under earlier definitions: `DATA` that fits no field, ratings out of range, both of a group.

@@ -4,18 +4,23 @@ mod contents;
 pub mod export;
 pub mod import;
 mod reader;
+mod shard_records;
 mod targets;
 mod writer;
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::board::Window;
+use crate::board::{EARLIEST_TIME, Window};
+use crate::input::time::Times;
 
 /// Format 1 has no steps, no extents, and neither `SEEN` nor `RECEIPTS`.
-const FORMAT: u32 = 2;
+const FORMAT_WITHOUT_SEGMENTS: u32 = 2;
+/// It adds `SEGMENTS`, and a column to `STATES` and to `SEEN`. A program that would pass over those refuses it.
+const FORMAT_WITH_SEGMENTS: u32 = 3;
 const DEFINITION: &str = "definition.json";
 /// Written last, so that an export that was cut short can't pass for a whole one.
 const MANIFEST: &str = "exported.json";
@@ -33,6 +38,10 @@ struct Manifest {
 }
 
 impl Manifest {
+    fn has_segments(&self) -> bool {
+        self.format >= FORMAT_WITH_SEGMENTS
+    }
+
     /// Whether the export has too little to fill such a window.
     fn lacks(&self, window: &Window) -> bool {
         self.format == 1 && matches!(window, Window::Sliding | Window::Rising)
@@ -51,29 +60,50 @@ fn row_hash(cells: &[impl AsRef<[u8]>]) -> u64 {
     cells.iter().fold(0, |seed, cell| xxh3_64_with_seed(cell.as_ref(), seed))
 }
 
+/// An event clock that never moved is at a time that no command takes. Leaving the option out means the same.
+fn dated(option: &'static str, cell: &[u8], times: &mut Times) -> Result<Option<(&'static str, i64)>> {
+    let time = (!cell.is_empty()).then(|| times.parse(cell)).transpose()?;
+    Ok(time.filter(|time| *time >= EARLIEST_TIME).map(|time| (option, time)))
+}
+
 struct Sheet<const N: usize> {
     file: &'static str,
     columns: [&'static str; N],
     /// The place of the column whose numbers may have decimals.
     amounts: Option<usize>,
+    /// Whether the last column is there only for a board with segments.
+    ends_with_segments: bool,
 }
 
-const ITEMS: Sheet<9> = Sheet {
-    file: "items.csv",
-    columns: ["item", "tags", "data", "available", "hidden", "from", "until", "version", "feeds"],
-    amounts: None,
-};
+impl<const N: usize> Sheet<N> {
+    const fn new(file: &'static str, columns: [&'static str; N]) -> Self {
+        Self { file, columns, amounts: None, ends_with_segments: false }
+    }
+
+    /// How many of the columns an export has.
+    fn width(&self, has_segments: bool) -> usize {
+        N - usize::from(self.ends_with_segments && !has_segments)
+    }
+}
+
+const ITEMS: Sheet<9> =
+    Sheet::new("items.csv", ["item", "tags", "data", "available", "hidden", "from", "until", "version", "feeds"]);
 const VALUES: Sheet<5> =
-    Sheet { file: "values.csv", columns: ["item", "window", "start", "signal", "value"], amounts: Some(4) };
-const IMPORTS: Sheet<3> = Sheet { file: "imports.csv", columns: ["item", "signal", "value"], amounts: Some(2) };
-const STATES: Sheet<5> =
-    Sheet { file: "states.csv", columns: ["item", "actor", "signal", "state", "at"], amounts: Some(3) };
-const BLOCKS: Sheet<1> = Sheet { file: "blocks.csv", columns: ["actor"], amounts: None };
-const SEEN: Sheet<4> = Sheet { file: "seen.csv", columns: ["shard", "window", "signal", "since"], amounts: None };
-const RECEIPTS: Sheet<8> = Sheet {
-    file: "receipts.csv",
-    columns: ["shard", "signal", "run", "first", "last", "events", "digest", "flags"],
-    amounts: None,
+    Sheet { amounts: Some(4), ..Sheet::new("values.csv", ["item", "window", "start", "signal", "value"]) };
+const SEGMENTS: Sheet<7> = Sheet {
+    amounts: Some(6),
+    ..Sheet::new("segments.csv", ["item", "segment", "segment_value", "window", "start", "signal", "value"])
 };
+const IMPORTS: Sheet<3> = Sheet { amounts: Some(2), ..Sheet::new("imports.csv", ["item", "signal", "value"]) };
+const STATES: Sheet<6> = Sheet {
+    amounts: Some(3),
+    ends_with_segments: true,
+    ..Sheet::new("states.csv", ["item", "actor", "signal", "state", "at", "segments"])
+};
+const BLOCKS: Sheet<1> = Sheet::new("blocks.csv", ["actor"]);
+const SEEN: Sheet<5> =
+    Sheet { ends_with_segments: true, ..Sheet::new("seen.csv", ["shard", "window", "signal", "since", "segment"]) };
+const RECEIPTS: Sheet<8> =
+    Sheet::new("receipts.csv", ["shard", "signal", "run", "first", "last", "events", "digest", "flags"]);
 /// Before a digest, so that no spreadsheet takes it for a number.
 const HEX: &str = "x";

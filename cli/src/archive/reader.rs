@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Extent, MANIFEST, Sheet, row_hash};
+use super::{Extent, MANIFEST, Manifest, Sheet, row_hash};
 use crate::input::encoding::Encoding;
 use crate::input::fault::{Ambiguous, Line, Widespread};
 use crate::input::header::Column;
@@ -15,6 +15,8 @@ use crate::text::counted;
 
 pub struct Reader<const N: usize> {
     sheet: &'static Sheet<N>,
+    /// The cells past these columns are empty.
+    width: usize,
     input: Input,
     encoding: Encoding,
     numbers: Numbers,
@@ -23,15 +25,11 @@ pub struct Reader<const N: usize> {
 
 impl<const N: usize> Reader<N> {
     /// Most sheets are still as the export wrote them, so the user's `spelling` is only for what can't be read that way.
-    pub fn check(
-        directory: &Path,
-        sheet: &'static Sheet<N>,
-        extent: Option<&Extent>,
-        spelling: &Spelling,
-    ) -> Result<Self> {
+    pub fn check(directory: &Path, sheet: &'static Sheet<N>, manifest: &Manifest, spelling: &Spelling) -> Result<Self> {
+        let (extent, width) = (manifest.sheets.get(sheet.file), sheet.width(manifest.has_segments()));
         let check_in = |encoding| {
             let (input, numbers) = (Input::new(&directory.join(sheet.file)), Numbers::with_fallback(spelling.decimal));
-            Self { sheet, input, encoding, numbers, rows: 0 }.checked(extent)
+            Self { sheet, width, input, encoding, numbers, rows: 0 }.checked(extent)
         };
         check_in(Encoding::Utf8)
             .or_else(|error| if error.is::<Widespread>() { check_in(spelling.encoding) } else { Err(error) })
@@ -39,10 +37,10 @@ impl<const N: usize> Reader<N> {
 
     /// Reads the sheet, and again if that has shown its decimal mark too late for some rows.
     fn checked(mut self, extent: Option<&Extent>) -> Result<Self> {
-        let (sheet, mut first_ambiguity) = (self.sheet, None);
+        let (sheet, width, mut first_ambiguity) = (self.sheet, self.width, None);
         let (mut rows, mut last_line, mut last_row) = (0, 0, 0);
         let is_ended = self.read(|cells, line, numbers| {
-            (rows, last_line, last_row) = (rows + 1, line, row_hash(&cells));
+            (rows, last_line, last_row) = (rows + 1, line, row_hash(&cells[..width]));
             match sheet.amounts.map(|place| numbers.plain(cells[place])) {
                 Some(Err(error)) if error.is::<Ambiguous>() => {
                     _ = first_ambiguity.get_or_insert(error.context(Line(line)))
@@ -76,7 +74,8 @@ impl<const N: usize> Reader<N> {
 
     /// Hands `each` the cells and the line of every row. Says whether the last line has its line break.
     pub fn read(&mut self, mut each: impl FnMut([&[u8]; N], u64, &mut Numbers) -> Result<()>) -> Result<bool> {
-        let columns = self.sheet.columns.map(|name| Column { name, is_required: true });
+        let mut columns = self.sheet.columns.map(|name| Column { name, is_required: true });
+        columns[self.width..].fill(Column { name: "", is_required: false });
         let mut read = || -> Result<bool> {
             let source = self.input.open(self.encoding, self.sheet.file)?;
             let mut rows = Rows::new(source, self.encoding, &Layout::default(), columns)?;

@@ -63,7 +63,7 @@ impl Targets<'_> {
         self.flush(&mut gathered).with_context(|| sheet.name())
     }
 
-    fn shards_for(&self, route: Route, first_cell: &[u8], numbers: &mut Numbers) -> Result<Range<usize>> {
+    pub fn shards_for(&self, route: Route, first_cell: &[u8], numbers: &mut Numbers) -> Result<Range<usize>> {
         let shard = match route {
             Route::ByItem => shard_of(&decode(first_cell), self.keys.len()),
             Route::ByNumber => {

@@ -5,15 +5,16 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{BLOCKS, Extent, HEX, IMPORTS, ITEMS, RECEIPTS, SEEN, STATES, Sheet, VALUES, row_hash};
+use super::{BLOCKS, Extent, HEX, IMPORTS, ITEMS, RECEIPTS, SEEN, SEGMENTS, STATES, Sheet, VALUES, row_hash};
 use crate::cell::{encode, encode_list};
 use crate::receipts::Receipt;
 use crate::text;
 
+/// Every export has these.
 pub const FILES: [&str; 7] =
     [ITEMS.file, VALUES.file, IMPORTS.file, STATES.file, BLOCKS.file, SEEN.file, RECEIPTS.file];
 
@@ -42,6 +43,32 @@ struct Row<'a> {
     at: Option<i64>,
     window: &'a str,
     since: Option<i64>,
+    segment: &'a str,
+    value: String,
+    value_hex: Option<&'a str>,
+    segments: Vec<Remembered<'a>>,
+}
+
+impl Row<'_> {
+    /// Hands `each` the cells of every value: its window, start, signal and amount.
+    fn for_each_value(&self, mut each: impl FnMut([&str; 4]) -> Result<()>) -> Result<()> {
+        for (window, periods) in &self.values {
+            for Period { start, values } in periods {
+                for (signal, value) in values {
+                    each([&encode(window), &time(*start), &encode(signal), value.get()])?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A segment that a toggle's switch-on went to.
+#[derive(Deserialize)]
+struct Remembered<'a> {
+    segment: &'a str,
+    value: String,
+    value_hex: Option<&'a str>,
 }
 
 #[derive(Deserialize)]
@@ -54,19 +81,22 @@ struct Period<'a> {
 struct Writer<const N: usize> {
     file: &'static str,
     csv: csv::Writer<File>,
+    /// The cells past these columns are not written.
+    width: usize,
     rows: u64,
     last_row: u64,
 }
 
 impl<const N: usize> Writer<N> {
-    fn create(directory: &Path, sheet: &Sheet<N>) -> Result<Self> {
-        let mut file = File::create(directory.join(sheet.file))?;
-        writeln!(file, "{}", sheet.columns.join(","))?;
-        Ok(Self { file: sheet.file, csv: csv::Writer::from_writer(file), rows: 0, last_row: 0 })
+    fn create(directory: &Path, sheet: &Sheet<N>, has_segments: bool) -> Result<Self> {
+        let (mut file, width) = (File::create(directory.join(sheet.file))?, sheet.width(has_segments));
+        writeln!(file, "{}", sheet.columns[..width].join(","))?;
+        Ok(Self { file: sheet.file, csv: csv::Writer::from_writer(file), width, rows: 0, last_row: 0 })
     }
 
     fn write(&mut self, cells: [&str; N]) -> Result<()> {
-        (self.rows, self.last_row) = (self.rows + 1, row_hash(&cells));
+        let cells = &cells[..self.width];
+        (self.rows, self.last_row) = (self.rows + 1, row_hash(cells));
         Ok(self.csv.write_record(cells)?)
     }
 
@@ -80,24 +110,27 @@ pub struct Sheets {
     items: Writer<9>,
     values: Writer<5>,
     imports: Writer<3>,
-    states: Writer<5>,
+    states: Writer<6>,
     blocks: Writer<1>,
-    seen: Writer<4>,
+    seen: Writer<5>,
     receipts: Writer<8>,
+    /// `None` for a board without segments.
+    segments: Option<Writer<7>>,
     /// Every shard has every block.
     blocked: HashSet<String>,
 }
 
 impl Sheets {
-    pub fn create(directory: &Path) -> Result<Self> {
+    pub fn create(directory: &Path, has_segments: bool) -> Result<Self> {
         Ok(Self {
-            items: Writer::create(directory, &ITEMS)?,
-            values: Writer::create(directory, &VALUES)?,
-            imports: Writer::create(directory, &IMPORTS)?,
-            states: Writer::create(directory, &STATES)?,
-            blocks: Writer::create(directory, &BLOCKS)?,
-            seen: Writer::create(directory, &SEEN)?,
-            receipts: Writer::create(directory, &RECEIPTS)?,
+            items: Writer::create(directory, &ITEMS, has_segments)?,
+            values: Writer::create(directory, &VALUES, has_segments)?,
+            imports: Writer::create(directory, &IMPORTS, has_segments)?,
+            states: Writer::create(directory, &STATES, has_segments)?,
+            blocks: Writer::create(directory, &BLOCKS, has_segments)?,
+            seen: Writer::create(directory, &SEEN, has_segments)?,
+            receipts: Writer::create(directory, &RECEIPTS, has_segments)?,
+            segments: has_segments.then(|| Writer::create(directory, &SEGMENTS, true)).transpose()?,
             blocked: HashSet::new(),
         })
     }
@@ -107,10 +140,17 @@ impl Sheets {
         let (item, actor) = (encode(id(&row.item, row.item_hex)?), encode(id(&row.actor, row.actor_hex)?));
         match row.r#type {
             "item" => self.write_item(&item, &row),
-            "state" => self.states.write([&item, &actor, &encode(row.signal), raw(row.state), &time(row.at)]),
+            "state" => self.write_state(&item, &actor, &row),
+            "segment" => self.write_segment(&item, &row),
             "block" if self.blocked.insert(actor.clone()) => self.blocks.write([&actor]),
             "block" => Ok(()),
-            "seen" => self.seen.write([&shard.to_string(), &encode(row.window), &encode(row.signal), &time(row.since)]),
+            "seen" => self.seen.write([
+                &shard.to_string(),
+                &encode(row.window),
+                &encode(row.signal),
+                &time(row.since),
+                &encode(row.segment),
+            ]),
             other => bail!("the server exports rows of type {}; use a newer redis-hot", text::quoted(other)),
         }
     }
@@ -131,14 +171,21 @@ impl Sheets {
         for (signal, value) in &row.imported {
             self.imports.write([item, &encode(signal), value.get()])?;
         }
-        for (window, periods) in &row.values {
-            for Period { start, values } in periods {
-                for (signal, value) in values {
-                    self.values.write([item, &encode(window), &time(*start), &encode(signal), value.get()])?;
-                }
-            }
-        }
-        Ok(())
+        row.for_each_value(|[window, start, signal, value]| self.values.write([item, window, start, signal, value]))
+    }
+
+    fn write_state(&mut self, item: &str, actor: &str, row: &Row<'_>) -> Result<()> {
+        let spell = |it: &Remembered<'_>| Ok([it.segment.as_bytes(), &id(&it.value, it.value_hex)?].join(&b'='));
+        let segments = encode_list(row.segments.iter().map(spell).collect::<Result<Vec<_>>>()?);
+        self.states.write([item, actor, &encode(row.signal), raw(row.state), &time(row.at), &segments])
+    }
+
+    fn write_segment(&mut self, item: &str, row: &Row<'_>) -> Result<()> {
+        let sheet = self.segments.as_mut().context("the definition changed meanwhile; export again, with --force")?;
+        let (segment, segment_value) = (encode(row.segment), encode(id(&row.value, row.value_hex)?));
+        row.for_each_value(|[window, start, signal, value]| {
+            sheet.write([item, &segment, &segment_value, window, start, signal, value])
+        })
     }
 
     pub fn write_receipt(&mut self, shard: usize, signal: &str, receipt: &Receipt) -> Result<()> {
@@ -157,7 +204,7 @@ impl Sheets {
 
     /// Gives their extents, by file.
     pub fn finish(self) -> Result<BTreeMap<String, Extent>> {
-        let Self { items, values, imports, states, blocks, seen, receipts, .. } = self;
+        let Self { items, values, imports, states, blocks, seen, receipts, segments, .. } = self;
         [
             items.finish(),
             values.finish(),
@@ -168,6 +215,7 @@ impl Sheets {
             receipts.finish(),
         ]
         .into_iter()
+        .chain(segments.map(Writer::finish))
         .collect()
     }
 }

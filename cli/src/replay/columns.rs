@@ -2,9 +2,14 @@
 
 use clap::Args;
 
+use super::segments::SegmentColumn;
+use crate::board::MOST_SEGMENTS;
 use crate::input::access_log::Request;
 use crate::input::header::{Column, MissingColumns};
 use crate::input::rows::{Format, Layout};
+
+/// How many columns are read from a log. Those of the segments are the last.
+pub const WANTED: usize = 7 + MOST_SEGMENTS;
 
 /// By flag, without separators and in lower case. The likeliest comes first.
 const USUAL_NAMES: [(&str, &str); 5] = [
@@ -39,6 +44,9 @@ pub struct Columns {
     /// Either add or undo [default: op, if there is one]
     #[arg(long, value_name = "COLUMN")]
     op: Option<String>,
+    /// Count each event in a segment too, such as country; may be repeated [default column: the segment's name]
+    #[arg(long = "in", value_name = "SEGMENT[=COLUMN]", value_parser = SegmentColumn::parse)]
+    pub segments: Vec<SegmentColumn>,
 }
 
 impl Columns {
@@ -50,9 +58,9 @@ impl Columns {
         self.value.as_deref() == Some("")
     }
 
-    /// The time, signal, item, actor, value and op, and then the column that has the name of the only signal, if that
-    /// `is_rating`.
-    pub fn wanted(&self, layout: &Layout, is_rating: impl Fn(&str) -> bool) -> [Column<'_>; 7] {
+    /// The time, signal, item, actor, value and op; the column that has the name of the only signal, if that
+    /// `is_rating`; and the segments' columns.
+    pub fn wanted(&self, layout: &Layout, is_rating: impl Fn(&str) -> bool) -> [Column<'_>; WANTED] {
         fn optional<'a>(given: &'a Option<String>, usual: &'a str) -> Column<'a> {
             Column {
                 name: given.as_deref().unwrap_or(usual),
@@ -60,7 +68,7 @@ impl Columns {
             }
         }
         let rating = self.only_signal.as_deref().filter(|name| self.value.is_none() && is_rating(name));
-        [
+        let of_event = [
             Column { name: &self.time, is_required: true },
             Column { name: &self.signal, is_required: self.only_signal(layout).is_none() },
             Column { name: &self.item, is_required: true },
@@ -68,10 +76,22 @@ impl Columns {
             optional(&self.value, "value"),
             optional(&self.op, "op"),
             Column { name: rating.unwrap_or_default(), is_required: false },
-        ]
+        ];
+        let of_segments = self.segments.iter().map(|segment| Column { name: &segment.column, is_required: true });
+        let mut columns = of_event.into_iter().chain(of_segments);
+        std::array::from_fn(|_| columns.next().unwrap_or(Column { name: "", is_required: false }))
     }
 
-    pub fn advice(&self, MissingColumns { found, data, .. }: &MissingColumns, layout: &Layout) -> String {
+    /// The name of a segment whose column is missing, unless a column of another kind is missing too.
+    pub fn lacking_segment(&self, MissingColumns { missing, .. }: &MissingColumns) -> Option<&str> {
+        let segments = missing.iter().map(|column| self.segments.iter().find(|segment| segment.column == *column));
+        Some(&segments.collect::<Option<Vec<_>>>()?.first()?.name)
+    }
+
+    pub fn advice(&self, missing @ MissingColumns { found, data, .. }: &MissingColumns, layout: &Layout) -> String {
+        if let Some(name) = self.lacking_segment(missing) {
+            return format!("--in {name}=COLUMN names the column of that segment");
+        }
         let delimiter = match found.len() == 1 && layout.delimiter.is_none() {
             true => "; --delimiter says what stands between the cells",
             false => "",

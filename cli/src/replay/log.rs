@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, ensure};
 
 use super::Options;
+use super::segments;
 use super::signals::{Action, Meaning, Signals};
 use super::sorted::{Sorted, Sorter};
 use super::source::{Lesson, Omissions, Row, Sink, Source};
@@ -17,6 +18,8 @@ const UNDO: &[u8] = b"undo";
 /// A key is the time, the file and the line. The line has these low bits.
 const LINE_BITS: u32 = 40;
 const LINE_MASK: u64 = (1 << LINE_BITS) - 1;
+/// The bytes that the signal and the lengths take at the start of a sorted value.
+const HEAD: usize = 6;
 
 /// An event, without its contents.
 #[derive(Clone, Copy)]
@@ -36,6 +39,8 @@ pub struct Event<'a> {
     pub actor: &'a [u8],
     /// As `HOT.REPLAY` takes it, and the same however the file spells it.
     pub value: &'a [u8],
+    /// The values of the log's segments, packed. The fingerprint does not depend on them.
+    pub segments: &'a [u8],
 }
 
 impl Event<'_> {
@@ -74,10 +79,12 @@ impl File {
 }
 
 pub struct Log {
-    /// A value is the signal, the lengths of the event's value (one byte) and item (two), and then the event's value,
-    /// item and actor.
+    /// A value is the signal, the lengths of the event's value (one byte), item and actor (two each), and then the
+    /// event's value, item, actor and segments.
     sorted: Sorted,
     pub signals: Vec<String>,
+    /// The names that `--in` gives, in the order of each event's values.
+    pub segments: Vec<String>,
     pub files: Vec<File>,
     pub events: usize,
     /// Rows with an amount of 0, which are no events.
@@ -112,6 +119,7 @@ impl Sink for Loader<'_, '_> {
         record.clear();
         record.extend([meaning.signal as u8, 0]);
         record.extend((row.item.len() as u16).to_le_bytes());
+        record.extend((row.actor.len() as u16).to_le_bytes());
         match self.signals.action(meaning, &row)? {
             Action::Plain => {}
             Action::Value(value) => write!(record, "{value}")?,
@@ -124,9 +132,10 @@ impl Sink for Loader<'_, '_> {
                 return Ok(());
             }
         }
-        record[1] = (record.len() - 4) as u8;
+        record[1] = (record.len() - HEAD) as u8;
         record.extend_from_slice(row.item);
         record.extend_from_slice(row.actor);
+        row.segments.iter().for_each(|value| segments::pack(value, record));
         let file = &mut self.files[index];
         let (first, last) = file.times.take().map_or((row.time, row.time), RangeInclusive::into_inner);
         (file.times, self.events) = (Some(first.min(row.time)..=last.max(row.time)), self.events + 1);
@@ -159,7 +168,8 @@ impl Log {
             if !(signals.finish() | put_oldest_first(sources, &files)) && lesson == Lesson::Nothing {
                 ensure!(events > 0 || zeros > 0, omissions.no_events(sources));
                 let signals = rules.signals.keys().cloned().collect();
-                return Ok(Self { sorted: sorter.finish()?, signals, files, events, zeros, omissions });
+                let segments = options.columns.segments.iter().map(|segment| segment.name.clone()).collect();
+                return Ok(Self { sorted: sorter.finish()?, signals, segments, files, events, zeros, omissions });
             }
         }
     }
@@ -189,11 +199,12 @@ impl Log {
             let key = u128::from_be_bytes(key.try_into()?);
             let (time, file) = ((key >> 64) as i64, (key as u64 >> LINE_BITS) as usize);
             let line = self.files[file].flip(key as u64 & LINE_MASK);
-            let (value, ids) = record[4..].split_at(record[1].into());
-            let (item, actor) = ids.split_at(u16::from_le_bytes([record[2], record[3]]).into());
+            let (value, rest) = record[HEAD..].split_at(record[1].into());
+            let (item, rest) = rest.split_at(u16::from_le_bytes([record[2], record[3]]).into());
+            let (actor, segments) = rest.split_at(u16::from_le_bytes([record[4], record[5]]).into());
             let place = Place { position, time, file, line, signal: record[0].into() };
             position += 1;
-            each(Event { place, item, actor, value })
+            each(Event { place, item, actor, value, segments })
         })
     }
 }

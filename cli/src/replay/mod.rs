@@ -11,6 +11,7 @@ mod new_board;
 mod options;
 mod overlap;
 mod report;
+mod segments;
 mod send;
 mod signals;
 mod sorted;
@@ -19,15 +20,18 @@ mod source;
 use std::io::Write;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::json;
 
 use self::log::Log;
 pub use self::options::Options;
 use self::overlap::Plan;
+use self::segments::SegmentColumn;
 use self::source::Source;
 use crate::board::Rules;
 use crate::input::time;
 use crate::receipts::Record;
 use crate::server::Server;
+use crate::text::quoted;
 use crate::top;
 
 /// On the wall clock, an event that is only just in time would be late by its turn.
@@ -44,6 +48,7 @@ pub fn run(server: &mut Server, options: &Options, out: &mut impl Write) -> Resu
         Some(board) => Rules::of(&board.definition)?,
         None => Rules::of(&key.try_definition(server, b"{}")?.0)?,
     };
+    check_segments(server, options, board.is_some().then_some(&rules))?;
     let (zone_name, day_starts) = (options.timezone.as_ref().unwrap_or(&rules.timezone), rules.day_starts.parse()?);
     let zone = time::zone(zone_name)?;
     let mut sources = Vec::from_iter(options.files.iter().map(|path| Source::new(path, &zone, day_starts, options)));
@@ -80,4 +85,18 @@ pub fn run(server: &mut Server, options: &Options, out: &mut impl Write) -> Resu
     writeln!(out, "\nThe top ten of '{}':", rules.default_window)?;
     top::show_top_ten(server, key, &rules, out)?;
     report::write_memory(&key.board(server)?, out)
+}
+
+/// This comes before any file is read, so that a mistake in a name costs no wait.
+fn check_segments(server: &mut Server, options: &Options, existing: Option<&Rules>) -> Result<()> {
+    let (key, wanted) = (&options.key, &options.columns.segments);
+    segments::check_flags(wanted)?;
+    match existing {
+        Some(rules) => segments::check_board_has(wanted, key, rules),
+        None => wanted.iter().try_for_each(|SegmentColumn { name, column }| {
+            let tried = key.try_definition(server, json!({"segments": [name]}).to_string().as_bytes());
+            let advice = || format!("{} can't name a segment, so try --in NAME={}", quoted(name), quoted(column));
+            tried.map(drop).with_context(advice)
+        }),
+    }
 }

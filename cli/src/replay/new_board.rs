@@ -7,6 +7,7 @@ use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
 use super::Options;
+use super::segments;
 use super::signals::{double, rounded, tidy, undone_by};
 use super::source::{Lesson, Omissions, Row, Sink, Source};
 use crate::input::fault::Widespread;
@@ -42,7 +43,7 @@ pub fn definition(sources: &mut [Source<'_>], timezone: &str, options: &Options)
         let lessons = sources.iter_mut().map(|source| source.read(&mut survey, &mut omissions));
         if !lessons.collect::<Result<Vec<_>>>()?.contains(&Lesson::Spelling) {
             ensure!(!survey.seen.is_empty(), omissions.no_events(sources));
-            return Ok(survey.definition(timezone));
+            return Ok(survey.definition(timezone, &segments::names(&options.columns.segments)));
         }
     }
 }
@@ -95,7 +96,7 @@ impl Survey {
         undone_by(name).filter(is_toggle)
     }
 
-    fn definition(&self, timezone: &str) -> String {
+    fn definition(&self, timezone: &str, segments: &[&str]) -> String {
         let (undos, others): (Vec<_>, Vec<_>) =
             self.seen.iter().partition(|(name, _)| self.toggle_undone_by(name).is_some());
         let mut signals = BTreeMap::from_iter(others.into_iter().map(|(name, seen)| (name.as_str(), seen.guess(name))));
@@ -111,13 +112,15 @@ impl Survey {
             };
             format!("    \"{name}\": {signal}")
         });
+        let segments =
+            if segments.is_empty() { String::new() } else { format!("\n  \"segments\": {},", json!(segments)) };
         format!(
             r#"{{
   "clock": "event",
   "timezone": {},
   "signals": {{
 {}
-  }},
+  }},{segments}
   "windows": {{"ever": {{"kind":"total"}}, "today": {{"kind":"calendar","period":"day","keep":30}}}},
   "default_window": "ever"
 }}"#,

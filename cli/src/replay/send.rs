@@ -8,6 +8,7 @@ use redis::{Cmd, FromRedisValue, RedisResult, Value};
 
 use super::log::{Log, Place};
 use super::overlap::Plan;
+use super::segments::BatchValues;
 use crate::board::Key;
 use crate::server::{Server, refusal};
 use crate::text;
@@ -47,6 +48,7 @@ pub fn send(server: &mut Server, key: &Key, log: &Log, plan: &Plan, mut stamp: u
     let mut pipeline = server.pipeline(|places: Vec<Place>, reply| outcomes.add(reply, &places, log));
     let progress = text::progress("Sending", Some(total as u64));
     let (mut sent, mut command, mut places) = (0, Cmd::new(), Vec::new());
+    let mut segments = BatchValues::new(&log.segments);
     log.for_each(|event| {
         if plan.left_out[event.place.position] {
             return Ok(());
@@ -60,12 +62,14 @@ pub fn send(server: &mut Server, key: &Key, log: &Log, plan: &Plan, mut stamp: u
         }
         let signal = &log.signals[event.place.signal];
         command.arg(event.place.time).arg(signal).arg(event.item).arg(event.actor).arg(event.value);
+        segments.add(event.segments);
         stamp = stamp.wrapping_add(event.fingerprint());
         places.push(event.place);
         if places.len() == size {
             sent += size;
             progress.set_position(sent as u64);
-            pipeline.push(std::mem::take(&mut places), command.arg(is_backfill.then_some("BACKFILL")))?;
+            segments.move_to(command.arg(is_backfill.then_some("BACKFILL")));
+            pipeline.push(std::mem::take(&mut places), &command)?;
         }
         Ok(())
     })?;

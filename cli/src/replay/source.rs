@@ -10,6 +10,8 @@ use jiff::tz::TimeZone;
 use rust_decimal::Decimal;
 
 use super::Options;
+use super::columns::WANTED;
+use super::segments::SegmentColumn;
 use crate::board::{EARLIEST_TIME, LONGEST_ID};
 use crate::input::Input;
 use crate::input::fault::{Ambiguous, Empty, Line, Widespread};
@@ -31,6 +33,8 @@ pub struct Row<'a> {
     pub actor: &'a [u8],
     pub value: Option<Decimal>,
     pub is_undo: bool,
+    /// A value for each `--in`, which is empty for none.
+    pub segments: &'a [&'a [u8]],
 }
 
 /// What the rows are read for.
@@ -130,11 +134,13 @@ impl<'a> Source<'a> {
     }
 
     /// Gives the error back, unless the row may be left out.
-    fn pass_over(&self, error: Error, rows: &Rows<'_, 7>, omissions: &mut Omissions) -> Result<()> {
+    fn pass_over(&self, error: Error, rows: &Rows<'_, WANTED>, omissions: &mut Omissions) -> Result<()> {
         if error.is::<Widespread>() {
             return Err(error);
         } else if !self.options.skip_invalid {
-            return Err(match rows.missing_columns() {
+            // A segment's column is never the cause, and a later line of JSON may yet have it.
+            let is_cause = |missing: &MissingColumns| self.options.columns.lacking_segment(missing).is_none();
+            return Err(match rows.missing_columns().filter(is_cause) {
                 Some(missing) => missing.into(),
                 None => anyhow!("{error:#} (--skip-invalid passes over such rows)"),
             });
@@ -149,15 +155,13 @@ impl<'a> Source<'a> {
     /// Returns the row's time, unless its signal is passed over.
     fn take(
         &mut self,
-        cells: [&[u8]; 7],
+        cells: [&[u8]; WANTED],
         line: u64,
         sink: &mut impl Sink,
         omissions: &mut Omissions,
     ) -> Result<Option<i64>> {
-        let [time_cell, signal, item, actor, value, op, rating] = cells;
-        // As databases write them.
-        let [actor, value, op, rating] =
-            [actor, value, op, rating].map(|cell| if matches!(cell, b"NULL" | br"\N") { &[] } else { cell });
+        let [time_cell, signal, item, actor, value, op, rating, mut segments @ ..] = cells;
+        let [actor, value, op, rating] = [actor, value, op, rating].map(empty_if_null);
         let name = self.options.columns.only_signal(&self.options.layout).map_or(signal, str::as_bytes);
         ensure!(
             signal.is_empty() || signal.eq_ignore_ascii_case(name),
@@ -181,7 +185,12 @@ impl<'a> Source<'a> {
         for (what, id) in [("item", item), ("actor", actor)] {
             ensure!(id.len() <= LONGEST_ID, "the {what} {} is longer than {LONGEST_ID} bytes", quoted(id));
         }
-        sink.take(signal, Row { line, time, item, actor, value, is_undo: is_undo(op)? }).map(|()| Some(time))
+        let segments = &mut segments[..self.options.columns.segments.len()];
+        for (SegmentColumn { name, .. }, cell) in self.options.columns.segments.iter().zip(&mut *segments) {
+            ensure!(cell.len() <= LONGEST_ID, "the {name} {} is longer than {LONGEST_ID} bytes", quoted(cell));
+            *cell = empty_if_null(cell);
+        }
+        sink.take(signal, Row { line, time, item, actor, value, is_undo: is_undo(op)?, segments }).map(|()| Some(time))
     }
 }
 
@@ -221,6 +230,11 @@ impl Direction {
     fn is_newest_first(&self) -> bool {
         self.falls > 2 * self.rises
     }
+}
+
+/// Databases write an empty cell in these ways.
+fn empty_if_null(cell: &[u8]) -> &[u8] {
+    if matches!(cell, b"NULL" | br"\N") { &[] } else { cell }
 }
 
 fn is_undo(op: &[u8]) -> Result<bool> {

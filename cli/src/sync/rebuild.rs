@@ -68,6 +68,9 @@ impl Rebuilder<'_> {
         // This settles what an earlier release has left, and stores a cursor. The cursor 0 is never stale, so with it
         // the board could not tell that a batch had been committed since the rows were read.
         self.feed.step(self.tables, 1)?;
+        if !self.feed.rules.segments.is_empty() {
+            self.warn("the tables hold no segments, so what is restored counts only on the whole board");
+        }
         let has_totals = self.feed.rules.windows.values().any(|window| *window == Window::Total);
         for signal in self.tables.signals(&self.feed.board)? {
             match self.feed.rules.signals.get(&signal) {

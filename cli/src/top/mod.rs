@@ -9,9 +9,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use redis::{Cmd, FromRedisValue, Value};
 
-use self::page::Page;
+use self::page::{Origin, Page};
 use crate::board::{Key, Rules};
 use crate::server::{Outage, REPLY_TIMEOUT, Server};
 use crate::text;
@@ -45,6 +46,12 @@ struct List {
     /// This window, in place of the default one
     #[arg(long)]
     window: Option<String>,
+    /// The list of one segment, such as country=KR
+    #[arg(long = "in", value_name = "SEGMENT=VALUE", value_parser = OsStringValueParser::new().try_map(segment))]
+    segment: Option<Segment>,
+    /// Continue a list that has ended with this window's list on the whole board; may be repeated
+    #[arg(long, value_name = "WINDOW")]
+    fill: Vec<String>,
     /// N periods back
     #[arg(long, value_name = "N")]
     ago: Option<String>,
@@ -93,6 +100,15 @@ fn pair(text: &str) -> Result<(String, String)> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).context("it has no =")
 }
 
+/// A segment's name and one of its values, which may be any bytes.
+type Segment = (Vec<u8>, Vec<u8>);
+
+fn segment(text: OsString) -> Result<Segment> {
+    let bytes = text.as_encoded_bytes();
+    let at = bytes.iter().position(|byte| *byte == b'=').context("it should be like country=KR")?;
+    Ok((bytes[..at].into(), bytes[at + 1..].into()))
+}
+
 fn parameter(text: &str) -> Result<(String, String)> {
     let (name, value) = pair(text)?;
     let is_json = serde_json::from_str::<serde_json::Value>(&value).is_ok();
@@ -125,7 +141,23 @@ impl List {
         if let [score, item] = &self.after[..] {
             command.arg("AFTER").arg(score.as_encoded_bytes()).arg(item.as_encoded_bytes());
         }
+        command.arg(self.segment.as_ref().map(|segment| ("IN", segment)));
+        for window in &self.fill {
+            command.arg("FILL").arg(window);
+        }
         command.arg(self.all.then_some("ALL")).arg(self.moves.then_some("MOVES"));
+    }
+
+    /// The fields that these options add to an item's details.
+    fn added_fields(&self) -> Vec<&'static str> {
+        [self.moves.then_some("previous"), (!self.fill.is_empty()).then_some("filled")].into_iter().flatten().collect()
+    }
+
+    /// The first list, and then that of each `--fill`.
+    fn origins<'a>(&'a self, rules: &'a Rules) -> Vec<Origin<'a>> {
+        let window = self.window.as_ref().unwrap_or(&rules.default_window);
+        let fills = self.fill.iter().map(|window| Origin { window, segment: None });
+        [Origin { window, segment: self.segment.as_ref() }].into_iter().chain(fills).collect()
     }
 }
 
@@ -177,11 +209,11 @@ impl Options {
         if self.json {
             return Ok(writeln!(out, "{}", text::json_line(&String::from_owned_redis_value(reply)?))?);
         }
-        let page = Page::new(reply, rules, list.moves)?;
+        let page = Page::new(reply, rules, &list.added_fields())?;
         if self.csv {
             return Ok(out.write_all(&page.csv()?)?);
         }
-        let table = page.table(server, key, list.window.as_ref().unwrap_or(&rules.default_window))?;
+        let table = page.table(server, key, &list.origins(rules))?;
         Ok(match self.watch {
             true if io::stdout().is_terminal() => {
                 writeln!(out, "{CLEAR_SCREEN}{}, until Ctrl-C\n{table}", text::shown(key.bytes()))
@@ -193,6 +225,6 @@ impl Options {
 }
 
 pub fn show_top_ten(server: &mut Server, key: &Key, rules: &Rules, out: &mut impl Write) -> Result<()> {
-    let page = Page::new(server.call(key.command("HOT.TOP").arg(10).arg("DETAILS"))?, rules, false)?;
-    Ok(writeln!(out, "{}", page.table(server, key, &rules.default_window)?)?)
+    let page = Page::new(server.call(key.command("HOT.TOP").arg(10).arg("DETAILS"))?, rules, &[])?;
+    Ok(writeln!(out, "{}", page.table(server, key, &[Origin { window: &rules.default_window, segment: None }])?)?)
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use comfy_table::{CellAlignment, Table, presets};
 use redis::{FromRedisValue, Value};
 
+use super::Segment;
 use crate::board::{Key, Kind, Rules, Window};
 use crate::server::{Server, refusal};
 use crate::{cell, text};
@@ -20,9 +21,17 @@ pub struct Page<'a> {
     rows: Vec<Row>,
 }
 
+/// A list that rows of a page come from.
+pub struct Origin<'a> {
+    pub window: &'a str,
+    pub segment: Option<&'a Segment>,
+}
+
 struct Row {
     rank: u64,
     item: Vec<u8>,
+    /// It is 0 for the first list, and otherwise the number of the `FILL` that gave the row.
+    origin: usize,
     figures: Vec<Option<f64>>,
     /// For each rating signal, how many ratings stand.
     raters: Vec<Option<f64>>,
@@ -31,13 +40,11 @@ struct Row {
 type Fields = BTreeMap<String, Value>;
 
 impl<'a> Page<'a> {
-    pub fn new(details: Value, rules: &'a Rules, with_moves: bool) -> Result<Self> {
+    pub fn new(details: Value, rules: &'a Rules, added_fields: &[&'a str]) -> Result<Self> {
         let details = Vec::<Value>::from_owned_redis_value(details)?;
         let details = details.into_iter().map(Fields::from_owned_redis_value).collect::<Result<Vec<_>, _>>()?;
         let has_tiers = details.iter().any(|item| item.get("tier").is_some_and(|tier| *tier != Value::Nil));
-        let own = Vec::from_iter(
-            [Some("score"), with_moves.then_some("previous"), has_tiers.then_some("tier")].into_iter().flatten(),
-        );
+        let own = Vec::from_iter(["score"].iter().chain(added_fields).copied().chain(has_tiers.then_some("tier")));
         let row = |item: &Fields| {
             let field = |name| item.get(name).with_context(|| format!("the reply has no {name}"));
             let values = Fields::from_redis_value(field("values")?)?;
@@ -46,8 +53,9 @@ impl<'a> Page<'a> {
             let figures = figures.map(figure).collect::<Result<_>>()?;
             let standing = Fields::from_redis_value(field("standing")?)?;
             let raters = ratings_in(rules).map(|name| figure(standing.get(name))).collect::<Result<_>>()?;
+            let origin = item.get("filled").map_or(Ok(0), usize::from_redis_value)?;
             let (rank, item) = (u64::from_redis_value(field("rank")?)?, Vec::from_redis_value(field("item")?)?);
-            Ok(Row { rank, item, figures, raters })
+            Ok(Row { rank, item, origin, figures, raters })
         };
         let rows = details.iter().map(row).collect::<Result<_>>()?;
         Ok(Self { rules, headings: own.into_iter().chain(rules.signals.keys().map(String::as_str)).collect(), rows })
@@ -64,41 +72,49 @@ impl<'a> Page<'a> {
         Ok(writer.into_inner()?)
     }
 
-    pub fn table(&self, server: &mut Server, key: &Key, window: &str) -> Result<String> {
+    pub fn table(&self, server: &mut Server, key: &Key, origins: &[Origin<'_>]) -> Result<String> {
         if self.rows.is_empty() {
             return Ok("The list is empty.".into());
         }
-        let mut sparklines = Vec::new();
-        if matches!(self.rules.windows.get(window), Some(Window::Calendar | Window::Sliding)) {
-            let mut pipeline = server.pipeline(|(), reply| {
-                let points = Vec::<Value>::from_owned_redis_value(reply.map_err(refusal)?)?;
-                let scores = points.iter().map(|point| Ok(<(i64, f64)>::from_redis_value(point)?.1));
-                sparklines.push(sparkline(&scores.collect::<Result<Vec<_>>>()?));
-                Ok(())
-            });
-            for row in &self.rows {
-                pipeline.push((), key.command("HOT.HISTORY").arg(&row.item).arg("WINDOW").arg(window))?;
-            }
-            pipeline.finish()?;
-        }
+        let sparklines = self.sparklines(server, key, origins)?;
         let mut table = Table::new();
         let ratings = Vec::from_iter(ratings_in(self.rules));
         let rated =
             ratings.iter().map(|name| if ratings.len() == 1 { "rated".into() } else { format!("rated:{name}") });
         let headings =
             Vec::from_iter(["rank", "item"].iter().chain(&self.headings).map(ToString::to_string).chain(rated));
-        let history = (!sparklines.is_empty()).then_some("history");
+        let history = sparklines.iter().any(Option::is_some).then_some("history");
         table.load_style(presets::NOTHING).set_header(headings.iter().map(String::as_str).chain(history));
-        for (at, Row { rank, item, figures, raters }) in self.rows.iter().enumerate() {
+        for (at, Row { rank, item, figures, raters, .. }) in self.rows.iter().enumerate() {
             let figures = figures.iter().chain(raters).map(|figure| figure.map(rounded).unwrap_or_default());
             table.add_row(
-                [rank.to_string(), text::shown(item)].into_iter().chain(figures).chain(sparklines.get(at).cloned()),
+                [rank.to_string(), text::shown(item)].into_iter().chain(figures).chain(sparklines[at].clone()),
             );
         }
         for (_, column) in table.column_iter_mut().take(headings.len()).enumerate().filter(|(at, _)| *at != 1) {
             column.set_cell_alignment(CellAlignment::Right);
         }
         Ok(table.trim_fmt())
+    }
+
+    /// Each row has the history of its own list, if that list's window keeps one.
+    fn sparklines(&self, server: &mut Server, key: &Key, origins: &[Origin<'_>]) -> Result<Vec<Option<String>>> {
+        let mut sparklines = vec![None; self.rows.len()];
+        let mut pipeline = server.pipeline(|at: usize, reply| {
+            let points = Vec::<Value>::from_owned_redis_value(reply.map_err(refusal)?)?;
+            let scores = points.iter().map(|point| Ok(<(i64, f64)>::from_redis_value(point)?.1));
+            sparklines[at] = Some(sparkline(&scores.collect::<Result<Vec<_>>>()?));
+            Ok(())
+        });
+        for (at, row) in self.rows.iter().enumerate() {
+            let Origin { window, segment } = *origins.get(row.origin).context("the reply names an unknown FILL")?;
+            if matches!(self.rules.windows.get(window), Some(Window::Calendar | Window::Sliding)) {
+                let mut history = key.command("HOT.HISTORY");
+                history.arg(&row.item).arg("WINDOW").arg(window).arg(segment.map(|segment| ("IN", segment)));
+                pipeline.push(at, &history)?;
+            }
+        }
+        pipeline.finish().map(|()| sparklines)
     }
 }
 

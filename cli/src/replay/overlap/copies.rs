@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::replay::log::{Log, Place};
 use crate::replay::sorted::Sorter;
@@ -12,7 +13,8 @@ type Identity = (i64, u8, u64);
 pub struct Copies {
     /// The events that an earlier file has too.
     pub positions: FixedBitSet,
-    /// Whether the files agree wherever their times overlap, as exports of the same events do.
+    /// Whether the files agree wherever their times overlap, as exports of the same events do. They must agree
+    /// on the events' segments too.
     pub are_certain: bool,
 }
 
@@ -24,6 +26,15 @@ struct Group {
     file: usize,
     rows_in_file: usize,
     most_in_an_earlier_file: usize,
+    /// The sum of the hashes of the rows' segments, in this file and in the one before it.
+    segments_in_file: u64,
+    segments_in_last_file: Option<u64>,
+}
+
+impl Group {
+    fn files_agree_on_segments(&self) -> bool {
+        self.segments_in_last_file.is_none_or(|last| last == self.segments_in_file)
+    }
 }
 
 /// The times of the files that have one signal, each list in ascending order.
@@ -61,27 +72,32 @@ pub fn find(log: &Log) -> Result<Option<Copies>> {
         }
         let key =
             [&time.to_be_bytes()[..], &[signal as u8], &event.fingerprint().to_be_bytes(), &position.to_be_bytes()];
-        sorter.insert(&key.concat(), &file.to_be_bytes())
+        sorter
+            .insert(&key.concat(), [(file as u64).to_be_bytes(), xxh3_64(event.segments).to_be_bytes()].as_flattened())
     })?;
 
     let is_in_every_file = |group: &Group| {
         let (time, signal, _) = group.identity;
         let files = covers[usize::from(signal)].files_at(time);
-        group.rows == files * group.rows_in_file.max(group.most_in_an_earlier_file)
+        group.rows == files * group.rows_in_file.max(group.most_in_an_earlier_file) && group.files_agree_on_segments()
     };
     let (mut copies, mut group) =
         (Copies { positions: FixedBitSet::with_capacity(log.events), are_certain: true }, Group::default());
-    sorter.finish()?.for_each(|key, file| {
+    sorter.finish()?.for_each(|key, value| {
         let identity = (i64::from_be_bytes(key[..8].try_into()?), key[8], u64::from_be_bytes(key[9..17].try_into()?));
-        let (position, file) = (usize::from_be_bytes(key[17..].try_into()?), usize::from_be_bytes(file.try_into()?));
+        let (position, file) =
+            (usize::from_be_bytes(key[17..].try_into()?), u64::from_be_bytes(value[..8].try_into()?) as usize);
         if identity != group.identity {
             copies.are_certain &= is_in_every_file(&group);
             group = Group { identity, file, ..Group::default() };
         } else if file != group.file {
+            copies.are_certain &= group.files_agree_on_segments();
+            group.segments_in_last_file = Some(std::mem::take(&mut group.segments_in_file));
             let most_in_an_earlier_file = group.most_in_an_earlier_file.max(group.rows_in_file);
             group = Group { file, rows_in_file: 0, most_in_an_earlier_file, ..group };
         }
         (group.rows, group.rows_in_file) = (group.rows + 1, group.rows_in_file + 1);
+        group.segments_in_file = group.segments_in_file.wrapping_add(u64::from_be_bytes(value[8..].try_into()?));
         if group.rows_in_file <= group.most_in_an_earlier_file {
             copies.positions.insert(position);
         }

@@ -147,8 +147,11 @@ impl Planner<'_> {
         })?;
         self.settle(
             &doubt,
-            "are in an earlier file too, though the files differ around them. If they are the same events, \
-             --overlap skip counts each once; if they only look alike, as on two servers, use --overlap count",
+            &format!(
+                "are in an earlier file too, though the files differ around them{}. If they are the same events, \
+                 --overlap skip counts each once; if they only look alike, as on two servers, use --overlap count",
+                if self.log.segments.is_empty() { "" } else { " or in their segments" }
+            ),
         )
     }
 
