@@ -45,22 +45,26 @@ struct WindowLogs {
     by_segment: [IdMap<SegmentLog>; 2],
 }
 
-/// The logs are by window. A board on which no segment has been read has none.
 #[derive(Default)]
-pub struct SegmentLogs(Vec<WindowLogs>);
+pub struct SegmentLogs {
+    /// A board on which no segment has been read has no logs.
+    by_window: Vec<WindowLogs>,
+    /// A new log starts here, past the end of every log that was dropped. A waiter may remember a position in one.
+    first_position: Position,
+}
 
 footprint!(SegmentLog: log);
 footprint!(WindowLogs: shared, by_segment);
-footprint!(SegmentLogs: 0);
+footprint!(SegmentLogs: by_window);
 
 impl SegmentLogs {
     fn entry(&self, name: LogName) -> &SegmentLog {
-        let by_segment = &self.0[name.window].by_segment[usize::from(name.needs_all_events)];
+        let by_segment = &self.by_window[name.window].by_segment[usize::from(name.needs_all_events)];
         by_segment.get(name.segment).expect("a list keeps its log")
     }
 
     fn entry_mut(&mut self, name: LogName) -> &mut SegmentLog {
-        let by_segment = &mut self.0[name.window].by_segment[usize::from(name.needs_all_events)];
+        let by_segment = &mut self.by_window[name.window].by_segment[usize::from(name.needs_all_events)];
         by_segment.get_mut(name.segment).expect("a list keeps its log")
     }
 
@@ -75,11 +79,11 @@ impl SegmentLogs {
     /// Notes that one more list reads the log. `items` is the number of items on the board.
     pub fn add_list(&mut self, name: LogName, window_log: &mut ChangeLog, items: usize) {
         let new = || WindowLogs { shared: ChangeLog::starting_at(0), by_segment: Default::default() };
-        self.0.resize_with(self.0.len().max(name.window + 1), new);
-        let WindowLogs { shared, by_segment } = &mut self.0[name.window];
+        self.by_window.resize_with(self.by_window.len().max(name.window + 1), new);
+        let WindowLogs { shared, by_segment } = &mut self.by_window[name.window];
         let other = if name.needs_all_events { window_log } else { shared };
         other.note_reader(items);
-        let new = || SegmentLog { log: ChangeLog::starting_at(0), copied_to: other.end(), lists: 0 };
+        let new = || SegmentLog { log: ChangeLog::starting_at(self.first_position), copied_to: other.end(), lists: 0 };
         by_segment[usize::from(name.needs_all_events)].get_or_insert_with(name.segment, new).lists += 1;
     }
 
@@ -87,16 +91,17 @@ impl SegmentLogs {
         let entry = self.entry_mut(name);
         entry.lists -= 1;
         if entry.lists == 0 {
-            self.0[name.window].by_segment[usize::from(name.needs_all_events)].remove(name.segment);
+            self.first_position = (entry.log.end() + 1).max(self.first_position);
+            self.by_window[name.window].by_segment[usize::from(name.needs_all_events)].remove(name.segment);
         }
-        if self.0.iter().flat_map(|window| &window.by_segment).all(IdMap::is_empty) {
-            self.0 = Vec::new();
+        if self.by_window.iter().flat_map(|window| &window.by_segment).all(IdMap::is_empty) {
+            self.by_window = Vec::new();
         }
     }
 
     /// Returns the number of changes that the log has yet to copy, or `None` if they are lost.
     pub fn uncopied(&self, name: LogName, window_log: &ChangeLog) -> Option<u64> {
-        let other = if name.needs_all_events { window_log } else { &self.0[name.window].shared };
+        let other = if name.needs_all_events { window_log } else { &self.by_window[name.window].shared };
         let position = self.entry(name).copied_to;
         other.has(position).then(|| other.end() - position)
     }
@@ -110,7 +115,7 @@ impl SegmentLogs {
         items: usize,
         budget: &mut Budget,
     ) -> bool {
-        let Some(WindowLogs { shared, by_segment }) = self.0.get_mut(window) else { return true };
+        let Some(WindowLogs { shared, by_segment }) = self.by_window.get_mut(window) else { return true };
         let mut logs = by_segment.iter_mut().zip([shared, window_log]);
         logs.all(|(logs, other)| logs.get_mut(segment).is_none_or(|entry| entry.copy(other, items, budget)))
     }
@@ -118,7 +123,7 @@ impl SegmentLogs {
     /// Notes a change to an item's sums in one segment, in one window or in all.
     #[inline(always)]
     pub fn note(&mut self, window: Option<usize>, segment: Id, item: Id, segment_item: Id) {
-        let windows = self.0.iter_mut().enumerate().filter(|(at, _)| window.is_none_or(|window| window == *at));
+        let windows = self.by_window.iter_mut().enumerate().filter(|(at, _)| window.is_none_or(|window| window == *at));
         for logs in windows.flat_map(|(_, window)| &mut window.by_segment).filter(|logs| !logs.is_empty()) {
             for (segment, id) in [(segment, item), (EVERY_SEGMENT, segment_item)] {
                 logs.get_mut(segment).into_iter().for_each(|entry| entry.log.push(id));
@@ -128,16 +133,16 @@ impl SegmentLogs {
 
     /// Notes a change to an item that every segment sees.
     pub fn note_shared(&mut self, item: Id) {
-        self.0.iter_mut().for_each(|window| window.shared.push(item));
+        self.by_window.iter_mut().for_each(|window| window.shared.push(item));
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.by_window.is_empty()
     }
 
     /// Makes every segment's lists scan again, in one window or in all. The windows' own logs must do the same.
     pub fn lose_readers(&mut self, window: Option<usize>) {
-        let windows = self.0.iter_mut().enumerate().filter(|(at, _)| window.is_none_or(|window| window == *at));
+        let windows = self.by_window.iter_mut().enumerate().filter(|(at, _)| window.is_none_or(|window| window == *at));
         windows.for_each(|(_, window)| window.shared.lose_readers());
     }
 }
