@@ -274,6 +274,7 @@ impl Definition {
         (new.drain && !self.drain)
             || (new.journal.is_some() && self.journal.is_none())
             || new.fields.iter().any(|field| !self.fields.contains(field))
+            || new.segments.iter().any(|name| !self.segments.contains(name))
             || !new.signals.iter().all(has_room)
             || new.windows.iter().any(|window| self.window_named(window.name.as_bytes()).is_none())
     }
