@@ -37,6 +37,8 @@ assert_type(shop.top_with_details(5), list[Details])
 assert_type(pipeline.board("shop").card(), Pending[int])
 shop.top(5, widow="ever")  # type: ignore[call-arg]
 shop.top(5, ago="1")  # type: ignore[arg-type]
+shop.top(5, segment=("country", None), fill=["ever"])
+shop.card(fill=["ever"])  # type: ignore[call-arg]
 
 
 async def use(client: redis.asyncio.RedisCluster) -> None:
@@ -217,6 +219,8 @@ def test_pythons_own_values(server):
         (lambda shop: shop.view("mug", "ann", at=datetime(2025, 6, 2)), "time zone"),
         (lambda shop: shop.hide("mug"), "several ids"),
         (lambda shop: shop.set("mug", tags="sale"), "several ids"),
+        (lambda shop: shop.top(5, fill="ever"), r"\['ever'\]"),
+        (lambda shop: shop.view("mug", "ann", segments={"country": 1.5}), "float"),
         (lambda shop: shop.set("mug", avaliable=False), "'avaliable'"),
         (lambda shop: shop.set("mug", data={"price": float("nan")}), "JSON"),
     ],

@@ -11,6 +11,7 @@ import type {
   MovesOptions,
   PageOptions,
   PeriodOptions,
+  SegmentOptions,
   TimingOptions,
   WindowOptions,
 } from "./options.js";
@@ -48,9 +49,18 @@ function periodArguments({ ago, date }: PeriodOptions): Argument[] {
   return [...option("AGO", ago), ...option("DATE", date)];
 }
 
+/** To the server an empty value is none, and it still checks the name. */
+export function segmentArguments(keyword: string, segment: SegmentOptions["segment"]): Argument[] {
+  return segment ? [keyword, segment[0], argument(segment[1] ?? "")] : [];
+}
+
+function segmentsArguments(keyword: string, values: EventOptions["segments"]): Argument[] {
+  return values ? Object.entries(values).flatMap((each) => segmentArguments(keyword, each)) : [];
+}
+
 /** The options of any read. Each method's types say which of them it takes. */
 export function listArguments(options: PageOptions & MovesOptions & ItemsOptions): Argument[] {
-  const { after, by, cap, filter, params = {}, tags = [] } = options;
+  const { after, by, cap, fill = [], filter, params = {}, tags = [] } = options;
   return [
     ...option("OFFSET", options.offset),
     ...(after ? ["AFTER", String(after.score), after.item] : []),
@@ -58,6 +68,7 @@ export function listArguments(options: PageOptions & MovesOptions & ItemsOptions
     ...option("WINDOW", options.window),
     ...periodArguments(options),
     ...option("SPAN", options.span),
+    ...segmentArguments("IN", options.segment),
     ...(by === undefined ? [] : expressionArguments("BY", by)),
     ...flag("ALL", options.all),
     ...tags.flatMap((tag) => ["TAG", tag]),
@@ -65,6 +76,7 @@ export function listArguments(options: PageOptions & MovesOptions & ItemsOptions
     ...Object.entries(params).flatMap(([name, value]) => paramArguments(name, value)),
     ...(cap ? ["CAP", cap[0], String(cap[1])] : []),
     ...option("FOR", options.viewer),
+    ...several(fill).flatMap((window) => ["FILL", window]),
     ...flag("MOVES", options.moves),
     ...flag("INVISIBLE", options.invisible),
   ];
@@ -79,6 +91,8 @@ export function eventArguments(options: AddOptions & WindowOptions): Argument[] 
     ...option("VALUE", options.value),
     ...timingArguments(options),
     ...tokenArguments(options),
+    ...segmentsArguments("IN", options.segments),
+    ...segmentsArguments("STANDSIN", options.standsIn),
     ...option("WINDOW", options.window),
   ];
 }

@@ -6,6 +6,7 @@ import {
   flag,
   listArguments,
   option,
+  segmentArguments,
   several,
   updateArguments,
 } from "./arguments.js";
@@ -236,7 +237,7 @@ export class Board<Binary extends boolean = false> {
     return this.#call("HOT.CARD", listArguments(options), decode.number);
   }
 
-  /** Rolls a list up by a text field, or by `tags`. */
+  /** Rolls a list up by a text field, a segment or `tags`. */
   async groups(
     field: string,
     count: number,
@@ -269,8 +270,8 @@ export class Board<Binary extends boolean = false> {
   }
 
   /** An item's score in each period or step, oldest first. */
-  async history(item: Id, { window }: O.WindowOptions = {}): Promise<R.Point[]> {
-    const args = [item, ...option("WINDOW", window)];
+  async history(item: Id, { window, segment }: O.HistoryOptions = {}): Promise<R.Point[]> {
+    const args = [item, ...option("WINDOW", window), ...segmentArguments("IN", segment)];
     return this.#call("HOT.HISTORY", args, decode.array(decode.point));
   }
 
@@ -392,9 +393,10 @@ export class Board<Binary extends boolean = false> {
     signal: string,
     item: Id,
     value: O.Amount,
-    { at }: Pick<O.TimingOptions, "at"> = {},
+    { at, segment }: O.ImportOptions = {},
   ): Promise<boolean> {
-    const args = [window, signal, item, String(value), ...option("AT", at)];
+    const options = [...option("AT", at), ...segmentArguments("IN", segment)];
+    const args = [window, signal, item, String(value), ...options];
     return this.#call("HOT.IMPORT", args, decode.boolean);
   }
 

@@ -96,6 +96,7 @@ export function details<Id>(reply: unknown): Details<Id> {
     previous: optionalNumber(field.previous),
     outcome: field.outcome ? (text(field.outcome) as Outcome) : null,
     at: optionalTime(field.at),
+    filled: optionalNumber(field.filled),
   };
 }
 

@@ -16,7 +16,7 @@ export interface DetailsForm<Id> {
   optionals: decode.Decoder<(Details<Id> | null)[]>;
 }
 
-type Occasional = "mine" | "previous" | "outcome";
+type Occasional = "mine" | "previous" | "outcome" | "filled";
 
 type JsonRow = Omit<Details, Occasional | "visible" | "at"> &
   Partial<Pick<Details, Occasional>> & { visible: number; at?: number | null };
@@ -68,5 +68,6 @@ function fromJson(parsed: unknown): Details {
     previous: row.previous ?? null,
     outcome: row.outcome ?? null,
     at: decode.optionalTime(row.at),
+    filled: row.filled ?? null,
   };
 }

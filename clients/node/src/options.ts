@@ -14,6 +14,9 @@ export type Amount = number | bigint | string;
 
 export type Event = readonly [item: Id, actor: Id];
 
+/** A visitor's value in a segment. Null, undefined and an empty one all mean none. */
+export type SegmentValue = Id | null | undefined;
+
 export interface BoardOptions<Binary extends boolean> {
   /** Returns items, actors and tags as Buffers. */
   binary?: Binary;
@@ -33,7 +36,12 @@ export interface FilterOptions {
   params?: Record<string, Param>;
 }
 
-export interface ListOptions extends PeriodOptions, FilterOptions {
+export interface SegmentOptions {
+  /** Only one segment's values, such as `["country", "KR"]`. With no value, the whole board's. */
+  segment?: readonly [name: string, value: SegmentValue];
+}
+
+export interface ListOptions extends PeriodOptions, FilterOptions, SegmentOptions {
   /** Adds up so many periods. */
   span?: number;
   /** Scores by this expression. */
@@ -62,6 +70,8 @@ export interface PageOptions extends ListOptions, OffsetOptions {
   after?: { item: Id; score: number };
   /** Centres the page on this item. */
   around?: Id;
+  /** The windows whose lists continue this one when it has ended. */
+  fill?: readonly string[];
 }
 
 /** A split board can't centre a page on an item. */
@@ -132,6 +142,10 @@ export interface TimingOptions {
 export interface EventOptions extends TimingOptions {
   /** Your own token, for an event that you may send again. An empty one is the same as none. */
   id?: Id;
+  /** The visitor's value in each segment, such as `{ country: "KR" }`. */
+  segments?: Readonly<Record<string, SegmentValue>>;
+  /** The segments in which an imported toggle stands. */
+  standsIn?: Readonly<Record<string, SegmentValue>>;
 }
 
 export interface AddOptions extends EventOptions {
@@ -142,6 +156,10 @@ export interface AddOptions extends EventOptions {
 export interface WindowOptions {
   window?: string;
 }
+
+export type HistoryOptions = WindowOptions & SegmentOptions;
+
+export type ImportOptions = Pick<TimingOptions, "at"> & SegmentOptions;
 
 export interface SignalOptions {
   /** Only this signal. */

@@ -19,7 +19,8 @@ export function ofScores<Id>(
   count: number,
   options: PageOptions,
 ): Page<Scored<Id>> {
-  if (bringsDetails(options)) {
+  // With FILL, the server gives scores only among the details.
+  if (bringsDetails(options) || options.fill?.length) {
     return projected(ofDetails(form, count, options), ({ item, score }) => ({ item, score }));
   }
   return [[String(count), "WITHSCORES", ...listArguments(options)], decode.scores];

@@ -36,6 +36,8 @@ export interface Details<Id = string> extends Scored<Id> {
   outcome: Outcome | null;
   /** From `itemsWithDetails`: the time of the state, or of the latest event. */
   at: Date | null;
+  /** With `fill`: 0, or the number of the window that the item came from. */
+  filled: number | null;
 }
 
 export interface Update<Entry> {

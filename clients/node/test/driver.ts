@@ -57,6 +57,8 @@ const IDS = new Set([
   "after",
   "source",
   "target",
+  "segment",
+  "segments",
 ]);
 const TIMES = new Set(["at", "time", "visible_from", "visible_until"]);
 const RENAMED: Record<string, string> = {

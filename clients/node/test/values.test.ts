@@ -162,11 +162,21 @@ it("keeps the library's error as the cause", async () => {
   );
 });
 
+it("takes an undefined value of a segment for none", async () => {
+  const regional = new Board(connected.client, "regional");
+  await regional.define({ segments: ["country", "device"] });
+  await regional.view("mug", "ann", { segments: { country: undefined, device: "ios" } });
+  assert.deepEqual(await regional.groups("country", 5), []);
+  assert.deepEqual(await regional.top(5, { segment: ["device", "ios"] }), ["mug"]);
+  assert.deepEqual(await regional.top(5, { segment: ["country", undefined] }), ["mug"]);
+});
+
 it("refuses one id where a list belongs", async () => {
   const one = "kettle" as unknown as string[];
   for (const target of [board, new SplitBoard(connected.client, "shop", 2)]) {
     await assert.rejects(target.delete(one), TypeError);
     await assert.rejects(target.block(one), TypeError);
     await assert.rejects(target.set("mug", { tags: one }), TypeError);
+    await assert.rejects(target.top(5, { fill: one }), TypeError);
   }
 });

@@ -14,7 +14,7 @@ import redis.asyncio
 import redis_hot
 
 ID_NAMES = {"item", "items", "actor", "actors", "tags", "viewer", "around", "events", "after"}
-ID_NAMES |= {"source", "target", "result", "top", "group"}
+ID_NAMES |= {"source", "target", "result", "top", "group", "segment", "country"}
 MILLISECOND = datetime.timedelta(milliseconds=1)
 EPOCH = datetime.datetime.fromtimestamp(0, datetime.UTC)
 TIMES = ("at", "time", "visible_from", "visible_until")
@@ -23,6 +23,7 @@ CONVERSIONS = {
     "cap": tuple,
     "cursor": lambda _: ask_for_cursor,
     "date": datetime.date.fromisoformat,
+    "segment": tuple,
     "value": lambda value: Decimal(value) if isinstance(value, str) else value,
     **dict.fromkeys(TIMES, lambda time: EPOCH + time * MILLISECOND),
     **dict.fromkeys(("interval", "poll", "timeout"), lambda milliseconds: milliseconds / 1000),

@@ -162,7 +162,7 @@ export class SplitBoard<Binary extends boolean = false> {
     return this.#groups(field, count, options, decode.number);
   }
 
-  async history(item: Id, options?: O.WindowOptions): Promise<R.Point[]> {
+  async history(item: Id, options?: O.HistoryOptions): Promise<R.Point[]> {
     return this.shard(item).history(item, options);
   }
 
@@ -238,7 +238,7 @@ export class SplitBoard<Binary extends boolean = false> {
     signal: string,
     item: Id,
     value: O.Amount,
-    options?: Pick<O.TimingOptions, "at">,
+    options?: O.ImportOptions,
   ): Promise<boolean> {
     return this.shard(item).importValue(window, signal, item, value, options);
   }

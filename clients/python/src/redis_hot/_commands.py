@@ -15,6 +15,7 @@ from ._options import (
     EventOptions,
     ItemsOptions,
     ListOptions,
+    Segment,
     Settings,
     TopOptions,
     spell,
@@ -116,9 +117,11 @@ class ItemCommands:
         return Call(self._about("HOT.SET", (), item, *spell(settings, SETTINGS)), bool)
 
     @command
-    def history(self, item: Id, *, window: str | None = None) -> Call[list[Point]]:
+    def history(
+        self, item: Id, *, window: str | None = None, segment: Segment | None = None
+    ) -> Call[list[Point]]:
         """The item's score in each kept period or step."""
-        words = spell({"window": window})
+        words = spell({"window": window, "segment": segment})
         return Call(self._about("HOT.HISTORY", (), item, *words), each(replies.point))
 
     @command
@@ -131,10 +134,17 @@ class ItemCommands:
 
     @command
     def import_value(
-        self, window: str, signal: str, item: Id, value: Number, *, at: Time | None = None
+        self,
+        window: str,
+        signal: str,
+        item: Id,
+        value: Number,
+        *,
+        at: Time | None = None,
+        segment: Segment | None = None,
     ) -> Call[bool]:
         """Set an item's value in one window, and say whether it changed."""
-        words = str(value), *spell({"at": at})
+        words = str(value), *spell({"at": at, "segment": segment})
         return Call(self._about("HOT.IMPORT", [window, signal], item, *words), bool)
 
 
@@ -233,9 +243,10 @@ class Commands(ItemCommands):
     def top_with_scores(self, count: int, **options: Unpack[TopOptions]) -> Call[list[Scored]]:
         """The first items of a list, and their scores."""
         words: list[Argument] = ["HOT.TOP", self.key, count, *spell(options)]
-        if options.get("viewer") is None:
+        # FOR brings details in any case, and FILL gives scores only among them.
+        if options.get("viewer") is None and not options.get("fill"):
             return Call([*words, "WITHSCORES"], replies.scores)
-        return Call(words, each(replies.scored_from_details))
+        return Call([*words, "DETAILS"], each(replies.scored_from_details))
 
     @command
     def top_with_details(
@@ -278,7 +289,7 @@ class Commands(ItemCommands):
         top: int | None = None,
         **options: Unpack[ListOptions],
     ) -> Call[list[Group[str]]]:
-        """A list rolled up by `tags` or a text field, with each group's `top` items."""
+        """A list rolled up by `tags`, a text field or a segment, with each group's `top` items."""
         words = field, count, *spell({**options, "offset": offset, "top": top})
         return Call(["HOT.GROUPS", self.key, *words], each(replies.group(replies.group_value)))
 

@@ -7,6 +7,9 @@ from typing import Any, LiteralString, TypedDict
 from ._results import Scored
 from ._values import Argument, Id, Time, each_to_bytes, to_bytes, to_json, to_milliseconds
 
+Segment = tuple[str, Id | None]
+"""A segment's name and value. With no value, it is the whole board."""
+
 
 class EventOptions(TypedDict, total=False):
     at: Time | None
@@ -14,6 +17,10 @@ class EventOptions(TypedDict, total=False):
     backfill: bool
     id: Id | None
     """Your own token, for an event that you may send again. An empty one is the same as none."""
+    segments: Mapping[str, Id | None] | None
+    """IN: the visitor's value in each segment, such as {"country": "KR"}."""
+    stands_in: Mapping[str, Id | None] | None
+    """The segments in which an imported toggle stands."""
 
 
 class FilterOptions(TypedDict, total=False):
@@ -32,6 +39,8 @@ class ListOptions(FilterOptions, total=False):
     ago: int | None
     date: datetime.date | None
     span: int | None
+    segment: Segment | None
+    """IN: the list of one segment, such as ("country", "KR")."""
     by: LiteralString | None
     all: bool
     tags: Sequence[Id] | None
@@ -43,6 +52,8 @@ class ListOptions(FilterOptions, total=False):
 class PageOptions(ListOptions, total=False):
     offset: int | None
     after: Scored | None
+    fill: Sequence[str] | None
+    """The windows whose lists continue this one when it has ended."""
 
 
 class TopOptions(PageOptions, total=False):
@@ -83,6 +94,19 @@ def _bound(word: bytes) -> _Spelling:
     return lambda time: (word, b"-" if time is None else to_milliseconds(time))
 
 
+def _each(word: bytes) -> _Spelling:
+    return _unless_none(lambda values: [w for it in each_to_bytes(values) for w in (word, it)])
+
+
+def _segment(word: bytes, name: str, value: Id | None) -> list[Argument]:
+    # To the server an empty value is none, and it still checks the name.
+    return [word, name, b"" if value is None else to_bytes(value)]
+
+
+def _segments(word: bytes) -> _Spelling:
+    return _unless_none(lambda values: [w for it in values.items() for w in _segment(word, *it)])
+
+
 def _params(params: Mapping[str, object]) -> list[Argument]:
     return [word for name, value in params.items() for word in (b"PARAM", name, to_json(value))]
 
@@ -98,6 +122,7 @@ OPTIONS: Mapping[str, _Spelling] = {
     "cap": _unless_none(lambda cap: (b"CAP", *cap)),
     "count": _word(b"COUNT"),
     "date": _word(b"DATE", str),
+    "fill": _each(b"FILL"),
     "filter": _word(b"FILTER"),
     "force": _flag(b"FORCE"),
     "id": lambda token: () if token in NO_ID else (b"ID", to_bytes(token)),
@@ -107,9 +132,12 @@ OPTIONS: Mapping[str, _Spelling] = {
     "moves": _flag(b"MOVES"),
     "offset": _word(b"OFFSET"),
     "params": _unless_none(_params),
+    "segment": _unless_none(lambda segment: _segment(b"IN", *segment)),
+    "segments": _segments(b"IN"),
     "signal": _word(b"SIGNAL"),
     "span": _word(b"SPAN"),
-    "tags": _unless_none(lambda tags: [w for tag in each_to_bytes(tags) for w in (b"TAG", tag)]),
+    "stands_in": _segments(b"STANDSIN"),
+    "tags": _each(b"TAG"),
     "top": _word(b"TOP"),
     "value": _word(b"VALUE", str),
     "viewer": _word(b"FOR"),

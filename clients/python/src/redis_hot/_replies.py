@@ -77,6 +77,7 @@ def details(reply: Any) -> Details:
         row.get(b"previous"),
         None if outcome is None else outcome.decode(),
         _time(row.get(b"at")),
+        row.get(b"filled"),
     )
 
 

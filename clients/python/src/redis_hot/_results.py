@@ -38,6 +38,8 @@ class Details:
     """After an event."""
     at: datetime | None
     """From `items_with_details`."""
+    filled: int | None
+    """With `fill`: 0, or the number of the window that the item came from."""
 
 
 @dataclass(slots=True)

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param previous with {@link Options#moves}
  * @param outcome after an event
  * @param at from {@code itemsWithDetails}
+ * @param filled with {@link Options#fill}: 0, or the number of the window that the item came from
  */
 public record Details(
     String item,
@@ -29,7 +30,8 @@ public record Details(
     Map<String, @Nullable Double> means,
     @Nullable Long previous,
     @Nullable Outcome outcome,
-    @Nullable Instant at)
+    @Nullable Instant at,
+    @Nullable Long filled)
     implements Row {
 
   /** Whether the viewer has this toggle on, has rated, or has already been counted. */
@@ -42,6 +44,6 @@ public record Details(
   Details withRank(@Nullable Long newRank) {
     return new Details(
         item, score, newRank, tier, values, standing, visible, tags, data, mine, means, previous,
-        outcome, at);
+        outcome, at, filled);
   }
 }

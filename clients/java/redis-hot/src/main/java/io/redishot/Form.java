@@ -24,7 +24,8 @@ record Form<T>(List<String> words, BiFunction<Results, Object, List<T>> read) {
   }
 
   static Form<Scored> scores(Option[] options) {
-    return bringsDetails(options) ? SCORES_OF_DETAILS : SCORES;
+    // With FILL, the server gives scores only among the details.
+    return bringsDetails(options) || Word.has(options, "FILL") ? SCORES_OF_DETAILS : SCORES;
   }
 
   /** With these, the server sends details whatever was asked for. */
@@ -34,7 +35,7 @@ record Form<T>(List<String> words, BiFunction<Results, Object, List<T>> read) {
 
   private static <T> Form<T> fromDetails(Function<Scored, T> part) {
     return new Form<>(
-        List.of(),
+        DETAILS.words(),
         (results, reply) -> Reply.list(reply, row -> part.apply(results.scoredFromDetails(row))));
   }
 }

@@ -1,10 +1,10 @@
 package io.redishot;
 
 import io.redishot.Options.EventOption;
+import io.redishot.Options.HistoryOption;
+import io.redishot.Options.ImportOption;
 import io.redishot.Options.OffsetOption;
 import io.redishot.Options.Setting;
-import io.redishot.Options.TimeOption;
-import io.redishot.Options.WindowOption;
 import java.util.List;
 
 /** The commands about one item, which are the same on a split board. */
@@ -49,8 +49,8 @@ public abstract sealed class ItemCommands permits Board, SplitBoard {
   }
 
   /** The item's score in each kept period or step. */
-  public List<Point> history(String item, WindowOption... window) {
-    return boardOf(item).history(item, window).get();
+  public List<Point> history(String item, HistoryOption... options) {
+    return boardOf(item).history(item, options).get();
   }
 
   /** Who has this toggle or rating on the item, newest first. */
@@ -60,7 +60,7 @@ public abstract sealed class ItemCommands permits Board, SplitBoard {
 
   /** Sets an item's value in one window, and says whether it changed. */
   public boolean importValue(
-      String window, String signal, String item, Number value, TimeOption... at) {
-    return boardOf(item).importValue(window, signal, item, value, at).get();
+      String window, String signal, String item, Number value, ImportOption... options) {
+    return boardOf(item).importValue(window, signal, item, value, options).get();
   }
 }

@@ -70,8 +70,18 @@ public final class Options {
   /** For lists and {@code items}. */
   public sealed interface FilterOption extends ListOption, ItemsOption {}
 
+  /** For {@code history}. */
+  public sealed interface HistoryOption extends Option {}
+
+  /** For {@code importValue}. */
+  public sealed interface ImportOption extends Option {}
+
+  /** For events, lists, {@code history} and {@code importValue}. */
+  public sealed interface SegmentOption
+      extends BatchOption, ListOption, HistoryOption, ImportOption {}
+
   /** For lists, {@code items}, {@code history} and an event's details. */
-  public sealed interface WindowOption extends FilterOption, DetailedEventOption {}
+  public sealed interface WindowOption extends FilterOption, HistoryOption, DetailedEventOption {}
 
   /** For lists and {@code clear}. */
   public sealed interface PeriodOption extends ListOption, ClearOption {}
@@ -80,7 +90,7 @@ public final class Options {
   public sealed interface OffsetOption extends PageOption, GroupOption, ItemsOption {}
 
   /** For events and {@code importValue}. */
-  public sealed interface TimeOption extends BatchOption {}
+  public sealed interface TimeOption extends BatchOption, ImportOption {}
 
   /** Allows a definition that loses data, or a tick backwards. */
   public static Force force() {
@@ -110,6 +120,19 @@ public final class Options {
   /** Records a count at any past time, with no dedup or limit. */
   public static BatchOption backfill() {
     return word("BACKFILL");
+  }
+
+  /**
+   * IN: the visitor's value in a segment, or null for none. An event takes one for each segment.
+   * Any other method takes one, and with no value it goes by the whole board.
+   */
+  public static SegmentOption segment(String name, @Nullable String value) {
+    return word("IN", name, segmentValue(value));
+  }
+
+  /** A segment in which an imported toggle stands. Repeat it for each segment. */
+  public static BatchOption standsIn(String name, @Nullable String value) {
+    return word("STANDSIN", name, segmentValue(value));
   }
 
   /** A window other than the default. */
@@ -180,6 +203,11 @@ public final class Options {
   /** Continues from the last row of a page. */
   public static PageOption after(Scored last) {
     return word("AFTER", last.score(), new Arguments.Id(last.item()));
+  }
+
+  /** Continues a list that has ended with this window's list. It may be given three times. */
+  public static PageOption fill(String window) {
+    return word("FILL", window);
   }
 
   /** The page that has this item in its middle. */
@@ -290,6 +318,11 @@ public final class Options {
     return word("untilEmpty");
   }
 
+  /** To the server an empty value is none, and it still checks the name. */
+  private static Arguments.Id segmentValue(@Nullable String value) {
+    return new Arguments.Id(value == null ? "" : value);
+  }
+
   private static Arguments.Unwritten json(@Nullable Object value) {
     return mapping -> Json.of(value, mapping);
   }
@@ -315,6 +348,7 @@ public final class Options {
           SignalOption,
           DrainOption,
           TimeOption,
+          SegmentOption,
           WindowOption,
           PeriodOption,
           OffsetOption {

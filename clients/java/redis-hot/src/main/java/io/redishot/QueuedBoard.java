@@ -7,15 +7,15 @@ import io.redishot.Options.EventOption;
 import io.redishot.Options.Force;
 import io.redishot.Options.GetOption;
 import io.redishot.Options.GroupOption;
+import io.redishot.Options.HistoryOption;
+import io.redishot.Options.ImportOption;
 import io.redishot.Options.ItemsOption;
 import io.redishot.Options.ListOption;
 import io.redishot.Options.OffsetOption;
 import io.redishot.Options.Option;
 import io.redishot.Options.Setting;
 import io.redishot.Options.SignalOption;
-import io.redishot.Options.TimeOption;
 import io.redishot.Options.TopOption;
-import io.redishot.Options.WindowOption;
 import io.redishot.transport.Command;
 import java.time.Instant;
 import java.util.Collection;
@@ -116,9 +116,9 @@ public final class QueuedBoard {
   }
 
   public Pending<Boolean> importValue(
-      String window, String signal, String item, Number value, TimeOption... at) {
-    return send(
-        "HOT.IMPORT", words().add(window).add(signal).id(item).add(value).options(at), Reply::flag);
+      String window, String signal, String item, Number value, ImportOption... options) {
+    Arguments words = words().add(window).add(signal).id(item).add(value).options(options);
+    return send("HOT.IMPORT", words, Reply::flag);
   }
 
   public Pending<List<String>> top(int count, TopOption... options) {
@@ -159,8 +159,8 @@ public final class QueuedBoard {
     return send("HOT.EXPLAIN", words().id(item).options(options), results::explanation);
   }
 
-  public Pending<List<Point>> history(String item, WindowOption... window) {
-    return send("HOT.HISTORY", words().id(item).options(window), Results::points);
+  public Pending<List<Point>> history(String item, HistoryOption... options) {
+    return send("HOT.HISTORY", words().id(item).options(options), Results::points);
   }
 
   public Pending<Boolean> set(String item, Setting... settings) {

@@ -37,7 +37,8 @@ record Results(Encoding encoding) {
         map(row.get("means"), Reply::real),
         (Long) row.find("previous"),
         orNull(row.find("outcome"), outcome -> constant(Outcome.class, outcome)),
-        orNull(row.find("at"), Reply::time));
+        orNull(row.find("at"), Reply::time),
+        (Long) row.find("filled"));
   }
 
   List<Details> detailsList(Object reply) {

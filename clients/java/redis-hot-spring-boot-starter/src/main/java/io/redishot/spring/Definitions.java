@@ -14,8 +14,9 @@ import java.util.stream.IntStream;
 
 /** Restores a definition's JSON from what Spring has bound, in which lists and types are lost. */
 final class Definitions {
-  private static final Set<String> LISTS = Set.of("bounds", "log");
-  private static final Set<String> TEXTS = Set.of("default_window", "group", "log", "score");
+  private static final Set<String> LISTS = Set.of("bounds", "log", "segments");
+  private static final Set<String> TEXTS =
+      Set.of("default_window", "group", "log", "score", "segments");
   private static final Set<String> NUMBERS_BY_SIGNAL = Set.of("require", "weights");
   private static final Pattern LITERAL =
       Pattern.compile("true|false|-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d+)?");

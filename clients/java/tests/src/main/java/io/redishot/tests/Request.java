@@ -103,12 +103,17 @@ record Request(ObjectNode fields) {
   }
 
   private static Stream<Options.Option> options(String name, JsonNode value, Class<?> kind) {
-    if (name.equals("params")) {
-      return value.propertyStream().map(it -> Options.param(it.getKey(), it.getValue()));
+    if (name.equals("tags") && kind != Options.Setting.class) {
+      return value.valueStream().map(tag -> Options.tag(tag.asString()));
     }
-    return name.equals("tags") && kind != Options.Setting.class
-        ? value.valueStream().map(tag -> Options.tag(tag.asString()))
-        : Stream.of(option(name, value));
+    var byName = value.propertyStream();
+    return switch (name) {
+      case "fill" -> value.valueStream().map(window -> Options.fill(window.asString()));
+      case "params" -> byName.map(it -> Options.param(it.getKey(), it.getValue()));
+      case "segments" -> byName.map(it -> Options.segment(it.getKey(), text(it.getValue())));
+      case "standsIn" -> byName.map(it -> Options.standsIn(it.getKey(), text(it.getValue())));
+      default -> Stream.of(option(name, value));
+    };
   }
 
   private static Options.Option option(String name, JsonNode value) {
@@ -139,6 +144,7 @@ record Request(ObjectNode fields) {
       case "patch" -> Options.patch(value);
       case "poll" -> Options.poll(Duration.ofMillis(value.asLong()));
       case "replicas" -> Options.replicas(value.asInt());
+      case "segment" -> Options.segment(value.get(0).asString(), text(value.get(1)));
       case "signal" -> Options.signal(value.asString());
       case "span" -> Options.span(value.asInt());
       case "tags" -> Options.tags(value.valueStream().map(JsonNode::asString).toList());
@@ -153,6 +159,10 @@ record Request(ObjectNode fields) {
       case "window" -> Options.window(value.asString());
       default -> throw new IllegalArgumentException(name);
     };
+  }
+
+  private static String text(JsonNode value) {
+    return value.isNull() ? null : value.asString();
   }
 
   private static Instant time(JsonNode milliseconds) {

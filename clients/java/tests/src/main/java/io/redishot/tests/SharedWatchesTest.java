@@ -68,6 +68,28 @@ class SharedWatchesTest extends OnStarter {
   }
 
   @Test
+  void eachSegmentHasAWatchOfItsOwn() throws IOException {
+    application("redis-hot.boards.shop.definition.segments: [country]")
+        .run(
+            context -> {
+              var watches = context.getBean(SharedWatches.class);
+              Board shop = context.getBean(RedisHot.class).board("shop");
+              var seoul = new Recorder();
+              var busan = new Recorder();
+              var berlin = new Recorder();
+              watches.subscribe(shop.watch(5, Options.segment("country", "KR")), seoul);
+              watches.subscribe(shop.watch(5, Options.segment("country", "KR")), busan);
+              watches.subscribe(shop.watch(5, Options.segment("country", "DE")), berlin);
+              shop.view("mug", "ann", Options.segment("country", "KR"));
+              shop.view("jug", "bob", Options.segment("country", "DE"));
+              seoul.waitFor("mug");
+              busan.waitFor("mug");
+              berlin.waitFor("jug");
+              waitForWatches(2);
+            });
+  }
+
+  @Test
   void aSlowOrBrokenSubscriberHoldsUpNoOther() throws IOException {
     application("")
         .run(

@@ -34,7 +34,7 @@ class StarterTest extends OnStarter {
     String json =
         """
         {"timezone": "Europe/Lisbon", "drain": true, "default_window": "all_time",
-         "day_starts": "04:00",
+         "day_starts": "04:00", "segments": ["device", "country"],
          "fields": {"priceInCents": "number"},
          "signals": {"page_view": {"kind": "count", "dedup": "day", "weight": 0.25},
                      "like": {"kind": "toggle", "weight": 2}},
@@ -53,6 +53,7 @@ class StarterTest extends OnStarter {
                   day_starts: "04:00"
                   drain: true
                   default_window: all_time
+                  segments: [device, country]
                   fields: {priceInCents: number}
                   signals:
                     page_view: {kind: count, dedup: day, weight: 0.25}
