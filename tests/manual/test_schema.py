@@ -44,6 +44,7 @@ FULL = {
     "windows": {"main": {"kind": "total"}, **WINDOWS},
     "default_window": "main",
     "fields": {"price": "number"},
+    "segments": ["country", "device"],
 }
 
 SETTINGS = ["version", "day_starts", "week_starts", "clock", "lateness", "journal", "drain"]
@@ -100,13 +101,16 @@ def paths(value, path):
 
 
 def one_field_changed():
-    for field in [*SETTINGS, "$schema", "unknown"]:
+    for field in [*SETTINGS, "segments", "$schema", "unknown"]:
         yield from (((field,), value) for value in VALUES)
     yield from ((path, value) for path in [("fields",), ("fields", "price")] for value in VALUES)
     for path in [("shard",), *paths(FULL["shard"], ("shard",))]:
         yield from ((path, value) for value in VALUES)
     for name in ["_9", "x" * 32, "x" * 33, "", "9a", "a-b", "tags", "Tags"]:
         yield ("fields", name), "text"
+        yield ("segments",), [name]
+    yield from ((("segments",), [f"s{n}" for n in range(count)]) for count in [8, 9])
+    yield ("segments",), ["country", "country"]
     yield from ((("fields",), {f"f{n}": "time" for n in range(count)}) for count in [16, 17])
     for group, members in [("signals", SIGNALS), ("windows", WINDOWS)]:
         every_field = {name: value for one in members.values() for name, value in one.items()}
@@ -183,6 +187,7 @@ def test_the_module_names_the_place_of_what_a_schema_cannot_see(refusal):
     for path, value in [
         (("timezone",), "Mars/Olympus"),
         (("default_window",), "other"),
+        (("segments",), ["price"]),
         (("shard",), {"index": 1, "of": 1}),
         (("signals", "rating"), {"kind": "rating", "min": 6}),
         (("windows", "decay", "weights"), {"other": 1}),
