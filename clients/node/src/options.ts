@@ -144,7 +144,7 @@ export interface EventOptions extends TimingOptions {
   id?: Id;
   /** The visitor's value in each segment, such as `{ country: "KR" }`. */
   segments?: Readonly<Record<string, SegmentValue>>;
-  /** The segments in which an imported toggle stands. */
+  /** For `like` and `add`: the segments in which an imported toggle stands. */
   standsIn?: Readonly<Record<string, SegmentValue>>;
 }
 

@@ -20,7 +20,7 @@ class EventOptions(TypedDict, total=False):
     segments: Mapping[str, Id | None] | None
     """IN: the visitor's value in each segment, such as {"country": "KR"}."""
     stands_in: Mapping[str, Id | None] | None
-    """The segments in which an imported toggle stands."""
+    """For `like` and `add`: the segments in which an imported toggle stands."""
 
 
 class FilterOptions(TypedDict, total=False):

@@ -130,8 +130,8 @@ public final class Options {
     return word("IN", name, segmentValue(value));
   }
 
-  /** A segment in which an imported toggle stands. Repeat it for each segment. */
-  public static BatchOption standsIn(String name, @Nullable String value) {
+  /** For {@code like} and {@code add}: each segment in which an imported toggle stands. */
+  public static EventOption standsIn(String name, @Nullable String value) {
     return word("STANDSIN", name, segmentValue(value));
   }
 
