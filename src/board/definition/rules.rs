@@ -304,6 +304,7 @@ impl Definition {
         (new.drain && !self.drain)
             || (new.journal.is_some() && self.journal.is_none())
             || new.fields.iter().any(|field| !self.fields.contains(field))
+            || new.people.iter().any(|people| self.find_people(people.name.as_bytes()).is_err())
             || new.segments.iter().any(|name| !self.segments.contains(name))
             || !new.signals.iter().all(has_room)
             || new.windows.iter().any(|window| self.window_named(window.name.as_bytes()).is_none())
