@@ -77,6 +77,8 @@ pub fn run(rig: &mut Rig) -> Result<()> {
     expiry.push(groups, Expect::Length(0));
     let (_, hold) = rig.probe()?.time(&mut rig.server.control, &expiry)?;
     rig.report.add_case(&rows::VALUES_HOLD, "as they expire", hold);
+    // A cached list outlives its data by up to a minute, and `hot.cache-memory` bounds it.
+    rig.server.empty_cache()?;
     let left = rig.server.memory_after_shrinking(peak / 1000.0)? - empty;
     rig.report.add(&rows::VALUES_LEFT, 100.0 * left / peak);
 
