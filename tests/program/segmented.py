@@ -63,6 +63,7 @@ def fill(server, now=NOON + 55 * MINUTE, **changes):
     server.call("HOT.TICK", "shop", added)
     define(server, "shop", **board | {"clock": "event"})
     send_events(server, rng, 900, range(added - HOUR, now))
+    send_events(server, rng, 200, range(now - 5 * MINUTE, now))
     server.call("HOT.TICK", "shop", now)
     define(server, "shop", **board)
 
