@@ -168,6 +168,15 @@ impl<T> IdMap<T> {
         }
     }
 
+    /// Starts the fetch that `prefetch` would wait for.
+    #[inline(always)]
+    pub fn prefetch_group(&self, id: Id) {
+        let (block, leaf, _) = split(id);
+        if let Some(leaf) = self.find_block(block).ok().and_then(|at| self.blocks[at].leaves.get(leaf)) {
+            prefetch_index(std::slice::from_ref(leaf), 0);
+        }
+    }
+
     #[cold]
     fn add_block(&mut self, at: usize, number: u32) -> usize {
         reserve_snugly(&mut self.blocks, 1);

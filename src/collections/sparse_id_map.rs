@@ -2,7 +2,7 @@
 
 use super::footprint::{Footprint, footprint};
 use super::ids::{GROUP, Id, Ids};
-use super::memory::{release_slack, reserve_snugly};
+use super::memory::{prefetch, release_slack, reserve_snugly};
 
 /// A run of two groups' worth can always be split where a group begins.
 const LONGEST_RUN: usize = 2 * GROUP;
@@ -48,8 +48,19 @@ impl SparseIdMap {
     /// Returns the run that the key belongs in, and the number of that run's keys that are lower.
     #[inline(always)]
     fn locate(&self, key: Id) -> (usize, usize) {
-        let run = self.runs.partition_point(|run| run.first_group <= group_of(key)).saturating_sub(1);
+        let run = self.run_of(key);
         (run, self.runs.get(run).map_or(0, |run| run.links.partition_point(|link| link.key < key)))
+    }
+
+    #[inline(always)]
+    fn run_of(&self, key: Id) -> usize {
+        self.runs.partition_point(|run| run.first_group <= group_of(key)).saturating_sub(1)
+    }
+
+    /// Starts fetching the links that a search for the key will look at.
+    #[inline(always)]
+    pub fn prefetch(&self, key: Id) {
+        self.runs.get(self.run_of(key)).inspect(|run| prefetch(&run.links));
     }
 
     pub fn get(&self, key: Id) -> Option<Id> {

@@ -39,6 +39,7 @@ impl Board {
     #[inline(never)]
     fn add_count_with_segments(&mut self, event: &Event<'_>, id: Id, delta: i64, at: i64) {
         let segments = self.segments_of(event);
+        segments.iter().for_each(|segment| self.segments.items_of(*segment).prefetch(id));
         self.add_to_sums(event, id, delta, Some(at), &segments);
     }
 

@@ -345,7 +345,7 @@ fn advance(
         work.reader.scans += 1;
         Box::new(Ranking::new(depth, shortfalls, source, log, work.items, work.slice))
     });
-    work.allow_for_writes(ranking.backlog(log).unwrap_or(0), source.units_per_item());
+    work.allow_for_writes(ranking.backlog(log).unwrap_or(0), ranking.units_per_write(source));
     let is_done = ranking.advance(source, log, work.items, &mut work.slice.budget);
     work.reader.scans += ranking.take_rescans();
     finished(is_done)

@@ -14,11 +14,13 @@ use super::partition::Partition;
 use super::rollup::Rollup;
 use crate::board::items::{FIRST_SEGMENT_ITEM, Holder, Items, LazyFree};
 use crate::board::lists::request::{Entry, Key, Need, Place, Slice, Start, UNLISTED};
-use crate::board::lists::score::{Scan, ScanStep, Source};
+use crate::board::lists::score::{FETCHED_TOGETHER, Scan, ScanStep, Source};
 use crate::collections::{Budget, GROUP, Id, Ids, RankTree, RankTreeBuilder, Sorter, footprint};
 
 const COLLECTED_PER_UNIT: usize = 8;
 const COSTLY_ITEM_UNITS: usize = 4;
+/// Under a cap, one segment item can move three in the groups, and its segment must then be ranked again.
+const UNITS_PER_SEGMENT_ITEM: usize = 24;
 /// A whole list takes this many bytes for each item while it is sorted.
 const BYTES_PER_SORTED_ITEM: usize = 64;
 
@@ -113,6 +115,14 @@ impl Ranking {
         self.build.is_none() && self.by_segment.as_ref().is_none_or(|by_segment| by_segment.is_done())
     }
 
+    /// Returns the extra units of work that one write can cause, compared with a plain list.
+    pub fn units_per_write(&self, source: &Source<'_>) -> usize {
+        if self.by_segment.is_none() {
+            return source.units_per_item();
+        }
+        UNITS_PER_SEGMENT_ITEM + source.parts.definition.segments.len() * (1 + source.units_per_item())
+    }
+
     /// Returns how often writes have made the ranking go over all its segments again, since the last call.
     pub fn take_rescans(&mut self) -> u32 {
         self.by_segment.as_mut().map_or(0, |by_segment| std::mem::take(&mut by_segment.passes_begun))
@@ -168,9 +178,12 @@ impl Ranking {
     fn catch_up(&mut self, source: &Source<'_>, log: &ChangeLog, items: &mut Items, budget: &mut Budget) -> bool {
         // A popular item is in the log many times. Where items are costly, it pays to remember which are done.
         let (units, mut done) = (source.units_per_item(), HashSet::new());
-        for id in log.since(self.position) {
+        for (at, id) in log.since(self.position).enumerate() {
             if !budget.take() {
                 return false;
+            }
+            if at % FETCHED_TOGETHER == 0 {
+                source.scorer.values.prefetch(log.since(self.position), items);
             }
             if units < COSTLY_ITEM_UNITS || done.insert(id) {
                 budget.spend(units);

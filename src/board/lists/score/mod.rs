@@ -19,5 +19,5 @@ pub use fading::Fading;
 pub use scan::{Scan, ScanStep};
 pub use scorer::Scorer;
 pub use source::Source;
-pub use values::{Amount, UNKNOWN, Values, mine};
+pub use values::{Amount, FETCHED_TOGETHER, UNKNOWN, Values, mine};
 pub use weights::{nearest_whole, to_6_decimals};

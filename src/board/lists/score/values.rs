@@ -2,15 +2,20 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::fading::Fading;
 use super::weights::{Weight, to_6_decimals};
 use crate::board::definition::{Decimals, SignalKind, WindowKind, WindowRules};
+use crate::board::items::Items;
 use crate::board::lists::request::{ListId, Parts};
 use crate::board::signals::{ActorKey, MILLIONTHS, Marks};
 use crate::collections::{Column, GROUP, Id, Ids, SparseIdMap};
 
 /// This id stands for an item that the board doesn't know. Nothing is stored under it.
 pub const UNKNOWN: Id = Id::MAX;
+
+pub const FETCHED_TOGETHER: usize = 16;
 
 /// An amount is an item's value for one signal.
 #[derive(Clone, Copy)]
@@ -76,6 +81,24 @@ impl<'a> Values<'a> {
         let Some(segment) = self.segment else { return column.gather(ids, sums, |sum| sum) };
         sums[ids.span()].fill(0);
         Self::segment_items(segment, ids).for_each(|(slot, id)| sums[slot] = column.get(id));
+    }
+
+    /// Starts fetching the sums and names of the next few items of a segment, so that the waits for memory overlap.
+    /// The whole board's lists need no such help, since they are read often enough to find changed items in the cache.
+    #[inline(always)]
+    pub fn prefetch(&self, ids: impl Iterator<Item = Id>, items: &Items) {
+        let Some(segment) = self.segment else { return };
+        let ids = SmallVec::<[Id; FETCHED_TOGETHER]>::from_iter(ids.take(FETCHED_TOGETHER));
+        ids.iter().for_each(|id| {
+            segment.prefetch(*id);
+            items.prefetch(*id);
+        });
+        let summed_as = SmallVec::<[Id; FETCHED_TOGETHER]>::from_iter(ids.iter().filter_map(|id| segment.get(*id)));
+        for column in self.signals().filter_map(|signal| self.parts.windows[self.window].sums(self.last_period, signal))
+        {
+            summed_as.iter().for_each(|id| column.cells().prefetch_group(*id));
+            summed_as.iter().for_each(|id| column.cells().prefetch(*id));
+        }
     }
 
     fn sum(&self, signal: usize, summed_as: Id) -> i64 {
