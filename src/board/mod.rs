@@ -73,8 +73,8 @@ pub struct Board {
     is_from_former_release: bool,
     /// Whether the command in hand comes from a log.
     is_replaying: bool,
-    /// The cursors are boxed, since most boards are never scanned.
-    cursors: Option<Box<Cursors>>,
+    /// These are boxed, since most boards never need them.
+    local_notes: Option<Box<LocalNotes>>,
     lazy_free: LazyFree,
     /// No sum on the board is larger than this, so while it is small none needs checking.
     volume: i64,
@@ -83,8 +83,14 @@ pub struct Board {
     expired_for: u64,
     /// This server's events, by `Outcome`.
     outcomes: [u64; 4],
+}
+
+/// What only this server knows of a board. None of it is stored or replicated.
+#[derive(Default)]
+struct LocalNotes {
+    cursors: Cursors,
     /// The time is by this server's clock.
-    ignored_definition_at: i64,
+    ignored_definition_at: Option<i64>,
 }
 
 impl Board {
@@ -105,13 +111,13 @@ impl Board {
             is_defined: true,
             is_from_former_release: false,
             is_replaying: false,
-            cursors: None,
+            local_notes: None,
             lazy_free: LazyFree::default(),
             volume: 0,
             revision: 0,
             expired_for: 0,
             outcomes: [0; 4],
-            ignored_definition_at: 0,
+
             definition,
         }
     }

@@ -79,7 +79,7 @@ impl Board {
     }
 
     /// Returns whether every histogram is complete.
-    pub(super) fn fill_histograms(&mut self, budget: &mut Budget) -> bool {
+    pub fn fill_histograms(&mut self, budget: &mut Budget) -> bool {
         self.signals.iter_mut().all(|signal| signal.fill_histogram(&self.items, &mut self.lazy_free, budget))
     }
 
@@ -97,12 +97,19 @@ impl Board {
     }
 
     fn sweep_signals(&mut self, budget: &mut Budget) -> bool {
+        if self.segments.is_pruning() {
+            if !self.segments.prune_sets(&mut self.items, budget) {
+                return false;
+            }
+            // The toggles can now forget the sets that have become empty.
+            self.signals.iter_mut().for_each(Signal::start_sweep);
+        }
         while self.signals.iter_mut().all(|signal| signal.sweep(&self.clock, &mut self.items, budget))
             && self.people.sweep(self.clock.stored_time(), &mut self.items, budget)
             && self.sweep_segments(budget)
         {
             let Self { signals, people, segments, items, .. } = self;
-            let deleted = items.unswept_references;
+            let deleted = items.unswept_references as usize;
             let visited = || {
                 signals.iter().map(Signal::pair_count).sum::<usize>() + people.pair_count() + items.segment_item_count()
             };
@@ -155,9 +162,10 @@ impl Board {
         let windows = self.windows.iter().chain(self.people.all().iter().map(|entry| &entry.window));
         let windows = windows.map(|window| window.next_change(&self.clock));
         let fades = self.fading_windows().map(|window| {
-            self.lists
-                .next_fade(window, self.parts())
-                .map_or(time + BLIND_NOTICE_MS, |fade| fade.max(time + FADE_NOTICE_MS))
+            let blind = time + BLIND_NOTICE_MS;
+            let fade = self.lists.next_fade(window, self.parts()).map_or(blind, |fade| fade.max(time + FADE_NOTICE_MS));
+            // An item can fade off a segment's list at any time, and only the window's own list is kept ranked.
+            if self.definition.segments.is_empty() { fade } else { fade.min(blind) }
         });
         let minute = self.definition.has_time_field().then(|| time - time % MINUTE_MS + MINUTE_MS);
         signals.chain(windows).chain(fades).chain(minute).fold(self.catalog.visibility.next_change(time), i64::min)

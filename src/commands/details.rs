@@ -80,7 +80,7 @@ fn describe_in(
     }
     if histogram_count > 0 {
         reply.field("histograms").map(histogram_count);
-        histograms.for_each(|(at, signal)| describe_bins(reply.field(&signal.name), &list.histogram(item, at)));
+        histograms.for_each(|(at, signal)| describe_bins(reply.field(&signal.name), list.histogram(item, at)));
     }
     if let Some(previous) = &list.companion {
         reply.field("previous").amount(whole(previous.find(item.name).rank));
@@ -90,9 +90,10 @@ fn describe_in(
     }
 }
 
-fn describe_bins(reply: &mut (impl Reply + ?Sized), bins: &[(f64, i64)]) {
+fn describe_bins(reply: &mut (impl Reply + ?Sized), bins: Option<Vec<(f64, i64)>>) {
+    let Some(bins) = bins else { return reply.nil() };
     reply.array(bins.len());
-    for &(rating, standing) in bins {
+    for (rating, standing) in bins {
         reply.array(2);
         reply.double(rating);
         reply.integer(standing);

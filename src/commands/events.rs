@@ -17,6 +17,7 @@ use crate::refusal::{Refusable, Refusal, invalid};
 
 /// A core follows only so many fetches at once, so a larger group gains nothing.
 pub const FETCHED_TOGETHER: usize = 10;
+const UNITS_FOR_HISTOGRAMS: usize = 2_048;
 
 pub const VIEW: Command = Command {
     name: c"hot.view",
@@ -201,6 +202,8 @@ fn reply_with_details(
     let board = call.slot.existing_board(call.args[1], call.context)?;
     let window = board.definition().find_window(options.window)?;
     let (need, params, host) = (Need::Ranks(&[item]), &Params::default(), call.context.host);
+    // Filling a new histogram of a large board at once would hold the server.
+    board.fill_histograms(&mut Budget::new(UNITS_FOR_HISTOGRAMS));
     let query = Query {
         window,
         period: None,
@@ -211,6 +214,7 @@ fn reply_with_details(
         need,
         params,
         with_details: true,
+        needs_histograms: false,
     };
     let mut slice = Slice { budget: Budget::new(host.slice()), clock_ms: call.context.clock_ms, room: host.room() };
     let describe = |list: &List<'_>, _| {

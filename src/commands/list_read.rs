@@ -60,7 +60,19 @@ impl ListOptions<'_> {
         }
         let (extras, viewer) = (self.extras.as_deref(), self.viewer.as_ref().map(|(actor, _)| *actor));
         let Self { period, segment, with_details, .. } = *self;
-        let query = Query { window, period, tags: &self.tags, segment, extras, viewer, need, params, with_details };
+        let needs_histograms = with_details;
+        let query = Query {
+            window,
+            period,
+            tags: &self.tags,
+            segment,
+            extras,
+            viewer,
+            need,
+            params,
+            with_details,
+            needs_histograms,
+        };
         let read = |list: &List<'_>, plan| {
             call.effects.plan = Some(plan);
             read(call.reply, Some(list))

@@ -174,16 +174,22 @@ pub const HISTORY: Command = Command {
     run: |call| {
         let mut args = Arguments::new(call.args);
         let (item, options) = (args.item()?, SimpleOptions::parse(SimpleOptions::OF_HISTORY, args, call)?);
-        let board = call.slot.existing_board(call.key(), call.context)?;
-        let points = board.history(board.definition().find_window(options.window)?, item, options.segment)?;
-        call.context.answer(call.reply, points.len() * LARGEST_ENTRY, options.as_json, |reply| {
-            reply.array(points.len());
-            for &(start, score) in &points {
-                reply.array(2);
-                reply.integer(start);
-                reply.double(score);
-            }
-        })
+        let context = call.context;
+        let window = call.slot.existing_board(call.key(), context)?.definition().find_window(options.window)?;
+        call.once_prepared(
+            |board, budget| board.prepare_history(window, budget),
+            |board, reply| {
+                let points = board.history(window, item, options.segment)?;
+                context.answer(reply, points.len() * LARGEST_ENTRY, options.as_json, |reply| {
+                    reply.array(points.len());
+                    for &(start, score) in &points {
+                        reply.array(2);
+                        reply.integer(start);
+                        reply.double(score);
+                    }
+                })
+            },
+        )
     },
 };
 

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::json::{ByName, Object, Whole, Word};
 use super::{
-    ClockKind, Dedup, Definition, Duration, FieldKind, Invalid, Limit, MINUTE_MS, Number, Period, Prior, Ranks, Shard,
-    SignalKind, SignalRules, Term, Tiers, Timing, Weekday, WindowKind, WindowRules,
+    ClockKind, Dedup, Definition, Duration, FieldKind, Invalid, Limit, MINUTE_MS, Number, Period, Positive, Prior,
+    Ranks, Shard, SignalKind, SignalRules, Term, Tiers, Timing, Weekday, WindowKind, WindowRules,
 };
 
 const MAX_BYTES: usize = 64 * 1024;
@@ -171,9 +171,9 @@ impl From<&SignalRules> for Signal {
             floor: Some(rules.floor),
             limit: rules.limit.map(Object),
             decimals: unless_default(rules.decimals.digits().into()).map(Whole),
-            approximate: rules.approximate,
+            approximate: rules.approximate.map(Positive::get),
             actors: unless_default(rules.actors),
-            histogram: rules.histogram,
+            histogram: rules.histogram.map(Positive::get),
             group: rules.group.as_deref().map(String::from),
             ..Self::default()
         };

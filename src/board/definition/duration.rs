@@ -1,4 +1,5 @@
 use std::fmt;
+use std::num::NonZeroU32;
 
 use jiff::{Span, SpanRelativeTo};
 use serde::{Deserialize, Serialize};
@@ -12,16 +13,16 @@ const UNITS: [(char, i64); 5] = [('w', 7 * DAY_MS), ('d', DAY_MS), ('h', HOUR_MS
 #[derive(Clone, Copy, Debug, Eq, Deserialize, Serialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Duration {
-    count: u32,
+    count: NonZeroU32,
     /// The unit is a position in `UNITS`.
     unit: u8,
 }
 
 impl Duration {
-    pub const HOUR: Self = Self { count: 1, unit: 2 };
+    pub const HOUR: Self = Self { count: NonZeroU32::MIN, unit: 2 };
 
     pub fn ms(self) -> i64 {
-        i64::from(self.count) * UNITS[usize::from(self.unit)].1
+        i64::from(self.count.get()) * UNITS[usize::from(self.unit)].1
     }
 }
 
@@ -58,7 +59,8 @@ impl TryFrom<String> for Duration {
         let duration = read(&text).and_then(|(ms, longest)| {
             let divides = |unit: &usize| ms % i128::from(UNITS[*unit].1) == 0;
             let unit = (longest..UNITS.len()).find(divides).filter(|_| ms > 0).ok_or("is not above zero")?;
-            let count = u32::try_from(ms / i128::from(UNITS[unit].1)).ok().filter(|_| ms <= LATEST_MS.into());
+            let count = u32::try_from(ms / i128::from(UNITS[unit].1)).ok().and_then(NonZeroU32::new);
+            let count = count.filter(|_| ms <= LATEST_MS.into());
             Ok(Self { count: count.ok_or("is too long")?, unit: unit as u8 })
         });
         duration.map_err(|problem| format!("'{text}' {problem}"))

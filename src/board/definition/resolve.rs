@@ -7,8 +7,8 @@ use super::document::{Document, People, Signal, Window};
 use super::json::{ByName, Object, Whole, Word};
 use super::{
     ClockKind, Decimals, Dedup, Definition, Duration, FieldKind, FieldRules, Invalid, LimitScope, MAX_EVENTS_PER_ITEM,
-    MAX_SEGMENTS, Number, PeopleRules, Period, Purpose, Score, Setting, SignalKind, SignalRules, Term, TierScale,
-    Tiers, Timing, Variable, WindowKind, WindowRules, is_valid_name,
+    MAX_SEGMENTS, Number, PeopleRules, Period, Positive, Purpose, Score, Setting, SignalKind, SignalRules, Term,
+    TierScale, Tiers, Timing, Variable, WindowKind, WindowRules, is_valid_name,
 };
 use crate::expression::Syntax;
 
@@ -191,10 +191,14 @@ fn resolve_signal(name: &str, signal: Signal) -> Validated<SignalRules> {
         floor: signal.floor.unwrap_or(true),
         limit,
         decimals: decimals.ok_or_else(|| Invalid::new("decimals", format!("must be from 0 to {}", Decimals::MAX)))?,
-        approximate: signal.approximate.map(|share| check_approximate(share, kind)).transpose()?,
+        approximate: signal
+            .approximate
+            .map(|share| check_approximate(share, kind))
+            .transpose()?
+            .and_then(Positive::new),
         group: signal.group.map(Box::from),
         actors: signal.actors.unwrap_or(false),
-        histogram: signal.histogram.map(|width| check_histogram(width, kind)).transpose()?,
+        histogram: signal.histogram.map(|width| check_histogram(width, kind)).transpose()?.and_then(Positive::new),
     })
 }
 

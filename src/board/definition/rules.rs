@@ -1,5 +1,7 @@
 //! This file has a definition, checked and with its defaults filled in.
 
+use std::num::NonZeroU64;
+
 use ordered_float::OrderedFloat;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,20 @@ use crate::expression::Program;
 use crate::refusal::{Refusable, Refusal, invalid, quoted};
 
 pub type Number = OrderedFloat<f64>;
+
+/// A number above 0. An optional one takes half the room of an optional `Number`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Positive(NonZeroU64);
+
+impl Positive {
+    pub fn new(number: Number) -> Option<Self> {
+        (number.0 > 0.0).then(|| NonZeroU64::new(number.to_bits()).map(Self))?
+    }
+
+    pub fn get(self) -> Number {
+        f64::from_bits(self.0.get()).into()
+    }
+}
 
 pub const MAX_SEGMENTS: usize = 8;
 pub const MAX_EVENTS_PER_ITEM: u64 = 1_000_000;
@@ -82,13 +98,13 @@ pub struct SignalRules {
     /// Only a count can be given decimals.
     pub decimals: Decimals,
     /// A count's dedup may mistake this share of first events for repeats.
-    pub approximate: Option<Number>,
+    pub approximate: Option<Positive>,
     /// Only a toggle can be in a group.
     pub group: Option<Box<str>>,
     /// If true, the board keeps an index of the actors who have a toggle or rating on each item.
     pub actors: bool,
     /// A rating's histogram has bins of this width.
-    pub histogram: Option<Number>,
+    pub histogram: Option<Positive>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -337,7 +353,7 @@ impl SignalRules {
     /// Returns the bins of a rating's histogram, if it has one.
     pub fn bins(&self) -> Option<Bins> {
         let (SignalKind::Rating { min, max, .. }, Some(width)) = (self.kind, self.histogram) else { return None };
-        Some(Bins::new(min.0, max.0, width.0))
+        Some(Bins::new(min.0, max.0, width.get().0))
     }
 }
 

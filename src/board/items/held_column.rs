@@ -2,7 +2,6 @@ use std::cmp::Ordering;
 
 use super::lazy_free::{Held, Holder, LazyFree};
 use super::names::Items;
-use super::segment_ids::FIRST_SEGMENT_ITEM;
 use crate::collections::{Column, Id, footprint};
 
 /// The most that an item may sum to in one period, step, total or waiting row.
@@ -13,14 +12,9 @@ pub fn is_storable(sum: i64) -> bool {
     (1..=1 << 60).contains(&sum.unsigned_abs())
 }
 
-/// A plain `i128` would be aligned to 16 bytes, and would pad everything that has a column.
-#[derive(Clone, Copy, Default)]
-#[repr(Rust, packed(8))]
-struct Total(i128);
-
-/// A column whose every cell holds its item. It also knows the sum of its items' cells.
+/// A column whose every cell holds its item.
 #[derive(Default)]
-pub struct HeldColumn(Column, Total);
+pub struct HeldColumn(Column);
 
 footprint!(HeldColumn: 0);
 
@@ -33,21 +27,8 @@ impl std::ops::Deref for HeldColumn {
 }
 
 impl HeldColumn {
-    /// Returns the sum over all items, with the deleted ones that are not purged yet. Segment items are left out.
-    pub fn total(&self) -> i128 {
-        self.1.0
-    }
-
-    #[inline(always)]
-    fn add_to_total(&mut self, id: Id, delta: i64) {
-        if id < FIRST_SEGMENT_ITEM {
-            self.1.0 += i128::from(delta);
-        }
-    }
-
     #[inline(always)]
     pub fn add(&mut self, id: Id, delta: i64, items: &mut Items) {
-        self.add_to_total(id, delta);
         match self.0.add(id, delta) {
             Ordering::Greater => items.hold(id),
             Ordering::Less => _ = items.release(id),
@@ -56,8 +37,7 @@ impl HeldColumn {
     }
 
     pub fn remove(&mut self, id: Id, items: &mut Items) {
-        if let Some(sum) = self.0.remove(id) {
-            self.add_to_total(id, -sum);
+        if self.0.remove(id).is_some() {
             items.release(id);
         }
     }

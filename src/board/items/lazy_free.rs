@@ -1,5 +1,7 @@
 //! Large things that a board is done with, freed a little at a time.
 
+use std::collections::BTreeSet;
+
 use super::names::Items;
 use crate::collections::{Budget, Fingerprints, Grid, Id, IdMap, Interner, PairTable, RankTree, Ranked, RecordTable};
 
@@ -130,5 +132,14 @@ impl Garbage for PairTable {
             self.start_sweep();
         }
         self.owners().is_empty()
+    }
+}
+
+impl<T> Holder for BTreeSet<T> {}
+
+impl<T: Ord + Send> Garbage for BTreeSet<T> {
+    fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
+        while self.pop_first().is_some() && budget.take() {}
+        self.is_empty()
     }
 }

@@ -25,7 +25,7 @@ pub struct Items {
     /// This is `None` while the board has no segments.
     pub segment_ids: Option<Box<SegmentIds>>,
     /// References to deleted items that no sweep has set out to collect.
-    pub unswept_references: usize,
+    pub unswept_references: u32,
     /// The first name. Most others share whatever prefix it has.
     reference: Box<[u8]>,
     /// The item that a write is changing. Its id is not freed before `unpin`, even if nothing holds it.
@@ -227,12 +227,16 @@ impl Items {
             *unpurged = Vec::new();
         }
         purge(id, self);
-        self.unswept_references += *self.names.value(id) as usize - 1;
+        self.unswept_references = self.unswept_references.saturating_add(self.names.value(id) - 1);
         self.release(id);
     }
 
     pub fn is_deleted(&self, id: Id) -> bool {
         self.deleted.as_ref().is_some_and(|deleted| deleted.all.get(id).is_some())
+    }
+
+    pub fn is_empty_set(&self, set: Id) -> bool {
+        self.segment_ids.as_ref().is_some_and(|ids| ids.empty_sets.get(set).is_some())
     }
 
     pub fn deleted_in(&self, group: u32) -> u64 {

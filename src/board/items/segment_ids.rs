@@ -30,10 +30,12 @@ pub struct SegmentIds {
     set_references: IdMap<u32>,
     /// These ids have been without a reference, and may have one again.
     unheld: IdMap<()>,
+    /// These sets have lost all their segments, so that toggles need not remember them.
+    pub empty_sets: IdMap<()>,
 }
 
 impl Footprint for SegmentItem {}
-footprint!(SegmentIds: items, set_references, unheld);
+footprint!(SegmentIds: items, set_references, unheld, empty_sets);
 
 impl SegmentIds {
     /// Returns the number of segment items.
@@ -95,6 +97,7 @@ impl SegmentIds {
             return None;
         } else if let Some(set) = id.checked_sub(FIRST_SET) {
             self.set_references.remove(set);
+            self.empty_sets.remove(id);
             return Some(Freed::Set(id));
         }
         self.taken_below = self.taken_below.min(id - FIRST_SEGMENT_ITEM);

@@ -58,7 +58,7 @@ impl Cursors {
 
 impl Board {
     pub fn cursors(&mut self) -> &mut Cursors {
-        self.cursors.get_or_insert_default()
+        &mut self.local_notes.get_or_insert_default().cursors
     }
 }
 

@@ -3,22 +3,41 @@
 use super::query::{Extras, Query};
 use crate::board::Board;
 use crate::board::lists::{Filled, FilledRows, List, Need, Place, PreparedList, Reader, Slice, Sliced, Start, Work};
-use crate::refusal::Refusable;
+use crate::refusal::{Refusable, invalid};
 
 /// A page that starts after an item is looked for in rows this many times as deep, again and again.
 const DEEPENING: usize = 4;
+/// The rows are combined in one go, so such a page must start within this many.
+const DEEPEST_START: usize = 20_000;
 
 pub(super) struct Fills {
     lists: Vec<PreparedList>,
     /// Only this many of the lists have been needed and prepared.
     prepared: usize,
     rows: FilledRows,
+    is_too_deep: bool,
+}
+
+impl Fills {
+    /// Refuses a page that was not found, because it starts too far down.
+    pub fn check_depth(&self) -> Refusable<()> {
+        if self.is_too_deep {
+            Err(invalid!("with FILL, PAST reaches only the first {DEEPEST_START} rows of a shard"))
+        } else {
+            Ok(())
+        }
+    }
 }
 
 impl Board {
     pub(super) fn choose_fills(&self, query: &Query<'_>, extras: &Extras<'_>) -> Refusable<Fills> {
         let lists = extras.fills.iter().map(|window| self.choose_fill(window, query, extras));
-        Ok(Fills { lists: lists.collect::<Refusable<_>>()?, prepared: 0, rows: FilledRows::default() })
+        Ok(Fills {
+            lists: lists.collect::<Refusable<_>>()?,
+            prepared: 0,
+            rows: FilledRows::default(),
+            is_too_deep: false,
+        })
     }
 
     pub(super) fn prepare_filled(
@@ -42,10 +61,12 @@ impl Board {
             };
             let len = fills.rows.rows.len();
             fills.rows.page = first.min(len)..(first + count).min(len);
-            if fills.rows.page.len() == count || len < depth {
+            let is_found = fills.rows.page.len() == count || len < depth;
+            fills.is_too_deep = !is_found && depth == DEEPEST_START + count;
+            if is_found || fills.is_too_deep {
                 break;
             }
-            depth *= DEEPENING;
+            depth = (depth * DEEPENING).min(DEEPEST_START + count);
         }
         let (parts, lists, items) = self.parts_and_lists();
         let page = &fills.rows.rows[fills.rows.page.clone()];

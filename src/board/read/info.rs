@@ -39,7 +39,7 @@ impl Board {
 
     /// Returns the next cursor, 0 at the end. An item's id stays the same while the board holds it.
     pub fn scan(&mut self, cursor: u64, count: usize) -> Refusable<(u64, Vec<&[u8]>)> {
-        let cursors = &mut self.cursors.get_or_insert_default().scan;
+        let cursors = &mut self.local_notes.get_or_insert_default().cursors.scan;
         let mut items = self.items.iter_from(cursors.position_of(cursor)? as Id);
         let names = items.by_ref().take(count).filter_map(|(_, name)| name).collect();
         Ok((cursors.cursor_for(items.next().map_or(0, |(id, _)| id.into())), names))

@@ -67,6 +67,7 @@ impl Board {
         self.lists.end_slice(reader);
         reader.note_success();
         let companion = lists.companion.as_deref().map(|companion| Box::new(self.list(companion, None)));
+        lists.fills.iter().try_for_each(|fills| fills.check_depth())?;
         let filled = lists.fills.as_deref().map(|fills| self.filled(&lists.main, fills));
         let mut list = self.list(&lists.main, companion.as_deref());
         list.filled = filled.as_ref();
@@ -158,7 +159,7 @@ impl Board {
         finished(
             self.catch_up(id.window, budget)
                 && (!lacks_fields || self.catalog.index_fields(budget))
-                && (!query.with_details || self.fill_histograms(budget))
+                && (!query.needs_histograms || self.fill_histograms(budget))
                 && self.lists.catch_up_logs(id, &self.items, budget),
         )
     }
@@ -177,15 +178,17 @@ impl Board {
             return self.prepare_filled(main, fills, query, reader, slice);
         }
         self.catch_up_for(&main.id, query, &mut slice.budget)?;
-        if let Need::Totals(item) = query.need {
-            // A column's sum includes a deleted item until that is purged.
-            finished(item.is_some() || main.id.selects_items() || self.purge_deleted(&mut slice.budget))?;
-            let (parts, lists, items) = self.parts_and_lists();
-            return if item.is_some() {
-                Ok(())
-            } else {
-                main.prepare_totals(parts, lists, &mut Work { items, slice, reader })
-            };
+        match query.need {
+            Need::Totals(Some(_)) => return Ok(()),
+            // A period's total includes a deleted item until that is purged.
+            Need::Totals(None) if main.has_ready_totals(self.parts()) => {
+                return finished(self.purge_deleted(&mut slice.budget));
+            }
+            Need::Totals(None) => {
+                let (parts, lists, items) = self.parts_and_lists();
+                return main.prepare_totals(parts, lists, &mut Work { items, slice, reader });
+            }
+            _ => {}
         }
         // If the main list's one rank may be counted, so may its rank on the other lists.
         let ranks = if query.need.is_countable() && main.id.is_countable() { query.need } else { Need::Whole };
@@ -207,6 +210,11 @@ impl Board {
             describing.prepare_details(&ids, may_be_unlisted, parts, lists, work)?;
         }
         Ok(())
+    }
+
+    /// Gets the board ready for `history`, since a window's score may use people. Returns false if the budget was not enough.
+    pub fn prepare_history(&mut self, window: usize, budget: &mut Budget) -> bool {
+        self.people.is_empty() || self.catch_up(window, budget)
     }
 
     /// Returns the start of each period or step, oldest first, and the item's score in it.

@@ -24,6 +24,8 @@ pub struct Query<'a> {
     pub need: Need<'a>,
     pub params: &'a Params,
     pub with_details: bool,
+    /// If false, details have no histogram while a new one is still being filled.
+    pub needs_histograms: bool,
 }
 
 /// A plain read has none of these options.

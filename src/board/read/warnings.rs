@@ -9,7 +9,7 @@ const MANY_ITEMS: usize = 10_000;
 impl Board {
     /// `clock_ms` is the server's time.
     pub fn note_ignored_definition(&mut self, clock_ms: i64) {
-        self.ignored_definition_at = clock_ms;
+        self.local_notes.get_or_insert_default().ignored_definition_at = Some(clock_ms);
     }
 
     pub fn warnings(&self, clock_ms: i64) -> Vec<String> {
@@ -33,7 +33,8 @@ impl Board {
                     .into(),
             );
         }
-        if clock_ms - self.ignored_definition_at < HOUR_MS {
+        let ignored_at = self.local_notes.as_ref().and_then(|notes| notes.ignored_definition_at);
+        if ignored_at.is_some_and(|time| clock_ms - time < HOUR_MS) {
             warnings.push(format!(
                 "A HOT.DEFINE was ignored in the last hour, since its version was below {}.",
                 definition.version

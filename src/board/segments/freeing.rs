@@ -1,5 +1,6 @@
 //! How segment items, sets and segments are freed. No reply depends on how far that has got.
 
+use super::sets::key_of_set;
 use super::{Index, SegmentList, Segments};
 use crate::board::items::{FIRST_SET, Freed, Items};
 use crate::collections::{Budget, Id};
@@ -27,12 +28,29 @@ impl Index {
                 items.release(found.item);
             }
             Freed::Set(set) => {
-                for segment in SegmentList::from_iter(self.segments_in(set)) {
-                    self.segments.value_mut(segment).sets -= 1;
-                    self.free_if_unused(segment);
-                }
+                SegmentList::from_iter(self.segments_in(set)).into_iter().for_each(|segment| self.leave_set(segment));
                 self.sets.remove(set - FIRST_SET);
             }
+        }
+    }
+
+    fn leave_set(&mut self, segment: Id) {
+        self.segments.value_mut(segment).sets -= 1;
+        self.free_if_unused(segment);
+    }
+
+    /// Takes the segments of dropped names out of a set. The set keeps its id, but new events no longer find it.
+    fn prune(&mut self, set: Id, items: &mut Items) {
+        let (kept, dropped): (SegmentList, SegmentList) =
+            self.segments_in(set).partition(|id| self.describe(*id).is_some());
+        if dropped.is_empty() {
+            return;
+        }
+        self.sets.remove(set - FIRST_SET);
+        self.sets.add_unlinked(set - FIRST_SET, &key_of_set(&kept), ());
+        dropped.into_iter().for_each(|segment| self.leave_set(segment));
+        if kept.is_empty() {
+            items.segment_ids.get_or_insert_default().empty_sets.insert_new(set, ());
         }
     }
 }
@@ -48,10 +66,28 @@ impl Segments {
             budget.spend(UNITS_PER_FREED_ID - 1);
             ids.free_one().into_iter().for_each(|freed| index.forget(freed, items));
         }
-        if index.names.is_empty() && index.segments.len() == 0 {
+        if index.names.is_empty() && index.segments.len() == 0 && index.sets.len() == 0 {
             (self.0, items.segment_ids) = (None, None);
         }
         true
+    }
+
+    pub fn is_pruning(&self) -> bool {
+        self.0.as_ref().is_some_and(|index| index.unpruned.is_some())
+    }
+
+    /// Goes on taking dropped names out of the sets, and returns whether it is done.
+    pub fn prune_sets(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
+        let index = self.index_mut();
+        while let Some(from) = index.unpruned
+            && budget.take()
+        {
+            let next = index.sets.next_id(from);
+            index.unpruned = next.map(|set| set + 1);
+            next.inspect(|set| index.prune(FIRST_SET + set, items));
+            budget.spend(UNITS_PER_FREED_ID);
+        }
+        index.unpruned.is_none()
     }
 
     /// Begins to look for the segment items of deleted items.

@@ -57,6 +57,8 @@ struct Index {
     sets: Interner<()>,
     /// A sweep goes on from this segment item.
     unswept: Option<Id>,
+    /// The sets from this one on may have segments whose names were dropped.
+    unpruned: Option<Id>,
 }
 
 /// The index is boxed, so that a board with no segments pays for one pointer.
@@ -108,7 +110,7 @@ impl Segments {
         }
         for dropped in old.into_iter().flatten() {
             lazy_free.push(dropped.segments);
-            index.unswept = Some(0);
+            (index.unswept, index.unpruned) = (Some(0), Some(0));
         }
     }
 

@@ -8,6 +8,12 @@ use crate::board::definition::MAX_SEGMENTS;
 use crate::board::items::{FIRST_SET, Items};
 use crate::collections::Id;
 
+pub(super) fn key_of_set(segments: &[Id]) -> SmallVec<[u8; MAX_SEGMENTS * size_of::<Id>()]> {
+    let mut sorted = SegmentList::from_slice(segments);
+    sorted.sort_unstable();
+    sorted.iter().flat_map(|id| id.to_le_bytes()).collect()
+}
+
 impl Index {
     /// Returns the set's segments, including those whose names have been dropped.
     pub(super) fn segments_in(&self, set: Id) -> impl Iterator<Item = Id> {
@@ -21,10 +27,7 @@ impl Segments {
         if segments.is_empty() {
             return None;
         }
-        let (index, mut sorted) = (self.index_mut(), SegmentList::from_slice(segments));
-        sorted.sort_unstable();
-        let key: SmallVec<[u8; MAX_SEGMENTS * size_of::<Id>()]> =
-            sorted.iter().flat_map(|id| id.to_le_bytes()).collect();
+        let (index, key) = (self.index_mut(), key_of_set(segments));
         let found = index.sets.find(&key).unwrap_or_else(|| {
             segments.iter().for_each(|segment| index.segments.value_mut(*segment).sets += 1);
             index.sets.add(&key, ())

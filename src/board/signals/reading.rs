@@ -8,15 +8,15 @@ use super::trail::{Events, Trail};
 use super::{Signal, Tracker};
 use crate::board::clock::{Clock, NEVER};
 use crate::board::definition::SignalKind;
-use crate::board::items::{HeldColumn, Items, LazyFree};
-use crate::collections::{Budget, Id, PairCursor};
+use crate::board::items::{Items, LazyFree};
+use crate::collections::{Budget, Column, Id, PairCursor};
 
 /// Ratings are stored in millionths.
 pub const MILLIONTHS: f64 = 1e6;
 
 impl Signal {
     /// Returns, for each item, the imported count of a count, or else the number of states that stand.
-    pub fn tally(&self) -> &HeldColumn {
+    pub fn tally(&self) -> &Column {
         match &self.tracker {
             Tracker::Counts(counts) => counts.imported(),
             Tracker::States(states) => states.standing(),

@@ -3,16 +3,17 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::jobs::{Accumulate, Cell, Expire, History, Increment, Persist, Read, Reshape, rearrange, save_column};
+use super::period_column::PeriodColumn;
 use crate::board::clock::Clock;
 use crate::board::definition::{Period, WindowKind};
-use crate::board::items::{HeldColumn, Holder, Items, LazyFree};
+use crate::board::items::{Holder, Items, LazyFree};
 use crate::board::rows::ensure;
 use crate::collections::{Column, Id, Timeline, footprint};
 
 pub struct PeriodSums {
     period: Period,
     keep: u16,
-    lanes: Box<[Timeline<HeldColumn>]>,
+    lanes: Box<[Timeline<PeriodColumn>]>,
 }
 
 footprint!(PeriodSums: lanes);
@@ -33,7 +34,7 @@ impl Accumulate for PeriodSums {
     #[inline(always)]
     fn add(&mut self, Increment { signal, id, delta, at, .. }: Increment, clock: &Clock, items: &mut Items) {
         if let Some(period) = self.kept_period(at, clock.stored_time(), clock) {
-            self.lanes[signal].get_or_insert_with(period, HeldColumn::default).add(id, delta, items);
+            self.lanes[signal].get_or_insert_with(period, PeriodColumn::default).add(id, delta, items);
         }
     }
 
@@ -66,7 +67,7 @@ impl Read for PeriodSums {
     }
 
     fn sums(&self, period: i64, signal: usize) -> Option<&Column> {
-        self.lanes[signal].get(period).map(|column| &**column)
+        self.lanes[signal].get(period).map(|column| &***column)
     }
 
     fn history(&self, clock: &Clock) -> Option<History<'_>> {
@@ -125,7 +126,7 @@ impl Persist for PeriodSums {
         // One period of slack either way, for time-zone data that has changed since the cell was made.
         let (oldest, current) = self.periods(clock.stored_time(), clock).into_inner();
         ensure((oldest - 1..=current + 1).contains(&cell.number))?;
-        let column = self.lanes[cell.signal].get_or_insert_with(cell.number, HeldColumn::default);
+        let column = self.lanes[cell.signal].get_or_insert_with(cell.number, PeriodColumn::default);
         column.restore(cell.id, cell.numbers, items).map(drop)
     }
 }

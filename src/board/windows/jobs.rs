@@ -2,9 +2,10 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::period_column::PeriodColumn;
 use crate::board::clock::{Clock, NEVER};
 use crate::board::definition::{Decimals, WindowKind};
-use crate::board::items::{HeldColumn, Holder, Items, LazyFree};
+use crate::board::items::{Holder, Items, LazyFree};
 use crate::collections::{Budget, Column, Footprint, Id, Ids};
 
 pub const ALL_TIME: Range<i64> = 0..i64::MAX;
@@ -44,7 +45,7 @@ pub trait Accumulate {
 }
 
 /// The start of each period or step, and its sums by signal.
-pub type History<'a> = Vec<(i64, Vec<Option<&'a HeldColumn>>)>;
+pub type History<'a> = Vec<(i64, Vec<Option<&'a PeriodColumn>>)>;
 
 pub trait Read {
     /// Returns the periods that can be read at `time`. A window that has none has the one numbered 0.

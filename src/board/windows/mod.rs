@@ -7,12 +7,14 @@
 mod calendar;
 mod decay;
 mod jobs;
+mod period_column;
 mod running;
 mod steps;
 mod total;
 
 pub use decay::{Decay, Scaled};
 pub use jobs::{ALL_TIME, Cell, Changed, Increment};
+pub use period_column::PeriodColumn;
 pub use steps::Rising;
 
 use std::ops::{Deref, DerefMut};

@@ -6,7 +6,8 @@
 use std::mem;
 
 use super::jobs::Changed;
-use crate::board::items::{HeldColumn, LazyFree};
+use super::period_column::PeriodColumn;
+use crate::board::items::LazyFree;
 use crate::collections::{Budget, Column, Id, Ids, Timeline, footprint};
 
 const CELLS_PER_UNIT: usize = 8;
@@ -34,7 +35,7 @@ impl Running {
     }
 
     /// Returns whether the sums are complete.
-    fn add_up(&mut self, steps: &Timeline<HeldColumn>, budget: &mut Budget) -> bool {
+    fn add_up(&mut self, steps: &Timeline<PeriodColumn>, budget: &mut Budget) -> bool {
         while let Some(from) = self.unsummed {
             let columns = || steps.since(self.frontier.0).map(|(_, column)| column.cells());
             let Some(group) = columns().filter_map(|cells| cells.next_group(from)).min() else { break };
@@ -55,7 +56,7 @@ impl Running {
     pub fn start_at(
         &mut self,
         first: i64,
-        steps: &Timeline<HeldColumn>,
+        steps: &Timeline<PeriodColumn>,
         budget: &mut Budget,
         report: &mut dyn FnMut(Changed),
     ) -> bool {

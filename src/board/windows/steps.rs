@@ -6,9 +6,10 @@ use std::ops::Range;
 use super::jobs::{
     Accumulate, Cell, Changed, Expire, History, Increment, Persist, Read, Reshape, rearrange, save_column,
 };
+use super::period_column::PeriodColumn;
 use super::running::Running;
 use crate::board::clock::{Clock, NEVER};
-use crate::board::items::{HeldColumn, Holder, Items, LazyFree, is_segment_item};
+use crate::board::items::{Holder, Items, LazyFree, is_segment_item};
 use crate::board::rows::ensure;
 use crate::collections::{Budget, Column, Id, Timeline, footprint};
 
@@ -17,7 +18,7 @@ const MANY_CELLS: usize = 4_096;
 const LOOKUPS_PER_UNIT: usize = 8;
 
 struct Lane<const SPANS: usize> {
-    steps: Timeline<HeldColumn>,
+    steps: Timeline<PeriodColumn>,
     running: [Running; SPANS],
     /// In a rising window, the oldest step that anything has gone into.
     first_step: Option<i64>,
@@ -36,7 +37,7 @@ impl<const SPANS: usize> Lane<SPANS> {
         }
     }
 
-    fn sums_in(&self, step: i64) -> Option<&HeldColumn> {
+    fn sums_in(&self, step: i64) -> Option<&PeriodColumn> {
         self.steps.get(step)
     }
 }
@@ -108,7 +109,7 @@ impl<const SPANS: usize> Accumulate for Steps<SPANS> {
     fn add(&mut self, Increment { signal, id, delta, at, .. }: Increment, clock: &Clock, items: &mut Items) {
         if let Some(step) = self.kept_step(at, clock.stored_time()) {
             let lane = &mut self.lanes[signal];
-            lane.steps.get_or_insert_with(step, HeldColumn::default).add(id, delta, items);
+            lane.steps.get_or_insert_with(step, PeriodColumn::default).add(id, delta, items);
             lane.add_to_running(step, id, delta);
             // An import into one segment says nothing of what the whole window has seen.
             if Self::IS_RISING && !is_segment_item(id) {
@@ -247,7 +248,7 @@ impl<const SPANS: usize> Persist for Steps<SPANS> {
         ensure((span_starts[SPANS - 1].max(0)..=clock.stored_time() / self.step_ms).contains(&number))?;
         let lane = &mut self.lanes[signal];
         lane.running.iter_mut().zip(span_starts).for_each(|(running, first)| running.frontier = (first, 0));
-        let sum = lane.steps.get_or_insert_with(number, HeldColumn::default).restore(id, numbers, items)?;
+        let sum = lane.steps.get_or_insert_with(number, PeriodColumn::default).restore(id, numbers, items)?;
         lane.add_to_running(number, id, sum);
         Some(())
     }

@@ -13,13 +13,6 @@ pub struct TotalSums {
 
 footprint!(TotalSums: lanes);
 
-impl TotalSums {
-    /// Returns the columns by signal.
-    pub fn lanes(&self) -> &[HeldColumn] {
-        &self.lanes
-    }
-}
-
 impl Accumulate for TotalSums {
     #[inline(never)]
     fn add(&mut self, increment: Increment, _: &Clock, items: &mut Items) {

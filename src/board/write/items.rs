@@ -89,7 +89,10 @@ impl Board {
         let Some(after) = self.definition.expire_items else { return Vec::new() };
         let due = self.catalog.visibility.ends().take_while(|(until, _)| until + after.ms() <= self.clock.write_time());
         let names = Vec::from_iter(due.take(most).map(|(_, id)| self.items.name(id).to_vec()));
+        let revision = self.revision;
         names.iter().for_each(|name| _ = self.delete(name));
+        // The cron frees what these leave behind, so the next write does not owe that work.
+        self.expired_for += self.revision - revision;
         names
     }
 

@@ -88,7 +88,7 @@ impl Board {
         if !is_unmoved(&change.signal_sources, self.definition.signals.len())
             || !is_unmoved(&change.people_sources, self.definition.people.len())
         {
-            self.cursors.iter_mut().for_each(|cursors| cursors.end_exports());
+            self.local_notes.iter_mut().for_each(|notes| notes.cursors.end_exports());
         }
         self.deleted_versions.records.bring_forward(now);
         self.clock.redefine(&new, zone, time);

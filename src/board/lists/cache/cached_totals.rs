@@ -1,53 +1,75 @@
 //! The sums of each period over the items that pass a list's tags and filter, for `HOT.TOTALS`.
 //!
 //! The change log says which items have changed, but not by how much. So the sums of each *run* of neighbouring ids are
-//! kept too. A run with a changed item is added up again, and the difference goes into the totals.
+//! kept too. A run with a changed item is added up again, and the difference goes into the totals. If the same items
+//! pass as before, that is done only for the periods that have changed, which is usually the newest.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::board::items::{Items, LazyFree};
 use crate::board::lists::rank::{ChangeLog, Position};
-use crate::board::lists::score::{Scan, ScanStep, Source, SumTable};
+use crate::board::lists::score::{Source, SumTable, TableColumn};
 use crate::collections::{Budget, Footprint, GROUP, Id, IdMap, Ids, footprint};
 
 const CHANGES_PER_UNIT: usize = 16;
-/// A segment's cells are looked up one by one, so its runs are as short as keeps one run to this many lookups.
+/// A segment's cells are looked up one by one, so its runs are short enough to take about this many lookups.
 const LOOKUPS_PER_RUN: usize = 2_048;
-const LOOKUPS_PER_UNIT: usize = 4;
-const BYTES_PER_TOTAL: usize = 80;
+const LOOKUPS_PER_UNIT: usize = 2;
+const BYTES_PER_COLUMN: usize = 128;
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
 struct RunSum {
-    /// The key comes from `SumTable::key`.
     key: u32,
     sum: i64,
 }
 
+#[derive(Default)]
+struct Run {
+    /// This has a bit for each item that passed, by its slot in its group.
+    passing: u64,
+    sums: Vec<RunSum>,
+}
+
 /// The totals are correct as of their position in the change log, once no run is left to add up.
+/// Columns are known by `TableColumn::key`.
 pub struct CachedTotals {
     totals: HashMap<u32, i128>,
-    by_run: IdMap<Box<[RunSum]>>,
-    /// This counts the sums in `by_run`.
+    runs: IdMap<Run>,
+    /// This counts the sums in all runs.
     len: usize,
     /// The ids of a run differ only in this many low bits.
     run_bits: u32,
-    scan: Option<Scan>,
+    /// The first scan has yet to add up the runs from this one on.
+    unscanned: Id,
     changed_runs: IdMap<()>,
+    /// This has the count of changes that each column had at the last look.
+    column_changes: HashMap<u32, u64>,
+    /// These columns have changed since no run was last waiting.
+    changed_columns: HashSet<u32>,
     position: Position,
 }
 
 impl Footprint for RunSum {}
-footprint!(CachedTotals: totals, by_run, changed_runs);
+footprint!(Run: sums);
+footprint!(CachedTotals: totals, runs, changed_runs, column_changes);
+
+/// What one slice of work reads.
+#[derive(Clone, Copy)]
+pub struct TotalsInputs<'a, 'b> {
+    pub source: &'a Source<'b>,
+    pub table: &'a SumTable<'a>,
+    pub items: &'a Items,
+}
 
 impl CachedTotals {
-    pub fn new(source: &Source<'_>, table: &SumTable<'_>, log: &ChangeLog, items: &Items) -> Self {
+    pub fn new(TotalsInputs { source, table, .. }: TotalsInputs<'_, '_>, log: &ChangeLog) -> Self {
         let most_columns = table.starts.len() * source.parts.signals.len();
         let ids_per_run =
             if source.list.segment.is_some() { (LOOKUPS_PER_RUN / most_columns).clamp(1, GROUP) } else { GROUP };
-        let (totals, by_run, changed_runs) = Default::default();
-        let scan = Some(Scan::new(source, items));
-        Self { totals, by_run, len: 0, run_bits: ids_per_run.ilog2(), scan, changed_runs, position: log.end() }
+        let (totals, runs, changed_runs, column_changes, changed_columns) = Default::default();
+        let (run_bits, position) = (ids_per_run.ilog2(), log.end());
+        Self { totals, runs, len: 0, run_bits, unscanned: 0, changed_runs, column_changes, changed_columns, position }
     }
 
     pub fn get(&self, key: u32) -> i128 {
@@ -58,68 +80,89 @@ impl CachedTotals {
         log.has(self.position)
     }
 
-    pub fn backlog(&self, log: &ChangeLog) -> usize {
-        (log.end() - self.position) as usize
-    }
-
-    /// Returns the units of work for a run in which this many items pass.
-    pub fn units_per_run(source: &Source<'_>, table: &SumTable<'_>, passing: usize) -> usize {
-        table.columns.len() * if source.list.segment.is_some() { passing } else { passing.min(1) } / LOOKUPS_PER_UNIT
-    }
-
-    /// Goes on with the scan and the log, and returns true once the totals are up to date.
+    /// Goes on with the log and the scan, and returns true once the totals are up to date.
+    /// The work that `writes` have caused since the last slice is not charged, or the read might never finish.
     pub fn advance(
         &mut self,
-        source: &Source<'_>,
-        table: &SumTable<'_>,
+        inputs: TotalsInputs<'_, '_>,
         log: &ChangeLog,
-        items: &Items,
+        writes: usize,
         budget: &mut Budget,
     ) -> bool {
+        let mut uncharged = writes.min((log.end() - self.position) as usize);
         for (at, id) in log.since(self.position).enumerate() {
             if at % CHANGES_PER_UNIT == 0 && !budget.take() {
                 return false;
+            } else if id >> self.run_bits < self.unscanned {
+                self.changed_runs.insert_new(id >> self.run_bits, ());
             }
-            self.changed_runs.insert_new(id >> self.run_bits, ());
             self.position += 1;
         }
-        loop {
-            while let Some(run) = self.changed_runs.next_id(0) {
-                if !budget.take() {
-                    return false;
-                }
-                self.changed_runs.remove(run);
-                budget.spend(source.units_per_group());
-                self.add_up(run, source, table, items, budget);
+        let changed = self.find_changed_columns(inputs.table);
+        while let Some(run) = self.changed_runs.next_id(0) {
+            if uncharged == 0 && budget.left() == 0 {
+                return false;
             }
-            match self.scan.as_mut().map_or(ScanStep::Done, |scan| scan.next(source, items, budget)) {
-                ScanStep::Group(ids) if 1 << self.run_bits == GROUP => {
-                    self.add_up(ids.group, source, table, items, budget)
-                }
-                ScanStep::Group(ids) => {
-                    ids.iter().for_each(|id| _ = self.changed_runs.insert_new(id >> self.run_bits, ()))
-                }
-                ScanStep::Paused => return false,
-                ScanStep::Done => break,
-            }
+            self.changed_runs.remove(run);
+            let units = self.add_up(run, &changed, inputs);
+            if uncharged > 0 { uncharged -= 1 } else { budget.spend(units) }
         }
-        self.scan = None;
+        self.changed_columns.clear();
+        while let Some(id) = self.first_unscanned().and_then(|from| inputs.source.next_candidate(from, inputs.items)) {
+            if budget.left() == 0 {
+                return false;
+            }
+            self.unscanned = (id >> self.run_bits) + 1;
+            budget.spend(self.add_up(id >> self.run_bits, &[], inputs));
+        }
+        self.unscanned = Id::MAX;
         true
     }
 
-    fn add_up(&mut self, run: Id, source: &Source<'_>, table: &SumTable<'_>, items: &Items, budget: &mut Budget) {
-        let first = Ids::one(run << self.run_bits);
+    fn first_unscanned(&self) -> Option<Id> {
+        (self.unscanned < Id::MAX).then(|| self.unscanned << self.run_bits)
+    }
+
+    fn find_changed_columns<'a>(&mut self, table: &SumTable<'a>) -> Vec<TableColumn<'a>> {
+        self.column_changes.retain(|key, _| table.has(*key));
+        let is_changed = |column: &&TableColumn<'_>| {
+            let Some(changes) = column.period.map(|period| period.changes()) else { return true };
+            if self.column_changes.insert(column.key, changes) != Some(changes) {
+                self.changed_columns.insert(column.key);
+            }
+            self.changed_columns.contains(&column.key)
+        };
+        table.columns.iter().filter(is_changed).copied().collect()
+    }
+
+    /// Adds a run up again, and returns the units of work that this took.
+    fn add_up(
+        &mut self,
+        number: Id,
+        changed: &[TableColumn<'_>],
+        TotalsInputs { source, table, items }: TotalsInputs<'_, '_>,
+    ) -> usize {
+        let (first, values) = (Ids::one(number << self.run_bits), &source.scorer.values);
         let ids = Ids { mask: u64::MAX >> (GROUP - (1 << self.run_bits)) << first.span().start, ..first };
-        let ids = source.filtered_unscored(source.tagged(ids.and(items.live_in(ids.group)), items), items);
-        budget.spend(Self::units_per_run(source, table, ids.count()));
-        let columns = if ids.mask == 0 { &[] } else { &table.columns[..] };
-        let sums = columns.iter().map(|column| RunSum {
-            key: table.key(column.row, column.signal),
-            sum: column.sum(ids, &source.scorer.values),
-        });
-        let new: Box<[RunSum]> = sums.filter(|run| { run.sum } != 0).collect();
-        let old = self.by_run.remove(run).unwrap_or_default();
-        for (sums, sign) in [(&new, 1), (&old, -1)] {
+        let ids =
+            source.filtered_unscored(source.tagged(values.in_segment(ids.and(items.live_in(ids.group))), items), items);
+        let run = self.runs.get_or_insert_with(number, Run::default);
+        let has_same_items = std::mem::replace(&mut run.passing, ids.mask) == ids.mask;
+        let columns = if has_same_items { changed } else { &table.columns };
+        let columns = if ids.mask == 0 { &[] } else { columns };
+        self.len -= run.sums.len();
+        let is_outdated = |old: &mut RunSum| {
+            !has_same_items
+                || !table.has(old.key)
+                || changed.binary_search_by_key(&table.position(old.key), |it| table.position(it.key)).is_ok()
+        };
+        let outdated = Vec::from_iter(run.sums.extract_if(.., is_outdated));
+        let kept = run.sums.len();
+        let sums = columns.iter().map(|column| RunSum { key: column.key, sum: column.sum(ids, values) });
+        run.sums.extend(sums.filter(|new| { new.sum } != 0));
+        run.sums.shrink_to_fit();
+        self.len += run.sums.len();
+        for (sums, sign) in [(&run.sums[kept..], 1), (&outdated, -1)] {
             for &RunSum { key, sum } in sums {
                 let total = self.totals.entry(key).or_default();
                 *total += sign * i128::from(sum);
@@ -128,21 +171,22 @@ impl CachedTotals {
                 }
             }
         }
-        budget.spend((new.len() + old.len()) / LOOKUPS_PER_UNIT);
-        self.len = self.len + new.len() - old.len();
-        if !new.is_empty() {
-            self.by_run.insert_new(run, new);
+        let units_of_comparing = kept / GROUP;
+        if ids.mask == 0 {
+            self.runs.remove(number);
         }
+        let lookups = columns.len() * if values.segment.is_some() { ids.count() } else { 1 } + outdated.len();
+        2 + source.units_per_group() + lookups / LOOKUPS_PER_UNIT + units_of_comparing
     }
 
     /// Returns an upper bound on the allocated bytes.
     pub fn bytes(&self) -> usize {
-        let runs = self.by_run.bytes() + self.len * size_of::<RunSum>() * 5 / 4 + self.changed_runs.bytes();
-        size_of::<Self>() + runs + self.totals.capacity() * BYTES_PER_TOTAL
+        let runs = self.runs.bytes() + self.len * size_of::<RunSum>() * 5 / 4 + self.changed_runs.bytes();
+        size_of::<Self>() + runs + (self.totals.capacity() + self.column_changes.capacity()) * BYTES_PER_COLUMN
     }
 
     pub fn discard(self, garbage: &mut LazyFree) {
-        garbage.push(self.by_run);
+        garbage.push(self.runs);
         garbage.push(self.changed_runs);
     }
 }

@@ -3,7 +3,7 @@
 
 use super::cached_details::CachedDetails;
 use super::cached_list::{CachedList, Extent};
-use super::cached_totals::CachedTotals;
+use super::cached_totals::{CachedTotals, TotalsInputs};
 use super::first_page::{FirstPage, LONGEST_PAGE};
 use super::percentiles::percentile_keys;
 use super::reader::{BuildQueue, Handle, Reader};
@@ -14,7 +14,7 @@ use crate::board::items::{Holder, Items};
 use crate::board::lists::rank::{ChangeLog, Ranking, WHOLE};
 use crate::board::lists::request::{ListId, Need, Parts, Pause, SMALL_LIST_BYTES, Slice, Sliced, TierKeys, finished};
 use crate::board::lists::score::{Scorer, Source, SumTable};
-use crate::collections::{Budget, GROUP, Id, footprint};
+use crate::collections::{Budget, Id, footprint};
 
 pub(super) struct WindowLists {
     pub log: ChangeLog,
@@ -328,20 +328,16 @@ impl Lists {
     pub fn add_up_totals(&mut self, source: &Source<'_>, work: &mut Work<'_>) -> Sliced<Handle> {
         let table = &SumTable::new(&source.scorer.values);
         self.cache(source).work_on(source, work, |list, log, _, _, work| {
+            let inputs = TotalsInputs { source, table, items: work.items };
             let totals = list.totals.get_or_insert_with(|| {
                 work.reader.scans += 1;
-                Box::new(CachedTotals::new(source, table, log, work.items))
+                Box::new(CachedTotals::new(inputs, log))
             });
             if work.slice.room == 0 && totals.bytes() > SMALL_LIST_BYTES {
                 // The totals may be up to date already.
-                return if totals.advance(source, table, log, work.items, &mut Budget::new(0)) {
-                    Ok(())
-                } else {
-                    Err(Pause::Memory)
-                };
+                return if totals.advance(inputs, log, 0, &mut Budget::new(0)) { Ok(()) } else { Err(Pause::Memory) };
             }
-            work.allow_for_writes(totals.backlog(log), 2 * CachedTotals::units_per_run(source, table, GROUP));
-            finished(totals.advance(source, table, log, work.items, &mut work.slice.budget))
+            finished(totals.advance(inputs, log, work.reader.writes, &mut work.slice.budget))
         })
     }
 
@@ -373,7 +369,7 @@ fn advance(
     });
     work.allow_for_writes(ranking.backlog(log).unwrap_or(0), ranking.units_per_write(source));
     let is_done = ranking.advance(source, log, work.items, &mut work.slice.budget);
-    work.reader.scans += ranking.take_rescans();
+    work.reader.scans += u32::from(ranking.take_rescan(work.items));
     finished(is_done)
 }
 

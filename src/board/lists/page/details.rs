@@ -41,7 +41,7 @@ impl<'a> List<'a> {
     }
 
     /// Returns each bin's rating, and how many ratings stand in it. `signal` must be a rating.
-    pub fn histogram(&self, item: Item<'_>, signal: usize) -> Vec<(f64, i64)> {
+    pub fn histogram(&self, item: Item<'_>, signal: usize) -> Option<Vec<(f64, i64)>> {
         self.parts().signals[signal].states().bins_of(item.id)
     }
 

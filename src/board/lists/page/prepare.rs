@@ -1,6 +1,7 @@
 //! This file carries out the plans for the lists of one read.
 
 use super::walk;
+use crate::board::definition::WindowKind;
 use crate::board::lists::cache::{Extent, Handle, Lists, Ready, Work};
 use crate::board::lists::plan::{Base, Goal, Plan, plan};
 use crate::board::lists::rank::Ranking;
@@ -76,9 +77,15 @@ impl PreparedList {
         Ok(())
     }
 
-    /// Prepares the totals of the list's items. Those of the whole board need no work, since each column knows its sum.
+    /// Returns true if the list's totals are those that the periods know already.
+    pub fn has_ready_totals(&self, parts: Parts<'_>) -> bool {
+        let id = &self.id;
+        let selects_items = !id.tags.is_empty() || id.segment.is_some() || id.refinement().filter.is_some();
+        !selects_items && parts.definition.windows[id.window].kind != WindowKind::Total
+    }
+
     pub fn prepare_totals(&mut self, parts: Parts<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Sliced<()> {
-        if self.has_items && self.id.selects_items() {
+        if self.has_items {
             self.totals = Some(lists.add_up_totals(&Source::new(parts, &self.id), work)?);
         }
         Ok(())

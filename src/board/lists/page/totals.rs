@@ -2,6 +2,8 @@
 
 use super::list::List;
 use crate::board::lists::score::{SumTable, UNKNOWN};
+use crate::board::windows::PeriodColumn;
+use crate::collections::Ids;
 
 pub struct Totals {
     /// These are the starts of the periods or steps, oldest first. A total window has one row, which has no start.
@@ -15,14 +17,13 @@ impl List<'_> {
     pub fn totals(&self, item: Option<&[u8]>) -> Totals {
         let (values, signals) = (&self.scorer.values, self.parts().signals.len());
         let (table, id) = (SumTable::new(values), item.map(|name| self.items.find(name).unwrap_or(UNKNOWN)));
-        let (mut sums, id) = (vec![0; table.starts.len() * signals], id.map(|id| values.summed_as(id)));
+        let mut sums = vec![0; table.starts.len() * signals];
         for column in if self.has_items { &table.columns[..] } else { &[] } {
-            let sum = &mut sums[column.row * signals + column.signal];
-            match (id, self.totals) {
-                (Some(id), _) => *sum += i128::from(column.cells.get(id)),
-                (None, Some(cached)) => *sum = cached.get(table.key(column.row, column.signal)),
-                (None, None) => *sum += column.cells.total(),
-            }
+            sums[column.row * signals + column.signal] = match (id, self.totals) {
+                (Some(id), _) => column.sum(Ids::one(id), values).into(),
+                (None, Some(cached)) => cached.get(column.key),
+                (None, None) => column.period.map_or(0, PeriodColumn::total),
+            };
         }
         Totals { starts: table.starts, sums }
     }

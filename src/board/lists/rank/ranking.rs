@@ -123,9 +123,9 @@ impl Ranking {
         UNITS_PER_SEGMENT_ITEM + source.parts.definition.segments.len() * (1 + source.units_per_item())
     }
 
-    /// Returns how often writes have made the ranking go over all its segments again, since the last call.
-    pub fn take_rescans(&mut self) -> u32 {
-        self.by_segment.as_mut().map_or(0, |by_segment| std::mem::take(&mut by_segment.passes_begun))
+    /// Returns true, once, each time that writes have cost groups by segment as much as a new scan would.
+    pub fn take_rescan(&mut self, items: &Items) -> bool {
+        self.by_segment.as_mut().is_some_and(|by_segment| by_segment.take_rescan(items))
     }
 
     pub fn is_up_to_date(&self, log: &ChangeLog) -> bool {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::exact_sum::{Addend, ExactSum};
 use super::order::{Order, WHOLE};
 use super::partition::Partition;
-use crate::board::items::{Garbage, Holder, Items, LazyFree};
+use crate::board::items::{Items, LazyFree};
 use crate::board::lists::request::{Grouping, Key, UNLISTED, key_of_score, score_of_key};
 use crate::board::lists::score::{Scorer, Source, to_6_decimals};
 use crate::collections::{Budget, Id, IdMap, footprint};
@@ -39,7 +39,8 @@ pub struct Rollup {
     values: Items,
     /// These groups have changed since `order` was last updated.
     changed: IdMap<()>,
-    fading: FadingItems,
+    /// In a decay window, this has every item that is in a group, in the order in which the items will fade.
+    fading: BTreeSet<(Key, Id)>,
     /// This is the highest key of any item that was left out because it had faded.
     highest_faded: Key,
     has_binary_sums: bool,
@@ -48,10 +49,6 @@ pub struct Rollup {
 }
 
 footprint!(Rollup: groups, order, values, changed);
-
-/// In a decay window, this set has every item that is in a group, in the order in which the items will fade.
-#[derive(Default)]
-struct FadingItems(BTreeSet<(Key, Id)>);
 
 #[derive(Clone, Copy)]
 pub enum GroupValue<'a> {
@@ -124,8 +121,8 @@ impl Rollup {
         });
         if fading.is_some() {
             budget.spend(2);
-            self.fading.0.remove(&(was_at, id));
-            self.fading.0.extend((is_at != UNLISTED).then_some((is_at, id)));
+            self.fading.remove(&(was_at, id));
+            self.fading.extend((is_at != UNLISTED).then_some((is_at, id)));
         }
     }
 
@@ -157,7 +154,7 @@ impl Rollup {
         let lowest_listed = scorer.lowest_listed();
         // A former primary's time can step back.
         self.groups.is_short |= self.highest_faded >= lowest_listed;
-        while let Some(&(key, id)) = self.fading.0.first().filter(|(key, _)| *key < lowest_listed) {
+        while let Some(&(key, id)) = self.fading.first().filter(|(key, _)| *key < lowest_listed) {
             if !budget.take() {
                 return false;
             }
@@ -220,7 +217,7 @@ impl Rollup {
         let binary_sums = if self.has_binary_sums { self.values.count().max(self.changed.len()) } else { 0 };
         let by_group =
             self.values.bytes() + self.order.bytes() + self.changed.bytes() + binary_sums * BYTES_PER_BINARY_SUM;
-        size_of::<Self>() + self.groups.bytes() + by_group + self.fading.0.len() * BYTES_PER_FADING_ITEM
+        size_of::<Self>() + self.groups.bytes() + by_group + self.fading.len() * BYTES_PER_FADING_ITEM
     }
 
     pub fn discard(self, garbage: &mut LazyFree) {
@@ -229,14 +226,5 @@ impl Rollup {
         garbage.push(self.values.into_names());
         garbage.push(self.changed);
         garbage.push(self.fading);
-    }
-}
-
-impl Holder for FadingItems {}
-
-impl Garbage for FadingItems {
-    fn free(&mut self, _: &mut Items, budget: &mut Budget) -> bool {
-        while self.0.pop_first().is_some() && budget.take() {}
-        self.0.is_empty()
     }
 }

@@ -225,11 +225,6 @@ impl ListId {
         Refinement { earlier_periods, by: by.clone(), all, with_invisible, ..Refinement::default() }
     }
 
-    /// Returns true if tags, a filter or a segment choose among the board's items.
-    pub fn selects_items(&self) -> bool {
-        !self.tags.is_empty() || self.segment.is_some() || self.refinement().filter.is_some()
-    }
-
     pub fn filters_by_tier(&self) -> bool {
         self.refinement().filter.as_ref().is_some_and(|filter| filter.program.variables().contains(&Variable::Tier))
     }

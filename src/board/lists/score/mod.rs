@@ -20,6 +20,6 @@ pub use fading::Fading;
 pub use scan::{Scan, ScanStep};
 pub use scorer::Scorer;
 pub use source::Source;
-pub use sum_table::SumTable;
+pub use sum_table::{SumTable, TableColumn};
 pub use values::{Amount, FETCHED_TOGETHER, UNKNOWN, Values, mine};
 pub use weights::{nearest_whole, to_6_decimals};

@@ -62,6 +62,15 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// Returns the lowest id from `from` on that may be on the list.
+    pub fn next_candidate(&self, from: Id, items: &Items) -> Option<Id> {
+        match (self.scorer.values.segment, self.tags.first()) {
+            (Some(segment), _) => segment.group_from(from).first().map(|link| link.key),
+            (None, Some(members)) => (*members)?.next_id(from),
+            (None, None) => items.iter_from(from).next().map(|(id, _)| id),
+        }
+    }
+
     fn lookups_per_item(&self) -> usize {
         if self.scorer.values.segment.is_some() { 1 + (self.scoring_cost + self.filter_cost).columns } else { 0 }
     }

@@ -2,71 +2,69 @@
 
 use super::values::Values;
 use crate::board::definition::WindowKind;
-use crate::board::items::HeldColumn;
-use crate::board::windows::Window;
+use crate::board::windows::PeriodColumn;
 use crate::collections::Ids;
 
 /// A board has at most 16 signals.
 const SIGNAL_BITS: u32 = 4;
 
+/// One signal in one period or step.
 #[derive(Clone, Copy)]
 pub struct TableColumn<'a> {
-    /// This is the position of the column's period or step, from the oldest.
+    /// This is the position of the period or step, from the oldest.
     pub row: usize,
     pub signal: usize,
-    pub cells: &'a HeldColumn,
+    /// The key stays the same as the window moves on.
+    pub key: u32,
+    /// A total window has no such column, since its values include imports and states.
+    pub period: Option<&'a PeriodColumn>,
 }
 
 pub struct SumTable<'a> {
     /// These are the starts of the periods or steps. A total window has one row, which has no start.
     pub starts: Vec<Option<i64>>,
-    /// In a total window a signal has two columns, since its imports or states count too.
     pub columns: Vec<TableColumn<'a>>,
-    /// The oldest period or step has this number.
-    first_number: i64,
+    first_key: u32,
 }
 
 impl<'a> SumTable<'a> {
     /// The window must be a calendar, sliding or total window.
     pub fn new(values: &Values<'a>) -> Self {
-        let (parts, window) = (values.parts, &values.parts.windows[values.window]);
         let signals = || values.signals().filter(|signal| !values.is_rating(*signal));
-        if let Window::Total(total) = window {
-            let columns_of = |signal: usize| {
-                [&total.lanes()[signal], parts.signals[signal].tally()].map(|cells| TableColumn {
-                    row: 0,
-                    signal,
-                    cells,
-                })
-            };
-            return Self { starts: vec![None], columns: signals().flat_map(columns_of).collect(), first_number: 0 };
-        }
-        let (history, mut columns) =
-            (window.history(parts.clock).expect("the window's kind has been checked"), Vec::new());
-        for (row, (_, sums)) in history.iter().enumerate() {
-            columns.extend(signals().filter_map(|signal| Some(TableColumn { row, signal, cells: sums[signal]? })));
-        }
+        let Some(history) = values.parts.windows[values.window].history(values.parts.clock) else {
+            let columns = signals().map(|signal| TableColumn { row: 0, signal, key: signal as u32, period: None });
+            return Self { starts: vec![None], columns: columns.collect(), first_key: 0 };
+        };
         let first_number = match values.rules.kind {
             WindowKind::Sliding { step, .. } => history[0].0 / step.ms(),
-            _ => *parts.periods(values.window).start(),
+            _ => *values.parts.periods(values.window).start(),
         };
-        Self { starts: history.iter().map(|(start, _)| Some(*start)).collect(), columns, first_number }
+        let (first_key, mut columns) = ((first_number as u32) << SIGNAL_BITS, Vec::with_capacity(history.len()));
+        for (row, (_, sums)) in history.iter().enumerate() {
+            let key = |signal: usize| first_key.wrapping_add((row << SIGNAL_BITS | signal) as u32);
+            let with_sums = signals().filter(|signal| sums[*signal].is_some());
+            columns.extend(with_sums.map(|signal| TableColumn { row, signal, key: key(signal), period: sums[signal] }));
+        }
+        Self { starts: history.iter().map(|(start, _)| Some(*start)).collect(), columns, first_key }
     }
 
-    /// Returns a number for one signal in one period, which stays the same as the window moves on.
-    pub fn key(&self, row: usize, signal: usize) -> u32 {
-        ((self.first_number + row as i64) as u32) << SIGNAL_BITS | signal as u32
+    /// Returns false for the key of a period that the window no longer keeps.
+    pub fn has(&self, key: u32) -> bool {
+        ((self.position(key) >> SIGNAL_BITS) as usize) < self.starts.len()
+    }
+
+    /// Returns a number by which the columns are in order.
+    pub fn position(&self, key: u32) -> u32 {
+        key.wrapping_sub(self.first_key)
     }
 }
 
 impl TableColumn<'_> {
-    /// Adds up the cells of some items of one group.
+    /// Adds up the values of some items of one group.
     pub fn sum(&self, ids: Ids, values: &Values<'_>) -> i64 {
-        if let Some(segment) = values.segment {
-            return segment.links_of(ids).fold(0, |sum, link| sum.saturating_add(self.cells.get(link.value)));
+        match self.period {
+            Some(column) => values.sum_in(column, ids),
+            None => values.columns(self.signal).map(|column| values.sum_in(column, ids)).fold(0, i64::saturating_add),
         }
-        let (held, cells) = self.cells.cells().group(ids.group);
-        let wanted = held.slots().zip(cells).filter(|(slot, _)| ids.mask >> slot & 1 == 1);
-        wanted.fold(0, |sum, (_, cell)| sum.saturating_add(*cell))
     }
 }

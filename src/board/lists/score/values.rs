@@ -7,9 +7,10 @@ use smallvec::SmallVec;
 use super::fading::Fading;
 use super::weights::{Weight, to_6_decimals};
 use crate::board::definition::{Decimals, SignalKind, WindowKind, WindowRules};
-use crate::board::items::{HeldColumn, Items};
+use crate::board::items::Items;
 use crate::board::lists::request::{ListId, Parts};
 use crate::board::signals::{ActorKey, MILLIONTHS, Marks};
+use crate::board::windows::PeriodColumn;
 use crate::collections::{Column, GROUP, Id, Ids, SparseIdMap};
 
 /// This id stands for an item that the board doesn't know. Nothing is stored under it.
@@ -51,7 +52,7 @@ pub struct Values<'a> {
     first_period: i64,
     last_period: i64,
     /// If set, these sums replace the window's. There is one column for each signal.
-    sums: Option<&'a [Option<&'a HeldColumn>]>,
+    sums: Option<&'a [Option<&'a PeriodColumn>]>,
     pub rules: &'a WindowRules,
     pub fading: Option<Fading<'a>>,
     /// In a segment, this leads from each item to the segment item that has its counts and toggles.
@@ -87,6 +88,11 @@ impl<'a> Values<'a> {
         segment.links_of(ids).map(|link| (link.key as usize % GROUP, link.value))
     }
 
+    /// Returns those of `ids` that the segment has, or all of them on the whole board.
+    pub fn in_segment(&self, ids: Ids) -> Ids {
+        self.segment.map_or(ids, |segment| ids.and(Self::segment_items(segment, ids).map(|(slot, _)| 1 << slot).sum()))
+    }
+
     /// Writes the items' sums of one column over their span.
     pub fn gather_column(&self, column: &Column, ids: Ids, sums: &mut [i64; GROUP]) {
         let Some(segment) = self.segment else { return column.gather(ids, sums, |sum| sum) };
@@ -112,6 +118,16 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// Adds up the items' sums of one column.
+    pub fn sum_in(&self, column: &Column, ids: Ids) -> i64 {
+        if let Some(segment) = self.segment {
+            return segment.links_of(ids).map(|link| column.get(link.value)).fold(0, i64::saturating_add);
+        }
+        let (held, cells) = column.cells().group(ids.group);
+        let wanted = held.slots().zip(cells).filter(|(slot, _)| ids.mask >> slot & 1 == 1);
+        wanted.map(|(_, cell)| *cell).fold(0, i64::saturating_add)
+    }
+
     fn sum(&self, signal: usize, summed_as: Id) -> i64 {
         self.columns(signal).map(|column| column.get(summed_as)).sum()
     }
@@ -125,7 +141,7 @@ impl<'a> Values<'a> {
     }
 
     /// Returns the values of one period or step of the window's history.
-    pub fn of_sums(self, sums: &'a [Option<&'a HeldColumn>]) -> Self {
+    pub fn of_sums(self, sums: &'a [Option<&'a PeriodColumn>]) -> Self {
         Self { sums: Some(sums), ..self }
     }
 
@@ -145,10 +161,11 @@ impl<'a> Values<'a> {
     /// A total window shows imports, toggles and ratings as they stand.
     pub fn columns(&self, signal: usize) -> impl Iterator<Item = &'a Column> {
         let window = &self.parts.windows[self.window];
-        let standing = matches!(self.rules.kind, WindowKind::Total).then(|| &**self.parts.signals[signal].tally());
+        let standing = matches!(self.rules.kind, WindowKind::Total).then(|| self.parts.signals[signal].tally());
         let sums = self.sums;
-        let sums_in =
-            move |period| sums.map_or_else(|| window.sums(period, signal), |sums| sums[signal].map(|column| &**column));
+        let sums_in = move |period| {
+            sums.map_or_else(|| window.sums(period, signal), |sums| sums[signal].map(|column| &***column))
+        };
         (self.first_period..self.last_period + 1).filter_map(sums_in).chain(standing)
     }
 

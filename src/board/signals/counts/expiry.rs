@@ -2,7 +2,7 @@
 
 use super::{Counts, is_live};
 use crate::board::clock::{Clock, NEVER, SweepTimer};
-use crate::board::definition::{Dedup, Number, Period};
+use crate::board::definition::{Dedup, Period, Positive};
 use crate::board::items::{HeldPairs, Items, LazyFree};
 use crate::collections::Budget;
 
@@ -83,7 +83,7 @@ impl Counts {
     }
 
     /// Takes on a rule under which the marks are of no use.
-    pub fn start_over(&mut self, dedup: Dedup, approximate: Option<Number>, lazy_free: &mut LazyFree) {
+    pub fn start_over(&mut self, dedup: Dedup, approximate: Option<Positive>, lazy_free: &mut LazyFree) {
         self.clear_marks(lazy_free);
         *self = Self { imported: std::mem::take(&mut self.imported), ..Self::new(dedup, approximate) };
     }

@@ -15,9 +15,9 @@ use cooldown::Cooldown;
 use period_marks::{MarkHasher, PeriodMarks};
 
 use crate::board::clock::{Clock, NEVER};
-use crate::board::definition::{Dedup, MINUTE_MS, Number, Period};
+use crate::board::definition::{Dedup, MINUTE_MS, Period, Positive};
 use crate::board::items::{HeldColumn, HeldPairs, Holder, Items};
-use crate::collections::{Fingerprints, Id, Precision, Timeline, footprint};
+use crate::collections::{Column, Fingerprints, Id, Precision, Timeline, footprint};
 
 /// If an actor has more cooldowns than this, `marks_end` assumes that one ends every second.
 const MARKS_LOOKED_AT: usize = 1_000;
@@ -38,18 +38,18 @@ pub struct Counts {
 footprint!(Counts: marks, imported);
 
 impl Counts {
-    pub fn new(dedup: Dedup, approximate: Option<Number>) -> Self {
+    pub fn new(dedup: Dedup, approximate: Option<Positive>) -> Self {
         Self {
             has_dedup: dedup != Dedup::None,
             period: if let Dedup::Period(period) = dedup { Some(period) } else { None },
-            precision: approximate.map(|share| Precision::new(share.0)),
+            precision: approximate.map(|share| Precision::new(share.get().0)),
             marks: Timeline::default(),
             cooldown: Cooldown::of(dedup),
             imported: HeldColumn::default(),
         }
     }
 
-    pub fn imported(&self) -> &HeldColumn {
+    pub fn imported(&self) -> &Column {
         &self.imported
     }
 

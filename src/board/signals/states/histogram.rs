@@ -90,9 +90,9 @@ impl States {
         true
     }
 
-    /// Returns each bin's rating, and how many of the item's ratings are in it. The histogram must be complete.
-    pub fn bins_of(&self, id: Id) -> Vec<(f64, i64)> {
-        let Some(Histogram { bins, columns, .. }) = self.histogram() else { return Vec::new() };
-        columns.iter().enumerate().map(|(bin, column)| (bins.rating(bin), column.get(id))).collect()
+    /// Returns each bin's rating, and how many of the item's ratings are in it. Returns `None` until it is complete.
+    pub fn bins_of(&self, id: Id) -> Option<Vec<(f64, i64)>> {
+        let Histogram { bins, columns, filling: None } = self.histogram()? else { return None };
+        Some(columns.iter().enumerate().map(|(bin, column)| (bins.rating(bin), column.get(id))).collect())
     }
 }

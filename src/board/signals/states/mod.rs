@@ -25,7 +25,7 @@ use state::Layout;
 use crate::board::clock::Clock;
 use crate::board::definition::SignalRules;
 use crate::board::items::{HeldColumn, HeldPairs, Holder, Items, LazyFree, UNLISTED};
-use crate::collections::{Budget, Id, IdMap, footprint};
+use crate::collections::{Budget, Column, Id, IdMap, footprint};
 
 #[derive(Default)]
 struct Tables {
@@ -60,7 +60,7 @@ impl States {
         Self { layout: Layout::of(rules.kind), tables, standing, latest, roster: rules.actors.then(Box::default) }
     }
 
-    pub fn standing(&self) -> &HeldColumn {
+    pub fn standing(&self) -> &Column {
         &self.standing
     }
 
@@ -201,7 +201,9 @@ impl States {
     /// Returns whether the sweep has no more to do for now.
     pub fn sweep(&mut self, clock: &Clock, items: &mut Items, budget: &mut Budget) -> bool {
         self.tables_mut().all(|table| table.sweep(items, budget, |_| true))
-            && self.segment_sets_mut().is_none_or(|sets| sets.sweep(items, budget, |id, items| items.is_deleted(id)))
+            && self.segment_sets_mut().is_none_or(|sets| {
+                sets.sweep(items, budget, |id, set, items| items.is_deleted(id) || items.is_empty_set(set))
+            })
             && self.latest.sweep(clock, items, budget)
             && self.roster.as_mut().is_none_or(|roster| roster.free_dropped(budget))
     }

@@ -49,10 +49,10 @@ impl SegmentSets {
         self.0.start_sweep();
     }
 
-    /// Goes on dropping the pairs of the items for which `is_gone` holds, and returns whether the sweep is over.
-    pub fn sweep(&mut self, items: &mut Items, budget: &mut Budget, is_gone: impl Fn(Id, &Items) -> bool) -> bool {
+    /// Goes on dropping the pairs for whose item and set `is_gone` holds, and returns whether the sweep is over.
+    pub fn sweep(&mut self, items: &mut Items, budget: &mut Budget, is_gone: impl Fn(Id, Id, &Items) -> bool) -> bool {
         self.0.sweep(budget, |id, number| {
-            let is_kept = !is_gone(id, items);
+            let is_kept = !is_gone(id, set_in(number), items);
             if !is_kept {
                 release(id, set_in(number), items);
             }
@@ -69,7 +69,7 @@ impl Holder for SegmentSets {
 
 impl Garbage for SegmentSets {
     fn free(&mut self, items: &mut Items, budget: &mut Budget) -> bool {
-        while self.sweep(items, budget, |_, _| true) && !self.0.owners().is_empty() {
+        while self.sweep(items, budget, |_, _, _| true) && !self.0.owners().is_empty() {
             self.start_sweep();
         }
         self.0.owners().is_empty()
