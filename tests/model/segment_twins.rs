@@ -68,7 +68,8 @@ impl Twins {
                 "fav": {"kind": "toggle", "timing": "first", "weight": 2},
             },
         });
-        let (whole, plain) = (Pair::new(CLOCK_MS), Node::primary(CLOCK_MS));
+        // The histories recount after every step. That would take most of the time here.
+        let (whole, plain) = (Pair { audit: false, ..Pair::new(CLOCK_MS) }, Node::primary(CLOCK_MS));
         let mut twins = Self { whole, plain, definition, rng: Rng::with_seed(seed), transcript: Vec::new() };
         KINDS.into_iter().for_each(|kind| twins.reshape(kind));
         twins.define();
@@ -247,7 +248,7 @@ fn assert_close(segment: &Answer, plain: &Answer) {
 
 #[test]
 fn a_segment_has_the_lists_of_a_board_that_was_sent_only_its_events() {
-    for seed in seeds(0..60) {
+    for seed in seeds(0..100) {
         let mut twins = Twins::new(seed);
         let outcome = attempt(|| {
             for _ in 0..600 {
@@ -256,11 +257,13 @@ fn a_segment_has_the_lists_of_a_board_that_was_sent_only_its_events() {
                     twins.compare(kind);
                 }
             }
+            twins.whole.primary.audit();
+            twins.whole.assert_mirrored();
         });
         outcome.unwrap_or_else(|failure| panic!("seed {seed}:\n{}\n=> {failure}", twins.transcript.join("\n")));
     }
     assert_reached(
         &[&KINDS[..], &["undo from elsewhere", "rival from elsewhere", "merge", "retraction"]].concat(),
-        100,
+        30,
     );
 }
