@@ -170,8 +170,8 @@ fn groups_by_segment_are_made_of_each_value_s_list() {
         "[{group: 'KR', score: 3.0, items: 2, top: ['mug']}, {group: 'US', score: 3.0, items: 1, top: ['kettle']}]",
     );
     both.expect(r#"HOT.GROUPS b country 9 FILTER 'item == "mug"'"#, "[{group: 'KR', score: 2.0, items: 1, top: []}]");
-    let reply = both.run("HOT.TOP b 9 CAP seller 1 GROUPBY country MERGEABLE 0").to_string();
-    assert!(reply.contains("ERR") && reply.contains("CAP"), "{reply}");
+    let error = both.refuse("HOT.TOP b 9 CAP seller 1 GROUPBY country MERGEABLE 0", "ERR");
+    assert!(error.starts_with("ERR a split board") && error.contains("CAP"), "{error}");
 }
 
 #[test]
