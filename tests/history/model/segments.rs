@@ -45,6 +45,8 @@ impl Board {
         reach_if(event.import && !named.is_empty(), "IN refused with IMPORT");
         reach_if(!may_stand_in && !event.stands_in.is_empty(), "STANDSIN refused");
         require((!event.import || named.is_empty()) && (may_stand_in || event.stands_in.is_empty()))?;
+        // The two keywords exclude each other, even where a value is empty.
+        require(event.segments.is_empty() || event.stands_in.is_empty())?;
         Ok(match kind {
             _ if event.import => stands_in,
             Kind::Count(_) | Kind::Toggle { .. } if !event.undo => named,
