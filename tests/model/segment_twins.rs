@@ -262,8 +262,5 @@ fn a_segment_has_the_lists_of_a_board_that_was_sent_only_its_events() {
         });
         outcome.unwrap_or_else(|failure| panic!("seed {seed}:\n{}\n=> {failure}", twins.transcript.join("\n")));
     }
-    assert_reached(
-        &[&KINDS[..], &["undo from elsewhere", "rival from elsewhere", "merge", "retraction"]].concat(),
-        30,
-    );
+    assert_reached(&[&KINDS[..], &["undo from elsewhere", "rival from elsewhere", "merge", "retraction"]].concat(), 30);
 }
