@@ -63,7 +63,8 @@ pub const ADD_PERSON: Command = Command {
         let mut args = Arguments::new(call.args);
         let (people, item, actor) =
             (args.next("people")?, args.item()?, arguments::name(args.next("actor")?, "actor")?);
-        let at = args.moment("the time", call.context, &mut call.plain)?;
+        // An event clock that has never moved stands at 0, and so does the step that an export gives.
+        let at = if args.rest() == [b"0"] { 0 } else { args.moment("the time", call.context, &mut call.plain)? };
         let is_changed = call.write(|board| {
             board.check_shard(item)?;
             let entry = board.definition().find_people(people).map_err(|problem| invalid!("{problem}"))?;

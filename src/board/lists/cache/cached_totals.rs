@@ -3,10 +3,13 @@
 //! The change log says which items have changed, but not by how much. So the sums of each *run* of neighbouring ids are
 //! kept too. A run with a changed item is added up again, and the difference goes into the totals. If the same items
 //! pass as before, that is done only for the periods that have changed, which is usually the newest.
+//!
+//! The first scan goes run by run. A large segment in many sparse steps would need too many lookups for that. There the
+//! scan only notes which items pass, and a second pass goes over the cells that exist.
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::board::items::{Items, LazyFree};
+use crate::board::items::{FIRST_SEGMENT_ITEM, Items, LazyFree};
 use crate::board::lists::rank::{ChangeLog, Position};
 use crate::board::lists::score::{Source, SumTable, TableColumn};
 use crate::collections::{Budget, Footprint, GROUP, Id, IdMap, Ids, footprint};
@@ -14,7 +17,9 @@ use crate::collections::{Budget, Footprint, GROUP, Id, IdMap, Ids, footprint};
 const CHANGES_PER_UNIT: usize = 16;
 /// A segment's cells are looked up one by one, so its runs are short enough to take about this many lookups.
 const LOOKUPS_PER_RUN: usize = 2_048;
-const LOOKUPS_PER_UNIT: usize = 2;
+
+/// The second pass spends as long as this many lookups on a cell, besides those for its run.
+const LOOKUPS_PER_CELL: usize = 4;
 const BYTES_PER_COLUMN: usize = 128;
 
 #[derive(Clone, Copy)]
@@ -42,6 +47,8 @@ pub struct CachedTotals {
     run_bits: u32,
     /// The first scan has yet to add up the runs from this one on.
     unscanned: Id,
+    /// If there is a second pass, it goes on from this column and segment item.
+    unvisited: Option<(u32, Id)>,
     changed_runs: IdMap<()>,
     /// This has the count of changes that each column had at the last look.
     column_changes: HashMap<u32, u64>,
@@ -63,13 +70,32 @@ pub struct TotalsInputs<'a, 'b> {
 }
 
 impl CachedTotals {
-    pub fn new(TotalsInputs { source, table, .. }: TotalsInputs<'_, '_>, log: &ChangeLog) -> Self {
+    pub fn new(TotalsInputs { source, table, items }: TotalsInputs<'_, '_>, log: &ChangeLog) -> Self {
         let most_columns = table.starts.len() * source.parts.signals.len();
         let ids_per_run =
             if source.list.segment.is_some() { (LOOKUPS_PER_RUN / most_columns).clamp(1, GROUP) } else { GROUP };
         let (totals, runs, changed_runs, column_changes, changed_columns) = Default::default();
         let (run_bits, position) = (ids_per_run.ilog2(), log.end());
-        Self { totals, runs, len: 0, run_bits, unscanned: 0, changed_runs, column_changes, changed_columns, position }
+        let cells: usize = table.columns.iter().filter_map(|column| column.period).map(|it| it.cells().len()).sum();
+        let is_sparse = source.list.segment.is_some()
+            && cells * (ids_per_run + LOOKUPS_PER_CELL) < source.candidates(items) * table.columns.len();
+        let unvisited = table
+            .columns
+            .first()
+            .filter(|first| is_sparse && first.period.is_some())
+            .map(|first| (first.key, FIRST_SEGMENT_ITEM));
+        Self {
+            totals,
+            runs,
+            len: 0,
+            run_bits,
+            unscanned: 0,
+            unvisited,
+            changed_runs,
+            column_changes,
+            changed_columns,
+            position,
+        }
     }
 
     pub fn get(&self, key: u32) -> i128 {
@@ -104,7 +130,7 @@ impl CachedTotals {
                 return false;
             }
             self.changed_runs.remove(run);
-            let units = self.add_up(run, &changed, inputs);
+            let units = self.add_up(run, &changed, &inputs.table.columns, inputs);
             if uncharged > 0 { uncharged -= 1 } else { budget.spend(units) }
         }
         self.changed_columns.clear();
@@ -113,9 +139,37 @@ impl CachedTotals {
                 return false;
             }
             self.unscanned = (id >> self.run_bits) + 1;
-            budget.spend(self.add_up(id >> self.run_bits, &[], inputs));
+            let columns = if self.unvisited.is_some() { &[] } else { &inputs.table.columns[..] };
+            budget.spend(self.add_up(id >> self.run_bits, &[], columns, inputs));
         }
         self.unscanned = Id::MAX;
+        self.visit_cells(inputs, budget)
+    }
+
+    /// Goes on with the second pass, and returns true when it is over.
+    fn visit_cells(
+        &mut self,
+        inputs @ TotalsInputs { source, table, items }: TotalsInputs<'_, '_>,
+        budget: &mut Budget,
+    ) -> bool {
+        let Some((key, from)) = self.unvisited else { return true };
+        let segment = source.list.segment.map(|segment| segment.id);
+        for column in
+            table.columns.iter().skip_while(|it| table.has(key) && table.position(it.key) < table.position(key))
+        {
+            let from = if column.key == key { from } else { FIRST_SEGMENT_ITEM };
+            for (id, _) in column.period.into_iter().flat_map(|period| period.cells().iter_from(from)) {
+                if !budget.take() {
+                    self.unvisited = Some((column.key, id));
+                    return false;
+                } else if let Some(found) = items.segment_item(id)
+                    && Some(found.segment) == segment
+                {
+                    budget.spend(self.add_up(found.item >> self.run_bits, &[*column], &table.columns, inputs));
+                }
+            }
+        }
+        self.unvisited = None;
         true
     }
 
@@ -135,11 +189,13 @@ impl CachedTotals {
         table.columns.iter().filter(is_changed).copied().collect()
     }
 
-    /// Adds a run up again, and returns the units of work that this took.
+    /// Adds a run up again in the `changed` columns, or in `all` if other items pass than before.
+    /// Returns the units of work that this took.
     fn add_up(
         &mut self,
         number: Id,
         changed: &[TableColumn<'_>],
+        all: &[TableColumn<'_>],
         TotalsInputs { source, table, items }: TotalsInputs<'_, '_>,
     ) -> usize {
         let (first, values) = (Ids::one(number << self.run_bits), &source.scorer.values);
@@ -148,7 +204,7 @@ impl CachedTotals {
             source.filtered_unscored(source.tagged(values.in_segment(ids.and(items.live_in(ids.group))), items), items);
         let run = self.runs.get_or_insert_with(number, Run::default);
         let has_same_items = std::mem::replace(&mut run.passing, ids.mask) == ids.mask;
-        let columns = if has_same_items { changed } else { &table.columns };
+        let columns = if has_same_items { changed } else { all };
         let columns = if ids.mask == 0 { &[] } else { columns };
         self.len -= run.sums.len();
         let is_outdated = |old: &mut RunSum| {
@@ -176,7 +232,7 @@ impl CachedTotals {
             self.runs.remove(number);
         }
         let lookups = columns.len() * if values.segment.is_some() { ids.count() } else { 1 } + outdated.len();
-        2 + source.units_per_group() + lookups / LOOKUPS_PER_UNIT + units_of_comparing
+        2 + source.units_per_group() + lookups + units_of_comparing
     }
 
     /// Returns an upper bound on the allocated bytes.

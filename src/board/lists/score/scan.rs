@@ -26,8 +26,9 @@ pub fn units(source: &Source<'_>, items: &Items) -> usize {
 
 /// Returns the items to work out next from one group of a segment, and moves `next` past them.
 pub fn take_step(links: &[Link], next: &mut Id, source: &Source<'_>, budget: &mut Budget) -> Ids {
-    let links = &links[..links.len().min(source.items_per_step())];
-    *next = links[links.len() - 1].key + 1;
+    let (links, rest) = links.split_at(links.len().min(source.items_per_step()));
+    // A whole list takes each group at once, so a group must not come again for an item that joins it later.
+    *next = rest.first().map_or((links[0].key | (GROUP as Id - 1)) + 1, |link| link.key);
     budget.spend(
         source.units_per_group().min(links.len() * source.units_per_item()) + source.units_of_lookups(links.len()),
     );

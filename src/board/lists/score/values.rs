@@ -124,8 +124,7 @@ impl<'a> Values<'a> {
             return segment.links_of(ids).map(|link| column.get(link.value)).fold(0, i64::saturating_add);
         }
         let (held, cells) = column.cells().group(ids.group);
-        let wanted = held.slots().zip(cells).filter(|(slot, _)| ids.mask >> slot & 1 == 1);
-        wanted.map(|(_, cell)| *cell).fold(0, i64::saturating_add)
+        ids.and(held.mask).slots().map(|slot| cells[held.and((1 << slot) - 1).count()]).fold(0, i64::saturating_add)
     }
 
     fn sum(&self, signal: usize, summed_as: Id) -> i64 {
