@@ -65,6 +65,19 @@ fn long_reads_are_sliced_and_answered_under_steady_writes_as_of_one_instant() {
     }
 }
 
+/// A scan takes 64 items at a time. Wherever it has paused, an item joins those that it has just taken.
+#[test]
+fn items_that_join_a_segment_during_its_scan_are_listed_once() {
+    let mut node = markets();
+    let view = |node: &mut Node, item: usize| _ = run(node, &format!("HOT.VIEW board {item} u IN country US"));
+    let (late, early): (Vec<_>, Vec<_>) = (1..=ITEMS).partition(|item| item % 64 == 0);
+    early.into_iter().for_each(|item| view(&mut node, item));
+    let (read, mut late) = ("HOT.CARD board IN country US", late.into_iter());
+    let (length, _) = read_in_slices(&mut node, read, |node| late.by_ref().for_each(|item| view(node, item)));
+    assert_eq!(length, Value::Int(ITEMS as i64));
+    node.audit();
+}
+
 #[test]
 fn the_first_read_of_a_small_segment_does_not_scan_the_board() {
     let mut node = markets();
