@@ -39,6 +39,8 @@ shop.top(5, widow="ever")  # type: ignore[call-arg]
 shop.top(5, ago="1")  # type: ignore[arg-type]
 shop.top(5, segment=("country", None), fill=["ever"])
 shop.card(fill=["ever"])  # type: ignore[call-arg]
+shop.totals(tags=["sale"], segment=("country", "KR"))
+shop.totals(invisible=True)  # type: ignore[call-arg]
 
 
 async def use(client: redis.asyncio.RedisCluster) -> None:

@@ -24,6 +24,7 @@ READS = {
     "groups": {"field": "tags", "count": 5},
     "explain": {"item": "mug"},
     "history": {"item": "mug"},
+    "totals": {},
     "items": {"signal": "like", "actor": "ann", "count": 5},
     "actors": {"signal": "like", "item": "mug", "count": 5},
 }

@@ -47,6 +47,7 @@ def assert_refused(driver, shards, cause):
         ("scan", {}),
         ("forget", {"actor": "ann"}),
         ("history", {"item": "1"}),
+        ("totals", {"item": "1"}),
         ("define", {"definition": SEOUL, "force": True}),
     ]:
         answer = driver.ask(call, explained=True, **split(shards), **arguments)

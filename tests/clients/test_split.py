@@ -133,6 +133,8 @@ def test_every_kind_of_call_first_brings_event_clocks_together(start_driver, ser
             ("get", {"item": "7", "ago": 1}),
             ("groups", {"field": "seller", "count": 9, "ago": 1}),
             ("items", {"signal": "view", "actor": "u1", "count": 99, "filter": "view == 0"}),
+            ("totals", {}),
+            ("totals", {"item": "7"}),
             ("clear", {"window": "today", "ago": 1}),
             ("forget", {"actor": "u2"}),
         ],
@@ -169,6 +171,9 @@ def test_a_read_is_one_command_for_each_shard(start_driver, start_server, clock,
             assert sent(call, window=window, **arguments) == {command: SHARDS}
         # A rank takes one more round.
         assert sent("get", item="7", window=window) == {"mget": 1, "top": 4, "card": SHARDS}
+
+    assert sent("totals") == {"totals": SHARDS}
+    assert sent("totals", item="7") == {"totals": 1 + SHARDS if kind == "event" else 1}
 
     clock.stop_at(NOON + MINUTE)
     driver("view", item="7", actor="ann", at=NOON + MINUTE, **SPLIT)

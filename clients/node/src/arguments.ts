@@ -6,13 +6,13 @@ import type {
   Definition,
   EventOptions,
   Id,
-  ItemsOptions,
   ItemUpdate,
   MovesOptions,
   PageOptions,
   PeriodOptions,
   SegmentOptions,
   TimingOptions,
+  TotalsOptions,
   WindowOptions,
 } from "./options.js";
 import { randomToken } from "./token.js";
@@ -59,7 +59,7 @@ function segmentsArguments(keyword: string, values: EventOptions["segments"]): A
 }
 
 /** The options of any read. Each method's types say which of them it takes. */
-export function listArguments(options: PageOptions & MovesOptions & ItemsOptions): Argument[] {
+export function listArguments(options: PageOptions & MovesOptions): Argument[] {
   const { after, by, cap, fill = [], filter, params = {}, tags = [] } = options;
   return [
     ...option("OFFSET", options.offset),
@@ -80,6 +80,10 @@ export function listArguments(options: PageOptions & MovesOptions & ItemsOptions
     ...flag("MOVES", options.moves),
     ...flag("INVISIBLE", options.invisible),
   ];
+}
+
+export function totalsArguments(options: TotalsOptions): Argument[] {
+  return [...option("ITEM", options.item), ...listArguments(options)];
 }
 
 function timingArguments({ at, imported, backfill }: TimingOptions): Argument[] {

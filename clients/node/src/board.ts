@@ -8,6 +8,7 @@ import {
   option,
   segmentArguments,
   several,
+  totalsArguments,
   updateArguments,
 } from "./arguments.js";
 import { caller, type Call } from "./call.js";
@@ -275,6 +276,11 @@ export class Board<Binary extends boolean = false> {
     return this.#call("HOT.HISTORY", args, decode.array(decode.point));
   }
 
+  /** The sums of counts and toggles in each period or step, oldest first. */
+  async totals(options: O.TotalsOptions = {}): Promise<R.Totals[]> {
+    return this.#call("HOT.TOTALS", totalsArguments(options), decode.array(decode.totals));
+  }
+
   /** Every item that the board knows, at least once and in no order. */
   scan(options: O.IteratorOptions = {}): AsyncGenerator<ReturnedId<Binary>, void> {
     return scan(this.#call, "HOT.SCAN", decode.ids<ReturnedId<Binary>>, options);
@@ -325,14 +331,18 @@ export class Board<Binary extends boolean = false> {
     return this.#call("HOT.ITEMS", [signal, actor, ...args], details);
   }
 
-  /** Who has this toggle or rating on an item, newest first. */
+  /**
+   * Who has this toggle or rating on an item, newest first. For a count, whose journaled events add
+   * up to the most; the item `""` is then all items.
+   */
   async actors(
     signal: string,
     item: Id,
     count: number,
-    { offset }: O.OffsetOptions = {},
+    { offset, since }: O.ActorsOptions = {},
   ): Promise<R.ActorState<ReturnedId<Binary>>[]> {
-    const args = [signal, item, String(count), ...option("OFFSET", offset)];
+    const options = [...option("OFFSET", offset), ...option("SINCE", since)];
+    const args = [signal, item, String(count), ...options];
     return this.#call("HOT.ACTORS", args, decode.array(decode.actorState<ReturnedId<Binary>>));
   }
 
@@ -398,6 +408,11 @@ export class Board<Binary extends boolean = false> {
     const options = [...option("AT", at), ...segmentArguments("IN", segment)];
     const args = [window, signal, item, String(value), ...options];
     return this.#call("HOT.IMPORT", args, decode.boolean);
+  }
+
+  /** Counts an actor among an item's people, with no event. False if nothing changed. */
+  async addPerson(people: string, item: Id, actor: Id, time: Time): Promise<boolean> {
+    return this.#call("HOT.ADDPERSON", [people, item, actor, argument(time)], decode.boolean);
   }
 
   /** The commonest reads are made as text, and again as bytes only if an id may need that. */

@@ -5,6 +5,7 @@ import { parseJson } from "./json.js";
 import type {
   ActorState,
   Batch,
+  Bin,
   Details,
   DryRun,
   Explanation,
@@ -15,6 +16,7 @@ import type {
   Point,
   Scored,
   Settings,
+  Totals,
 } from "./results.js";
 
 export type Decoder<T> = (reply: unknown) => T;
@@ -79,6 +81,13 @@ export function scores<Id>(reply: unknown): Scored<Id>[] {
   return entries;
 }
 
+function bin(reply: unknown): Bin {
+  const [rating, raters] = reply as unknown[];
+  return { rating: number(rating), raters: number(raters) };
+}
+
+export const histograms = map(array(bin));
+
 export function details<Id>(reply: unknown): Details<Id> {
   const field = fields(reply);
   return {
@@ -97,6 +106,8 @@ export function details<Id>(reply: unknown): Details<Id> {
     outcome: field.outcome ? (text(field.outcome) as Outcome) : null,
     at: optionalTime(field.at),
     filled: optionalNumber(field.filled),
+    people: field.people ? numbers(field.people) : {},
+    histograms: field.histograms ? histograms(field.histograms) : {},
   };
 }
 
@@ -148,6 +159,11 @@ export function versions(reply: unknown): Pick<Settings, "version" | "feeds"> {
 export function point(reply: unknown): Point {
   const [start, score] = reply as unknown[];
   return { start: time(start), score: number(score) };
+}
+
+export function totals(reply: unknown): Totals {
+  const [start, sums] = reply as unknown[];
+  return { start: optionalTime(start), sums: numbers(sums) };
 }
 
 export function actorState<Id>(reply: unknown): ActorState<Id> {

@@ -16,10 +16,10 @@ export interface DetailsForm<Id> {
   optionals: decode.Decoder<(Details<Id> | null)[]>;
 }
 
-type Occasional = "mine" | "previous" | "outcome" | "filled";
+type Occasional = "mine" | "previous" | "outcome" | "filled" | "people";
 
-type JsonRow = Omit<Details, Occasional | "visible" | "at"> &
-  Partial<Pick<Details, Occasional>> & { visible: number; at?: number | null };
+type JsonRow = Omit<Details, Occasional | "visible" | "at" | "histograms"> &
+  Partial<Pick<Details, Occasional>> & { visible: number; at?: number | null; histograms?: object };
 
 export const AS_MAPS = form<unknown>("DETAILS", [], decode.details, (reply) => reply);
 
@@ -69,5 +69,7 @@ function fromJson(parsed: unknown): Details {
     outcome: row.outcome ?? null,
     at: decode.optionalTime(row.at),
     filled: row.filled ?? null,
+    people: row.people ?? {},
+    histograms: row.histograms ? decode.histograms(row.histograms) : {},
   };
 }

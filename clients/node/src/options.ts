@@ -41,7 +41,13 @@ export interface SegmentOptions {
   segment?: readonly [name: string, value: SegmentValue];
 }
 
-export interface ListOptions extends PeriodOptions, FilterOptions, SegmentOptions {
+export interface InvisibleOptions {
+  /** Also the items that are left out because they are not visible. */
+  invisible?: boolean;
+}
+
+export interface ListOptions
+  extends PeriodOptions, FilterOptions, SegmentOptions, InvisibleOptions {
   /** Adds up so many periods. */
   span?: number;
   /** Scores by this expression. */
@@ -60,9 +66,16 @@ export interface OffsetOptions {
   offset?: number;
 }
 
-export interface ItemsOptions extends FilterOptions, OffsetOptions {
-  /** Also the items that are hidden, or whose `visibleFrom` has not come. */
-  invisible?: boolean;
+export interface ItemsOptions extends FilterOptions, OffsetOptions, InvisibleOptions {}
+
+export interface ActorsOptions extends OffsetOptions {
+  /** For a count: leaves out earlier events. */
+  since?: Time;
+}
+
+export interface TotalsOptions extends FilterOptions, SegmentOptions, Pick<ListOptions, "tags"> {
+  /** Only this item. It excludes `tags` and `filter`. */
+  item?: Id;
 }
 
 export interface PageOptions extends ListOptions, OffsetOptions {

@@ -15,6 +15,11 @@ export interface Scored<Id = string> {
   score: number;
 }
 
+export interface Bin {
+  rating: number;
+  raters: number;
+}
+
 export interface Details<Id = string> extends Scored<Id> {
   /** From 1. Null if the item is not on the list. */
   rank: number | null;
@@ -38,6 +43,10 @@ export interface Details<Id = string> extends Scored<Id> {
   at: Date | null;
   /** With `fill`: 0, or the number of the window that the item came from. */
   filled: number | null;
+  /** By each name in the definition's `people`, how many different actors. */
+  people: Record<string, number>;
+  /** By each rating signal that has a `histogram`. */
+  histograms: Record<string, Bin[]>;
 }
 
 export interface Update<Entry> {
@@ -78,9 +87,16 @@ export interface Point {
   score: number;
 }
 
+export interface Totals {
+  /** Null in a total window. */
+  start: Date | null;
+  /** By count or toggle. */
+  sums: Record<string, number>;
+}
+
 export interface ActorState<Id = string> {
   actor: Id;
-  /** 1, or the rating. */
+  /** 1 for a toggle, the rating, or the sum of a count. */
   state: number;
   at: Date | null;
 }

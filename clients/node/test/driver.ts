@@ -44,6 +44,7 @@ const POSITIONAL: Record<string, string[]> = {
   retract: ["actor"],
   ack: ["batch"],
   import_value: ["window", "signal", "item", "value"],
+  add_person: ["people", "item", "actor", "time"],
 };
 const IDS = new Set([
   "item",
@@ -60,7 +61,7 @@ const IDS = new Set([
   "segment",
   "segments",
 ]);
-const TIMES = new Set(["at", "time", "visible_from", "visible_until"]);
+const TIMES = new Set(["at", "time", "since", "visible_from", "visible_until"]);
 const RENAMED: Record<string, string> = {
   blockedActors: "blocked_actors",
   pendingImports: "pending_imports",

@@ -17,7 +17,7 @@ ID_NAMES = {"item", "items", "actor", "actors", "tags", "viewer", "around", "eve
 ID_NAMES |= {"source", "target", "result", "top", "group", "segment", "country"}
 MILLISECOND = datetime.timedelta(milliseconds=1)
 EPOCH = datetime.datetime.fromtimestamp(0, datetime.UTC)
-TIMES = ("at", "time", "visible_from", "visible_until")
+TIMES = ("at", "time", "since", "visible_from", "visible_until")
 CONVERSIONS = {
     "after": lambda last: redis_hot.Scored(**last) if isinstance(last, dict) else last,
     "cap": tuple,
@@ -47,6 +47,8 @@ def plain(value):
         return {name: plain(field) for name, field in value._asdict().items()}
     if isinstance(value, list):
         return list(map(plain, value))
+    if isinstance(value, dict):
+        return {name: plain(field) for name, field in value.items()}
     if isinstance(value, datetime.datetime):
         value -= EPOCH
     if isinstance(value, datetime.timedelta):

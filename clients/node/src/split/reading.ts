@@ -13,6 +13,7 @@ export interface Answer<Reply> {
   /** What merging needs to know of each row of the reply. */
   rows: unknown[];
   reply: Reply;
+  hasEventClock: boolean;
 }
 
 /** One read of a split board, which may take several rounds of commands. */
@@ -28,7 +29,7 @@ export class Reading {
     this.#layout = layout;
   }
 
-  /** Sends one round. The first round fixes the time, so it must go to all shards. */
+  /** Sends one round. The first round fixes the time of the shards that it goes to. */
   async ask<Reply>(
     question: (shard: Call) => Question<Reply>,
     shards = this.shards,
@@ -67,7 +68,11 @@ export class Reading {
       const open = (): Answer<Reply> =>
         error
           ? rethrow(new Error(decode.text(error)))
-          : { rows: rows as unknown[], reply: read(reply) };
+          : {
+              rows: rows as unknown[],
+              reply: read(reply),
+              hasEventClock: decode.text(rule) === "tick",
+            };
       return { shard, now: decode.number(now), rule: decode.text(rule), open };
     });
   }

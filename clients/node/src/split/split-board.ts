@@ -1,8 +1,8 @@
-import { listArguments, several } from "../arguments.js";
+import { listArguments, several, totalsArguments } from "../arguments.js";
 import { Board } from "../board.js";
 import { caller, type Call } from "../call.js";
 import * as decode from "../decode.js";
-import type { HotError } from "../errors.js";
+import { UnsupportedError, type HotError } from "../errors.js";
 import { guardFor } from "../guard.js";
 import { IdForm } from "../ids.js";
 import { paginate } from "../iterators.js";
@@ -14,9 +14,10 @@ import { transportFor, type Client } from "../transport/index.js";
 import { mergedGroups } from "./groups.js";
 import { Layout, LAYOUT } from "./layout.js";
 import { MergedList } from "./list.js";
-import { Reading } from "./reading.js";
+import { Reading, type Question } from "./reading.js";
 import { byPlace, checkPage, rowsOf } from "./rows.js";
 import { deal, gather, shardOf, sum } from "./shards.js";
+import { mergedTotals } from "./totals.js";
 
 /**
  * One board over the keys `name:0` to `name:N-1`, where N is fixed for the life of the data. Each
@@ -166,6 +167,16 @@ export class SplitBoard<Binary extends boolean = false> {
     return this.shard(item).history(item, options);
   }
 
+  async totals(options: O.TotalsOptions = {}): Promise<R.Totals[]> {
+    const args = totalsArguments(options);
+    const question = (): Question<R.Totals[]> => ["HOT.TOTALS", args, decode.array(decode.totals)];
+    const own = options.item === undefined ? undefined : [shardOf(options.item, this.#calls)];
+    let answers = await this.#reading().ask(question, own);
+    // Another shard's events may have begun a period that this shard has not seen.
+    if (own && answers[0]?.hasEventClock) answers = await this.#reading().ask(question);
+    return mergedTotals(answers.map(({ reply }) => reply));
+  }
+
   async *scan(options?: O.IteratorOptions): AsyncGenerator<ReturnedId<Binary>, void> {
     for (const shard of this.shards) yield* shard.scan(options);
   }
@@ -203,8 +214,11 @@ export class SplitBoard<Binary extends boolean = false> {
     signal: string,
     item: Id,
     count: number,
-    options?: O.OffsetOptions,
+    options?: O.ActorsOptions,
   ): Promise<R.ActorState<ReturnedId<Binary>>[]> {
+    if (item.length === 0) {
+      throw new UnsupportedError("a split board can't rank actors over all items; ask each shard");
+    }
     return this.shard(item).actors(signal, item, count, options);
   }
 
@@ -241,6 +255,10 @@ export class SplitBoard<Binary extends boolean = false> {
     options?: O.ImportOptions,
   ): Promise<boolean> {
     return this.shard(item).importValue(window, signal, item, value, options);
+  }
+
+  async addPerson(people: string, item: Id, actor: Id, time: Time): Promise<boolean> {
+    return this.shard(item).addPerson(people, item, actor, time);
   }
 
   #onAll<T>(ask: (shard: Board<Binary>) => Promise<T>): Promise<T[]> {

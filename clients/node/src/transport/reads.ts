@@ -7,6 +7,7 @@ export const FOR_REPLICAS = new Set([
   "HOT.GROUPS",
   "HOT.EXPLAIN",
   "HOT.HISTORY",
+  "HOT.TOTALS",
   "HOT.ITEMS",
   "HOT.ACTORS",
 ]);

@@ -17,6 +17,7 @@ from ._pipeline import AsyncPipeline, Pending, Pipeline, QueuedBoard
 from ._results import (
     ActorState,
     Batch,
+    Bin,
     CountChange,
     Details,
     DryRun,
@@ -30,6 +31,7 @@ from ._results import (
     Retracted,
     Scored,
     StateChange,
+    Totals,
     Update,
 )
 
@@ -39,6 +41,7 @@ __all__ = [
     "AsyncPipeline",
     "AsyncSplitBoard",
     "Batch",
+    "Bin",
     "Board",
     "CountChange",
     "Details",
@@ -66,6 +69,7 @@ __all__ = [
     "SplitBoard",
     "StaleError",
     "StateChange",
+    "Totals",
     "UnsupportedError",
     "Update",
     "WrongTypeError",

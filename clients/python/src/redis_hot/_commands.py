@@ -18,6 +18,7 @@ from ._options import (
     Segment,
     Settings,
     TopOptions,
+    TotalsOptions,
     spell,
 )
 from ._plans import Call, Unsent, command
@@ -33,6 +34,7 @@ from ._results import (
     Outcome,
     Point,
     Scored,
+    Totals,
 )
 from ._values import (
     Argument,
@@ -62,6 +64,9 @@ class ItemCommands:
 
     def _key_of(self, item: bytes) -> Key:
         raise NotImplementedError
+
+    def _check_all_items(self) -> None:
+        """Refuse `actors` of all items, on a board that can't give them."""
 
     def _about(
         self, name: str, before: Iterable[str], item: Id, *after: Argument
@@ -126,10 +131,21 @@ class ItemCommands:
 
     @command
     def actors(
-        self, signal: str, item: Id, count: int, *, offset: int | None = None
+        self,
+        signal: str,
+        item: Id,
+        count: int,
+        *,
+        offset: int | None = None,
+        since: Time | None = None,
     ) -> Call[list[ActorState]]:
-        """Who has this toggle or rating on the item, newest first."""
-        words = count, *spell({"offset": offset})
+        """Who has this toggle or rating on the item, newest first.
+
+        For a count, whose journaled events add up to the most. The item "" is then all items.
+        """
+        if not to_bytes(item):
+            self._check_all_items()
+        words = count, *spell({"offset": offset, "since": since})
         return Call(self._about("HOT.ACTORS", [signal], item, *words), each(replies.actor_state))
 
     @command
@@ -146,6 +162,12 @@ class ItemCommands:
         """Set an item's value in one window, and say whether it changed."""
         words = str(value), *spell({"at": at, "segment": segment})
         return Call(self._about("HOT.IMPORT", [window, signal], item, *words), bool)
+
+    @command
+    def add_person(self, people: str, item: Id, actor: Id, time: Time) -> Call[bool]:
+        """Count an actor among the item's people, with no event. False if nothing changed."""
+        words = to_bytes(actor), to_milliseconds(time)
+        return Call(self._about("HOT.ADDPERSON", [people], item, *words), bool)
 
 
 class Commands(ItemCommands):
@@ -311,6 +333,11 @@ class Commands(ItemCommands):
     def explain(self, item: Id, **options: Unpack[ListOptions]) -> Call[Explanation]:
         """Why an item stands where it does."""
         return Call(self._about("HOT.EXPLAIN", (), item, *spell(options)), replies.explanation)
+
+    @command
+    def totals(self, **options: Unpack[TotalsOptions]) -> Call[list[Totals]]:
+        """The sums of counts and toggles in each kept period or step, oldest first."""
+        return Call(["HOT.TOTALS", self.key, *spell(options)], each(replies.totals))
 
     @command
     def hide(self, items: Iterable[Id]) -> Call[int]:

@@ -32,10 +32,17 @@ class FilterOptions(TypedDict, total=False):
 
 class ItemsOptions(FilterOptions, total=False):
     invisible: bool
-    """Also the items that are hidden, or whose `visible_from` has not come."""
+    """Also the items that are left out because they are not visible."""
 
 
-class ListOptions(FilterOptions, total=False):
+class TotalsOptions(FilterOptions, total=False):
+    item: Id | None
+    """Only this item. It excludes `tags` and `filter`."""
+    segment: Segment | None
+    tags: Sequence[Id] | None
+
+
+class ListOptions(ItemsOptions, total=False):
     ago: int | None
     date: datetime.date | None
     span: int | None
@@ -128,6 +135,7 @@ OPTIONS: Mapping[str, _Spelling] = {
     "id": lambda token: () if token in NO_ID else (b"ID", to_bytes(token)),
     "imported": _flag(b"IMPORT"),
     "invisible": _flag(b"INVISIBLE"),
+    "item": _word(b"ITEM"),
     "marks": _flag(b"MARKS"),
     "moves": _flag(b"MOVES"),
     "offset": _word(b"OFFSET"),
@@ -135,6 +143,7 @@ OPTIONS: Mapping[str, _Spelling] = {
     "segment": _unless_none(lambda segment: _segment(b"IN", *segment)),
     "segments": _segments(b"IN"),
     "signal": _word(b"SIGNAL"),
+    "since": _word(b"SINCE", to_milliseconds),
     "span": _word(b"SPAN"),
     "stands_in": _segments(b"STANDSIN"),
     "tags": _each(b"TAG"),

@@ -13,7 +13,7 @@ from ._values import Argument
 # HOT.INFO decides whether a board is lost, and a cursor belongs to one server, so those stay out.
 _READS = {
     *("HOT.TOP", "HOT.GET", "HOT.MGET", "HOT.CARD", "HOT.GROUPS", "HOT.EXPLAIN"),
-    *("HOT.HISTORY", "HOT.ITEMS", "HOT.ACTORS"),
+    *("HOT.HISTORY", "HOT.TOTALS", "HOT.ITEMS", "HOT.ACTORS"),
 }
 # redis-py tries no other node for a command that names one, so the caller must ask the primary.
 REPLICA_FAILURES = (

@@ -11,6 +11,7 @@ from ._errors import HotError, from_message
 from ._results import (
     ActorState,
     Batch,
+    Bin,
     CountChange,
     Details,
     DryRun,
@@ -22,6 +23,7 @@ from ._results import (
     Point,
     Scored,
     StateChange,
+    Totals,
 )
 from ._values import to_datetime, to_text
 
@@ -59,6 +61,13 @@ def _time(milliseconds: int | None) -> datetime | None:
     return None if milliseconds is None else to_datetime(milliseconds)
 
 
+def _histograms(reply: Any) -> dict[str, list[Bin]]:
+    return {
+        signal.decode(): [Bin(float(rating), raters) for rating, raters in bins]
+        for signal, bins in by_name(reply).items()
+    }
+
+
 def details(reply: Any) -> Details:
     row = by_name(reply)
     data, mine, outcome = row[b"data"], row.get(b"mine"), row.get(b"outcome")
@@ -78,6 +87,8 @@ def details(reply: Any) -> Details:
         None if outcome is None else outcome.decode(),
         _time(row.get(b"at")),
         row.get(b"filled"),
+        _numbers(row[b"people"]) if b"people" in row else {},
+        _histograms(row[b"histograms"]) if b"histograms" in row else {},
     )
 
 
@@ -134,6 +145,11 @@ def outcome(reply: bytes) -> Outcome | HotError:
 def point(reply: Any) -> Point:
     start, score = reply
     return Point(to_datetime(start), float(score))
+
+
+def totals(reply: Any) -> Totals:
+    start, sums = reply
+    return Totals(_time(start), _numbers(sums))
 
 
 def actor_state(reply: Any) -> ActorState:

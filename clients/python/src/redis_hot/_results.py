@@ -18,6 +18,11 @@ class Scored(NamedTuple):
     score: float
 
 
+class Bin(NamedTuple):
+    rating: float
+    raters: int
+
+
 @dataclass(slots=True)
 class Details:
     item: str
@@ -40,6 +45,10 @@ class Details:
     """From `items_with_details`."""
     filled: int | None
     """With `fill`: 0, or the number of the window that the item came from."""
+    people: dict[str, int]
+    """By each name in the definition's `people`, how many different actors."""
+    histograms: dict[str, list[Bin]]
+    """By each rating signal that has a `histogram`."""
 
 
 @dataclass(slots=True)
@@ -80,9 +89,16 @@ class Point(NamedTuple):
     score: float
 
 
+class Totals(NamedTuple):
+    start: datetime | None
+    """None in a total window."""
+    sums: dict[str, float]
+
+
 class ActorState(NamedTuple):
     actor: str
     state: float
+    """1 for a toggle, the rating, or the sum of a count."""
     at: datetime | None
 
 

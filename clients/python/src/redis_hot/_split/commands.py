@@ -5,18 +5,19 @@ from datetime import date, datetime
 from typing import Any, TypeVar, Unpack
 
 from .._commands import Calls, Definition, ItemCommands, Key
-from .._errors import HotError
+from .._errors import HotError, UnsupportedError
 from .._loops import cursor_over, pages, retraction
-from .._options import EventOptions, ItemsOptions, ListOptions, PageOptions
+from .._options import EventOptions, ItemsOptions, ListOptions, PageOptions, TotalsOptions
 from .._plans import Call, Plan, Stream, planned, streamed, together
 from .._replies import group_value
-from .._results import Details, Group, Outcome, Retracted, Scored
+from .._results import Details, Group, Outcome, Retracted, Scored, Totals
 from .._values import Id, Time, each_to_bytes, to_bytes, to_text
 from .groups import merged_groups
 from .layout import Layout
 from .lists import MergedList, check_page, in_order
 from .reading import Reading
 from .shards import deal, gather, shard_of
+from .totals import merged_totals
 
 T = TypeVar("T")
 
@@ -28,6 +29,9 @@ class SplitCommands(ItemCommands):
 
     def _key_of(self, item: bytes) -> Key:
         return shard_of(item, self._shards).key
+
+    def _check_all_items(self) -> None:
+        raise UnsupportedError("a split board can't rank actors over all items; ask each shard")
 
     def _on_all(self, ask: Callable[[Calls], Call[T]]) -> Plan[list[T]]:
         return together(map(ask, self._shards))
@@ -138,6 +142,16 @@ class SplitCommands(ItemCommands):
         **options: Unpack[ListOptions],
     ) -> Plan[list[Group[float]]]:
         return merged_groups(self._list(options), float, field, count, offset, top)
+
+    @planned
+    def totals(self, **options: Unpack[TotalsOptions]) -> Plan[list[Totals]]:
+        item, reading = options.get("item"), self._reading()
+        own = None if item is None else [shard_of(to_bytes(item), self._shards)]
+        answers = yield from reading.ask(lambda shard: shard.totals(**options), shards=own)
+        if own and reading.has_event_clock:
+            # Another shard's events may have begun a period that this shard has not seen.
+            answers = yield from self._reading().ask(lambda shard: shard.totals(**options))
+        return merged_totals([answer.reply for answer in answers.values()])
 
     @streamed
     def scan(self, *, page_size: int = 100) -> Stream[str]:

@@ -33,6 +33,8 @@ class Reading:
     def __init__(self, layout: Layout, shards: Sequence[Calls]) -> None:
         self._layout, self.shards = layout, shards
         self._time: int | None = None
+        self.has_event_clock = False
+        """This is known after the first round."""
 
     def ask(
         self,
@@ -40,11 +42,12 @@ class Reading:
         words: Sequence[Argument] = (),
         shards: Iterable[Calls] | None = None,
     ) -> Plan[dict[Calls, Answer[T]]]:
-        """Send one round. The first round fixes the time, so it must go to all shards."""
+        """Send one round. The first round fixes the time of the shards that it goes to."""
         calls = {shard: question(shard) for shard in shards or self.shards}
         try:
             envelopes = yield from self._send(calls, words)
             if self._time is None:
+                self.has_event_clock = any(it.rule == b"tick" for it in envelopes.values())
                 self._time = latest = max(it.now for it in envelopes.values())
                 rules = {shard: it.rule for shard, it in envelopes.items() if it.now < latest}
                 if to_tick := [shard for shard, rule in rules.items() if rule == b"tick"]:

@@ -11,6 +11,7 @@ import io.redishot.Options.ItemsOption;
 import io.redishot.Options.ListOption;
 import io.redishot.Options.SignalOption;
 import io.redishot.Options.TopOption;
+import io.redishot.Options.TotalsOption;
 import io.redishot.Options.WatchOption;
 import java.time.Instant;
 import java.util.Collection;
@@ -167,6 +168,11 @@ public final class Board extends ItemCommands {
   /** Why an item stands where it does. */
   public Explanation explain(String item, ListOption... options) {
     return commands.explain(item, options).get();
+  }
+
+  /** The sums of counts and toggles in each kept period or step, oldest first. */
+  public List<Totals> totals(TotalsOption... options) {
+    return commands.totals(options).get();
   }
 
   /** Every item that the board knows, at least once. */

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param outcome after an event
  * @param at from {@code itemsWithDetails}
  * @param filled with {@link Options#fill}: 0, or the number of the window that the item came from
+ * @param people by each name in the definition's {@code people}, how many different actors
+ * @param histograms by each rating signal that has a {@code histogram}
  */
 public record Details(
     String item,
@@ -31,7 +33,9 @@ public record Details(
     @Nullable Long previous,
     @Nullable Outcome outcome,
     @Nullable Instant at,
-    @Nullable Long filled)
+    @Nullable Long filled,
+    Map<String, Long> people,
+    Map<String, List<Bin>> histograms)
     implements Row {
 
   /** Whether the viewer has this toggle on, has rated, or has already been counted. */
@@ -43,7 +47,22 @@ public record Details(
 
   Details withRank(@Nullable Long newRank) {
     return new Details(
-        item, score, newRank, tier, values, standing, visible, tags, data, mine, means, previous,
-        outcome, at, filled);
+        item,
+        score,
+        newRank,
+        tier,
+        values,
+        standing,
+        visible,
+        tags,
+        data,
+        mine,
+        means,
+        previous,
+        outcome,
+        at,
+        filled,
+        people,
+        histograms);
   }
 }

@@ -1,10 +1,11 @@
 package io.redishot;
 
+import io.redishot.Options.ActorsOption;
 import io.redishot.Options.EventOption;
 import io.redishot.Options.HistoryOption;
 import io.redishot.Options.ImportOption;
-import io.redishot.Options.OffsetOption;
 import io.redishot.Options.Setting;
+import java.time.Instant;
 import java.util.List;
 
 /** The commands about one item, which are the same on a split board. */
@@ -53,14 +54,22 @@ public abstract sealed class ItemCommands permits Board, SplitBoard {
     return boardOf(item).history(item, options).get();
   }
 
-  /** Who has this toggle or rating on the item, newest first. */
-  public List<ActorState> actors(String signal, String item, int count, OffsetOption... offset) {
-    return boardOf(item).actors(signal, item, count, offset).get();
+  /**
+   * Who has this toggle or rating on the item, newest first. For a count, whose journaled events
+   * add up to the most; the item "" is then all items.
+   */
+  public List<ActorState> actors(String signal, String item, int count, ActorsOption... options) {
+    return boardOf(item).actors(signal, item, count, options).get();
   }
 
   /** Sets an item's value in one window, and says whether it changed. */
   public boolean importValue(
       String window, String signal, String item, Number value, ImportOption... options) {
     return boardOf(item).importValue(window, signal, item, value, options).get();
+  }
+
+  /** Counts an actor among the item's people, with no event. False if nothing changed. */
+  public boolean addPerson(String people, String item, String actor, Instant time) {
+    return boardOf(item).addPerson(people, item, actor, time).get();
   }
 }

@@ -67,8 +67,20 @@ public final class Options {
   /** For every method that reads a list. */
   public sealed interface ListOption extends PageOption, GetOption, GroupOption {}
 
+  /** For {@code totals}. */
+  public sealed interface TotalsOption extends Option {}
+
   /** For lists and {@code items}. */
-  public sealed interface FilterOption extends ListOption, ItemsOption {}
+  public sealed interface VisibilityOption extends ListOption, ItemsOption {}
+
+  /** For lists and {@code totals}. */
+  public sealed interface TagOption extends ListOption, TotalsOption {}
+
+  /** For lists, {@code items} and {@code totals}. */
+  public sealed interface FilterOption extends VisibilityOption, TagOption {}
+
+  /** For {@code actors}. */
+  public sealed interface ActorsOption extends Option {}
 
   /** For {@code history}. */
   public sealed interface HistoryOption extends Option {}
@@ -76,18 +88,18 @@ public final class Options {
   /** For {@code importValue}. */
   public sealed interface ImportOption extends Option {}
 
-  /** For events, lists, {@code history} and {@code importValue}. */
+  /** For events, lists, {@code history}, {@code totals} and {@code importValue}. */
   public sealed interface SegmentOption
-      extends BatchOption, ListOption, HistoryOption, ImportOption {}
+      extends BatchOption, TagOption, HistoryOption, ImportOption {}
 
-  /** For lists, {@code items}, {@code history} and an event's details. */
+  /** For lists, {@code items}, {@code history}, {@code totals} and an event's details. */
   public sealed interface WindowOption extends FilterOption, HistoryOption, DetailedEventOption {}
 
   /** For lists and {@code clear}. */
   public sealed interface PeriodOption extends ListOption, ClearOption {}
 
   /** For {@code top}, {@code groups}, {@code items} and {@code actors}. */
-  public sealed interface OffsetOption extends PageOption, GroupOption, ItemsOption {}
+  public sealed interface OffsetOption extends PageOption, GroupOption, ItemsOption, ActorsOption {}
 
   /** For events and {@code importValue}. */
   public sealed interface TimeOption extends BatchOption, ImportOption {}
@@ -166,7 +178,7 @@ public final class Options {
   }
 
   /** Only items with this tag. Repeat it to require several. */
-  public static ListOption tag(String tag) {
+  public static TagOption tag(String tag) {
     return word("TAG", new Arguments.Id(tag));
   }
 
@@ -190,9 +202,19 @@ public final class Options {
     return actor == null ? word("nobody") : word("FOR", new Arguments.Id(actor));
   }
 
-  /** Also the items that are hidden, or whose {@link #visibleFrom} has not come. */
-  public static ItemsOption invisible() {
+  /** Also the items that are left out because they are not visible. */
+  public static VisibilityOption invisible() {
     return word("INVISIBLE");
+  }
+
+  /** The totals of this item alone. It excludes {@link #tag} and {@link #filter}. */
+  public static TotalsOption item(String item) {
+    return word("ITEM", new Arguments.Id(item));
+  }
+
+  /** For the actors of a count: leaves out earlier events. */
+  public static ActorsOption since(Instant time) {
+    return word("SINCE", time.toEpochMilli());
   }
 
   /** Skips so many. */

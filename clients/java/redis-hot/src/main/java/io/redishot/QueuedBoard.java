@@ -1,5 +1,6 @@
 package io.redishot;
 
+import io.redishot.Options.ActorsOption;
 import io.redishot.Options.BatchOption;
 import io.redishot.Options.ClearOption;
 import io.redishot.Options.DetailedEventOption;
@@ -11,11 +12,11 @@ import io.redishot.Options.HistoryOption;
 import io.redishot.Options.ImportOption;
 import io.redishot.Options.ItemsOption;
 import io.redishot.Options.ListOption;
-import io.redishot.Options.OffsetOption;
 import io.redishot.Options.Option;
 import io.redishot.Options.Setting;
 import io.redishot.Options.SignalOption;
 import io.redishot.Options.TopOption;
+import io.redishot.Options.TotalsOption;
 import io.redishot.transport.Command;
 import java.time.Instant;
 import java.util.Collection;
@@ -121,6 +122,11 @@ public final class QueuedBoard {
     return send("HOT.IMPORT", words, Reply::flag);
   }
 
+  public Pending<Boolean> addPerson(String people, String item, String actor, Instant time) {
+    Arguments words = words().add(people).id(item).id(actor).add(time.toEpochMilli());
+    return send("HOT.ADDPERSON", words, Reply::flag);
+  }
+
   public Pending<List<String>> top(int count, TopOption... options) {
     return top(Form.items(options), count, options);
   }
@@ -163,6 +169,10 @@ public final class QueuedBoard {
     return send("HOT.HISTORY", words().id(item).options(options), Results::points);
   }
 
+  public Pending<List<Totals>> totals(TotalsOption... options) {
+    return send("HOT.TOTALS", words().options(options), Results::totals);
+  }
+
   public Pending<Boolean> set(String item, Setting... settings) {
     return send("HOT.SET", words().id(item).options(settings), Reply::flag);
   }
@@ -192,10 +202,10 @@ public final class QueuedBoard {
   }
 
   public Pending<List<ActorState>> actors(
-      String signal, String item, int count, OffsetOption... offset) {
+      String signal, String item, int count, ActorsOption... options) {
     return send(
         "HOT.ACTORS",
-        words().add(signal).id(item).add(count).options(offset),
+        words().add(signal).id(item).add(count).options(options),
         results::actorStates);
   }
 

@@ -43,7 +43,7 @@ final class Reading {
     return ask(shards.boards(), shard -> words.toCommand(name, shard.key())).values();
   }
 
-  /** Sends one round. The first round fixes the time, so it must go to all shards. */
+  /** Sends one round. The first round fixes the time of the shards that it goes to. */
   Map<Board, Answer> ask(List<Board> some, Function<Board, Command> question) {
     Map<Board, Answer> answers = send(some, question);
     if (time == null) {

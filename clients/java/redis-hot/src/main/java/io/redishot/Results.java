@@ -23,6 +23,8 @@ record Results(Encoding encoding) {
 
   Details details(Object reply) {
     var row = new Fields(reply);
+    Object people = row.find("people");
+    Object histograms = row.find("histograms");
     return new Details(
         id(row.get("item")),
         real(row.get("score")),
@@ -38,7 +40,13 @@ record Results(Encoding encoding) {
         (Long) row.find("previous"),
         orNull(row.find("outcome"), outcome -> constant(Outcome.class, outcome)),
         orNull(row.find("at"), Reply::time),
-        (Long) row.find("filled"));
+        (Long) row.find("filled"),
+        map(people == null ? List.of() : people, Long.class::cast),
+        map(histograms == null ? List.of() : histograms, Results::bins));
+  }
+
+  private static List<Bin> bins(Object reply) {
+    return tuples(reply, row -> new Bin(real(row.get(0)), integer(row.get(1))));
   }
 
   List<Details> detailsList(Object reply) {
@@ -121,6 +129,11 @@ record Results(Encoding encoding) {
 
   static List<Point> points(Object reply) {
     return tuples(reply, row -> new Point(time(row.get(0)), real(row.get(1))));
+  }
+
+  static List<Totals> totals(Object reply) {
+    return tuples(
+        reply, row -> new Totals(orNull(row.get(0), Reply::time), map(row.get(1), Reply::number)));
   }
 
   static EventResult eventResult(Object reply) {

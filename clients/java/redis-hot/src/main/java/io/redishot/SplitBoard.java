@@ -1,5 +1,6 @@
 package io.redishot;
 
+import io.redishot.Options.ActorsOption;
 import io.redishot.Options.BatchOption;
 import io.redishot.Options.ClearOption;
 import io.redishot.Options.Force;
@@ -8,6 +9,7 @@ import io.redishot.Options.ItemsOption;
 import io.redishot.Options.ListOption;
 import io.redishot.Options.PageOption;
 import io.redishot.Options.SignalOption;
+import io.redishot.Options.TotalsOption;
 import io.redishot.Options.Word;
 import java.time.Instant;
 import java.util.Collection;
@@ -116,6 +118,10 @@ public final class SplitBoard extends ItemCommands {
     return new MergedGroups<>(list, Reply::real).read(field, count, options);
   }
 
+  public List<Totals> totals(TotalsOption... options) {
+    return MergedTotals.read(shards, options);
+  }
+
   public Stream<String> scan(int pageSize) {
     return shards.boards().stream().flatMap(shard -> shard.scan(pageSize));
   }
@@ -142,6 +148,15 @@ public final class SplitBoard extends ItemCommands {
         .limit(count)
         .map(Placed::entry)
         .toList();
+  }
+
+  @Override
+  public List<ActorState> actors(String signal, String item, int count, ActorsOption... options) {
+    if (item.isEmpty()) {
+      throw new UnsupportedOperationException(
+          "A split board can't rank actors over all items; ask each shard");
+    }
+    return super.actors(signal, item, count, options);
   }
 
   public long merge(String source, String target) {

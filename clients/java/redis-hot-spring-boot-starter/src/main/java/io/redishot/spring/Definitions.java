@@ -16,8 +16,8 @@ import java.util.stream.IntStream;
 final class Definitions {
   private static final Set<String> LISTS = Set.of("bounds", "log", "segments");
   private static final Set<String> TEXTS =
-      Set.of("default_window", "group", "log", "score", "segments");
-  private static final Set<String> NUMBERS_BY_SIGNAL = Set.of("require", "weights");
+      Set.of("default_window", "group", "log", "of", "score", "segments");
+  private static final Set<String> MAPS_OF_NUMBERS = Set.of("require", "shard", "weights");
   private static final Pattern LITERAL =
       Pattern.compile("true|false|-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d+)?");
 
@@ -58,7 +58,7 @@ final class Definitions {
             object.put(
                 name,
                 restore(
-                    NUMBERS_BY_SIGNAL.contains(key) && value instanceof String
+                    MAPS_OF_NUMBERS.contains(key) && value instanceof String
                         ? key
                         : name.toString(),
                     value));

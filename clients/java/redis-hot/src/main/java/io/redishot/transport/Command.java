@@ -20,6 +20,7 @@ public record Command(String name, @Nullable String key, List<byte[]> arguments)
           "HOT.GROUPS",
           "HOT.EXPLAIN",
           "HOT.HISTORY",
+          "HOT.TOTALS",
           "HOT.ITEMS",
           "HOT.ACTORS");
 

@@ -138,6 +138,7 @@ record Request(ObjectNode fields) {
       case "imported" -> Options.imported();
       case "interval" -> Options.interval(Duration.ofMillis(value.asLong()));
       case "invisible" -> Options.invisible();
+      case "item" -> Options.item(value.asString());
       case "marks" -> Options.marks();
       case "moves" -> Options.moves();
       case "offset" -> Options.offset(value.asInt());
@@ -146,6 +147,7 @@ record Request(ObjectNode fields) {
       case "replicas" -> Options.replicas(value.asInt());
       case "segment" -> Options.segment(value.get(0).asString(), text(value.get(1)));
       case "signal" -> Options.signal(value.asString());
+      case "since" -> Options.since(time(value));
       case "span" -> Options.span(value.asInt());
       case "tags" -> Options.tags(value.valueStream().map(JsonNode::asString).toList());
       case "timeout" -> Options.timeout(Duration.ofMillis(value.asLong()));

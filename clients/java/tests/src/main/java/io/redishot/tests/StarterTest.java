@@ -37,7 +37,12 @@ class StarterTest extends OnStarter {
          "day_starts": "04:00", "segments": ["device", "country"],
          "fields": {"priceInCents": "number"},
          "signals": {"page_view": {"kind": "count", "dedup": "day", "weight": 0.25},
-                     "like": {"kind": "toggle", "weight": 2}},
+                     "like": {"kind": "toggle", "weight": 2},
+                     "404": {"kind": "count", "dedup": "none",
+                             "limit": {"events": 3, "per": "1d", "scope": "item"}},
+                     "stars": {"kind": "rating", "histogram": 0.5}},
+         "people": {"lost": {"of": "404", "length": "2m", "step": "5s"}},
+         "expire_items": "7d", "shard": {"index": 0, "of": 2},
          "windows": {"all_time": {"kind": "total", "tiers": {"by": "score", "bounds": [2.5, 1]}},
                      "fixed": {"kind": "total", "score": "1"},
                      "today": {"kind": "calendar", "period": "day", "weights": {"like": 3}}}}
@@ -58,6 +63,12 @@ class StarterTest extends OnStarter {
                   signals:
                     page_view: {kind: count, dedup: day, weight: 0.25}
                     like: {kind: toggle, weight: "${like-weight}"}
+                    "404": {kind: count, dedup: none, limit: {events: 3, per: 1d, scope: item}}
+                    stars: {kind: rating, histogram: "0.5"}
+                  people:
+                    lost: {of: "404", length: 2m, step: 5s}
+                  expire_items: 7d
+                  shard: {index: 0, of: "${like-weight}"}
                   windows:
                     all_time: {kind: total, tiers: {by: score, bounds: [2.5, 1]}}
                     fixed: {kind: total, score: "1"}
