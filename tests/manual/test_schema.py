@@ -17,6 +17,8 @@ LIMIT = {"events": 5, "per": "1m", "scope": "shard"}
 SIGNALS = {
     "count": {"kind": "count", "dedup": "day", "limit": LIMIT},
     "rough": {"kind": "count", "dedup": "forever", "approximate": 0.001},
+    "plays": {"kind": "count", "dedup": "none", "limit": LIMIT | {"scope": "item"}},
+    "stars": {"kind": "rating", "histogram": 0.5},
     "money": {"kind": "count", "dedup": "none", "decimals": 2},
     "vote": {"kind": "toggle", "group": "vote", "actors": True},
     "toggle": {"kind": "toggle", "timing": "first", "weight": -2, "floor": False},
@@ -45,6 +47,8 @@ FULL = {
     "default_window": "main",
     "fields": {"price": "number"},
     "segments": ["country", "device"],
+    "people": {"week": {"of": "view", "length": "7d", "step": "1h"}},
+    "expire_items": "7d",
 }
 
 SETTINGS = ["version", "day_starts", "week_starts", "clock", "lateness", "journal", "drain"]
@@ -75,7 +79,7 @@ DURATIONS += ["24 hours", "30min", "PT1H", "P7D", "P1M", "1 month", "PT0S"]
 WORDS = ["", "hour", "month", "none", "forever", "wall", "event", "first", "score", "percentile"]
 WORDS += ["Hour", "NONE", "Event", "SCORE", "Percentile", "COUNT", "Total"]
 WORDS += ["number", "Text", "time", "BOOLEAN", "string"]
-WORDS += ["year", "YEAR", "unique", "Shared", "Monday", "sun", "board", "Shard"]
+WORDS += ["year", "YEAR", "unique", "Shared", "Monday", "sun", "board", "Shard", "item", "ITEM"]
 TIMES = ["00:00", "23:59", "24:00", "4:30", "12:60"]
 SHAPES = [True, [], {}, ["view"], [1], [1, 1], [101], {"view": 1}, {"view": "1"}, {"a b": 1}]
 VALUES = [ABSENT, *NUMBERS, *DURATIONS, *WORDS, *TIMES, *SHAPES, *SIGNALS, *WINDOWS]
@@ -101,11 +105,16 @@ def paths(value, path):
 
 
 def one_field_changed():
-    for field in [*SETTINGS, "segments", "$schema", "unknown"]:
+    for field in [*SETTINGS, "segments", "expire_items", "$schema", "unknown"]:
         yield from (((field,), value) for value in VALUES)
     yield from ((path, value) for path in [("fields",), ("fields", "price")] for value in VALUES)
-    for path in [("shard",), *paths(FULL["shard"], ("shard",))]:
-        yield from ((path, value) for value in VALUES)
+    for group in ["shard", "people"]:
+        for path in [(group,), *paths(FULL[group], (group,))]:
+            yield from ((path, value) for value in VALUES)
+    for names in ["abcd", "abcde", ["a-b"], ["a b"]]:
+        yield ("people",), dict.fromkeys(names, FULL["people"]["week"])
+    for events in [10**6, 10**6 + 1]:
+        yield ("signals", "plays", "limit", "events"), events
     for name in ["_9", "x" * 32, "x" * 33, "", "9a", "a-b", "tags", "Tags"]:
         yield ("fields", name), "text"
         yield ("segments",), [name]
@@ -157,7 +166,8 @@ def test_both_agree_when_any_one_field_is_changed(refusal):
         verdicts.add(error is None)
         # Comparing one field with another is beyond a schema, and so is reading an expression.
         causes = ["is above max", "unknown signal 'unknown'", "does not divide", "score: at pos"]
-        causes += ["index must be from 0 to"]
+        causes += ["index must be from 0 to", "bins; the limit is", "of: unknown signal"]
+        causes += ["of: must be a count"]
         compares = any(cause in str(error) for cause in causes)
         if VALIDATOR.is_valid(definition) != (error is None) and not compares:
             disagreements.append((path, value, error))
@@ -188,6 +198,10 @@ def test_the_module_names_the_place_of_what_a_schema_cannot_see(refusal):
         (("timezone",), "Mars/Olympus"),
         (("default_window",), "other"),
         (("segments",), ["price"]),
+        (("people", "week", "of"), "other"),
+        (("people", "week", "of"), "vote"),
+        (("people", "week", "step"), "5h"),
+        (("signals", "stars", "histogram"), 0.1),
         (("shard",), {"index": 1, "of": 1}),
         (("signals", "rating"), {"kind": "rating", "min": 6}),
         (("windows", "decay", "weights"), {"other": 1}),
