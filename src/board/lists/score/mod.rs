@@ -21,5 +21,5 @@ pub use scan::{Scan, ScanStep};
 pub use scorer::Scorer;
 pub use source::Source;
 pub use sum_table::SumTable;
-pub use values::{Amount, UNKNOWN, Values, mine};
+pub use values::{Amount, FETCHED_TOGETHER, UNKNOWN, Values, mine};
 pub use weights::{nearest_whole, to_6_decimals};
