@@ -84,17 +84,23 @@ def test_totals_have_the_periods_of_the_latest_wall_clock(
         clock.stop_at(midnight - 1000)
     both = Pair(start_driver(cluster.nodes[0].port, topology="cluster"))
     both("define", definition=WITH_NUMBERS | {"clock": "wall"})
-    for days_ago in (2, 1, 0):
+    for days_ago in (2, 1):
         both.send_events(100, at=midnight - 1000 - days_ago * DAY)
-    before = both("totals")
-    # The single board's node is the only one that passes midnight.
-    for node, clock in zip(cluster.nodes, clocks, strict=True):
+    # Each node in turn is the first to pass a midnight.
+    for node, first in zip(cluster.nodes, clocks, strict=True):
         assert node.call("KEYS", "split:*")
-        if node.call("KEYS", "single"):
+        both.send_events(100)
+        first.stop_at(midnight + 1000)
+        early = {it: both.driver("totals", window=it, **SPLIT) for it in ("today", "hours")}
+        for clock in clocks:
             clock.stop_at(midnight + 1000)
-    *kept, new = both("totals")
-    assert (kept, new["start"]) == (before[1:], midnight)
-    assert both("totals", window="hours")[-1]["start"] == midnight
+        for window, rows in early.items():
+            assert rows[-1]["start"] == midnight
+            assert rows[-2]["sums"]["view"] > 0
+            assert rows == both("totals", window=window)
+        midnight += DAY
+        for clock in clocks:
+            clock.stop_at(midnight - 1000)
 
 
 def test_lists_by_people_and_with_invisible_items_equal_a_single_boards(both):
