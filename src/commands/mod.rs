@@ -12,6 +12,7 @@ mod details;
 mod draining;
 mod effects;
 mod event_options;
+mod event_segments;
 mod events;
 mod execute;
 mod explain;
@@ -38,6 +39,7 @@ mod slot;
 mod spelling;
 mod table;
 mod timed_event;
+mod totals;
 mod wait;
 
 pub use blocking::Stamp;

@@ -8,15 +8,15 @@ use super::trail::{Events, Trail};
 use super::{Signal, Tracker};
 use crate::board::clock::{Clock, NEVER};
 use crate::board::definition::SignalKind;
-use crate::board::items::Items;
-use crate::collections::{Budget, Column, Id, PairCursor};
+use crate::board::items::{HeldColumn, Items, LazyFree};
+use crate::collections::{Budget, Id, PairCursor};
 
 /// Ratings are stored in millionths.
 pub const MILLIONTHS: f64 = 1e6;
 
 impl Signal {
     /// Returns, for each item, the imported count of a count, or else the number of states that stand.
-    pub fn tally(&self) -> &Column {
+    pub fn tally(&self) -> &HeldColumn {
         match &self.tracker {
             Tracker::Counts(counts) => counts.imported(),
             Tracker::States(states) => states.standing(),
@@ -62,21 +62,32 @@ impl Signal {
         self.as_states().map_or(0.0, |states| states.rating_sum(id) as f64 / MILLIONTHS)
     }
 
-    /// Hands `each` the actor, item, value and time of a few states, as `PairTable::scan` does.
+    /// Hands `each` the actor, item, value, time and segments of a few states, as `PairTable::scan` does.
     pub fn scan_states(
         &self,
         cursor: PairCursor,
         items: &Items,
-        mut each: impl FnMut(&[u8], Id, i64, Option<i64>),
+        mut each: impl FnMut(&[u8], Id, i64, Option<i64>, Option<Id>),
     ) -> Option<PairCursor> {
-        self.as_states()?.scan(cursor, items, |actor, id, state| {
-            each(&ActorKey::id_of(actor), id, state.value.unwrap_or(0), state.time.map(|time| time.at));
+        let states = self.as_states()?;
+        states.scan(cursor, items, |actor, id, state| {
+            let time = state.time.map(|time| time.at);
+            each(&ActorKey::id_of(actor), id, state.value.unwrap_or(0), time, states.segments_of(actor, id));
         })
     }
 
     /// Goes on filling the roster, if there is one, and returns whether that is done.
     pub fn index_actors(&mut self, items: &Items, budget: &mut Budget) -> bool {
         if let Tracker::States(states) = &mut self.tracker { states.index_actors(items, budget) } else { true }
+    }
+
+    /// Goes on filling the histogram, if there is one, and returns whether that is done.
+    pub fn fill_histogram(&mut self, items: &Items, lazy_free: &mut LazyFree, budget: &mut Budget) -> bool {
+        if let Tracker::States(states) = &mut self.tracker {
+            states.fill_histogram(items, lazy_free, budget)
+        } else {
+            true
+        }
     }
 
     /// Returns a page of the item's actors, as `States::actors_of` does.

@@ -2,6 +2,7 @@
 
 use crate::board::Board;
 use crate::board::definition::ClockKind;
+use crate::board::segments::SegmentValue;
 use crate::board::signals::{ActorKey, Counts, Deed, FirstAttempt, token_digest};
 use crate::collections::Id;
 use crate::refusal::{Code, Refusable, Refusal, invalid, quoted};
@@ -38,12 +39,25 @@ pub struct Event<'a> {
     /// The event's place in a `HOT.MADD`, from 1, or else 0.
     pub position: u16,
     pub mode: Mode,
+    /// Only a count and a toggle's switch-on go to these segments.
+    pub segments: &'a [SegmentValue<'a>],
 }
 
 impl<'a> Event<'a> {
     /// Makes a live event with no options.
     pub fn plain(signal: usize, item: &'a [u8], actor: &'a [u8], action: Action) -> Self {
-        Self { signal, item, actor, action, at: None, token: None, is_retry: false, position: 0, mode: Mode::Live }
+        Self {
+            signal,
+            item,
+            actor,
+            action,
+            at: None,
+            token: None,
+            is_retry: false,
+            position: 0,
+            mode: Mode::Live,
+            segments: &[],
+        }
     }
 }
 
@@ -95,13 +109,17 @@ impl Board {
 
     #[inline(always)]
     fn apply(&mut self, event: &Event<'_>, actor: &ActorKey, known: Option<Id>, when: When) -> Refusable<Outcome> {
-        match (event.action, event.mode) {
+        let outcome = match (event.action, event.mode) {
             (Action::Count(value), Mode::Live) => self.count(event, actor, known, value, when),
             (Action::Count(value), Mode::Import) => self.import_count(event, known, value),
             (Action::Count(value), Mode::Backfill) => self.backfill(event, known, value, when),
             (Action::Set(value), _) => self.change_state(event, actor, known, Some(value), when),
             (Action::Undo, _) => self.change_state(event, actor, known, None, when),
+        }?;
+        if !self.people.is_empty() && event.mode != Mode::Import {
+            self.note_person(event, actor, known, outcome, when);
         }
+        Ok(outcome)
     }
 
     /// Returns whether the event's token must be kept. A `RETRY` need not be, if dedup would refuse the resent event.

@@ -2,6 +2,7 @@
 
 use crate::board::Board;
 use crate::board::catalog::{MAX_FEEDS, Update, merge};
+use crate::board::clock::NEVER;
 use crate::board::definition::WindowKind;
 use crate::board::periods::PeriodChoice;
 use crate::board::signals::Tracker;
@@ -18,7 +19,10 @@ impl Board {
         }
         let changes = self.catalog.would_change(known, update);
         if changes {
-            self.edit_named(item, |board, id| board.catalog.update(id, update, &mut board.items));
+            self.edit_named(item, |board, id| {
+                board.catalog.update(id, update, &mut board.items);
+                board.lists.note_item_in_all_segments(id);
+            });
         }
         Some(changes)
     }
@@ -67,9 +71,26 @@ impl Board {
             board.catalog.remove_item(id, &mut board.items);
             board.signals.iter_mut().for_each(|signal| signal.remove_item(id, &mut board.items));
             board.items.delete(id);
+            board.lists.note_item_in_all_segments(id);
         });
         self.set_hidden(item, was_hidden);
         true
+    }
+
+    /// Returns the time at which the next item is due to be deleted under `expire_items`.
+    pub fn next_item_expiry(&self) -> i64 {
+        let first_end =
+            self.definition.expire_items.and_then(|after| Some(self.catalog.visibility.ends().next()?.0 + after.ms()));
+        first_end.unwrap_or(NEVER)
+    }
+
+    /// Deletes up to `most` of the items that are due, and returns their names. Only a primary may decide this.
+    pub fn expire_items(&mut self, most: usize) -> Vec<Vec<u8>> {
+        let Some(after) = self.definition.expire_items else { return Vec::new() };
+        let due = self.catalog.visibility.ends().take_while(|(until, _)| until + after.ms() <= self.clock.write_time());
+        let names = Vec::from_iter(due.take(most).map(|(_, id)| self.items.name(id).to_vec()));
+        names.iter().for_each(|name| _ = self.delete(name));
+        names
     }
 
     /// Wipes one signal, or all.
@@ -95,14 +116,14 @@ impl Board {
             .map_or(ALL_TIME, |period| calendar.start(period, number)..calendar.start(period, number + 1));
         let flags: Vec<_> = (0..self.signals.len()).map(|signal| wiped.contains(&signal)).collect();
         self.windows[window].clear(number, &flags, &mut self.lazy_free);
-        self.lists.note_in(window, Changed::All);
+        self.lists.note_in(window, Changed::All, &self.items);
         self.note_wipe(wiped.clone(), window, times);
         for signal in &mut self.signals[wiped] {
             if let (Some(period), Tracker::Counts(counts)) = (calendar_period, &mut signal.tracker)
                 && with_marks
                 && counts.clear_period(period, number, &mut self.lazy_free)
             {
-                (0..self.windows.len()).for_each(|window| self.lists.note_in(window, Changed::All));
+                (0..self.windows.len()).for_each(|window| self.lists.note_in(window, Changed::All, &self.items));
             }
         }
         self.finish_reshaping();

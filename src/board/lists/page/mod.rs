@@ -5,13 +5,16 @@
 
 mod details;
 mod explain;
+mod fill;
 mod list;
 mod merging;
 mod prepare;
+mod totals;
 mod walk;
 mod watch;
 
 pub use explain::Reason;
-pub use list::{Item, List};
+pub use fill::FilledRows;
+pub use list::{Filled, Item, List};
 pub use prepare::PreparedList;
 pub use watch::Watch;

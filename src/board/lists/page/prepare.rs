@@ -32,12 +32,13 @@ pub struct PreparedList {
     pub(super) ordered: Ordered,
     pub(super) for_tiers: Option<Ready>,
     pub(super) details: Option<Handle>,
+    pub(super) totals: Option<Handle>,
 }
 
 impl PreparedList {
     pub fn new(id: ListId, has_items: bool) -> Self {
         let ordered = Ordered { plan: Plan::Empty, ranking: None, entries: None };
-        Self { id, has_items, instant: None, ordered, for_tiers: None, details: None }
+        Self { id, has_items, instant: None, ordered, for_tiers: None, details: None, totals: None }
     }
 
     pub fn plan(&self) -> Plan {
@@ -75,6 +76,14 @@ impl PreparedList {
         Ok(())
     }
 
+    /// Prepares the totals of the list's items. Those of the whole board need no work, since each column knows its sum.
+    pub fn prepare_totals(&mut self, parts: Parts<'_>, lists: &mut Lists, work: &mut Work<'_>) -> Sliced<()> {
+        if self.has_items && self.id.selects_items() {
+            self.totals = Some(lists.add_up_totals(&Source::new(parts, &self.id), work)?);
+        }
+        Ok(())
+    }
+
     /// Returns true if the details need more than the key that each item has on this list.
     fn needs_scores(&self, may_be_unlisted: bool, parts: Parts<'_>) -> bool {
         let has_tiers = parts.definition.windows[self.id.window].tiers.is_some();
@@ -102,7 +111,7 @@ impl PreparedList {
         work: &mut Work<'_>,
     ) -> Sliced<()> {
         let (id, with_scores) = (self.id.for_details(), self.needs_scores(may_be_unlisted, parts));
-        self.details = Some(lists.fill_details(&id, ids, with_scores, &Source::new(parts, &id), work)?);
+        self.details = Some(lists.fill_details(ids, with_scores, &Source::new(parts, &id), work)?);
         Ok(())
     }
 }
@@ -128,7 +137,7 @@ fn carry_out(plan: Plan, goal: &Goal<'_>, lists: &mut Lists, work: &mut Work<'_>
     let (ranking, entries) = match plan {
         Plan::Empty => (None, None),
         Plan::Ready(extent) | Plan::Rank(extent) => {
-            let handle = lists.rank(goal.id, extent, source, work)?.handle;
+            let handle = lists.rank(extent, source, work)?.handle;
             let (list, log) = lists.get(handle);
             let Some(extent) = list.ready(need, log, work.items) else { return Ok(None) };
             (Some(Ready { handle, extent }), None)
@@ -173,7 +182,7 @@ fn rank_in_passing(goal: &Goal<'_>, lists: &mut Lists, work: &mut Work<'_>) -> O
         return None;
     }
     let budget = std::mem::replace(&mut work.slice.budget, Budget::new(2 * work.items.count() / GROUP));
-    let ready = lists.rank(goal.id, Extent::Whole, goal.source(), work);
+    let ready = lists.rank(Extent::Whole, goal.source(), work);
     work.slice.budget = budget;
     ready.ok()
 }

@@ -14,10 +14,14 @@ use crate::collections::{GROUP, Id, IdMap, Ids};
 use crate::expression::{Block, NULL, holds};
 
 const NANOSECONDS_PER_LOOKUP: usize = 100;
+/// A segment's sums are looked up one by one. One step of work does about this many lookups at most.
+const LOOKUPS_PER_STEP: usize = 2_048;
+const LOOKUPS_PER_UNIT: usize = 4;
 
 pub struct Source<'a> {
     pub parts: Parts<'a>,
     pub scorer: Scorer<'a>,
+    pub list: &'a ListId,
     pub refinement: &'a Refinement,
     /// Each element is the set of items with one tag, or `None` if no item has that tag any more.
     tags: SmallVec<[Option<&'a IdMap<()>>; 2]>,
@@ -41,7 +45,35 @@ impl<'a> Source<'a> {
             filter_cost =
                 filter_cost + Cost { arithmetic: own.arithmetic + own.columns * NANOSECONDS_PER_LOOKUP, ..own };
         }
-        Self { parts, scorer, refinement, tags, trail, filter, scoring_cost, filter_cost }
+        Self { parts, scorer, list, refinement, tags, trail, filter, scoring_cost, filter_cost }
+    }
+
+    /// Turns to the list of another segment of the same name.
+    pub fn set_segment(&mut self, segment: Id) {
+        self.scorer.values.segment = Some(self.parts.segments.items_of(segment));
+    }
+
+    /// Returns the number of ids that a scan looks at.
+    pub fn candidates(&self, items: &Items) -> usize {
+        match self.scorer.values.segment {
+            Some(_) if self.list.grouped_segment_name().is_some() => items.segment_item_count(),
+            Some(segment) => segment.len(),
+            None => items.count(),
+        }
+    }
+
+    fn lookups_per_item(&self) -> usize {
+        if self.scorer.values.segment.is_some() { 1 + (self.scoring_cost + self.filter_cost).columns } else { 0 }
+    }
+
+    /// Returns the extra units of work for this many items of a segment.
+    pub fn units_of_lookups(&self, items: usize) -> usize {
+        items * self.lookups_per_item() / LOOKUPS_PER_UNIT
+    }
+
+    /// Returns how many items of one group may be worked out together.
+    pub fn items_per_step(&self) -> usize {
+        (LOOKUPS_PER_STEP / self.lookups_per_item().max(1)).clamp(1, GROUP)
     }
 
     /// Returns the extra units of work for one group, compared with a plain list.
@@ -64,7 +96,7 @@ impl<'a> Source<'a> {
     pub fn max_len(&self, items: &Items) -> usize {
         let tagged = self.tags.iter().map(|members| members.map_or(0, IdMap::len));
         tagged.fold(
-            items.count().min(self.trail.as_ref().map_or_else(|| self.scorer.max_items(), Trail::max_len)),
+            self.candidates(items).min(self.trail.as_ref().map_or_else(|| self.scorer.max_items(), Trail::max_len)),
             usize::min,
         )
     }
@@ -73,14 +105,19 @@ impl<'a> Source<'a> {
         self.tags.iter().fold(u64::MAX, |mask, members| mask & members.map_or(0, &mask_of))
     }
 
-    fn visible(&self, ids: Ids) -> Ids {
-        self.parts.catalog.visibility.keep_visible(ids, self.parts.clock.read_time())
+    /// Returns the items of `ids` that are not deleted and have the list's tags.
+    #[inline(always)]
+    pub fn tagged(&self, ids: Ids, items: &Items) -> Ids {
+        ids.and(self.in_all_tags(|members| members.mask(ids.group)) & !items.deleted_in(ids.group))
     }
 
     /// Returns the items of `ids` that a list of an actor's items may show.
     pub fn allowed_on_trail(&self, ids: Ids) -> Ids {
-        let shows_all = self.refinement.trail.as_ref().is_some_and(|trail| trail.with_invisible);
-        if shows_all { ids } else { self.parts.catalog.visibility.keep_public(ids, self.parts.clock.read_time()) }
+        if self.refinement.with_invisible {
+            ids
+        } else {
+            self.parts.catalog.visibility.keep_public(ids, self.parts.clock.read_time())
+        }
     }
 
     /// Hands `found` each of `ids` that is on the list with a key of at least `least`.
@@ -92,8 +129,8 @@ impl<'a> Source<'a> {
                 .matching(&keys, |key| key != UNLISTED && key >= least);
             return self.filtered_unscored(ids, items).slots().for_each(|slot| found(ids.id(slot), keys[slot]));
         }
-        let ids =
-            self.visible(ids.and(self.in_all_tags(|members| members.mask(ids.group)) & !items.deleted_in(ids.group)));
+        let ids = self.tagged(ids, items);
+        let ids = if self.refinement.with_invisible { ids } else { self.parts.keep_visible(ids) };
         if ids.mask == 0 {
             return;
         }
@@ -148,7 +185,7 @@ impl<'a> Source<'a> {
 
     /// Returns the key that a batch of one item has on the window's own list.
     pub fn own_key(&self, item: Batch<'_>) -> Key {
-        self.scorer.own().key_of_one(item.only(self.visible(item.ids)))
+        self.scorer.own().key_of_one(item.only(self.parts.keep_visible(item.ids)))
     }
 
     fn tier(&self, item: Batch<'_>) -> f64 {

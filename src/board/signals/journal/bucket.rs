@@ -5,11 +5,13 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::iter;
+use std::ops::Bound::{Excluded, Included};
 use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
 
 use crate::board::items::{Garbage, Holder, Items};
+use crate::board::rows::{number_of_set, set_of_number};
 use crate::collections::varint::{self, unzigzag, zigzag};
 use crate::collections::{Budget, Defrag, Footprint, Id, RecordTable};
 
@@ -17,10 +19,11 @@ const LONGEST_LIST_BYTES: usize = 2_048;
 /// This value stands in for a list that has become a tree. No entry is so short.
 const IN_A_TREE: &[u8] = &[0];
 const HAS_DELTA: u64 = 1;
-const HAS_ERA: u64 = 2;
+/// The entry has an unusual era or segments. One flag stands for both, so that other entries stay short.
+const HAS_MORE: u64 = 2;
 const SWEPT_TOGETHER: usize = 16;
 
-/// What one event added. Each holds its item.
+/// What one event added. Each holds its item and its set.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct JournalEntry {
     pub id: Id,
@@ -28,12 +31,14 @@ pub struct JournalEntry {
     pub delta: i64,
     /// The era tells which wipes came after the event.
     pub era: u32,
+    /// The event went to the segments of this set.
+    pub segments: Option<Id>,
 }
 
 /// An item's latest gain, if it has any, is the last of its entries.
 impl Ord for JournalEntry {
     fn cmp(&self, other: &Self) -> Ordering {
-        let place = |entry: &Self| (entry.id, entry.delta > 0, entry.at, entry.delta, entry.era);
+        let place = |entry: &Self| (entry.id, entry.delta > 0, entry.at, entry.delta, entry.era, entry.segments);
         place(self).cmp(&place(other))
     }
 }
@@ -45,11 +50,23 @@ impl PartialOrd for JournalEntry {
 }
 
 impl JournalEntry {
-    const FIRST: Self = Self { id: 0, at: i64::MIN, delta: i64::MIN, era: 0 };
+    const FIRST: Self = Self { id: 0, at: i64::MIN, delta: i64::MIN, era: 0, segments: None };
+
+    pub fn held_ids(self) -> impl Iterator<Item = Id> {
+        iter::once(self.id).chain(self.segments)
+    }
+
+    pub fn hold(self, items: &mut Items) {
+        self.held_ids().for_each(|id| items.hold(id));
+    }
+
+    pub fn release(self, items: &mut Items) {
+        self.held_ids().for_each(|id| _ = items.release(id));
+    }
 
     fn all_of(ids: RangeInclusive<Id>) -> RangeInclusive<Self> {
         let first = Self { id: *ids.start(), ..Self::FIRST };
-        first..=Self { id: *ids.end(), at: i64::MAX, delta: i64::MAX, era: u32::MAX }
+        first..=Self { id: *ids.end(), at: i64::MAX, delta: i64::MAX, era: u32::MAX, segments: Some(Id::MAX) }
     }
 }
 
@@ -64,15 +81,17 @@ struct Packing {
 }
 
 impl Packing {
-    fn pack(self, JournalEntry { id, at, delta, era }: JournalEntry, mut push: impl FnMut(u8)) {
-        let flags = if delta == 1 { 0 } else { HAS_DELTA } | if era == self.usual_era { 0 } else { HAS_ERA };
+    fn pack(self, JournalEntry { id, at, delta, era, segments }: JournalEntry, mut push: impl FnMut(u8)) {
+        let has_more = era != self.usual_era || segments.is_some();
+        let flags = if delta == 1 { 0 } else { HAS_DELTA } | if has_more { HAS_MORE } else { 0 };
         varint::write(u64::from(id) << 2 | flags, &mut push);
         varint::write((self.end - at) as u64, &mut push);
         if flags & HAS_DELTA != 0 {
             varint::write(zigzag(delta), &mut push);
         }
-        if flags & HAS_ERA != 0 {
+        if has_more {
             varint::write(era.into(), &mut push);
+            varint::write(number_of_set(segments) as u64, &mut push);
         }
     }
 
@@ -85,7 +104,8 @@ impl Packing {
                 id: (head >> 2) as Id,
                 at: self.end - next() as i64,
                 delta: if head & HAS_DELTA == 0 { 1 } else { unzigzag(next()) },
-                era: if head & HAS_ERA == 0 { self.usual_era } else { next() as u32 },
+                era: if head & HAS_MORE == 0 { self.usual_era } else { next() as u32 },
+                segments: if head & HAS_MORE == 0 { None } else { set_of_number(next() as i64) },
             })
         })
     }
@@ -124,9 +144,32 @@ impl<'a> Entries<'a> {
         self.packing.unpack(self.list).chain(in_tree)
     }
 
+    /// Returns the entries of a list. A tree has none of those.
+    pub fn listed(self) -> impl Iterator<Item = JournalEntry> {
+        self.packing.unpack(self.list)
+    }
+
+    pub fn listed_bytes(self) -> usize {
+        self.list.len()
+    }
+
+    /// Returns a tree's entries of those items that follow `after`, each with the number of times that it came.
+    pub fn in_tree(
+        self,
+        ids: RangeInclusive<Id>,
+        after: Option<JournalEntry>,
+    ) -> impl Iterator<Item = (JournalEntry, u32)> {
+        let (first, last) = JournalEntry::all_of(ids).into_inner();
+        let start = after.filter(|after| (first..last).contains(after)).map_or(Included(first), Excluded);
+        self.tree
+            .into_iter()
+            .flat_map(move |tree| tree.range((start, Included(last))))
+            .map(|(entry, times)| (*entry, *times))
+    }
+
     /// Returns the entries of a list that added something.
     pub fn listed_gains(self) -> impl Iterator<Item = JournalEntry> {
-        self.packing.unpack(self.list).filter(|entry| entry.delta > 0)
+        self.listed().filter(|entry| entry.delta > 0)
     }
 
     /// Returns, from a tree, the latest entry that added something to each of those items.
@@ -224,6 +267,12 @@ impl TimeBucket {
         self.lists.iter().map(|(actor, list)| (actor, self.entries_in(actor, list)))
     }
 
+    /// Returns a few actors with their entries, and the next cursor, as `RecordTable::scan` does.
+    pub fn scan(&self, cursor: usize) -> (impl Iterator<Item = (&[u8], Entries<'_>)>, usize) {
+        let (records, next) = self.lists.scan(cursor);
+        (records.map(|(actor, list)| (actor, self.entries_in(actor, list))), next)
+    }
+
     /// Moves the actor's entries to `taken`: all, or those of some items, in ascending order.
     pub fn take(&mut self, actor: &[u8], ids: Option<&[Id]>, taken: &mut Vec<JournalEntry>) {
         let Some(entries) = self.entries_of(actor) else { return };
@@ -271,7 +320,7 @@ impl TimeBucket {
         let mut keep = |entry: &JournalEntry, times: u32| {
             let is_kept = !is_gone(entry.id, items);
             if !is_kept {
-                (0..times).for_each(|_| _ = items.release(entry.id));
+                (0..times).for_each(|_| entry.release(items));
                 self.len -= times as usize;
             }
             is_kept
@@ -307,9 +356,9 @@ impl TimeBucket {
 
 impl Holder for TimeBucket {
     fn list_held(&self, held: &mut Vec<Id>) {
-        let before = held.len();
-        held.extend(self.iter().flat_map(|(_, entries)| entries.iter()).map(|entry| entry.id));
-        assert_eq!(held.len() - before, self.len, "entries were miscounted");
+        let entries = || self.iter().flat_map(|(_, entries)| entries.iter());
+        held.extend(entries().flat_map(JournalEntry::held_ids));
+        assert_eq!(entries().count(), self.len, "entries were miscounted");
     }
 }
 
