@@ -148,6 +148,16 @@ tables! {
         VALUES_HOLD = at_most(5.0, " ms", "the hold of a million values").aiming(1.0);
         VALUES_LEFT = at_most(10.0, "%", "memory left when those values have expired").aiming(2.0);
     }
+    "numbers" {
+        PEOPLE_VIEW = at_most(1.5, "×", "a view with one `people`, against none").aiming(1.2);
+        PEOPLE_BYTES = at_most(20.0, " B", "memory that it adds for each pair of an actor and an item").aiming(12.0);
+        TOTALS = at_most(10.0, "×", "`HOT.TOTALS` of 30 days, against a top 10");
+        FIRST_TOTALS = at_most(0.1, "×", "`HOT.TOTALS` of 30 days for a new filter, against the union");
+        JOURNAL_HOLD = at_most(5.0, " ms", "the hold of `HOT.ACTORS` over ten million journaled events").aiming(1.0);
+        EXPIRING_HOLD = at_most(5.0, " ms", "the hold of a million items that expire").aiming(1.0);
+        EXPIRING_RATE = at_least(20_000.0, "", "items a second that `expire_items` deletes");
+        YEAR = at_most(1.1, "×", "a marketplace's memory on day 365, against day 60");
+    }
     // The chart and the sizing table are made from these rows.
     "inputs" {
         CPU_BY_WAY = shown(" µs", "server CPU per view");

@@ -3,6 +3,7 @@
 mod events;
 mod large;
 mod memory;
+mod numbers;
 mod program;
 mod reads;
 mod segments;
@@ -46,6 +47,13 @@ pub const SECTIONS: &[Section] = &[
     section("life", large::life::run, "Holds and first reads as the large board grows, changes and expires"),
     section("shop", large::shop::run, "BY, FILTER, SPAN, HOT.GROUPS, personal pages and now, on the large board"),
     section("segments", segments::run, "Views, reads and memory with segments, and a million values of one segment"),
+    section("people", numbers::people::run, "Time and memory of views with people"),
+    section(
+        "numbers",
+        numbers::on_large_board,
+        "HOT.TOTALS, HOT.ACTORS of a count and expire_items, on the large board",
+    ),
+    section("year", numbers::year::run, "Memory of a marketplace with expire_items, over a simulated year"),
     section("flood", upkeep::flood::run, "Reads and memory of eight short sliding windows under a flood of views"),
     section("delete", upkeep::delete::run, "HOT.DEL of 9,000 items from 400 kept periods"),
     section("actor", upkeep::actor::run, "HOT.MERGE and HOT.FORGET of an actor with very many items"),
