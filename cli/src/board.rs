@@ -126,6 +126,9 @@ pub struct Rules {
     pub windows: BTreeMap<String, Window>,
     #[serde(default)]
     pub segments: Vec<String>,
+    #[serde(default)]
+    pub people: BTreeMap<String, Value>,
+    pub expire_items: Option<String>,
     pub default_window: String,
     pub timezone: String,
     pub day_starts: String,

@@ -8,9 +8,11 @@ mod database;
 mod define;
 mod doctor;
 mod input;
+mod output;
 mod receipts;
 mod replay;
 mod secrets;
+mod selection;
 mod serve;
 mod server;
 mod stop;
@@ -18,6 +20,7 @@ mod sync;
 mod tables;
 mod text;
 mod top;
+mod totals;
 
 use std::io::{self, Write};
 use std::panic::resume_unwind;
@@ -45,6 +48,8 @@ enum Task {
     Replay(replay::Options),
     /// Show a list
     Top(top::Options),
+    /// Show the sums of counts and toggles in each period, for one item, some or all
+    Totals(totals::Options),
     /// Show how a definition differs from the board's, and apply it
     Define(define::Options),
     /// Write a board, or the split board of that name, to a directory of CSV files
@@ -73,6 +78,7 @@ fn run(Program { address, task }: Program, out: &mut impl Write) -> Result<()> {
     match task {
         Task::Replay(options) => replay::run(&mut address.connect()?, &options, out),
         Task::Top(options) => top::run(&mut address.connect()?, &options, out),
+        Task::Totals(options) => totals::run(&mut address.connect()?, &options, out),
         Task::Define(options) => define::run(&mut address.connect()?, &options, out),
         Task::Export(options) => archive::export::run(&mut address.connect()?, &options, out),
         Task::Import(options) => archive::import::run(&mut address.connect()?, &options, out),
@@ -102,7 +108,7 @@ fn main() -> ExitCode {
         }
         Err(help) => help.exit(),
     };
-    let only_prints = matches!(program.task, Task::Top(_) | Task::Completions { .. });
+    let only_prints = matches!(program.task, Task::Top(_) | Task::Totals(_) | Task::Completions { .. });
     // A signal goes to the main thread, where it would break off a read from Redis. So this thread only waits.
     let outcome = thread::spawn(|| run(program, &mut io::stdout())).join().unwrap_or_else(|panic| resume_unwind(panic));
     let Err(error) = outcome else { return ExitCode::SUCCESS };

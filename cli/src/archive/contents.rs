@@ -8,7 +8,7 @@ use redis::Cmd;
 use super::reader::Reader;
 use super::shard_records::ShardRecords;
 use super::targets::{Route, Targets};
-use super::{BLOCKS, IMPORTS, ITEMS, Manifest, RECEIPTS, SEEN, SEGMENTS, STATES, VALUES, dated};
+use super::{BLOCKS, IMPORTS, ITEMS, Manifest, PEOPLE, RECEIPTS, SEEN, SEGMENTS, STATES, VALUES, dated};
 use crate::board::{EARLIEST_TIME, Key, Kind, Rules, Window};
 use crate::cell::{decode, decode_list};
 use crate::input::Spelling;
@@ -26,6 +26,8 @@ pub struct Contents {
     pub shard_records: Option<ShardRecords>,
     /// `None` for a board without segments.
     segments: Option<Reader<7>>,
+    /// `None` for a board without people.
+    people: Option<Reader<4>>,
 }
 
 impl Contents {
@@ -43,10 +45,8 @@ impl Contents {
                     receipts: Reader::check(directory, &RECEIPTS, manifest, spelling)?,
                 }),
             },
-            segments: manifest
-                .has_segments()
-                .then(|| Reader::check(directory, &SEGMENTS, manifest, spelling))
-                .transpose()?,
+            segments: Reader::check_optional(directory, &SEGMENTS, manifest, spelling)?,
+            people: Reader::check_optional(directory, &PEOPLE, manifest, spelling)?,
         })
     }
 
@@ -87,6 +87,13 @@ impl Contents {
         }
         // After the imported counts, which these totals include, and after the zeros that say what has been seen.
         self.send_values(targets, rules, manifest, times)?;
+        if let Some(sheet) = &mut self.people {
+            targets.send(sheet, Route::ByItem, |(_, key), [item, actor, people, at], _| {
+                let mut add = key.command("HOT.ADDPERSON");
+                add.arg(decode(people)).arg(decode(item)).arg(decode(actor)).arg(times.parse(at)?);
+                Ok(vec![add])
+            })?;
+        }
         targets.send(&mut self.blocks, Route::All, |(_, key), [actor], _| {
             Ok(vec![key.command("HOT.BLOCK").arg(decode(actor)).clone()])
         })

@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use super::writer::{FILES, Sheets};
 use super::{
-    BLOCKS, DEFINITION, FORMAT_WITH_SEGMENTS, FORMAT_WITHOUT_SEGMENTS, ITEMS, MANIFEST, Manifest, SEGMENTS, STATES,
+    BLOCKS, DEFINITION, EXTENDED_FORMAT, ITEMS, MANIFEST, Manifest, OPTIONAL_FILES, PEOPLE, PLAIN_FORMAT, SEGMENTS,
+    STATES,
 };
 use crate::board::{Key, Rules};
 use crate::receipts::Record;
@@ -35,15 +36,16 @@ pub fn run(server: &mut Server, Options { key, directory, force }: &Options, out
     let is_split = shards[0].bytes() != key.bytes();
     let (definition, _) = definition_and_time(server, &shards, is_split)?;
     let rules = Rules::of(&definition)?;
-    let has_segments = !rules.segments.is_empty();
-    let mut files = [DEFINITION, MANIFEST].into_iter().chain(FILES).chain(has_segments.then_some(SEGMENTS.file));
+    let needs = [(SEGMENTS.file, !rules.segments.is_empty()), (PEOPLE.file, !rules.people.is_empty())];
+    let optional_files = Vec::from_iter(needs.into_iter().filter_map(|(file, is_needed)| is_needed.then_some(file)));
+    let mut files = [DEFINITION, MANIFEST].into_iter().chain(FILES).chain(optional_files.iter().copied());
     if let Some(file) = files.find(|file| directory.join(file).exists()) {
         ensure!(*force, "{place} has a {file} already; --force writes over an export");
     }
     fs::create_dir_all(directory).context(place.clone())?;
     retire_earlier_export(directory).context(place.clone())?;
 
-    let mut sheets = Sheets::create(directory, has_segments).context(place.clone())?;
+    let mut sheets = Sheets::create(directory, &optional_files).context(place.clone())?;
     let progress = text::progress("Exporting", None);
     for (index, shard) in shards.iter().enumerate() {
         let mut cursor = 0_u64;
@@ -70,7 +72,7 @@ pub fn run(server: &mut Server, Options { key, directory, force }: &Options, out
     ensure!(latest_definition == definition, "the definition changed meanwhile; export again, with --force");
 
     let sheets = sheets.finish().context(place.clone())?;
-    let format = if has_segments { FORMAT_WITH_SEGMENTS } else { FORMAT_WITHOUT_SEGMENTS };
+    let format = if optional_files.is_empty() { PLAIN_FORMAT } else { EXTENDED_FORMAT };
     let manifest = Manifest { format, now, shards: is_split.then_some(shards.len() as u64), sheets };
     fs::write(directory.join(DEFINITION), format!("{definition:#}\n"))?;
     fs::write(directory.join(MANIFEST), serde_json::to_string_pretty(&manifest)? + "\n")?;
@@ -80,18 +82,16 @@ pub fn run(server: &mut Server, Options { key, directory, force }: &Options, out
     Ok(writeln!(out, "Wrote {items}, {states} and {blocks}{origin} to {place}.")?)
 }
 
-/// Removes its manifest, and the one sheet that the next export may not write over.
+/// Removes its manifest, and those of its sheets that the next export may not write over.
 fn retire_earlier_export(directory: &Path) -> Result<()> {
-    let (manifest, segments) = (directory.join(MANIFEST), directory.join(SEGMENTS.file));
-    if !manifest.exists() {
+    let path = directory.join(MANIFEST);
+    if !path.exists() {
         return Ok(());
     }
-    let had_segments = serde_json::from_slice::<Manifest>(&fs::read(&manifest)?).is_ok_and(|it| it.has_segments());
-    fs::remove_file(manifest)?;
-    if had_segments && segments.exists() {
-        fs::remove_file(segments)?;
-    }
-    Ok(())
+    let manifest = serde_json::from_slice::<Manifest>(&fs::read(&path)?).ok();
+    fs::remove_file(path)?;
+    let own = OPTIONAL_FILES.into_iter().filter(|file| manifest.as_ref().is_some_and(|it| it.has(file)));
+    Ok(own.map(|file| directory.join(file)).filter(|path| path.exists()).try_for_each(fs::remove_file)?)
 }
 
 /// What the shards have in common, and the latest of their times.

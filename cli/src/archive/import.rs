@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::contents::Contents;
 use super::targets::Targets;
-use super::{DEFINITION, FORMAT_WITH_SEGMENTS, MANIFEST, Manifest};
+use super::{DEFINITION, EXTENDED_FORMAT, MANIFEST, Manifest};
 use crate::board::{EARLIEST_TIME, Key, Rules};
 use crate::input::time::{self, Times};
 use crate::input::{self, Spelling};
@@ -42,11 +42,7 @@ pub fn run(server: &mut Server, options: &Options, out: &mut impl Write) -> Resu
     let Options { key, directory, spelling, .. } = options;
     let manifest = input::read(&directory.join(MANIFEST)).context("this is not a finished export")?;
     let manifest: Manifest = serde_json::from_slice(&manifest).context(MANIFEST)?;
-    ensure!(
-        manifest.format <= FORMAT_WITH_SEGMENTS,
-        "this export is in format {}; use a newer redis-hot",
-        manifest.format
-    );
+    ensure!(manifest.format <= EXTENDED_FORMAT, "this export is in format {}; use a newer redis-hot", manifest.format);
     let shards = options.shards.or(manifest.shards).filter(|_| !options.no_shards);
     ensure!(
         shards.is_none_or(|shards| (1..=MOST_SHARDS).contains(&shards)),
@@ -137,7 +133,10 @@ fn without_segments(mut definition: Value, names: &BTreeSet<Vec<u8>>) -> Value {
 }
 
 /// A board keeps what it took under earlier definitions: `DATA` that fits no field, ratings out of range, both of a group.
+///
+/// Items must not expire yet either. An item that is due would lose its settings, and later sheets would bring back the rest.
 fn lenient(mut definition: Value) -> Value {
+    definition.as_object_mut().and_then(|fields| fields.remove("expire_items"));
     definition["fields"] = json!({});
     for window in definition["windows"].as_object_mut().into_iter().flat_map(|windows| windows.values_mut()) {
         window.as_object_mut().and_then(|window| window.remove("score"));
@@ -146,6 +145,8 @@ fn lenient(mut definition: Value) -> Value {
     for signal in signals.filter_map(Value::as_object_mut) {
         signal.remove("group");
         if signal["kind"] == "rating" {
+            // This range would have too many bins. The histogram is counted when the true definition returns.
+            signal.remove("histogram");
             signal.extend([("min".into(), json!(-LARGEST_RATING)), ("max".into(), json!(LARGEST_RATING))]);
         }
     }

@@ -18,9 +18,11 @@ use crate::board::{EARLIEST_TIME, Window};
 use crate::input::time::Times;
 
 /// Format 1 has no steps, no extents, and neither `SEEN` nor `RECEIPTS`.
-const FORMAT_WITHOUT_SEGMENTS: u32 = 2;
-/// It adds `SEGMENTS`, and a column to `STATES` and to `SEEN`. A program that would pass over those refuses it.
-const FORMAT_WITH_SEGMENTS: u32 = 3;
+const PLAIN_FORMAT: u32 = 2;
+/// It has some of the `OPTIONAL_FILES`. A program that would pass over those refuses it.
+const EXTENDED_FORMAT: u32 = 3;
+/// An export has these only if its board needs them. `SEGMENTS` also adds a column to `STATES` and to `SEEN`.
+const OPTIONAL_FILES: [&str; 2] = [SEGMENTS.file, PEOPLE.file];
 const DEFINITION: &str = "definition.json";
 /// Written last, so that an export that was cut short can't pass for a whole one.
 const MANIFEST: &str = "exported.json";
@@ -38,8 +40,9 @@ struct Manifest {
 }
 
 impl Manifest {
-    fn has_segments(&self) -> bool {
-        self.format >= FORMAT_WITH_SEGMENTS
+    /// Whether the export has this optional file.
+    fn has(&self, file: &str) -> bool {
+        self.sheets.contains_key(file)
     }
 
     /// Whether the export has too little to fill such a window.
@@ -100,6 +103,7 @@ const STATES: Sheet<6> = Sheet {
     ends_with_segments: true,
     ..Sheet::new("states.csv", ["item", "actor", "signal", "state", "at", "segments"])
 };
+const PEOPLE: Sheet<4> = Sheet::new("people.csv", ["item", "actor", "people", "at"]);
 const BLOCKS: Sheet<1> = Sheet::new("blocks.csv", ["actor"]);
 const SEEN: Sheet<5> =
     Sheet { ends_with_segments: true, ..Sheet::new("seen.csv", ["shard", "window", "signal", "since", "segment"]) };

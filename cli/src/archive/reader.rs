@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Extent, MANIFEST, Manifest, Sheet, row_hash};
+use super::{Extent, MANIFEST, Manifest, SEGMENTS, Sheet, row_hash};
 use crate::input::encoding::Encoding;
 use crate::input::fault::{Ambiguous, Line, Widespread};
 use crate::input::header::Column;
@@ -26,13 +26,23 @@ pub struct Reader<const N: usize> {
 impl<const N: usize> Reader<N> {
     /// Most sheets are still as the export wrote them, so the user's `spelling` is only for what can't be read that way.
     pub fn check(directory: &Path, sheet: &'static Sheet<N>, manifest: &Manifest, spelling: &Spelling) -> Result<Self> {
-        let (extent, width) = (manifest.sheets.get(sheet.file), sheet.width(manifest.has_segments()));
+        let (extent, width) = (manifest.sheets.get(sheet.file), sheet.width(manifest.has(SEGMENTS.file)));
         let check_in = |encoding| {
             let (input, numbers) = (Input::new(&directory.join(sheet.file)), Numbers::with_fallback(spelling.decimal));
             Self { sheet, width, input, encoding, numbers, rows: 0 }.checked(extent)
         };
         check_in(Encoding::Utf8)
             .or_else(|error| if error.is::<Widespread>() { check_in(spelling.encoding) } else { Err(error) })
+    }
+
+    /// Returns `None` if the export's board had no need of this sheet.
+    pub fn check_optional(
+        directory: &Path,
+        sheet: &'static Sheet<N>,
+        manifest: &Manifest,
+        spelling: &Spelling,
+    ) -> Result<Option<Self>> {
+        manifest.has(sheet.file).then(|| Self::check(directory, sheet, manifest, spelling)).transpose()
     }
 
     /// Reads the sheet, and again if that has shown its decimal mark too late for some rows.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{BLOCKS, Extent, HEX, IMPORTS, ITEMS, RECEIPTS, SEEN, SEGMENTS, STATES, Sheet, VALUES, row_hash};
+use super::{BLOCKS, Extent, HEX, IMPORTS, ITEMS, PEOPLE, RECEIPTS, SEEN, SEGMENTS, STATES, Sheet, VALUES, row_hash};
 use crate::cell::{encode, encode_list};
 use crate::receipts::Receipt;
 use crate::text;
@@ -17,6 +17,8 @@ use crate::text;
 /// Every export has these.
 pub const FILES: [&str; 7] =
     [ITEMS.file, VALUES.file, IMPORTS.file, STATES.file, BLOCKS.file, SEEN.file, RECEIPTS.file];
+
+const REDEFINED: &str = "the definition changed meanwhile; export again, with --force";
 
 /// A row of any type. Numbers and `DATA` stay as they were spelled.
 #[derive(Default, Deserialize)]
@@ -47,6 +49,7 @@ struct Row<'a> {
     value: String,
     value_hex: Option<&'a str>,
     segments: Vec<Remembered<'a>>,
+    people: &'a str,
 }
 
 impl Row<'_> {
@@ -116,12 +119,15 @@ pub struct Sheets {
     receipts: Writer<8>,
     /// `None` for a board without segments.
     segments: Option<Writer<7>>,
+    /// `None` for a board without people.
+    people: Option<Writer<4>>,
     /// Every shard has every block.
     blocked: HashSet<String>,
 }
 
 impl Sheets {
-    pub fn create(directory: &Path, has_segments: bool) -> Result<Self> {
+    pub fn create(directory: &Path, optional_files: &[&str]) -> Result<Self> {
+        let [has_segments, has_people] = [SEGMENTS.file, PEOPLE.file].map(|file| optional_files.contains(&file));
         Ok(Self {
             items: Writer::create(directory, &ITEMS, has_segments)?,
             values: Writer::create(directory, &VALUES, has_segments)?,
@@ -131,6 +137,7 @@ impl Sheets {
             seen: Writer::create(directory, &SEEN, has_segments)?,
             receipts: Writer::create(directory, &RECEIPTS, has_segments)?,
             segments: has_segments.then(|| Writer::create(directory, &SEGMENTS, true)).transpose()?,
+            people: has_people.then(|| Writer::create(directory, &PEOPLE, has_segments)).transpose()?,
             blocked: HashSet::new(),
         })
     }
@@ -142,6 +149,9 @@ impl Sheets {
             "item" => self.write_item(&item, &row),
             "state" => self.write_state(&item, &actor, &row),
             "segment" => self.write_segment(&item, &row),
+            "person" => {
+                self.people.as_mut().context(REDEFINED)?.write([&item, &actor, &encode(row.people), &time(row.at)])
+            }
             "block" if self.blocked.insert(actor.clone()) => self.blocks.write([&actor]),
             "block" => Ok(()),
             "seen" => self.seen.write([
@@ -181,7 +191,7 @@ impl Sheets {
     }
 
     fn write_segment(&mut self, item: &str, row: &Row<'_>) -> Result<()> {
-        let sheet = self.segments.as_mut().context("the definition changed meanwhile; export again, with --force")?;
+        let sheet = self.segments.as_mut().context(REDEFINED)?;
         let (segment, segment_value) = (encode(row.segment), encode(id(&row.value, row.value_hex)?));
         row.for_each_value(|[window, start, signal, value]| {
             sheet.write([item, &segment, &segment_value, window, start, signal, value])
@@ -204,7 +214,7 @@ impl Sheets {
 
     /// Gives their extents, by file.
     pub fn finish(self) -> Result<BTreeMap<String, Extent>> {
-        let Self { items, values, imports, states, blocks, seen, receipts, segments, .. } = self;
+        let Self { items, values, imports, states, blocks, seen, receipts, segments, people, .. } = self;
         [
             items.finish(),
             values.finish(),
@@ -216,6 +226,7 @@ impl Sheets {
         ]
         .into_iter()
         .chain(segments.map(Writer::finish))
+        .chain(people.map(Writer::finish))
         .collect()
     }
 }

@@ -71,6 +71,15 @@ impl Rebuilder<'_> {
         if !self.feed.rules.segments.is_empty() {
             self.warn("the tables hold no segments, so what is restored counts only on the whole board");
         }
+        if !self.feed.rules.people.is_empty() {
+            self.warn("the tables hold no people, so those are counted from new events only");
+        }
+        if self.feed.rules.expire_items.is_some() {
+            self.warn(
+                "the tables hold no settings, and keep the rows of expired items; under expire_items, an item is not \
+                 visible and never expires until HOT.SET gives it its settings again",
+            );
+        }
         let has_totals = self.feed.rules.windows.values().any(|window| *window == Window::Total);
         for signal in self.tables.signals(&self.feed.board)? {
             match self.feed.rules.signals.get(&signal) {

@@ -7,13 +7,14 @@ use std::io::{self, IsTerminal, Write};
 use std::thread::sleep;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use clap::builder::{OsStringValueParser, TypedValueParser};
-use redis::{Cmd, FromRedisValue, Value};
+use redis::{Cmd, Value};
 
 use self::page::{Origin, Page};
 use crate::board::{Key, Rules};
+use crate::output::{self, Format};
+use crate::selection::{Selection, pair};
 use crate::server::{Outage, REPLY_TIMEOUT, Server};
 use crate::text;
 
@@ -30,12 +31,8 @@ pub struct Options {
     /// Show the list again whenever it changes
     #[arg(long)]
     watch: bool,
-    /// Print the items' details as one line of JSON
-    #[arg(long, conflicts_with = "csv")]
-    json: bool,
-    /// Print CSV, with a header
-    #[arg(long)]
-    csv: bool,
+    #[command(flatten)]
+    format: Format,
     #[command(flatten)]
     list: List,
 }
@@ -43,12 +40,8 @@ pub struct Options {
 #[derive(Args)]
 #[command(next_help_heading = "The list")]
 struct List {
-    /// This window, in place of the default one
-    #[arg(long)]
-    window: Option<String>,
-    /// The list of one segment, such as country=KR
-    #[arg(long = "in", value_name = "SEGMENT=VALUE", value_parser = OsStringValueParser::new().try_map(segment))]
-    segment: Option<Segment>,
+    #[command(flatten)]
+    selection: Selection,
     /// Continue a list that has ended with this window's list on the whole board; may be repeated
     #[arg(long, value_name = "WINDOW")]
     fill: Vec<String>,
@@ -67,15 +60,9 @@ struct List {
     /// Items whose score is 0 or less too
     #[arg(long)]
     all: bool,
-    /// Only items with this tag; may be repeated
+    /// Items that are not visible too
     #[arg(long)]
-    tag: Vec<OsString>,
-    /// Only items for which this holds
-    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
-    filter: Option<OsString>,
-    /// An expression's $NAME: JSON, or else text; may be repeated
-    #[arg(long, value_name = "NAME=VALUE", value_parser = parameter)]
-    param: Vec<(String, String)>,
+    invisible: bool,
     /// At most N items with each value of the field
     #[arg(long, value_name = "FIELD=N", value_parser = pair)]
     cap: Option<(String, String)>,
@@ -96,68 +83,41 @@ struct List {
     moves: bool,
 }
 
-fn pair(text: &str) -> Result<(String, String)> {
-    text.split_once('=').map(|(name, value)| (name.into(), value.into())).context("it has no =")
-}
-
-/// A segment's name and one of its values, which may be any bytes.
-type Segment = (Vec<u8>, Vec<u8>);
-
-fn segment(text: OsString) -> Result<Segment> {
-    let bytes = text.as_encoded_bytes();
-    let at = bytes.iter().position(|byte| *byte == b'=').context("it should be like country=KR")?;
-    Ok((bytes[..at].into(), bytes[at + 1..].into()))
-}
-
-fn parameter(text: &str) -> Result<(String, String)> {
-    let (name, value) = pair(text)?;
-    let is_json = serde_json::from_str::<serde_json::Value>(&value).is_ok();
-    Ok((name, if is_json { value } else { serde_json::to_string(&value)? }))
-}
-
 impl List {
     /// The server checks them.
     fn add_to(&self, command: &mut Cmd) {
-        let words = [
-            ("WINDOW", &self.window),
-            ("AGO", &self.ago),
-            ("DATE", &self.date),
-            ("SPAN", &self.span),
-            ("OFFSET", &self.offset),
-        ];
+        self.selection.add_to(command);
+        let words = [("AGO", &self.ago), ("DATE", &self.date), ("SPAN", &self.span), ("OFFSET", &self.offset)];
         for (option, word) in words {
             command.arg(word.as_ref().map(|word| (option, word)));
         }
-        let texts = [("BY", &self.by), ("FILTER", &self.filter), ("FOR", &self.actor), ("AROUND", &self.around)];
-        let texts = texts.into_iter().filter_map(|(option, text)| Some((option, text.as_ref()?)));
-        for (option, text) in texts.chain(self.tag.iter().map(|tag| ("TAG", tag))) {
-            command.arg(option).arg(text.as_encoded_bytes());
+        for (option, text) in [("BY", &self.by), ("FOR", &self.actor), ("AROUND", &self.around)] {
+            command.arg(text.as_ref().map(|text| (option, text.as_encoded_bytes())));
         }
-        for (option, pair) in
-            self.param.iter().map(|pair| ("PARAM", pair)).chain(self.cap.iter().map(|pair| ("CAP", pair)))
-        {
-            command.arg(option).arg(pair);
-        }
+        command.arg(self.cap.as_ref().map(|cap| ("CAP", cap)));
         if let [score, item] = &self.after[..] {
             command.arg("AFTER").arg(score.as_encoded_bytes()).arg(item.as_encoded_bytes());
         }
-        command.arg(self.segment.as_ref().map(|segment| ("IN", segment)));
         for window in &self.fill {
             command.arg("FILL").arg(window);
         }
-        command.arg(self.all.then_some("ALL")).arg(self.moves.then_some("MOVES"));
+        command
+            .arg(self.all.then_some("ALL"))
+            .arg(self.invisible.then_some("INVISIBLE"))
+            .arg(self.moves.then_some("MOVES"));
     }
 
-    /// The fields that these options add to an item's details.
+    /// The fields of an item's details that get a column only with these options.
     fn added_fields(&self) -> Vec<&'static str> {
-        [self.moves.then_some("previous"), (!self.fill.is_empty()).then_some("filled")].into_iter().flatten().collect()
+        let fields = [("previous", self.moves), ("filled", !self.fill.is_empty()), ("visible", self.invisible)];
+        fields.into_iter().filter_map(|(field, is_added)| is_added.then_some(field)).collect()
     }
 
     /// The first list, and then that of each `--fill`.
     fn origins<'a>(&'a self, rules: &'a Rules) -> Vec<Origin<'a>> {
-        let window = self.window.as_ref().unwrap_or(&rules.default_window);
+        let window = self.selection.window.as_ref().unwrap_or(&rules.default_window);
         let fills = self.fill.iter().map(|window| Origin { window, segment: None });
-        [Origin { window, segment: self.segment.as_ref() }].into_iter().chain(fills).collect()
+        [Origin { window, segment: self.selection.segment.as_ref() }].into_iter().chain(fills).collect()
     }
 }
 
@@ -187,7 +147,7 @@ pub fn run(server: &mut Server, options: &Options, out: &mut impl Write) -> Resu
 
 impl Options {
     fn ask(&self, mut command: Cmd) -> Cmd {
-        self.list.add_to(command.arg(self.count).arg(if self.json { "JSON" } else { "DETAILS" }));
+        self.list.add_to(command.arg(self.count).arg(if self.format.json { "JSON" } else { "DETAILS" }));
         command
     }
 
@@ -206,12 +166,12 @@ impl Options {
 
     fn show(&self, server: &mut Server, reply: Value, rules: &Rules, out: &mut impl Write) -> Result<()> {
         let Self { key, list, .. } = self;
-        if self.json {
-            return Ok(writeln!(out, "{}", text::json_line(&String::from_owned_redis_value(reply)?))?);
+        if self.format.json {
+            return output::write_json(reply, out);
         }
         let page = Page::new(reply, rules, &list.added_fields())?;
-        if self.csv {
-            return Ok(out.write_all(&page.csv()?)?);
+        if self.format.csv {
+            return page.write_csv(out);
         }
         let table = page.table(server, key, &list.origins(rules))?;
         Ok(match self.watch {
@@ -225,6 +185,9 @@ impl Options {
 }
 
 pub fn show_top_ten(server: &mut Server, key: &Key, rules: &Rules, out: &mut impl Write) -> Result<()> {
-    let page = Page::new(server.call(key.command("HOT.TOP").arg(10).arg("DETAILS"))?, rules, &[])?;
+    // A log gives its items no settings, so under `expire_items` the visible list may well be empty.
+    let (invisible, mut top) = (rules.expire_items.is_some(), key.command("HOT.TOP"));
+    let details = server.call(top.arg(10).arg("DETAILS").arg(invisible.then_some("INVISIBLE")))?;
+    let page = Page::new(details, rules, invisible.then_some("visible").as_slice())?;
     Ok(writeln!(out, "{}", page.table(server, key, &[Origin { window: &rules.default_window, segment: None }])?)?)
 }

@@ -1,13 +1,13 @@
 //! A page of a list, as a table or as CSV.
 
-use std::collections::BTreeMap;
+use std::io::Write;
 
 use anyhow::{Context, Result};
-use comfy_table::{CellAlignment, Table, presets};
 use redis::{FromRedisValue, Value};
 
-use super::Segment;
 use crate::board::{Key, Kind, Rules, Window};
+use crate::output::{self, Fields, Figure};
+use crate::selection::Segment;
 use crate::server::{Server, refusal};
 use crate::{cell, text};
 
@@ -16,8 +16,8 @@ const LONGEST_SPARKLINE: usize = 31;
 
 pub struct Page<'a> {
     rules: &'a Rules,
-    /// Of the figures, which follow the rank and the item.
-    headings: Vec<&'a str>,
+    /// The rank, the item, and then a heading for each figure.
+    headings: Vec<String>,
     rows: Vec<Row>,
 }
 
@@ -32,12 +32,10 @@ struct Row {
     item: Vec<u8>,
     /// It is 0 for the first list, and otherwise the number of the `FILL` that gave the row.
     origin: usize,
-    figures: Vec<Option<f64>>,
+    figures: Vec<Figure>,
     /// For each rating signal, how many ratings stand.
-    raters: Vec<Option<f64>>,
+    raters: Vec<Figure>,
 }
-
-type Fields = BTreeMap<String, Value>;
 
 impl<'a> Page<'a> {
     pub fn new(details: Value, rules: &'a Rules, added_fields: &[&'a str]) -> Result<Self> {
@@ -48,28 +46,29 @@ impl<'a> Page<'a> {
         let row = |item: &Fields| {
             let field = |name| item.get(name).with_context(|| format!("the reply has no {name}"));
             let values = Fields::from_redis_value(field("values")?)?;
-            let figures =
-                own.iter().map(|name| item.get(*name)).chain(rules.signals.keys().map(|name| values.get(name)));
-            let figures = figures.map(figure).collect::<Result<_>>()?;
+            let people = item.get("people").map(Fields::from_redis_value).transpose()?.unwrap_or_default();
+            let figures = (own.iter().map(|name| item.get(*name)))
+                .chain(rules.signals.keys().map(|name| values.get(name)))
+                .chain(rules.people.keys().map(|name| people.get(name)));
+            let figures = figures.map(Figure::of).collect::<Result<_>>()?;
             let standing = Fields::from_redis_value(field("standing")?)?;
-            let raters = ratings_in(rules).map(|name| figure(standing.get(name))).collect::<Result<_>>()?;
+            let raters = ratings_in(rules).map(|name| Figure::of(standing.get(name))).collect::<Result<_>>()?;
             let origin = item.get("filled").map_or(Ok(0), usize::from_redis_value)?;
             let (rank, item) = (u64::from_redis_value(field("rank")?)?, Vec::from_redis_value(field("item")?)?);
             Ok(Row { rank, item, origin, figures, raters })
         };
         let rows = details.iter().map(row).collect::<Result<_>>()?;
-        Ok(Self { rules, headings: own.into_iter().chain(rules.signals.keys().map(String::as_str)).collect(), rows })
+        let headings = (["rank", "item"].into_iter().chain(own).map(String::from))
+            .chain(rules.signals.keys().cloned())
+            .chain(rules.people.keys().map(|name| format!("people.{name}")));
+        Ok(Self { rules, headings: headings.collect(), rows })
     }
 
-    pub fn csv(&self) -> Result<Vec<u8>> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(["rank", "item"].iter().chain(&self.headings).map(cell::encode))?;
-        for Row { rank, item, figures, .. } in &self.rows {
-            // In the fewest digits, which Redis 7.0 doesn't give.
-            let figures = figures.iter().map(|figure| figure.map(|figure| figure.to_string()).unwrap_or_default());
-            writer.write_record([rank.to_string(), cell::encode(item)].into_iter().chain(figures))?;
-        }
-        Ok(writer.into_inner()?)
+    pub fn write_csv(&self, out: &mut impl Write) -> Result<()> {
+        let rows = self.rows.iter().map(|Row { rank, item, figures, .. }| {
+            [rank.to_string(), cell::encode(item)].into_iter().chain(figures.iter().map(|it| it.exact())).collect()
+        });
+        output::write_csv(&self.headings, rows, out)
     }
 
     pub fn table(&self, server: &mut Server, key: &Key, origins: &[Origin<'_>]) -> Result<String> {
@@ -77,24 +76,17 @@ impl<'a> Page<'a> {
             return Ok("The list is empty.".into());
         }
         let sparklines = self.sparklines(server, key, origins)?;
-        let mut table = Table::new();
         let ratings = Vec::from_iter(ratings_in(self.rules));
         let rated =
             ratings.iter().map(|name| if ratings.len() == 1 { "rated".into() } else { format!("rated:{name}") });
-        let headings =
-            Vec::from_iter(["rank", "item"].iter().chain(&self.headings).map(ToString::to_string).chain(rated));
-        let history = sparklines.iter().any(Option::is_some).then_some("history");
-        table.load_style(presets::NOTHING).set_header(headings.iter().map(String::as_str).chain(history));
-        for (at, Row { rank, item, figures, raters, .. }) in self.rows.iter().enumerate() {
-            let figures = figures.iter().chain(raters).map(|figure| figure.map(rounded).unwrap_or_default());
-            table.add_row(
-                [rank.to_string(), text::shown(item)].into_iter().chain(figures).chain(sparklines[at].clone()),
-            );
-        }
-        for (_, column) in table.column_iter_mut().take(headings.len()).enumerate().filter(|(at, _)| *at != 1) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-        Ok(table.trim_fmt())
+        let mut headings = Vec::from_iter(self.headings.iter().cloned().chain(rated));
+        let (item_column, history_column) = (1, headings.len());
+        headings.extend(sparklines.iter().any(Option::is_some).then(|| "history".into()));
+        let rows = self.rows.iter().zip(sparklines).map(|(Row { rank, item, figures, raters, .. }, sparkline)| {
+            let figures = figures.iter().chain(raters).map(|figure| figure.rounded());
+            [rank.to_string(), text::shown(item)].into_iter().chain(figures).chain(sparkline).collect()
+        });
+        Ok(output::table(&headings, rows, &[item_column, history_column]))
     }
 
     /// Each row has the history of its own list, if that list's window keeps one.
@@ -122,16 +114,6 @@ fn ratings_in(rules: &Rules) -> impl Iterator<Item = &String> {
     rules.signals.iter().filter(|(_, signal)| matches!(signal.kind, Kind::Rating { .. })).map(|(name, _)| name)
 }
 
-fn figure(value: Option<&Value>) -> Result<Option<f64>> {
-    Ok(Option::from_redis_value(value.unwrap_or(&Value::Nil))?)
-}
-
-/// To two decimals, or below 1 to three digits.
-fn rounded(figure: f64) -> String {
-    let text = if figure.abs() < 1.0 { format!("{figure:.2e}") } else { format!("{figure:.2}") };
-    text.parse().map_or(text, |figure: f64| figure.to_string())
-}
-
 /// Each item has its own scale. Where there are too many points, a bar is the mean of several.
 fn sparkline(scores: &[f64]) -> String {
     let groups = scores.rchunks(scores.len().div_ceil(LONGEST_SPARKLINE).max(1)).rev();
@@ -143,12 +125,6 @@ fn sparkline(scores: &[f64]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn figures_are_short_and_never_rounded_to_nothing() {
-        let figures = [1234.5678, 3.181818, 19.9, 7.0, 0.0, 0.123456, -0.001234].map(rounded);
-        assert_eq!(figures, ["1234.57", "3.18", "19.9", "7", "0", "0.123", "-0.00123"]);
-    }
 
     #[test]
     fn a_sparkline_tells_a_little_from_nothing_and_stays_short() {
