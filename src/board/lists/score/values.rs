@@ -2,16 +2,21 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::fading::Fading;
 use super::weights::{Weight, to_6_decimals};
 use crate::board::definition::{Decimals, SignalKind, WindowKind, WindowRules};
-use crate::board::items::HeldColumn;
+use crate::board::items::Items;
 use crate::board::lists::request::{ListId, Parts};
 use crate::board::signals::{ActorKey, MILLIONTHS, Marks};
+use crate::board::windows::PeriodColumn;
 use crate::collections::{Column, GROUP, Id, Ids, SparseIdMap};
 
 /// This id stands for an item that the board doesn't know. Nothing is stored under it.
 pub const UNKNOWN: Id = Id::MAX;
+
+pub const FETCHED_TOGETHER: usize = 16;
 
 /// An amount is an item's value for one signal.
 #[derive(Clone, Copy)]
@@ -47,7 +52,7 @@ pub struct Values<'a> {
     first_period: i64,
     last_period: i64,
     /// If set, these sums replace the window's. There is one column for each signal.
-    sums: Option<&'a [Option<&'a HeldColumn>]>,
+    sums: Option<&'a [Option<&'a PeriodColumn>]>,
     pub rules: &'a WindowRules,
     pub fading: Option<Fading<'a>>,
     /// In a segment, this leads from each item to the segment item that has its counts and toggles.
@@ -83,11 +88,44 @@ impl<'a> Values<'a> {
         segment.links_of(ids).map(|link| (link.key as usize % GROUP, link.value))
     }
 
+    /// Returns those of `ids` that the segment has, or all of them on the whole board.
+    pub fn in_segment(&self, ids: Ids) -> Ids {
+        self.segment.map_or(ids, |segment| ids.and(Self::segment_items(segment, ids).map(|(slot, _)| 1 << slot).sum()))
+    }
+
     /// Writes the items' sums of one column over their span.
     pub fn gather_column(&self, column: &Column, ids: Ids, sums: &mut [i64; GROUP]) {
         let Some(segment) = self.segment else { return column.gather(ids, sums, |sum| sum) };
         sums[ids.span()].fill(0);
         Self::segment_items(segment, ids).for_each(|(slot, id)| sums[slot] = column.get(id));
+    }
+
+    /// Starts fetching the sums and names of the next few items of a segment, so that the waits for memory overlap.
+    /// The whole board's lists need no such help, since they are read often enough to find changed items in the cache.
+    #[inline(always)]
+    pub fn prefetch(&self, ids: impl Iterator<Item = Id>, items: &Items) {
+        let Some(segment) = self.segment else { return };
+        let ids = SmallVec::<[Id; FETCHED_TOGETHER]>::from_iter(ids.take(FETCHED_TOGETHER));
+        ids.iter().for_each(|id| {
+            segment.prefetch(*id);
+            items.prefetch(*id);
+        });
+        let summed_as = SmallVec::<[Id; FETCHED_TOGETHER]>::from_iter(ids.iter().filter_map(|id| segment.get(*id)));
+        for column in self.signals().filter_map(|signal| self.parts.windows[self.window].sums(self.last_period, signal))
+        {
+            summed_as.iter().for_each(|id| column.cells().prefetch_group(*id));
+            summed_as.iter().for_each(|id| column.cells().prefetch(*id));
+        }
+    }
+
+    /// Adds up the items' sums of one column.
+    pub fn sum_in(&self, column: &Column, ids: Ids) -> i64 {
+        if let Some(segment) = self.segment {
+            return segment.links_of(ids).map(|link| column.get(link.value)).fold(0, i64::saturating_add);
+        }
+        let (held, cells) = column.cells().group(ids.group);
+        let wanted = held.slots().zip(cells).filter(|(slot, _)| ids.mask >> slot & 1 == 1);
+        wanted.map(|(_, cell)| *cell).fold(0, i64::saturating_add)
     }
 
     fn sum(&self, signal: usize, summed_as: Id) -> i64 {
@@ -103,7 +141,7 @@ impl<'a> Values<'a> {
     }
 
     /// Returns the values of one period or step of the window's history.
-    pub fn of_sums(self, sums: &'a [Option<&'a HeldColumn>]) -> Self {
+    pub fn of_sums(self, sums: &'a [Option<&'a PeriodColumn>]) -> Self {
         Self { sums: Some(sums), ..self }
     }
 
@@ -123,10 +161,11 @@ impl<'a> Values<'a> {
     /// A total window shows imports, toggles and ratings as they stand.
     pub fn columns(&self, signal: usize) -> impl Iterator<Item = &'a Column> {
         let window = &self.parts.windows[self.window];
-        let standing = matches!(self.rules.kind, WindowKind::Total).then(|| &**self.parts.signals[signal].tally());
+        let standing = matches!(self.rules.kind, WindowKind::Total).then(|| self.parts.signals[signal].tally());
         let sums = self.sums;
-        let sums_in =
-            move |period| sums.map_or_else(|| window.sums(period, signal), |sums| sums[signal].map(|column| &**column));
+        let sums_in = move |period| {
+            sums.map_or_else(|| window.sums(period, signal), |sums| sums[signal].map(|column| &***column))
+        };
         (self.first_period..self.last_period + 1).filter_map(sums_in).chain(standing)
     }
 
