@@ -37,8 +37,14 @@ fn main() -> io::Result<()> {
         }
         write("commands", seed, &script.join(&b'\n'))?;
         write("definition", seed, random_definition(&mut rng).to_json(rng.bool()).to_string().as_bytes())?;
-        let numbers =
-            vec![Member("values", "view"), Member("overall", "view"), Member("mine", "like"), Field("price"), Word("now"), Word("score")];
+        let numbers = vec![
+            Member("values", "view"),
+            Member("overall", "view"),
+            Member("mine", "like"),
+            Field("price"),
+            Word("now"),
+            Word("score"),
+        ];
         let vocabulary = Vocabulary { numbers, texts: vec![Word("item"), Field("seller")] };
         write("expression", seed, &vocabulary.filter(&mut rng, 2).spell("p").0)?;
         write("snapshot", seed, &probes::unseal(&node.save()))?;

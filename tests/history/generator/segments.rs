@@ -77,9 +77,10 @@ impl History {
             self.plan(Request::Define { definition: without, force: true });
             self.plan(Request::Define { definition: scene.definition.clone(), force: false });
         }
-        let rising = scene.definition.windows.iter().filter(|(_, window)| matches!(window.span, Span::Rising { .. }));
+        let mut rising =
+            scene.definition.windows.iter().filter(|(_, window)| matches!(window.span, Span::Rising { .. }));
         // Such an import may move the name's start back.
-        if let (Some((&window, _)), Some(&name)) = (rising.last(), scene.definition.segments.last()) {
+        if let (Some((&window, _)), Some(&name)) = (rising.next_back(), scene.definition.segments.last()) {
             let (signal, item) = (self.signal(scene.definition), self.ids.item(&mut self.rng));
             let (value, at) = (self.rng.pick(&[0.0, 3.0]), Some(self.long_ago(scene)));
             self.plan(Request::Import { window, signal, item, value, at, segment: Some((name, "KR".into())) });
