@@ -2,7 +2,8 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::jobs::{Accumulate, Cell, Expire, History, Increment, Persist, Read, Reshape, rearrange, save_column};
+use super::history::History;
+use super::jobs::{Accumulate, Cell, Expire, Increment, Persist, Read, Reshape, rearrange, save_column};
 use super::period_column::PeriodColumn;
 use crate::board::clock::Clock;
 use crate::board::definition::{Period, WindowKind};
@@ -71,9 +72,8 @@ impl Read for PeriodSums {
     }
 
     fn history(&self, clock: &Clock) -> Option<History<'_>> {
-        let sums_in = |period| self.lanes.iter().map(|lane| lane.get(period)).collect();
-        let periods = self.periods(clock.read_time(), clock);
-        Some(periods.map(|period| (clock.calendar().start(self.period, period), sums_in(period))).collect())
+        let start_of = |period| clock.calendar().start(self.period, period);
+        Some(History::new(self.periods(clock.read_time(), clock), start_of, self.lanes.iter()))
     }
 }
 

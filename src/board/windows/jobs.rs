@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::period_column::PeriodColumn;
+use super::history::History;
 use crate::board::clock::{Clock, NEVER};
 use crate::board::definition::{Decimals, WindowKind};
 use crate::board::items::{Holder, Items, LazyFree};
@@ -43,9 +43,6 @@ pub trait Accumulate {
     /// Returns how many columns it had to look in.
     fn remove_item(&mut self, id: Id, items: &mut Items) -> usize;
 }
-
-/// The start of each period or step, and its sums by signal.
-pub type History<'a> = Vec<(i64, Vec<Option<&'a PeriodColumn>>)>;
 
 pub trait Read {
     /// Returns the periods that can be read at `time`. A window that has none has the one numbered 0.

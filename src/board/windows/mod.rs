@@ -6,6 +6,7 @@
 
 mod calendar;
 mod decay;
+mod history;
 mod jobs;
 mod period_column;
 mod running;

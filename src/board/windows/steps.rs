@@ -3,9 +3,8 @@
 use std::mem;
 use std::ops::Range;
 
-use super::jobs::{
-    Accumulate, Cell, Changed, Expire, History, Increment, Persist, Read, Reshape, rearrange, save_column,
-};
+use super::history::History;
+use super::jobs::{Accumulate, Cell, Changed, Expire, Increment, Persist, Read, Reshape, rearrange, save_column};
 use super::period_column::PeriodColumn;
 use super::running::Running;
 use crate::board::clock::{Clock, NEVER};
@@ -150,11 +149,7 @@ impl<const SPANS: usize> Read for Steps<SPANS> {
     fn history(&self, clock: &Clock) -> Option<History<'_>> {
         ensure(!Self::IS_RISING)?;
         let steps = self.first_kept(clock.read_time())..=clock.read_time() / self.step_ms;
-        Some(
-            steps
-                .map(|step| (step * self.step_ms, self.lanes.iter().map(|lane| lane.sums_in(step)).collect()))
-                .collect(),
-        )
+        Some(History::new(steps, |step| step * self.step_ms, self.lanes.iter().map(|lane| &lane.steps)))
     }
 
     fn steps_of(&self, signal: usize, id: Id, clock: &Clock, budget: &mut Budget) -> Vec<(i64, i64)> {

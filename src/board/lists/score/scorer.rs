@@ -122,6 +122,6 @@ impl<'a> Scorer<'a> {
     pub fn history(&self, item: Batch<'_>) -> Option<Vec<(i64, f64)>> {
         let history = self.values.parts.windows[self.values.window].history(self.values.parts.clock)?;
         let score_in = |sums| Scorer::of_window(self.values.of_sums(sums), self.now).score(item).unwrap_or(0.0);
-        Some(history.iter().map(|(start, sums)| (*start, score_in(sums))).collect())
+        Some(history.starts.iter().copied().zip(history.rows().map(score_in)).collect())
     }
 }

@@ -1,7 +1,6 @@
 //! This file has every column of counts and toggles that a window keeps, as `HOT.TOTALS` adds them up.
 
 use super::values::Values;
-use crate::board::definition::WindowKind;
 use crate::board::windows::PeriodColumn;
 use crate::collections::Ids;
 
@@ -35,17 +34,14 @@ impl<'a> SumTable<'a> {
             let columns = signals().map(|signal| TableColumn { row: 0, signal, key: signal as u32, period: None });
             return Self { starts: vec![None], columns: columns.collect(), first_key: 0 };
         };
-        let first_number = match values.rules.kind {
-            WindowKind::Sliding { step, .. } => history[0].0 / step.ms(),
-            _ => *values.parts.periods(values.window).start(),
-        };
-        let (first_key, mut columns) = ((first_number as u32) << SIGNAL_BITS, Vec::with_capacity(history.len()));
-        for (row, (_, sums)) in history.iter().enumerate() {
+        let first_key = (history.first as u32) << SIGNAL_BITS;
+        let mut columns = Vec::with_capacity(history.starts.len() * signals().count());
+        for (row, sums) in history.rows().enumerate() {
             let key = |signal: usize| first_key.wrapping_add((row << SIGNAL_BITS | signal) as u32);
             let with_sums = signals().filter(|signal| sums[*signal].is_some());
             columns.extend(with_sums.map(|signal| TableColumn { row, signal, key: key(signal), period: sums[signal] }));
         }
-        Self { starts: history.iter().map(|(start, _)| Some(*start)).collect(), columns, first_key }
+        Self { starts: history.starts.iter().copied().map(Some).collect(), columns, first_key }
     }
 
     /// Returns false for the key of a period that the window no longer keeps.
