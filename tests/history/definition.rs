@@ -25,7 +25,16 @@ pub struct Definition {
     pub default_window: Name,
     pub fields: BTreeMap<Name, FieldType>,
     pub segments: Vec<Name>,
+    pub people: BTreeMap<Name, People>,
+    pub expire_items: Option<i64>,
     pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct People {
+    pub of: Name,
+    pub length: i64,
+    pub step: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,6 +65,8 @@ pub struct Signal {
     pub group: Option<Name>,
     /// Not of a count.
     pub actors: bool,
+    /// Of a rating: the width of a bin.
+    pub histogram: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,7 +103,14 @@ pub struct Prior {
 pub struct Limit {
     pub events: u32,
     pub per: i64,
-    pub is_for_each_shard: bool,
+    pub scope: Scope,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    Board,
+    Shard,
+    Item,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -142,6 +160,8 @@ impl Default for Definition {
             default_window: "today",
             fields: BTreeMap::new(),
             segments: Vec::new(),
+            people: BTreeMap::new(),
+            expire_items: None,
             shard: None,
         }
     }
@@ -155,6 +175,7 @@ impl Definition {
         let windows: Map<_, _> = self.windows.iter().map(|(&name, it)| (name.into(), it.to_json(terse))).collect();
         let fields: Map<_, _> =
             self.fields.iter().map(|(&name, it)| (name.into(), format!("{it:?}").to_lowercase().into())).collect();
+        let people: Map<_, _> = self.people.iter().map(|(&name, it)| (name.into(), it.to_json(terse))).collect();
         let (hour, minute) = self.day_starts;
         Object::new(terse)
             .default("version", self.version, self.version == 0)
@@ -170,6 +191,8 @@ impl Definition {
             .default("default_window", self.default_window, self.windows.len() == 1)
             .default("fields", fields, self.fields.is_empty())
             .default("segments", self.segments.clone(), self.segments.is_empty())
+            .default("people", people, self.people.is_empty())
+            .optional("expire_items", self.expire_items.map(|length| duration(length, terse)))
             .optional("shard", self.shard.map(|shard| json!({"index": shard.index, "of": shard.of})))
             .end()
     }
@@ -177,12 +200,29 @@ impl Definition {
 
 impl Signal {
     pub fn plain(kind: Kind) -> Self {
-        Self { kind, weight: 1.0, floor: true, limit: None, approximate: None, decimals: 0, group: None, actors: false }
+        Self {
+            kind,
+            weight: 1.0,
+            floor: true,
+            limit: None,
+            approximate: None,
+            decimals: 0,
+            group: None,
+            actors: false,
+            histogram: None,
+        }
     }
 
     /// The number 1, in its smallest unit.
     pub fn one(self) -> f64 {
         10i32.pow(self.decimals).into()
+    }
+
+    /// The ratings that the bins of its histogram stand for, in millionths.
+    pub fn bins(self) -> Option<Vec<i64>> {
+        let Kind::Rating { min, max, .. } = self.kind else { return None };
+        let [min, max, width] = [min, max, self.histogram?].map(|number| (number * 1e6).round() as i64);
+        Some((min..=max).step_by(width as usize).collect())
     }
 
     fn to_json(self, terse: bool) -> Json {
@@ -210,6 +250,7 @@ impl Signal {
         };
         object
             .optional("approximate", self.approximate)
+            .optional("histogram", self.histogram)
             .optional("group", self.group)
             .optional("actors", self.actors.then_some(true))
             .default("weight", self.weight, self.weight == 1.0)
@@ -219,10 +260,16 @@ impl Signal {
     }
 }
 
+impl People {
+    fn to_json(self, terse: bool) -> Json {
+        json!({"of": self.of, "length": duration(self.length, terse), "step": duration(self.step, terse)})
+    }
+}
+
 impl Limit {
     fn to_json(self, terse: bool) -> Json {
         let object = Object::new(terse).field("events", self.events).field("per", duration(self.per, terse));
-        object.default("scope", if self.is_for_each_shard { "shard" } else { "board" }, !self.is_for_each_shard).end()
+        object.default("scope", format!("{:?}", self.scope).to_lowercase(), self.scope == Scope::Board).end()
     }
 }
 

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
 use super::Bytes;
+use super::coverage::reach_if;
 use super::definition::Name;
 
 #[derive(Clone, Debug, PartialEq, PartialOrd)]
@@ -29,6 +30,8 @@ pub enum Expression {
     Apply(Name, Vec<Expression>),
     /// In the list, or else in the tags.
     In(Box<Expression>, Option<Vec<Scalar>>),
+    /// Whether any of these is a tag.
+    AnyInTags(Vec<Scalar>),
 }
 
 /// An expression, and the seed of its spelling. That stays the same, so that the same list is asked for again.
@@ -89,6 +92,9 @@ impl Expression {
                 let others = list.as_ref().map_or(vec![Type::Text], |list| list.iter().map(Scalar::kind).collect());
                 common_type(others.into_iter().chain([value.kind(type_of)?])).map(|_| Type::Number)
             }
+            Self::AnyInTags(list) => {
+                common_type(list.iter().map(Scalar::kind).chain([Type::Text])).map(|_| Type::Number)
+            }
             Self::Apply(name, operands) => {
                 let types = operands.iter().map(|operand| operand.kind(type_of)).collect::<Option<Vec<_>>>()?;
                 match *name {
@@ -107,7 +113,7 @@ impl Expression {
 
     pub fn uses(&self, variable: Variable) -> bool {
         match self {
-            Self::Constant(_) => false,
+            Self::Constant(_) | Self::AnyInTags(_) => false,
             Self::Variable(own) => *own == variable,
             Self::In(value, _) => value.uses(variable),
             Self::Apply(_, operands) => operands.iter().any(|operand| operand.uses(variable)),
@@ -123,6 +129,11 @@ impl Expression {
                 (Scalar::Text(tag), None) => has_tag(&tag),
                 (value, list) => list.iter().flatten().any(|element| *element == value),
             }),
+            Self::AnyInTags(list) => {
+                let holds = list.iter().any(|element| matches!(element, Scalar::Text(tag) if has_tag(tag)));
+                reach_if(holds && list.len() > 1, "one of an array in the tags");
+                Scalar::flag(holds)
+            }
             Self::Apply(name, operands) => {
                 apply(name, &Vec::from_iter(operands.iter().map(|operand| operand.evaluate(value_of, has_tag))))
             }
@@ -224,6 +235,7 @@ impl Speller {
             Expression::Variable(Variable::Field(field)) => (8, format!(".{field}").into()),
             Expression::Variable(Variable::Member(family, signal)) => (8, self.member(family, signal).into()),
             Expression::In(value, list) => (3, self.search(value, "in", list)),
+            Expression::AnyInTags(list) => (3, [self.array(list), " in tags".into()].concat()),
             Expression::Apply(name, operands) => self.application(name, operands),
         };
         if level < least || self.rng.u8(..20) == 0 { [b"(", &text[..], b")"].concat() } else { text }
@@ -239,19 +251,23 @@ impl Speller {
 
     fn search(&mut self, value: &Expression, words: Name, list: &Option<Vec<Scalar>>) -> Bytes {
         let value = self.spell(value, 4);
-        let place = list.as_ref().map_or("tags".into(), |list| {
-            self.param(list.iter().map(Scalar::json).collect()).unwrap_or_else(|| {
-                [b"[", &Vec::from_iter(list.iter().map(|element| self.constant(element))).join(&b',')[..], b"]"]
-                    .concat()
-            })
-        });
+        let place = list.as_ref().map_or("tags".into(), |list| self.array(list));
         [value, words.into(), place].join(&b' ')
+    }
+
+    fn array(&mut self, list: &[Scalar]) -> Bytes {
+        self.param(list.iter().map(Scalar::json).collect()).unwrap_or_else(|| {
+            [b"[", &Vec::from_iter(list.iter().map(|element| self.constant(element))).join(&b',')[..], b"]"].concat()
+        })
     }
 
     fn application(&mut self, name: Name, operands: &[Expression]) -> (u8, Bytes) {
         let (level, left, right) = match (name, operands) {
             ("not", [Expression::In(value, list)]) if self.rng.bool() => {
                 return (3, self.search(value, "not in", list));
+            }
+            ("not", [Expression::AnyInTags(list)]) if self.rng.bool() => {
+                return (3, [self.array(list), " not in tags".into()].concat());
             }
             ("not", [test]) => {
                 return (2, [if self.rng.bool() { "not " } else { "!" }.into(), self.spell(test, 2)].concat());

@@ -56,7 +56,20 @@ pub enum Request {
         item: Bytes,
         count: usize,
         offset: Option<usize>,
+        since: Option<i64>,
         json: bool,
+    },
+    /// The list has only a window, a segment, tags and a filter.
+    Totals {
+        item: Option<Bytes>,
+        list: List,
+        json: bool,
+    },
+    AddPerson {
+        people: Name,
+        item: Bytes,
+        actor: Bytes,
+        time: i64,
     },
     Drain {
         count: Option<usize>,
@@ -197,6 +210,7 @@ pub struct List {
     pub filter: Option<Formula>,
     pub cap: Option<(Name, usize)>,
     pub moves: bool,
+    pub invisible: bool,
     pub viewer: Option<Bytes>,
 }
 
@@ -219,8 +233,6 @@ pub struct Top {
     pub list: List,
     pub form: Form,
     pub fills: Vec<Name>,
-    /// In `ITEMS` only.
-    pub invisible: bool,
 }
 
 /// An inner `None` clears a time.
@@ -255,7 +267,10 @@ impl Request {
     /// The items that a write names.
     pub fn items(&self) -> Vec<&Bytes> {
         match self {
-            Self::Event(Event { item, .. }) | Self::Set(Set { item, .. }) | Self::Import { item, .. } => vec![item],
+            Self::Event(Event { item, .. })
+            | Self::Set(Set { item, .. })
+            | Self::Import { item, .. }
+            | Self::AddPerson { item, .. } => vec![item],
             Self::Madd { pairs, .. } => pairs.iter().map(|(item, _)| item).collect(),
             Self::Replay(replay) => replay.events.iter().map(|event| &event.item).collect(),
             Self::Hide(items) | Self::Show(items) | Self::Del(items) => items.iter().collect(),
@@ -266,7 +281,7 @@ impl Request {
     pub fn reads_a_list(&self) -> bool {
         use Request::*;
         matches!(self, Top(_) | Btop { .. } | Get { .. } | Mget { .. } | Card(_) | Groups(_) | Explain { .. })
-            || matches!(self, Items(..) | Actors { .. })
+            || matches!(self, Items(..) | Actors { .. } | Totals { .. })
     }
 
     /// Sends the request through `call`. The answer to a `Scan` or an `Export` is all that is on its pages.

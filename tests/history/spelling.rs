@@ -59,8 +59,15 @@ impl Request {
                 let mut top = top.clone();
                 Line::new("ITEMS").word(signal).word(top.list.viewer.take().expect("an actor")).top(&top)
             }
-            Self::Actors { signal, item, count, offset, json } => {
-                Line::new("ACTORS").word(signal).word(item).number(count).value("OFFSET", *offset).flag("JSON", *json)
+            Self::Actors { signal, item, count, offset, since, json } => {
+                let line = Line::new("ACTORS").word(signal).word(item).number(count);
+                line.value("OFFSET", *offset).value("SINCE", *since).flag("JSON", *json)
+            }
+            Self::Totals { item, list, json } => {
+                Line::new("TOTALS").id("ITEM", item.as_ref()).list(list).flag("JSON", *json)
+            }
+            Self::AddPerson { people, item, actor, time } => {
+                Line::new("ADDPERSON").word(people).word(item).word(actor).number(time)
             }
             Self::Drain { count, json } => Line::new("DRAIN").value("COUNT", *count).flag("JSON", *json),
             Self::Ack(batch) => Line::new("ACK").number(batch),
@@ -112,8 +119,8 @@ impl Request {
 fn respell(keyword: &[u8], number: i64, way: u8) -> Option<String> {
     let time = || Timestamp::from_millisecond(number).ok();
     match (keyword, way) {
-        (b"AT" | b"FROM" | b"UNTIL", 0) => Some(format!("{number}.75")),
-        (b"AT" | b"FROM" | b"UNTIL", 1) => Some(time()?.to_string()),
+        (b"AT" | b"FROM" | b"UNTIL" | b"SINCE", 0) => Some(format!("{number}.75")),
+        (b"AT" | b"FROM" | b"UNTIL" | b"SINCE", 1) => Some(time()?.to_string()),
         (b"AT" | b"FROM" | b"UNTIL", 2) => Some(time()?.display_with_offset(offset(9)).to_string().replace('T', " ")),
         (b"VALUE", 0) => Some(format!("{number}.0")),
         (b"VALUE", 1) => Some(format!("{number:e}")),
@@ -237,6 +244,7 @@ impl Line {
             .segments("IN", &list.segment)
             .value("SPAN", list.span)
             .flag("ALL", list.all)
+            .flag("INVISIBLE", list.invisible)
             .flag("MOVES", list.moves)
             .id("FOR", list.viewer.as_ref())
     }
@@ -250,7 +258,6 @@ impl Line {
             .value("OFFSET", top.offset)
             .list(&top.list)
             .form(top.form)
-            .flag("INVISIBLE", top.invisible)
             .id("AROUND", top.around.as_ref())
     }
 }

@@ -42,6 +42,10 @@ impl Inputs<usize> for Table {
     fn holders(&self, _: usize, text: &[u8]) -> u64 {
         (0..BLOCK).map(|row| u64::from(self.has_tag(row, text)) << row).sum()
     }
+
+    fn holders_of_any(&self, tags: usize, is_wanted: &dyn Fn(&[u8]) -> bool) -> u64 {
+        WORDS.into_iter().filter(|word| is_wanted(word)).fold(0, |rows, text| rows | self.holders(tags, text))
+    }
 }
 
 impl Table {

@@ -61,12 +61,27 @@ const SEGMENT_SITUATIONS: &str = "\
     exported start of a segment; list filled; segment's list filled; list filled twice; filled from a decay window; \
     filled page by OFFSET; waiter on a segment woken; waiter on a filled list woken";
 
+/// The same, of the numbers behind a list.
+const NUMBER_SITUATIONS: &str = "\
+    invisible item listed; totals of all time; totals by step; totals by period; totals of an item; \
+    totals of a segment; totals of a tag; totals narrowed by a filter; invisible item in totals; \
+    filter refused in totals; totals after slices of work; people in details; people in an expression; \
+    people in a decay window's filter; item present by its people; person from a duplicate; person from a backfill; \
+    person moved to a later step; event too old for people; person added; person refused for a step to come; \
+    person forgotten; person retracted; two persons made one; DEL of an item with people; people lost; \
+    person dropped by a repair; exported person; histogram of several ratings; rating beyond the bins; \
+    rating half-way between bins; histogram set over ratings that stand; actors of a count; \
+    actors of a count on all items; actor with a sum of 0 or less; event left out by SINCE; \
+    count limited on an item; LIMITED on an item; one of an array in the tags; item expired; \
+    item invisible for lack of settings";
+
 #[test]
 fn small_boards_match_the_model() {
     for seed in seeds(0..300) {
         Trial::small(seed, 600).run();
     }
-    assert_reached(&Vec::from_iter(SMALL_SITUATIONS.split("; ").chain(SEGMENT_SITUATIONS.split("; "))), 10);
+    let situations = [SMALL_SITUATIONS, SEGMENT_SITUATIONS, NUMBER_SITUATIONS];
+    assert_reached(&Vec::from_iter(situations.iter().flat_map(|list| list.split("; "))), 10);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Plays a history on the model, a primary and a replica, with cleanup and reloads at random moments.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use redis_hot::board::Eviction;
 use redis_hot::commands::Slot;
@@ -99,7 +101,9 @@ impl Simulation {
         let units = [1, 5, 50, 100_000][self.rng.usize(..if small { 4 } else { 3 })];
         if self.one_in(self.cron_odds) {
             self.transcript.push(format!("# the primary's timer, {units} units"));
-            self.log.extend(self.pair.primary_cron(units).log.unwrap_or_default());
+            let log = self.pair.primary_cron(units).log.unwrap_or_default();
+            self.follow_expiry(&log);
+            self.log.extend(log);
             if small && !self.trial.clock_slips {
                 self.check_that_the_replica_has_the_time();
             }
@@ -169,6 +173,25 @@ impl Simulation {
         }
     }
 
+    /// The timer must delete the items that have expired, or the 64 that ended first. It chooses among those that tie.
+    fn follow_expiry(&mut self, log: &[Vec<Vec<u8>>]) {
+        let deletions = log.iter().filter(|command| command[0] == b"HOT.DEL");
+        let deleted = Vec::from_iter(deletions.flat_map(|command| command[2..].iter().cloned()));
+        if let Some(board) = self.model.board.as_ref().filter(|_| !self.trial.clock_slips) {
+            let expired = board.expired_items(self.model.now());
+            let ends = Vec::from_iter(deleted.iter().map(|item| board.item(item).settings.until));
+            let first_ends = Vec::from_iter(expired.iter().take(64).map(|(until, _)| Some(*until)));
+            assert_eq!(ends, first_ends, "the timer deleted {}", show(&deleted));
+            assert_eq!(BTreeSet::from_iter(&deleted).len(), deleted.len(), "the timer deleted an item twice");
+            reach_if(!deleted.is_empty(), "item expired");
+            reach_if(expired.len() > deleted.len(), "more items expired than one run deletes");
+        }
+        if !deleted.is_empty() {
+            self.transcript.push(format!("# it deletes {}", show(&deleted)));
+            self.model.apply(&Request::Del(deleted), &Answer::Ok);
+        }
+    }
+
     fn read_on_the_replica(&mut self, request: &Request) {
         // A scan may find an item of which only expired counts are left, until they and its lists are cleared away.
         if matches!(request, Request::Scan { .. }) {
@@ -188,6 +211,12 @@ impl Simulation {
         let (theirs, ours) = (self.replica_now(), self.model.now());
         let Some(board) = &self.model.board else { return };
         assert!(theirs <= ours, "the replica is ahead");
+        for (item, name) in
+            board.items.values().flat_map(|item| board.definition.people.keys().map(move |it| (item, it)))
+        {
+            let [old, new] = [theirs, ours].map(|now| board.persons(item, name, now).count());
+            assert_eq!(old, new, "the people {name} are stale at {theirs}");
+        }
         let segment = self.rng.choice(board.segments());
         let lists =
             board.definition.windows.clone().into_iter().flat_map(|it| [(it.clone(), None), (it, segment.clone())]);

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use redis_hot::commands::{Progress, Slot, Stamp, Value, WaitFor};
 
 use crate::history::coverage::{reach, reach_if};
+use crate::history::definition::Kind;
 use crate::history::{Bytes, Model, Request, show};
 use crate::node::{KEY, Node};
 use crate::verdict::{answer, verify};
@@ -61,6 +62,11 @@ impl Waiters {
 }
 
 impl Waiter {
+    fn sums_actors(&self, model: &Model) -> bool {
+        let (Request::Actors { signal, .. }, Some(board)) = (&self.request, &model.board) else { return false };
+        board.definition.signals.get(signal).is_some_and(|signal| matches!(signal.kind, Kind::Count(_)))
+    }
+
     /// Returns true if it still waits.
     fn run_again(&mut self, node: &mut Node, model: &mut Model) -> bool {
         let stamp = Some(Stamp::of(&node.slot, node.role, node.clock_ms));
@@ -75,8 +81,15 @@ impl Waiter {
                     reach_if(top.list.segment.is_some(), "waiter on a segment woken");
                     reach_if(!top.fills.is_empty(), "waiter on a filled list woken");
                 }
+                reach_if(
+                    self.slices > 1 && matches!(self.request, Request::Totals { .. }),
+                    "totals after slices of work",
+                );
                 let answer = answer(reply);
-                verify(&model.read(&self.request, &answer, model.now()), &answer);
+                // The actors of a count may leave out what happened during their scan.
+                if self.slices == 0 || !self.sums_actors(model) {
+                    verify(&model.read(&self.request, &answer, model.now()), &answer);
+                }
                 return false;
             }
             Err(cause) => self.cause = cause,

@@ -10,7 +10,7 @@ use super::lists::vocabulary;
 use super::segments::{self, SEGMENTS};
 use super::{Dice, History, Scene, Shape};
 use crate::history::definition::{
-    Dedup, Definition, Kind, Limit, Name, Period, Prior, Shard, Signal, Span, Tiers, Window,
+    Dedup, Definition, Kind, Limit, Name, People, Period, Prior, Scope, Shard, Signal, Span, Tiers, Window,
 };
 use crate::history::{DAY, HOUR, MINUTE, Request, SECOND};
 
@@ -39,6 +39,7 @@ const PERIODS: &[Period] = &[Period::Hour, Period::Hour, Period::Day, Period::Da
 const WEEK_STARTS: &[Weekday] = &[Weekday::Monday, Weekday::Monday, Weekday::Sunday, Weekday::Thursday];
 const WEIGHTS: &[f64] = &[1.0, 1.0, 1.0, 0.3, 0.7, 2.0, 5.0, 0.05, 0.0, -1.0, -0.5, 0.0000004, 1.0 / 3.0];
 pub const SIGNALS: &[Name] = &["view", "like", "rating", "trade", "Z-9_", "report", "fav", "down"];
+pub const PEOPLE: &[Name] = &["now", "week", "a-b", "view"];
 pub const WINDOWS: &[Name] = &["today", "24h", "trend", "best", "AGO", "w_5", "w-6"];
 
 pub fn random_definition(rng: &mut Rng) -> Definition {
@@ -55,6 +56,8 @@ pub fn random_definition(rng: &mut Rng) -> Definition {
         windows: BTreeMap::new(),
         default_window: "",
         segments: segments::names(rng),
+        people: BTreeMap::new(),
+        expire_items: rng.maybe(6, |rng| rng.pick(DURATIONS)),
         shard: None,
         fields: if rng.one_in(4) {
             BTreeMap::new()
@@ -64,6 +67,9 @@ pub fn random_definition(rng: &mut Rng) -> Definition {
     };
     for _ in 0..rng.u8(1..8) {
         put_signal(rng, &mut definition);
+    }
+    for _ in 0..rng.pick(&[0, 0, 1, 2, 5]) {
+        put_people(rng, &mut definition);
     }
     for _ in 0..rng.u8(1..7) {
         put_window(rng, &mut definition);
@@ -117,7 +123,17 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
     let reshaped = window(rng, definition.windows[window_name].span, definition);
     let (signals, windows) = (&mut definition.signals, &mut definition.windows);
     let signal = signals.get_mut(signal_name).unwrap();
-    match rng.u8(..42) {
+    match rng.u8(..50) {
+        42 | 43 => put_people(rng, definition),
+        44 => _ = definition.people.remove(rng.pick(PEOPLE)),
+        45 => definition.expire_items = rng.maybe(3, |rng| rng.pick(DURATIONS)),
+        46 | 47 => signals.values_mut().for_each(|signal| signal.histogram = histogram(rng)),
+        48 => signal.limit = signal.limit.map(|old| Limit { scope: limit(rng).scope, ..old }),
+        49 => {
+            for signal in signals.values_mut().filter(|signal| matches!(signal.kind, Kind::Rating { .. })) {
+                signal.kind = kind_like(rng, signal.kind);
+            }
+        }
         0 => definition.version = (definition.version + rng.i64(-1..=1)).max(0),
         1 => definition.timezone = rng.maybe(2, |rng| rng.pick(ZONES)),
         2 => definition.day_starts = rng.pick(DAY_STARTS),
@@ -172,6 +188,11 @@ fn change(rng: &mut Rng, definition: &mut Definition) {
 
 fn drop_dangling_names(rng: &mut Rng, definition: &mut Definition) {
     definition.segments.retain(|name| !definition.fields.contains_key(name));
+    let is_count = |name| definition.signals.get(name).is_some_and(|signal| matches!(signal.kind, Kind::Count(_)));
+    definition.people.retain(|_, people| is_count(people.of));
+    for signal in definition.signals.values_mut().filter(|signal| signal.bins().is_none_or(|bins| bins.len() > 21)) {
+        signal.histogram = None;
+    }
     let whole = definition.clone();
     for window in definition.windows.values_mut() {
         window.score.take_if(|score| !whole.allows(score, window.span, false, None));
@@ -204,8 +225,22 @@ fn put_signal(rng: &mut Rng, definition: &mut Definition) {
         decimals: decimals(rng, like),
         group: group(rng, like),
         actors: !matches!(like, Kind::Count(_)) && rng.bool(),
+        histogram: histogram(rng),
     };
     definition.signals.insert(name, signal);
+}
+
+/// `drop_dangling_names` removes it where it doesn't fit.
+fn histogram(rng: &mut Rng) -> Option<f64> {
+    (!rng.one_in(3)).then(|| rng.pick(&[1.0, 1.0, 0.5, 2.0, 2.0, 0.2, 0.3, 1.5, 0.05, 0.333333, 100.0]))
+}
+
+fn put_people(rng: &mut Rng, definition: &mut Definition) {
+    let counts = definition.signals.iter().filter(|(_, signal)| matches!(signal.kind, Kind::Count(_)));
+    let Some(of) = rng.choice(Vec::from_iter(counts.map(|(name, _)| *name))) else { return };
+    let step = rng.pick(DURATIONS);
+    let length = step * if rng.one_in(20) { 1500 } else { rng.i64(1..8) };
+    definition.people.insert(rng.pick(PEOPLE), People { of, length, step });
 }
 
 fn shard(rng: &mut Rng) -> Shard {
@@ -253,7 +288,9 @@ fn weight(rng: &mut Rng) -> f64 {
 }
 
 fn limit(rng: &mut Rng) -> Limit {
-    Limit { events: rng.pick(&[1, 2, 3, 10]), per: rng.pick(DURATIONS), is_for_each_shard: !rng.one_in(4) }
+    let scope = rng.pick(&[Scope::Board, Scope::Shard, Scope::Shard, Scope::Item, Scope::Item]);
+    let events = rng.pick(if scope == Scope::Item { &[1, 1, 1, 2] } else { &[1, 2, 3, 10] });
+    Limit { events, per: rng.pick(DURATIONS), scope }
 }
 
 fn put_window(rng: &mut Rng, definition: &mut Definition) {

@@ -54,6 +54,10 @@ impl Vocabulary {
         match rng.u8(..if depth == 0 { 8 } else { 14 }) {
             0..5 => Expression::Apply(rng.pick(COMPARISONS), vec![value(rng), value(rng)]),
             5 => Expression::In(value(rng).into(), Some((0..rng.u8(..6)).map(|_| constant(rng, of_texts)).collect())),
+            6 if rng.bool() => {
+                let element = |rng: &mut Rng| constant(rng, !rng.clone().one_in(60));
+                Expression::AnyInTags((0..rng.u8(..5)).map(|_| element(rng)).collect())
+            }
             6 => Expression::In(self.text(rng, inner).into(), None),
             7 => self.number(rng, inner),
             8..10 => Expression::Apply("not", vec![self.test(rng, inner)]),

@@ -43,7 +43,14 @@ impl History {
             _ => None,
         };
         let tags = if self.rng.one_in(3) { self.ids.tags(&mut self.rng, 2) } else { Vec::new() };
-        List { window, pick, segment: self.segment_to_read(board), tags, ..List::default() }
+        List {
+            window,
+            pick,
+            segment: self.segment_to_read(board),
+            tags,
+            invisible: self.rng.one_in(5),
+            ..List::default()
+        }
     }
 
     pub(super) fn window(&mut self, definition: &Definition) -> Option<Name> {
@@ -107,6 +114,7 @@ pub fn vocabulary(definition: &Definition, decays: bool) -> Vocabulary {
         numbers.extend((!matches!(signal.kind, Kind::Count(_))).then_some(Member("standing", name)));
         numbers.extend(matches!(signal.kind, Kind::Rating { .. }).then_some(Member("means", name)));
     }
+    numbers.extend(definition.people.keys().flat_map(|name| [Member("people", name); 2]));
     for (name, kind) in &definition.fields {
         if *kind == FieldType::Text { &mut texts } else { &mut numbers }.push(Field(name));
         numbers.extend((*kind == FieldType::Time).then_some(Word("now")));

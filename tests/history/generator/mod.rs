@@ -1,6 +1,7 @@
 //! Seeded random histories. Each step is chosen with the model in view, so that most requests make
 //! sense for the board and times fall on and around its boundaries.
 
+mod actors;
 mod data;
 mod definitions;
 mod dice;
@@ -8,7 +9,7 @@ mod expressions;
 mod ids;
 mod lists;
 mod malformed;
-mod people;
+mod numbers;
 mod reads;
 mod replays;
 mod segments;
@@ -64,6 +65,7 @@ pub struct History {
     watched: Vec<Top>,
     favourites: Vec<List>,
     groups: Option<Groups>,
+    totals: Option<List>,
     has_idled_for_years: bool,
 }
 
@@ -81,6 +83,7 @@ impl History {
             watched: Vec::new(),
             favourites: Vec::new(),
             groups: None,
+            totals: None,
             has_idled_for_years: false,
         };
         if shape != Shape::Small || !history.rng.one_in(6) {
@@ -112,7 +115,7 @@ impl History {
         };
         let scene = Scene { model, definition, calendar, now: model.now() };
         let small = self.shape == Shape::Small;
-        let request = match self.rng.u32(..1102) {
+        let request = match self.rng.u32(..1120) {
             0..40 if model.board.is_none() => self.redefinition(&scene),
             0..300 if self.shape == Shape::Large => return self.plan_bulk(&scene, 1200),
             0..50 if self.shape == Shape::Bots => self.sweep(&scene),
@@ -148,6 +151,8 @@ impl History {
                 other => other,
             },
             1064..1094 => self.replay_or_receipts(&scene),
+            1102..1112 if !definition.people.is_empty() || self.rng.one_in(10) => self.add_person(&scene),
+            1112..1120 if definition.expire_items.is_some() => self.end_an_item(&scene),
             1094..1098 => return self.plan_segment_anew(&scene),
             996..1000 => return self.plan_delayed_update(&scene),
             995 if small => return self.planned.push_back(Step::DeleteKey),

@@ -9,7 +9,9 @@ impl History {
     pub fn read(&mut self, model: &Model) -> Request {
         let json = self.rng.one_in(4);
         let item = if self.rng.one_in(20) { "unseen".into() } else { self.ids.item(&mut self.rng) };
-        match self.rng.u8(..59) {
+        match self.rng.u8(..67) {
+            59..65 => self.totals(model),
+            65 | 66 => self.read_activity(model),
             48..56 => self.read_activity(model),
             0..2 => Request::Top(Top { count: self.rng.pick(&[1, 3, 20, 200]), ..Top::default() }),
             2..15 => Request::Top(self.top(model)),
@@ -34,6 +36,10 @@ impl History {
         let segments = Vec::from_iter(model.board.iter().flat_map(|board| board.segments()));
         for (&name, window) in model.board.iter().flat_map(|board| &board.definition.windows) {
             let past = if let Span::Calendar { keep, .. } = window.span { keep.min(2) } else { 0 };
+            for segment in self.rng.choice(&segments).cloned().map(Some).into_iter().chain([None]) {
+                let list = List { window: Some(name), segment, ..List::default() };
+                reads.push(Request::Totals { item: None, list, json: false });
+            }
             for pick in (1..=past).map(|ago| Some(Pick::Ago(ago))).chain([None]) {
                 let list = List { window: Some(name), pick, ..List::default() };
                 let segment = self.rng.choice(&segments).cloned();

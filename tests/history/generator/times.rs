@@ -132,6 +132,7 @@ impl History {
         };
         let mut durations = vec![scene.definition.lateness];
         durations.extend(scene.definition.journal);
+        durations.extend(scene.definition.people.values().map(|people| people.step));
         for signal in scene.definition.signals.values() {
             durations.extend(signal.limit.map(|limit| limit.per));
             match signal.kind {

@@ -247,6 +247,7 @@ impl History {
         let redefine = |kind| {
             let mut definition = Definition { drain: true, ..scene.definition.clone() };
             definition.signals.insert("trade", Signal::plain(kind));
+            definition.people.retain(|_, people| people.of != "trade");
             definition.windows.values_mut().for_each(|window| window.score = None);
             Request::Define { definition, force: true }
         };

@@ -26,8 +26,8 @@ pub struct Board {
     pub approximate_marks: BTreeMap<(Name, Bytes, Bytes), Vec<i64>>,
     /// How many entries have been made.
     pub serial: u64,
-    /// By signal and actor: the span that each counted event was charged to.
-    pub charges: BTreeMap<(Name, Bytes), Vec<i64>>,
+    /// By signal, actor and, if the limit is for each, item: the span that each counted event was charged to.
+    pub charges: BTreeMap<(Name, Bytes, Option<Bytes>), Vec<i64>>,
     /// The time from which each token's life is counted, and the value that came with it.
     pub tokens: BTreeMap<Token, (i64, Option<i64>)>,
     /// By item and feed: when it was deleted, and the version that it had.
@@ -55,6 +55,8 @@ pub struct Item {
     pub imported: BTreeMap<Name, i64>,
     /// By signal and actor.
     pub traces: BTreeMap<(Name, Bytes), Trace>,
+    /// By the name of the people and actor: the start of the actor's latest step.
+    pub people: BTreeMap<(Name, Bytes), i64>,
     pub settings: Settings,
 }
 

@@ -5,11 +5,13 @@ use super::segments::{Segments, audiences};
 use super::states::Cause;
 use super::{Outcome, Refusal, check_event_time, require};
 use crate::history::coverage::{reach, reach_if};
-use crate::history::definition::{Dedup, Kind, Name, Signal, Span};
+use crate::history::definition::{Dedup, Kind, Name, Scope, Signal, Span};
 use crate::history::request::{Event, Form, List};
 use crate::history::{Bytes, Expected, MINUTE, SECOND};
 
 pub const MAX_SUM: i64 = 1 << 51;
+/// An event does not wait for a new histogram of many more ratings than this.
+const SURELY_BINNED: usize = 500;
 const COUNTED: &str = "counted";
 pub const DUPLICATE: &str = "duplicate";
 pub const LIMITED: &str = "limited";
@@ -24,6 +26,12 @@ impl Board {
         }
         let options = List { window: event.window, viewer: Some(event.actor.clone()), ..List::default() };
         let mut fields = self.list(&options, self.now)?.details(&event.item);
+        let states = self.items.values().flat_map(|item| item.traces.values()).filter(|trace| trace.state.is_some());
+        if let Some((_, Expected::Map(histograms))) = fields.iter_mut().find(|(name, _)| *name == "histograms")
+            && states.count() > SURELY_BINNED
+        {
+            histograms.iter_mut().for_each(|(_, bins)| *bins = Expected::Either(vec![bins.clone(), Expected::Nil]));
+        }
         fields.push(("outcome", Expected::text(outcome)));
         Ok(Expected::Map(fields).in_json_if(event.form == Form::Json))
     }
@@ -104,6 +112,9 @@ impl Board {
         reach_if(outcome == COUNTED && event.backfill && !segments.is_empty(), "backfill in a segment");
         reach_if(outcome == COUNTED && time < now, "late event counted");
         self.now = now;
+        let is_new_person = outcome != LIMITED && self.note_in_people(event, time);
+        reach_if(is_new_person && outcome == DUPLICATE, "person from a duplicate");
+        reach_if(is_new_person && event.backfill, "person from a backfill");
         let is_needless = event.retry && !event.backfill && self.dedup_catches_resend(event, signal, now);
         reach_if(token.is_some() && event.retry, if is_needless { "RETRY not kept" } else { "RETRY kept" });
         self.tokens.extend(token.filter(|_| !is_needless).map(|token| (token, (stated.max(now), value))));
@@ -145,7 +156,8 @@ impl Board {
             return Ok(DUPLICATE);
         }
 
-        let payer = (event.signal, event.actor.clone());
+        let is_by_item = signal.limit.is_some_and(|limit| limit.scope == Scope::Item);
+        let payer = (event.signal, event.actor.clone(), is_by_item.then(|| event.item.clone()));
         let mut charge = None;
         if let (Some(limit), false) = (signal.limit, event.undo) {
             let charges = self.charges.get(&payer).map_or(&[][..], Vec::as_slice);
@@ -154,6 +166,7 @@ impl Board {
             if charges.iter().filter(|&&charged| charged == span).count() >= limit.events as usize {
                 let is_count = matches!(signal.kind, Kind::Count(_));
                 reach(if is_count { "count limited" } else { "LIMITED" });
+                reach_if(is_by_item, if is_count { "count limited on an item" } else { "LIMITED on an item" });
                 return if is_count { Ok(LIMITED) } else { Err("LIMITED") };
             }
             charge = Some(span);
@@ -170,7 +183,7 @@ impl Board {
                 self.approximate_marks.entry(whose).or_default().push(time);
             } else if dedup != Dedup::None {
                 trace.marks.push(time);
-                self.item_mut(&event.item).traces.insert(payer.clone(), trace);
+                self.item_mut(&event.item).traces.insert((event.signal, event.actor.clone()), trace);
             }
         } else {
             self.check_toggle(event.signal, &event.item, new_state(event))?;

@@ -47,12 +47,13 @@ impl List<'_> {
                 Some((false, true)) => return None,
                 enough => enough == Some((true, true)),
             };
+        let must_be_visible = !self.options.invisible;
         let tests = [
             ("absent", !view.is_present(item)?),
-            ("hidden", view.board.hidden.contains(name)),
-            ("unavailable", item.settings.unavailable),
-            ("early", item.settings.from > Some(view.now)),
-            ("ended", item.settings.until.is_some_and(|until| until <= view.now)),
+            ("hidden", must_be_visible && view.board.hidden.contains(name)),
+            ("unavailable", must_be_visible && view.board.is_unavailable(name)),
+            ("early", must_be_visible && item.settings.from > Some(view.now)),
+            ("ended", must_be_visible && item.settings.until.is_some_and(|until| until <= view.now)),
             ("require", !view.meets_requirements(item)),
             ("score", !is_enough),
             ("filter", !self.passes_filter(name)),

@@ -102,6 +102,13 @@ impl Board {
         for name in BTreeSet::from_iter(self.items.keys().chain(&self.hidden)) {
             rows.push(self.item_row(name, &views, steps));
             rows.extend(self.segment_rows(name, &views, steps));
+            for people in self.definition.people.keys().filter(|_| steps) {
+                for (actor, at) in self.persons(self.item(name), people, now) {
+                    reach("exported person");
+                    let row = json!({"type": "person", "people": people, "at": at});
+                    rows.push(with_id(with_id(row, "item", name), "actor", actor));
+                }
+            }
             for ((signal, actor), trace) in &self.item(name).traces {
                 let is_rating = matches!(self.definition.signals[signal].kind, Kind::Rating { .. });
                 let Some(state) = trace.state.map(|state| state as f64 / if is_rating { 1e6 } else { 1.0 }) else {

@@ -17,8 +17,8 @@ type Place<'a> = (&'a [u8], usize);
 impl Board {
     /// Where a decay window's tolerance leaves the page open, it is taken as it was `offered`.
     pub fn filled_page(&self, top: &Top, offered: &[Answer], now: i64) -> Result<Page, Refusal> {
-        let request::List { tags, filter, viewer, cap, .. } = top.list.clone();
-        let shared = request::List { tags, filter, viewer, ..request::List::default() };
+        let request::List { tags, filter, viewer, cap, invisible, .. } = top.list.clone();
+        let shared = request::List { tags, filter, viewer, invisible, ..request::List::default() };
         let fills = top.fills.iter().map(|window| request::List { window: Some(window), ..shared.clone() });
         let options = Vec::from_iter([request::List { cap: None, ..top.list.clone() }].into_iter().chain(fills));
         let lists = options.iter().map(|options| self.list(options, now)).collect::<Result<Vec<_>, _>>()?;

@@ -59,16 +59,35 @@ impl Board {
             let versions =
                 feeds.into_iter().map(|(feed, version)| (Some(feed), version)).chain(version.map(|it| (None, it)));
             self.deleted_versions.extend(versions.map(|(feed, version)| ((item.clone(), feed), (self.now, version))));
+            reach_if(self.has_people(self.item(item), self.now), "DEL of an item with people");
+            self.charges.retain(|(.., charged), _| charged.as_ref() != Some(item));
             let existed = self.items.remove(item).is_some();
             reach_if(existed && self.hidden.contains(item), "DEL of a hidden item");
         }
         Expected::Ok
     }
 
+    /// The items that `expire_items` would now delete, each after its `UNTIL`, the earliest first.
+    pub fn expired_items(&self, now: i64) -> Vec<(i64, Bytes)> {
+        let Some(delay) = self.definition.expire_items else { return Vec::new() };
+        let ends = self.items.iter().filter_map(|(name, item)| Some((item.settings.until?, name.clone())));
+        let mut expired = Vec::from_iter(ends.filter(|(until, _)| until + delay <= now));
+        expired.sort();
+        expired
+    }
+
+    pub fn is_unavailable(&self, item: &[u8]) -> bool {
+        let settings = &self.item(item).settings;
+        let needs_settings = self.definition.expire_items.is_some() && !self.hidden.contains(item);
+        let is_bare = needs_settings && *settings == Settings::default();
+        reach_if(is_bare && self.items.contains_key(item), "item invisible for lack of settings");
+        settings.unavailable || is_bare
+    }
+
     pub fn is_visible(&self, item: &[u8], now: i64) -> bool {
         let settings = &self.item(item).settings;
         !self.hidden.contains(item)
-            && !settings.unavailable
+            && !self.is_unavailable(item)
             && settings.from.is_none_or(|from| from <= now)
             && settings.until.is_none_or(|until| now < until)
     }

@@ -77,7 +77,11 @@ impl<'a> List<'a> {
             Self { view, options: request::List::default(), whole: Vec::new(), rows: Vec::new(), previous: None };
         list.whole = list.scored_rows();
         list.options = options.clone();
-        let scored = if options.by.is_some() || options.all { list.scored_rows() } else { list.whole.clone() };
+        let scored = if options.by.is_some() || options.all || options.invisible {
+            list.scored_rows()
+        } else {
+            list.whole.clone()
+        };
         let filtered: Vec<_> = scored.iter().copied().filter(|row| list.passes_filter(row.item)).collect();
         list.rows = options.cap.map_or(filtered.clone(), |(field, most)| capped(board, &filtered, field, most));
 
@@ -115,15 +119,15 @@ impl<'a> List<'a> {
         for (name, item) in &board.items {
             let Some(score) = self.score(name).filter(|score| self.is_enough(score.most())) else { continue };
             let (visible, qualified) = (board.is_visible(name, view.now), view.meets_requirements(item));
-            let presence = view.is_present(item);
-            let present = presence != Some(false);
+            // In a decay window, a score that is enough proves a value other than 0.
+            let present = view.is_present(item) != Some(false) || view.is_decay();
             reach_if(!present && view.audience.is_some(), "item absent from a segment left out");
             reach_if(!visible, "invisible item left out");
             reach_if(!qualified, "item below a requirement");
             reach_if(!present, "absent item left out");
-            if visible && qualified && present {
-                // On the whole board, a score that is enough proves a value other than 0.
-                let surely_listed = self.is_enough(score.least()) && (presence.is_some() || view.audience.is_none());
+            if (visible || self.options.invisible) && qualified && present {
+                reach_if(!visible, "invisible item listed");
+                let surely_listed = self.is_enough(score.least());
                 rows.push(Row { item: name, score, surely_listed, entries: view.entries(item) });
             }
         }
@@ -250,6 +254,15 @@ impl<'a> List<'a> {
             ("data", item.settings.data.clone().map_or(Expected::Nil, Expected::Document)),
             ("means", by_signal(&|signal| matches!(kind(signal), Kind::Rating { .. }).then(|| mean(signal)))),
         ];
+        if !board.definition.people.is_empty() {
+            let count = |&people: &Name| (people, Expected::count(board.persons(item, people, now).count()));
+            reach_if(board.has_people(item, now), "people in details");
+            fields.push(("people", Expected::Map(board.definition.people.keys().map(count).collect())));
+        }
+        if board.definition.signals.values().any(|signal| signal.histogram.is_some()) {
+            let bins = |signal| board.definition.signals[signal].bins();
+            fields.push(("histograms", by_signal(&|signal| Some(histogram(&bins(signal)?, &item.standing(signal))))));
+        }
         if let Some(previous) = &self.previous {
             reach_if(previous.rows.iter().any(|row| row.item == name), "previous rank");
             fields.push(("previous", if_listed(&previous.rows, name, |row| Some(previous.ranks(row)))));
@@ -311,6 +324,19 @@ fn capped<'a>(board: &Board, rows: &[Row<'a>], field: Name, most: usize) -> Vec<
         (!is_out).then(|| Row { surely_listed: row.surely_listed && !may_be_out(), ..*row })
     };
     rows.iter().zip(&values).filter_map(keep).collect()
+}
+
+/// Both are in millionths.
+fn histogram(bins: &[i64], ratings: &[i64]) -> Expected {
+    let nearest = |rating: i64| bins.iter().copied().min_by_key(|bin| ((bin - rating).abs(), -bin));
+    reach_if(ratings.len() > 1, "histogram of several ratings");
+    reach_if(ratings.iter().any(|rating| !(bins[0]..=bins[bins.len() - 1]).contains(rating)), "rating beyond the bins");
+    reach_if(bins.windows(2).any(|pair| ratings.contains(&((pair[0] + pair[1]) / 2))), "rating half-way between bins");
+    let row = |&bin: &i64| {
+        let count = ratings.iter().filter(|rating| nearest(**rating) == Some(bin)).count();
+        Expected::Array(vec![Expected::Double(bin as f64 / 1e6, 0.0), Expected::count(count)])
+    };
+    Expected::Array(bins.iter().map(row).collect())
 }
 
 fn sure<'a>(rows: &'a [Row<'a>]) -> impl Iterator<Item = &'a Row<'a>> {

@@ -4,6 +4,7 @@
 //! commands leave a choice (near ties in a decay window, etags, batch ids, a scan), and then only
 //! to see whether the choice was an allowed one.
 
+mod actors;
 mod board;
 mod data;
 mod drain;
@@ -23,6 +24,7 @@ mod rewind;
 mod segments;
 mod shards;
 mod states;
+mod totals;
 mod variables;
 mod windows;
 
@@ -137,6 +139,8 @@ impl Model {
         require(!matches!(request, Request::Merge { from, to } if from == to))?;
         if let Request::Import { at, .. } = request {
             check_event_time(*at, clock)?;
+        } else if let Request::AddPerson { time, .. } = request {
+            check_event_time(Some(*time), clock)?;
         } else if let Request::DryRun(definition) = request {
             self.check_new_shard(definition, self.would_adopt(definition), answer)?;
             return self.dry_run(definition);
@@ -158,7 +162,7 @@ impl Model {
             (None, Request::Show(_) | Request::Forget(..) | Request::Unblock(_) | Request::Merge { .. }) => {
                 return Ok(Expected::Int(0));
             }
-            (None, Request::Retract(..)) => return Ok(people::retraction(0, 0)),
+            (None, Request::Retract(..)) => return Ok(actors::retraction(0, 0)),
             (None, Request::Del(_)) => return Ok(Expected::Ok),
             (empty, Request::Define { definition, .. } | Request::DefineIfLost(definition)) => {
                 *empty = Some(Board::new(definition, self.timezone, clock));
@@ -208,6 +212,7 @@ impl Model {
             Request::Import { window, signal, item, value, at, segment } => {
                 board.set_value(window, signal, item, segment, *value, *at)
             }
+            Request::AddPerson { people, item, actor, time } => board.add_person(people, item, actor, *time),
             Request::Replay(replay) => board.replay(replay, clock),
             Request::AddReceipt(signal, receipt) => board.add_receipt(signal, *receipt, clock),
             Request::Ack(batch) => board.ack(*batch),

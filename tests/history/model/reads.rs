@@ -89,10 +89,12 @@ impl Board {
             Request::Explain { item, list, json } => self.list(list, now)?.explanation(item).in_json_if(*json),
             Request::Groups(groups) => self.groups(groups, now)?,
             Request::Items(signal, top) => self.items_of(signal, top, now)?,
-            Request::Actors { signal, item, count, offset, json } => {
-                let page = self.actors_of(signal, item)?.into_iter().skip(offset.unwrap_or(0)).take(*count);
+            Request::Actors { signal, item, count, offset, since, json } => {
+                let page =
+                    self.actors_of(signal, item, *since, now)?.into_iter().skip(offset.unwrap_or(0)).take(*count);
                 Expected::Array(page.collect()).in_json_if(*json)
             }
+            Request::Totals { item, list, json } => self.totals(item.as_ref(), list, now)?.in_json_if(*json),
             Request::Card(list) => self.list(list, now)?.length(),
             Request::History { item, window, segment, json } => {
                 let cells = self.view(*window, None, now)?.within(segment)?.history()?;
@@ -142,6 +144,7 @@ impl Board {
             self.definition.windows.keys().map(|name| self.view(Some(name), None, now).unwrap()).collect();
         move |item| {
             item.settings != Settings::default()
+                || self.has_people(item, now)
                 || item.imported.values().any(|&count| count != 0)
                 || item.traces.values().any(|trace| trace.state.is_some())
                 || item.entries.keys().any(|audience| {

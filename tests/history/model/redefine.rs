@@ -5,7 +5,7 @@ use super::board::{Board, Item};
 use super::drain::Queue;
 use crate::history::calendar::Calendar;
 use crate::history::coverage::{reach, reach_if};
-use crate::history::definition::{Dedup, Definition, Kind, Name, Period, Span};
+use crate::history::definition::{Dedup, Definition, Kind, Name, Period, Signal, Span};
 use crate::history::{Expected, SECOND};
 
 #[derive(Clone, Copy)]
@@ -14,6 +14,7 @@ enum Loss {
     Marks(Name),
     Window(Name),
     Segment(Name),
+    People(Name),
     OldPeriods,
     Journal,
     Queue,
@@ -43,12 +44,15 @@ impl Board {
         self.drop_expired_journal();
         self.earlier_late_bound = self.late_bound(self.now);
         losses.into_iter().for_each(|loss| self.lose(loss));
-        let per = |definition: &Definition, signal| {
-            definition.signals.get(signal)?.limit.map(|it| (it.per, it.is_for_each_shard))
-        };
-        self.charges.retain(|(signal, _), _| per(&self.definition, *signal) == per(&new, *signal));
+        let per = |definition: &Definition, signal| definition.signals.get(signal)?.limit.map(|it| (it.per, it.scope));
+        self.charges.retain(|(signal, ..), _| per(&self.definition, *signal) == per(&new, *signal));
         self.resize_cooldowns(&new);
 
+        let is_rebinned = |(name, signal): (&Name, &Signal)| {
+            let has_ratings = self.items.values().any(|item| !item.standing(name).is_empty());
+            has_ratings && signal.bins().is_some() && signal.bins() != self.definition.signals[name].bins()
+        };
+        reach_if(new.signals.iter().any(is_rebinned), "histogram set over ratings that stand");
         reach_if(new.event_clock != self.definition.event_clock, "clock redefined");
         self.calendar = Calendar::new(new.timezone.unwrap(), &new);
         let earlier = std::mem::replace(&mut self.definition, new);
@@ -96,7 +100,14 @@ impl Board {
         let queue = (!new.drain && !self.queue.is_empty()).then_some(Loss::Queue);
         let journal = (new.journal < old.journal).then_some(Loss::Journal);
         let segments = old.segments.iter().filter(|name| !new.segments.contains(name)).map(|name| Loss::Segment(name));
-        signals.chain(windows).chain(segments).chain(queue).chain(journal).collect()
+        let people = old.people.iter().filter(|(name, rules)| new.people.get(*name) != Some(rules));
+        signals
+            .chain(windows)
+            .chain(people.map(|(name, _)| Loss::People(name)))
+            .chain(segments)
+            .chain(queue)
+            .chain(journal)
+            .collect()
     }
 
     fn lose(&mut self, loss: Loss) {
@@ -107,12 +118,13 @@ impl Board {
                 self.first_steps.retain(|(_, signal), _| *signal != name);
                 self.receipts.retain(|(signal, _)| *signal != name);
                 self.tokens.retain(|token, _| token.signal != name);
-                self.charges.retain(|(signal, _), _| *signal != name);
+                self.charges.retain(|(signal, ..), _| *signal != name);
                 for item in self.items.values_mut() {
                     item.all_entries_mut().for_each(|(_, entries)| entries.retain(|entry| entry.signal != name));
                     item.traces.retain(|(signal, _), _| *signal != name);
                     item.journal.retain(|(_, entry)| entry.signal != name);
                     item.imported.remove(name);
+                    item.people.retain(|(people, _), _| self.definition.people[people].of != name);
                 }
             }
             Loss::Marks(name) => {
@@ -127,6 +139,10 @@ impl Board {
                 for windows in self.items.values_mut().flat_map(|item| item.entries.values_mut()) {
                     windows.remove(name);
                 }
+            }
+            Loss::People(name) => {
+                reach("people lost");
+                self.items.values_mut().for_each(|item| item.people.retain(|(people, _), _| *people != name));
             }
             Loss::Segment(name) => self.drop_segment(name),
             // These periods can't be read, and `drop_expired_periods` sees that they never can again.

@@ -18,6 +18,9 @@ impl Board {
                 entries.retain(|entry| old.cell(span, entry.time, old.now).is_some_and(|cell| cell.start <= time));
                 reach_if(time < old.now && span != Span::Total && !entries.is_empty(), "events kept by a repair");
             }
+            item.people.retain(|(name, _), start| old.definition.people[name].has_step(*start, old.now));
+            reach_if(item.people.values().any(|start| *start > time), "person dropped by a repair");
+            item.people.retain(|_, start| *start <= time);
             for ((signal, _), trace) in &mut item.traces {
                 old.rewind_marks(signal, &mut trace.marks, time);
                 trace.latest.take_if(|latest| *latest <= late_bound || *latest > time);
@@ -26,7 +29,7 @@ impl Board {
         self.approximate_marks.iter_mut().for_each(|((signal, ..), marks)| old.rewind_marks(signal, marks, time));
         self.tokens.retain(|_, (since, _)| (late_bound..=time).contains(since));
         self.deleted_versions.retain(|_, (since, _)| *since >= late_bound);
-        self.charges.retain(|(signal, _), spans| {
+        self.charges.retain(|(signal, ..), spans| {
             let (per, last) = (old.definition.signals[signal].limit.unwrap().per, *spans.iter().max().unwrap());
             last * per <= time && (last + 1) * per > late_bound
         });

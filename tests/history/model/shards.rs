@@ -2,7 +2,7 @@
 
 use super::{Model, Refusal, require};
 use crate::history::coverage::reach_if;
-use crate::history::definition::{Definition, Shard};
+use crate::history::definition::{Definition, Scope, Shard};
 use crate::history::{Answer, Bytes};
 
 impl Shard {
@@ -26,7 +26,7 @@ impl Model {
     pub(super) fn check_new_shard(&self, new: &Definition, is_applied: bool, answer: &Answer) -> Result<(), Refusal> {
         let old = self.board.as_ref().and_then(|board| board.definition.shard);
         let Some(shard) = new.shard.or(old) else { return Ok(()) };
-        let limits_whole = new.signals.values().any(|signal| signal.limit.is_some_and(|it| !it.is_for_each_shard));
+        let limits_whole = new.signals.values().any(|signal| signal.limit.is_some_and(|it| it.scope == Scope::Board));
         reach_if(shard.of > 1 && limits_whole, "limit refused on a shard");
         let has_percentiles = new.windows.values().flat_map(|window| &window.tiers).any(|tiers| tiers.by_percentile);
         reach_if(shard.of > 1 && has_percentiles, "percentile tiers refused on a shard");

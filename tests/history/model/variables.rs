@@ -23,8 +23,17 @@ impl Board {
 
 impl Definition {
     pub fn allows(&self, formula: &Formula, span: Span, is_filter: bool, viewer: Option<&Bytes>) -> bool {
+        formula.0.is_valid(&self.types(span, is_filter, viewer))
+    }
+
+    pub fn allows_in_totals(&self, filter: &Formula) -> bool {
+        let type_of = self.types(Span::Total, false, None);
+        filter.0.is_valid(&|variable| type_of(variable).filter(|_| !matches!(variable, Member(..))))
+    }
+
+    fn types(&self, span: Span, is_filter: bool, viewer: Option<&Bytes>) -> impl Fn(Variable) -> Option<Type> {
         let decays = matches!(span, Span::Decay { .. });
-        formula.0.is_valid(&|variable| {
+        move |variable| {
             let is_number = match variable {
                 Word("item") => return Some(Type::Text),
                 Field(name) if self.fields.get(name) == Some(&FieldType::Text) => return Some(Type::Text),
@@ -32,6 +41,7 @@ impl Definition {
                 Word("now") => self.fields.values().any(|kind| *kind == FieldType::Time),
                 Word("score" | "tier") => is_filter && !decays,
                 Word(_) => true,
+                Member("people", name) => self.people.contains_key(name),
                 Member(family, signal) => match (family, self.signals.get(signal)?.kind) {
                     ("values" | "overall", _) => !decays,
                     ("mine", _) => is_filter && viewer.is_some(),
@@ -40,7 +50,7 @@ impl Definition {
                 },
             };
             is_number.then_some(Type::Number)
-        })
+        }
     }
 }
 
@@ -66,6 +76,14 @@ impl View<'_> {
                     let overall = View { audience: &None, times: self.times.clone(), ..*self }.value(item, signal);
                     reach_if(overall != self.value(item, signal), "overall differs from a segment's value");
                     Some(overall)
+                }
+                Member("people", people) => {
+                    let count = board.persons(item, people, self.now).count();
+                    reach_if(
+                        count > 0,
+                        if self.is_decay() { "people in a decay window's filter" } else { "people in an expression" },
+                    );
+                    Some(count as f64)
                 }
                 Member("standing", signal) => Some(item.standing(signal).len() as f64),
                 Member("means", signal) => board.mean(name, signal),

@@ -204,7 +204,7 @@ impl<'a> View<'a> {
         }
     }
 
-    fn whole_value(&self, item: &Item, signal: Name) -> i64 {
+    pub fn whole_value(&self, item: &Item, signal: Name) -> i64 {
         let sum = item.sum(self.audience, self.name, signal, &self.times);
         match (self.window.span, self.board.definition.signals[signal].kind) {
             (Span::Total, Kind::Toggle { .. }) => item.standing_among(self.audience, signal) as i64,
@@ -246,7 +246,9 @@ impl<'a> View<'a> {
         }
         let largest = self.signals().map(|signal| self.value(item, signal).abs()).fold(0.0, f64::max);
         let is_described = item.settings.data.is_some() || !item.settings.tags.is_empty();
-        match is_described || item.traces.values().any(|trace| trace.state.is_some()) {
+        let has_people = self.board.has_people(item, self.now);
+        reach_if(has_people && !is_described && largest == 0.0, "item present by its people");
+        match is_described || has_people || item.traces.values().any(|trace| trace.state.is_some()) {
             false if self.is_decay() && !self.entries(item).is_empty() && largest < 0.001 => None,
             is_present => Some(is_present || largest > 0.0),
         }

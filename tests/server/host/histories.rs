@@ -127,7 +127,7 @@ impl Run {
         while steps.next().is_some() || self.model.board.is_none() {
             let (client, dialect) = &mut clients[self.rng.usize(..2)];
             match self.history.next(&self.model) {
-                Step::Request(request) => self.request(client, *dialect, &request),
+                Step::Request(request) => self.request(client, *dialect, &with_no_item_due(request)),
                 Step::Clock(time) => {
                     if let Some(anchor) = self.model.anchor().filter(|_| time < self.model.clock) {
                         self.request(client, *dialect, &anchor);
@@ -236,6 +236,14 @@ impl Run {
         let recent = &self.transcript[self.transcript.len().saturating_sub(40).max(1)..];
         format!("{}\n...\n{}", self.transcript[0], recent.join("\n"))
     }
+}
+
+/// The model can't tell when a real server's timer runs, so here items expire only after the history has ended.
+fn with_no_item_due(mut request: Request) -> Request {
+    if let Request::Define { definition, .. } | Request::DefineIfLost(definition) = &mut request {
+        definition.expire_items = definition.expire_items.map(|_| 10_000 * DAY);
+    }
+    request
 }
 
 fn answer(reply: &Reply) -> Answer {

@@ -1,9 +1,9 @@
 //! Requests about actors.
 
 use super::{Dice, History, Scene, Shape};
-use crate::history::Model;
-use crate::history::definition::{Definition, Name};
+use crate::history::definition::{Definition, Kind, Name};
 use crate::history::request::{Event, Form, List, Request, Top};
+use crate::history::{DAY, HOUR, MINUTE, Model, SECOND};
 
 impl History {
     pub(super) fn deal_with_an_actor(&mut self, scene: &Scene) -> Request {
@@ -37,13 +37,18 @@ impl History {
         let is_bots = self.shape == Shape::Bots;
         let (count, offset) = (self.rng.pick(&[0, 1, 2, 20, 20]), self.rng.maybe(4, |rng| rng.pick(&[1, 2, 3000])));
         let signal: Name = if is_bots { self.rng.pick(&["like", "trade"]) } else { self.signal(definition) };
-        let listed = definition.signals.iter().filter(|(_, signal)| signal.actors).map(|(name, _)| *name);
-        if let Some(signal) =
-            self.rng.choice(listed.collect::<Vec<_>>()).or(Some(signal)).filter(|_| self.rng.one_in(3))
-        {
+        let listed = definition
+            .signals
+            .iter()
+            .filter(|(_, it)| it.actors || matches!(it.kind, Kind::Count(_)))
+            .map(|(name, _)| *name);
+        if let Some(signal) = self.rng.choice(listed.collect::<Vec<_>>()).or(Some(signal)).filter(|_| self.rng.bool()) {
+            let odds = if definition.signals.get(signal).is_some_and(|it| it.actors) { 30 } else { 3 };
+            let ages = [0, SECOND, MINUTE, HOUR, DAY, -MINUTE];
             return Request::Actors {
                 signal,
-                item: self.ids.item(&mut self.rng),
+                item: if self.rng.one_in(odds) { Vec::new() } else { self.ids.item(&mut self.rng) },
+                since: self.rng.maybe(odds, |rng| model.clock - rng.pick(&ages)),
                 count,
                 offset,
                 json: self.rng.one_in(4),
@@ -54,8 +59,14 @@ impl History {
         if model.board.is_some() && self.rng.one_in(3) {
             self.refine(&mut list, definition);
         }
-        let list = List { window: list.window, viewer: list.viewer, filter: list.filter, ..List::default() };
+        let list = List {
+            window: list.window,
+            viewer: list.viewer,
+            filter: list.filter,
+            invisible: self.rng.one_in(3),
+            ..List::default()
+        };
         let form = self.rng.pick(&[Form::Plain, Form::Plain, Form::Details, Form::Json]);
-        Request::Items(signal, Top { count, offset, list, form, invisible: self.rng.one_in(3), ..Top::default() })
+        Request::Items(signal, Top { count, offset, list, form, ..Top::default() })
     }
 }
