@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use redis_hot::commands::Value;
 
-use crate::node::Node;
+use crate::node::{KEY, Node};
 use crate::probes::CLOCK_MS;
-use crate::slices::run;
+use crate::slices::{big_board, run};
+use crate::verdict::answer;
 
 const ITEMS: usize = 60;
 const DEFINITION: &str = r#"HOT.DEFINE board {"segments":["country"],"fields":{"seller":"text","day":"time"},"default_window":"unique","windows":{"unique":{"kind":"total"},"recent":{"kind":"sliding","length":"2s","step":"1s"},"shared":{"kind":"total","ranks":"shared"},"decay":{"kind":"decay","half_life":"1s"}}}"#;
@@ -135,6 +136,41 @@ fn filled_lists_merge_as_others_do() {
         for (fill, rule) in [("unique", "none"), ("decay", "read")] {
             let reply = run(&mut shards[0], &format!("HOT.TOP board 1 FILL {fill} MERGEABLE 0"));
             assert_eq!(text(&array(&reply)[1]), rule);
+        }
+    }
+}
+
+#[test]
+fn a_filled_list_refuses_a_place_beyond_its_first_20_000_rows() {
+    let (mut large, read) = (big_board(), "HOT.TOP board 1 FILL w");
+    let mut past = |score: usize| {
+        let mut other = Node::primary(CLOCK_MS);
+        let definition = answer(run(&mut large, "HOT.INFO board"));
+        other.run(&[b"HOT.DEFINE", KEY, definition.field("definition").unwrap().bytes()]);
+        run(&mut other, &format!("HOT.ADD board view z u VALUE {score}"));
+        let place = text(&array(&ask(&mut [other], read, CLOCK_MS)[0].0[0])[0]);
+        answer(large.run(&Vec::from_iter(format!("{read} PAST {place} MERGEABLE {CLOCK_MS}").split(' '))).0)
+    };
+    assert_eq!(past(21_000).at(4).at(0).bytes(), b"20999");
+    let refusal = format!("{:?}", past(19_000));
+    assert!(refusal.contains("ERR") && refusal.replace(',', "").contains("20000"), "{refusal}");
+}
+
+#[test]
+fn totals_add_up_by_their_start_times() {
+    for seed in 0..20 {
+        let (mut whole, mut shards) = boards(&mut Rng::with_seed(seed));
+        for selection in ["WINDOW recent", "IN country c1", "WINDOW recent FILTER .seller<'s5'"] {
+            let (read, mut merged) = (format!("HOT.TOTALS board {selection}"), BTreeMap::<_, i64>::new());
+            let views = |row: &Value| match field(&array(row)[1], "view") {
+                Value::Int(views) => (format!("{:?}", array(row)[0]), *views),
+                other => panic!("{other:?}"),
+            };
+            for (_, reply) in ask(&mut shards, &read, whole.clock_ms) {
+                array(&reply).iter().map(views).for_each(|(start, sum)| *merged.entry(start).or_default() += sum);
+            }
+            assert!(merged.values().any(|sum| *sum > 0), "seed {seed}, {selection}");
+            assert_eq!(merged, array(&run(&mut whole, &read)).iter().map(views).collect(), "seed {seed}, {selection}");
         }
     }
 }

@@ -7,10 +7,12 @@ const WORDS: &str = "0 1 -1 2 33 400 401 10000 10001 0.5 -0 +1 1e3 1e308 1e-320 
     1000000000000 9223372036854775807 -9223372036854775808 18446744073709551615 253402300800000 0000-01-01 \
     9999-12-31 1970-01-01 {} null \"\\ud800\" 1e999 AT ID IMPORT DETAILS JSON WINDOW VALUE OFFSET AFTER AGO DATE TAG \
     TAGS WITHSCORES FOR DATA AVAILABLE FROM UNTIL VERSION COUNT FORCE OUTCOMES \
+    INVISIBLE ITEM SINCE people.now now \
     BACKFILL SIGNAL MARKS TABLES 19.99 IN STANDSIN FILL country device KR overall.view \
     PATCH FEED SPAN BY ALL FILTER PARAM CAP AROUND MOVES TOP tags seller .price true 5.0 2025-10-25T13:00:00Z 1761400000000.5 view like rating today";
 
 const COMMANDS: &str = "DEFINE INFO TICK CLEAR VIEW LIKE UNLIKE RATE ADD UNDO MADD TOP BTOP GET MGET CARD HISTORY \
+    TOTALS ADDPERSON \
     GROUPS EXPLAIN SCAN SET HIDE SHOW DEL FORGET ITEMS ACTORS RETRACT BLOCK UNBLOCK MERGE DRAIN ACK SYNC DUMP LOAD REBUILD";
 
 const JSON_VALUES: &str = r#"[null, true, 0, -1, 1, 0.5, 400, 401, 1e9, -1e9, 1e10, 1e308, -1e308, 5e-324, 4294967295,
@@ -18,10 +20,12 @@ const JSON_VALUES: &str = r#"[null, true, 0, -1, 1, 0.5, 400, 401, 1e9, -1e9, 1e
     "9223372036854775807s", "1.5h", "PT1H", "1 month", "+09:00", "DAY", "-1d", "1\u00e9", "24:00", "23:59", "1:5", "utc", "../UTC", "Factory", "day",
     "month", "forever", "count", "toggle", "rating", "calendar", "sliding", "decay", "rising", "total", "percentile",
     "year", "sunday", "shared", "view - like", "now", "overall.view", "tags", ["country"],
+    "item", "people.now", 0.000001,
     "view", "a b\n", [], [1, 1], [0, 100], [1e308, -1e308], ["view", "view"], {}, {"view": -1}, {"view": 1e308}]"#;
 
 const JSON_FIELDS: &str = "kind weight floor dedup timing limit min max prior period keep length step baseline \
-    half_life weights log require tiers view default_window fields segments colour";
+    half_life weights log require tiers view default_window fields segments \
+    people of histogram expire_items scope colour";
 
 fn one_of(rng: &mut Rng, words: &'static str) -> &'static str {
     rng.choice(words.split_whitespace().collect::<Vec<_>>()).unwrap()

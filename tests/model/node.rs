@@ -141,12 +141,20 @@ impl Node {
 
     /// What the module's timer does.
     pub fn cron(&mut self, units: usize) -> Effects {
-        let (cron, mut effects) = (
-            Cron { clock_ms: self.clock_ms, role: self.role, has_replicas: true, room: self.settings.room },
-            Effects::default(),
-        );
-        cron.run(&mut self.slot, KEY, Budget::new(units), &mut effects);
-        effects
+        self.run_cron(units).0
+    }
+
+    /// Returns how many runs left work for another.
+    pub fn cron_until_idle(&mut self, units: usize) -> usize {
+        (0..1_000_000).find(|_| self.run_cron(units).1 > self.clock_ms).expect("the timer to rest")
+    }
+
+    /// Also returns when it is next due.
+    fn run_cron(&mut self, units: usize) -> (Effects, i64) {
+        let cron = Cron { clock_ms: self.clock_ms, role: self.role, has_replicas: true, room: self.settings.room };
+        let mut effects = Effects::default();
+        let due = cron.run(&mut self.slot, KEY, Budget::new(units), &mut effects);
+        (effects, due)
     }
 
     /// Evicts a share of the lists' memory, given as a divisor.

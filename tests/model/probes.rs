@@ -135,6 +135,9 @@ fn read_everything(pair: &mut Pair, definition: &Json) {
         if signal["kind"] != "count" || definition.get("journal").is_some() {
             json(run(pair, &format!("HOT.ITEMS board {name} member:00000 9 JSON")));
         }
+        if signal["kind"] == "count" && definition.get("journal").is_some() {
+            json(run(pair, &format!("HOT.ACTORS board {name}  9 JSON")));
+        }
         if signal["actors"] == true {
             json(run(pair, &format!("HOT.ACTORS board {name} item:0 9 JSON")));
         }
@@ -155,6 +158,11 @@ fn read_everything(pair: &mut Pair, definition: &Json) {
         }
         if window["kind"] == "calendar" || window["kind"] == "sliding" {
             lines.push(format!("HOT.HISTORY board new WINDOW {name} JSON"));
+        }
+        if window["kind"] != "decay" && window["kind"] != "rising" {
+            let selections = segment_names(definition).map(|segment| format!(" IN {segment} KR"));
+            let selections = selections.chain(["", " TAG red", " ITEM new"].map(String::from));
+            lines.extend(selections.map(|selection| format!("HOT.TOTALS board WINDOW {name} JSON{selection}")));
         }
         for line in lines {
             let reply = json(run(pair, &line));

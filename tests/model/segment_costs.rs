@@ -65,6 +65,40 @@ fn long_reads_are_sliced_and_answered_under_steady_writes_as_of_one_instant() {
     }
 }
 
+/// A changed item may be in any segment. Among so many, it is found by an index and not by looking in each.
+#[test]
+fn groups_of_thousands_of_values_keep_up_with_settings_and_deletions() {
+    let (mut node, mut rng) = (markets(), Rng::with_seed(1));
+    (1..=ITEMS).for_each(|n| _ = run(&mut node, &format!("HOT.VIEW board {n} u IN city town-{}", n % 4_000)));
+    let mut change = |node: &mut Node| {
+        let (item, available) = (rng.usize(1..=ITEMS), rng.u8(..2));
+        match rng.u8(..4) {
+            0 => run(node, &format!("HOT.DEL board {item}")),
+            1 => run(node, &format!("HOT.VIEW board {item} u IN city town-{}", rng.usize(..5_000))),
+            _ => {
+                run(node, &format!(r#"HOT.SET board {item} AVAILABLE {available} DATA {{"seller":{}}}"#, rng.u8(..50)))
+            }
+        };
+    };
+    let read = "HOT.GROUPS board city 10000 TOP 2 FILTER .seller<40";
+    let (_, undisturbed) = read_in_slices(&mut node, read, |_| {});
+    node.reload();
+    let (_, disturbed) = read_in_slices(&mut node, read, &mut change);
+    // Slices that had grown would have done the same work in far fewer.
+    assert!(
+        (undisturbed / 2..3 * undisturbed).contains(&disturbed),
+        "{disturbed} slices, and {undisturbed} undisturbed"
+    );
+    for _ in 0..5 {
+        (0..100).for_each(|_| change(&mut node));
+        let (reply, slices) = read_in_slices(&mut node, read, &mut change);
+        assert!(slices < undisturbed / 10, "{slices} slices to catch up, and {undisturbed} to start anew");
+        let mut fresh = Node::primary(node.clock_ms);
+        fresh.load(&node.save()).unwrap();
+        assert!(reply == run(&mut fresh, read));
+    }
+}
+
 /// A scan takes 64 items at a time. Wherever it has paused, an item joins those that it has just taken.
 #[test]
 fn items_that_join_a_segment_during_its_scan_are_listed_once() {
