@@ -44,9 +44,8 @@ fn describe_in(
     let whole = |count: Option<usize>| count.map(|count| Amount::Whole(count as i64));
 
     let (people, histograms) = (&list.definition().people, signals().filter(|(_, signal)| signal.histogram.is_some()));
-    let histogram_count = histograms.clone().count();
-    let optional =
-        [!people.is_empty(), histogram_count > 0, marks.is_some(), list.companion.is_some(), item.fill.is_some()];
+    let has_histograms = histograms.clone().next().is_some();
+    let optional = [!people.is_empty(), has_histograms, marks.is_some(), list.companion.is_some(), item.fill.is_some()];
     reply.map(CONSTANT_FIELDS + optional.into_iter().map(usize::from).sum::<usize>() + more_fields);
     reply.field("item").bytes(item.name);
     reply.field("score").double(list.score(item));
@@ -78,9 +77,11 @@ fn describe_in(
         reply.field("people").map(people.len());
         people.iter().enumerate().for_each(|(at, rules)| reply.field(&rules.name).integer(list.people(item, at)));
     }
-    if histogram_count > 0 {
-        reply.field("histograms").map(histogram_count);
-        histograms.for_each(|(at, signal)| describe_bins(reply.field(&signal.name), list.histogram(item, at)));
+    if has_histograms {
+        let ready: Vec<_> =
+            histograms.filter_map(|(at, signal)| Some((&signal.name, list.histogram(item, at)?))).collect();
+        reply.field("histograms").map(ready.len());
+        ready.into_iter().for_each(|(name, bins)| describe_bins(reply.field(name), bins));
     }
     if let Some(previous) = &list.companion {
         reply.field("previous").amount(whole(previous.find(item.name).rank));
@@ -90,8 +91,7 @@ fn describe_in(
     }
 }
 
-fn describe_bins(reply: &mut (impl Reply + ?Sized), bins: Option<Vec<(f64, i64)>>) {
-    let Some(bins) = bins else { return reply.nil() };
+fn describe_bins(reply: &mut (impl Reply + ?Sized), bins: Vec<(f64, i64)>) {
     reply.array(bins.len());
     for (rating, standing) in bins {
         reply.array(2);
