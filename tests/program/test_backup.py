@@ -2,6 +2,7 @@
 
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -116,6 +117,10 @@ def test_a_restore_that_is_refused_or_interrupted_leaves_no_key(server, saved):
     first_write = re.compile(r"flags=b .* cmd=expire user=default")
     wait_until(lambda: first_write.search(server.call("CLIENT", "LIST")), "its first write")
     process.send_signal(signal.SIGINT)
+    # Another thread takes the signal. On a busy machine, the restore could end before it runs.
+    status = Path(f"/proc/{process.pid}/status")
+    handled = re.compile(r"State:\s+S.*ShdPnd:\s+0+\n", re.DOTALL)
+    wait_until(lambda: handled.search(status.read_text()), "the signal to be handled")
     server.call("CLIENT", "UNPAUSE")
     output, errors = process.communicate()
     assert b"the key is as it was" in errors, (process.returncode, output)
