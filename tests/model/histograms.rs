@@ -102,7 +102,10 @@ fn a_new_histogram_is_right_though_ratings_change_merge_and_are_deleted_while_it
 fn the_details_of_an_event_do_not_fill_a_large_new_histogram() {
     let (mut node, mut ratings) = rated_board(&mut Rng::with_seed(1));
     define(&mut node, r#","histogram":1"#);
-    assert_eq!(*histogram(&answer(run(&mut node, "HOT.RATE board 7 0 5 DETAILS"))), Answer::Nil);
+    assert_eq!(
+        answer(run(&mut node, "HOT.RATE board 7 0 5 DETAILS")).field("histograms"),
+        Some(&Answer::Map(Vec::new()))
+    );
     node.cron(usize::MAX);
     ratings.insert((0, 7), 4);
     let details = run(&mut node, "HOT.RATE board 7 0 4 DETAILS");

@@ -65,7 +65,7 @@ const SEGMENT_SITUATIONS: &str = "\
 const NUMBER_SITUATIONS: &str = "\
     invisible item listed; totals of all time; totals by step; totals by period; totals of an item; \
     totals of a segment; totals of a tag; totals narrowed by a filter; invisible item in totals; \
-    filter refused in totals; totals after slices of work; people in details; people in an expression; \
+    filter refused in totals; people in details; people in an expression; \
     people in a decay window's filter; item present by its people; person from a duplicate; person from a backfill; \
     person moved to a later step; event too old for people; person added; person refused for a step to come; \
     person forgotten; person retracted; two persons made one; DEL of an item with people; people lost; \
@@ -94,6 +94,7 @@ fn boards_longer_than_a_cached_head_match_the_model() {
             "list of over 100",
             "segment's list of over 100",
             "page by AFTER",
+            "totals after slices of work",
             "reader answered after slices of work",
             "waiter woken",
         ],

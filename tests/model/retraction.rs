@@ -43,6 +43,8 @@ impl Twins {
 
     fn define(&mut self, definition: Definition, force: bool) {
         let mut definition = Definition { journal: Some(36_500 * DAY), drain: false, shard: None, ..definition };
+        // Only one of the boards has a timer.
+        definition.expire_items = None;
         definition.signals.insert(FILLER, Signal::plain(Kind::Count(Dedup::None)));
         self.send(&Request::Define { definition, force });
     }

@@ -80,7 +80,7 @@ fn groups_of_thousands_of_values_keep_up_with_settings_and_deletions() {
             }
         };
     };
-    let read = "HOT.GROUPS board city 10000 TOP 2 FILTER .seller<40";
+    let read = "HOT.GROUPS board city 1000 TOP 2 FILTER .seller<40";
     let (_, undisturbed) = read_in_slices(&mut node, read, |_| {});
     node.reload();
     let (_, disturbed) = read_in_slices(&mut node, read, &mut change);

@@ -145,7 +145,7 @@ fn a_flood_of_writes_does_not_starve_totals() {
 #[test]
 fn the_totals_of_all_items_or_of_one_take_no_scan_and_nor_do_those_that_were_just_read() {
     let (mut ledger, mut node) = Ledger::open(1);
-    node.settings.slice = 200;
+    node.settings.slice = 60;
     assert!(read_in_slices(&mut node, "HOT.TOTALS board TAG red", |_| {}).1 > 1);
     ledger.sell(&mut node, 7, 0);
     for read in ["HOT.TOTALS board", "HOT.TOTALS board ITEM 7 WINDOW ever", "HOT.TOTALS board TAG red"] {

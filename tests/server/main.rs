@@ -25,6 +25,7 @@ mod ids;
 mod info;
 mod items;
 mod lost_boards;
+mod numbers;
 mod order;
 mod people;
 mod ratings;

@@ -235,6 +235,15 @@ impl Server {
         self.clock.as_ref().expect("a server set up with a clock").set(now_ms);
     }
 
+    /// Waits for the server's periodic work, which includes the module's.
+    pub fn let_timers_run(&self) {
+        let mut client = self.connect();
+        for _ in 0..3 {
+            // An idle server notices a timeout at its next periodic run. Unlike BLPOP, this is a read.
+            client.run("XREAD BLOCK 100 STREAMS nothing $");
+        }
+    }
+
     /// Rewrites the AOF and waits for the new one.
     #[track_caller]
     pub fn rewrite_aof(&self) {

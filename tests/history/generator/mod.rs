@@ -115,7 +115,7 @@ impl History {
         };
         let scene = Scene { model, definition, calendar, now: model.now() };
         let small = self.shape == Shape::Small;
-        let request = match self.rng.u32(..1120) {
+        let request = match self.rng.u32(..1126) {
             0..40 if model.board.is_none() => self.redefinition(&scene),
             0..300 if self.shape == Shape::Large => return self.plan_bulk(&scene, 1200),
             0..50 if self.shape == Shape::Bots => self.sweep(&scene),
@@ -153,6 +153,7 @@ impl History {
             1064..1094 => self.replay_or_receipts(&scene),
             1102..1112 if !definition.people.is_empty() || self.rng.one_in(10) => self.add_person(&scene),
             1112..1120 if definition.expire_items.is_some() => self.end_an_item(&scene),
+            1120..1126 => return self.plan_repeats(&scene),
             1094..1098 => return self.plan_segment_anew(&scene),
             996..1000 => return self.plan_delayed_update(&scene),
             995 if small => return self.planned.push_back(Step::DeleteKey),

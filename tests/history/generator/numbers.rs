@@ -1,12 +1,12 @@
-//! The numbers behind a list: totals, people, and items that end.
+//! The numbers behind a list: totals, people, limits by item, and items that end.
 
 use super::definitions::PEOPLE;
 use super::lists::vocabulary;
 use super::{Dice, History, Scene};
 use crate::history::Model;
-use crate::history::definition::Span;
+use crate::history::definition::{Kind, Scope, Span};
 use crate::history::expression::Variable::{Member, Word};
-use crate::history::request::{List, Request, Set};
+use crate::history::request::{Event, List, Request, Set};
 
 impl History {
     /// Often the same as last time, so that what is kept of it has to catch up.
@@ -45,6 +45,20 @@ impl History {
         let time = now - self.rng.pick(&[0, 0, 1, -1, step, step, 2 * step, 5 * step, -step]);
         let actor = if self.rng.one_in(30) { Vec::new() } else { self.ids.actor(&mut self.rng) };
         Request::AddPerson { people, item: self.ids.item(&mut self.rng), actor, time }
+    }
+
+    /// One actor comes back to one item, on a signal that is limited by item.
+    pub(super) fn plan_repeats(&mut self, scene: &Scene) {
+        let limited =
+            scene.definition.signals.iter().filter(|(_, it)| it.limit.is_some_and(|it| it.scope == Scope::Item));
+        let Some((&signal, rules)) = self.rng.choice(Vec::from_iter(limited)) else { return };
+        let (item, actor) = (self.ids.item(&mut self.rng), self.ids.actor(&mut self.rng));
+        for round in 0..self.rng.u8(3..6) {
+            let undo = round % 2 == 1 && !matches!(rules.kind, Kind::Count(_));
+            let value = if let (Kind::Rating { max, .. }, false) = (rules.kind, undo) { Some(max) } else { None };
+            let (item, actor) = (item.clone(), actor.clone());
+            self.plan(Request::Event(Event { signal, item, actor, undo, value, ..Event::default() }));
+        }
     }
 
     /// Gives an item an `UNTIL` by which it expires about now, or soon.

@@ -27,10 +27,10 @@ impl Board {
         let options = List { window: event.window, viewer: Some(event.actor.clone()), ..List::default() };
         let mut fields = self.list(&options, self.now)?.details(&event.item);
         let states = self.items.values().flat_map(|item| item.traces.values()).filter(|trace| trace.state.is_some());
-        if let Some((_, Expected::Map(histograms))) = fields.iter_mut().find(|(name, _)| *name == "histograms")
+        if let Some((_, histograms)) = fields.iter_mut().find(|(name, _)| *name == "histograms")
             && states.count() > SURELY_BINNED
         {
-            histograms.iter_mut().for_each(|(_, bins)| *bins = Expected::Either(vec![bins.clone(), Expected::Nil]));
+            *histograms = Expected::Either(vec![histograms.clone(), Expected::Map(Vec::new())]);
         }
         fields.push(("outcome", Expected::text(outcome)));
         Ok(Expected::Map(fields).in_json_if(event.form == Form::Json))

@@ -3,7 +3,7 @@
 use super::lists::List;
 use super::windows::rounded;
 use crate::history::Expected;
-use crate::history::coverage::reach;
+use crate::history::coverage::{reach, reach_if};
 use crate::history::definition::Span;
 
 impl List<'_> {
@@ -59,6 +59,7 @@ impl List<'_> {
             ("filter", !self.passes_filter(name)),
         ];
         let mut reasons: Vec<_> = tests.into_iter().filter(|(_, applies)| *applies).map(|(reason, _)| reason).collect();
+        reach_if(reasons.contains(&"unavailable") && !item.settings.unavailable, "item invisible for lack of settings");
         reasons.extend(reasons.is_empty().then_some("cap"));
         reasons.iter().for_each(|reason| reach(reason));
         Some(Expected::Array(reasons.into_iter().map(Expected::text).collect()))

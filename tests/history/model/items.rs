@@ -79,9 +79,7 @@ impl Board {
     pub fn is_unavailable(&self, item: &[u8]) -> bool {
         let settings = &self.item(item).settings;
         let needs_settings = self.definition.expire_items.is_some() && !self.hidden.contains(item);
-        let is_bare = needs_settings && *settings == Settings::default();
-        reach_if(is_bare && self.items.contains_key(item), "item invisible for lack of settings");
-        settings.unavailable || is_bare
+        settings.unavailable || (needs_settings && *settings == Settings::default())
     }
 
     pub fn is_visible(&self, item: &[u8], now: i64) -> bool {

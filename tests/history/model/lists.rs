@@ -97,6 +97,8 @@ impl<'a> List<'a> {
         reach_if(list.whole.iter().any(|row| row.score.value < 0.0), "window that lists all");
         reach_if(list.rows.len() > 1 && options.span > Some(1), "list of several periods");
         reach_if(list.rows.iter().any(|row| row.score.value < 0.0), "negative score listed");
+        let is_invisible = |row: &Row| !board.is_visible(row.item, list.view.now);
+        reach_if(options.invisible && list.rows.iter().any(is_invisible), "invisible item listed");
         list.note_coverage();
         Ok(list)
     }
@@ -126,7 +128,6 @@ impl<'a> List<'a> {
             reach_if(!qualified, "item below a requirement");
             reach_if(!present, "absent item left out");
             if (visible || self.options.invisible) && qualified && present {
-                reach_if(!visible, "invisible item listed");
                 let surely_listed = self.is_enough(score.least());
                 rows.push(Row { item: name, score, surely_listed, entries: view.entries(item) });
             }

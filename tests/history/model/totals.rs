@@ -32,9 +32,13 @@ impl Board {
                 && list.filter.iter().all(|filter| view.evaluate(filter, name, None, &|_| None).holds())
         };
         let items = Vec::from_iter(self.items.iter().filter(passes));
-        let counts =
-            |item| cells.iter().any(|cell| view.counts_and_toggles().any(|it| cell.whole_value(item, it) != 0));
-        if items.iter().any(|(_, item)| counts(item)) {
+        let kept = View { times: cells[0].times.start..cells[cells.len() - 1].times.end, ..view };
+        let counts = |item: &Item| {
+            let has_sums = || view.counts_and_toggles().any(|signal| kept.whole_value(item, signal) != 0);
+            view.entries(item).iter().any(|entry| kept.times.contains(&entry.time)) || has_sums()
+        };
+        let counting = Vec::from_iter(items.iter().filter(|(_, item)| counts(item)));
+        if !counting.is_empty() {
             reach(match view.window.span {
                 Span::Total => "totals of all time",
                 Span::Sliding { .. } => "totals by step",
@@ -44,14 +48,11 @@ impl Board {
             reach_if(view.audience.is_some(), "totals of a segment");
             reach_if(!list.tags.is_empty(), "totals of a tag");
             reach_if(list.filter.is_some() && items.len() < self.items.len(), "totals narrowed by a filter");
-            reach_if(
-                items.iter().any(|(name, item)| !self.is_visible(name, now) && counts(item)),
-                "invisible item in totals",
-            );
+            reach_if(counting.iter().any(|(name, _)| !self.is_visible(name, now)), "invisible item in totals");
         }
         let row = |cell: &View| {
             let sums = view.counts_and_toggles().map(|signal| {
-                let sum: i128 = items.iter().map(|(_, item)| i128::from(cell.whole_value(item, signal))).sum();
+                let sum: i128 = counting.iter().map(|(_, item)| i128::from(cell.whole_value(item, signal))).sum();
                 (signal, self.definition.signals[signal].sum_reply(sum))
             });
             let start = if is_total { Expected::Nil } else { Expected::Int(cell.times.start) };

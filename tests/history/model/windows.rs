@@ -6,7 +6,7 @@ use super::board::{Board, Entry, Item};
 use super::segments::Audience;
 use super::{Outcome, Refusal, require};
 use crate::history::Expected;
-use crate::history::coverage::reach_if;
+use crate::history::coverage::{reach, reach_if};
 use crate::history::definition::{Dedup, Kind, Name, Span, Window};
 use crate::history::expression::{Formula, Scalar};
 use crate::history::request::{Pick, Segment};
@@ -246,9 +246,11 @@ impl<'a> View<'a> {
         }
         let largest = self.signals().map(|signal| self.value(item, signal).abs()).fold(0.0, f64::max);
         let is_described = item.settings.data.is_some() || !item.settings.tags.is_empty();
-        let has_people = self.board.has_people(item, self.now);
-        reach_if(has_people && !is_described && largest == 0.0, "item present by its people");
-        match is_described || has_people || item.traces.values().any(|trace| trace.state.is_some()) {
+        if !is_described && largest < 0.001 && self.board.has_people(item, self.now) {
+            reach("item present by its people");
+            return Some(true);
+        }
+        match is_described || item.traces.values().any(|trace| trace.state.is_some()) {
             false if self.is_decay() && !self.entries(item).is_empty() && largest < 0.001 => None,
             is_present => Some(is_present || largest > 0.0),
         }

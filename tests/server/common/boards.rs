@@ -13,7 +13,7 @@ pub const MIDNIGHT: i64 = NOON + 12 * HOUR;
 pub const WINDOWS: [&str; 5] = ["today", "hour", "trending", "rising", "ever"];
 
 /// Each read command, as it succeeds on a furnished board at the key `b`.
-pub const READS: [&str; 15] = [
+pub const READS: [&str; 16] = [
     "HOT.TOP b 5",
     "HOT.BTOP b 0 0 5",
     "HOT.GET b kettle",
@@ -22,6 +22,7 @@ pub const READS: [&str; 15] = [
     "HOT.GROUPS b tags 5 TOP 1",
     "HOT.EXPLAIN b kettle",
     "HOT.HISTORY b kettle",
+    "HOT.TOTALS b TAG steel",
     "HOT.SCAN b 0",
     "HOT.EXPORT b 0",
     "HOT.ITEMS b like ann 5 DETAILS",
@@ -32,7 +33,7 @@ pub const READS: [&str; 15] = [
 ];
 
 /// Each write command but `HOT.ACK`, as it changes a furnished board at the key `b`.
-pub const WRITES: [&str; 23] = [
+pub const WRITES: [&str; 24] = [
     "HOT.VIEW b kettle zoe",
     "HOT.LIKE b kettle zoe",
     "HOT.UNLIKE b kettle ann",
@@ -42,6 +43,7 @@ pub const WRITES: [&str; 23] = [
     "HOT.MADD b view 2 mug zoe pan zoe",
     "HOT.REPLAY b 0 1 2 1894708800000 view mug yan '' 1894708800000 rating mug yan 4",
     "HOT.ADDRECEIPT b view 2 1894708700000 1894708800000 5 -77 1",
+    "HOT.ADDPERSON b week mug xia 1894708800000",
     "HOT.IMPORT b today like mug -2",
     "HOT.SET b mug AVAILABLE 0",
     "HOT.HIDE b kettle",
@@ -77,6 +79,7 @@ pub fn server_at_noon() -> Server {
 pub fn every_feature(clock: &str) -> String {
     format!(
         r#"{{"clock": "{clock}", "drain": true, "journal": "7d", "default_window": "today", "fields": {{"price": "number"}},
+            "people": {{"week": {{"of": "peek", "length": "7d", "step": "1d"}}}},
             "signals": {{
               "view":   {{"kind": "count", "dedup": "day"}},
               "peek":   {{"kind": "count", "dedup": "30m", "weight": 0}},

@@ -58,6 +58,8 @@ fn too_few_arguments_are_refused_before_a_transaction_runs() {
         ("GROUPS", 3),
         ("EXPLAIN", 2),
         ("HISTORY", 2),
+        ("TOTALS", 1),
+        ("ADDPERSON", 5),
         ("SCAN", 2),
         ("HIDE", 2),
         ("SHOW", 2),

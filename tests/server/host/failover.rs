@@ -5,15 +5,6 @@ use crate::support::{Server, wait_until};
 
 const LONG_PAUSE: &str = "CLIENT PAUSE 8640000000 WRITE";
 
-/// Waits for the server's periodic work, which includes the module's.
-fn let_timers_run(server: &Server) {
-    let mut client = server.connect();
-    for _ in 0..3 {
-        // An idle server notices a timeout at its next periodic run. Unlike BLPOP, this is a read.
-        client.run("XREAD BLOCK 100 STREAMS nothing $");
-    }
-}
-
 #[test]
 fn failover_there_and_back_under_load_counts_each_write_once() {
     let first = Server::start();
@@ -41,7 +32,7 @@ fn a_pause_under_load_holds_the_stream_while_time_passes() {
         primary.run(LONG_PAUSE);
         let offset = primary.info("master_repl_offset");
         primary.set_clock(NOON + day * DAY);
-        let_timers_run(&primary);
+        primary.let_timers_run();
         primary.connect().expect("HOT.TOP b 5 WINDOW recent", "[]");
         assert_eq!(primary.info("master_repl_offset"), offset);
         primary.run("CLIENT UNPAUSE");
@@ -68,7 +59,7 @@ fn reads_work_during_a_pause_and_the_timer_resumes_after_it() {
     furnish(&mut client, "b", "wall");
     client.run(LONG_PAUSE);
     primary.set_clock(MIDNIGHT);
-    let_timers_run(&primary);
+    primary.let_timers_run();
     client.run_all(READS);
     client.expect("HOT.TOP b 1 AGO 1", "['kettle']");
     replica.assert_mirrors(&primary);
@@ -119,7 +110,7 @@ fn a_demoted_primary_stops_keeping_time() {
     new.run("REPLICAOF NO ONE");
     old.follow(&new);
     old.set_clock(NOON + 20 * DAY);
-    let_timers_run(&old);
+    old.let_timers_run();
     old.connect().expect("HOT.TOP b 5", "['kettle']");
     old.assert_mirrors(&new);
 }

@@ -230,3 +230,42 @@ fn memory_by_has_a_part_for_segments_which_dropping_them_gives_back() {
     wait_until("the memory is back", || client.run("MEMORY USAGE b").int() <= memory / 10);
     client.expect("HOT.CARD b", "1000");
 }
+
+#[test]
+fn the_values_of_a_dropped_name_are_freed_though_toggles_remembered_them() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    let define = |names| format!(r#"HOT.DEFINE b '{{"clock": "event", "segments": {names}}}' FORCE"#);
+    client.run_all([define(r#"["city", "country"]"#), format!("HOT.TICK b {NOON}")]);
+    for start in (0..20_000).step_by(5_000) {
+        let country = |n: usize| ["KR", "''"][n % 2];
+        let like = |n| format!("HOT.LIKE b mug {n} IN city {n:0100} IN country {}", country(n));
+        client.run_all((start..start + 5_000).map(like));
+    }
+    let bytes = || server.run("HOT.INFO b").field("memory_by").field("segments").int();
+    let before = bytes();
+    client.run_all(["MULTI", &define(r#"["country"]"#), "DEBUG DIGEST"]);
+    let digest = client.run("EXEC").items()[1].clone();
+    // Each toggle that stands in a country keeps a small record of its own.
+    wait_until("the values are freed", || bytes() <= before - 20_000 * 100 && bytes() <= before / 3);
+    server.let_timers_run();
+    assert_eq!(client.run("DEBUG DIGEST"), digest);
+    client.run_all(["HOT.UNLIKE b mug 0", "HOT.UNLIKE b mug 1"]);
+    assert_eq!(client.run("HOT.GET b mug IN country KR").pick("values.like"), "9999");
+}
+
+#[test]
+fn an_item_that_fades_off_the_decay_list_of_a_segment_tells_watch() {
+    let server = server_at_noon();
+    let (mut client, mut cache) = (server.connect(), server.connect());
+    client.run(r#"HOT.DEFINE b '{"segments": ["c"], "windows": {"w": {"kind": "decay", "half_life": "1h"}}}'"#);
+    client.run_all(["HOT.ADD b view mug ann VALUE 1000000", "HOT.VIEW b mug bob IN c KR"]);
+    server.let_timers_run();
+    client.run_all(["WATCH b", "MULTI"]);
+    cache.run("CLIENT TRACKING ON");
+    cache.expect("HOT.TOP b 5 IN c KR", "['mug']");
+    server.set_clock(NOON + 11 * HOUR);
+    assert_eq!(cache.next_push().to_string(), "(push) ['invalidate', ['b']]");
+    cache.expect("HOT.TOP b 5 IN c KR", "[]");
+    client.expect("EXEC", "nil");
+}
