@@ -162,12 +162,12 @@ fn mistakes_are_named_and_change_nothing() {
         ("TOP b 9 FILTER '$muted in tags' PARAM muted [1]", "number"),
         ("ACTORS b sale cap 9 OFFSET 10001", "OFFSET"),
         ("ACTORS b sale cap 9 SINCE soon", "soon"),
-        ("ACTORS b like '' 9", "like"),
+        ("ACTORS b like '' 9", "only a count"),
         (&format!("ACTORS b like cap 9 SINCE {NOON}"), "SINCE"),
         (&format!("ADDPERSON b month cap ann {NOON}"), "month"),
         (&format!("ADDPERSON b week cap '' {NOON}"), "actor"),
         (&format!("ADDPERSON b week '' ann {NOON}"), "item"),
-        (&format!("ADDPERSON b week cap ann {}", NOON + HOUR), "step"),
+        (&format!("ADDPERSON b week cap ann {}", NOON + HOUR), "not begun"),
     ] {
         let error = both.refuse(&format!("HOT.{line}"), "ERR");
         assert!(error.contains(cause), "{line}: {error}");

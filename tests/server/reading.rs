@@ -27,10 +27,10 @@ fn details_have_every_field() {
     let kettle = "{item: 'kettle', score: 11.5, rank: 2, tier: 1, \
         values: {like: 1, peek: 0, rating: 4.5, trade: 1, view: 2}, standing: {like: 1, rating: 1}, \
         visible: 1, tags: ['kitchen', 'steel'], data: '{\"price\": 39}', \
-        mine: {like: 1, peek: 0, rating: 4.5, trade: 0, view: 1}, means: {rating: 4.5}}";
+        mine: {like: 1, peek: 0, rating: 4.5, trade: 0, view: 1}, means: {rating: 4.5}, people: {week: 0}}";
     let unknown = "{item: 'cup', score: 0.0, rank: nil, tier: nil, \
         values: {like: 0, peek: 0, rating: 0.0, trade: 0, view: 0}, standing: {like: 0, rating: 0}, \
-        visible: 1, tags: [], data: nil, means: {rating: nil}}";
+        visible: 1, tags: [], data: nil, means: {rating: nil}, people: {week: 0}}";
     both.expect("HOT.GET b kettle WINDOW ever FOR ann", kettle);
     both.expect("HOT.TOP b 1 OFFSET 1 WINDOW ever FOR ann", &format!("[{kettle}]"));
     both.expect("HOT.GET b cup", unknown);
@@ -46,6 +46,7 @@ fn json_is_the_same_reply_with_data_embedded() {
         "values": {"like": 1, "peek": 0, "rating": 4.5, "trade": 1, "view": 2}, "standing": {"like": 1, "rating": 1},
         "visible": 1, "tags": ["kitchen", "steel"], "data": {"price": 39},
         "mine": {"like": 0, "peek": 0, "rating": null, "trade": 0, "view": 1}, "means": {"rating": 4.5},
+        "people": {"week": 0},
     });
     assert_eq!(kettle, expected);
     assert_eq!(both.run("HOT.MGET b 1 kettle JSON WINDOW ever FOR bob").json(), json!([expected]));

@@ -91,7 +91,7 @@ fn actors_come_with_their_states_and_times() {
     );
     both.run("HOT.RATE b kettle imported 2 IMPORT");
     both.expect("HOT.ACTORS b rating kettle 1 OFFSET 4 JSON", r#"'[["imported",2,null]]'"#);
-    assert!(both.refuse("HOT.ACTORS b view kettle 9", "ERR").contains("is a count"));
+    assert!(both.refuse("HOT.ACTORS b view kettle 9", "ERR").contains("journal"));
     both.expect("HOT.ACTORS missing like kettle 9", "[]");
 
     both.run(&Protocols::define(&site("", false)));

@@ -96,7 +96,7 @@ fn command_docs_describe_every_command() {
         let since = match &name["hot.".len()..] {
             "groups" | "explain" | "items" | "actors" | "retract" | "block" | "unblock" | "merge" | "export"
             | "import" => "2.0.0",
-            "dump" | "rebuild" | "replay" | "receipts" | "addreceipt" => "3.0.0",
+            "dump" | "rebuild" | "replay" | "receipts" | "addreceipt" | "totals" | "addperson" => "3.0.0",
             _ => "1.0.0",
         };
         assert_eq!(docs.pick("since module"), format!("'{since}' 'hot'"));
@@ -104,7 +104,7 @@ fn command_docs_describe_every_command() {
     }
     let top = server.run("COMMAND DOCS hot.top").to_string();
     for token in
-        "OFFSET AFTER AROUND WINDOW AGO DATE SPAN BY ALL TAG FILTER PARAM CAP WITHSCORES DETAILS JSON MOVES FOR"
+        "OFFSET AFTER AROUND WINDOW AGO DATE SPAN BY ALL TAG FILTER PARAM CAP WITHSCORES DETAILS JSON MOVES FOR INVISIBLE"
             .split(' ')
     {
         assert!(top.contains(&format!("token: '{token}'")), "{token} in {top}");

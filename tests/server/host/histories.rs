@@ -241,7 +241,10 @@ impl Run {
 /// The model can't tell when a real server's timer runs, so here items expire only after the history has ended.
 fn with_no_item_due(mut request: Request) -> Request {
     if let Request::Define { definition, .. } | Request::DefineIfLost(definition) = &mut request {
-        definition.expire_items = definition.expire_items.map(|_| 10_000 * DAY);
+        definition.expire_items = definition.expire_items.map(|_| 36_500 * DAY);
+    } else if let Request::Set(set) = &mut request {
+        // An end that would be due even so is before 1970.
+        set.until = set.until.map(|until| until.filter(|time| *time > 0));
     }
     request
 }
