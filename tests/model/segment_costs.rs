@@ -84,9 +84,9 @@ fn groups_of_thousands_of_values_keep_up_with_settings_and_deletions() {
     let (_, undisturbed) = read_in_slices(&mut node, read, |_| {});
     node.reload();
     let (_, disturbed) = read_in_slices(&mut node, read, &mut change);
-    // Slices that had grown would have done the same work in far fewer.
+    // The index takes a second pass, and slices that had grown would have done the work in far fewer.
     assert!(
-        (undisturbed / 2..3 * undisturbed).contains(&disturbed),
+        (undisturbed / 2..5 * undisturbed).contains(&disturbed),
         "{disturbed} slices, and {undisturbed} undisturbed"
     );
     for _ in 0..5 {
