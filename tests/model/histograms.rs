@@ -38,7 +38,7 @@ fn change(node: &mut Node, ratings: &mut Ratings, rng: &mut Rng) {
     let (&(actor, item), _) =
         ratings.range((rng.usize(..ACTORS / 2) * 2, 0)..).next().or(ratings.first_key_value()).unwrap();
     let heir = (actor + rng.usize(1..ACTORS)) % ACTORS;
-    let mut take_actor = || Vec::from_iter(ratings.extract_if((actor, 0)..(actor + 1, 0), |_, _| true));
+    let mut take_actor = || Vec::from_iter((0..ITEMS).filter_map(|item| ratings.remove_entry(&(actor, item))));
     match rng.u8(..100) {
         0 => {
             run(node, &format!("HOT.DEL board {item}"));

@@ -21,6 +21,22 @@ fn a_history_by_people_is_right_straight_after_their_step_has_passed() {
     }
 }
 
+#[test]
+fn each_run_of_the_timer_deletes_the_64_due_items_that_ended_first() {
+    let mut node = Node::primary(CLOCK_MS);
+    run(&mut node, r#"HOT.DEFINE board {"expire_items":"1m"}"#);
+    // An item's number is also its end, and the items arrive in another order.
+    (0..300)
+        .map(|n| n * 77 % 300)
+        .for_each(|n| _ = run(&mut node, &format!("HOT.SET board {n} UNTIL {}", CLOCK_MS + n)));
+    node.clock_ms += MINUTE + 149;
+    for due in [0..64, 64..128, 128..150, 0..0] {
+        let deletions = node.cron(1).log.into_iter().flatten().filter(|command| command[0] == b"HOT.DEL");
+        let deleted = deletions.flat_map(|command| command.into_iter().skip(2));
+        assert_eq!(Vec::from_iter(deleted), Vec::from_iter(due.map(|n| n.to_string().into_bytes())));
+    }
+}
+
 /// The timer has deleted all items but one, with so little budget that their sums have yet to be freed.
 fn board_after_many_auctions() -> Node {
     let mut node = Node::primary(CLOCK_MS);

@@ -184,7 +184,6 @@ impl Simulation {
             assert_eq!(ends, first_ends, "the timer deleted {}", show(&deleted));
             assert_eq!(BTreeSet::from_iter(&deleted).len(), deleted.len(), "the timer deleted an item twice");
             reach_if(!deleted.is_empty(), "item expired");
-            reach_if(expired.len() > deleted.len(), "more items expired than one run deletes");
         }
         if !deleted.is_empty() {
             self.transcript.push(format!("# it deletes {}", show(&deleted)));

@@ -62,10 +62,14 @@ impl Board {
 
     /// Takes the actor out of the people of these signals. Returns whether they were among any.
     pub fn remove_person(&mut self, actor: &[u8], signals: &[Name]) -> bool {
-        let (people, now) = (&self.definition.people, self.now);
-        let is_theirs = |(name, who): &(Name, Bytes), _: &mut i64| who == actor && signals.contains(&people[name].of);
-        let removed = self.items.values_mut().flat_map(|item| item.people.extract_if(.., is_theirs));
-        removed.filter(|((name, _), start)| people[name].has_step(*start, now)).count() > 0
+        let mut was_among = false;
+        for (&name, rules) in self.definition.people.iter().filter(|(_, rules)| signals.contains(&rules.of)) {
+            for item in self.items.values_mut() {
+                let start = item.people.remove(&(name, actor.to_vec()));
+                was_among |= start.is_some_and(|start| rules.has_step(start, self.now));
+            }
+        }
+        was_among
     }
 
     pub fn merge_persons(&mut self, from: &[u8], to: &[u8]) {
