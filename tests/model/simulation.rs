@@ -129,6 +129,10 @@ impl Simulation {
     fn request(&mut self, request: &Request) {
         if !self.trial.clock_slips && self.one_in(4) {
             self.waiters.admit(request, &mut self.rng);
+            // Totals that have just been read would leave the waiter no work.
+            if matches!(request, Request::Totals { .. }) {
+                return;
+            }
         }
         let mut logged_and_signalled = (false, false);
         let answer = request.send(KEY, &mut self.rng.fork(), |args| {

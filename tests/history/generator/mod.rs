@@ -123,6 +123,7 @@ impl History {
             450..700 if self.shape == Shape::Bots => self.read_activity(model),
             0..120 if self.shape == Shape::Medium => self.madd(&scene, 150),
             120..135 if self.shape == Shape::Medium => return self.plan_bulk(&scene, 150),
+            135..160 if self.shape == Shape::Medium => self.btop(model),
             0..40 if self.shape == Shape::Shop => self.madd(&scene, 60),
             40..50 if self.shape == Shape::Shop => return self.plan_bulk(&scene, 40),
             50..200 | 940..965 if self.shape == Shape::Shop => Request::Set(self.restock(&scene)),

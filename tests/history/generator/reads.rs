@@ -54,7 +54,7 @@ impl History {
         reads
     }
 
-    fn btop(&mut self, model: &Model) -> Request {
+    pub(super) fn btop(&mut self, model: &Model) -> Request {
         if self.watched.len() < 2 || self.rng.one_in(10) {
             let top = self.top(model);
             self.watched.insert(0, top);
