@@ -38,7 +38,7 @@ fn change(node: &mut Node, ratings: &mut Ratings, rng: &mut Rng) {
     let (&(actor, item), _) =
         ratings.range((rng.usize(..ACTORS / 2) * 2, 0)..).next().or(ratings.first_key_value()).unwrap();
     let heir = (actor + rng.usize(1..ACTORS)) % ACTORS;
-    let mut take_actor = || Vec::from_iter(ratings.extract_if((actor, 0)..(actor + 1, 0), |_, _| true));
+    let mut take_actor = || Vec::from_iter((0..ITEMS).filter_map(|item| ratings.remove_entry(&(actor, item))));
     match rng.u8(..100) {
         0 => {
             run(node, &format!("HOT.DEL board {item}"));
@@ -102,7 +102,10 @@ fn a_new_histogram_is_right_though_ratings_change_merge_and_are_deleted_while_it
 fn the_details_of_an_event_do_not_fill_a_large_new_histogram() {
     let (mut node, mut ratings) = rated_board(&mut Rng::with_seed(1));
     define(&mut node, r#","histogram":1"#);
-    assert_eq!(*histogram(&answer(run(&mut node, "HOT.RATE board 7 0 5 DETAILS"))), Answer::Nil);
+    assert_eq!(
+        answer(run(&mut node, "HOT.RATE board 7 0 5 DETAILS")).field("histograms"),
+        Some(&Answer::Map(Vec::new()))
+    );
     node.cron(usize::MAX);
     ratings.insert((0, 7), 4);
     let details = run(&mut node, "HOT.RATE board 7 0 4 DETAILS");

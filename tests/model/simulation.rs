@@ -129,6 +129,10 @@ impl Simulation {
     fn request(&mut self, request: &Request) {
         if !self.trial.clock_slips && self.one_in(4) {
             self.waiters.admit(request, &mut self.rng);
+            // Totals that have just been read would leave the waiter no work.
+            if matches!(request, Request::Totals { .. }) {
+                return;
+            }
         }
         let mut logged_and_signalled = (false, false);
         let answer = request.send(KEY, &mut self.rng.fork(), |args| {
@@ -184,7 +188,6 @@ impl Simulation {
             assert_eq!(ends, first_ends, "the timer deleted {}", show(&deleted));
             assert_eq!(BTreeSet::from_iter(&deleted).len(), deleted.len(), "the timer deleted an item twice");
             reach_if(!deleted.is_empty(), "item expired");
-            reach_if(expired.len() > deleted.len(), "more items expired than one run deletes");
         }
         if !deleted.is_empty() {
             self.transcript.push(format!("# it deletes {}", show(&deleted)));

@@ -58,6 +58,8 @@ fn too_few_arguments_are_refused_before_a_transaction_runs() {
         ("GROUPS", 3),
         ("EXPLAIN", 2),
         ("HISTORY", 2),
+        ("TOTALS", 1),
+        ("ADDPERSON", 5),
         ("SCAN", 2),
         ("HIDE", 2),
         ("SHOW", 2),
@@ -94,7 +96,7 @@ fn command_docs_describe_every_command() {
         let since = match &name["hot.".len()..] {
             "groups" | "explain" | "items" | "actors" | "retract" | "block" | "unblock" | "merge" | "export"
             | "import" => "2.0.0",
-            "dump" | "rebuild" | "replay" | "receipts" | "addreceipt" => "3.0.0",
+            "dump" | "rebuild" | "replay" | "receipts" | "addreceipt" | "totals" | "addperson" => "3.0.0",
             _ => "1.0.0",
         };
         assert_eq!(docs.pick("since module"), format!("'{since}' 'hot'"));
@@ -102,7 +104,7 @@ fn command_docs_describe_every_command() {
     }
     let top = server.run("COMMAND DOCS hot.top").to_string();
     for token in
-        "OFFSET AFTER AROUND WINDOW AGO DATE SPAN BY ALL TAG FILTER PARAM CAP WITHSCORES DETAILS JSON MOVES FOR"
+        "OFFSET AFTER AROUND WINDOW AGO DATE SPAN BY ALL TAG FILTER PARAM CAP WITHSCORES DETAILS JSON MOVES FOR INVISIBLE"
             .split(' ')
     {
         assert!(top.contains(&format!("token: '{token}'")), "{token} in {top}");
