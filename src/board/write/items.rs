@@ -10,6 +10,9 @@ use crate::board::windows::{ALL_TIME, Changed};
 use crate::collections::Id;
 use crate::refusal::{Refusable, invalid};
 
+/// A command that deletes thousands of items would hold the server if it also took them out of every period.
+const MOST_OWED_FOR_DELETING: u64 = 256;
+
 impl Board {
     /// Returns whether it changed anything. `None` if the item has seen that version already.
     pub fn update(&mut self, item: &[u8], update: &Update<'_>) -> Option<bool> {
@@ -74,6 +77,7 @@ impl Board {
             board.lists.note_item_in_all_segments(id);
         });
         self.set_hidden(item, was_hidden);
+        self.owe_at_most(MOST_OWED_FOR_DELETING);
         true
     }
 
@@ -89,11 +93,16 @@ impl Board {
         let Some(after) = self.definition.expire_items else { return Vec::new() };
         let due = self.catalog.visibility.ends().take_while(|(until, _)| until + after.ms() <= self.clock.write_time());
         let names = Vec::from_iter(due.take(most).map(|(_, id)| self.items.name(id).to_vec()));
-        let revision = self.revision;
+        let owed = self.revision - self.expired_for;
         names.iter().for_each(|name| _ = self.delete(name));
         // The cron frees what these leave behind, so the next write does not owe that work.
-        self.expired_for += self.revision - revision;
+        self.owe_at_most(owed);
         names
+    }
+
+    /// Leaves the expiry that earlier writes owe to the cron, but for the share of the last `writes`.
+    fn owe_at_most(&mut self, writes: u64) {
+        self.expired_for = self.expired_for.max(self.revision.saturating_sub(writes));
     }
 
     /// Wipes one signal, or all.
