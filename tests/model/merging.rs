@@ -46,12 +46,15 @@ fn boards(rng: &mut Rng) -> (Node, [Node; 3]) {
     (whole, shards)
 }
 
-/// The first two of each value, if the rows have a cap.
-fn apply_cap(rows: &mut Vec<(&[Value], &Value)>) {
+/// Puts the shards' rows in order, each with its details. If they have a cap, the first two of each value stay.
+fn merge(pages: &[(Vec<Value>, Value)]) -> Vec<(&[Value], &Value)> {
+    let mut rows = Vec::from_iter(pages.iter().flat_map(|(rows, reply)| rows.iter().map(array).zip(array(reply))));
+    rows.sort_by_key(|(row, _)| text(&row[0]));
     let mut taken = BTreeMap::<_, usize>::new();
     rows.retain(|(row, _)| {
         row[2] == Value::Nil || *taken.entry(text(&row[2])).and_modify(|n| *n += 1).or_insert(1) <= 2
     });
+    rows
 }
 
 /// Each shard's rows, and its usual reply.
@@ -79,10 +82,7 @@ fn pages_ranks_and_caps_merge_exactly() {
         ] {
             let (read, time) = (format!("HOT.TOP board {ITEMS} DETAILS {list}"), whole.clock_ms);
             let pages = ask(&mut shards, &read, time);
-            let mut rows =
-                Vec::from_iter(pages.iter().flat_map(|(rows, reply)| rows.iter().map(array).zip(array(reply))));
-            rows.sort_by_key(|(row, _)| text(&row[0]));
-            apply_cap(&mut rows);
+            let rows = merge(&pages);
             let expected = run(&mut whole, &read);
             assert!(rows.len() > 5 && rows.len() == array(&expected).len(), "seed {seed}, {list}");
             for ((row, details), expected) in rows.iter().zip(array(&expected)) {
@@ -118,10 +118,7 @@ fn filled_lists_merge_as_others_do() {
         ] {
             let (read, time) = (format!("HOT.TOP board {ITEMS} DETAILS {list}"), whole.clock_ms);
             let pages = ask(&mut shards, &read, time);
-            let mut rows =
-                Vec::from_iter(pages.iter().flat_map(|(rows, reply)| rows.iter().map(array).zip(array(reply))));
-            rows.sort_by_key(|(row, _)| text(&row[0]));
-            apply_cap(&mut rows);
+            let rows = merge(&pages);
             let summary = |details: &Value| ["item", "score", "filled"].map(|name| field(details, name).clone());
             let expected = Vec::from_iter(array(&run(&mut whole, &read)).iter().map(summary));
             assert!(expected.last().is_some_and(|last| last[2] != Value::Int(0)), "seed {seed}, {list}");

@@ -1,6 +1,8 @@
 //! The numbers behind a list where they meet the server: waiting, storing, replicating and memory.
 
-use crate::common::{DAY, HOUR, MINUTE, NOON, Waiter, add_many, all_new, server_at_noon};
+use crate::common::{
+    DAY, HOUR, MINUTE, NOON, WAYS_OF_STORING, Waiter, add_many, all_new, assert_each_write_propagates, server_at_noon,
+};
 use crate::support::{Client, Reply, Server, wait_until};
 
 /// Each kind of write that has to do with people, histograms or a limit by item, as it changes the board of `define`.
@@ -38,19 +40,7 @@ fn answers(server: &Server) -> Vec<Reply> {
 
 #[test]
 fn each_write_changes_the_digest_and_reaches_the_replica_and_the_aof() {
-    let primary = Server::stopped().clock(NOON).config("appendonly yes\naof-use-rdb-preamble no").started();
-    let (replica, mut client) = (primary.replica(), primary.connect());
-    define(&mut client, "event");
-    for line in WRITES {
-        let before = primary.digest();
-        client.run(line);
-        let after = (primary.digest(), answers(&primary));
-        assert_ne!(after.0, before, "{line}");
-        replica.assert_mirrors(&primary);
-        assert_eq!(answers(&replica), after.1, "{line}");
-        client.run("DEBUG LOADAOF");
-        assert_eq!((primary.digest(), answers(&primary)), after, "{line}");
-    }
+    assert_each_write_propagates(|client| define(client, "event"), &WRITES, answers);
 }
 
 #[test]
@@ -59,22 +49,7 @@ fn people_histograms_and_counters_survive_each_way_of_storing() {
     define(&mut server.connect(), "event");
     server.connect().run_all(&WRITES[..8]);
     let before = (server.digest(), answers(&server));
-    let trips: [fn(&mut Server); 3] = [
-        Server::restart,
-        |server| {
-            server.run("CONFIG SET aof-use-rdb-preamble no appendonly yes");
-            server.rewrite_aof();
-            server.run("DEBUG LOADAOF");
-        },
-        |server| {
-            let payload = server.run("DUMP b");
-            server
-                .connect()
-                .call(&[b"RESTORE", b"b".as_slice(), b"0", payload.bytes(), b"REPLACE"])
-                .accepted("RESTORE");
-        },
-    ];
-    for trip in trips {
+    for trip in WAYS_OF_STORING {
         trip(&mut server);
         server.connect().expect("HOT.ADD b play mug ann", "0");
         assert_eq!((server.digest(), answers(&server)), before);

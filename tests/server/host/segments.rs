@@ -1,6 +1,9 @@
 //! Segments and `FILL` where they meet the server: waiting, storing, replicating and memory.
 
-use crate::common::{DAY, HOUR, MIDNIGHT, NOON, WINDOWS, Waiter, every_feature, server_at_noon};
+use crate::common::{
+    DAY, HOUR, MIDNIGHT, NOON, WAYS_OF_STORING, WINDOWS, Waiter, assert_each_write_propagates, every_feature,
+    server_at_noon,
+};
 use crate::support::{Client, Reply, Server, wait_until};
 
 /// Each kind of write that has to do with segments, as it changes the board that `define` makes.
@@ -36,19 +39,7 @@ fn answers(server: &Server) -> Vec<Reply> {
 
 #[test]
 fn each_write_changes_the_digest_and_reaches_the_replica_and_the_aof() {
-    let primary = Server::stopped().clock(NOON).config("appendonly yes\naof-use-rdb-preamble no").started();
-    let (replica, mut client) = (primary.replica(), primary.connect());
-    define(&mut client, "event");
-    for line in WRITES {
-        let before = primary.digest();
-        client.run(line);
-        let after = (primary.digest(), answers(&primary));
-        assert_ne!(after.0, before, "{line}");
-        replica.assert_mirrors(&primary);
-        assert_eq!(answers(&replica), after.1, "{line}");
-        client.run("DEBUG LOADAOF");
-        assert_eq!((primary.digest(), answers(&primary)), after, "{line}");
-    }
+    assert_each_write_propagates(|client| define(client, "event"), &WRITES, answers);
 }
 
 #[test]
@@ -67,26 +58,11 @@ fn an_event_on_the_wall_clock_takes_its_segments_to_the_replica() {
 
 #[test]
 fn what_toggles_and_the_journal_remember_survives_each_way_of_storing() {
-    let trips: [fn(&mut Server); 3] = [
-        Server::restart,
-        |server| {
-            server.run("CONFIG SET aof-use-rdb-preamble no appendonly yes");
-            server.rewrite_aof();
-            server.run("DEBUG LOADAOF");
-        },
-        |server| {
-            let payload = server.run("DUMP b");
-            server
-                .connect()
-                .call(&[b"RESTORE", b"b".as_slice(), b"0", payload.bytes(), b"REPLACE"])
-                .accepted("RESTORE");
-        },
-    ];
     let (before_undos, undos) = WRITES.split_at(9);
     let undisturbed = server_at_noon();
     define(&mut undisturbed.connect(), "event");
     undisturbed.connect().run_all(WRITES);
-    for trip in trips {
+    for trip in WAYS_OF_STORING {
         let mut server = server_at_noon();
         define(&mut server.connect(), "event");
         server.connect().run_all(before_undos);
