@@ -1,4 +1,4 @@
-# A server with the module, and `redis-hot sync` beside it. docs/deploying.md explains the variables.
+# A server with the module, and `redis-hot sync` beside it. docs/operating/deploying.md explains the variables.
 name: redis-hot
 
 x-image: &image

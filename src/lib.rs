@@ -1,4 +1,4 @@
-//! A Redis module that keeps exact "hot right now" lists. `docs/architecture.md` is the map.
+//! A Redis module that keeps exact "hot right now" lists. `docs/internals/architecture.md` is the map.
 
 #![deny(unsafe_code)]
 

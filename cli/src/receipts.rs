@@ -1,4 +1,4 @@
-//! The board's record of what replays have sent. `docs/format.md` describes it.
+//! The board's record of what replays have sent. `docs/internals/format.md` describes it.
 
 use std::collections::BTreeMap;
 

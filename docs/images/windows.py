@@ -1,4 +1,4 @@
-"""Draws the picture in docs/windows.md from a server's replies. Run by scripts/draw-windows."""
+"""Draws the picture in docs/guides/windows.md from a server's replies, for scripts/draw-windows."""
 
 import argparse
 import json

@@ -4,7 +4,7 @@
 //! everything first, then calls `commit`, then changes things.
 //!
 //! `write`, `read` and `upkeep` are the board's jobs. They pass work between its parts, which are the other
-//! folders, in the order that `docs/architecture.md` gives.
+//! folders, in the order that `docs/internals/architecture.md` gives.
 
 mod catalog;
 pub mod clock;

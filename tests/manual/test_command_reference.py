@@ -6,7 +6,7 @@ import pytest
 
 from manual_pages import DOCS
 
-PAGE = (DOCS / "commands.md").read_text()
+PAGE = (DOCS / "reference/commands.md").read_text()
 SYNTAX = dict(re.findall(r"^`(HOT\.\w+) (key.*)`\\?$", PAGE, re.MULTILINE))
 SECTIONS = {
     name: section
@@ -53,7 +53,7 @@ def test_syntax_is_the_servers(command_docs):
 
 def test_complexity_is_the_servers(command_docs):
     rows = re.findall(
-        r"^\| (`.*`) \| (O\(.*) \|$", (DOCS / "performance.md").read_text(), re.MULTILINE
+        r"^\| (`.*`) \| (O\(.*) \|$", (DOCS / "operating/performance.md").read_text(), re.MULTILINE
     )
     printed = {f"HOT.{name}": cost for names, cost in rows for name in re.findall(r"\w+", names)}
     assert printed == {name: command_docs[name]["complexity"] for name in SECTIONS}

@@ -1,4 +1,4 @@
-"""The picture in docs/windows.md is what the module's replies draw."""
+"""The picture in docs/guides/windows.md is what the module's replies draw."""
 
 import filecmp
 import subprocess
@@ -11,5 +11,5 @@ def test_the_picture_is_up_to_date(server, tmp_path):
     drawn = tmp_path / "windows.svg"
     subprocess.run([sys.executable, DOCS / "images/windows.py", server.url, drawn], check=True)
     assert filecmp.cmp(drawn, DOCS / "images/windows.svg", shallow=False), (
-        "run scripts/draw-windows, and check docs/windows.md against the new picture"
+        "run scripts/draw-windows, and check docs/guides/windows.md against the new picture"
     )

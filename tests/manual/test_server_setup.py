@@ -64,7 +64,7 @@ def test_the_manuals_way_of_switching_the_aof_on_keeps_every_key(start_server, c
     server.call("SET", "greeting", "hello")
     server.call("HOT.LIKE", "products", "kettle", "ann")
     server.call("SAVE")
-    [fence] = (one for one in fences(DOCS / "operations.md") if "appendonly" in one.text)
+    [fence] = (one for one in fences(DOCS / "operating/operations.md") if "appendonly" in one.text)
     for step in steps(fence):
         status, output = run(step, server, tmp_path)
         assert status == 0
@@ -89,7 +89,7 @@ def test_the_manuals_way_of_switching_the_aof_on_keeps_every_key(start_server, c
 def test_the_manual_quotes_why_a_server_does_not_start(
     start_server, config, settings, load_module, complaint
 ):
-    assert f"`{complaint}`" in (DOCS / "install.md").read_text()
+    assert f"`{complaint}`" in (DOCS / "operating/install.md").read_text()
     config.write_text(settings)
     with pytest.raises(RuntimeError, match=complaint):
         start_server(config=config, load_module=load_module)

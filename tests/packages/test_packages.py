@@ -60,7 +60,7 @@ def assert_holds_the_manual(directory):
     for name in (
         "README.md",
         "redis.conf.example",
-        "docs/commands.md",
+        "docs/reference/commands.md",
         "monitoring/rules.yml",
         "LICENSE-MIT",
     ):

@@ -36,7 +36,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE", requires = "events")]
     pub definition: Option<PathBuf>,
 
-    /// As the first option: measure nothing, and put the figures in these files into docs/performance.md and README.md
+    /// As the first option: measure nothing, and put the figures in these files into docs/operating/performance.md and README.md
     #[arg(long, value_name = "RESULTS.json", num_args = 1.., exclusive = true)]
     pub publish: Vec<PathBuf>,
 

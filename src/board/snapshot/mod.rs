@@ -1,4 +1,4 @@
-//! A board's stored form and its digest, both made from the same rows. `docs/format.md` describes it.
+//! A board's stored form and its digest, both made from the same rows. `docs/internals/format.md` describes it.
 //!
 //! Each part of the board emits its state as rows. Saving writes the rows into checksummed chunks, and the digest adds
 //! up their hashes. Loading hands each row back to its part, which refuses any row that it could not have emitted.

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use crate::results::Results;
 use crate::rows::TABLES;
 
-const PAGES: [&str; 2] = ["docs/performance.md", "README.md"];
+const PAGES: [&str; 2] = ["docs/operating/performance.md", "README.md"];
 const CHART: &str = "docs/images/performance.svg";
 const OPEN: &str = "<!-- bench: ";
 const CLOSE: &str = "<!-- end -->";
