@@ -106,10 +106,8 @@ class SharedWatchesTest extends OnStarter {
                     }
                   };
               var quick = new Recorder();
-              var places =
-                  List.of(
-                      watches.subscribe(shop.watch(5), slow),
-                      watches.subscribe(shop.watch(5), quick));
+              var slowPlace = watches.subscribe(shop.watch(5), slow);
+              var quickPlace = watches.subscribe(shop.watch(5), quick);
               watches.subscribe(
                   shop.watch(5),
                   update -> {
@@ -125,10 +123,12 @@ class SharedWatchesTest extends OnStarter {
               quick.waitFor("jug");
               shop.view("mug", "ann");
               quick.waitFor("jug", "mug");
+              // Leaving waits until that list has been offered to the slow subscriber too.
+              quickPlace.close();
               gate.complete(null);
               slow.waitFor("jug", "mug");
               assertThat(slow.lists).hasSize(2);
-              places.forEach(SharedWatches.Registration::close);
+              slowPlace.close();
               waitForWatches(0);
             });
   }

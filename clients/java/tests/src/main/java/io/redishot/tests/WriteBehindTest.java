@@ -65,7 +65,8 @@ class WriteBehindTest extends OnStarter {
                   .until(() -> column(context, "SELECT line FROM seen").contains("shop jug 1"));
               assertThat(column(context, "SELECT line FROM seen"))
                   .containsExactly("shop mug 1", "shop jug 1");
-              assertThat(health(context, "details")).doesNotContain("the listener fails");
+              // The worker clears its trouble only after the commit that showed those rows.
+              eventually().until(() -> !health(context, "details").contains("the listener fails"));
             });
   }
 
