@@ -4,5 +4,5 @@ import globals from "globals";
 export default [
   { ignores: ["spring-shop/target/"] },
   js.configs.recommended,
-  { files: ["web/**"], languageOptions: { globals: globals.browser } },
+  { files: ["**/web/**/*.js"], languageOptions: { globals: globals.browser } },
 ];

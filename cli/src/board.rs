@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -27,6 +28,12 @@ pub struct Key {
 impl From<OsString> for Key {
     fn from(key: OsString) -> Self {
         Self { key }
+    }
+}
+
+impl From<&[u8]> for Key {
+    fn from(key: &[u8]) -> Self {
+        Self { key: OsString::from_vec(key.into()) }
     }
 }
 
@@ -94,6 +101,19 @@ impl Key {
             server.call(self.command("HOT.DEFINE").arg(definition).arg("DRYRUN"))?;
         let definition = serde_json::from_str(&String::from_redis_value(&reply["definition"])?)?;
         Ok((definition, Vec::from_redis_value(&reply["losses"])?))
+    }
+}
+
+/// Gives the keys of the boards in the server's present database, some at a time. A key may come twice.
+pub fn scan(server: &mut Server, mut on_found: impl FnMut(Vec<Vec<u8>>)) -> Result<()> {
+    let mut cursor = 0_u64;
+    loop {
+        let keys;
+        (cursor, keys) = server.call(cmd("SCAN").arg(cursor).arg(&["TYPE", "hot-board", "COUNT", "1000"]))?;
+        on_found(keys);
+        if cursor == 0 {
+            return Ok(());
+        }
     }
 }
 

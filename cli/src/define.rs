@@ -35,7 +35,9 @@ pub fn run(server: &mut Server, options: &Options, out: &mut impl Write) -> Resu
         Some(_) => writeln!(out, "Changes to {}:", key.quoted())?,
         None => writeln!(out, "A new board {}:", key.quoted())?,
     }
-    show_difference(live.as_ref(), &new, out)?;
+    for line in difference(live.as_ref(), &new) {
+        writeln!(out, "  {line}")?;
+    }
     let (live_version, version) = (live.and_then(|live| live["version"].as_u64()), new["version"].as_u64());
     ensure!(version >= live_version, "the board would ignore this definition for its lower \"version\"; raise that");
     for loss in &losses {
@@ -49,20 +51,18 @@ pub fn run(server: &mut Server, options: &Options, out: &mut impl Write) -> Resu
     Ok(writeln!(out, "Applied.")?)
 }
 
-fn show_difference(old: Option<&Value>, new: &Value, out: &mut impl Write) -> Result<()> {
+/// A line for each setting that is changed (`~`), removed (`-`) or added (`+`).
+pub fn difference(old: Option<&Value>, new: &Value) -> Vec<String> {
     let (mut before, mut after) = (BTreeMap::new(), BTreeMap::new());
     old.iter().for_each(|old| flatten("", old, &mut before));
     flatten("", new, &mut after);
-    for path in BTreeSet::from_iter(before.keys().chain(after.keys())) {
-        let line = match (before.get(path), after.get(path)) {
-            (Some(old), Some(new)) if old != new => format!("~ {path}: {old} -> {new}"),
-            (Some(old), None) => format!("- {path}: {old}"),
-            (None, Some(new)) => format!("+ {path}: {new}"),
-            _ => continue,
-        };
-        writeln!(out, "  {}", text::shown(line))?;
-    }
-    Ok(())
+    let line = |path| match (before.get(path), after.get(path)) {
+        (Some(old), Some(new)) if old != new => Some(format!("~ {path}: {old} -> {new}")),
+        (Some(old), None) => Some(format!("- {path}: {old}")),
+        (None, Some(new)) => Some(format!("+ {path}: {new}")),
+        _ => None,
+    };
+    BTreeSet::from_iter(before.keys().chain(after.keys())).into_iter().filter_map(line).map(text::shown).collect()
 }
 
 fn flatten<'a>(path: &str, value: &'a Value, leaves: &mut BTreeMap<String, &'a Value>) {

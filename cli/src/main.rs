@@ -8,6 +8,7 @@ mod database;
 mod define;
 mod doctor;
 mod input;
+mod lock;
 mod output;
 mod receipts;
 mod replay;
@@ -21,6 +22,7 @@ mod tables;
 mod text;
 mod top;
 mod totals;
+mod web;
 
 use std::io::{self, Write};
 use std::panic::resume_unwind;
@@ -50,6 +52,8 @@ enum Task {
     Top(top::Options),
     /// Show the sums of counts and toggles in each period, for one item, some or all
     Totals(totals::Options),
+    /// Serve a console for all boards, to look at in a browser
+    Web(web::Options),
     /// Show how a definition differs from the board's, and apply it
     Define(define::Options),
     /// Write a board, or the split board of that name, to a directory of CSV files
@@ -79,6 +83,7 @@ fn run(Program { address, task }: Program, out: &mut impl Write) -> Result<()> {
         Task::Replay(options) => replay::run(&mut address.connect()?, &options, out),
         Task::Top(options) => top::run(&mut address.connect()?, &options, out),
         Task::Totals(options) => totals::run(&mut address.connect()?, &options, out),
+        Task::Web(options) => web::run(&address, options, out),
         Task::Define(options) => define::run(&mut address.connect()?, &options, out),
         Task::Export(options) => archive::export::run(&mut address.connect()?, &options, out),
         Task::Import(options) => archive::import::run(&mut address.connect()?, &options, out),

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -44,10 +44,15 @@ impl Address {
         Server::open(self.route()?)
     }
 
-    pub fn route(&self) -> Result<Rc<Route>> {
-        let servers = self.parse_all(&self.urls)?;
+    pub fn route(&self) -> Result<Arc<Route>> {
+        self.route_in(ProtocolVersion::RESP2)
+    }
+
+    pub fn route_in(&self, protocol: ProtocolVersion) -> Result<Arc<Route>> {
+        let mut servers = self.parse_all(&self.urls)?;
+        servers.iter_mut().for_each(|server| server.redis.protocol = protocol);
         ensure!(!servers.is_empty(), "the server's URL is empty");
-        Ok(Rc::new(Route::new(servers, self.parse_all(&self.sentinels)?, self.sentinel_master.clone())))
+        Ok(Arc::new(Route::new(servers, self.parse_all(&self.sentinels)?, self.sentinel_master.clone())))
     }
 
     fn parse_all(&self, urls: &[String]) -> Result<Vec<ConnectionInfo>> {

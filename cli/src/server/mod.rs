@@ -7,7 +7,8 @@ mod address;
 mod pipeline;
 mod route;
 
-use std::rc::Rc;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -35,18 +36,18 @@ pub struct Outage(pub String);
 pub struct Denied(String);
 
 pub struct Server {
-    route: Rc<Route>,
+    route: Arc<Route>,
     node: Node,
     /// The node that a slot is moving to, once this one has said `ASK`.
     next_owner: Option<Node>,
 }
 
 impl Server {
-    fn new(route: Rc<Route>, node: Node) -> Self {
+    fn new(route: Arc<Route>, node: Node) -> Self {
         Self { route, node, next_owner: None }
     }
 
-    pub fn open(route: Rc<Route>) -> Result<Self> {
+    pub fn open(route: Arc<Route>) -> Result<Self> {
         route.connect().map(|node| Self::new(route, node))
     }
 
@@ -62,6 +63,25 @@ impl Server {
     /// The node of the same cluster at `host:port`. With no host, it is on this one's.
     pub fn node(&self, address: &str) -> Result<Self> {
         Ok(Self::new(self.route.clone(), Node::open(route::moved_to(&self.node.info, address)?)?))
+    }
+
+    /// The addresses of all the cluster's nodes, replicas included.
+    pub fn cluster_nodes(&mut self) -> Result<BTreeSet<String>> {
+        let nodes: String = self.call(cmd("CLUSTER").arg("NODES"))?;
+        Ok(route::addresses_in(&nodes).map(String::from).collect())
+    }
+
+    pub fn database(&self) -> i64 {
+        self.node.info.redis.db
+    }
+
+    /// The choice lasts through a cluster's redirections.
+    pub fn select(&mut self, database: i64) -> Result<()> {
+        if database != self.database() {
+            self.call::<()>(cmd("SELECT").arg(database))?;
+            (self.node.info.redis.db, self.next_owner) = (database, None);
+        }
+        Ok(())
     }
 
     /// The outer error is the connection's, and the inner one the server's reply.

@@ -1,31 +1,32 @@
 //! Finding the server to talk to: by asking Sentinels, or among the addresses that are known.
 
-use std::cell::RefCell;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use redis::{ConnectionAddr, ConnectionInfo, FromRedisValue, cmd};
 
 use super::{Node, Outage, refusal};
+use crate::lock::locked;
 use crate::text::quoted;
 
 pub struct Route {
     servers: Vec<ConnectionInfo>,
     /// The other nodes of a cluster, for when all of `servers` have failed.
-    cluster_nodes: RefCell<Vec<ConnectionInfo>>,
+    cluster_nodes: Mutex<Vec<ConnectionInfo>>,
     sentinels: Vec<ConnectionInfo>,
     sentinel_master: String,
 }
 
 impl Route {
     pub fn new(servers: Vec<ConnectionInfo>, sentinels: Vec<ConnectionInfo>, sentinel_master: String) -> Self {
-        Self { servers, cluster_nodes: RefCell::default(), sentinels, sentinel_master }
+        Self { servers, cluster_nodes: Mutex::default(), sentinels, sentinel_master }
     }
 
     pub(super) fn connect(&self) -> Result<Node> {
         if !self.sentinels.is_empty() {
             return first_success(&self.sentinels, |sentinel| Node::open(self.ask_sentinel(sentinel)?));
         }
-        let known = [self.servers.clone(), self.cluster_nodes.borrow().clone()].concat();
+        let known = [self.servers.clone(), locked(&self.cluster_nodes).clone()].concat();
         let primary = || first_success(&self.servers, open_if_primary).ok();
         let primary = if self.servers.len() > 1 { primary() } else { None };
         let mut node = primary.map_or_else(|| first_success(&known, |info| Node::open(info.clone())), Ok)?;
@@ -48,17 +49,22 @@ impl Route {
     fn learn_cluster(&self, node: &mut Node) -> Result<()> {
         if let Ok(reply) = node.request(&cmd("CLUSTER").arg("NODES").get_packed_command())? {
             let nodes = String::from_owned_redis_value(reply)?;
-            let others = nodes.lines().filter_map(|line| line.split([' ', '@']).nth(1));
-            *self.cluster_nodes.borrow_mut() = others.map(|it| moved_to(&node.info, it)).collect::<Result<_>>()?;
+            let others = addresses_in(&nodes);
+            *locked(&self.cluster_nodes) = others.map(|it| moved_to(&node.info, it)).collect::<Result<_>>()?;
         }
         Ok(())
     }
 }
 
+/// Reads the reply to `CLUSTER NODES`.
+pub fn addresses_in(nodes: &str) -> impl Iterator<Item = &str> {
+    nodes.lines().filter_map(|line| line.split([' ', '@']).nth(1))
+}
+
 fn open_if_primary(info: &ConnectionInfo) -> Result<Node> {
     let mut node = Node::open(info.clone())?;
     // Unlike ROLE and INFO, HELLO is allowed to every user.
-    let hello = node.request(&cmd("HELLO").arg(2).get_packed_command())?.map_err(refusal)?;
+    let hello = node.request(&cmd("HELLO").get_packed_command())?.map_err(refusal)?;
     let mut fields = hello.as_map_iter().into_iter().flatten().map(|(_, value)| String::from_redis_value(value));
     if fields.any(|value| value.is_ok_and(|role| role == "master")) {
         return Ok(node);

@@ -4,7 +4,7 @@ mod feed;
 pub mod rebuild;
 
 use std::io::Write;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -70,14 +70,14 @@ impl Turn {
 
 struct Worker<'a> {
     options: &'a Options,
-    route: Rc<Route>,
+    route: Arc<Route>,
     url: Url,
     tables: Option<Tables>,
     turns: Vec<Turn>,
     changes: u64,
 }
 
-pub fn run(route: Rc<Route>, options: &Options, out: &mut impl Write) -> Result<()> {
+pub fn run(route: Arc<Route>, options: &Options, out: &mut impl Write) -> Result<()> {
     options.keys.iter().try_for_each(|key| feed::table_name(key).map(drop))?;
     let turns = options.keys.iter().cloned().map(Turn::new).collect();
     let mut worker = Worker { options, route, url: options.database.url()?, tables: None, turns, changes: 0 };

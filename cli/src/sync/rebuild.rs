@@ -1,7 +1,7 @@
 //! `redis-hot rebuild`.
 
 use std::io::Write;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -38,7 +38,7 @@ struct Rebuilder<'a> {
     refused: u64,
 }
 
-pub fn run(route: Rc<Route>, options: &Options, out: &mut impl Write) -> Result<()> {
+pub fn run(route: Arc<Route>, options: &Options, out: &mut impl Write) -> Result<()> {
     let (url, mut server, mut feeds) = (options.database.url()?, Server::open(route.clone())?, Vec::new());
     for name in &options.keys {
         for key in name.shards(&mut server).context("define the board again before you rebuild it")? {

@@ -1,0 +1,49 @@
+//! Which board a request is about.
+
+use anyhow::Result;
+use redis::{Cmd, cmd};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Console;
+use super::id::Id;
+use crate::board::Key;
+use crate::server::Server;
+
+#[derive(Deserialize)]
+pub struct Place {
+    pub board: Id,
+    /// The database. It is text, as everything in a URL is.
+    db: Option<String>,
+}
+
+impl Place {
+    pub fn key(&self) -> Key {
+        Key::from(self.board.0.as_slice())
+    }
+
+    pub fn command(&self, name: &str) -> Cmd {
+        let mut command = cmd(name);
+        command.arg(&self.board);
+        command
+    }
+
+    pub fn visit(&self, console: &Console, work: impl FnOnce(&mut Server) -> Result<Value>) -> Result<Value> {
+        let database = whole_number("db", self.db.as_deref())?.unwrap_or(0);
+        console.connections.with_server(|server| server.select(database.into()).and_then(|()| work(server)))
+    }
+
+    /// The keys of all shards, if this board is one of a split board's, and otherwise its own key.
+    pub fn with_other_shards(&self, server: &mut Server) -> Result<Vec<Key>> {
+        let shard = &self.key().board(server)?.definition["shard"];
+        let name = self.board.0.strip_suffix(format!(":{}", shard["index"]).as_bytes());
+        Ok(match name.zip(shard["of"].as_u64()) {
+            Some((name, count)) => (0..count).map(|index| Key::from(name).shard(index)).collect(),
+            None => vec![self.key()],
+        })
+    }
+}
+
+pub fn whole_number(name: &str, text: Option<&str>) -> Result<Option<u32>> {
+    text.map(|text| text.parse().map_err(|_| anyhow::anyhow!("{name} must be a whole number"))).transpose()
+}
