@@ -8,6 +8,7 @@ import pytest
 
 from redis_servers import MODULE, Cluster, Server
 from server_clock import ServerClock
+from web_console import Console
 
 Report = TypeVar("Report", pytest.TestReport, pytest.CollectReport)
 
@@ -70,3 +71,16 @@ def replica(start_server: Callable[..., Server], server: Server) -> Server:
 @pytest.fixture
 def cluster(start_server: Callable[..., Server]) -> Cluster:
     return Cluster(start_server, size=3)
+
+
+@pytest.fixture
+def start_console() -> Iterator[Callable[..., Console]]:
+    started: list[Console] = []
+
+    def start(server_url: str, *options: str, password: str = "") -> Console:
+        started.append(Console(server_url, *options, password=password))
+        return started[-1]
+
+    yield start
+    for console in started:
+        console.stop()

@@ -32,7 +32,7 @@ pub fn bars(values: &[f64]) -> Result<String> {
             .build_cartesian_2d(0.0..values.len() as f64, range(values))?;
         (chart.configure_mesh().disable_x_mesh().disable_x_axis().y_labels(3).max_light_lines(0))
             .y_label_formatter(&|value| short(*value))
-            .label_style(("sans-serif", 15).into_font().color(&GREY))
+            .label_style(("sans-serif", 18).into_font().color(&GREY))
             .bold_line_style(GREY.mix(0.3))
             .axis_style(TRANSPARENT)
             .draw()?;

@@ -45,6 +45,8 @@ export function actorCards({ definition, place }, item) {
     kind === "count" ? definition.journal : actors && item,
   );
   if (!signals.length) return card("Actors", note('To see who lifts an item, give the board a "journal".'));
+    // Counts come first, since only they show who lifts an item most.
+  signals.sort(([, one], [, other]) => Number(other.kind === "count") - Number(one.kind === "count"));
   return signals.map(([signal, { kind }]) => {
     const render = (/** @type {ActorRow[]} */ rows) => {
       /** @type {[string, ...Child[]][]} */
@@ -66,7 +68,7 @@ export function actorCards({ definition, place }, item) {
           )
         : note("Nobody.");
     };
-    const heading = kind === "count" ? `Most of ${signal}, in the last ${definition.journal}` : `Latest with ${signal}`;
+    const heading = kind === "count" ? `${signal}: top actors of the last ${definition.journal}` : `${signal}: latest actors`;
     return card(heading, live("actors", filled({ ...place, signal, item }), render));
   });
 }
@@ -90,7 +92,7 @@ function itemCards({ definition, place }, actor) {
     .filter(([, { kind }]) => kind !== "count" || definition.journal)
     .map(([signal]) =>
       card(
-        `Latest items with ${signal}`,
+        `${signal}: latest items`,
         live("actor", { ...place, ...only(chosen(), ["name"]), signal, actor }, render),
       ),
     );

@@ -66,10 +66,10 @@ export function itemScreen(context) {
         {},
         definition.segments?.map((segment) =>
           card(`Score by ${segment}`, live("item-segments", { ...ofPeriods, segment }, audience)),
-        ),
-        actorCards(context, item),
+                ),
       ),
     ),
+    h("div", { class: "cards" }, actorCards(context, item)),
   ];
 }
 
