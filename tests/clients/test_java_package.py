@@ -64,7 +64,8 @@ def installed(tmp_path_factory):
 @pytest.mark.usefixtures("installed")
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_the_package_runs_the_readmes_example_beside_one_library(name, server, tmp_path):
-    readme, _ = (PACKAGE / "README.md").read_text().split("\n## ", 1)
+    sections = (PACKAGE / "README.md").read_text().split("\n## ")
+    [readme] = (it for it in sections if it.startswith("Without Spring\n"))
     [dependency] = re.findall(r"```xml\n(.*?)```", readme, re.S)
     *connections, calls = re.findall(r"```java\n(.*?)```", readme, re.S)
     [example] = (it + calls for it in connections if f"{name}Transport" in it)
