@@ -64,7 +64,7 @@ def test_the_manuals_way_of_switching_the_aof_on_keeps_every_key(start_server, c
     server.call("SET", "greeting", "hello")
     server.call("HOT.LIKE", "products", "kettle", "ann")
     server.call("SAVE")
-    [fence] = (one for one in fences(DOCS / "operating/operations.md") if "appendonly" in one.text)
+    [fence] = (one for one in fences(DOCS / "operating/persistence.md") if "appendonly" in one.text)
     for step in steps(fence):
         status, output = run(step, server, tmp_path)
         assert status == 0

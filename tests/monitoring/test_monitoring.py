@@ -132,7 +132,7 @@ def test_the_recommended_user_needs_what_doctor_and_the_manual_add(shop):
         return re.findall("Run (ACL SETUSER .*)", report)
 
     [command] = advice()
-    assert f"> {command}\n" in (ROOT / "docs/operating/operations.md").read_text()
+    assert f"> {command}\n" in (ROOT / "docs/operating/monitoring.md").read_text()
     shop.call(*command.split())
     metrics = scrape(shop, *as_exporter)
     assert (metrics["hot_boards_forbidden"], metrics["hot_board:items:0:shop:eu"]) == (0, 2)

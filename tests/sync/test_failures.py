@@ -70,9 +70,7 @@ def test_a_missing_privilege_stops_it_and_loses_nothing(hot, client, database):
 
 @only_on("sqlite")
 def test_the_manuals_acl_rule_is_enough_and_less_stops_it(hot, server, client):
-    [rule] = re.findall(
-        r"ACL SETUSER (sync .*)", (ROOT / "docs/operating/operations.md").read_text()
-    )
+    [rule] = re.findall(r"ACL SETUSER (sync .*)", (ROOT / "docs/operating/access.md").read_text())
     server.call("ACL", "SETUSER", *rule.split())
     define(client, "products")
     server.call("HOT.VIEW", "products", "mug", "ann")
