@@ -60,7 +60,7 @@ def assert_holds_the_manual(directory):
     for name in (
         "README.md",
         "redis.conf.example",
-        "docs/reference/commands.md",
+        "docs/reference/commands/top.md",
         "monitoring/rules.yml",
         "LICENSE-MIT",
     ):
