@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 Curves = dict[str, list[float]]
 
-PAGE = Path(__file__).resolve().parent.parent / "windows.md"
+PAGE = Path(__file__).resolve().parent.parent / "guides/windows.md"
 
 HOUR_MS = 3_600_000
 FIRST_MIDNIGHT_MS = 1_748_822_400_000
