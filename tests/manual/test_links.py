@@ -1,4 +1,4 @@
-"""Links within the project lead somewhere, and the README leads to every page."""
+"""Links within the project lead somewhere, and the indexes lead to every page."""
 
 from urllib.parse import unquote, urlsplit
 
@@ -26,6 +26,12 @@ def test_links_and_anchors_exist(page):
     assert dead == []
 
 
-def test_the_readme_links_to_every_page():
-    linked = {target for _, target, _ in local_links(README)}
-    assert set(PAGES) - linked == {README}
+def test_the_indexes_lead_from_the_readme_to_every_page():
+    """An index is a README.md under docs/. A link in the text of another page is not enough."""
+    reached, indexes = {README}, [README]
+    while indexes:
+        linked = {target for _, target, _ in local_links(indexes.pop())}
+        new = linked.intersection(PAGES) - reached
+        reached |= new
+        indexes += [page for page in new if page.name == "README.md"]
+    assert [page_name(page) for page in PAGES if page not in reached] == []
