@@ -1,4 +1,5 @@
-# A server with the module, and `redis-hot sync` beside it. docs/operating/deploying.md explains the variables.
+# A server with the module, and `redis-hot sync` and the console beside it.
+# docs/operating/deploying.md explains the variables.
 name: redis-hot
 
 x-image: &image
@@ -28,6 +29,23 @@ services:
       DATABASE_URL: ${DATABASE_URL:-sqlite:/data/hot.db}
     volumes:
       - sync-data:/data
+    depends_on:
+      - redis
+
+  # The console. It runs only with `--profile web`.
+  web:
+    <<: *image
+    profiles: [web]
+    # Docker forwards the port to the container's own address, and the console then needs a password.
+    command: redis-hot web --bind 0.0.0.0 --port 8080 ${WEB_OPTIONS:-}
+    # As process 1, the console would ignore the signal to stop.
+    init: true
+    user: "999"
+    environment:
+      REDIS_URL: redis://redis:6379
+      HOT_WEB_PASSWORD: ${HOT_WEB_PASSWORD:-}
+    ports:
+      - 127.0.0.1:${WEB_PORT:-8080}:8080
     depends_on:
       - redis
 

@@ -89,13 +89,13 @@ def test_a_password_replaces_the_secret_in_the_url(start_console, server):
         (["--allow-host", "https://hot.example.com"], "", "takes a name such as"),
     ],
 )
-def test_an_unsafe_or_mistaken_start_is_refused(program, options, password, cause):
-    program.environment["HOT_WEB_PASSWORD"] = password
-    assert cause in program.refuses("web", *options)
+def test_an_unsafe_or_mistaken_start_is_refused(hot, options, password, cause):
+    hot.environment["HOT_WEB_PASSWORD"] = password
+    assert cause in hot.refuses("web", *options)
 
 
-def test_a_port_in_use_is_named(program, server):
-    assert f"can't serve on port {server.port}" in program.refuses("web", f"--port={server.port}")
+def test_a_port_in_use_is_named(hot, server):
+    assert f"can't serve on port {server.port}" in hot.refuses("web", f"--port={server.port}")
 
 
 @pytest.mark.parametrize(("user", "cause"), [("", "wants a password"), (":wrong@", "assword")])

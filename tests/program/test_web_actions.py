@@ -50,7 +50,7 @@ def test_a_change_made_a_moment_before_is_not_overwritten(start_console, server)
     define(server, "shop")
     with contextlib.closing(Relay(server)) as relay, ThreadPoolExecutor() as page:
         console = start_console(f"redis://{HOST}:{relay.port}", "--allow-writes")
-        stop = relay.stop_at(b"EVAL", at_reply=False, cuts=False)
+        stop = relay.stop_at(b"EVAL", at_reply=False, only_delays=True)
         applied = page.submit(console.request, "/api/apply", change(server, "shop", journal="1d"))
         assert stop.reached.wait(60)
         define(server, "shop", lateness="2h")

@@ -45,7 +45,7 @@ export function actorCards({ definition, place }, item) {
     kind === "count" ? definition.journal : actors && item,
   );
   if (!signals.length) return card("Actors", note('To see who lifts an item, give the board a "journal".'));
-    // Counts come first, since only they show who lifts an item most.
+  // Counts come first, since only they show who lifts an item most.
   signals.sort(([, one], [, other]) => Number(other.kind === "count") - Number(one.kind === "count"));
   return signals.map(([signal, { kind }]) => {
     const render = (/** @type {ActorRow[]} */ rows) => {
@@ -68,7 +68,8 @@ export function actorCards({ definition, place }, item) {
           )
         : note("Nobody.");
     };
-    const heading = kind === "count" ? `${signal}: top actors of the last ${definition.journal}` : `${signal}: latest actors`;
+    const heading =
+      kind === "count" ? `${signal}: top actors of the last ${definition.journal}` : `${signal}: latest actors`;
     return card(heading, live("actors", filled({ ...place, signal, item }), render));
   });
 }
@@ -91,10 +92,7 @@ function itemCards({ definition, place }, actor) {
   return Object.entries(definition.signals)
     .filter(([, { kind }]) => kind !== "count" || definition.journal)
     .map(([signal]) =>
-      card(
-        `${signal}: latest items`,
-        live("actor", { ...place, ...only(chosen(), ["name"]), signal, actor }, render),
-      ),
+      card(`${signal}: latest items`, live("actor", { ...place, ...only(chosen(), ["name"]), signal, actor }, render)),
     );
 }
 

@@ -66,7 +66,7 @@ export function itemScreen(context) {
         {},
         definition.segments?.map((segment) =>
           card(`Score by ${segment}`, live("item-segments", { ...ofPeriods, segment }, audience)),
-                ),
+        ),
       ),
     ),
     h("div", { class: "cards" }, actorCards(context, item)),

@@ -46,7 +46,7 @@ export function listScreen(context) {
  * @param {Map<string, number>} firstRanks
  */
 function listTable({ rows, pageRows, sparklinesOf, command }, definition, firstRanks) {
-    const isTotal = chosenWindow(definition)[1]?.kind === "total";
+  const isTotal = chosenWindow(definition)[1]?.kind === "total";
   // A rating's value is 0 in every other kind of window.
   const signals = Object.keys(definition.signals).filter((it) => isTotal || definition.signals[it].kind !== "rating");
 
