@@ -1,9 +1,13 @@
-"""The Java client as Maven packages, its starter, and the Spring shop."""
+"""The Java client as Maven packages, its starter, the Spring shop and the manual's applications."""
 
 import contextlib
 import json
+import os
 import re
+import shlex
 import shutil
+import signal
+import socket
 import subprocess
 import urllib.error
 import urllib.request
@@ -14,8 +18,9 @@ import pytest
 
 from build_tools import run
 from jvm import BOOTS, MAVEN, NEWEST, OLDEST, PACKAGE, QUICK_START
+from manual.manual_pages import DOCS, fences
 from redis_servers import HOST, ROOT, free_port, wait_until
-from sync.databases import PASSWORD, MariaDb
+from sync.databases import PASSWORD, MariaDb, Postgres
 from topologies import waiting
 
 CLASSPATH = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"
@@ -91,7 +96,14 @@ def mariadb():
     database.remove()
 
 
-class Shop:
+@pytest.fixture
+def postgres():
+    database = Postgres()
+    yield database
+    database.remove()
+
+
+class Application:
     def __init__(self, port, process):
         self.port, self.process = port, process
 
@@ -104,6 +116,20 @@ class Shop:
     def __call__(self, method, path, **headers):
         with self.open(method, path, **headers) as response:
             return json.load(response)
+
+    def curl(self, command):
+        """The reply to a line of the manual."""
+        *options, url = shlex.split(command)[1:]
+        given = dict(zip(options[::2], options[1::2], strict=True))
+        method = given.pop("-X", "GET")
+        headers = dict([given.pop("-H").split(": ")] if given else [])
+        assert not given
+        return self(method, url.removeprefix("localhost:8080"), **headers)
+
+    def listens(self):
+        assert self.process.poll() is None
+        with socket.socket() as probe:
+            return probe.connect_ex((HOST, self.port)) == 0
 
     def is_up(self):
         assert self.process.poll() is None
@@ -135,7 +161,7 @@ def shop(request, installed, server, mariadb, tmp_path):
     arguments = (f"--{name}={value}" for name, value in settings.items())
     with subprocess.Popen(["java", *QUICK_START, "-jar", jar, *arguments]) as application:
         try:
-            started = Shop(port, application)
+            started = Application(port, application)
             wait_until(started.is_up, "the shop", seconds=180)
             yield started
         finally:
@@ -189,3 +215,126 @@ def test_the_shop_shows_lists_streams_them_and_writes_behind(shop, server):
     with shop.open("GET", "/products/hot/live"):
         shop.process.terminate()
         shop.process.wait(60)
+
+
+RECIPE = DOCS / "guides/recipes/restaurants.md"
+RECIPE_FILES = {fence.file: fence.text for fence in fences(RECIPE) if fence.file}
+SHOP_MAIN = """package com.example.shop;
+
+@org.springframework.boot.autoconfigure.SpringBootApplication
+public class Main {
+  public static void main(String[] arguments) {
+    org.springframework.boot.SpringApplication.run(Main.class, arguments);
+  }
+}"""
+
+
+def blocks(page, language):
+    return [fence.text for fence in fences(page) if fence.language == language]
+
+
+def write_project(directory, files):
+    for name, text in files.items():
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_text(text)
+
+
+@contextlib.contextmanager
+def spring_boot_run(directory, server, database_url):
+    """Only the addresses and the database's account differ from the manual's."""
+    port = free_port()
+    settings = {
+        "SERVER_ADDRESS": HOST,
+        "SERVER_PORT": str(port),
+        "SPRING_DATA_REDIS_URL": server.url,
+        "SPRING_DATASOURCE_URL": database_url,
+        "SPRING_DATASOURCE_USERNAME": "hot",
+        "SPRING_DATASOURCE_PASSWORD": PASSWORD,
+    }
+    # Maven starts the application as a process of its own, so both are killed as a group.
+    with subprocess.Popen(
+        [*MAVEN, "spring-boot:run"],
+        cwd=directory,
+        env=os.environ | settings,
+        start_new_session=True,
+    ) as maven:
+        try:
+            application = Application(port, maven)
+            wait_until(application.listens, "the application", seconds=180)
+            yield application
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(maven.pid, signal.SIGKILL)
+
+
+def has_rows(database, query, number):
+    """The starter creates the tables after it begins to listen."""
+    tables = "SELECT 1 FROM information_schema.tables WHERE table_name = 'hot_cursors'"
+    return database.query(tables) and len(database.query(query)) == number
+
+
+@pytest.mark.release
+@ONE_PROCESS
+@pytest.mark.usefixtures("installed")
+def test_the_restaurant_recipe_runs_as_printed(server, postgres, tmp_path):
+    assert "<version>3." in RECIPE_FILES["pom.xml"].partition("</parent>")[0]
+    places = [
+        "pom.xml",
+        "src/main/resources/guide.json",
+        "src/main/resources/application.yaml",
+        "src/main/java/com/example/guide/GuideApplication.java",
+    ]
+    assert all(f"`{place}`" in RECIPE.read_text() for place in places)
+    project = tmp_path / "guide"
+    write_project(project, {place: RECIPE_FILES[Path(place).name] for place in places})
+    [session] = (it.splitlines() for it in blocks(RECIPE, "sh") if it.startswith("curl"))
+    replies = [json.loads(line.removeprefix("# ")) for line in session[1::2]]
+    calls = list(zip(session[::2], replies, strict=True))
+    [query] = blocks(RECIPE, "sql")
+    rows = [tuple(map(str.strip, it.split("|"))) for it in re.findall("^-- (.*)", query, re.M)]
+    url = f"jdbc:postgresql://{HOST}:{postgres.port}/{postgres.name}"
+
+    with spring_boot_run(project, server, url) as guide:
+        for command, reply in calls:
+            assert guide.curl(command) == reply, command
+        wait_until(lambda: has_rows(postgres, query, len(rows)), "the states")
+        assert postgres.query(query) == [(*it, float(n) if n else None) for *it, n in rows]
+        wait_until(lambda: guide("GET", "/places/cafe/views") == 1, "the view")
+
+    # A restart of the application keeps the lists, and writes nothing twice.
+    with spring_boot_run(project, server, url) as guide:
+        for command, reply in calls:
+            assert guide.curl(command) == (False if reply is True else reply), command
+        assert guide("POST", "/places/cafe/views", visitor="m:2")
+        assert guide("DELETE", "/places/cafe/favourite", visitor="m:1")
+        wait_until(lambda: has_rows(postgres, query, len(rows) - 1), "the undo")
+        assert postgres.contents("guide") == (
+            {("view", b"cafe"): 2},
+            {("rating", b"cafe", b"m:1"): 5, ("rating", b"cafe", b"m:2"): 4},
+        )
+
+
+@pytest.mark.release
+@ONE_PROCESS
+@pytest.mark.usefixtures("installed")
+def test_the_readmes_spring_boot_steps_run_as_printed(server, mariadb, tmp_path):
+    readme = PACKAGE / "README.md"
+    parent = RECIPE_FILES["pom.xml"].partition("<dependencies>")[0]
+    settings, last_board = blocks(readme, "yaml")
+    project = tmp_path / "shop"
+    files = {
+        "pom.xml": f"{parent}<dependencies>{blocks(readme, 'xml')[0]}</dependencies></project>",
+        "src/main/resources/shop.json": blocks(readme, "json")[0],
+        "src/main/resources/application.yaml": settings.partition("redis-hot:")[0] + last_board,
+        "src/main/java/com/example/shop/ProductController.java": blocks(readme, "java")[0],
+        "src/main/java/com/example/shop/Main.java": SHOP_MAIN,
+    }
+    write_project(project, files)
+    [session] = (it.splitlines() for it in blocks(readme, "sh") if it.startswith("curl"))
+    [printed] = re.findall("The last command prints `(.*?)`", readme.read_text())
+    [query] = blocks(readme, "sql")
+
+    with spring_boot_run(project, server, f"jdbc:mariadb://{HOST}:{mariadb.port}/shop") as shop:
+        assert [shop.curl(command) for command in session] == [True, True, json.loads(printed)]
+        wait_until(lambda: has_rows(mariadb, query, 2), "the rows")
+        assert sorted(mariadb.query(query)) == [("like", "kettle", 1), ("view", "kettle", 1)]
