@@ -13,6 +13,22 @@ start_server() {
     SERVER_PORT=${REDIS_URL##*:}
 }
 
+# all_running PID...
+all_running() {
+    local pid
+    for pid; do kill -0 "$pid" 2>/dev/null || return 1; done
+}
+
+# Succeeds if any had stopped. Their ids may pass to other processes, which stop_servers must not kill.
+forget_stopped_servers() {
+    local pid known=("${server_pids[@]}")
+    server_pids=()
+    for pid in "${known[@]}"; do
+        if all_running "$pid"; then server_pids+=("$pid"); fi
+    done
+    ((${#server_pids[@]} < ${#known[@]}))
+}
+
 stop_servers() {
     ((${#server_pids[@]})) || return 0
     kill "${server_pids[@]}" 2>/dev/null || true

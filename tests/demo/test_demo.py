@@ -3,8 +3,11 @@
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
+import urllib.request
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -57,11 +60,62 @@ def test_it_replays_the_users_own_log_on_its_own_server(tmp_path, server):
 
 
 @pytest.mark.parametrize(
+    "arguments",
+    [
+        "log.csv --web --item sku --as sale",
+        "log.csv --item sku --as sale --web",
+        "--web log.csv --item sku --as sale",
+        "2024 --web --item sku --as sale",
+    ],
+)
+def test_web_opens_the_console_on_the_users_own_log_until_ctrl_c(tmp_path, arguments):
+    for name in ("log.csv", "2024"):
+        (tmp_path / name).write_text("time,sku\n2024-03-14,mug\n")
+    (scratch := tmp_path / "scratch").mkdir()
+    with subprocess.Popen(
+        [ROOT / "scripts/demo", *arguments.split()],
+        cwd=tmp_path,
+        env=os.environ | BUILT | {"TMPDIR": str(scratch)},
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as running:
+        try:
+            replayed = ""
+            while not (line := next(running.stdout)).startswith("http://"):
+                replayed += line
+            assert re.search(r"^ +1 +mug ", replayed, re.MULTILINE)
+            browser = urllib.request.build_opener(
+                urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+            )
+            with browser.open(line.strip(), timeout=60) as page:
+                assert page.status == 200
+                assert "redis-hot" in page.read().decode()
+        finally:
+            os.killpg(running.pid, signal.SIGINT)
+    assert list(scratch.iterdir()) == []
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection((HOST, urlsplit(line).port))
+
+
+def test_web_opens_no_console_on_a_log_that_is_refused(tmp_path):
+    (tmp_path / "log.csv").write_text("time,sku\n2024-03-14,mug\n")
+    done = demo(tmp_path, "log.csv", "--web")
+    assert done.returncode == 1
+    assert "--item" in done.stderr
+    assert "http://" not in done.stdout
+
+
+@pytest.mark.parametrize(
     ("arguments", "error"),
     [
         (["--wbe"], "unexpected arguments: --wbe"),
         (["--web", "70000"], "not a port: 70000"),
+        (["--web", "8000", "log.csv"], "unexpected arguments: 8000 log.csv"),
+        (["--cli", "log.csv", "--web"], "choose one of --cli and --web"),
         (["missing.csv"], "can't read missing.csv"),
+        (["missing.csv", "--web"], "can't read missing.csv"),
+        (["--web", "missing.csv"], "can't read missing.csv"),
     ],
 )
 def test_bad_arguments_are_named(tmp_path, arguments, error):

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from live_page import (
     LAPTOP,
+    NO_APP,
+    NO_REDIS,
     PHONE,
     button,
     expect_in_sight,
@@ -20,9 +22,6 @@ from live_page import (
     start_python,
     view,
 )
-
-NO_REDIS = "Redis is not answering"
-NO_APP = "The shop's server is not answering"
 
 
 def expect_clicks_to_be_undone(page, trouble):
