@@ -1,6 +1,7 @@
 """Turns a visitor's clicks into writes."""
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -57,19 +58,21 @@ async def perform(click: Click, choices: Choices) -> Answer:
 
 
 async def _write(click: Click, choices: Choices) -> bool:
+    segments = {"country": choices.country} if choices.country else None
     match click:
         case OnItem(action="view"):
-            return await board.view(click.item, VISITOR)
+            return await board.view(click.item, VISITOR, segments=segments)
         case OnItem(action="like"):
-            return await board.like(click.item, VISITOR)
+            return await board.like(click.item, VISITOR, segments=segments)
         case OnItem(action="unlike"):
+            # The board remembers the country of the like, and takes it back from there.
             return await board.unlike(click.item, VISITOR)
         case OnItem():
             return await board.set(click.item, available=click.action == "restock")
         case OnWeight():
             return await _weigh(click.signal, click.weight)
         case OnBot(action="unleash"):
-            return await _unleash(choices)
+            return await _unleash(choices, segments)
         case _:
             return await _retract()
 
@@ -81,13 +84,13 @@ async def _weigh(signal: str, weight: float) -> bool:
     return True
 
 
-async def _unleash(choices: Choices) -> bool:
+async def _unleash(choices: Choices, segments: Mapping[str, str] | None) -> bool:
     """The bot claims enough views to lift the last product of today's list to the top."""
     products = await board.top_with_details(EVERYTHING, **choices.options("today") | {"all": True})
     if not products or await board.items("view", BOT, 1):
         return False
     views = max(FEWEST_FAKE_VIEWS, *(3 * int(product.values["view"]) for product in products))
-    return await board.add("view", products[-1].item, BOT, views)
+    return await board.add("view", products[-1].item, BOT, views, segments=segments)
 
 
 async def _retract() -> bool:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, PositiveInt
 
+from countries import Country
 from redis_hot import AsyncPipeline, ListOptions, Pending
 from store import BOT, VISITOR, board, client, recording
 
@@ -20,13 +21,18 @@ class Why(BaseModel):
 class Choices(BaseModel):
     """What one tab has asked to see."""
 
+    country: Country | None = None
     category: str | None = None
     price: PositiveInt | None = None
     cap: PositiveInt | None = None
     why: Why | None = None
 
+    @property
+    def segment(self) -> tuple[str, Country] | None:
+        return ("country", self.country) if self.country else None
+
     def options(self, window: str) -> ListOptions:
-        options = ListOptions(window=window)
+        options = ListOptions(window=window, segment=self.segment)
         if self.category:
             options["tags"] = [self.category]
         if self.price:
@@ -54,7 +60,7 @@ async def read_shop(choices: Choices) -> dict[str, Any]:
     }
     if why := choices.why:
         parts["why"] = queue.explain(why.item, **choices.options(why.window))
-        parts["history"] = queue.history(why.item, window="5m")
+        parts["history"] = queue.history(why.item, window="5m", segment=choices.segment)
     # Last, because with no items it sends no command.
     parts["products"] = queue.mget(items, viewer=VISITOR)
     with recording() as sent:

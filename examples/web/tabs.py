@@ -36,7 +36,8 @@ class Tab:
         self.stale = asyncio.Event()
         self._socket = socket
         self._choices = Choices()
-        self._clicks: deque[Click] = deque()
+        # Each keeps the choices under which it was made, such as the country that it counts in.
+        self._clicks: deque[tuple[Click, Choices]] = deque()
 
     async def serve(self) -> None:
         """Runs until the socket closes, which it raises."""
@@ -54,7 +55,7 @@ class Tab:
         request = Request.model_validate_json(await self._socket.receive_text())
         self._choices = request.choices
         if request.click:
-            self._clicks.append(request.click)
+            self._clicks.append((request.click, request.choices))
         self.stale.set()
 
     async def _keep_sending(self) -> None:
@@ -69,7 +70,7 @@ class Tab:
         answers = []
         try:
             while self._clicks:
-                answers.append(await perform(self._clicks[0], self._choices))
+                answers.append(await perform(*self._clicks[0]))
                 self._clicks.popleft()
                 _wake_all()
             return {"answers": answers, "shop": await read_shop(self._choices)}

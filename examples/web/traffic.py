@@ -1,4 +1,4 @@
-"""Simulated visitors, whose tastes keep shifting. They set the shop up whenever it is missing."""
+"""Simulated visitors, whose tastes differ and shift. They set the shop up when it is missing."""
 
 import argparse
 import os
@@ -11,20 +11,40 @@ from pathlib import Path
 import redis
 
 from catalogue import PRODUCTS
+from countries import FAVOURITE_CATEGORY, Country, taste
 from redis_hot import Board, Pipeline, QueuedBoard
 
 BOARD = "products"
-VISITS_A_SECOND = 40
+VISITS_A_SECOND = 12  # From each country.
 HISTORY_SECONDS = 600
 
 
 def queue_visits(queue: QueuedBoard, count: int, at: datetime | None = None) -> None:
+    for country in FAVOURITE_CATEGORY:
+        queue_visits_from(country, queue, count, at)
+
+
+def queue_visits_from(
+    country: Country, queue: QueuedBoard, count: int, at: datetime | None
+) -> None:
     when = (at or datetime.now(UTC)).timestamp()
-    products = random.choices(PRODUCTS, [product.pull(when) for product in PRODUCTS], k=count)
-    visits = [(product, f"user:{random.randrange(500_000)}") for product in products]
+    pulls = [product.pull(when) * taste(country, product.category) for product in PRODUCTS]
+    products = random.choices(PRODUCTS, pulls, k=count)
+    visits = [(product, f"user:{country}:{random.randrange(125_000)}") for product in products]
     likes = [(product, who) for product, who in visits if random.random() < product.like_rate]
     for signal, events in [("view", visits), ("like", likes)]:
-        queue.madd(signal, [(product.item, who) for product, who in events], at=at)
+        pairs = [(product.item, who) for product, who in events]
+        queue.madd(signal, pairs, at=at, segments={"country": country})
+
+
+def queue_yesterday(queue: QueuedBoard, at: datetime) -> None:
+    """Today's ranks need these views to have moved from."""
+    for country in FAVOURITE_CATEGORY:
+        segments = {"country": country}
+        for product in PRODUCTS:
+            usual = 250 * product.fame * taste(country, product.category)
+            views = round(usual * random.uniform(0.7, 1.3))
+            queue.add("view", product.item, "", views, at=at, backfill=True, segments=segments)
 
 
 def set_up_if_missing(client: redis.Redis) -> None:
@@ -39,9 +59,7 @@ def set_up_if_missing(client: redis.Redis) -> None:
         queue = pipeline.board(BOARD)
         for product in PRODUCTS:
             queue.set(product.item, tags=[product.category], data=product.data)
-            # A yesterday, for today's ranks to have moved from.
-            views = round(1000 * product.fame * random.uniform(0.7, 1.3))
-            queue.add("view", product.item, "", views, at=now - timedelta(days=1), backfill=True)
+        queue_yesterday(queue, now - timedelta(days=1))
         for seconds_ago in range(HISTORY_SECONDS, 0, -1):
             queue_visits(queue, VISITS_A_SECOND, now - timedelta(seconds=seconds_ago))
 

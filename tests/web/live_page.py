@@ -81,10 +81,10 @@ def stock(server):
         view(server, item, views)
 
 
-def view(server, item, visitors):
-    """Brings the item's views today up to this many."""
-    events = [word for visitor in range(visitors) for word in (item, f"user:{visitor}")]
-    server.call("HOT.MADD", "products", "view", visitors, *events)
+def view(server, item, visitors, country=""):
+    """Brings the item's views today from that country, or from none, up to this many."""
+    events = [word for visitor in range(visitors) for word in (item, f"user:{country}{visitor}")]
+    server.call("HOT.MADD", "products", "view", visitors, *events, "IN", "country", country)
 
 
 def liked(server):
@@ -107,6 +107,12 @@ def press(page, label, card="today"):
 
 def slider(page, signal_name):
     return page.get_by_role("slider", name=f"A {signal_name} is worth")
+
+
+def choose_country(page, name):
+    page.get_by_label("Country").select_option(name)
+    where = "" if name == "All countries" else f" in {name}"
+    expect(page.locator("#today h2")).to_have_text(f"Today{where}")
 
 
 def expect_status(page, text):

@@ -130,7 +130,7 @@ def test_targets_fit_a_finger(page, shop, device):
     sizes = page.locator("main button, select, [type=range], .pill").evaluate_all(
         "targets => targets.map(target => Math.min(target.offsetWidth, target.offsetHeight))"
     )
-    assert len(sizes) == 38
+    assert len(sizes) == 39
     assert min(sizes) >= 44
     assert page.evaluate("document.documentElement.scrollWidth") == device["viewport"]["width"]
 
@@ -141,7 +141,7 @@ def test_labels_name_their_product_or_slider(page):
     on_rows = ["Why is {} here?", "View {}", "Like {}", "Sell out {}"]
     assert controls == [
         *["A view is worth", "A like is worth", "All", "kitchen", "outdoors"],
-        *["Price", "Products per seller", "Hold rows still"],
+        *["Country", "Price", "Products per seller", "Hold rows still"],
         *[label.format(name) for name in ("Kettle", "Tent", "Mug") for label in on_rows] * 3,
         *["Unleash the bot", "Retract its views"],
     ]

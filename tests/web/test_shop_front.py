@@ -14,6 +14,7 @@ from live_page import (
     NOON,
     RANKINGS,
     button,
+    choose_country,
     define,
     expect_receipt,
     expect_status,
@@ -28,13 +29,18 @@ from live_page import (
 MARKUP = "<img src=x onerror=\"document.title='run'\"> $& ' or true"
 
 
-def test_each_list_shows_the_command_that_redis_received(page, shop):
+@pytest.mark.parametrize(
+    ("country", "segment"), [("All countries", ""), ("Korea", " IN country KR")]
+)
+def test_each_list_shows_the_command_that_redis_received(page, shop, country, segment):
+    view(shop, "mug", 1, "KR")
     with shop.client().monitor() as monitor:
+        choose_country(page, country)
         page.get_by_role("radio", name="kitchen").check()
         page.get_by_label("Price").select_option("Under $100")
         page.get_by_label("Products per seller").select_option("2 per seller")
         expect(page.locator("#today code")).to_have_text(
-            "HOT.TOP products 5 DETAILS WINDOW today TAG kitchen"
+            f"HOT.TOP products 5 DETAILS WINDOW today{segment} TAG kitchen"
             " FILTER '.price < $most' PARAM most 100 CAP seller 2 MOVES"
         )
         press(page, "Like Mug")
@@ -216,14 +222,22 @@ def test_a_refused_click_is_undone_and_shows_its_error(page, shop):
     expect_status(page, "Live")
 
 
-def test_other_sites_and_unknown_clicks_are_refused(page, app, shop):
+@pytest.mark.parametrize(
+    "unknown",
+    [
+        {"choices": {}, "click": {"action": "del", "item": "kettle"}},
+        {"choices": {"country": "XX"}, "click": {"action": "view", "item": "wig"}},
+    ],
+    ids=["click", "country"],
+)
+def test_other_sites_and_unknown_requests_are_refused(page, app, shop, unknown):
     origin = app.address.rstrip("/")
     url = f"{origin.replace('http', 'ws')}/live"
     assert page.request.get(app.address, headers={"Host": "elsewhere.invalid"}).status == 400
     with pytest.raises(InvalidStatus, match="403"):
         connect(url, origin="http://elsewhere.invalid", proxy=None, open_timeout=60)
     with connect(url, origin=origin, proxy=None, open_timeout=60) as socket:
-        socket.send(json.dumps({"choices": {}, "click": {"action": "del", "item": "kettle"}}))
+        socket.send(json.dumps(unknown))
         with pytest.raises(ConnectionClosedError, match="1008"):
             socket.recv()
     assert shop.call("HOT.CARD", "products") == 3

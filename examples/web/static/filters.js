@@ -1,4 +1,4 @@
-// The category, the price and the cap for each seller. They live in the URL.
+// The country, the category, the price and the cap for each seller. They live in the URL.
 
 import { find, findInput, write } from "./dom.js";
 import { arrange } from "./rows.js";
@@ -10,10 +10,20 @@ const menus = [...form.querySelectorAll("select")];
 const fromUrl = (/** @type {string} */ name) => new URLSearchParams(location.search).get(name) ?? "";
 
 export const chosenFilters = () => ({
+  country: findInput("[name=country]").value || null,
   category: fromUrl("category") || null,
   price: Number(findInput("[name=price]").value) || null,
   cap: Number(findInput("[name=cap]").value) || null,
 });
+
+/**
+ * Such as " in Korea", for the country that the lists were read in. It is empty for the whole shop.
+ * @param {Shop} shop
+ */
+export function inCountry({ choices }) {
+  const options = [...find("[name=country]").querySelectorAll("option")];
+  return choices.country ? ` in ${options.find(({ value }) => value === choices.country)?.text}` : "";
+}
 
 /** @param {() => void} changed */
 export function watchFilters(changed) {

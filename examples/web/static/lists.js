@@ -1,6 +1,7 @@
 // Draws the lists and the shelves.
 
 import { find, write } from "./dom.js";
+import { inCountry } from "./filters.js";
 import { countText, productOf, scoreText } from "./products.js";
 import { arrange } from "./rows.js";
 
@@ -41,7 +42,7 @@ function whyEmpty({ weights, choices }, otherwise) {
 function drawRanking(shop, window, whenQuiet) {
   const card = find(`#${window}`);
   const listed = new Map(shop[window].reply.map((details) => [details.item, details]));
-  write(card, { code: shop[window].command, ".empty": whyEmpty(shop, whenQuiet) });
+  write(card, { ".country": inCountry(shop), code: shop[window].command, ".empty": whyEmpty(shop, whenQuiet) });
 
   for (const [item, row] of arrange(find("ol", card), [...listed.keys()])) {
     const { name, icon, offer, soldOut } = productOf(shop, item);
@@ -76,7 +77,11 @@ function drawMove(move, details) {
 function drawBrands(shop) {
   const card = find("#brands");
   const brands = shop.brands.reply;
-  write(card, { code: shop.brands.command, ".empty": whyEmpty(shop, "No brand is trending.") });
+  write(card, {
+    "header p": inCountry(shop) || "Trending scores, added up",
+    code: shop.brands.command,
+    ".empty": whyEmpty(shop, "No brand is trending."),
+  });
 
   for (const [name, row] of arrange(find("ol", card), brands.map(({ group }) => group))) {
     const brand = brands.find(({ group }) => group === name);

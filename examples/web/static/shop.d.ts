@@ -4,6 +4,7 @@ export type Signal = "view" | "like";
 export type WindowName = "trending" | "rising" | "today";
 
 export interface Choices {
+  country: string | null;
   category: string | null;
   price: number | null;
   cap: number | null;

@@ -7,7 +7,7 @@ import { countText, productOf, scoreText } from "./products.js";
 
 /** @type {Record<string, string>} */
 const REASONS = {
-  absent: "the shop doesn't have it",
+  absent: "it has no views or likes there",
   hidden: "it is hidden",
   unavailable: "it is sold out",
   early: "it is not on sale yet",
