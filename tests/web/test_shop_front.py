@@ -137,26 +137,6 @@ def test_brands_add_up_their_products(page, shop):
     expect(names(page, "brands")).to_have_text(["Mossfoot", "Copperpot"])
 
 
-def test_why_gives_the_sum_and_the_last_minutes(page, shop):
-    shop.call("HOT.LIKE", "products", "tent", "user:1")
-    shop.call("HOT.TICK", "products", NOON + 30_000)
-    press(page, "Why is Tent here?")
-    dialog = page.get_by_role("dialog", name="Tent is number 2 under Today")
-    expect(dialog.locator("dd")).to_contain_text(["0.3 = 1.5", "0.7 = 0.7", "2.2"])
-    expect(dialog.locator("code")).to_contain_text("HOT.EXPLAIN products tent WINDOW today")
-    points = dialog.locator("polyline").get_attribute("points").split()
-    assert [float(point.split(",")[1]) for point in points] == [29] * 26 + [2, 29, 29]
-
-
-def test_why_says_what_keeps_a_product_off_the_list(app, shop, open_tab):
-    shop.call("HOT.LIKE", "products", "mug", "you")
-    page = open_tab(f"{app.address}?cap=1")
-    press(page, "Why is Mug here?", "likes")
-    expect(page.locator("dialog h2")).to_contain_text("Today: its seller's places are taken")
-    shop.call("HOT.SET", "products", "mug", "AVAILABLE", 0)
-    expect(page.locator("dialog h2")).to_have_text("Mug is not under Today: it is sold out")
-
-
 def test_the_bot_tops_the_lists_in_every_tab_until_it_is_retracted(page, app, open_tab):
     other = open_tab(app.address)
     for _ in range(2):

@@ -46,7 +46,7 @@ export interface Shop extends Record<WindowName, Part<Details[]>> {
   brands: Part<{ group: string; score: number; top: string[] }[]>;
   likes: Part<string[]>;
   bot: Part<string[]>;
-  why?: Part<{ details: Details; terms: Partial<Record<Signal, number>>; reasons: string[] }>;
+  why?: Part<{ details: Details; reasons: string[] }>;
   history?: Part<[start: string, score: number][]>;
 }
 

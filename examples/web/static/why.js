@@ -1,9 +1,10 @@
 // The dialog that says why a product stands where it does.
 
 import { find, write } from "./dom.js";
-import { countText, productOf, scoreText } from "./products.js";
+import { productOf } from "./products.js";
+import { sumsOf } from "./sums.js";
 
-/** @import { Choices, Shop, Signal } from "./shop.js" */
+/** @import { Choices, Shop } from "./shop.js" */
 
 /** @type {Record<string, string>} */
 const REASONS = {
@@ -41,15 +42,10 @@ export function drawWhy(shop) {
   if (!asked || !why || !history) return;
   if (choices.why?.item !== asked.item || choices.why.window !== asked.window) return;
 
-  const { details, terms, reasons } = why.reply;
+  const { details, reasons } = why.reply;
   const { name, icon, brand, offer } = productOf(shop, asked.item);
   const list = find(`#${asked.window} h2`).textContent;
   const causes = reasons.map((reason) => REASONS[reason] ?? reason).join(", and ");
-  /** @param {Signal} signal A rising list has no terms, as its score is not their sum. */
-  const points = (signal) => terms[signal] ?? weights[signal] * Math.max(details.values[signal], 0);
-  /** @param {Signal} signal */
-  const sum = (signal) =>
-    `${countText(details.values[signal])} × ${weights[signal]} = ${scoreText(points(signal))}`;
 
   dialog.ariaBusy = "false";
   write(dialog, {
@@ -58,9 +54,7 @@ export function drawWhy(shop) {
       ? `${name} is number ${details.rank} under ${list}`
       : `${name} is not under ${list}: ${causes}`,
     ".offer": [brand, offer].filter(Boolean).join(", "),
-    ".views": sum("view"),
-    ".likes": sum("like"),
-    ".score": scoreText(details.score),
+    ...sumsOf(asked.window, details, weights),
     code: `${why.command}\n${history.command}`,
   });
   // The last step is still filling, and would draw as a fall.
