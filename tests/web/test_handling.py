@@ -102,6 +102,42 @@ def test_the_keyboards_focus_stays_on_its_product(page, shop):
     expect_in_sight(focused)
 
 
+@pytest.mark.parametrize("pointer", ["left on the list", "taken away"])
+def test_a_list_moves_again_once_why_is_closed_with_escape(page, shop, pointer):
+    button(page, "Why is Mug here?").click()
+    expect(page.locator("dialog h2")).to_have_text("Mug is number 3 under Today")
+    if pointer == "taken away":
+        page.mouse.move(0, 0)
+    page.keyboard.press("Escape")
+    push_mug_off_the_lists(page, shop)
+    expect(names(page)).to_have_text(["a", "b", "c", "d", "Kettle"])
+
+
+def test_a_key_after_a_click_does_not_hold_the_list(page, shop):
+    press(page, "View Mug")
+    page.keyboard.press("ArrowDown")
+    push_mug_off_the_lists(page, shop)
+    expect(names(page)).to_have_text(["a", "b", "c", "d", "Kettle"])
+
+
+def test_a_list_moves_around_the_keyboards_focus(page, shop):
+    button(page, "View Mug").focus()
+    for key in ("Shift+Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("dialog h2")).to_have_text("Mug is number 3 under Today")
+    page.keyboard.press("Escape")
+    view(shop, "mug", 11)
+    expect(names(page)).to_have_text(["Mug", "Kettle", "Tent"])
+    for item in ("a", "b", "c", "d"):
+        view(shop, item, 20)
+    expect(names(page)).to_have_text(["a", "b", "c", "d", "Mug"])
+    view(shop, "tent", 30)
+    expect(names(page)).to_have_text(["Tent", "a", "b", "c", "Mug"])
+    expect(page.locator(":focus-visible")).to_have_accessible_name("Why is Mug here?")
+    page.get_by_label("Hold rows still").focus()
+    expect(names(page)).to_have_text(["Tent", "a", "b", "c", "d"])
+
+
 @pytest.mark.parametrize("device", [PHONE], ids=["phone"])
 def test_the_notice_bar_never_covers_the_focus(page):
     button(page, "Why is Kettle here?", "trending").focus()

@@ -1,11 +1,11 @@
 // Joins the parts: clicks go to the server, and the page is drawn from what it sends back.
 
+import { holdWhilePointedAt } from "./aim.js";
 import { Connection } from "./connection.js";
 import { find, findInput } from "./dom.js";
 import { chosenFilters, drawCategories, watchFilters } from "./filters.js";
 import { drawLists } from "./lists.js";
 import { drawReceipt, drawStatus } from "./notices.js";
-import { holdWhileInUse } from "./rows.js";
 import { drawWeights, watchWeights } from "./weights.js";
 import { askWhy, drawWhy, openQuestion } from "./why.js";
 
@@ -47,7 +47,7 @@ find("main").onclick = ({ target }) => {
 };
 find("#why").onclose = () => server.sendChoices();
 find("#hold").onchange = draw;
-for (const list of find("main").querySelectorAll("ol")) holdWhileInUse(list, draw);
+for (const list of find("main").querySelectorAll("ol")) holdWhilePointedAt(list, draw);
 watchWeights((click) => server.sendClick(click));
 watchFilters(() => {
   findInput("#hold").checked = false;
