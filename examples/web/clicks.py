@@ -38,6 +38,8 @@ class Answer:
     commands: list[str] = field(default_factory=list)
     changed: bool = False
     error: str | None = None
+    outage: bool = False
+    """The error was the whole shop's, and not this click's."""
 
 
 # Some clicks read and then write, and another tab's must not come in between.

@@ -76,7 +76,7 @@ class Tab:
             return {"answers": answers, "shop": await read_shop(self._choices)}
         except RedisError as error:
             trouble = _in_plain_words(error)
-            answers += [Answer(error=trouble)] * len(self._clicks)
+            answers += [Answer(error=trouble, outage=True)] * len(self._clicks)
             self._clicks.clear()
             return {"answers": answers, "trouble": trouble}
 

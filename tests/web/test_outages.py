@@ -37,6 +37,10 @@ def expect_clicks_to_be_undone(page, trouble):
 
 def expect_recovery_without_the_undone_like(page, shop):
     expect_status(page, "Live")
+    expect(page.locator("#receipt")).to_have_text(
+        "Your last click came during an outage. Try it again."
+    )
+    expect(page.locator(".failed")).to_have_count(0)
     press(page, "Like Mug")
     expect_receipt(page, "You like Mug.")
     assert liked(shop) == ["mug"]
@@ -76,6 +80,13 @@ def test_a_click_is_undone_while_the_pages_server_is_hung(page, app, shop):
     with hung(app.process):
         expect_clicks_to_be_undone(page, NO_APP)
     expect_recovery_without_the_undone_like(page, shop)
+
+
+def test_an_undone_click_names_the_present_trouble(page, app, shop):
+    shop.stop()
+    expect_clicks_to_be_undone(page, NO_REDIS)
+    app.stop()
+    expect_receipt(page, f"Your click was undone. {NO_APP}")
 
 
 def test_after_a_restart_the_page_shows_what_the_server_kept(page, shop):

@@ -85,4 +85,4 @@ export class Connection {
  * @param {string} error
  * @returns {Answer}
  */
-const failure = (error) => ({ commands: [], changed: false, error });
+const failure = (error) => ({ commands: [], changed: false, error, outage: true });

@@ -5,10 +5,19 @@ import { productOf } from "./products.js";
 
 /** @import { Answer, Click, Shop } from "./shop.js" */
 
-/** @param {string | undefined} trouble */
+const receipt = find("#receipt");
+let isAboutOutage = false;
+
+/**
+ * A receipt that blames an outage follows the status, so that the two never disagree.
+ * @param {string | undefined} trouble
+ */
 export function drawStatus(trouble) {
   document.body.classList.toggle("live", !trouble);
   write(document, { "#status": trouble ?? "Live" });
+  if (!isAboutOutage) return;
+  receipt.classList.toggle("failed", Boolean(trouble));
+  write(receipt, { p: trouble ? undone(trouble) : "Your last click came during an outage. Try it again." });
 }
 
 /**
@@ -16,14 +25,16 @@ export function drawStatus(trouble) {
  * @param {Click} click
  * @param {Answer} answer
  */
-export function drawReceipt(shop, click, { commands, changed, error }) {
-  const receipt = find("#receipt");
+export function drawReceipt(shop, click, { commands, changed, error, outage }) {
+  isAboutOutage = outage;
   receipt.classList.toggle("failed", error !== null);
   write(receipt, {
-    p: error === null ? inWords(shop, click, changed) : `Your click was undone. ${error}`,
+    p: error === null ? inWords(shop, click, changed) : undone(error),
     code: commands.join("\n"),
   });
 }
+
+const undone = (/** @type {string} */ reason) => `Your click was undone. ${reason}`;
 
 /**
  * @param {Shop | undefined} shop

@@ -20,6 +20,8 @@ export interface Answer {
   commands: string[];
   changed: boolean;
   error: string | null;
+  /** The error was the whole shop's, and not this click's. */
+  outage: boolean;
 }
 
 export interface Details {
