@@ -1,6 +1,6 @@
 """All that a tab shows. Each list is one command."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, PositiveInt
 
@@ -12,10 +12,12 @@ ROWS = 5
 BRANDS = 3
 EVERYTHING = 100  # More than the shop has.
 
+Window = Literal["trending", "rising", "today"]
+
 
 class Why(BaseModel):
     item: str
-    window: Literal["trending", "rising", "today"]
+    window: Window
 
 
 class Choices(BaseModel):
@@ -61,16 +63,29 @@ async def read_shop(choices: Choices) -> dict[str, Any]:
     if why := choices.why:
         parts["why"] = queue.explain(why.item, **choices.options(why.window))
         parts["history"] = queue.history(why.item, window="5m", segment=choices.segment)
-    # Last, because with no items it sends no command.
+    # The last part, because with no items it sends no command.
     parts["products"] = queue.mget(items, viewer=VISITOR)
+    # These tell why a list is empty: for want of stock, because of the filters, or neither.
+    lengths = {
+        window: {
+            "withSoldOut": queue.card(**choices.options(window) | {"invisible": True}),
+            "unfiltered": queue.card(window=window, segment=choices.segment, invisible=True),
+        }
+        for window in get_args(Window)
+    }
     with recording() as sent:
         await pipeline.execute()
 
-    commands = dict(zip(parts, sent, strict=False))
+    shown = [command for command in sent if not command.startswith("HOT.CARD")]
+    commands = dict(zip(parts, shown, strict=False))
     signals = parts.pop("info").result().definition["signals"]
     return {
         "choices": choices.model_dump(),
         "weights": {name: signal["weight"] for name, signal in signals.items()},
+        "lengths": {
+            window: {name: length.result() for name, length in pending.items()}
+            for window, pending in lengths.items()
+        },
     } | {
         name: {"reply": part.result(), "command": commands.get(name, "")}
         for name, part in parts.items()

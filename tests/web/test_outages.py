@@ -89,6 +89,38 @@ def test_an_undone_click_names_the_present_trouble(page, app, shop):
     expect_receipt(page, f"Your click was undone. {NO_APP}")
 
 
+def test_a_page_that_is_loaded_during_an_outage_claims_nothing(page, shop):
+    shop.call("SAVE")
+    shop.stop()
+    page.reload()
+    expect(page.locator(".empty:visible, #bot .state")).to_have_text([NO_REDIS] * 7)
+    shop.start()
+    expect(page.locator(".empty:visible, #bot .state")).to_have_text(
+        [
+            "Press a heart, and the product appears here.",
+            "Everything is in stock.",
+            "The lists hold no fake views.",
+        ]
+    )
+
+
+def test_why_names_an_outage_and_is_answered_after_it(page, app, shop):
+    title, sums = page.locator("dialog h2"), page.locator("dialog dl")
+    shop.call("SAVE")
+    shop.stop()
+    expect_status(page, NO_REDIS)
+    press(page, "Why is Tent here?")
+    expect(title).to_have_text(NO_REDIS)
+    shop.start()
+    expect(title).to_have_text("Tent is number 2 under Today")
+    expect(sums).to_be_visible()
+    app.stop()
+    expect(title).to_have_text(NO_APP)
+    expect(sums).to_be_hidden()
+    app.start()
+    expect(title).to_have_text("Tent is number 2 under Today")
+
+
 def test_after_a_restart_the_page_shows_what_the_server_kept(page, shop):
     shop.call("HOT.SET", "products", "tent", "AVAILABLE", 0)
     shop.call("SAVE")

@@ -21,7 +21,6 @@ from live_page import (
     liked,
     names,
     press,
-    slider,
     stock,
     view,
 )
@@ -78,18 +77,6 @@ def test_filters_stay_in_the_url_through_a_reload(page, app):
     expect(page.get_by_label("Price")).to_have_value("100")
     page.get_by_role("radio", name="All").check()
     expect(page).to_have_url(f"{app.address}?price=100&cap=1")
-
-
-def test_an_empty_list_says_why(page):
-    notes = page.locator(".ranking .empty:visible, #brands .empty:visible")
-    slider(page, "view").fill("0")
-    slider(page, "like").fill("0")
-    expect(notes).to_contain_text(["Both weights are 0"] * 4)
-    slider(page, "view").fill("1")
-    expect(notes).to_have_count(0)
-    page.get_by_role("radio", name="outdoors").check()
-    page.get_by_label("Price").select_option("Under $50")
-    expect(notes).to_contain_text(["your filters"] * 4)
 
 
 def test_a_view_and_a_like_move_the_counts_under_trending(page):

@@ -1,48 +1,37 @@
 // Draws the lists and the shelves.
 
 import { find, write } from "./dom.js";
+import { whyEmpty } from "./empty.js";
 import { inCountry } from "./filters.js";
 import { countText, productOf, scoreText } from "./products.js";
 import { arrange } from "./rows.js";
 
-/** @import { Click, Details, Shop, WindowName } from "./shop.js" */
+/** @import { Click, Details, Part, Shop, WindowName } from "./shop.js" */
 
 /**
  * @param {Shop} shop
  * @param {Click[]} pending
  */
 export function drawLists(shop, pending) {
-  drawRanking(shop, "trending", "Nobody has come by lately.");
-  drawRanking(shop, "rising", "Nothing is busier than usual.");
-  drawRanking(shop, "today", "No views or likes yet today.");
+  drawRanking(shop, "trending");
+  drawRanking(shop, "rising");
+  drawRanking(shop, "today");
   drawBrands(shop);
-  drawShelf(shop, "#likes", shop.likes.command, shop.likes.reply);
+  drawShelf(shop, "#likes", shop.likes, "Press a heart, and the product appears here.");
   const soldOut = shop.products.reply.filter((row) => !row.visible).map((row) => row.item);
-  drawShelf(shop, "#sold-out", shop.products.command, soldOut);
+  drawShelf(shop, "#sold-out", { ...shop.products, reply: soldOut }, "Everything is in stock.");
   drawBot(shop);
   for (const button of document.querySelectorAll("button")) drawButton(button, shop, pending);
 }
 
 /**
  * @param {Shop} shop
- * @param {string} otherwise
- */
-function whyEmpty({ weights, choices }, otherwise) {
-  if (weights.view === 0 && weights.like === 0) {
-    return "Both weights are 0, so nothing scores. Raise one to fill this list.";
-  }
-  return choices.category || choices.price ? "Nothing here matches your filters." : otherwise;
-}
-
-/**
- * @param {Shop} shop
  * @param {WindowName} window
- * @param {string} whenQuiet
  */
-function drawRanking(shop, window, whenQuiet) {
+function drawRanking(shop, window) {
   const card = find(`#${window}`);
   const listed = new Map(shop[window].reply.map((details) => [details.item, details]));
-  write(card, { ".country": inCountry(shop), code: shop[window].command, ".empty": whyEmpty(shop, whenQuiet) });
+  write(card, { ".country": inCountry(shop), code: shop[window].command, ".empty": whyEmpty(shop, window) });
 
   for (const [item, row] of arrange(find("ol", card), [...listed.keys()])) {
     const { name, icon, offer, soldOut } = productOf(shop, item);
@@ -80,7 +69,7 @@ function drawBrands(shop) {
   write(card, {
     "header p": inCountry(shop) || "Trending scores, added up",
     code: shop.brands.command,
-    ".empty": whyEmpty(shop, "No brand is trending."),
+    ".empty": shop.trending.reply.length ? "No brand is trending." : whyEmpty(shop, "trending"),
   });
 
   for (const [name, row] of arrange(find("ol", card), brands.map(({ group }) => group))) {
@@ -97,12 +86,12 @@ function drawBrands(shop) {
 /**
  * @param {Shop} shop
  * @param {string} selector
- * @param {string} command
- * @param {string[]} items
+ * @param {Part<string[]>} part
+ * @param {string} whenEmpty
  */
-function drawShelf(shop, selector, command, items) {
+function drawShelf(shop, selector, { command, reply: items }, whenEmpty) {
   const card = find(selector);
-  write(card, { code: command });
+  write(card, { code: command, ".empty": whenEmpty });
   for (const [item, row] of arrange(find("ol", card), items)) {
     const { name, icon } = productOf(shop, item);
     write(row, { ".icon": icon, ".name": name });

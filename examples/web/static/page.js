@@ -3,6 +3,7 @@
 import { holdWhilePointedAt } from "./aim.js";
 import { Connection } from "./connection.js";
 import { find, findInput } from "./dom.js";
+import { drawUnknown } from "./empty.js";
 import { chosenFilters, drawCategories, watchFilters } from "./filters.js";
 import { drawLists } from "./lists.js";
 import { drawReceipt, drawStatus } from "./notices.js";
@@ -21,11 +22,11 @@ const server = new Connection({
 function draw() {
   const { shop, pending, trouble } = server;
   drawStatus(trouble);
-  if (!shop) return;
+  if (!shop) return drawUnknown(trouble ?? "");
   drawCategories(shop);
   drawWeights(shop, pending);
   drawLists(shop, pending);
-  drawWhy(shop);
+  drawWhy(shop, trouble);
 }
 
 /** @param {HTMLButtonElement} button */
@@ -35,6 +36,7 @@ function press(button) {
     const window = /** @type {WindowName} */ (button.closest(".ranking")?.id ?? "today");
     askWhy({ item, window });
     server.sendChoices();
+    draw();
   } else {
     const action = button.ariaPressed === "true" ? "unlike" : button.name;
     server.sendClick(/** @type {Click} */ ({ action, item }));

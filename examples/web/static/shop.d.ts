@@ -36,7 +36,7 @@ export interface Details {
   data: { name?: string; icon?: string; price?: number; brand?: string; seller?: string } | null;
 }
 
-interface Part<Reply> {
+export interface Part<Reply> {
   reply: Reply;
   command: string;
 }
@@ -44,6 +44,8 @@ interface Part<Reply> {
 export interface Shop extends Record<WindowName, Part<Details[]>> {
   choices: Choices;
   weights: Record<Signal, number>;
+  /** How long each list would be with what is sold out, and then with no filters either. */
+  lengths: Record<WindowName, { withSoldOut: number; unfiltered: number }>;
   products: Part<Details[]>;
   brands: Part<{ group: string; score: number; top: string[] }[]>;
   likes: Part<string[]>;

@@ -30,17 +30,26 @@ export const openQuestion = () => (dialog.open ? question : null);
 export function askWhy(asked) {
   question = asked;
   dialog.dataset.window = asked.window;
-  dialog.ariaBusy = "true";
-  write(dialog, { h2: "Asking Redis…" });
   dialog.showModal();
 }
 
-/** @param {Shop} shop */
-export function drawWhy(shop) {
+/** @param {string} reason */
+function drawNoAnswer(reason) {
+  dialog.ariaBusy = "true";
+  write(dialog, { h2: reason });
+}
+
+/**
+ * @param {Shop} shop
+ * @param {string | undefined} trouble
+ */
+export function drawWhy(shop, trouble) {
   const { why, history, weights, choices } = shop;
   const asked = openQuestion();
-  if (!asked || !why || !history) return;
-  if (choices.why?.item !== asked.item || choices.why.window !== asked.window) return;
+  if (!asked) return;
+  if (trouble) return drawNoAnswer(trouble);
+  const isAnswered = choices.why?.item === asked.item && choices.why.window === asked.window;
+  if (!isAnswered || !why || !history) return drawNoAnswer("Asking Redis…");
 
   const { details, reasons } = why.reply;
   const { name, icon, brand, offer } = productOf(shop, asked.item);
