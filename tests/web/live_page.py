@@ -18,6 +18,8 @@ DAY = 86_400_000
 LAPTOP = {"viewport": {"width": 1366, "height": 650}}
 PHONE = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
 RANKINGS = ("trending", "rising", "today")
+NO_REDIS = "Redis is not answering"
+NO_APP = "The shop's server is not answering"
 
 
 def start_python(server, *arguments, **options):
@@ -79,10 +81,10 @@ def stock(server):
         view(server, item, views)
 
 
-def view(server, item, visitors):
-    """Brings the item's views today up to this many."""
-    events = [word for visitor in range(visitors) for word in (item, f"user:{visitor}")]
-    server.call("HOT.MADD", "products", "view", visitors, *events)
+def view(server, item, visitors, country=""):
+    """Brings the item's views today from that country, or from none, up to this many."""
+    events = [word for visitor in range(visitors) for word in (item, f"user:{country}{visitor}")]
+    server.call("HOT.MADD", "products", "view", visitors, *events, "IN", "country", country)
 
 
 def liked(server):
@@ -105,6 +107,12 @@ def press(page, label, card="today"):
 
 def slider(page, signal_name):
     return page.get_by_role("slider", name=f"A {signal_name} is worth")
+
+
+def choose_country(page, name):
+    page.get_by_label("Country").select_option(name)
+    where = "" if name == "All countries" else f" in {name}"
+    expect(page.locator("#today h2")).to_have_text(f"Today{where}")
 
 
 def expect_status(page, text):

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from live_page import (
     LAPTOP,
+    NO_APP,
+    NO_REDIS,
     PHONE,
     button,
     expect_in_sight,
@@ -20,9 +22,6 @@ from live_page import (
     start_python,
     view,
 )
-
-NO_REDIS = "Redis is not answering"
-NO_APP = "The shop's server is not answering"
 
 
 def expect_clicks_to_be_undone(page, trouble):
@@ -38,6 +37,10 @@ def expect_clicks_to_be_undone(page, trouble):
 
 def expect_recovery_without_the_undone_like(page, shop):
     expect_status(page, "Live")
+    expect(page.locator("#receipt")).to_have_text(
+        "Your last click came during an outage. Try it again."
+    )
+    expect(page.locator(".failed")).to_have_count(0)
     press(page, "Like Mug")
     expect_receipt(page, "You like Mug.")
     assert liked(shop) == ["mug"]
@@ -77,6 +80,45 @@ def test_a_click_is_undone_while_the_pages_server_is_hung(page, app, shop):
     with hung(app.process):
         expect_clicks_to_be_undone(page, NO_APP)
     expect_recovery_without_the_undone_like(page, shop)
+
+
+def test_an_undone_click_names_the_present_trouble(page, app, shop):
+    shop.stop()
+    expect_clicks_to_be_undone(page, NO_REDIS)
+    app.stop()
+    expect_receipt(page, f"Your click was undone. {NO_APP}")
+
+
+def test_a_page_that_is_loaded_during_an_outage_claims_nothing(page, shop):
+    shop.call("SAVE")
+    shop.stop()
+    page.reload()
+    expect(page.locator(".empty:visible, #bot .state")).to_have_text([NO_REDIS] * 7)
+    shop.start()
+    expect(page.locator(".empty:visible, #bot .state")).to_have_text(
+        [
+            "Press a heart, and the product appears here.",
+            "Everything is in stock.",
+            "The lists hold no fake views.",
+        ]
+    )
+
+
+def test_why_names_an_outage_and_is_answered_after_it(page, app, shop):
+    title, sums = page.locator("dialog h2"), page.locator("dialog dl")
+    shop.call("SAVE")
+    shop.stop()
+    expect_status(page, NO_REDIS)
+    press(page, "Why is Tent here?")
+    expect(title).to_have_text(NO_REDIS)
+    shop.start()
+    expect(title).to_have_text("Tent is number 2 under Today")
+    expect(sums).to_be_visible()
+    app.stop()
+    expect(title).to_have_text(NO_APP)
+    expect(sums).to_be_hidden()
+    app.start()
+    expect(title).to_have_text("Tent is number 2 under Today")
 
 
 def test_after_a_restart_the_page_shows_what_the_server_kept(page, shop):

@@ -14,13 +14,13 @@ from live_page import (
     NOON,
     RANKINGS,
     button,
+    choose_country,
     define,
     expect_receipt,
     expect_status,
     liked,
     names,
     press,
-    slider,
     stock,
     view,
 )
@@ -28,13 +28,18 @@ from live_page import (
 MARKUP = "<img src=x onerror=\"document.title='run'\"> $& ' or true"
 
 
-def test_each_list_shows_the_command_that_redis_received(page, shop):
+@pytest.mark.parametrize(
+    ("country", "segment"), [("All countries", ""), ("Korea", " IN country KR")]
+)
+def test_each_list_shows_the_command_that_redis_received(page, shop, country, segment):
+    view(shop, "mug", 1, "KR")
     with shop.client().monitor() as monitor:
+        choose_country(page, country)
         page.get_by_role("radio", name="kitchen").check()
         page.get_by_label("Price").select_option("Under $100")
         page.get_by_label("Products per seller").select_option("2 per seller")
         expect(page.locator("#today code")).to_have_text(
-            "HOT.TOP products 5 DETAILS WINDOW today TAG kitchen"
+            f"HOT.TOP products 5 DETAILS WINDOW today{segment} TAG kitchen"
             " FILTER '.price < $most' PARAM most 100 CAP seller 2 MOVES"
         )
         press(page, "Like Mug")
@@ -72,18 +77,6 @@ def test_filters_stay_in_the_url_through_a_reload(page, app):
     expect(page.get_by_label("Price")).to_have_value("100")
     page.get_by_role("radio", name="All").check()
     expect(page).to_have_url(f"{app.address}?price=100&cap=1")
-
-
-def test_an_empty_list_says_why(page):
-    notes = page.locator(".ranking .empty:visible, #brands .empty:visible")
-    slider(page, "view").fill("0")
-    slider(page, "like").fill("0")
-    expect(notes).to_contain_text(["Both weights are 0"] * 4)
-    slider(page, "view").fill("1")
-    expect(notes).to_have_count(0)
-    page.get_by_role("radio", name="outdoors").check()
-    page.get_by_label("Price").select_option("Under $50")
-    expect(notes).to_contain_text(["your filters"] * 4)
 
 
 def test_a_view_and_a_like_move_the_counts_under_trending(page):
@@ -129,26 +122,6 @@ def test_brands_add_up_their_products(page, shop):
     expect(page.locator("#brands .score")).to_have_text(["3.6", "1.5"])
     view(shop, "tent", 20)
     expect(names(page, "brands")).to_have_text(["Mossfoot", "Copperpot"])
-
-
-def test_why_gives_the_sum_and_the_last_minutes(page, shop):
-    shop.call("HOT.LIKE", "products", "tent", "user:1")
-    shop.call("HOT.TICK", "products", NOON + 30_000)
-    press(page, "Why is Tent here?")
-    dialog = page.get_by_role("dialog", name="Tent is number 2 under Today")
-    expect(dialog.locator("dd")).to_contain_text(["0.3 = 1.5", "0.7 = 0.7", "2.2"])
-    expect(dialog.locator("code")).to_contain_text("HOT.EXPLAIN products tent WINDOW today")
-    points = dialog.locator("polyline").get_attribute("points").split()
-    assert [float(point.split(",")[1]) for point in points] == [29] * 26 + [2, 29, 29]
-
-
-def test_why_says_what_keeps_a_product_off_the_list(app, shop, open_tab):
-    shop.call("HOT.LIKE", "products", "mug", "you")
-    page = open_tab(f"{app.address}?cap=1")
-    press(page, "Why is Mug here?", "likes")
-    expect(page.locator("dialog h2")).to_contain_text("Today: its seller's places are taken")
-    shop.call("HOT.SET", "products", "mug", "AVAILABLE", 0)
-    expect(page.locator("dialog h2")).to_have_text("Mug is not under Today: it is sold out")
 
 
 def test_the_bot_tops_the_lists_in_every_tab_until_it_is_retracted(page, app, open_tab):
@@ -216,14 +189,22 @@ def test_a_refused_click_is_undone_and_shows_its_error(page, shop):
     expect_status(page, "Live")
 
 
-def test_other_sites_and_unknown_clicks_are_refused(page, app, shop):
+@pytest.mark.parametrize(
+    "unknown",
+    [
+        {"choices": {}, "click": {"action": "del", "item": "kettle"}},
+        {"choices": {"country": "XX"}, "click": {"action": "view", "item": "wig"}},
+    ],
+    ids=["click", "country"],
+)
+def test_other_sites_and_unknown_requests_are_refused(page, app, shop, unknown):
     origin = app.address.rstrip("/")
     url = f"{origin.replace('http', 'ws')}/live"
     assert page.request.get(app.address, headers={"Host": "elsewhere.invalid"}).status == 400
     with pytest.raises(InvalidStatus, match="403"):
         connect(url, origin="http://elsewhere.invalid", proxy=None, open_timeout=60)
     with connect(url, origin=origin, proxy=None, open_timeout=60) as socket:
-        socket.send(json.dumps({"choices": {}, "click": {"action": "del", "item": "kettle"}}))
+        socket.send(json.dumps(unknown))
         with pytest.raises(ConnectionClosedError, match="1008"):
             socket.recv()
     assert shop.call("HOT.CARD", "products") == 3

@@ -1,11 +1,12 @@
 // Joins the parts: clicks go to the server, and the page is drawn from what it sends back.
 
+import { holdWhilePointedAt } from "./aim.js";
 import { Connection } from "./connection.js";
 import { find, findInput } from "./dom.js";
+import { drawUnknown } from "./empty.js";
 import { chosenFilters, drawCategories, watchFilters } from "./filters.js";
 import { drawLists } from "./lists.js";
 import { drawReceipt, drawStatus } from "./notices.js";
-import { holdWhileInUse } from "./rows.js";
 import { drawWeights, watchWeights } from "./weights.js";
 import { askWhy, drawWhy, openQuestion } from "./why.js";
 
@@ -21,11 +22,11 @@ const server = new Connection({
 function draw() {
   const { shop, pending, trouble } = server;
   drawStatus(trouble);
-  if (!shop) return;
+  if (!shop) return drawUnknown(trouble ?? "");
   drawCategories(shop);
   drawWeights(shop, pending);
   drawLists(shop, pending);
-  drawWhy(shop);
+  drawWhy(shop, trouble);
 }
 
 /** @param {HTMLButtonElement} button */
@@ -35,6 +36,7 @@ function press(button) {
     const window = /** @type {WindowName} */ (button.closest(".ranking")?.id ?? "today");
     askWhy({ item, window });
     server.sendChoices();
+    draw();
   } else {
     const action = button.ariaPressed === "true" ? "unlike" : button.name;
     server.sendClick(/** @type {Click} */ ({ action, item }));
@@ -47,7 +49,7 @@ find("main").onclick = ({ target }) => {
 };
 find("#why").onclose = () => server.sendChoices();
 find("#hold").onchange = draw;
-for (const list of find("main").querySelectorAll("ol")) holdWhileInUse(list, draw);
+for (const list of find("main").querySelectorAll("ol")) holdWhilePointedAt(list, draw);
 watchWeights((click) => server.sendClick(click));
 watchFilters(() => {
   findInput("#hold").checked = false;

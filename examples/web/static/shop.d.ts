@@ -4,6 +4,7 @@ export type Signal = "view" | "like";
 export type WindowName = "trending" | "rising" | "today";
 
 export interface Choices {
+  country: string | null;
   category: string | null;
   price: number | null;
   cap: number | null;
@@ -19,6 +20,8 @@ export interface Answer {
   commands: string[];
   changed: boolean;
   error: string | null;
+  /** The error was the whole shop's, and not this click's. */
+  outage: boolean;
 }
 
 export interface Details {
@@ -33,7 +36,7 @@ export interface Details {
   data: { name?: string; icon?: string; price?: number; brand?: string; seller?: string } | null;
 }
 
-interface Part<Reply> {
+export interface Part<Reply> {
   reply: Reply;
   command: string;
 }
@@ -41,11 +44,13 @@ interface Part<Reply> {
 export interface Shop extends Record<WindowName, Part<Details[]>> {
   choices: Choices;
   weights: Record<Signal, number>;
+  /** How long each list would be with what is sold out, and then with no filters either. */
+  lengths: Record<WindowName, { withSoldOut: number; unfiltered: number }>;
   products: Part<Details[]>;
   brands: Part<{ group: string; score: number; top: string[] }[]>;
   likes: Part<string[]>;
   bot: Part<string[]>;
-  why?: Part<{ details: Details; terms: Partial<Record<Signal, number>>; reasons: string[] }>;
+  why?: Part<{ details: Details; reasons: string[] }>;
   history?: Part<[start: string, score: number][]>;
 }
 

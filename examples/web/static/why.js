@@ -1,13 +1,14 @@
 // The dialog that says why a product stands where it does.
 
 import { find, write } from "./dom.js";
-import { countText, productOf, scoreText } from "./products.js";
+import { productOf } from "./products.js";
+import { sumsOf } from "./sums.js";
 
-/** @import { Choices, Shop, Signal } from "./shop.js" */
+/** @import { Choices, Shop } from "./shop.js" */
 
 /** @type {Record<string, string>} */
 const REASONS = {
-  absent: "the shop doesn't have it",
+  absent: "it has no views or likes there",
   hidden: "it is hidden",
   unavailable: "it is sold out",
   early: "it is not on sale yet",
@@ -29,27 +30,31 @@ export const openQuestion = () => (dialog.open ? question : null);
 export function askWhy(asked) {
   question = asked;
   dialog.dataset.window = asked.window;
-  dialog.ariaBusy = "true";
-  write(dialog, { h2: "Asking Redis…" });
   dialog.showModal();
 }
 
-/** @param {Shop} shop */
-export function drawWhy(shop) {
+/** @param {string} reason */
+function drawNoAnswer(reason) {
+  dialog.ariaBusy = "true";
+  write(dialog, { h2: reason });
+}
+
+/**
+ * @param {Shop} shop
+ * @param {string | undefined} trouble
+ */
+export function drawWhy(shop, trouble) {
   const { why, history, weights, choices } = shop;
   const asked = openQuestion();
-  if (!asked || !why || !history) return;
-  if (choices.why?.item !== asked.item || choices.why.window !== asked.window) return;
+  if (!asked) return;
+  if (trouble) return drawNoAnswer(trouble);
+  const isAnswered = choices.why?.item === asked.item && choices.why.window === asked.window;
+  if (!isAnswered || !why || !history) return drawNoAnswer("Asking Redis…");
 
-  const { details, terms, reasons } = why.reply;
+  const { details, reasons } = why.reply;
   const { name, icon, brand, offer } = productOf(shop, asked.item);
   const list = find(`#${asked.window} h2`).textContent;
   const causes = reasons.map((reason) => REASONS[reason] ?? reason).join(", and ");
-  /** @param {Signal} signal A rising list has no terms, as its score is not their sum. */
-  const points = (signal) => terms[signal] ?? weights[signal] * Math.max(details.values[signal], 0);
-  /** @param {Signal} signal */
-  const sum = (signal) =>
-    `${countText(details.values[signal])} × ${weights[signal]} = ${scoreText(points(signal))}`;
 
   dialog.ariaBusy = "false";
   write(dialog, {
@@ -58,9 +63,7 @@ export function drawWhy(shop) {
       ? `${name} is number ${details.rank} under ${list}`
       : `${name} is not under ${list}: ${causes}`,
     ".offer": [brand, offer].filter(Boolean).join(", "),
-    ".views": sum("view"),
-    ".likes": sum("like"),
-    ".score": scoreText(details.score),
+    ...sumsOf(asked.window, details, weights),
     code: `${why.command}\n${history.command}`,
   });
   // The last step is still filling, and would draw as a fall.
