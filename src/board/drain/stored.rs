@@ -79,6 +79,12 @@ impl Drain {
         !self.epochs.all().is_empty() || self.last == self.events.len() as i64
     }
 
+    /// Returns a bound on the size of any queued delta. A state's amount is no sum, and would make the bound useless.
+    pub(in crate::board) fn volume(&self) -> i64 {
+        let counts = self.events.iter().filter(|(key, _)| Subject::of(key).kind != RowKind::State);
+        counts.fold(0, |volume, (_, change)| volume.saturating_add(change.amount.abs()))
+    }
+
     fn restore_event(&mut self, key: &[u8], change: QueuedChange) -> Option<()> {
         let subject = check_row(key, change, self.events.newest_position().max(self.acknowledged), self.last)?;
         ensure(match subject.kind {

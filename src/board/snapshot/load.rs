@@ -84,9 +84,7 @@ impl Loader {
             }
             return Some(());
         }
-        if let (Topic::Imported | Topic::Cell, &[sum]) | (Topic::WaitingRow | Topic::QueuedEvent, &[_, sum, ..]) =
-            (row.section.topic, row.numbers)
-        {
+        if let (Topic::Imported | Topic::Cell, &[sum]) = (row.section.topic, row.numbers) {
             board.volume = board.volume.saturating_add(sum.checked_abs().unwrap_or(0));
         }
         if let (Topic::Origin, None, &[is_defined @ 0..=1, has_always_drained @ 0..=1]) =
@@ -191,6 +189,7 @@ impl Loader {
         self.segments.finish(&mut board.segments, &mut board.items);
         ensure(board.items.finish_restoring() && board.check_queued_rows(&board.definition).is_ok())?;
         ensure(board.drain.as_ref().is_none_or(|drain| drain.is_whole()))?;
+        board.volume = board.volume.saturating_add(board.drain.as_ref().map_or(0, |drain| drain.volume()));
         if board.is_from_former_release {
             board.see_whole_baselines();
         }
@@ -221,4 +220,24 @@ fn restore_with_segments(board: &mut Board, row: Row<'_>, in_set: &[Id]) -> Opti
     }
     items.release(set);
     Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::board::snapshot::save;
+    use crate::board::{Action, Event};
+
+    #[test]
+    fn the_volume_of_a_loaded_board_has_its_queued_deltas_but_not_its_queued_states() {
+        let definition = Definition::parse(br#"{"drain": true}"#, "UTC", None).unwrap();
+        let [like, view] = [b"like", b"view"].map(|name| definition.find_signal(name).unwrap());
+        let (zone, mut chunks) = (Zone::fetch(&definition, 0), Vec::new());
+        let mut board = Board::new(definition, zone, 0);
+        board.record(&Event::plain(like, b"kettle", b"ann", Action::Set(0))).unwrap();
+        board.record(&Event::plain(view, b"kettle", b"ann", Action::Count(-40))).unwrap();
+        board.delete(b"kettle");
+        save(&board, &mut |chunk| chunks.push(chunk.to_vec()));
+        assert_eq!(load(chunks).unwrap().volume, 41);
+    }
 }
