@@ -41,11 +41,16 @@ impl Cron {
         board.next_change().min(board.next_sweep().max(time + SHORTEST_QUIET_MS)).min(heartbeat)
     }
 
+    /// Returns the time that a write would store. On the event clock, a former primary's read time can be later.
+    fn write_time(&self, board: &Board) -> i64 {
+        if self.role.leads(board) { self.role.read_time(board, self.clock_ms) } else { board.clock().stored_time() }
+    }
+
     /// Returns the server's time at which this server must next delete expired items.
     fn next_expiry(&self, board: &Board) -> i64 {
         match board.next_item_expiry() {
             _ if !matches!(self.role, Role::Primary | Role::Paused) => NEVER,
-            due if due <= self.role.read_time(board, self.clock_ms) => 0,
+            due if due <= self.write_time(board) => 0,
             due if self.role.leads(board) => due,
             // The event clock moves only with a write, and a write has the cron run again.
             _ => NEVER,
@@ -73,9 +78,7 @@ impl Cron {
         if self.role == Role::Primary && read_time >= self.next_tick(board) {
             let changes_replies = read_time >= board.next_change();
             board.commit();
-            if let Some(zone) = board.take_zone_news() {
-                effects.sync(key, Sync::Zone(zone));
-            }
+            effects.sync_news(key, board);
             effects.sync(key, Sync::Now { time: read_time, changes_replies });
             (effects.changed, effects.event) = (changes_replies, Some(TICK.name));
         }

@@ -69,9 +69,9 @@ impl Effects {
         }
     }
 
-    /// Logs what replicas need before they repeat a write. `before` is the board's stored time before that write.
+    /// Logs what replicas need before they repeat any change to the board, even one that only moves its time.
     #[inline(always)]
-    pub(super) fn sync_before_write(&mut self, key: &[u8], board: &mut Board, before: i64) {
+    pub(super) fn sync_news(&mut self, key: &[u8], board: &mut Board) {
         if board.adopt_current_rules() {
             self.sync(key, Sync::Format);
         }
@@ -81,6 +81,12 @@ impl Effects {
         if let Some(epoch) = board.take_epoch_news() {
             self.sync(key, Sync::Epoch(epoch));
         }
+    }
+
+    /// Logs what replicas need before they repeat a write. `before` is the board's stored time before that write.
+    #[inline(always)]
+    pub(super) fn sync_before_write(&mut self, key: &[u8], board: &mut Board, before: i64) {
+        self.sync_news(key, board);
         let time = board.clock().stored_time();
         // On the event clock, the write itself says what time it is.
         if time > before && board.definition().clock == ClockKind::Wall {

@@ -8,10 +8,12 @@ use crate::refusal::{Refusable, Refusal, invalid, quoted};
 const ITEMS_SAMPLED: usize = 1_000;
 
 impl Board {
+    /// A log is not checked. A board can hold an item of another shard, since `check_new_shard` only takes a sample,
+    /// and a primary that expires such an item must be obeyed.
     #[inline(always)]
     pub fn check_shard(&self, item: &[u8]) -> Refusable<()> {
         match self.definition.shard {
-            Some(shard) if !shard.has(item) => Err(of_another_shard(item, shard)),
+            Some(shard) if !self.is_replaying && !shard.has(item) => Err(of_another_shard(item, shard)),
             _ => Ok(()),
         }
     }

@@ -94,6 +94,44 @@ fn on_the_event_clock_only_the_boards_own_time_counts() {
 }
 
 #[test]
+fn a_former_primary_whose_clock_was_ahead_goes_by_the_event_clock_too() {
+    let (first, second) = (server_at_noon(), server_at_noon());
+    second.follow(&first);
+    hold_auctions(&first, "wall");
+    second.catch_up_with(&first);
+    // The pause keeps this time from being stored, though a reader has seen it.
+    first.run("CLIENT PAUSE 8640000000 WRITE");
+    first.set_clock(NOON + 2 * HOUR);
+    first.connect().expect("HOT.TOP b 9", "['lasting', 'second']");
+    second.run("REPLICAOF NO ONE");
+    first.follow(&second);
+    first.run("CLIENT UNPAUSE");
+    second.run(r#"HOT.DEFINE b '{"clock": "event", "expire_items": "1h", "windows": {"w": {"kind": "total"}}}' FORCE"#);
+    first.catch_up_with(&second);
+
+    first.run("REPLICAOF NO ONE");
+    let changes = first.info("rdb_changes_since_last_save");
+    first.let_timers_run();
+    assert_eq!(first.info("rdb_changes_since_last_save"), changes);
+    assert_eq!(stored(&first), "first lasting second");
+}
+
+#[test]
+fn a_replica_also_deletes_an_item_that_belongs_to_another_shard() {
+    let primary = server_at_noon();
+    let replica = primary.replica();
+    let mut client = primary.connect();
+    // A board that becomes a shard looks at its first 1,000 items only. The CRC-32 of `a` is odd, and of `d` even.
+    let own = (0..).map(|item: u32| item.to_string()).filter(|item| crc32fast::hash(item.as_bytes()).is_multiple_of(2));
+    client.run_all(own.take(1_000).map(|item| format!("HOT.HIDE b {item}")));
+    client.run_all(["a", "d"].map(|item| format!("HOT.SET b {item} UNTIL {}", NOON + HOUR)));
+    client.expect(r#"HOT.DEFINE b '{"expire_items": "1h", "shard": {"index": 0, "of": 2}}'"#, "OK");
+    primary.set_clock(NOON + 2 * HOUR);
+    wait_until("both have gone", || client.run("HOT.INFO b").field("items").int() == 1_000);
+    replica.assert_mirrors(&primary);
+}
+
+#[test]
 fn a_late_view_does_not_bring_an_item_back() {
     let server = server_at_noon();
     hold_auctions(&server, "wall");

@@ -10,7 +10,8 @@ use std::{fs, thread};
 
 use redis_hot::board::snapshot::VERSION;
 
-use crate::support::{Reply, Server, free_port};
+use crate::common::{DAY, HOUR, NOON, server_at_noon};
+use crate::support::{Reply, Server, free_port, wait_until};
 
 const ARROW: &str = " => ";
 
@@ -137,6 +138,32 @@ fn a_replica_follows_the_stream_of_each_release_and_takes_over() {
         replica.run("REPLICAOF NO ONE");
         replica
     });
+}
+
+/// The two sets of rules keep a toggle's wipes for different times, so even a tick must say which of them applies.
+#[test]
+fn a_replica_agrees_when_time_alone_passes_after_an_upgrade() {
+    let (old, heir) = (Server::without_module().started(), server_at_noon());
+    heir.follow(&old);
+    let definition =
+        r#"{"timezone": "UTC", "journal": "1h", "windows": {"w": {"kind": "sliding", "length": "2d", "step": "1h"}}}"#;
+    let zone = format!(r#"{{"offsets": [[0, 0]], "until": {}}}"#, NOON + 100 * DAY);
+    let log = [
+        &format!("HOT.SYNC b DEFINE '{definition}' '{zone}' {NOON}"),
+        "HOT.LIKE b kettle ann",
+        "HOT.CLEAR b w",
+        "HOT.LIKE b kettle bob",
+    ];
+    old.connect().run_all(log.map(|command| format!("DEBUG REPLICATE {command}")));
+    heir.catch_up_with(&old);
+    heir.run("REPLICAOF NO ONE");
+    let replica = heir.replica();
+
+    heir.set_clock(NOON + 2 * HOUR);
+    wait_until("the time has moved", || replica.run("HOT.INFO b").field("now").int() >= NOON + 2 * HOUR);
+    heir.run("HOT.FORGET b ann");
+    replica.assert_mirrors(&heir);
+    replica.connect().expect("HOT.TOP b 5", "['kettle']");
 }
 
 #[test]
