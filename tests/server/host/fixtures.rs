@@ -1,22 +1,31 @@
 //! What each released format stored must open, and give the answers that it gave then.
 //!
-//! A directory of `tests/fixtures` is named `format-N` or `format-N-topic`. It holds the files that `history.txt` made, and in `answers.txt`
-//! commands with their replies. In both, `CLOCK` sets the server's clock, and `CURSOR` stands for the last one that
-//! `HOT.DRAIN` gave. Never change a released one.
+//! A directory of `tests/fixtures` is named `format-N` or `format-N-topic`. It holds the files that `history.txt` made.
+//! Its `answers.txt` has commands, with the replies of the server that wrote those files. Never change a released one.
+//!
+//! In both scripts, `CLOCK` sets the server's clock, and `CURSOR` stands for the last one that `HOT.DRAIN` gave. A last
+//! argument `FILE:path` stands for the contents of that file in `tests/fixtures`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, thread};
 
-use redis_hot::board::snapshot::VERSION;
+use redis_hot::board::snapshot::{Chain, VERSION};
+use redis_hot::commands::{Access, COMMANDS};
 
 use crate::support::{Reply, Server, free_port};
 
 const ARROW: &str = " => ";
+const AOF_FILES: [&str; 2] = ["appendonly.aof.2.base.aof", "appendonly.aof.2.incr.aof"];
+
+fn project_file(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
 
 /// Each with its format version.
 fn fixtures() -> Vec<(u64, PathBuf)> {
-    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")).unwrap();
+    let entries = fs::read_dir(project_file("tests/fixtures")).unwrap();
     let version_of = |name: &str| name.split('-').nth(1).unwrap().parse().unwrap();
     let fixtures = Vec::from_iter(
         entries.map(Result::unwrap).map(|entry| (version_of(entry.file_name().to_str().unwrap()), entry.path())),
@@ -57,7 +66,15 @@ fn answer(server: &Server, script: &str, version: u64) -> Vec<String> {
             server.set_clock(time);
             return command.to_owned();
         }
-        let reply = client.run(&command.replace("CURSOR", &cursor));
+        let reply = match command.split_once(" FILE:") {
+            Some((words, path)) => {
+                let contents = fs::read(project_file("tests/fixtures").join(path)).unwrap();
+                client
+                    .call(&Vec::from_iter(words.split(' ').map(str::as_bytes).chain([&contents[..]])))
+                    .accepted(command)
+            }
+            None => client.run(&command.replace("CURSOR", &cursor)),
+        };
         if command.starts_with("HOT.DRAIN") && command.contains(" AFTER ") && reply != Reply::Nil {
             cursor = reply.field("cursor").text().into();
         }
@@ -71,6 +88,12 @@ fn copy_files(from: &Path, to: &Path) {
     for file in fs::read_dir(from).unwrap().map(Result::unwrap) {
         fs::copy(file.path(), to.join(file.file_name())).unwrap();
     }
+}
+
+fn logged_commands(fixture: &Path) -> Vec<Reply> {
+    let log = AOF_FILES.map(|file| fs::read(fixture.join("appendonlydir").join(file)).unwrap()).concat();
+    let mut rest = &log[..];
+    std::iter::from_fn(|| (!rest.is_empty()).then(|| Reply::read(&mut rest).unwrap())).collect()
 }
 
 fn open_rdb(server: Server, fixture: &Path) -> Server {
@@ -124,14 +147,9 @@ fn a_replica_follows_the_stream_of_each_release_and_takes_over() {
         let (primary, replica) = (Server::without_module().started(), server.started());
         replica.follow(&primary);
         let mut client = primary.connect();
-        for file in ["appendonly.aof.2.base.aof", "appendonly.aof.2.incr.aof"] {
-            let log = fs::read(fixture.join("appendonlydir").join(file)).unwrap();
-            let mut rest = &log[..];
-            while !rest.is_empty() {
-                let command = Reply::read(&mut rest).unwrap();
-                let words = [&b"DEBUG"[..], b"REPLICATE"].into_iter().chain(command.items().iter().map(Reply::bytes));
-                client.call(&Vec::from_iter(words)).accepted("DEBUG REPLICATE");
-            }
+        for command in logged_commands(fixture) {
+            let words = [&b"DEBUG"[..], b"REPLICATE"].into_iter().chain(command.items().iter().map(Reply::bytes));
+            client.call(&Vec::from_iter(words)).accepted("DEBUG REPLICATE");
         }
         replica.catch_up_with(&primary);
         replica.run("REPLICAOF NO ONE");
@@ -173,14 +191,87 @@ fn a_cursor_knows_the_queued_rows_of_each_release_whenever_they_are_loaded() {
     }
 }
 
+fn logged_in_the_newest_format() -> Vec<Reply> {
+    let newest = fixtures().into_iter().filter(|(version, _)| *version == VERSION);
+    newest.flat_map(|(_, fixture)| logged_commands(&fixture)).collect()
+}
+
+/// Returns the first word of each row of the table that has this header in a page of the manual.
+fn first_column(page: &str, header: &str) -> BTreeSet<String> {
+    let text = fs::read_to_string(project_file(page)).unwrap();
+    let rows = text.lines().skip_while(|line| !line.starts_with(header)).skip(2).take_while(|line| !line.is_empty());
+    rows.map(|row| row.split(['|', ' ', '`']).find(|word| !word.is_empty()).unwrap().to_owned()).collect()
+}
+
+fn take_number(stream: &mut &[u8]) -> u64 {
+    let length = stream.iter().position(|byte| *byte < 0x80).unwrap() + 1;
+    stream.split_off(..length).unwrap().iter().rfold(0, |number, byte| number << 7 | u64::from(byte & 0x7f))
+}
+
+/// Reads a snapshot's stream as the manual describes it, since the module's loader does not say what it has met.
+fn topics_in(mut stream: &[u8]) -> BTreeSet<String> {
+    let (_version, mut topics) = (take_number(&mut stream), BTreeSet::new());
+    loop {
+        match take_number(&mut stream) {
+            0 => return topics,
+            1 => {
+                let [topic, _window, _signal, _period] = [(); 4].map(|()| take_number(&mut stream));
+                topics.insert(topic.to_string());
+            }
+            2 => {
+                let length = take_number(&mut stream);
+                stream = &stream[length as usize..];
+            }
+            row => (0..(row - 3) % 4).for_each(|_| _ = take_number(&mut stream)),
+        }
+    }
+}
+
+#[test]
+fn the_newest_format_has_a_sample_of_every_topic() {
+    let (mut loading, mut topics) = (BTreeMap::<_, (Chain, Vec<u8>)>::new(), BTreeSet::new());
+    for command in logged_in_the_newest_format() {
+        let [name, key, chunk] = command.items() else { continue };
+        if name.bytes() == b"HOT.LOAD" {
+            let (chain, stream) = loading.entry(key.text().to_owned()).or_default();
+            stream.extend(chain.accept(chunk.bytes()).unwrap());
+            if chain.is_complete {
+                topics.extend(topics_in(&loading.remove(key.text()).unwrap().1));
+            }
+        }
+    }
+    assert_eq!(topics, first_column("docs/internals/format.md", "| Topic |"));
+}
+
+#[test]
+fn the_newest_format_has_a_sample_of_every_logged_command() {
+    let log = logged_in_the_newest_format();
+    let names = BTreeSet::from_iter(log.iter().map(|command| command.items()[0].text().to_lowercase()));
+    let writes = COMMANDS
+        .iter()
+        .filter(|it| !matches!(it.access, Access::Read | Access::Wait))
+        .map(|it| it.name.to_str().unwrap());
+    let only_logged_as_sync = ["hot.define", "hot.retract", "hot.drain"];
+    assert_eq!(Vec::from_iter(writes.filter(|name| !names.contains(*name))), only_logged_as_sync);
+
+    let mut forms = first_column("docs/internals/log-format.md", "| Form |");
+    forms.remove("event");
+    forms.extend(["VIEW", "LIKE", "UNLIKE", "RATE", "ADD", "UNDO"].map(String::from));
+    let syncs = log.iter().map(Reply::items).filter(|words| words[0].bytes() == b"HOT.SYNC");
+    assert_eq!(BTreeSet::from_iter(syncs.map(|words| words[2].text().to_owned())), forms);
+}
+
 /// Copy the last version's two text files, add to them, and run this on Redis 7.0, whose files every server reads.
+/// To write an unreleased version again, delete its `dump.rdb` first. Afterwards, run `tests/sync/write_fixture.py`.
 #[test]
 #[ignore = "writes the fixture of a new format version"]
 fn write_the_fixture() {
     let unwritten = fixtures().into_iter().find(|(_, fixture)| !fixture.join("dump.rdb").exists());
     let (_, fixture) = unwritten.expect("a directory with only the two text files");
     let [history, answers] = ["history.txt", "answers.txt"].map(|name| fs::read_to_string(fixture.join(name)).unwrap());
-    let server = server_for(&history).config("appendonly yes\naof-use-rdb-preamble no\nappendfsync always").started();
+    // Only a panic makes a primary log `HOT.SYNC key REPLACE`, so the history causes one.
+    let server = server_for(&history).expecting_a_panic();
+    let server = server.config("appendonly yes\naof-use-rdb-preamble no\nappendfsync always").started();
     let (before, after) = history.split_once("REWRITE\n").expect("a REWRITE line");
     answer(&server, before, VERSION);
     server.rewrite_aof();
