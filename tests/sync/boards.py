@@ -82,6 +82,8 @@ def contents(client, board):
     while cursor != b"0":
         cursor, rows = client.execute_command("HOT.EXPORT", board, cursor or 0)
         for row in (json.loads(row, parse_float=Decimal) for row in rows):
+            if row["type"] not in {"item", "state"}:
+                continue
             item = id_in(row, "item")
             if row["type"] == "state":
                 rating = float(row["state"]) if row["signal"] == "rating" else None

@@ -53,6 +53,9 @@ class Database:
     def execute(self, cursor, statement, parameters):
         cursor.execute(statement, parameters or None)
 
+    def run_script(self, script):
+        self.query(script)
+
     def counts(self, board):
         """`total` and `imported`, by signal and item, where they are not both 0."""
         rows = self.query(
@@ -78,6 +81,8 @@ class Database:
 
 
 class Sqlite(Database):
+    schema_file = "sqlite.sql"
+
     def __init__(self):
         super().__init__()
         self.file = self.directory / "my shop.db"
@@ -88,6 +93,10 @@ class Sqlite(Database):
 
     def execute(self, cursor, statement, parameters):
         cursor.execute(statement.replace("%s", "?"), parameters)
+
+    def run_script(self, script):
+        with closing(self.connect()) as connection:
+            connection.executescript(script)
 
     def empty(self):
         self.file.unlink(missing_ok=True)
@@ -138,6 +147,7 @@ class DatabaseServer(Database):
 
 class Postgres(DatabaseServer):
     scheme, name, crash_signal = "postgresql", "postgres", signal.SIGQUIT
+    schema_file = "postgresql.sql"
 
     def create(self):
         (self.directory / "password").write_text(PASSWORD)
@@ -161,6 +171,7 @@ class Postgres(DatabaseServer):
 
 class MariaDb(DatabaseServer):
     scheme, name, crash_signal = "mysql", "shop", signal.SIGKILL
+    schema_file = "mysql.sql"
 
     def create(self):
         # A server that starts removes the temporary tables that it finds, even another's.
@@ -186,6 +197,10 @@ class MariaDb(DatabaseServer):
     def connect(self):
         settings = {"user": "hot", "password": PASSWORD, "sql_mode": "ANSI_QUOTES"}
         return pymysql.connect(host=HOST, port=self.port, database=self.name, **settings)
+
+    def run_script(self, script):
+        for statement in script.removesuffix(";\n").split(";\n"):
+            self.query(statement)
 
     def add_user(self, name):
         self.query(f"DROP USER IF EXISTS {name}")
