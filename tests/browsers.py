@@ -1,4 +1,4 @@
-"""Fixtures for headless Chromium. A folder's conftest.py imports those that it needs."""
+"""Fixtures for headless Chromium."""
 
 import shutil
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import Browser, BrowserContext, Error, expect, sync_playwright
 
 LAPTOP = {"viewport": {"width": 1366, "height": 650}}
+PHONE = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
 
 expect.set_options(timeout=60_000)
 
@@ -34,5 +35,3 @@ def window(browser: Browser, device: dict[str, Any]) -> Iterator[BrowserContext]
         context.on("weberror", lambda error: errors.append(error.error))
         yield context
     assert errors == []
-
-

@@ -10,6 +10,8 @@ from redis_servers import MODULE, Cluster, Server
 from server_clock import ServerClock
 from web_console import Console
 
+pytest_plugins = ["browsers"]
+
 Report = TypeVar("Report", pytest.TestReport, pytest.CollectReport)
 
 # A job in the background ignores Ctrl-C, and so would the programs that tests stop with it.

@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import subprocess
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -11,10 +12,16 @@ from redis_servers import HOST, PROGRAM, wait_until
 
 
 class Console:
-    def __init__(self, server_url: str, *options: str, password: str = "") -> None:
+    def __init__(
+        self, server_url: str, *options: str, password: str = "", program: Sequence[str] = ()
+    ) -> None:
+        """`program` is a command to run in place of `redis-hot web`."""
         environment = os.environ | {"REDIS_URL": server_url, "HOT_WEB_PASSWORD": password}
         self.process = subprocess.Popen(
-            [PROGRAM, "web", *options], env=environment, stdout=subprocess.PIPE, text=True
+            [*(program or [str(PROGRAM), "web"]), *options],
+            env=environment,
+            stdout=subprocess.PIPE,
+            text=True,
         )
         assert self.process.stdout
         with self.process.stdout as output:
@@ -25,7 +32,7 @@ class Console:
         self.secret = parse_qs(parts.query).get("key", [""])[0]
 
     def stop(self) -> None:
-        self.process.kill()
+        self.process.terminate()
         self.process.wait()
 
     def request(self, path: str, body: object = None, **headers: str) -> tuple[int, Any]:

@@ -5,7 +5,7 @@
 
   <groupId>io.redishot</groupId>
   <artifactId>redis-hot-parent</artifactId>
-  <version>2.0.0</version>
+  <version>3.0.0</version>
   <packaging>pom</packaging>
 
   <name>redis-hot parent</name>

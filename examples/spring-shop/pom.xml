@@ -17,7 +17,7 @@
     <dependency>
       <groupId>io.redishot</groupId>
       <artifactId>redis-hot-spring-boot-starter</artifactId>
-      <version>2.0.0</version>
+      <version>3.0.0</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

@@ -20,6 +20,7 @@ from redis.retry import Retry
 from build_tools import run
 from packaging_tools import conda_forge, debian
 from redis_servers import HOST, ROOT, free_port
+from web_console import Console
 
 pytestmark = pytest.mark.timeout(1800)
 BASES = {"redis:8": "redis-server=8", "valkey/valkey:9": "valkey-server=9"}
@@ -154,16 +155,19 @@ def services(tmp_path_factory):
     [compose] = conda_forge(tmp_path_factory.mktemp("compose") / "env", "docker-compose").glob(
         "**/bin/docker-compose"
     )
-    clean = {"PATH": os.environ["PATH"]}
-    return json.loads(run(compose, "config", "--format=json", cwd=ROOT, env=clean))["services"]
+    clean = {"PATH": os.environ["PATH"], "HOT_WEB_PASSWORD": "open sesame"}
+    return json.loads(
+        run(compose, "--profile=web", "config", "--format=json", cwd=ROOT, env=clean)
+    )["services"]
 
 
 def test_compose_writes_behind_and_keeps_its_data(buildah, volume, services):
     server, sync = services["redis"], services["sync"]
-    assert [port["host_ip"] for one in services.values() for port in one.get("ports", [])] == [HOST]
+    assert {port["host_ip"] for one in services.values() for port in one.get("ports", [])} == {HOST}
     mounts = {
         name: f"--volume={volume(name)}:{one['volumes'][0]['target']}"
         for name, one in services.items()
+        if "volumes" in one
     }
     # The images' entry point puts the server's name before arguments that begin with a dash.
     start = (
@@ -182,6 +186,25 @@ def test_compose_writes_behind_and_keeps_its_data(buildah, volume, services):
     directory = Path(mounts["sync"].removeprefix("--volume=").split(":")[0])
     with closing(sqlite3.connect(directory / "hot.db")) as database:
         assert database.execute("SELECT item, total FROM hot_counts").fetchall() == [(b"kettle", 1)]
+
+
+def test_compose_runs_the_console_behind_a_password(buildah, services):
+    web = services["web"]
+    assert web["command"][2:] == ["--bind", "0.0.0.0", "--port", str(web["ports"][0]["target"])]
+    with serving(*buildah.inside("hot-redis-server"), "redis-server", "--save", "") as client:
+        client.execute_command("HOT.VIEW", "products", "kettle", "ann")
+        url = f"redis://{HOST}:{client.connection_pool.connection_kwargs['port']}"
+        variables = web["environment"] | {"REDIS_URL": url}
+        inside = buildah.inside(
+            "hot-redis-server", *(f"--env={n}={v}" for n, v in variables.items())
+        )
+        # This container shares the machine's network, so it keeps to loopback and a free port.
+        console = Console(url, program=[*inside, *web["command"][:2]])
+        try:
+            console.secret = console.act("sign-in", password="open sesame")["key"]
+            assert [board["key"] for board in console.boards()["boards"]] == ["products"]
+        finally:
+            console.stop()
 
 
 def test_the_charts_values_give_a_plain_valkey_the_module(buildah, volume):

@@ -1,37 +1,8 @@
 """The live page in headless Chromium, on a real server."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from live_page import LAPTOP, NOON, App, define, expect_status, stock
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or pytest.fail("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def device():
-    """Tests put another in its place by parametrizing it."""
-    return LAPTOP
-
-
-@pytest.fixture
-def window(browser, device):
-    """Its tabs share their connections, as a user's do. No script in them may fail."""
-    errors = []
-    with browser.new_context(**device) as context:
-        context.set_default_timeout(60_000)
-        context.on("weberror", lambda error: errors.append(error.error))
-        yield context
-    assert errors == []
+from live_page import NOON, App, define, expect_status, stock
 
 
 @pytest.fixture

@@ -15,8 +15,6 @@ from redis_servers import ROOT
 WEB = ROOT / "examples/web"
 NOON = 1_749_988_800_000
 DAY = 86_400_000
-LAPTOP = {"viewport": {"width": 1366, "height": 650}}
-PHONE = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
 RANKINGS = ("trending", "rising", "today")
 NO_REDIS = "Redis is not answering"
 NO_APP = "The shop's server is not answering"

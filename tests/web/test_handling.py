@@ -5,16 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from live_page import (
-    PHONE,
-    button,
-    expect_in_sight,
-    expect_receipt,
-    liked,
-    names,
-    press,
-    view,
-)
+from browsers import PHONE
+from live_page import button, expect_in_sight, expect_receipt, liked, names, press, view
 
 NARROW_PHONE = PHONE | {"viewport": {"width": 320, "height": 568}}
 

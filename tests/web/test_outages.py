@@ -5,11 +5,10 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+from browsers import LAPTOP, PHONE
 from live_page import (
-    LAPTOP,
     NO_APP,
     NO_REDIS,
-    PHONE,
     button,
     expect_in_sight,
     expect_receipt,

@@ -133,14 +133,16 @@ pub fn refusal(error: RedisError) -> anyhow::Error {
         ("ERR", detail) if detail.starts_with("unknown command 'HOT.") => {
             anyhow!("the server has not loaded the redis-hot module, or has an older release than this program")
         }
-        ("NOAUTH", _) => {
-            Denied("the server wants a password: put it in REDIS_URL, as in redis://user:password@host".into()).into()
-        }
+        ("NOAUTH", _) => no_password(),
         ("NOPERM", detail) => Denied(format!("NOPERM {detail}")).into(),
         ("ERR", detail) => anyhow!("{detail}"),
         (code, detail) if PASSING_ERRORS.contains(&code) => Outage(format!("{code} {detail}")).into(),
         (code, detail) => anyhow!("{code} {detail}"),
     }
+}
+
+fn no_password() -> anyhow::Error {
+    Denied("the server wants a password: put it in REDIS_URL, as in redis://user:password@host".into()).into()
 }
 
 /// A connection to one server.
@@ -180,6 +182,13 @@ impl Node {
 }
 
 fn failure(what: String, error: &RedisError) -> anyhow::Error {
+    // A connection in RESP3 begins with a command, so it learns at once that it needs a password.
+    match error.code() {
+        Some("NOAUTH") => return no_password(),
+        Some("WRONGPASS") => return Denied(format!("{what}: {}", error.detail().unwrap_or_default())).into(),
+        _ => {}
+    }
+
     let message = format!("{what}: {error}");
     if message.contains("invalid peer certificate") {
         return Denied(format!("{message}{}", certificate_advice(&message))).into();

@@ -86,7 +86,7 @@ impl Feed {
         ensure!(
             tables.progress(&self.board)?.cursor != cursor,
             "STALE {}. hot_cursors has no newer cursor, so nothing more is written. \
-             See \"When it stops with STALE\" in the manual's write-behind.md",
+             See \"When sync stops with STALE\" in the manual's write-behind.md",
             stale.detail().unwrap_or_default()
         );
         Ok(())

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.redishot</groupId>
     <artifactId>redis-hot-parent</artifactId>
-    <version>2.0.0</version>
+    <version>3.0.0</version>
   </parent>
   <artifactId>redis-hot-test-libraries</artifactId>
   <packaging>pom</packaging>

@@ -8,7 +8,7 @@ use crate::support::{Server, module_path};
 fn assert_works(server: &Server) {
     let modules = server.run("MODULE LIST");
     let hot = modules.items().iter().find(|module| module.field("name").text() == "hot").expect("the module");
-    assert_eq!(hot.field("ver").int(), 20000);
+    assert_eq!(hot.field("ver").int(), 30000);
 
     let mut client = server.connect();
     client.run(r#"HOT.DEFINE b '{"clock": "event"}'"#);

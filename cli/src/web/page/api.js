@@ -61,6 +61,12 @@ export const connection = new EventTarget();
 /** What keeps the followers from their answers at present. */
 export const hindrances = () => [...followers].flatMap(({ failure }) => (failure?.isRefusal === false ? failure : []));
 
+/** @param {() => void} then runs once, at the next answer with which nothing is hindered */
+export function whenLiveAgain(then) {
+  const check = () => (hindrances().length ? whenLiveAgain(then) : then());
+  connection.addEventListener("change", check, { once: true });
+}
+
 /** @param {boolean} paused */
 export function pause(paused) {
   isPaused = paused;

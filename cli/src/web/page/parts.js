@@ -1,6 +1,6 @@
 // The pieces that several screens are made of.
 
-import { Follower, ask, refreshAll } from "./api.js";
+import { Follower, ask, refreshAll, whenLiveAgain } from "./api.js";
 import { chosen, chosenList, url } from "./choice.js";
 import { h, patch } from "./dom.js";
 import { exact } from "./format.js";
@@ -107,7 +107,7 @@ export function itemLink({ item, name, visible }) {
  */
 export function move(before, rank) {
   if (!before) return h("span", { class: "up" }, "new");
-  if (before === rank) return h("span", { class: "note" }, "–");
+  if (before === rank) return h("span", { class: "note" }, "=");
   const [kind, arrow] = before > rank ? ["up", "▲"] : ["down", "▼"];
   const places = exact(Math.abs(before - rank));
   return h("span", { class: kind, role: "img", "aria-label": `${kind} ${places}` }, `${arrow} ${places}`);
@@ -195,7 +195,10 @@ export class Actions {
     try {
       await work();
     } catch (failure) {
-      patch(this.element, problem(/** @type {Error} */ (failure).message));
+      const { message, isRefusal } = /** @type {import("./api.js").Failure} */ (failure);
+      patch(this.element, problem(message));
+      // Beside "Live", a message about an outage would no longer be true.
+      if (isRefusal === false) whenLiveAgain(() => this.say("An outage interrupted that. Check it, and try again."));
     }
     this.#isBusy = false;
     refreshAll();

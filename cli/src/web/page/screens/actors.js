@@ -140,7 +140,8 @@ async function blockAndRetract(target, { journal, shard }, actions) {
   for (let more = true; more;) {
     actions.say(h("progress"), ` Blocked. ${taken()} so far. Keep this page open.`);
     const step = await ask("retract", target).catch((failure) => {
-      throw new Error(`Stopped with ${taken()}: ${failure.message} Press the button again to go on.`);
+      failure.message = `Stopped with ${taken()}. Press the button again to go on. The cause: ${failure.message}`;
+      throw failure;
     });
     [events, states, more] = [events + step.events, states + step.states, step.more > 0];
   }
