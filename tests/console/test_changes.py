@@ -57,7 +57,7 @@ def test_one_tab_does_not_overwrite_the_other(visit, shop):
     press(second, "Apply")
     expect(second.locator(".list")).to_be_visible()
     press(first, "Apply")
-    expect(first.locator(".problem")).to_contain_text("Someone has changed")
+    expect(first.locator("main .problem")).to_contain_text("Someone has changed")
     assert definition(shop)["windows"]["today"]["weights"] == {"view": 2}
 
 

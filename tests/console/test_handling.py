@@ -106,7 +106,7 @@ def test_the_keyboard_keeps_its_place_while_the_list_moves(visit, shop):
     expect_names(tab, TODAY)
     while tab.evaluate("document.activeElement.name") != "window":
         tab.keyboard.press("Tab")
-    tab.keyboard.type("tr")
+    tab.keyboard.press("ArrowDown")
     expect(tab.locator("pre")).to_contain_text("WINDOW trending")
     expect(tab.locator("select[name=window]")).to_be_focused()
     mug = tab.get_by_role("link", name="Mug")
@@ -124,7 +124,7 @@ def test_every_screen_fits_a_phone_in_light_and_dark(visit, shop):
     shop.call("HOT.VIEW", "shop", long, long, "IN", "country", long)
     for screen in SCREENS:
         tab = visit(f"{screen}?board=shop&item={long}&actor={long}&segment=country")
-        expect(tab.locator("main :is(table, .bars)").first).to_be_visible()
+        expect(tab.locator("main :is(table, .bars):visible").first).to_be_visible()
         expect(tab.get_by_text("No answer yet")).to_have_count(0)
         assert tab.evaluate("document.documentElement.scrollWidth") == 320, screen
     colours = set()
