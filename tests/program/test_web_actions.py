@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from program import define, info, top
-from redis_servers import HOST
+from redis_servers import HOST, wait_until
 from relay import Relay
 
 SHARDS = ["big:0", "big:1", "big:2"]
@@ -93,3 +93,23 @@ def test_a_lost_board_is_not_created(console, server, action, board):
     _, failure = console.request(f"/api/{action}", {"board": board, "item": "a", "actor": "b"})
     assert failure["message"] == "there is no board 'big:2'"
     assert server.call("DEBUG", "DIGEST") == before
+
+
+def test_a_change_goes_to_the_new_primary_while_the_old_one_takes_writes(
+    start_console, start_server, server, replica, tmp_path, monkeypatch
+):
+    config = tmp_path / "sentinel.conf"
+    config.write_text(f"sentinel monitor main {HOST} {server.port} 1\n")
+    sentinel = start_server("--sentinel", config=config, load_module=False)
+    monkeypatch.setenv("REDIS_SENTINELS", sentinel.url)
+    monkeypatch.setenv("REDIS_SENTINEL_MASTER", "main")
+    server.call("HOT.VIEW", "shop", "mug", "ann")
+    wait_until(lambda: replica.call("EXISTS", "shop"), "the board to be replicated")
+    console = start_console(server.url, "--allow-writes")
+    # These are a failover's steps, up to the one at which Sentinel demotes the old primary.
+    replica.call("REPLICAOF", "NO", "ONE")
+    sentinel.call("SENTINEL", "REMOVE", "main")
+    sentinel.call("SENTINEL", "MONITOR", "main", HOST, replica.port, 1)
+    console.act("hide", board="shop", item="mug")
+    assert [it.call("HOT.TOP", "shop", 5) for it in [server, replica]] == [["mug"], []]
+    assert console.view("list", board="shop")["rows"] == []

@@ -27,6 +27,14 @@ impl Connections {
         self.lend(server, work)
     }
 
+    /// Finds the primary anew. After a failover, the old one takes writes for a while, and then discards them.
+    pub fn with_primary<T>(&self, work: impl FnOnce(&mut Server) -> Result<T>) -> Result<T> {
+        let server = Server::open(self.route.clone())?;
+        // The next reads must go where the write went, to show its effect.
+        locked(&self.idle).clear();
+        self.lend(server, work)
+    }
+
     /// Uses the cluster's node at this address, or with no address the only server.
     pub fn with_node<T>(&self, address: Option<&str>, work: impl FnOnce(&mut Server) -> Result<T>) -> Result<T> {
         let Some(address) = address else { return self.with_server(work) };

@@ -29,8 +29,15 @@ impl Place {
     }
 
     pub fn visit(&self, console: &Console, work: impl FnOnce(&mut Server) -> Result<Value>) -> Result<Value> {
-        let database = whole_number("db", self.db.as_deref())?.unwrap_or(0);
-        console.connections.with_server(|server| server.select(database.into()).and_then(|()| work(server)))
+        console.connections.with_server(|server| self.select(server).and_then(|()| work(server)))
+    }
+
+    pub fn change(&self, console: &Console, work: impl FnOnce(&mut Server) -> Result<Value>) -> Result<Value> {
+        console.connections.with_primary(|server| self.select(server).and_then(|()| work(server)))
+    }
+
+    fn select(&self, server: &mut Server) -> Result<()> {
+        server.select(whole_number("db", self.db.as_deref())?.unwrap_or(0).into())
     }
 
     /// The keys of all shards, if this board is one of a split board's, and otherwise its own key.

@@ -60,7 +60,7 @@ pub fn review(console: &Console, change: Change) -> Result<Value> {
 }
 
 pub fn apply(console: &Console, change: Change) -> Result<Value> {
-    change.place.visit(console, |server| {
+    change.place.change(console, |server| {
         let Plan { keys, definition, losses, .. } = change.plan(server)?;
         ensure!(losses.is_subset(&change.losses), "more would be lost than the review showed; review it again");
         for (key, live) in keys {

@@ -42,7 +42,7 @@ pub fn unblock(console: &Console, arguments: OnActor) -> Result<Value> {
 
 /// Takes one step, so that the page can show the progress. It asks again for as long as `more` is above 0.
 pub fn retract(console: &Console, OnActor { place, actor }: OnActor) -> Result<Value> {
-    place.visit(console, |server| {
+    place.change(console, |server| {
         let mut sums = BTreeMap::<String, u64>::new();
         for key in place.with_other_shards(server)? {
             for (name, count) in server.call::<BTreeMap<String, u64>>(key.command("HOT.RETRACT").arg(&actor))? {
@@ -54,7 +54,7 @@ pub fn retract(console: &Console, OnActor { place, actor }: OnActor) -> Result<V
 }
 
 fn change_item(console: &Console, command: &str, OnItem { place, item }: OnItem) -> Result<Value> {
-    place.visit(console, |server| {
+    place.change(console, |server| {
         // On a key that has been lost, the command would create a default board.
         place.key().board(server)?;
         Ok(json!({"changed": server.call::<bool>(place.command(command).arg(item))?}))
@@ -62,7 +62,7 @@ fn change_item(console: &Console, command: &str, OnItem { place, item }: OnItem)
 }
 
 fn change_actor(console: &Console, command: &str, OnActor { place, actor }: OnActor) -> Result<Value> {
-    place.visit(console, |server| {
+    place.change(console, |server| {
         let (keys, mut changed) = (place.with_other_shards(server)?, false);
         keys.iter().try_for_each(|key| key.board(server).map(drop))?;
         for key in keys {
