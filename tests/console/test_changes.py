@@ -50,6 +50,25 @@ def test_a_mistake_in_a_formula_is_marked(visit):
     expect_names(card(tab, "Now"), TODAY)
 
 
+@pytest.mark.parametrize("weight", ["abc", "1e999", "0x10", ""])
+def test_a_weight_that_the_form_cannot_show_is_not_used(visit, weight):
+    tab = visit(LIST)
+    tab.goto(tab.url.replace(LIST, f"{WHAT_IF}&weight.like={weight}&weight.view=1&filter=&ago="))
+    expect(tab.get_by_label("Weight of like")).to_have_value("")
+    expect(card(tab, "What if").locator("td:last-child")).to_have_text(["6", "4", "1.7"])
+
+
+def test_a_preview_says_when_the_windows_own_formula_has_gone(visit, shop):
+    windows = {"today": SHOP["windows"]["today"] | {"score": "like + view"}}
+    shop.call("HOT.DEFINE", "shop", json.dumps(SHOP | {"windows": windows}), "FORCE")
+    tab = visit(WHAT_IF)
+    expect_names(card(tab, "What if"), TODAY)
+    shop.call(
+        "HOT.DEFINE", "shop", '{"signals": {"sale": {"kind": "toggle"}}, "clock": "event"}', "FORCE"
+    )
+    expect(card(tab, "What if").locator(".problem")).to_contain_text("unknown name 'like'")
+
+
 def test_one_tab_does_not_overwrite_the_other(visit, shop):
     first, second = visit(f"{WHAT_IF}&weight.like=5"), visit(f"{WHAT_IF}&weight.view=2")
     press(first, "Review the change")

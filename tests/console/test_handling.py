@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browsers import PHONE
-from console_page import LIST, TODAY, card, enter, expect_names, press
+from console_page import LIST, SHOP, TODAY, card, enter, expect_names, press
 
 MUG_FIRST = ["Mug", "Blue kettle", "Teapot"]
 SCREENS = ["/list", "/item", "/what-if", "/actors", "/board", "/"]
@@ -132,3 +132,30 @@ def test_every_screen_fits_a_phone_in_light_and_dark(visit, shop):
         tab.emulate_media(color_scheme=scheme)
         colours.add(tab.evaluate("getComputedStyle(document.body).color"))
     assert len(colours) == 2
+
+
+def test_a_replica_says_why_it_refuses_a_change(window, start_console, shop, replica):
+    console, tab = start_console(replica.url, "--allow-writes"), window.new_page()
+    tab.goto(f"{console.address}/item?board=shop&item=mug&key={console.secret}")
+    press(tab, "Hide")
+    expect(tab.get_by_text("Check whether that took effect")).to_contain_text("read only replica")
+
+
+def test_typing_goes_on_while_the_definition_changes(visit, shop):
+    tab = visit(LIST)
+    tab.get_by_label("Filter").press_sequentially("view >")
+    windows = SHOP["windows"] | {"ever": {"kind": "total"}}
+    shop.call("HOT.DEFINE", "shop", json.dumps(SHOP | {"windows": windows}))
+    expect(tab.locator("option[value=ever]")).to_be_attached()
+    tab.keyboard.type(" 4\n")
+    expect(tab.get_by_label("Filter")).to_have_value("view > 4")
+    expect_names(tab, ["Blue kettle"])
+
+
+def test_a_url_with_no_board_offers_all_boards(visit):
+    expect_names(visit("/list"), ["shop"])
+
+
+def test_a_mistyped_id_is_refused_in_plain_words(visit):
+    refusal = visit(f"{LIST}&tag=%5C").locator("main .problem")
+    expect(refusal).to_have_text(r"tag: write a backslash as \\, and any byte as \xFF")

@@ -87,6 +87,21 @@ def test_a_long_list_has_pages(visit, shop):
     expect(tab.locator("tbody tr")).to_have_count(25)
 
 
+def test_a_page_past_the_end_does_not_call_the_list_empty(visit):
+    expect(visit(f"{LIST}&offset=25").locator(".list")).to_contain_text("ends before this page")
+
+
+def test_an_item_from_another_page_is_not_called_new(visit, shop):
+    for number in range(30):
+        shop.call("HOT.VIEW", "shop", f"spoon:{number:02}", "ann")
+    first, second = (visit(f"{LIST}&window=trending&offset={offset}") for offset in [0, 25])
+    expect(first.locator("td.move")).to_have_text(["="] * 25)
+    expect(second.locator("td.move")).to_have_text(["="] * 8)
+    shop.call("HOT.ADD", "shop", "view", "spoon:29", "bob", "VALUE", 99)
+    expect(first.locator("td.move")).to_have_text(["▲", *["▼ 1"] * 24])
+    expect(second.locator("td.move")).to_have_text(["?", *["▼ 1"] * 7])
+
+
 def test_a_new_window_can_be_chosen_without_a_reload(visit, shop):
     tab = visit(LIST)
     windows = SHOP["windows"] | {"ever": {"kind": "total"}}
@@ -116,3 +131,9 @@ def test_an_item_shows_why_when_where_and_who(visit, shop):
 def test_a_rising_item_shows_what_was_expected(visit):
     why = card(visit("/item?board=shop&window=rising&item=teapot"), "Why it stands there")
     expect(why).to_contain_text("add up to 1.2 in the last 1d. Its earlier pace predicts about 0.6")
+
+
+def test_a_rank_says_which_options_it_has(visit):
+    tab = visit("/item?board=shop&item=mug&all=1&invisible=1&viewer=ann")
+    options = "viewer ann, with scores of 0 or less, with hidden and sold-out items."
+    expect(tab.locator("main")).to_contain_text(options)

@@ -25,6 +25,12 @@ impl Failure {
         Self { status, message: shown(message), field: None, position: None }
     }
 
+    /// Leaves out the words with which axum begins, since they mean nothing to someone who has mistyped an id.
+    pub fn of_arguments(status: StatusCode, message: &str) -> Self {
+        let cause = message.strip_prefix("Failed to deserialize").and_then(|rest| rest.split_once(": "));
+        Self::new(status, cause.map_or(message, |(_, cause)| cause))
+    }
+
     pub fn in_field(self, field: &'static str) -> Self {
         Self { field: Some(field), ..self }
     }

@@ -67,7 +67,8 @@ pub fn all(console: Arc<Console>) -> Router {
 
 fn view<Arguments: DeserializeOwned + Send + 'static>(read: Work<Arguments>) -> MethodRouter<Arc<Console>> {
     get(async move |State(console): Shared, url: Uri, query: Result<Query<Arguments>, QueryRejection>| {
-        let Query(arguments) = query.map_err(|refusal| Failure::new(refusal.status(), &refusal.body_text()))?;
+        let Query(arguments) =
+            query.map_err(|refusal| Failure::of_arguments(refusal.status(), &refusal.body_text()))?;
         let reader = console.clone();
         let answer = console.watchers.answer(url.to_string(), move || read(&reader, arguments)).await?;
         Ok::<_, Failure>(Json(&*answer).into_response())
@@ -76,7 +77,7 @@ fn view<Arguments: DeserializeOwned + Send + 'static>(read: Work<Arguments>) -> 
 
 fn action<Arguments: DeserializeOwned + Send + 'static>(act: Work<Arguments>) -> MethodRouter<Arc<Console>> {
     post(async move |State(console): Shared, body: Result<Json<Arguments>, JsonRejection>| {
-        let Json(arguments) = body.map_err(|refusal| Failure::new(refusal.status(), &refusal.body_text()))?;
+        let Json(arguments) = body.map_err(|refusal| Failure::of_arguments(refusal.status(), &refusal.body_text()))?;
         let outcome = tokio::task::spawn_blocking(move || act(&console, arguments)).await;
         let outcome = outcome.map_err(|panic| Failure::new(StatusCode::INTERNAL_SERVER_ERROR, &panic.to_string()))?;
         Ok::<_, Failure>(Json(outcome?))

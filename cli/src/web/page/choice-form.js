@@ -5,7 +5,7 @@ import { choose, chosen, chosenList, chosenWindow, filled, only } from "./choice
 import { h, patch } from "./dom.js";
 import { windowInWords } from "./format.js";
 import { field } from "./parts.js";
-import { takesFormulas } from "./scores.js";
+import { inExpression, takesFormulas } from "./scores.js";
 
 const RELATIVE = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 const RARELY_CHOSEN = ["span", "tag", "viewer", "name", "all", "invisible"];
@@ -44,11 +44,11 @@ export function markMistake(form, sent, refusal) {
   const controls = [...form.querySelectorAll("input")].filter((it) => it.matches(".expression"));
   for (const control of controls) {
     const place = /** @type {Element} */ (form.querySelector(`#${control.name}-mistake`));
-    const isWrong = refusal?.field === control.name;
+    const isWrong = refusal?.field === control.name && control.name in sent;
     control.ariaInvalid = String(isWrong);
     patch(place, isWrong && [marked(sent[control.name], refusal.position ?? 1), h("p", {}, refusal.message)]);
   }
-  return controls.some(({ name }) => name === refusal?.field);
+  return controls.some(({ ariaInvalid }) => ariaInvalid === "true");
 }
 
 /**
@@ -147,7 +147,11 @@ export function choiceForm({ definition, place }, order) {
     h(
       "div",
       { class: "fields expressions" },
-      expressionField("Filter", "filter", window && takesFormulas(window) ? `${signal} > 3` : '"new" in tags'),
+      expressionField(
+        "Filter",
+        "filter",
+        window && takesFormulas(window) ? `${inExpression(signal)} > 3` : '"new" in tags',
+      ),
       order,
     ),
     h(

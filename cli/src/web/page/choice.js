@@ -4,7 +4,7 @@ const PLACE = ["board", "db"];
 const LIST = "window ago span segment value by tag filter cap per viewer all invisible name".split(" ");
 
 /** @returns {Params} */
-export const chosen = () => Object.fromEntries(new URLSearchParams(location.search));
+export const chosen = () => filled(Object.fromEntries(new URLSearchParams(location.search)));
 
 /**
  * @param {Params} params
@@ -13,6 +13,8 @@ export const chosen = () => Object.fromEntries(new URLSearchParams(location.sear
 export const only = (params, names) => Object.fromEntries(Object.entries(params).filter(([it]) => names.includes(it)));
 
 export const chosenPlace = () => only(chosen(), PLACE);
+
+export const chosenOffset = () => Number(chosen().offset ?? 0);
 
 /** The board and its list, which last from one screen to the next. */
 export const chosenList = () => only(chosen(), [...PLACE, ...LIST]);

@@ -25,13 +25,22 @@ let isPaused = false;
 
 /** @param {Child} screen */
 function show(screen) {
-  const { name } = /** @type {HTMLInputElement} */ (document.activeElement);
   main.replaceChildren(...h("div", {}, screen).childNodes);
-  if (name)
-    main
-      .querySelector(`[name="${CSS.escape(name)}"]`)
-      ?.closest("select")
-      ?.focus();
+}
+
+/**
+ * Leaving a field puts its text into the URL, so the new screen has that text too.
+ * @param {() => void} replaceScreen
+ */
+function keepingTheField(replaceScreen) {
+  const old = /** @type {HTMLInputElement} */ (document.activeElement);
+  if (!old.name) return replaceScreen();
+  const { name, selectionStart, selectionEnd } = old;
+  old.blur();
+  replaceScreen();
+  const [again] = /** @type {NodeListOf<HTMLInputElement>} */ (document.getElementsByName(name));
+  again?.focus();
+  if (typeof selectionStart === "number") again?.setSelectionRange(selectionStart, selectionEnd);
 }
 
 function showTabs() {
@@ -94,7 +103,7 @@ function openBoard(canWrite) {
     const keepsItsStart = latest && ["/what-if", "/board"].includes(location.pathname);
     const isOutdated = !latest || builtFrom !== JSON.stringify(board.info.definition);
     latest = board;
-    if (isOutdated && !keepsItsStart) rebuild();
+    if (isOutdated && !keepsItsStart) keepingTheField(rebuild);
   };
   const onRefusal = (/** @type {Error} */ refusal) => {
     api.stopAllBut(follower);
@@ -105,7 +114,7 @@ function openBoard(canWrite) {
   document.title = `${place.board} · redis-hot`;
   showTabs();
   addEventListener("choice", showTabs);
-  addEventListener("rebuild", rebuild);
+  addEventListener("rebuild", () => keepingTheField(rebuild));
 }
 
 function start() {
@@ -126,7 +135,7 @@ function start() {
   const open = (/** @type {{writes: boolean}} */ { writes }) => {
     rights.stop();
     show(note("No answer yet."));
-    if (location.pathname in BOARD_SCREENS) openBoard(writes);
+    if (location.pathname in BOARD_SCREENS && "board" in chosen()) openBoard(writes);
     else show(boardsScreen());
   };
   const rights = new api.Follower("rights", open, (refusal) => show(problem(refusal.message))).follow({});

@@ -1,7 +1,7 @@
 // The pieces that several screens are made of.
 
 import { Follower, ask, refreshAll, whenLiveAgain } from "./api.js";
-import { chosen, chosenList, url } from "./choice.js";
+import { chosen, chosenList, chosenOffset, url } from "./choice.js";
 import { h, patch } from "./dom.js";
 import { exact } from "./format.js";
 
@@ -114,12 +114,28 @@ export function move(before, rank) {
 }
 
 /**
+ * Shows how each row has moved since `earlier`, which may be only a part of its list.
+ * @param {Row[]} earlier
+ * @param {number} count how many rows were asked for
+ * @param {number} offset
+ * @returns {(row: Row) => Child}
+ */
+export function movesSince(earlier, count, offset = 0) {
+  const ranks = new Map(earlier.map(({ item, rank }) => [item, rank]));
+  return ({ item, rank }) => {
+    if (ranks.has(item) || (offset === 0 && earlier.length < count)) return move(ranks.get(item), rank);
+    const [kind, label, sign] = offset === 0 ? ["up", "up", "▲"] : ["note", "unknown", "?"];
+    return h("span", { class: kind, role: "img", "aria-label": label }, sign);
+  };
+}
+
+/**
  * Links to the pages before and after this one.
  * @param {number} pageRows
  * @param {boolean} hasMore
  */
 export function pager(pageRows, hasMore) {
-  const offset = Number(chosen().offset ?? 0);
+  const offset = chosenOffset();
   const link = (/** @type {string} */ text, /** @type {number} */ to) =>
     h("a", { "data-key": text, href: url(location.pathname, { ...chosen(), offset: to > 0 ? String(to) : "" }) }, text);
   return h(
@@ -196,9 +212,11 @@ export class Actions {
       await work();
     } catch (failure) {
       const { message, isRefusal } = /** @type {import("./api.js").Failure} */ (failure);
-      patch(this.element, problem(message));
-      // Beside "Live", a message about an outage would no longer be true.
-      if (isRefusal === false) whenLiveAgain(() => this.say("An outage interrupted that. Check it, and try again."));
+      const shown = problem(message);
+      this.element.replaceChildren(shown);
+      // Beside "Live", an outage is past. But the cause stays, since a replica or a full disk stops only writes.
+      const past = h("p", {}, `Check whether that took effect. It ended with this error: ${message}`);
+      if (isRefusal === false) whenLiveAgain(() => shown.replaceWith(past));
     }
     this.#isBusy = false;
     refreshAll();

@@ -1,5 +1,7 @@
 // A window's weighted sum, as the module defines it.
 
+const RESERVED = "and or not in true false null item tags visible now score tier values standing means mine".split(" ");
+
 /**
  * @param {Definition} definition
  * @param {BoardWindow} window
@@ -33,6 +35,16 @@ export function weightsAsExpression({ signals }, window, weights) {
   });
   return terms.join(" + ");
 }
+
+/**
+ * A signal's name alone stands for its value only if it is a word with no other meaning.
+ * @param {string} signal
+ */
+export const inExpression = (signal) =>
+  /^[a-z_]\w*$/i.test(signal) && !RESERVED.includes(signal) ? signal : `values["${signal}"]`;
+
+/** @param {Definition} definition */
+export const plainSum = ({ signals }) => Object.keys(signals).map(inExpression).join(" + ");
 
 /**
  * A rising window's score is (recent − expected) ÷ √(expected + 1). This solves that for `expected`.

@@ -2,7 +2,7 @@
 
 import { chosen } from "./choice.js";
 import { h } from "./dom.js";
-import { exact, rounded } from "./format.js";
+import { exact, inFull, rounded } from "./format.js";
 import { note, table } from "./parts.js";
 import { expectedFrom, weightedSum, weightsOf } from "./scores.js";
 
@@ -43,7 +43,13 @@ function sum({ values, terms, score }, definition, window) {
     const isFloored = values[name] < 0 && definition.signals[name].floor;
     const label = window.log?.includes(name) ? `${name}, as ln(1 + value)` : isFloored ? `${name}, as 0` : name;
     const adds = isRising ? weights[name] * (isFloored ? 0 : values[name]) : terms[name];
-    return /** @type {[string, ...string[]]} */ ([name, label, exact(values[name]), exact(weights[name]), exact(adds)]);
+    return /** @type {[string, ...string[]]} */ ([
+      name,
+      label,
+      exact(values[name]),
+      inFull(weights[name]),
+      exact(adds),
+    ]);
   });
   if (!isRising) return [table(columns, rows), note(`These add up to the score, ${exact(score)}.`)];
   const recent = weightedSum(definition, weights, values);

@@ -1,7 +1,7 @@
 // One board's health and definition.
 
 import { h } from "../dom.js";
-import { bytes, exact, rounded, time } from "../format.js";
+import { NO_TIME_YET, bytes, exact, rounded, time } from "../format.js";
 import { Actions, bars, card, figures, live, note, problem, title } from "../parts.js";
 import { OUTCOMES, ratesOf } from "../rates.js";
 import { reviewAndApply } from "../review.js";
@@ -29,7 +29,11 @@ function health(board) {
           ["blocked actors", exact(info.blocked_actors)],
           info.definition.drain && ["rows to drain", exact(info.pending)],
         ]),
-        note(`The board's time is ${time(info.now, info.definition)} (${info.definition.timezone}).`),
+        note(
+          info.now > 0
+            ? `The board's time is ${time(info.now, info.definition)} (${info.definition.timezone}).`
+            : NO_TIME_YET,
+        ),
       ),
       card("Check-up", board.problems.length ? board.problems.map(problem) : note("No problems.")),
     ),

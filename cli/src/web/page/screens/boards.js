@@ -2,7 +2,7 @@
 
 import { Follower } from "../api.js";
 import { input } from "../choice-form.js";
-import { chosen, filled, only, url } from "../choice.js";
+import { chosen, chosenOffset, filled, only, url } from "../choice.js";
 import { h, patch } from "../dom.js";
 import { bytes, counted, exact, rounded } from "../format.js";
 import { card, field, foreign, live, note, pager, problem, table } from "../parts.js";
@@ -55,7 +55,7 @@ function boardsTable({ boards, count, pageRows, isComplete, searchError }) {
     searchError && problem(`The search for boards has failed: ${searchError}`),
     boards.length > 0 && table(columns, boards.map(boardRow)),
     note(found),
-    pager(pageRows, Number(chosen().offset ?? 0) + pageRows < count),
+    pager(pageRows, chosenOffset() + pageRows < count),
   ];
 }
 

@@ -3,7 +3,7 @@
 import { chosen, chosenList, chosenWindow, only } from "../choice.js";
 import { Follower } from "../api.js";
 import { h, patch } from "../dom.js";
-import { counted, exact, rounded, time, windowInWords } from "../format.js";
+import { NO_TIME_YET, counted, exact, rounded, time, windowInWords } from "../format.js";
 import {
   Actions,
   bars,
@@ -96,7 +96,7 @@ function heading({ item, name, tags, settings }, moderation) {
  */
 function standing({ rank, score, tier, people = {} }, windowName, window) {
   const options = Object.entries(
-    only(chosen(), ["ago", "span", "segment", "value", "by", "tag", "filter", "per", "cap"]),
+    only(chosen(), ["ago", "span", "segment", "value", "by", "tag", "filter", "per", "cap", "viewer"]),
   );
   return [
     figures([
@@ -110,6 +110,8 @@ function standing({ rank, score, tier, people = {} }, windowName, window) {
     note(
       `In ${windowName} (${windowInWords(window)})`,
       options.map(([name, value]) => [`, ${name} `, h("code", {}, foreign(value))]),
+      "all" in chosen() && ", with scores of 0 or less",
+      "invisible" in chosen() && ", with hidden and sold-out items",
       ".",
     ),
   ];
@@ -122,6 +124,7 @@ function standing({ rank, score, tier, people = {} }, windowName, window) {
 function charts(answer, definition) {
   if (!answer) return note("A chart needs a calendar or a sliding window, and this board has neither.");
   const { starts, signals } = answer;
+  if (starts.every((start) => start <= 0)) return note(NO_TIME_YET);
   const [first, last] = [starts[0], starts.at(-1)].map((start) => time(start, definition));
   const figure = (/** @type {Charts["signals"][number]} */ { signal, chart: svg, values }) => {
     const total = rounded(values.reduce((sum, value) => sum + value, 0));

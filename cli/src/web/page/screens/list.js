@@ -2,28 +2,38 @@
 
 import { Follower } from "../api.js";
 import { choiceForm, expressionField, markMistake } from "../choice-form.js";
-import { chosen, chosenList, chosenWindow, only, url } from "../choice.js";
+import { chosen, chosenList, chosenOffset, chosenWindow, only, url } from "../choice.js";
 import { h, patch } from "../dom.js";
 import { rounded } from "../format.js";
-import { card, chart, copyable, field, itemLink, move, note, pager, problem, table, title } from "../parts.js";
-import { takesFormulas } from "../scores.js";
+import {
+  card,
+  chart,
+  copyable,
+  field,
+  itemLink,
+  move,
+  movesSince,
+  note,
+  pager,
+  problem,
+  table,
+  title,
+} from "../parts.js";
+import { plainSum, takesFormulas } from "../scores.js";
 
 /** @param {BoardContext} context */
 export function listScreen(context) {
   const { definition } = context;
   const [, window] = chosenWindow(definition);
   const canReorder = (window && takesFormulas(window)) || "by" in chosen();
-  const form = choiceForm(
-    context,
-    canReorder && expressionField("Order by", "by", Object.keys(definition.signals).join(" + ")),
-  );
+  const form = choiceForm(context, canReorder && expressionField("Order by", "by", plainSum(definition)));
   const list = h("div", {}, note("No answer yet."));
-  /** @type {Map<string, number> | undefined} */
-  let firstRanks;
+  /** @type {((row: Row) => Child) | undefined} */
+  let moveSinceOpened;
   const onAnswer = (/** @type {ListPage} */ page) => {
-    firstRanks ??= new Map(page.rows.map(({ item, rank }) => [item, rank]));
+    moveSinceOpened ??= movesSince(page.rows, page.pageRows, chosenOffset());
     markMistake(form, chosen());
-    patch(list, listTable(page, definition, firstRanks));
+    patch(list, listTable(page, definition, moveSinceOpened));
   };
   const follower = new Follower("list", onAnswer, (refusal) => {
     patch(
@@ -32,7 +42,7 @@ export function listScreen(context) {
     );
   });
   const follow = () => {
-    firstRanks = undefined;
+    moveSinceOpened = undefined;
     follower.follow({ ...chosenList(), ...only(chosen(), ["offset"]) });
   };
   form.addEventListener("chosen", follow);
@@ -43,9 +53,9 @@ export function listScreen(context) {
 /**
  * @param {ListPage} page
  * @param {Definition} definition
- * @param {Map<string, number>} firstRanks
+ * @param {(row: Row) => Child} moveSinceOpened
  */
-function listTable({ rows, pageRows, sparklinesOf, command }, definition, firstRanks) {
+function listTable({ rows, pageRows, sparklinesOf, command }, definition, moveSinceOpened) {
   const isTotal = chosenWindow(definition)[1]?.kind === "total";
   // A rating's value is 0 in every other kind of window.
   const signals = Object.keys(definition.signals).filter((it) => isTotal || definition.signals[it].kind !== "rating");
@@ -59,7 +69,7 @@ function listTable({ rows, pageRows, sparklinesOf, command }, definition, firstR
   const cells = (row) => [
     row.item,
     rounded(row.rank),
-    move(hasPrevious ? row.previous : firstRanks.get(row.item), row.rank),
+    hasPrevious ? move(row.previous, row.rank) : moveSinceOpened(row),
     [itemLink(row), row.tier !== null && h("span", { class: "badge" }, `tier ${row.tier}`)],
     ...history.map(() => chart(row.sparkline ?? "", "sparkline", "")),
     ...signals.map((name) => rounded(row.values[name] ?? 0)),
@@ -75,7 +85,11 @@ function listTable({ rows, pageRows, sparklinesOf, command }, definition, firstR
           ),
           note(moves, sparklinesOf && ` The history is the item's score in the window ${sparklinesOf}.`),
         ]
-      : note("No item is on this list. Open an item below to see why it is not."),
+      : note(
+          chosenOffset() > 0
+            ? "The list ends before this page."
+            : "No item is on this list. Open an item below to see why it is not.",
+        ),
     pager(pageRows, rows.length === pageRows),
     copyable(command),
   ];

@@ -5,9 +5,9 @@ import { choiceForm, expressionField, input, markMistake } from "../choice-form.
 import { chosen, chosenList, chosenWindow, url } from "../choice.js";
 import { h, patch } from "../dom.js";
 import { exact, rounded } from "../format.js";
-import { Actions, card, field, itemLink, move, note, problem, table, title } from "../parts.js";
+import { Actions, card, field, itemLink, movesSince, note, problem, table, title } from "../parts.js";
 import { reviewAndApply } from "../review.js";
-import { takesFormulas, weightedSum, weightsAsExpression, weightsOf } from "../scores.js";
+import { plainSum, takesFormulas, weightedSum, weightsAsExpression, weightsOf } from "../scores.js";
 
 const SHOWN_ROWS = 20;
 /** The present list is read this far, to say where each item of the new list comes from. */
@@ -36,7 +36,7 @@ export function whatIfScreen(context) {
       );
     if (window.kind === "decay")
       patch(proposed, decayPreview(rows.present, definition, draft(definition, window).weights));
-    if (rows.proposed) patch(proposed, listTable(rows.proposed, rows.present));
+    if (rows.proposed) patch(proposed, listTable(rows.proposed, movesSince(rows.present, PRESENT_ROWS)));
     if (rows.proposed || !takesFormulas(window)) markMistake(form, chosen());
   };
   const follower = (/** @type {"present" | "proposed"} */ side, /** @type {Element} */ element) => {
@@ -82,7 +82,7 @@ function scoreFields(definition, window) {
       input(`weight.${signal}`, { type: "number", step: "any", placeholder: String(weight) }),
     ),
   );
-  const example = window.score ?? Object.keys(definition.signals).join(" + ");
+  const example = window.score ?? plainSum(definition);
   return [
     h("div", { class: "fields weights" }, weights),
     takesFormulas(window) && expressionField("Or a formula", "formula", example),
@@ -95,29 +95,29 @@ function scoreFields(definition, window) {
  * @param {BoardWindow} window
  */
 function draft(definition, window) {
-  const params = chosen();
-  const typed = Object.keys(definition.signals).filter((signal) => `weight.${signal}` in params);
+  // A field is empty if the URL has no number for it, and the draft must be what the form shows.
+  const weightOf = (/** @type {string} */ signal) => input(`weight.${signal}`, { type: "number" }).valueAsNumber;
+  const typed = Object.keys(definition.signals).filter((signal) => Number.isFinite(weightOf(signal)));
   const weights = {
     ...weightsOf(definition, window),
-    ...Object.fromEntries(typed.map((it) => [it, Number(params[`weight.${it}`])])),
+    ...Object.fromEntries(typed.map((it) => [it, weightOf(it)])),
   };
-  return { weights, typed, formula: params.formula ?? (typed.length ? undefined : window.score) };
+  return { weights, typed, formula: chosen().formula ?? (typed.length ? undefined : window.score) };
 }
 
 /**
  * @param {Row[]} rows
- * @param {Row[]} [present] the list that these rows are compared with
+ * @param {(row: Row) => Child} [moveOf]
  */
-function listTable(rows, present) {
+function listTable(rows, moveOf) {
   if (!rows.length) return note("No item is on this list.");
-  const ranks = new Map(present?.map(({ item, rank }) => [item, rank]));
   /** @type {[string, string?][]} */
-  const moves = present ? [["Move", "move"]] : [];
+  const moves = moveOf ? [["Move", "move"]] : [];
   /** @type {(row: Row) => [string, ...Child[]]} */
   const cells = (row) => [
     row.item,
     exact(row.rank),
-    ...moves.map(() => move(ranks.get(row.item), row.rank)),
+    ...moves.map(() => moveOf?.(row)),
     itemLink(row),
     rounded(row.score),
   ];
@@ -138,7 +138,7 @@ function decayPreview(present, definition, weights) {
   return [
     listTable(
       listed.map((row, at) => ({ ...row, rank: at + 1 })),
-      present,
+      movesSince(present, DECAY_ROWS),
     ),
     note(
       `This is an estimate from the first ${exact(present.length)} items of the present list. Other items may rise into it too.`,
