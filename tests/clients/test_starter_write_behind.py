@@ -32,6 +32,8 @@ def start_application(boot, driver, database, server, tmp_path):
         "spring.datasource.url": f"jdbc:{driver}:{place}",
         "spring.datasource.username": "hot",
         "spring.datasource.password": PASSWORD,
+        # MariaDB's driver logs even an error that is caught, and older releases warn of it.
+        "logging.level.org.mariadb.jdbc.message.server.ErrorPacket": "debug",
         "redis-hot.define-on-startup": "false",
         "redis-hot.boards.shop.write-behind": "tables",
         "redis-hot.write-behind.interval": "20ms",
@@ -46,6 +48,7 @@ def start_application(boot, driver, database, server, tmp_path):
             started.append(process := subprocess.Popen(command, stdout=output, stderr=output))
         wait_until(lambda: "started\n" in log.read_text() or process.poll(), "the application", 180)
         assert process.poll() is None, log.read_text()
+        assert "doesn't exist" not in log.read_text()
         assert ("EntityManagerFactory" in log.read_text()) == ("jpa" in boot)
         return process
 

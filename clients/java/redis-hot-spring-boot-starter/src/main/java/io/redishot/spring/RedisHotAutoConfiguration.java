@@ -19,6 +19,7 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.DependsOn;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /**
@@ -38,8 +39,9 @@ public final class RedisHotAutoConfiguration {
 
   @Bean
   @ConditionalOnProperty("redis-hot.url")
-  OwnServer redisHotServer(RedisHotProperties properties) {
-    return OwnServer.at(Objects.requireNonNull(properties.url()));
+  OwnServer redisHotServer(RedisHotProperties properties, Environment environment) {
+    return OwnServer.at(
+        Objects.requireNonNull(properties.url()), OwnServer.Timeouts.of(environment));
   }
 
   @Bean

@@ -24,7 +24,10 @@ abstract class OnStarter {
   static final int PORT = Integer.getInteger("port");
   static final int PORT_WITHOUT_MODULE = Integer.getInteger("portWithoutModule");
 
-  final Jedis admin = new Jedis(Libraries.HOST, PORT);
+  /** Jedis waits for 2 seconds and SQLite for 3, which a busy machine can exceed. */
+  static final int PATIENCE_MILLIS = 60_000;
+
+  final Jedis admin = new Jedis(Libraries.HOST, PORT, PATIENCE_MILLIS);
 
   @TempDir Path directory;
 
@@ -45,7 +48,10 @@ abstract class OnStarter {
         .withPropertyValues(
             "spring.data.redis.host=" + Libraries.HOST,
             "spring.data.redis.port=" + PORT,
-            "spring.datasource.url=jdbc:sqlite:" + directory.resolve("shop.db"))
+            "spring.data.redis.timeout=" + PATIENCE_MILLIS,
+            "spring.data.redis.connect-timeout=" + PATIENCE_MILLIS,
+            "spring.datasource.url=jdbc:sqlite:%s?busy_timeout=%d"
+                .formatted(directory.resolve("shop.db"), PATIENCE_MILLIS))
         .withInitializer(
             context -> settings.forEach(context.getEnvironment().getPropertySources()::addLast));
   }

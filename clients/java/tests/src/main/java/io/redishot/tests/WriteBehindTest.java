@@ -1,10 +1,12 @@
 package io.redishot.tests;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.redishot.Board;
 import io.redishot.RedisHot;
 import io.redishot.spring.BatchListener;
+import io.redishot.spring.writebehind.WriteBehind;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -17,6 +19,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import redis.clients.jedis.commands.ProtocolCommand;
 
 /** On SQLite. tests/clients/test_starter_write_behind.py has the other databases. */
 class WriteBehindTest extends OnStarter {
@@ -25,6 +28,8 @@ class WriteBehindTest extends OnStarter {
       redis-hot.write-behind.interval: 10ms
       redis-hot.boards.shop: {write-behind: %s, definition.drain: true}
       """;
+
+  private static final ProtocolCommand VIEW = () -> "HOT.VIEW".getBytes(UTF_8);
 
   static class Listening {
     final AtomicBoolean fails = new AtomicBoolean(true);
@@ -91,6 +96,66 @@ class WriteBehindTest extends OnStarter {
                   .update("UPDATE hot_cursors SET drain_cursor = ?", old);
               eventually().until(() -> "DOWN".equals(health(context)));
               assertThat(health(context, "details")).contains("STALE", "stopped=true");
+            });
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "tables, lettuce, shop, false",
+    "tables, jedis, shop, true",
+    "tables, jedis, shop:1, false",
+    "tables, lettuce, shop:1, true",
+    "listener, lettuce, shop, false",
+    "listener, jedis, shop:1, true"
+  })
+  void aLostBoardIsDefinedAgainWithNoWriteAndNoHealthCheck(
+      String destination, String driver, String key, boolean leavesDefaultBoard)
+      throws IOException {
+    var application =
+        application(BOARD.formatted(destination) + "spring.data.redis.client-type: " + driver)
+            .withUserConfiguration(Listening.class);
+    String written =
+        "tables".equals(destination)
+            ? "SELECT board || ' ' || CAST(item AS TEXT) || ' ' || total FROM hot_counts"
+            : "SELECT line FROM seen";
+    (key.contains(":")
+            ? application.withPropertyValues("redis-hot.boards.shop.shards=2")
+            : application)
+        .run(
+            context -> {
+              context.getBean(Listening.class).fails.set(false);
+              Board board = context.getBean(RedisHot.class).board(key);
+              // Of two shards, all of these items belong to the one with the index 1.
+              admin.sendCommand(VIEW, key, "mug", "ann");
+              eventually().until(() -> column(context, written).contains(key + " mug 1"));
+
+              // A transaction keeps the board from being restored between the two commands.
+              try (var loss = admin.multi()) {
+                loss.del(key);
+                if (leavesDefaultBoard) {
+                  loss.sendCommand(VIEW, key, "pot", "ann");
+                }
+                loss.exec();
+              }
+              eventually().until(() -> admin.exists(key) && board.info().defined());
+              admin.sendCommand(VIEW, key, "pan", "ann");
+              eventually().until(() -> column(context, written).contains(key + " pan 1"));
+              assertThat(column(context, written))
+                  .containsExactlyInAnyOrder(key + " mug 1", key + " pan 1");
+            });
+  }
+
+  @Test
+  void onlyABoardThatTheApplicationHasDefinedIsDefinedAgain() throws IOException {
+    application(BOARD.formatted("tables") + "redis-hot.define-on-startup: false")
+        .run(
+            context -> {
+              var writeBehind = context.getBean(WriteBehind.class);
+              eventually().until(() -> writeBehind.troubles().toString().contains("NOBOARD"));
+              assertThat(admin.exists("shop")).isFalse();
+              context.getBean(RedisHot.class).board("shop").define("{\"drain\": true}");
+              admin.del("shop");
+              eventually().until(() -> admin.exists("shop") && writeBehind.troubles().isEmpty());
             });
   }
 

@@ -45,9 +45,7 @@ record Database(JdbcTemplate jdbc, TransactionTemplate transactions, Dialect dia
       throw new IllegalStateException(
           "write-behind needs the transaction manager to manage the DataSource, or a batch and its cursor would be committed apart");
     }
-    try {
-      database.inTransaction(it -> jdbc.queryForList("SELECT 1 FROM hot_cursors WHERE 1 = 0"));
-    } catch (DataAccessException ignored) {
+    if (!database.canReadCursors()) {
       // If the cause is another than a missing table, this fails too, and names it.
       makeTables(source, dialect);
     }
@@ -79,6 +77,22 @@ record Database(JdbcTemplate jdbc, TransactionTemplate transactions, Dialect dia
         "INSERT INTO %s (%s) VALUES %s %s"
             .formatted(table, String.join(", ", columns), rows, dialect.orReplace(key, others)),
         values);
+  }
+
+  private boolean canReadCursors() {
+    try {
+      return inTransaction(
+          it -> {
+            // A query of a missing table would leave an error in the driver's or database's log.
+            if (jdbc.queryForList(dialect.findTable(), "hot_cursors").isEmpty()) {
+              return false;
+            }
+            jdbc.queryForList("SELECT 1 FROM hot_cursors WHERE 1 = 0");
+            return true;
+          });
+    } catch (DataAccessException ignored) {
+      return false;
+    }
   }
 
   private static void makeTables(DataSource source, Dialect dialect) {

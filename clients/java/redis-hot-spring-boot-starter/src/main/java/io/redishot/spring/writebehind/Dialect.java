@@ -30,6 +30,16 @@ enum Dialect {
     return String.join(", ", Collections.nCopies(rows, row));
   }
 
+  /** Gives a row if the table that is its parameter exists, and does not fail if it is missing. */
+  String findTable() {
+    return switch (this) {
+      case POSTGRESQL -> "SELECT 1 WHERE to_regclass(?) IS NOT NULL";
+      case MYSQL ->
+          "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?";
+      case SQLITE -> "SELECT 1 FROM pragma_table_info(?)";
+    };
+  }
+
   String schemaFile() {
     return name().toLowerCase(Locale.ROOT) + ".sql";
   }

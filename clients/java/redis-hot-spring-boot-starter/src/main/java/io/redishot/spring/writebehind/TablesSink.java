@@ -3,6 +3,8 @@ package io.redishot.spring.writebehind;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.redishot.Board;
+import io.redishot.HotException;
+import io.redishot.Info;
 import io.redishot.transport.Command;
 import io.redishot.transport.Transport;
 import java.util.ArrayList;
@@ -10,17 +12,26 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
 
 /** Writes each batch into {@code hot_counts} and {@code hot_states}. */
 record TablesSink(Transport transport, Database database, Cursors cursors, int mostRows)
     implements Sink {
+  /** A default board that took the place of a lost one has no drain, and so answers with ERR. */
+  private static final Pattern MAY_BE_LOST = Pattern.compile("(NOBOARD|ERR) ");
+
+  /** No batch has this id, since an id is never below the server's time. */
+  private static final long NO_BATCH = 1;
+
   /** Counts the totals of the board's toggles from their states, unless that has been done. */
   @Override
   public void prepare(Board board) {
     Set<String> toggles =
-        ((Map<?, ?>) board.info().definition().at("signals"))
+        ((Map<?, ?>) restoredInfo(board).definition().at("signals"))
             .entrySet().stream()
                 .filter(signal -> "toggle".equals(((Map<?, ?>) signal.getValue()).get("kind")))
                 .map(signal -> (String) signal.getKey())
@@ -39,16 +50,47 @@ record TablesSink(Transport transport, Database database, Cursors cursors, int m
 
   @Override
   public boolean moveBatch(Board board, String after) {
-    var words = Stream.of("AFTER", after, "COUNT", String.valueOf(mostRows), "TABLES");
-    Object reply =
-        transport.send(
-            new Command("HOT.DRAIN", board.key(), words.map(it -> it.getBytes(UTF_8)).toList()));
+    Object reply;
+    try {
+      reply = drain(board, after);
+    } catch (RuntimeException failure) {
+      String cause = NestedExceptionUtils.getMostSpecificCause(failure).getMessage();
+      if (cause == null || !MAY_BE_LOST.matcher(cause).lookingAt()) {
+        throw failure;
+      }
+      prepare(board);
+      reply = drain(board, after);
+    }
     if (reply == null) {
       return false;
     }
     TablesBatch batch = TablesBatch.of(reply);
     cursors.commit(board.key(), after, stored -> write(board.key(), stored, batch));
     return batch.pending() > 0;
+  }
+
+  private @Nullable Object drain(Board board, String after) {
+    var words = Stream.of("AFTER", after, "COUNT", String.valueOf(mostRows), "TABLES");
+    return transport.send(
+        new Command("HOT.DRAIN", board.key(), words.map(it -> it.getBytes(UTF_8)).toList()));
+  }
+
+  /** The board's information, after the client has had the chance to restore a lost board. */
+  private static Info restoredInfo(Board board) {
+    try {
+      Info info = board.info();
+      if (info.defined()) {
+        return info;
+      }
+    } catch (HotException refusal) {
+      if (refusal.code() != HotException.Code.NOBOARD) {
+        throw refusal;
+      }
+    }
+    // The client restores nothing for HOT.INFO, and never sees the TABLES form of HOT.DRAIN. It
+    // does restore a board for this command, which acknowledges nothing.
+    board.ack(NO_BATCH);
+    return board.info();
   }
 
   private Progress write(String board, Progress stored, TablesBatch batch) {
