@@ -12,12 +12,12 @@ def waiting(server):
     return [it["id"] for it in server.client().client_list() if "b" in it["flags"]]
 
 
-def start_sentinel(start_server, primary, directory):
+def start_sentinel(start_server, primary, directory, down_after_ms=2000):
     """Watches `primary`, which has one replica, under the name mymaster."""
     config = directory / "sentinel.conf"
     config.write_text(
         f"sentinel monitor mymaster {HOST} {primary.port} 1\n"
-        "sentinel down-after-milliseconds mymaster 2000\n"
+        f"sentinel down-after-milliseconds mymaster {down_after_ms}\n"
     )
     sentinel = start_server("--sentinel", config=config, load_module=False)
 

@@ -79,7 +79,7 @@ class ConnectionsTest extends OnStarter {
               context.getBean(StringRedisTemplate.class).opsForValue().set("session", "1");
               admin.select(3);
               assertThat(admin.keys("*")).containsExactlyInAnyOrder("named", "shop");
-              try (var plain = new Jedis(HOST, PORT_WITHOUT_MODULE)) {
+              try (var plain = new Jedis(HOST, PORT_WITHOUT_MODULE, PATIENCE_MILLIS)) {
                 assertThat(plain.del("session", "shop")).isOne();
               }
               assertThat(health(context)).isEqualTo("UP");
@@ -118,6 +118,8 @@ class ConnectionsTest extends OnStarter {
       shop.view("kettle", "ann");
       assertThat(shop.card()).isOne();
       connection.sync().select(2);
+      // Lettuce notes a SELECT after it wakes the caller, but before it reads the next reply.
+      connection.sync().ping();
       assertThat(shop.card()).isZero();
       assertThat(admin.clientList()).containsPattern("(?i)db=2 .* cmd=hot.card");
       connection.close();

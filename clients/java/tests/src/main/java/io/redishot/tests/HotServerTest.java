@@ -9,9 +9,6 @@ import io.redishot.Options;
 import io.redishot.RedisHot;
 import io.redishot.junit.HotServer;
 import io.redishot.lettuce.LettuceTransport;
-import java.net.ConnectException;
-import java.net.Socket;
-import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -23,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class HotServerTest {
-  private static final List<String> OF_TESTS = new ArrayList<>();
+  private static final List<ProcessHandle> OF_TESTS = new ArrayList<>();
   private static final List<String> OF_CLASS = new ArrayList<>();
 
   @RegisterExtension static final HotServer LASTING = new HotServer();
@@ -32,11 +29,13 @@ class HotServerTest {
 
   @RepeatedTest(2)
   void theClockMovesPastAMidnightAfterADayOf25Hours() {
-    OF_TESTS.add(server.url());
     OF_CLASS.add(LASTING.url());
     server.setTime(Instant.parse("2024-10-26T23:10:00Z"));
     try (var client = RedisClient.create(server.url())) {
-      Board shop = new RedisHot(LettuceTransport.of(client, client.connect())).board("shop");
+      var connection = client.connect();
+      String id = connection.sync().info("server").split("process_id:")[1].split("\\R")[0];
+      OF_TESTS.add(ProcessHandle.of(Long.parseLong(id)).orElseThrow());
+      Board shop = new RedisHot(LettuceTransport.of(client, connection)).board("shop");
       shop.define(
           """
           {"timezone": "Europe/Lisbon", "windows": {"today": {"kind": "calendar", "period": "day", "keep": 2}}}""");
@@ -59,9 +58,7 @@ class HotServerTest {
   @AfterAll
   static void onlyTheServerOfTheClassIsLeft() {
     assertThat(OF_CLASS).hasSize(2).containsOnly(LASTING.url());
-    for (URI url : OF_TESTS.stream().map(URI::create).toList()) {
-      assertThatThrownBy(() -> new Socket(url.getHost(), url.getPort()).close())
-          .isInstanceOf(ConnectException.class);
-    }
+    // A freed port would prove nothing, since any other process may have taken it by now.
+    assertThat(OF_TESTS).hasSize(2).doesNotHaveDuplicates().noneMatch(ProcessHandle::isAlive);
   }
 }
