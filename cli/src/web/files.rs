@@ -12,6 +12,7 @@ macro_rules! embedded {
 const SCREENS: [&str; 6] = ["/", "/board", "/list", "/item", "/what-if", "/actors"];
 const PAGE: &str = include_str!("page/index.html");
 const FILES: &[(&str, &str)] = embedded![
+    "actions.js",
     "api.js",
     "choice.js",
     "choice-form.js",

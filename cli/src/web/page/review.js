@@ -1,8 +1,9 @@
 // Applying a definition, after showing what it changes and what it loses.
 
+import { confirmed, readOnlyNote } from "./actions.js";
 import { ask } from "./api.js";
 import { h } from "./dom.js";
-import { confirmed, copyable, note, problem, readOnlyNote } from "./parts.js";
+import { copyable, note, problem } from "./parts.js";
 
 /**
  * Gives the new version, or nothing if the user has left the board as it is.

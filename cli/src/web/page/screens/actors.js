@@ -1,23 +1,12 @@
 // The busiest actors, what one actor has done, and blocking and retracting that actor.
 
+import { Actions, confirmed, readOnlyNote } from "../actions.js";
 import { ask } from "../api.js";
 import { input } from "../choice-form.js";
 import { chosen, chosenList, filled, only, url } from "../choice.js";
 import { h } from "../dom.js";
 import { counted, exact, time } from "../format.js";
-import {
-  Actions,
-  card,
-  confirmed,
-  field,
-  foreign,
-  itemLink,
-  live,
-  note,
-  readOnlyNote,
-  table,
-  title,
-} from "../parts.js";
+import { card, field, foreign, itemLink, live, note, table, title } from "../parts.js";
 
 /** @param {BoardContext} context */
 export function actorsScreen(context) {

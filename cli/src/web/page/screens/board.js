@@ -1,8 +1,9 @@
 // One board's health and definition.
 
+import { Actions } from "../actions.js";
 import { h } from "../dom.js";
 import { NO_TIME_YET, bytes, exact, rounded, time } from "../format.js";
-import { Actions, bars, card, figures, live, note, problem, title } from "../parts.js";
+import { bars, card, figures, live, note, problem, title } from "../parts.js";
 import { OUTCOMES, ratesOf } from "../rates.js";
 import { reviewAndApply } from "../review.js";
 

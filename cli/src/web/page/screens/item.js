@@ -1,23 +1,11 @@
 // One item: where it stands and why, its history, its audience and who lifts it.
 
+import { Actions, readOnlyNote } from "../actions.js";
 import { chosen, chosenList, chosenWindow, only } from "../choice.js";
 import { Follower } from "../api.js";
 import { h, patch } from "../dom.js";
 import { NO_TIME_YET, counted, exact, rounded, time, windowInWords } from "../format.js";
-import {
-  Actions,
-  bars,
-  card,
-  chart,
-  figures,
-  foreign,
-  live,
-  note,
-  problem,
-  readOnlyNote,
-  table,
-  title,
-} from "../parts.js";
+import { bars, card, chart, figures, foreign, live, note, problem, table, title } from "../parts.js";
 import { why } from "../why.js";
 import { actorCards } from "./actors.js";
 

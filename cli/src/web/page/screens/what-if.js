@@ -1,11 +1,12 @@
 // A window's list under other weights or a formula, beside the list as it is.
 
+import { Actions } from "../actions.js";
 import { Follower } from "../api.js";
 import { choiceForm, expressionField, input, markMistake } from "../choice-form.js";
 import { chosen, chosenList, chosenWindow, url } from "../choice.js";
 import { h, patch } from "../dom.js";
 import { exact, rounded } from "../format.js";
-import { Actions, card, field, itemLink, movesSince, note, problem, table, title } from "../parts.js";
+import { card, field, itemLink, movesSince, note, problem, table, title } from "../parts.js";
 import { reviewAndApply } from "../review.js";
 import { plainSum, takesFormulas, weightedSum, weightsAsExpression, weightsOf } from "../scores.js";
 
