@@ -4,12 +4,11 @@ import csv
 import json
 import random
 import shutil
-import time
 import zlib
 
 import pytest
 
-from program import DAY, HOUR, NOON, Program, as_csv, define, info, top
+from program import DAY, HOUR, NOON, Program, as_csv, define, info, set_wall_clock, top
 from redis_servers import ROOT
 
 IDS = [b"mug", b"=1+1", b"-2", b"@a;+b", b"\xff\x00", b" pad ", b'a,"b"\r\n', b"%41", b"a|b"]
@@ -46,7 +45,10 @@ def board(clock, **changes):
 
 
 def fill(server, clock, seed):
-    rng, now = random.Random(seed), NOON if clock == "event" else int(time.time() * 1000)
+    rng, now = random.Random(seed), NOON
+    if clock == "wall":
+        set_wall_clock(server, now)
+
     define(server, "shop", **board(clock))
     for _ in range(1500):
         item, actor, at = rng.choice(IDS), rng.choice(IDS), ["AT", now - rng.randrange(8 * DAY)]

@@ -3,15 +3,14 @@
 import csv
 import json
 import sqlite3
-import time
 import zlib
 from contextlib import closing
 from urllib.parse import unquote_to_bytes
 
 import pytest
 
-from program import HOUR, NOON, define, info, top, values
-from segmented import ACTORS, BOARD, SEGMENTS, WINDOWS, fill, lists, unlike
+from program import HOUR, NOON, define, info, set_wall_clock, top, values
+from segmented import ACTORS, BOARD, MINUTE, SEGMENTS, WINDOWS, fill, lists, unlike
 
 
 def rows_of(file):
@@ -39,7 +38,9 @@ def test_an_import_has_every_list_and_its_toggles_remember_their_segments(server
 
 
 def test_an_import_on_the_wall_clock_has_every_list(server, hot, tmp_path):
-    fill(server, now=int(time.time() * 1000), clock="wall")
+    now = NOON + 55 * MINUTE
+    set_wall_clock(server, now)
+    fill(server, now=now, clock="wall")
     hot.run("export", "shop", tmp_path)
     hot.run("import", "copy", tmp_path)
     # Decaying values must be read at one instant.

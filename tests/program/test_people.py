@@ -3,13 +3,12 @@
 import csv
 import json
 import random
-import time
 import zlib
 from urllib.parse import unquote_to_bytes
 
 import pytest
 
-from program import DAY, HOUR, NOON, as_csv, define, info, top
+from program import DAY, HOUR, NOON, as_csv, define, info, set_wall_clock, top
 
 MINUTE = 60_000
 PEOPLE = {
@@ -92,7 +91,9 @@ def test_an_import_has_the_same_people_and_they_leave_at_the_same_times(server, 
 
 
 def test_an_import_on_the_wall_clock_has_the_same_people(server, hot, tmp_path):
-    now = int(time.time() * 1000)
+    now = NOON
+    set_wall_clock(server, now)
+
     fill(
         server,
         [event for event in make_events(now=now) if event[0] > now - DAY],
