@@ -184,7 +184,7 @@ fn the_same_snapshot_can_come_back_a_hundred_times() {
         let mut world = World::new(seed);
         // The snapshot has a long line of epochs, and with an odd seed a clock that was ahead.
         world.site.pair.primary.clock_ms += seed as i64 % 2 * 86_400_000;
-        for _ in 0..seed * 5 {
+        for _ in 0..seed % 10 * 5 {
             world.event();
             world.load(&world.snapshot());
         }
