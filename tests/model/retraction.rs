@@ -53,6 +53,9 @@ impl Twins {
     /// the start of each baseline, and then its opposite.
     fn fill_baselines(&mut self) {
         let now = self.model.now();
+        // A board that is ahead of its server would refuse those events as being in the future.
+        let clock = self.model.clock.max(now);
+        (self.model.clock, self.plagued.clock_ms, self.clean.clock_ms) = (clock, clock, clock);
         for window in
             self.model.board.iter().flat_map(|board| board.definition.windows.values().cloned()).collect::<Vec<_>>()
         {

@@ -26,6 +26,8 @@ struct Twins {
     plain: Node,
     /// Of the whole board. Each window is named after its kind.
     definition: Json,
+    /// The boards remember the times of different events. That shows only after a rewind, for events before this time.
+    rewound_from: i64,
     rng: Rng,
     transcript: Vec<String>,
 }
@@ -70,7 +72,8 @@ impl Twins {
         });
         // The histories recount after every step. That would take most of the time here.
         let (whole, plain) = (Pair { audit: false, ..Pair::new(CLOCK_MS) }, Node::primary(CLOCK_MS));
-        let mut twins = Self { whole, plain, definition, rng: Rng::with_seed(seed), transcript: Vec::new() };
+        let mut twins =
+            Self { whole, plain, definition, rewound_from: 0, rng: Rng::with_seed(seed), transcript: Vec::new() };
         KINDS.into_iter().for_each(|kind| twins.reshape(kind));
         twins.define();
         twins
@@ -125,7 +128,7 @@ impl Twins {
         let (is_undo, lag) = (TOGGLES.contains(&signal) && self.rng.u8(..3) == 0, self.rng.i64(0..HOUR));
         let options = match (signal, self.rng.u8(..4)) {
             ("sale", 0) => format!("VALUE 2.5 BACKFILL AT {}", now - 9 * lag),
-            (_, 1) => format!("AT {}", now - lag),
+            (_, 1) => format!("AT {}", (now - lag).max(self.rewound_from.min(now))),
             _ => String::new(),
         };
         let event = format!("HOT.{} board {signal} {item} {actor} {options}", if is_undo { "UNDO" } else { "ADD" });
@@ -197,6 +200,8 @@ impl Twins {
             }
             32..36 => self.redefine(),
             36 => {
+                self.rewound_from = self.rewound_from.max(now);
+
                 (self.whole.primary.clock_ms, self.plain.clock_ms) = (now - HOUR, now - HOUR);
                 self.send_both(&format!("HOT.TICK board {} FORCE", now - HOUR));
             }
