@@ -7,6 +7,7 @@ mod cell;
 mod database;
 mod define;
 mod doctor;
+mod history;
 mod input;
 mod lock;
 mod output;

@@ -8,8 +8,8 @@ use redis::{FromRedisValue, Value};
 use crate::board::{Key, Kind, Rules, Window};
 use crate::output::{self, Fields, Figure};
 use crate::selection::Segment;
-use crate::server::{Server, refusal};
-use crate::{cell, text};
+use crate::server::Server;
+use crate::{cell, history, text};
 
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const LONGEST_SPARKLINE: usize = 31;
@@ -93,9 +93,7 @@ impl<'a> Page<'a> {
     fn sparklines(&self, server: &mut Server, key: &Key, origins: &[Origin<'_>]) -> Result<Vec<Option<String>>> {
         let mut sparklines = vec![None; self.rows.len()];
         let mut pipeline = server.pipeline(|at: usize, reply| {
-            let points = Vec::<Value>::from_owned_redis_value(reply.map_err(refusal)?)?;
-            let scores = points.iter().map(|point| Ok(<(i64, f64)>::from_redis_value(point)?.1));
-            sparklines[at] = Some(sparkline(&scores.collect::<Result<Vec<_>>>()?));
+            sparklines[at] = Some(sparkline(&history::scores(reply)?));
             Ok(())
         });
         for (at, row) in self.rows.iter().enumerate() {
@@ -116,8 +114,7 @@ fn ratings_in(rules: &Rules) -> impl Iterator<Item = &String> {
 
 /// Each item has its own scale. Where there are too many points, a bar is the mean of several.
 fn sparkline(scores: &[f64]) -> String {
-    let groups = scores.rchunks(scores.len().div_ceil(LONGEST_SPARKLINE).max(1)).rev();
-    let heights = Vec::from_iter(groups.map(|group| group.iter().sum::<f64>() / group.len() as f64));
+    let heights = history::condensed(scores, LONGEST_SPARKLINE);
     let highest = heights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
     heights.iter().map(|height| BARS[(height / highest * (BARS.len() - 1) as f64).ceil() as usize]).collect()
 }

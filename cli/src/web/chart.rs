@@ -3,6 +3,8 @@
 use anyhow::Result;
 use plotters::prelude::*;
 
+use crate::history;
+
 const INK: RGBColor = RGBColor(0xe8, 0x59, 0x0c);
 const GREY: RGBColor = RGBColor(0x74, 0x74, 0x78);
 const SPARKLINE_SIZE: (u32, u32) = (96, 24);
@@ -10,8 +12,7 @@ const CHART_SIZE: (u32, u32) = (340, 130);
 
 /// Each item has its own scale. Where there are more points than pixels, a point is the mean of several.
 pub fn sparkline(values: &[f64]) -> Result<String> {
-    let groups = values.rchunks(values.len().div_ceil(SPARKLINE_SIZE.0 as usize).max(1)).rev();
-    let means = Vec::from_iter(groups.map(|group| group.iter().sum::<f64>() / group.len() as f64));
+    let means = history::condensed(values, SPARKLINE_SIZE.0 as usize);
     let mut svg = String::new();
     {
         let area = SVGBackend::with_string(&mut svg, SPARKLINE_SIZE).into_drawing_area();

@@ -1,7 +1,7 @@
 //! Which board a request is about.
 
 use anyhow::Result;
-use redis::{Cmd, cmd};
+use redis::Cmd;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -23,9 +23,7 @@ impl Place {
     }
 
     pub fn command(&self, name: &str) -> Cmd {
-        let mut command = cmd(name);
-        command.arg(&self.board);
-        command
+        self.key().command(name)
     }
 
     pub fn visit(&self, console: &Console, work: impl FnOnce(&mut Server) -> Result<Value>) -> Result<Value> {

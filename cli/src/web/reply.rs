@@ -30,8 +30,8 @@ pub fn as_json(reply: Reply) -> Value {
 fn field_as_json((name, value): (Reply, Reply)) -> (String, Value) {
     let name = String::from_owned_redis_value(name).unwrap_or_default();
     let value = match value {
-        // These two are JSON, and a backslash in them has a meaning already.
-        Reply::BulkString(json) if name == "data" || name == "definition" => String::from_utf8_lossy(&json).into(),
+        // An item's data is JSON, and a backslash in it has a meaning already.
+        Reply::BulkString(json) if name == "data" => String::from_utf8_lossy(&json).into(),
         other => as_json(other),
     };
     (name, value)

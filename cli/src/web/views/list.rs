@@ -1,13 +1,14 @@
 //! A list of a board.
 
 use anyhow::{Context, Result};
-use redis::{Cmd, FromRedisValue};
+use redis::Cmd;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::PAGE_ROWS;
 use super::choice::{Choice, window_to_draw};
-use crate::server::{Server, refusal};
+use crate::history;
+use crate::server::Server;
 use crate::web::id::{self, Id};
 use crate::web::place::whole_number;
 use crate::web::{Console, chart, reply};
@@ -63,9 +64,7 @@ fn top(choice: &Choice, count: u32) -> Cmd {
 
 fn add_sparklines(server: &mut Server, choice: &Choice, window: &str, rows: &mut [Value]) -> Result<()> {
     let mut pipeline = server.pipeline(|row: &mut Value, reply| {
-        let points = Vec::<redis::Value>::from_owned_redis_value(reply.map_err(refusal)?)?;
-        let scores = points.iter().map(|point| Ok(<(i64, f64)>::from_redis_value(point)?.1));
-        row["sparkline"] = chart::sparkline(&scores.collect::<Result<Vec<_>>>()?)?.into();
+        row["sparkline"] = chart::sparkline(&history::scores(reply)?)?.into();
         Ok(())
     });
     for row in rows {
