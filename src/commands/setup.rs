@@ -2,7 +2,7 @@
 
 use super::arguments::Arguments;
 use super::call::Call;
-use super::command::{Access, Argument, Command, Replicated, Risk};
+use super::command::{Access, Argument, Command, Replicated, Risk, Shape};
 use super::details::OUTCOMES;
 use super::effects::Sync;
 use super::options::{OptionTable, help};
@@ -53,8 +53,12 @@ pub const TICK: Command = Command {
     risk: Risk::None,
     is_fast: true,
     arity: -2,
-    arguments: &[Argument::text("time").optional()],
-    options: || help(SimpleOptions::OF_TICK),
+    arguments: &[Argument::new(
+        "move",
+        Shape::Block(&[Argument::text("time"), Argument::new("force", Shape::Flag).after("FORCE").optional()]),
+    )
+    .optional()],
+    options: Vec::new,
     replicated: Replicated::AsSent,
     run: tick,
 };
