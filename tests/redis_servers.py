@@ -140,6 +140,15 @@ class Server:
         """Send one command; strings in the reply are decoded."""
         return self._admin.execute_command(*arguments)
 
+    def calls(self, command: str) -> int:
+        """How often the server has run this command, whose name is in lower case."""
+        stats = {name.lower(): it for name, it in self.call("INFO", "commandstats").items()}
+        return int(stats.get(f"cmdstat_{command}", {"calls": 0})["calls"])
+
+    def set_wall_clock(self, now: int) -> None:
+        """The clock runs on from there, so a test's lists do not depend on when it is run."""
+        self.call("CONFIG", "SET", "hot.debug-time-offset", now - int(time.time() * 1000))
+
     def follow(self, primary: "Server") -> None:
         """Become a replica of `primary`, and wait for the link."""
         self.call("REPLICAOF", HOST, primary.port)

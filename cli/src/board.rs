@@ -57,8 +57,13 @@ impl Key {
     }
 
     pub fn board(&self, server: &mut Server) -> Result<Board> {
-        match self.find(server)? {
-            Some(board) => Ok(board),
+        Ok(serde_json::from_value(self.info(server)?)?)
+    }
+
+    /// The whole reply to `HOT.INFO`.
+    pub fn info(&self, server: &mut Server) -> Result<Value> {
+        match find_info(server, self.bytes())? {
+            Some(info) => Ok(info),
             None if self.names_shards(server)? => {
                 bail!("{} is a split board; name one of its keys, such as {}", self.quoted(), self.shard(0).quoted())
             }
@@ -132,11 +137,15 @@ pub struct Board {
 
 impl Board {
     pub fn find(server: &mut Server, key: &[u8]) -> Result<Option<Self>> {
-        match server.attempt(cmd("HOT.INFO").arg(key).arg("JSON"))? {
-            Ok(reply) => Ok(Some(serde_json::from_str(&String::from_owned_redis_value(reply)?)?)),
-            Err(error) if error.code() == Some("NOBOARD") => Ok(None),
-            Err(error) => Err(refusal(error)),
-        }
+        Ok(find_info(server, key)?.map(serde_json::from_value).transpose()?)
+    }
+}
+
+fn find_info(server: &mut Server, key: &[u8]) -> Result<Option<Value>> {
+    match server.attempt(cmd("HOT.INFO").arg(key).arg("JSON"))? {
+        Ok(reply) => Ok(Some(serde_json::from_str(&String::from_owned_redis_value(reply)?)?)),
+        Err(error) if error.code() == Some("NOBOARD") => Ok(None),
+        Err(error) => Err(refusal(error)),
     }
 }
 

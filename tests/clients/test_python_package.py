@@ -22,7 +22,7 @@ from redis_hot import (
     SplitBoard,
 )
 from redis_servers import ROOT, wait_until
-from topologies import calls, start_cluster_with_replica
+from topologies import start_cluster_with_replica
 
 PACKAGE = ROOT / "clients/python"
 TYPES = """
@@ -161,7 +161,7 @@ def test_reads_leave_the_replica_after_a_write_in_a_transaction_or_if_it_fails(s
         after_write = pipeline.board("shop").card()
     with Pipeline(client.pipeline(transaction=True)) as pipeline:
         in_transaction = pipeline.board("shop").card()
-    assert (after_write.result(), in_transaction.result(), calls(replica, "hot.card")) == (1, 1, 0)
+    assert (after_write.result(), in_transaction.result(), replica.calls("hot.card")) == (1, 1, 0)
 
     split = SplitBoard(client, "split", 2)
     split.view("jug", "ann")

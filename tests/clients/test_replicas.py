@@ -6,7 +6,7 @@ import pytest
 
 from drivers import LIBRARIES
 from redis_servers import HOST, wait_until
-from topologies import calls, start_cluster_with_replica, waiting
+from topologies import start_cluster_with_replica, waiting
 
 DEFINITION = {
     "drain": True,
@@ -44,7 +44,7 @@ def assert_reads_reach(driver, replica):
     for call, arguments in READS.items():
         for _ in range(4):
             driver(call, board="shop", **arguments)
-        assert calls(replica, f"hot.{call}") >= 2, call
+        assert replica.calls(f"hot.{call}") >= 2, call
     assert driver("top", board="shop", count=5) == ["mug"]
 
 
@@ -84,7 +84,7 @@ def test_reads_go_to_sentinels_replica(start_driver, sentinel, server, replica, 
     replicate(server)
     driver = start_driver(sentinel.port, topology="sentinel-replicas")
     assert_reads_reach(driver, replica)
-    assert calls(server, "hot.top") == 0
+    assert server.calls("hot.top") == 0
     assert "shared connection" not in capfd.readouterr().err
     driver("watch", board="shop", count=5)
     assert driver("next")["items"] == ["mug"]
@@ -102,17 +102,17 @@ def test_reads_go_to_a_clusters_replica_only_if_that_is_asked_for(start_driver, 
     replicate(primary)
     for _ in range(4):
         assert plain("top", board="shop", count=5) == ["mug"]
-    assert calls(replica, "hot.top") == 0
+    assert replica.calls("hot.top") == 0
 
     for _ in range(4):
         assert driver("top", board="split", shards=2, count=1) == ["0"]
         assert driver("pipeline", calls=[{"call": "card", "board": "shop"}]) == [{"result": 1}]
-    assert min(calls(replica, "hot.top"), calls(replica, "hot.card")) >= 2
+    assert min(replica.calls("hot.top"), replica.calls("hot.card")) >= 2
     replica.call("CONFIG", "RESETSTAT")
     assert_reads_reach(driver, replica)
 
     # Only one server can continue a cursor.
     assert len(set(driver("scan", board="split", shards=2, page_size=1))) == 50
     assert driver("export", board="split:0", page_size=1)
-    assert [calls(replica, f"hot.{it}") for it in ("scan", "export", "info")] == [0, 0, 0]
+    assert [replica.calls(f"hot.{it}") for it in ("scan", "export", "info")] == [0, 0, 0]
     assert "errorstat_MOVED" not in replica.call("INFO", "errorstats")

@@ -3,7 +3,6 @@
 import pytest
 
 from redis_servers import wait_until
-from topologies import calls
 
 TOP = {"call": "top", "board": "shop", "count": 5}
 
@@ -26,7 +25,7 @@ def test_a_waiting_read_holds_up_nothing_else(start_driver, server, relay, reque
     assert driver("card", board="shop") == 2
     trap.released.set()
     assert driver("join") == result
-    assert calls(server, "hot.top") == 1
+    assert server.calls("hot.top") == 1
 
 
 def test_reads_go_on_when_the_server_has_no_room_for_another_connection(start_driver, server):

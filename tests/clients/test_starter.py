@@ -10,18 +10,16 @@ from build_tools import run
 from jvm import BOOTS, NEWEST, OLDEST, java
 from topologies import start_sentinel
 
-DAY = 24 * 60 * 60
+DAY = 86_400_000
 JUNIT = "org.junit.platform.console.ConsoleLauncher"
 OPTIONAL = (
     "jackson|jdbc|Hikari|actuator|health|micrometer-(core|jakarta)|metrics|web|tomcat|servlet"
 )
 
 
-def move_to_noon(*servers):
+def todays_noon():
     """A default board's list is that of the day in UTC, so it would empty at midnight."""
-    offset = int((DAY * 1.5 - time.time() % DAY) * 1000)
-    for server in servers:
-        server.call("CONFIG", "SET", "hot.debug-time-offset", offset)
+    return int(time.time() * 1000) // DAY * DAY + DAY // 2
 
 
 def run_junit(launcher, reports, *selection):
@@ -45,7 +43,9 @@ def run_junit(launcher, reports, *selection):
 def test_the_starter(boot, server, replica, start_server, tmp_path):
     # On a busy machine, a pause of the primary must not start a failover.
     sentinel = start_sentinel(start_server, server, tmp_path, down_after_ms=3_600_000)
-    move_to_noon(server, replica)
+    noon = todays_noon()
+    server.set_wall_clock(noon)
+    replica.set_wall_clock(noon)
     ports = {
         "port": server.port,
         "replicaPort": replica.port,
@@ -76,7 +76,7 @@ def test_a_failure_names_the_junit_tests_in_its_first_line(start_server, tmp_pat
 @pytest.mark.parametrize("boot", [NEWEST, OLDEST])
 @pytest.mark.parametrize("missing", ["lettuce", "jedis"])
 def test_it_needs_only_one_redis_library_and_no_jackson(boot, missing, server):
-    move_to_noon(server)
+    server.set_wall_clock(todays_noon())
     server.call("ACL", "SETUSER", "shop", "on", ">p@ss", "~*", "+@all")
     url = server.url.replace("//", "//shop:p%40ss@") + "/2"
     bare = java("io.redishot.tests.Applications$Bare", boot, without=f"{OPTIONAL}|{missing}")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from redis_servers import wait_until
-from topologies import calls, waiting
+from topologies import waiting
 
 BOARD = json.dumps({"drain": True, "windows": {"ever": {"kind": "total"}}})
 
@@ -45,7 +45,7 @@ def test_a_watch_outlasts_timeouts_lost_connections_and_a_restart(start_driver, 
 def test_a_watch_gives_up_a_silent_connection(start_driver, server, relay):
     driver = start_driver(relay.port)
     start_watching(driver, server, poll=500)
-    wait_until(lambda: calls(server, "hot.btop") > 3, "polls that time out")
+    wait_until(lambda: server.calls("hot.btop") > 3, "polls that time out")
     relay.go_silent()
     server.call("HOT.VIEW", "shop", "mug", "ann")
     assert driver.result()["items"] == ["mug"]
@@ -70,7 +70,7 @@ def test_streams_follow_their_board_to_another_node(start_driver, cluster):
     watcher, drainer = (start_driver(owner.port, topology="cluster") for _ in range(2))
     drainer("batches", board="shop", interval=50)
     drainer.send("next")
-    wait_until(lambda: calls(owner, "hot.drain"), "the drain loop")
+    wait_until(lambda: owner.calls("hot.drain"), "the drain loop")
     start_watching(watcher, owner)
 
     cluster.move_slot("shop")
@@ -91,7 +91,7 @@ def test_a_batch_is_acknowledged_only_once_handled_on_its_own_connection(start_d
     assert driver("next") == first
     server.call("CLIENT", "KILL", "TYPE", "normal")
     assert driver("next") == first
-    assert calls(server, "hot.ack") == 0
+    assert server.calls("hot.ack") == 0
 
     assert [it["item"] for it in first["counts"] + driver("next")["counts"]] == ["mug", "jug"]
     assert driver("next") is None
@@ -104,7 +104,7 @@ def test_a_batch_waits_for_its_replicas(start_driver, server, start_server):
     driver = start_driver(server.port)
     driver("batches", board="shop", replicas=1)
     driver.send("next")
-    wait_until(lambda: calls(server, "hot.drain") > 1, "a second try")
+    wait_until(lambda: server.calls("hot.drain") > 1, "a second try")
     assert not driver.has_answered()
     start_server().follow(server)
     assert driver.result()["counts"] == [{"signal": "view", "item": "mug", "delta": "1"}]

@@ -3,11 +3,6 @@
 from redis_servers import HOST, Cluster, free_port, wait_until
 
 
-def calls(server, command):
-    stats = {name.lower(): it for name, it in server.call("INFO", "commandstats").items()}
-    return stats.get(f"cmdstat_{command}", {"calls": 0})["calls"]
-
-
 def waiting(server):
     return [it["id"] for it in server.client().client_list() if "b" in it["flags"]]
 

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import subprocess
-import time
 
 from redis_servers import HOST, PROGRAM, wait_until
 from relay import Relay
@@ -39,11 +38,6 @@ def interrupt(server, part, *arguments):
         error = Program(f"redis://{HOST}:{relay.port}").refuses("replay", "shop", *arguments)
     assert "run it again to go on" in error
     wait_until(lambda: "hot.replay" not in str(server.client().client_list()), "it to hang up")
-
-
-def set_wall_clock(server, now):
-    """The clock runs on from there, so a test's lists do not depend on when it is run."""
-    server.call("CONFIG", "SET", "hot.debug-time-offset", now - int(time.time() * 1000))
 
 
 def define(server, key, **definition):

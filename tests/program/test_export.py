@@ -8,7 +8,7 @@ import zlib
 
 import pytest
 
-from program import DAY, HOUR, NOON, Program, as_csv, define, info, set_wall_clock, top
+from program import DAY, HOUR, NOON, Program, as_csv, define, info, top
 from redis_servers import ROOT
 
 IDS = [b"mug", b"=1+1", b"-2", b"@a;+b", b"\xff\x00", b" pad ", b'a,"b"\r\n', b"%41", b"a|b"]
@@ -47,7 +47,7 @@ def board(clock, **changes):
 def fill(server, clock, seed):
     rng, now = random.Random(seed), NOON
     if clock == "wall":
-        set_wall_clock(server, now)
+        server.set_wall_clock(now)
 
     define(server, "shop", **board(clock))
     for _ in range(1500):

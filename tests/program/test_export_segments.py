@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 
 import pytest
 
-from program import HOUR, NOON, define, info, set_wall_clock, top, values
+from program import HOUR, NOON, define, info, top, values
 from segmented import ACTORS, BOARD, MINUTE, SEGMENTS, WINDOWS, fill, lists, unlike
 
 
@@ -39,7 +39,7 @@ def test_an_import_has_every_list_and_its_toggles_remember_their_segments(server
 
 def test_an_import_on_the_wall_clock_has_every_list(server, hot, tmp_path):
     now = NOON + 55 * MINUTE
-    set_wall_clock(server, now)
+    server.set_wall_clock(now)
     fill(server, now=now, clock="wall")
     hot.run("export", "shop", tmp_path)
     hot.run("import", "copy", tmp_path)

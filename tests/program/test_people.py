@@ -8,7 +8,7 @@ from urllib.parse import unquote_to_bytes
 
 import pytest
 
-from program import DAY, HOUR, NOON, as_csv, define, info, set_wall_clock, top
+from program import DAY, HOUR, NOON, as_csv, define, info, top
 
 MINUTE = 60_000
 PEOPLE = {
@@ -92,7 +92,7 @@ def test_an_import_has_the_same_people_and_they_leave_at_the_same_times(server, 
 
 def test_an_import_on_the_wall_clock_has_the_same_people(server, hot, tmp_path):
     now = NOON
-    set_wall_clock(server, now)
+    server.set_wall_clock(now)
 
     fill(
         server,

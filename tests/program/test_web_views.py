@@ -10,11 +10,6 @@ from program import define
 from redis_servers import HOST, wait_until
 
 
-def calls(server, command):
-    stats = {name.lower(): it for name, it in server.call("INFO", "commandstats").items()}
-    return stats.get(f"cmdstat_{command}", {"calls": 0})["calls"]
-
-
 def items(page):
     return [row["item"] for row in page["rows"]]
 
@@ -46,10 +41,17 @@ def test_of_many_boards_only_one_page_is_read(start_console, server):
     pipeline.execute()
     console = start_console(server.url)
     assert console.boards()["count"] == 5_000
-    before = calls(server, "hot.info")
+    before = server.calls("hot.info")
     page = console.view("boards", search="shop:49", offset="50")
     assert keys(page) == [(f"Shop:{number}", 0) for number in range(4950, 4975)]
-    assert (page["count"], calls(server, "hot.info") - before) == (100, 25)
+    assert (page["count"], server.calls("hot.info") - before) == (100, 25)
+
+
+def test_a_boards_screen_asks_for_its_info_once(start_console, server):
+    server.call("HOT.VIEW", "shop", "kettle", "ann")
+    console = start_console(server.url)
+    assert console.view("board", board="shop")["info"]["items"] == 1
+    assert server.calls("hot.info") == 1
 
 
 def test_a_cluster_shows_all_its_nodes_and_outlives_one(start_console, cluster):
@@ -85,7 +87,7 @@ def test_tabs_share_one_read(start_console, server):
         statuses = tabs.map(lambda _: console.request("/api/list?board=shop")[0], range(20))
         assert set(statuses) == {504}
     assert items(console.view("list", board="shop")) == ["kettle"]
-    assert calls(server, "hot.top") == 1
+    assert server.calls("hot.top") == 1
 
 
 def test_it_starts_before_the_server_and_follows_it_back(start_console, server):

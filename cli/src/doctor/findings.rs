@@ -32,13 +32,9 @@ impl Facts {
         self.text(name).parse().unwrap_or(0.0)
     }
 
-    pub fn is_in_cluster(&self) -> bool {
-        self.text("cluster_enabled") == "1"
-    }
-
     /// The databases to search for boards. A cluster's replica has none, since it would redirect to its primary.
     pub fn databases_with_boards(&self) -> Vec<i64> {
-        if self.number("hot_boards") == 0.0 || (self.is_in_cluster() && self.text("role") == "slave") {
+        if self.number("hot_boards") == 0.0 || (self.text("cluster_enabled") == "1" && self.text("role") == "slave") {
             return Vec::new();
         }
         self.0.keys().filter_map(|name| name.strip_prefix("db")?.parse().ok()).collect()

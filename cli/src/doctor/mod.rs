@@ -22,7 +22,7 @@ struct Report<W> {
 
 pub fn run(mut server: Server, out: impl Write) -> Result<()> {
     let mut report = Report { out, boards: 0, problems: 0, releases: BTreeSet::new() };
-    if Facts::read(&mut server)?.is_in_cluster() {
+    if server.is_in_cluster()? {
         for address in server.cluster_nodes()? {
             if let Err(error) = server.node(&address).and_then(|mut node| report.check_server(&mut node)) {
                 report.problem(&format!("{address} was not checked: {error:#}"))?;

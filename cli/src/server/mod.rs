@@ -65,6 +65,10 @@ impl Server {
         Ok(Self::new(self.route.clone(), Node::open(route::moved_to(&self.node.info, address)?)?))
     }
 
+    pub fn is_in_cluster(&mut self) -> Result<bool> {
+        Ok(self.call::<redis::InfoDict>(cmd("INFO").arg("cluster"))?.get("cluster_enabled") == Some(1))
+    }
+
     /// The addresses of all the cluster's nodes, replicas included.
     pub fn cluster_nodes(&mut self) -> Result<BTreeSet<String>> {
         let nodes: String = self.call(cmd("CLUSTER").arg("NODES"))?;

@@ -54,7 +54,7 @@ impl Directory {
 }
 
 pub fn nodes(connections: &Connections) -> Result<Vec<Node>> {
-    connections.with_server(|server| match Facts::read(server)?.is_in_cluster() {
+    connections.with_server(|server| match server.is_in_cluster()? {
         true => Ok(server.cluster_nodes()?.into_iter().map(|address| Some(address.into())).collect()),
         false => Ok(vec![None]),
     })

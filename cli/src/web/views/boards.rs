@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use redis::cmd;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -69,7 +69,7 @@ pub fn page(console: &Console, Page { search, offset }: Page) -> Result<Value> {
             let facts = Facts::read(server)?;
             for (at, (key, database)) in &places {
                 server.select(*database)?;
-                rows.insert(*at, describe(server, key, &facts)?);
+                rows.insert(*at, row(server, key, &facts)?);
             }
             Ok(())
         });
@@ -88,18 +88,15 @@ pub fn page(console: &Console, Page { search, offset }: Page) -> Result<Value> {
 pub fn one(console: &Console, place: Place) -> Result<Value> {
     place.visit(console, |server| {
         // This also moves the connection to the board's node, whose settings are then read.
-        place.key().board(server)?;
+        let info = place.key().info(server)?;
         let facts = Facts::read(server)?;
-        match describe(server, &place.board.0, &facts)? {
-            Some(board) if board.get("info").is_some() => Ok(board),
-            _ => bail!("the board {} has just been removed", place.key().quoted()),
-        }
+        describe(server, &place.board.0, info, &facts)
     })
 }
 
-/// It is none for a board that has been deleted since it was found.
-fn describe(server: &mut Server, key: &[u8], facts: &Facts) -> Result<Option<Value>> {
-    let info: Value = match server.attempt(cmd("HOT.INFO").arg(key).arg("JSON"))? {
+/// There is no row for a board that has been deleted since it was found.
+fn row(server: &mut Server, key: &[u8], facts: &Facts) -> Result<Option<Value>> {
+    let info = match server.attempt(cmd("HOT.INFO").arg(key).arg("JSON"))? {
         Ok(reply) => serde_json::from_str(&redis::from_owned_redis_value::<String>(reply)?)?,
         Err(error) if matches!(error.code(), Some("NOBOARD" | "WRONGTYPE")) => return Ok(None),
         Err(error) => match refusal(error) {
@@ -107,14 +104,18 @@ fn describe(server: &mut Server, key: &[u8], facts: &Facts) -> Result<Option<Val
             error => return Ok(Some(unreadable(key, server.database(), &error))),
         },
     };
+    describe(server, key, info, facts).map(Some)
+}
+
+fn describe(server: &mut Server, key: &[u8], info: Value, facts: &Facts) -> Result<Value> {
     let problems = board_problems(server, key, &Board::deserialize(&info)?, facts)?;
-    Ok(Some(json!({
+    Ok(json!({
         "key": Id(key.into()).to_string(),
         "db": server.database(),
         "problems": problems,
         "info": info,
         "readAt": jiff::Timestamp::now().as_millisecond(),
-    })))
+    }))
 }
 
 fn unreadable(key: &[u8], database: i64, error: &anyhow::Error) -> Value {
