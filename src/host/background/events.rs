@@ -26,6 +26,7 @@ pub fn subscribe(server: Server) -> c_int {
         raw::REDISMODULE_EVENT_CRON_LOOP,
         raw::REDISMODULE_EVENT_CONFIG,
         raw::REDISMODULE_EVENT_SWAPDB,
+        raw::REDISMODULE_EVENT_FLUSHDB,
         raw::REDISMODULE_EVENT_REPLICATION_ROLE_CHANGED,
         raw::REDISMODULE_EVENT_REPLICA_CHANGE,
         raw::REDISMODULE_EVENT_REPL_ASYNC_LOAD,
@@ -52,6 +53,10 @@ unsafe extern "C" fn on_event(ctx: *mut RedisModuleCtx, event: RedisModuleEvent,
             let swap = unsafe { &*data.cast::<raw::RedisModuleSwapDbInfo>() };
             scheduler().boards.swap_dbs(swap.dbnum_first, swap.dbnum_second);
             evictions::swap_dbs(swap.dbnum_first, swap.dbnum_second);
+        }
+        (raw::REDISMODULE_EVENT_FLUSHDB, _) => {
+            // SAFETY: the data of a `FLUSHDB` event is a `RedisModuleFlushInfo`, which is live for this call.
+            evictions::note_flush(unsafe { (*data.cast::<raw::RedisModuleFlushInfo>()).dbnum });
         }
         (raw::REDISMODULE_EVENT_REPL_ASYNC_LOAD, raw::REDISMODULE_SUBEVENT_REPL_ASYNC_LOAD_COMPLETED) => {
             scheduler().waiting.call_everyone();

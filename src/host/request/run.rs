@@ -113,7 +113,6 @@ impl Request<'_> {
         let bytes =
             replicated(server, self.key, effects, |effects| execute(command, args, &mut slot, context, reply, effects));
         if !matches!(slot, Slot::Empty) {
-            evictions::forget(server.db(), args[1]);
             key.fill(Stored::new(slot, bytes, Location { db: server.db(), key: args[1].into() }));
         }
     }

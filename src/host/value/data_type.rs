@@ -34,7 +34,7 @@ pub fn register(server: Server) -> c_int {
         digest: Some(digest),
         free: Some(free),
         free_effort: Some(free_effort),
-        unlink: Some(unlink),
+        unlink2: Some(unlink),
         defrag: Some(defrag),
         copy2: Some(copy),
         // SAFETY: the other fields are an integer and optional functions, for which zero is `None`.
@@ -182,12 +182,15 @@ unsafe extern "C" fn free_effort(_key: *mut RedisModuleString, value: *const c_v
     unsafe { stored(value) }.memory() / BYTES_PER_EFFORT + 1
 }
 
-unsafe extern "C" fn unlink(key: *mut RedisModuleString, value: *const c_void) {
-    // SAFETY: the server passed `key` and `value` to this method, and the references end with the call.
-    let (key, stored) = unsafe { (Text::new(key), stored(value)) };
+unsafe extern "C" fn unlink(ctx: *mut raw::RedisModuleKeyOptCtx, value: *const c_void) {
+    // SAFETY: the server passed `ctx` and `value` to this method, and the references end with the call.
+    let (db, key, stored) = unsafe {
+        let key = Text::new(api!(RedisModule_GetKeyNameFromOptCtx(ctx)));
+        (api!(RedisModule_GetDbIdFromOptCtx(ctx)), key, stored(value))
+    };
     contained(|| {
         stored.note_leaving();
-        evictions::note_leaving(key.bytes(), matches!(&stored.slot, Slot::Board(board) if board.is_defined()));
+        evictions::note_leaving(db, key.bytes(), matches!(&stored.slot, Slot::Board(board) if board.is_defined()));
     });
 }
 

@@ -28,8 +28,11 @@ pub fn subscribe(server: Server) -> c_int {
     }
 }
 
-pub fn note_leaving(key: &[u8], is_defined: bool) {
-    lock(&EVICTIONS).last_to_leave = is_defined.then(|| xxh3_64(key));
+/// An earlier eviction no longer counts, since the key has had a board again.
+pub fn note_leaving(db: c_int, key: &[u8], is_defined: bool) {
+    let (hash, mut evictions) = (xxh3_64(key), lock(&EVICTIONS));
+    evictions.by_db.entry(db).and_modify(|keys| _ = keys.remove(&hash));
+    evictions.last_to_leave = is_defined.then_some(hash);
 }
 
 unsafe extern "C" fn on_eviction(
@@ -53,9 +56,9 @@ pub fn has(db: c_int, key: &[u8]) -> bool {
     lock(&EVICTIONS).by_db.get(&db).is_some_and(|keys| keys.contains(&xxh3_64(key)))
 }
 
-/// This must be called when the key gets a board again.
-pub fn forget(db: c_int, key: &[u8]) {
-    lock(&EVICTIONS).by_db.entry(db).and_modify(|keys| _ = keys.remove(&xxh3_64(key)));
+/// A flush does not say which boards leave. The database -1 stands for all of them.
+pub fn note_flush(db: c_int) {
+    lock(&EVICTIONS).by_db.retain(|other, _| db != -1 && *other != db);
 }
 
 pub fn swap_dbs(first: c_int, second: c_int) {

@@ -74,6 +74,26 @@ fn eviction_drops_a_whole_board_and_a_write_replaces_only_a_default_one() {
 }
 
 #[test]
+fn an_eviction_is_forgotten_once_the_key_has_had_a_board_again_or_was_flushed() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    client.run("SELECT 3");
+    for sequel in [
+        &["HOT.DEFINE other {}", "RENAME other b", "DEL b"][..],
+        &["HOT.DEFINE other {}", "COPY other b", "UNLINK b"],
+        &["HOT.DEFINE b {}", "FLUSHDB"],
+        &["FLUSHALL"],
+    ] {
+        client.run_all(["HOT.DEFINE b {}", "CONFIG SET maxmemory-policy allkeys-lru maxmemory 1"]);
+        wait_until("the board is evicted", || server.info_number("hot_boards") == 0);
+        client.run_all(["CONFIG SET maxmemory 0", "SELECT 4", "HOT.DEFINE b {}", "DEL b", "FLUSHDB", "SELECT 3"]);
+        client.expect_error("HOT.VIEW b kettle ann", "NOBOARD");
+        client.run_all(sequel.iter().copied());
+        client.expect("HOT.VIEW b kettle ann", "1");
+    }
+}
+
+#[test]
 fn at_maxmemory_items_can_be_taken_down() {
     let server = server_at_noon();
     let (mut client, replica) = (server.connect(), server.replica());
