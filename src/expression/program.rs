@@ -8,6 +8,8 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 pub use super::arithmetic::holds;
 use super::arithmetic::{Binary, Comparison, Unary, choose, flag};
 use super::digest::secret_digest;
@@ -110,9 +112,15 @@ impl<V: Copy> Program<V> {
 
     /// Returns an upper bound on the allocated bytes.
     pub fn bytes(&self) -> usize {
+        let mut counted = HashSet::new();
         let bytes_of = |step: &Step<V>| match step {
             Step::Literal(at) => 2 * self.literals[*at].len(),
-            Step::InNumbers(list) | Step::InTexts(list) | Step::AnyInSet(_, list) => list.bytes,
+            // All the uses of one parameter share its set.
+            Step::InNumbers(list) | Step::InTexts(list) | Step::AnyInSet(_, list)
+                if counted.insert(Arc::as_ptr(list)) =>
+            {
+                list.bytes
+            }
             _ => 0,
         };
         self.steps.capacity() * BYTES_PER_STEP + self.steps.iter().map(bytes_of).sum::<usize>()

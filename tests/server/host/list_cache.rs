@@ -59,6 +59,17 @@ fn the_figure_covers_heads_of_scattered_items() {
 }
 
 #[test]
+fn an_array_that_a_filter_names_many_times_is_counted_once() {
+    let server = server_at_noon();
+    let mut client = server.connect();
+    add_many(&mut client, "b", "view", 0..1_000, all_new);
+    let ids = Vec::from_iter((0..10_000).map(|id| id.to_string()));
+    let filter = ["item in $ids"; 20].join(" or ");
+    client.run(&format!("HOT.CARD b FILTER '{filter}' PARAM ids '{ids:?}'"));
+    assert!((MEBIBYTE / 4..2 * MEBIBYTE).contains(&cached(&server)), "{} bytes", cached(&server));
+}
+
+#[test]
 fn lists_that_nobody_reads_any_more_are_dropped() {
     let server = server_at_noon();
     let mut client = server.connect();
