@@ -166,10 +166,21 @@ impl Board {
         self.is_replaying = is_replaying;
         self.drain.iter_mut().for_each(|drain| drain.disown_epoch());
         self.clock.follow();
-        // A former primary's clock no longer counts, unless its readers have seen that change a list.
-        if self.clock.read_time() > self.clock.stored_time() && self.clock.read_time() < self.next_change() {
-            self.clock.drop_lead();
+        if self.clock.read_time() > self.clock.stored_time() {
+            self.drop_lead();
         }
+    }
+
+    /// A former primary's clock no longer counts, so all that was worked out for its time must be worked out again.
+    #[cold]
+    fn drop_lead(&mut self) {
+        self.clock.drop_lead();
+        let of_people = self.people.all_mut().iter_mut().map(|entry| &mut entry.window);
+        for window in self.windows.iter_mut().chain(of_people) {
+            window.fall_back(&self.clock, &mut self.lazy_free);
+        }
+        self.catalog.visibility.report_anew_after(self.clock.stored_time());
+        self.drop_lists();
     }
 
     /// A primary calls this before it lets a given time move the board.

@@ -34,7 +34,7 @@ impl Role {
 
     /// Returns the read time that `set_time` would give the board.
     pub(super) fn read_time(self, board: &Board, clock_ms: i64) -> i64 {
-        if self.leads(board) { board.clock().read_time().max(clock_ms) } else { board.clock().read_time() }
+        if self.leads(board) { board.clock().read_time().max(clock_ms) } else { board.clock().stored_time() }
     }
 }
 

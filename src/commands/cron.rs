@@ -41,16 +41,11 @@ impl Cron {
         board.next_change().min(board.next_sweep().max(time + SHORTEST_QUIET_MS)).min(heartbeat)
     }
 
-    /// Returns the time that a write would store. On the event clock, a former primary's read time can be later.
-    fn write_time(&self, board: &Board) -> i64 {
-        if self.role.leads(board) { self.role.read_time(board, self.clock_ms) } else { board.clock().stored_time() }
-    }
-
     /// Returns the server's time at which this server must next delete expired items.
     fn next_expiry(&self, board: &Board) -> i64 {
         match board.next_item_expiry() {
             _ if !matches!(self.role, Role::Primary | Role::Paused) => NEVER,
-            due if due <= self.write_time(board) => 0,
+            due if due <= self.role.read_time(board, self.clock_ms) => 0,
             due if self.role.leads(board) => due,
             // The event clock moves only with a write, and a write has the cron run again.
             _ => NEVER,

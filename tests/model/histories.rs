@@ -40,7 +40,7 @@ const SMALL_SITUATIONS: &str = "\
     second waiting row; rows merged in a batch; imports dropped by HOT.ACK; \
     replay with a stale stamp; replay stopped midway; import yields to a newer state; several receipts; \
     value set in a rising window; decaying value set; \
-    absent; hidden; unavailable; early; ended; require; score; filter";
+    former primary; absent; hidden; unavailable; early; ended; require; score; filter";
 
 /// The same, of segments and `FILL`.
 const SEGMENT_SITUATIONS: &str = "\

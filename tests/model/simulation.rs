@@ -1,10 +1,11 @@
 //! Plays a history on the model, a primary and a replica, with cleanup and reloads at random moments.
 
 use std::collections::BTreeSet;
+use std::mem;
 
 use fastrand::Rng;
 use redis_hot::board::Eviction;
-use redis_hot::commands::Slot;
+use redis_hot::commands::{Role, Slot};
 
 use crate::history::coverage::{reach, reach_if};
 use crate::history::definition::Span;
@@ -124,6 +125,26 @@ impl Simulation {
             self.waiters.forget_the_board();
             reach("reload");
         }
+        if self.one_in(if small { 20 } else { 300 }) {
+            self.let_the_replica_lead(units);
+        }
+    }
+
+    /// A replica may have been a primary, whose clock was ahead while a failover paused its writes.
+    fn let_the_replica_lead(&mut self, units: usize) {
+        let time = self.model.clock + (1 << self.rng.u32(10..30));
+        self.transcript.push(format!("# the replica was a paused primary at {time}"));
+        let replica = &mut self.pair.replica;
+        let clock_ms = mem::replace(&mut replica.clock_ms, time);
+        replica.role = Role::Paused;
+        for window in self.model.board.iter().flat_map(|board| board.definition.windows.keys()) {
+            if self.rng.bool() {
+                replica.run(&[b"HOT.TOP", KEY, b"5", b"WINDOW", window.as_bytes()]);
+            }
+        }
+        assert!(replica.cron(units).log.is_none(), "a paused primary wrote");
+        (replica.role, replica.clock_ms) = (Role::Replica, clock_ms);
+        reach("former primary");
     }
 
     fn request(&mut self, request: &Request) {

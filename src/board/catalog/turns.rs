@@ -62,7 +62,13 @@ impl Turns {
         is_done
     }
 
-    pub fn report_anew(&mut self) {
+    /// Makes the turns after `time` unreported again.
+    pub fn report_anew_after(&mut self, time: i64) {
+        if self.first_after(time) > self.last_reported.0 {
+            self.last_reported = self.last_reported.min((time, Id::MAX));
+            return;
+        }
+        // Counting the turns that stay reported could take long, whereas reporting them again is done in slices.
         (self.last_reported, self.reported) = ((0, 0), 0);
     }
 }

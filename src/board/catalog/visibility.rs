@@ -118,9 +118,9 @@ impl Visibilities {
         self.turns_mut().iter_mut().all(|turns| turns.report(time, budget, &mut report))
     }
 
-    /// Has all turns reported again, when the board's time is set back.
-    pub fn report_anew(&mut self) {
-        self.turns_mut().iter_mut().for_each(Turns::report_anew);
+    /// Has the later turns reported again, when the board's time is set back to `time`.
+    pub fn report_anew_after(&mut self, time: i64) {
+        self.turns_mut().iter_mut().for_each(|turns| turns.report_anew_after(time));
     }
 
     /// Returns every `UNTIL` with its item, the earliest first.

@@ -93,9 +93,10 @@ impl Clock {
         self.is_leading = false;
     }
 
-    /// Sets the read time back. The caller must know that time alone has changed no reply since the stored time.
+    /// Sets the read time back to the stored time.
     pub fn drop_lead(&mut self) {
         self.read_time = self.stored_time;
+        self.calendar.advance(self.read_time);
     }
 
     pub fn advance(&mut self, time: i64) {

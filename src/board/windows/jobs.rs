@@ -87,6 +87,9 @@ pub trait Expire {
         true
     }
 
+    /// Undoes `catch_up`, as far as that went past a read time that has now been set back.
+    fn fall_back(&mut self, _: &Clock, _: &mut LazyFree) {}
+
     /// Hands over the periods or steps that the stored time has left behind.
     fn unlink_expired(&mut self, _: &Clock, _: &mut LazyFree) {}
 

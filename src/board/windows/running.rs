@@ -18,7 +18,7 @@ pub struct Running {
     pub sums: Column,
     /// The first step, and group of items in it, that is still in the sums.
     pub frontier: (i64, u32),
-    /// After a clock repair the sums are added up anew. They still lack the items from this group on.
+    /// After the time is set back, the sums are added up anew. They still lack the items from this group on.
     unsummed: Option<u32>,
 }
 

@@ -195,6 +195,15 @@ impl<const SPANS: usize> Expire for Steps<SPANS> {
         })
     }
 
+    fn fall_back(&mut self, clock: &Clock, lazy_free: &mut LazyFree) {
+        let span_starts = self.span_starts(clock.read_time());
+        for (running, first) in self.lanes.iter_mut().flat_map(|lane| lane.running.iter_mut().zip(span_starts)) {
+            if running.frontier > (first, 0) {
+                running.start_over(first, lazy_free);
+            }
+        }
+    }
+
     fn unlink_expired(&mut self, clock: &Clock, lazy_free: &mut LazyFree) {
         let first_kept = self.first_kept(clock.stored_time());
         for lane in &mut self.lanes {

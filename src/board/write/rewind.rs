@@ -32,7 +32,7 @@ impl Board {
         }
         self.deleted_versions.records.rewind(time, i64::MAX, &self.clock);
         self.clock = Clock::new(&self.definition, self.clock.zone().clone(), time);
-        self.catalog.visibility.report_anew();
+        self.catalog.visibility.report_anew_after(time);
         (0..self.definition.segments.len()).for_each(|name| self.segments.backdate(name, time));
         self.drop_lists();
         self.finish_reshaping();

@@ -1,6 +1,6 @@
 //! Pauses and changes of primary.
 
-use crate::common::{DAY, MIDNIGHT, NOON, READS, Traffic, furnish, server_at_noon};
+use crate::common::{DAY, MIDNIGHT, NOON, READS, Traffic, WINDOWS, furnish, server_at_noon};
 use crate::support::{Server, wait_until};
 
 const LONG_PAUSE: &str = "CLIENT PAUSE 8640000000 WRITE";
@@ -113,4 +113,31 @@ fn a_demoted_primary_stops_keeping_time() {
     old.let_timers_run();
     old.connect().expect("HOT.TOP b 5", "['kettle']");
     old.assert_mirrors(&new);
+}
+
+#[test]
+fn a_demoted_primary_whose_readers_saw_a_later_time_has_the_lists_of_the_new_one() {
+    let (old, new) = (server_at_noon(), server_at_noon());
+    new.follow(&old);
+    furnish(&mut old.connect(), "b", "wall");
+    // The pause keeps the later time from being stored.
+    old.run(LONG_PAUSE);
+    new.catch_up_with(&old);
+    old.set_clock(NOON + 3 * DAY);
+    old.connect().run_all(READS);
+    old.connect().expect("HOT.TOP b 5 WINDOW hour", "[]");
+    new.run("REPLICAOF NO ONE");
+    old.follow(&new);
+    old.run("CLIENT UNPAUSE");
+    assert_eq!(new.info("sync_partial_ok"), "1", "a full sync would replace the board");
+
+    new.run(&format!("HOT.SET b kettle UNTIL {}", NOON + 1_000));
+    for time in [NOON, NOON + 2_000] {
+        new.set_clock(time);
+        new.run(&format!("HOT.VIEW b cup {time}"));
+        old.assert_mirrors(&new);
+        for read in WINDOWS.map(|window| format!("HOT.TOP b 5 WINDOW {window}")) {
+            assert_eq!(old.run(&read).to_string(), new.run(&read).to_string(), "{read} at {time}");
+        }
+    }
 }
