@@ -148,8 +148,14 @@ impl Twins {
         } else if country == "KR" {
             assert_eq!(self.send_plain(&event), Answer::Int(1));
         } else if let Some(rival) = [("up", "down"), ("down", "up")].iter().find(|(own, _)| *own == signal) {
-            let was_here = self.send_plain(&format!("HOT.UNDO board {} {item} {actor} {options}", rival.1));
-            reach_if(was_here == Answer::Int(1), "rival from elsewhere");
+            let standing = self.send_plain(&format!("HOT.ITEMS board {} {actor} 99 INVISIBLE", rival.1));
+            let was_here = standing.items().iter().any(|it| it.bytes() == item.to_string().as_bytes());
+            reach_if(was_here, "rival from elsewhere");
+            // Undoing the rival would not do: after a merge, that can be out of date although the switch-on is not.
+            for verb in ["ADD", "UNDO"].into_iter().filter(|_| was_here) {
+                let reply = self.send_plain(&format!("HOT.{verb} board {signal} {item} {actor} {options}"));
+                assert_eq!(reply, Answer::Int(1));
+            }
         }
     }
 
