@@ -271,6 +271,14 @@ impl Server {
         self.catch_up_with(primary);
     }
 
+    /// Makes a paused primary a replica. The pause must end before the wait, since it also holds the new stream back.
+    #[track_caller]
+    pub fn follow_and_unpause(&self, primary: &Self) {
+        self.run(&format!("REPLICAOF 127.0.0.1 {}", primary.port));
+        self.run("CLIENT UNPAUSE");
+        self.catch_up_with(primary);
+    }
+
     /// Waits until this replica has applied all that the primary has done so far.
     #[track_caller]
     pub fn catch_up_with(&self, primary: &Self) {

@@ -104,8 +104,7 @@ fn a_former_primary_whose_clock_was_ahead_goes_by_the_event_clock_too() {
     first.set_clock(NOON + 2 * HOUR);
     first.connect().expect("HOT.TOP b 9", "['lasting', 'second']");
     second.run("REPLICAOF NO ONE");
-    first.follow(&second);
-    first.run("CLIENT UNPAUSE");
+    first.follow_and_unpause(&second);
     second.run(r#"HOT.DEFINE b '{"clock": "event", "expire_items": "1h", "windows": {"w": {"kind": "total"}}}' FORCE"#);
     first.catch_up_with(&second);
 

@@ -127,8 +127,7 @@ fn a_demoted_primary_whose_readers_saw_a_later_time_has_the_lists_of_the_new_one
     old.connect().run_all(READS);
     old.connect().expect("HOT.TOP b 5 WINDOW hour", "[]");
     new.run("REPLICAOF NO ONE");
-    old.follow(&new);
-    old.run("CLIENT UNPAUSE");
+    old.follow_and_unpause(&new);
     assert_eq!(new.info("sync_partial_ok"), "1", "a full sync would replace the board");
 
     new.run(&format!("HOT.SET b kettle UNTIL {}", NOON + 1_000));
